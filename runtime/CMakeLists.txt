@@ -1,0 +1,7 @@
+# Code that runs inside other people's programs: libc only, and never sanitized.
+add_library(huddle-build-hook MODULE build-hook/hook.c build-hook/tools.c)
+target_link_libraries(huddle-build-hook PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(huddle-build-hook PROPERTIES
+  C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS huddle-build-hook LIBRARY DESTINATION lib/huddle)

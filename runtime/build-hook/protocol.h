@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: 0BSD
+// protocol.h: all that the build hook and huddle have to agree on.
+//
+// huddle makes a folder with links to both, and preloads the hook from there. In place of
+// `LINKER ARGS`, the hook runs `FOLDER/shim --internal-link FOLDER LINKER ARGS`.
+#pragma once
+
+#define HOOK_LIBRARY_NAME "huddle-build-hook.so"
+#define HOOK_SHIM_NAME "shim"
+#define HOOK_SHIM_FLAG "--internal-link"
+
+// Set below the shim, where a linker that starts is the real one.
+#define HOOK_INSIDE_LINK "HUDDLE_INSIDE_LINK"

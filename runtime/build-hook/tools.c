@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: 0BSD
+#include "tools.h"
+
+#include <string.h>
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+// Whether the file is one of the tools, perhaps with a target before and a version after it, as
+// in x86_64-linux-gnu-gcc-12.
+static bool is_one_of(const char *path, const char *const tools[])
+{
+    const char *name = file_name(path);
+    size_t length = strlen(name), bare = length;
+    while (bare > 0 && strchr("0123456789.", name[bare - 1]))
+        bare--;
+    if (bare > 0 && bare < length && name[bare - 1] == '-')
+        length = bare - 1;
+    for (; *tools; tools++) {
+        size_t size = strlen(*tools);
+        if (size <= length && !strncmp(name + length - size, *tools, size) &&
+            (size == length || name[length - size - 1] == '-'))
+            return true;
+    }
+    return false;
+}
+
+bool is_linker(const char *path, char *const argv[])
+{
+    static const char *const linkers[] = {"ld",   "ld.bfd", "ld.gold", "ld.lld",
+                                          "gold", "ld.mold", "mold",   NULL};
+    static const char *const many_flavoured[] = {"lld", NULL};
+    if (is_one_of(path, many_flavoured) && !is_one_of(path, linkers))
+        return argv[1] && argv[2] && !strcmp(argv[1], "-flavor") && !strcmp(argv[2], "gnu");
+    bool runs_build = argv[1] && (!strcmp(argv[1], "-run") || !strcmp(argv[1], "--run")); // mold
+    return is_one_of(path, linkers) && !runs_build;
+}
+
+// Clang warns that the flag is unused there, which -Werror turns into a failure.
+static bool only_assembles(char *const argv[])
+{
+    bool has_assembly = false, links = true;
+    for (int i = 1; argv[i]; i++) {
+        const char *extension = strrchr(argv[i], '.');
+        has_assembly |= !strcmp(argv[i], "assembler") || (extension && !strcmp(extension, ".s"));
+        links &= strcmp(argv[i], "-c") != 0;
+    }
+    return has_assembly && !links;
+}
+
+int function_sections_position(const char *path, char *const argv[])
+{
+    static const char *const compilers[] = {"cc", "c++", "gcc", "g++", "clang", "clang++", NULL};
+    // A cache has to see the flag, or it would hand back the object that was made without it.
+    static const char *const caches[] = {"ccache", "sccache", "distcc", "icecc", NULL};
+    if (!argv[1] || !(is_one_of(path, compilers) ||
+                      (is_one_of(path, caches) && is_one_of(argv[1], compilers))))
+        return 0;
+    if (!strncmp(argv[1], "-cc1", 4) || only_assembles(argv)) // -cc1 is Clang running itself
+        return 0;
+
+    int end = 1;
+    bool has_flag = false;
+    for (; argv[end] && strcmp(argv[end], "--") != 0; end++)
+        if (strstr(argv[end], "function-sections"))
+            has_flag = !strcmp(argv[end], "-ffunction-sections");
+    return has_flag ? 0 : end;
+}

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: 0BSD
+// tools.h: tells linkers and compilers from the other programs that a build runs.
+#pragma once
+
+#include <stdbool.h>
+
+bool is_linker(const char *path, char *const argv[]);
+// Where -ffunction-sections goes among the arguments, or 0 if it does not.
+int function_sections_position(const char *path, char *const argv[]);

@@ -1,0 +1,208 @@
+#include "analyze/table.h"
+
+#include "base/array.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+const char *const format_names[] = {"text", "csv", "tsv", "json", "markdown", NULL};
+
+void table_column(struct table *table, const char *name, bool is_numeric)
+{
+    arrput(table->columns, ((struct column){arena_strdup(&table->arena, name), is_numeric}));
+}
+
+void table_text(struct table *table, const char *format, ...)
+{
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+    arrput(table->cells, ((struct cell){.text = arena_strdup(&table->arena, text)}));
+}
+
+void table_integer(struct table *table, uint64_t value)
+{
+    table_text(table, "%" PRIu64, value);
+    arrlast(table->cells).is_number = true;
+}
+
+void table_number(struct table *table, double value)
+{
+    if (!isfinite(value)) {
+        table_empty(table);
+        return;
+    }
+    table_text(table, "%.10g", value);
+    arrlast(table->cells).is_number = true;
+}
+
+void table_empty(struct table *table)
+{
+    arrput(table->cells, (struct cell){0});
+}
+
+static size_t row_count(const struct table *table)
+{
+    return table->columns ? arrlenu(table->cells) / arrlenu(table->columns) : 0;
+}
+
+// Row 0 is the header.
+static struct cell cell_at(const struct table *table, size_t row, size_t column)
+{
+    if (row == 0)
+        return (struct cell){.text = table->columns[column].name};
+    return table->cells[(row - 1) * arrlenu(table->columns) + column];
+}
+
+static bool is_control(char c)
+{
+    return (unsigned char)c < ' ' || c == 0x7f;
+}
+
+static size_t width_of(const char *text)
+{
+    size_t width = 0;
+    for (; text && *text; text++)
+        width += ((unsigned char)*text & 0xc0) != 0x80;
+    return width;
+}
+
+// Columns with nothing in them are left out.
+static void print_aligned(const struct table *table, FILE *out)
+{
+    size_t columns = arrlenu(table->columns), rows = row_count(table);
+    AUTO_FREE size_t *widths = must_calloc(columns, sizeof *widths);
+    for (size_t column = 0; column < columns; column++) {
+        for (size_t row = 1; row <= rows; row++)
+            widths[column] = MAX(widths[column], width_of(cell_at(table, row, column).text));
+        if (widths[column] || rows == 0)
+            widths[column] = MAX(widths[column], width_of(table->columns[column].name));
+    }
+    for (size_t row = 0; row <= rows; row++) {
+        size_t owed = 0; // blanks, which are dropped at the end of a line
+        for (size_t column = 0; column < columns; column++) {
+            const char *text = cell_at(table, row, column).text;
+            if (!widths[column])
+                continue;
+            size_t padding = widths[column] - width_of(text);
+            bool right = table->columns[column].is_numeric;
+            owed += right ? padding : 0;
+            for (; text && *text; text++, owed = 0)
+                fprintf(out, "%*s%c", (int)owed, "", is_control(*text) ? '?' : *text);
+            owed += (right ? 0 : padding) + 2;
+        }
+        fputc('\n', out);
+    }
+}
+
+static void print_csv_cell(struct cell cell, char separator, FILE *out)
+{
+    bool is_quoted = separator == ',' && strpbrk(cell.text, ",\"\r\n");
+    fputs(is_quoted ? "\"" : "", out);
+    if (!cell.is_number && *cell.text && strchr(is_quoted ? "=+-@\t\r" : "=+-@\t\r\"", *cell.text))
+        fputc('\'', out);
+    for (const char *at = cell.text; *at; at++) {
+        if (is_quoted && *at == '"')
+            fputc('"', out);
+        fputc(separator == '\t' && is_control(*at) ? ' ' : *at, out);
+    }
+    fputs(is_quoted ? "\"" : "", out);
+}
+
+static void print_separated(const struct table *table, char separator, FILE *out)
+{
+    for (size_t row = 0; row <= row_count(table); row++) {
+        for (size_t column = 0; column < arrlenu(table->columns); column++) {
+            struct cell cell = cell_at(table, row, column);
+            if (column > 0)
+                fputc(separator, out);
+            if (cell.text)
+                print_csv_cell(cell, separator, out);
+        }
+        fputc('\n', out);
+    }
+}
+
+void markdown_print_text(const char *text, FILE *out)
+{
+    for (; text && *text; text++) {
+        if (strchr("\\`*_[]<>|&~$#!", *text))
+            fputc('\\', out);
+        fputc(is_control(*text) ? ' ' : *text, out);
+    }
+}
+
+static void print_markdown(const struct table *table, FILE *out)
+{
+    for (size_t row = 0; row <= row_count(table); row++) {
+        for (size_t column = 0; column < arrlenu(table->columns); column++) {
+            fputs("| ", out);
+            markdown_print_text(cell_at(table, row, column).text, out);
+            fputc(' ', out);
+        }
+        fputs("|\n", out);
+        if (row > 0)
+            continue;
+        EACH (column, table->columns)
+            fputs(column->is_numeric ? "|--:" : "|---", out);
+        fputs("|\n", out);
+    }
+}
+
+json_t *json_text(const char *text)
+{
+    AUTO_FREE char *valid = text_valid_utf8(text);
+    return json_string(valid);
+}
+
+static void print_json_cell(struct cell cell, FILE *out)
+{
+    if (!cell.text || cell.is_number) {
+        fputs(cell.text ? cell.text : "null", out);
+        return;
+    }
+    json_auto_t *string = json_text(cell.text);
+    json_dumpf(string, out, JSON_ENCODE_ANY);
+}
+
+// A row at a time, as a tree of the whole would take many times the table's memory.
+static void print_json(const struct table *table, FILE *out)
+{
+    fputc('[', out);
+    for (size_t row = 1; row <= row_count(table); row++) {
+        fputs(row > 1 ? ",\n  {" : "\n  {", out);
+        for (size_t column = 0; column < arrlenu(table->columns); column++) {
+            fputs(column > 0 ? ", " : "", out);
+            print_json_cell(cell_at(table, 0, column), out);
+            fputs(": ", out);
+            print_json_cell(cell_at(table, row, column), out);
+        }
+        fputc('}', out);
+    }
+    fputs("\n]\n", out);
+}
+
+void table_print(const struct table *table, enum format format, FILE *out)
+{
+    switch (format) {
+    case FORMAT_TEXT:
+        print_aligned(table, out);
+        break;
+    case FORMAT_CSV:
+    case FORMAT_TSV:
+        print_separated(table, format == FORMAT_CSV ? ',' : '\t', out);
+        break;
+    case FORMAT_JSON:
+        print_json(table, out);
+        break;
+    case FORMAT_MARKDOWN:
+        print_markdown(table, out);
+        break;
+    }
+}
+
+void table_cleanup(struct table *table)
+{
+    arrfree(table->columns);
+    arrfree(table->cells);
+    arena_cleanup(&table->arena);
+}

@@ -1,0 +1,54 @@
+// table.h: rows and columns, for people or for scripts.
+#pragma once
+
+#include "base/memory.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_CSV,
+    FORMAT_TSV,
+    FORMAT_JSON,
+    FORMAT_MARKDOWN,
+};
+extern const char *const format_names[]; // NULL-terminated, in that order
+
+static inline bool format_is_for_people(enum format format)
+{
+    return format == FORMAT_TEXT || format == FORMAT_MARKDOWN;
+}
+
+struct column {
+    const char *name;
+    bool is_numeric; // so aligned right
+};
+
+struct cell {
+    const char *text; // NULL if empty
+    bool is_number;
+};
+
+// A zeroed struct is an empty table. Add the columns, then the cells row by row.
+struct table {
+    struct column *columns;
+    struct cell *cells;
+    struct arena arena;
+};
+
+void table_column(struct table *table, const char *name, bool is_numeric);
+PRINTF_LIKE(2) void table_text(struct table *table, const char *format, ...);
+void table_integer(struct table *table, uint64_t value);
+void table_number(struct table *table, double value); // empty unless it is finite
+void table_empty(struct table *table);
+
+// Text stays text: no cell can start a spreadsheet formula, or mark anything up.
+void table_print(const struct table *table, enum format format, FILE *out);
+void table_cleanup(struct table *table);
+
+// The same care for text that stands outside a table.
+void markdown_print_text(const char *text, FILE *out);
+json_t *json_text(const char *text);

@@ -1,0 +1,43 @@
+#include "base/array.h"
+
+#include <string.h>
+
+void array_cleanup(void *held)
+{
+    char **array = held;
+    arrfree(*array);
+}
+
+void strings_cleanup(char ***held)
+{
+    EACH (text, *held)
+        free(*text);
+    arrfree(*held);
+}
+
+bool strings_contain(char *const *strings, const char *text)
+{
+    EACH (held, strings)
+        if (strcmp(*held, text) == 0)
+            return true;
+    return false;
+}
+
+void strings_add_once(char ***strings, const char *text)
+{
+    if (!strings_contain(*strings, text))
+        arrput(*strings, must_strdup(text));
+}
+
+void name_map_cleanup(struct name_map **held)
+{
+    shfree(*held);
+}
+
+bool name_map_add(struct name_map **map, const char *name)
+{
+    if (shgeti(*map, name) >= 0)
+        return false;
+    shput(*map, name, 0);
+    return true;
+}

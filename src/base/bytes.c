@@ -1,0 +1,94 @@
+#include "base/bytes.h"
+
+#include "base/array.h"
+#include "base/text.h"
+
+#include <string.h>
+
+struct reader reader_over(const void *bytes, size_t size)
+{
+    const uint8_t *start = size ? bytes : (const uint8_t *)"";
+    return (struct reader){.at = start, .end = start + size};
+}
+
+size_t reader_left(const struct reader *reader)
+{
+    return (size_t)(reader->end - reader->at);
+}
+
+const uint8_t *read_bytes(struct reader *reader, size_t size)
+{
+    if (size > reader_left(reader)) {
+        reader->failed = true;
+        reader->at = reader->end;
+        return NULL;
+    }
+    reader->at += size;
+    return reader->at - size;
+}
+
+uint64_t read_uint(struct reader *reader, size_t size)
+{
+    const uint8_t *bytes = read_bytes(reader, size);
+    uint64_t value = 0;
+    for (size_t i = 0; bytes && i < size; i++)
+        value |= (uint64_t)bytes[i] << (8 * i);
+    return value;
+}
+
+int64_t read_int(struct reader *reader, size_t size)
+{
+    uint64_t sign = 1ULL << (8 * size - 1);
+    return (int64_t)((read_uint(reader, size) ^ sign) - sign);
+}
+
+uint64_t read_varint(struct reader *reader)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint64_t byte = read_uint(reader, 1);
+        value |= (byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    reader->failed = true;
+    return 0;
+}
+
+const char *read_string(struct reader *reader)
+{
+    size_t length = strnlen((const char *)reader->at, reader_left(reader));
+    const char *text = (const char *)read_bytes(reader, length + 1);
+    return text ? text : "";
+}
+
+void write_bytes(uint8_t **out, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy(arraddnptr(*out, size), bytes, size);
+}
+
+void write_uint(uint8_t **out, uint64_t value, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        arrput(*out, (uint8_t)(value >> (8 * i)));
+}
+
+void write_varint(uint8_t **out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        arrput(*out, (uint8_t)(value | 0x80));
+    arrput(*out, (uint8_t)value);
+}
+
+void write_string(uint8_t **out, const char *text)
+{
+    write_bytes(out, text, strlen(text) + 1);
+}
+
+void write_line(uint8_t **out, const char *format, ...)
+{
+    AUTO_FREE char *line = FORMAT_ARGUMENTS(format);
+    write_bytes(out, line, strlen(line));
+    arrput(*out, '\n');
+}

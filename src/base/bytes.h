@@ -1,0 +1,30 @@
+// bytes.h: the one way to read and write binary data. Everything is little-endian.
+//
+// A read past the end gives zeros and sets `failed`, which stays set. A parser can so read a
+// whole record and check once.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct reader {
+    const uint8_t *at, *end;
+    bool failed;
+};
+
+struct reader reader_over(const void *bytes, size_t size);
+size_t reader_left(const struct reader *reader);
+const uint8_t *read_bytes(struct reader *reader, size_t size); // NULL past the end
+uint64_t read_uint(struct reader *reader, size_t size);        // 1 to 8 bytes
+int64_t read_int(struct reader *reader, size_t size);
+uint64_t read_varint(struct reader *reader);    // unsigned LEB128
+const char *read_string(struct reader *reader); // up to its NUL; "" past the end
+
+// Writers append to a growable array.
+void write_bytes(uint8_t **out, const void *bytes, size_t size);
+void write_uint(uint8_t **out, uint64_t value, size_t size);
+void write_varint(uint8_t **out, uint64_t value);
+void write_string(uint8_t **out, const char *text);
+// A line of text, with its newline and no NUL.
+__attribute__((format(printf, 2, 3))) void write_line(uint8_t **out, const char *format, ...);

@@ -1,0 +1,208 @@
+#include "base/child.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/descendants.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+static const char lean_start_flag[] = "--internal-lean-start";
+static const double eager_seconds = 200e-6;
+
+static _Noreturn void exec_when_released(char *const *argv, int gate, bool own_group)
+{
+    if (own_group) {
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    }
+    pid_t self = getpid();
+    char go;
+    if (!fd_write(gate, &self, sizeof self) || fd_read(gate, &go, 1) != 1)
+        _exit(EXIT_FAILURE);
+    close(gate);
+    execvp(argv[0], argv);
+    int status = errno == ENOENT ? 127 : 126; // as shells have it
+    dprintf(STDERR_FILENO, "huddle: cannot run %s: %s\n", argv[0], strerror(errno));
+    _exit(status);
+}
+
+// The kernel carries a process's peak RSS across exec, and fork starts it at the parent's size.
+// So the child is forked from a copy of huddle that has done nothing yet, as that copy's sibling.
+void child_serve_lean_start(int argc, char **argv)
+{
+    if (argc < 4 || !text_equal(argv[1], lean_start_flag))
+        return;
+    if (syscall(SYS_clone, CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, NULL) == 0)
+        exec_when_released(argv + 3, (int)strtol(argv[2], NULL, 10), true);
+    _exit(EXIT_SUCCESS);
+}
+
+static _Noreturn void become_lean_starter(char *const *argv, int gate)
+{
+    const char **arguments = NULL;
+    arrput(arguments, "huddle");
+    arrput(arguments, lean_start_flag);
+    arrput(arguments, text_format("%d", dup(gate)));
+    do
+        arrput(arguments, *argv);
+    while (*argv++);
+    execv("/proc/self/exe", (char **)arguments);
+    _exit(EXIT_FAILURE);
+}
+
+static _Noreturn void become_child(const struct child_plan *plan, int gate)
+{
+    signals_restore();
+    const int wanted[] = {plan->input, plan->output, plan->errors};
+    for (int fd = 0; fd < 3; fd++)
+        if (wanted[fd])
+            dup2(wanted[fd], fd);
+    EACH (setting, plan->environment)
+        putenv(*setting);
+    if (plan->lean)
+        become_lean_starter(plan->argv, gate);
+    exec_when_released(plan->argv, gate, false);
+}
+
+struct error *child_start(const struct child_plan *plan, struct child *out)
+{
+    signals_watch_children();
+    descendants_note_inherited();
+    int gate[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
+        return error_errno("cannot start %s", plan->argv[0]);
+    fflush(NULL);
+    pid_t forked = fork();
+    if (forked == 0) {
+        close(gate[0]);
+        become_child(plan, gate[1]);
+    }
+    close(gate[1]);
+    out->gate = gate[0];
+    bool started = forked > 0 && fd_read(out->gate, &out->pid, sizeof out->pid) == sizeof out->pid;
+    if (forked > 0 && (plan->lean || !started))
+        TEMP_FAILURE_RETRY(waitpid(forked, NULL, 0));
+    if (started)
+        return NULL;
+    fd_cleanup(&out->gate);
+    return error_hint(error_new("cannot start a process for %s", plan->argv[0]),
+                      "check the limits on processes and memory");
+}
+
+void child_release(struct child *child)
+{
+    send(child->gate, "", 1, MSG_NOSIGNAL);
+    fd_cleanup(&child->gate);
+}
+
+void child_abandon(struct child *child)
+{
+    fd_cleanup(&child->gate);
+    TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
+}
+
+static bool has_spare_cpu(void)
+{
+    static int count;
+    cpu_set_t allowed;
+    if (!count)
+        count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return count > 1;
+}
+
+struct child_event child_next_event(const struct child_watch *watch)
+{
+    double poll_until = watch->eager && has_spare_cpu() ? clock_now() + eager_seconds : 0;
+    for (;;) {
+        double now = clock_now();
+        if (signals_pending())
+            return (struct child_event){.kind = CHILD_SIGNAL_NOTED};
+        if (now >= watch->deadline)
+            return (struct child_event){.kind = CHILD_DEADLINE};
+
+        struct child_event event = {.kind = CHILD_CHANGED};
+        struct rusage usage = {0};
+        event.pid = wait4(-1, &event.status, WNOHANG | WUNTRACED | __WALL, watch->eager ? NULL : &usage);
+        event.peak_rss = (uint64_t)usage.ru_maxrss * 1024;
+        if (event.pid > 0)
+            return event;
+        if (event.pid < 0 && errno == ECHILD)
+            return (struct child_event){.kind = CHILD_NONE_LEFT};
+        if (now >= poll_until && signals_sleep(watch->output, watch->deadline))
+            return (struct child_event){.kind = CHILD_OUTPUT_READY};
+    }
+}
+
+struct error *child_run(const struct child_plan *plan, int *status)
+{
+    TRY(signals_check());
+    struct child child;
+    TRY(child_start(plan, &child));
+    child_release(&child);
+    while (waitpid(child.pid, status, WNOHANG) == 0 && !signals_pending())
+        signals_sleep(-1, NO_DEADLINE);
+    if (signals_pending())
+        descendants_interrupt();
+    return signals_check();
+}
+
+char *child_output(char *const *argv)
+{
+    AUTO_CLOSE int output = memfd_create("output", MFD_CLOEXEC);
+    AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    struct child_plan plan = {.argv = argv, .input = nothing, .output = output, .errors = nothing};
+    int status;
+    if (output < 0 || !succeeded(child_run(&plan, &status)))
+        return NULL;
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", output);
+    return file_read_small(path);
+}
+
+struct error *program_find(const char *name, char **out)
+{
+    if (strchr(name, '/')) {
+        if (access(name, X_OK) != 0)
+            return error_hint(error_errno("cannot run %s", name),
+                              "check the path, and that the file is executable");
+        if (!path_is_file(name))
+            return error_hint(error_new("cannot run %s: it is not a file", name), "name a program");
+        *out = must_strdup(name);
+        return NULL;
+    }
+    const char *search = getenv("PATH");
+    AUTO_FREE char *folders = must_strdup(search ? search : "/bin:/usr/bin");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *path = text_format("%s/%s", *folder ? folder : ".", name);
+        if (path_is_file(path) && access(path, X_OK) == 0) {
+            *out = TAKE(path);
+            return NULL;
+        }
+    }
+    struct error *err = error_new("cannot run %s: it is not on PATH", name);
+    return path_is_file(name) ? error_hint(err, "write ./%s", name)
+                              : error_hint(err, "check the name, or give its path");
+}
+
+char *status_describe(int status)
+{
+    if (!WIFSIGNALED(status))
+        return text_format("exited with status %d", WEXITSTATUS(status));
+    const char *name = sigabbrev_np(WTERMSIG(status));
+    return name ? text_format("was killed by SIG%s", name)
+                : text_format("was killed by signal %d", WTERMSIG(status));
+}

@@ -1,0 +1,20 @@
+// clock.h: monotonic time, in seconds.
+#pragma once
+
+#include <math.h>
+#include <time.h>
+
+#define NO_DEADLINE ((double)INFINITY)
+
+static inline double clock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+// A limit of zero means none.
+static inline double deadline_after(double seconds)
+{
+    return seconds > 0 ? clock_now() + seconds : NO_DEADLINE;
+}

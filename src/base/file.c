@@ -1,0 +1,209 @@
+#include "base/file.h"
+
+#include "base/array.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    BLOCK_SIZE = 64 * 1024,
+    SMALL_FILE_LIMIT = 64 << 20,
+};
+
+struct error *file_open(const char *path, int *fd)
+{
+    if (path_is_folder(path))
+        return error_hint(error_new("%s is a folder", path), "name a file");
+    *fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (*fd < 0)
+        return error_hint(error_errno("cannot open %s", path), "check the path and its permissions");
+    return NULL;
+}
+
+ssize_t fd_read(int fd, void *bytes, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, (char *)bytes + done, size - done));
+        if (got < 0)
+            return -1;
+        if (got == 0)
+            break;
+        done += (size_t)got;
+    }
+    return (ssize_t)done;
+}
+
+bool fd_write(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+        if (put < 0)
+            return false;
+        done += (size_t)put;
+    }
+    return true;
+}
+
+static struct error *too_large(const char *path, size_t most_bytes)
+{
+    return error_hint(error_new("%s is larger than the limit of %zu MiB", path, most_bytes >> 20),
+                      "check that this is the file you meant");
+}
+
+struct error *file_read(const char *path, size_t most_bytes, uint8_t **out)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(file_open(path, &fd));
+    struct stat info;
+    if (fstat(fd, &info) == 0 && (uint64_t)info.st_size > most_bytes)
+        return too_large(path, most_bytes);
+
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    size_t size = 0;
+    for (ssize_t got = BLOCK_SIZE; got == BLOCK_SIZE; size += (size_t)got) {
+        arrsetlen(bytes, size + BLOCK_SIZE);
+        got = fd_read(fd, bytes + size, BLOCK_SIZE);
+        if (got < 0)
+            return error_errno("cannot read %s", path);
+        if (size + (size_t)got > most_bytes)
+            return too_large(path, most_bytes);
+    }
+    bytes[size] = '\0';
+    arrsetlen(bytes, size);
+    *out = TAKE(bytes);
+    return NULL;
+}
+
+char *file_read_small(const char *path)
+{
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    return succeeded(file_read(path, SMALL_FILE_LIMIT, &bytes)) ? must_strdup((char *)bytes) : NULL;
+}
+
+static struct error *cannot_write(const char *path)
+{
+    const char *hint = errno == ENOSPC || errno == EDQUOT ? "free some disk space"
+                                                          : "choose a place that you can write to";
+    return error_hint(error_errno("cannot write %s", path), "%s", hint);
+}
+
+// A file that takes the place of another once it is complete, and otherwise goes away.
+struct draft {
+    char *path;
+    int fd;
+};
+
+static struct draft draft_beside(const char *path)
+{
+    AUTO_FREE char *folder = path_folder(path);
+    struct draft draft = {.path = text_format("%s/.huddle-draft-%d", folder, getpid()), .fd = -1};
+    unlink(draft.path);
+    return draft;
+}
+
+static bool draft_create(struct draft *draft, mode_t mode)
+{
+    draft->fd = open(draft->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return draft->fd >= 0;
+}
+
+static void draft_cleanup(struct draft *draft)
+{
+    fd_cleanup(&draft->fd);
+    unlink(draft->path);
+    free(draft->path);
+}
+
+// Such as /dev/null or a pipe, which must be written to rather than replaced.
+static bool is_stream(const char *path)
+{
+    return path_exists(path) && !path_is_file(path) && !path_is_folder(path);
+}
+
+struct error *file_check_writable(const char *path)
+{
+    if (path_is_folder(path) || text_ends_with(path, "/"))
+        return error_hint(error_new("cannot write %s: it is a folder", path), "name a file");
+    if (path_exists(path) && access(path, W_OK) != 0)
+        return cannot_write(path);
+    if (is_stream(path))
+        return NULL;
+    AUTO_FREE char *target = path_resolve(path);
+    CLEANUP(draft) struct draft draft = draft_beside(target);
+    return draft_create(&draft, 0600) ? NULL : cannot_write(path);
+}
+
+struct error *folder_check_writable(const char *path)
+{
+    AUTO_FREE char *existing = path_resolve(path);
+    while (!path_exists(existing) && strchr(existing + 1, '/'))
+        *strrchr(existing, '/') = '\0';
+    AUTO_FREE char *probe = text_format("%s/probe", path_exists(existing) ? existing : "");
+    CLEANUP(draft) struct draft draft = draft_beside(probe);
+    return draft_create(&draft, 0600) ? NULL : cannot_write(path);
+}
+
+struct error *file_write(const char *path, const void *bytes, size_t size)
+{
+    if (is_stream(path)) {
+        AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+        return fd >= 0 && fd_write(fd, bytes, size) ? NULL : cannot_write(path);
+    }
+    AUTO_FREE char *target = path_resolve(path);
+    CLEANUP(draft) struct draft draft = draft_beside(target);
+    if (!draft_create(&draft, 0666) || !fd_write(draft.fd, bytes, size))
+        return cannot_write(path);
+    struct stat old;
+    if (stat(target, &old) == 0)
+        fchmod(draft.fd, old.st_mode & ACCESSPERMS);
+    return rename(draft.path, target) == 0 ? NULL : cannot_write(path);
+}
+
+struct error *file_copy(const char *from, const char *to)
+{
+    AUTO_CLOSE int source = -1;
+    TRY(file_open(from, &source));
+    CLEANUP(draft) struct draft draft = draft_beside(to);
+    struct stat info;
+    if (fstat(source, &info) != 0 || !draft_create(&draft, 0600))
+        return cannot_write(to);
+
+    char block[BLOCK_SIZE];
+    for (ssize_t got; (got = fd_read(source, block, sizeof block)) != 0;) {
+        if (got < 0)
+            return error_errno("cannot read %s", from);
+        if (!fd_write(draft.fd, block, (size_t)got))
+            return cannot_write(to);
+    }
+    fchmod(draft.fd, info.st_mode & ALLPERMS);
+    futimens(draft.fd, (struct timespec[]){info.st_atim, info.st_mtim});
+    return rename(draft.path, to) == 0 ? NULL : cannot_write(to);
+}
+
+struct error *file_link(const char *from, const char *to)
+{
+    CLEANUP(draft) struct draft draft = draft_beside(to);
+    if (link(from, draft.path) != 0)
+        return file_copy(from, to);
+    return rename(draft.path, to) == 0 ? NULL : cannot_write(to);
+}
+
+bool file_contents_equal(const char *a, const char *b)
+{
+    AUTO_CLOSE int first = open(a, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int second = open(b, O_RDONLY | O_CLOEXEC);
+    char left[BLOCK_SIZE], right[BLOCK_SIZE];
+    for (;;) {
+        ssize_t got = fd_read(first, left, sizeof left);
+        if (got < 0 || fd_read(second, right, sizeof right) != got ||
+            memcmp(left, right, (size_t)got) != 0)
+            return false;
+        if (got == 0)
+            return true;
+    }
+}

@@ -1,0 +1,29 @@
+// file.h: whole files, read within a limit and written atomically.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+// Opens a file, a pipe or a device for reading; a folder is an error.
+MUST_USE struct error *file_open(const char *path, int *fd);
+// Reads until `size` bytes or the end. Returns how many it read, or -1.
+ssize_t fd_read(int fd, void *bytes, size_t size);
+bool fd_write(int fd, const void *bytes, size_t size);
+
+// Fills a growable array. A NUL that its length does not count follows the bytes.
+MUST_USE struct error *file_read(const char *path, size_t most_bytes, uint8_t **out);
+// A small file such as those in /proc, as a heap string; NULL if it cannot be read.
+char *file_read_small(const char *path);
+
+// Says now, before long work, whether file_write() will be allowed. Changes nothing.
+MUST_USE struct error *file_check_writable(const char *path);
+// The same for files in a folder, which need not exist yet.
+MUST_USE struct error *folder_check_writable(const char *path);
+
+// After any of these, `path` or `to` is either complete or as it was before.
+MUST_USE struct error *file_write(const char *path, const void *bytes, size_t size);
+MUST_USE struct error *file_copy(const char *from, const char *to); // with mode and times
+MUST_USE struct error *file_link(const char *from, const char *to); // copies across file systems
+
+bool file_contents_equal(const char *a, const char *b);

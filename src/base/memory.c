@@ -1,0 +1,78 @@
+#include "base/memory.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { ARENA_BLOCK_SIZE = 64 * 1024 };
+
+struct arena_block {
+    struct arena_block *older;
+    size_t used, size;
+    alignas(max_align_t) char bytes[];
+};
+
+static void *or_exit(void *block)
+{
+    if (!block) {
+        fputs("huddle: out of memory\n", stderr);
+        _exit(EXIT_FAILURE);
+    }
+    return block;
+}
+
+void *must_calloc(size_t count, size_t size)
+{
+    return or_exit(calloc(count ? count : 1, size));
+}
+
+void *must_realloc(void *block, size_t size)
+{
+    return or_exit(realloc(block, size ? size : 1));
+}
+
+char *must_strdup(const char *text)
+{
+    return or_exit(strdup(text));
+}
+
+char *must_strndup(const char *text, size_t length)
+{
+    return or_exit(strndup(text, length));
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    size = (size + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
+    struct arena_block *block = arena->newest;
+    if (!block || block->size - block->used < size) {
+        size_t capacity = size > ARENA_BLOCK_SIZE ? size : ARENA_BLOCK_SIZE;
+        block = must_realloc(NULL, sizeof *block + capacity);
+        *block = (struct arena_block){.older = arena->newest, .size = capacity};
+        arena->newest = block;
+    }
+    block->used += size;
+    return block->bytes + block->used - size;
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t length)
+{
+    char *copy = arena_alloc(arena, length + 1);
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+    return arena_strndup(arena, text, strlen(text));
+}
+
+void arena_cleanup(struct arena *arena)
+{
+    while (arena->newest) {
+        struct arena_block *block = arena->newest;
+        arena->newest = block->older;
+        free(block);
+    }
+}

@@ -1,0 +1,100 @@
+#include "base/shell.h"
+
+#include "base/array.h"
+#include "base/child.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static bool is_plain(char c)
+{
+    return isalnum((unsigned char)c) || (unsigned char)c >= 0x80 || strchr("_-+=.,/:@%", c);
+}
+
+char *shell_quote(const char *text)
+{
+    const char *at = text;
+    while (*at && is_plain(*at))
+        at++;
+    if (*text && !*at)
+        return must_strdup(text);
+
+    char *quoted = must_calloc(strlen(text) * 4 + 3, 1), *end = quoted;
+    *end++ = '\'';
+    for (at = text; *at; at++)
+        end = *at == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, at, 1);
+    *end = '\'';
+    return quoted;
+}
+
+static void append_word(char **command, const char *text)
+{
+    AUTO_FREE char *word = shell_quote(text);
+    text_append(command, "%s%s", **command ? " " : "", word);
+}
+
+char *shell_join(char *const *argv)
+{
+    char *command = must_strdup("");
+    while (*argv)
+        append_word(&command, *argv++);
+    return command;
+}
+
+char *shell_join_array(char *const *words)
+{
+    char *command = must_strdup("");
+    EACH (word, words)
+        append_word(&command, *word);
+    return command;
+}
+
+char **shell_split(const char *text)
+{
+    char **words = NULL;
+    AUTO_FREE char *word = must_strdup(text);
+    for (const char *at = text; *(at += strspn(at, " \t\r\n"));) {
+        size_t length = 0;
+        for (char quote = 0; *at && (quote || !strchr(" \t\r\n", *at)); at++) {
+            if (*at == quote)
+                quote = 0;
+            else if (!quote && (*at == '\'' || *at == '"'))
+                quote = *at;
+            else if (*at == '\\' && quote != '\'' && at[1])
+                word[length++] = *++at;
+            else
+                word[length++] = *at;
+        }
+        arrput(words, must_strndup(word, length));
+    }
+    return words;
+}
+
+// Whether the text is plain words and single-quoted strings, which mean the same to any shell.
+static bool is_only_words(const char *command)
+{
+    bool quoted = false;
+    for (const char *at = command; *at; at++) {
+        if (*at == '\'')
+            quoted = !quoted;
+        else if (!quoted && !is_plain(*at) && *at != ' ')
+            return false;
+    }
+    return !quoted;
+}
+
+char **shell_arguments(const char *command)
+{
+    char **argv = is_only_words(command) ? shell_split(command) : NULL;
+    AUTO_FREE char *program = NULL;
+    if (!argv || strchr(argv[0], '=') ||
+        (!strchr(argv[0], '/') && !succeeded(program_find(argv[0], &program)))) {
+        strings_cleanup(&argv); // assignments, built-ins and keywords are the shell's business
+        arrput(argv, must_strdup("/bin/sh"));
+        arrput(argv, must_strdup("-c"));
+        arrput(argv, must_strdup(command));
+    }
+    arrput(argv, NULL);
+    return argv;
+}

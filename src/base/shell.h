@@ -1,0 +1,15 @@
+// shell.h: between shell commands and argument lists.
+#pragma once
+
+// The text as one shell word, quoted only if it has to be. The caller frees it.
+char *shell_quote(const char *text);
+// A NULL-terminated argument list as one command.
+char *shell_join(char *const *argv);
+char *shell_join_array(char *const *words);
+
+// The arguments that run `command`, as an array of heap strings that ends in NULL. A command
+// that needs no shell gets none, which keeps a shell's start-up out of its timing.
+char **shell_arguments(const char *command);
+
+// Splits text at blanks, honouring quotes and backslashes, as response files are read.
+char **shell_split(const char *text);

@@ -1,0 +1,10 @@
+// capture.h: a profile as a .hud file.
+#pragma once
+
+#include "capture/profile.h"
+
+MUST_USE struct error *capture_write(const char *path, const struct profile *profile);
+
+// A cut or damaged file gives what its whole chunks hold, with a warning; it is an error only if
+// that is nothing. `out` starts zeroed, and needs its cleanup either way.
+MUST_USE struct error *capture_read(const char *path, struct profile *out);

@@ -1,0 +1,150 @@
+#include "capture/container.h"
+
+#include "base/array.h"
+#include "base/file.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+// As in PNG, the odd bytes show up a transfer that took the file for text.
+static const uint8_t magic[8] = {0x89, 'H', 'U', 'D', '\r', '\n', 0x1a, '\n'};
+
+enum {
+    FORMAT_VERSION = 1,
+    FILE_HEADER_SIZE = 12,
+    CHUNK_HEADER_SIZE = 20,
+    CHECKED_HEADER_SIZE = 16, // all but the checksum itself
+    MOST_COMPRESSION = 1000,  // keeps a small file from unpacking to a huge one
+    ZSTD_LEVEL = 1,
+    CHUNK_END = CHUNK_TYPE('E', 'N', 'D', ' '),
+};
+
+enum encoding {
+    ENCODING_RAW,
+    ENCODING_ZSTD,
+};
+
+static uint32_t checksum(const uint8_t *header, const uint8_t *stored, size_t size)
+{
+    uLong crc = crc32_z(0, header, CHECKED_HEADER_SIZE);
+    return (uint32_t)(size ? crc32_z(crc, stored, size) : crc);
+}
+
+void container_begin(uint8_t **file)
+{
+    write_bytes(file, magic, sizeof magic);
+    write_uint(file, FORMAT_VERSION, 4);
+}
+
+void container_add(uint8_t **file, uint32_t type, const uint8_t *payload_array)
+{
+    size_t size = arrlenu(payload_array);
+    AUTO_FREE uint8_t *packed = must_realloc(NULL, size);
+    size_t packed_size = ZSTD_compress(packed, size, payload_array, size, ZSTD_LEVEL);
+    bool is_packed = !ZSTD_isError(packed_size) && size <= packed_size * MOST_COMPRESSION;
+    const uint8_t *stored = is_packed ? packed : payload_array;
+    size_t stored_size = is_packed ? packed_size : size;
+
+    size_t header = arrlenu(*file);
+    write_uint(file, type, 4);
+    write_uint(file, is_packed ? ENCODING_ZSTD : ENCODING_RAW, 4);
+    write_uint(file, stored_size, 4);
+    write_uint(file, size, 4);
+    write_uint(file, checksum(*file + header, stored, stored_size), 4);
+    write_bytes(file, stored, stored_size);
+}
+
+void container_end(uint8_t **file)
+{
+    container_add(file, CHUNK_END, NULL);
+}
+
+static struct error *read_file_header(int fd, const char *path)
+{
+    uint8_t header[FILE_HEADER_SIZE];
+    ssize_t size = fd_read(fd, header, sizeof header);
+    if (size < 0)
+        return error_errno("cannot read %s", path);
+    if (size == 0)
+        return error_hint(error_new("%s is empty", path), "record it again");
+    if (memcmp(header, magic, MIN((size_t)size, sizeof magic)) != 0)
+        return error_hint(error_new("%s is not a huddle capture", path),
+                          "make one with: huddle record -o FILE -- PROGRAM");
+    if (size < FILE_HEADER_SIZE)
+        return error_hint(error_new("%s is cut short", path), "copy or record it again");
+
+    struct reader fields = reader_over(header + sizeof magic, 4);
+    uint64_t version = read_uint(&fields, 4);
+    if (version > FORMAT_VERSION)
+        return error_hint(error_new("%s has format version %" PRIu64 ", and this huddle reads "
+                                    "up to %d", path, version, FORMAT_VERSION),
+                          "use a newer huddle");
+    return NULL;
+}
+
+struct chunk {
+    uint32_t type;
+    uint8_t *stored, *unpacked; // arrays, reused from chunk to chunk
+    struct reader payload;
+};
+
+static void chunk_cleanup(struct chunk *chunk)
+{
+    arrfree(chunk->stored);
+    arrfree(chunk->unpacked);
+}
+
+// Returns what is wrong with the file here, or NULL.
+static const char *read_chunk(int fd, struct chunk *chunk)
+{
+    uint8_t header[CHUNK_HEADER_SIZE];
+    if (fd_read(fd, header, sizeof header) != sizeof header)
+        return "cut short";
+    struct reader fields = reader_over(header, sizeof header);
+    chunk->type = (uint32_t)read_uint(&fields, 4);
+    uint64_t encoding = read_uint(&fields, 4);
+    size_t stored_size = read_uint(&fields, 4);
+    size_t size = read_uint(&fields, 4);
+    if (size > CHUNK_MOST_BYTES || stored_size > size || size > stored_size * MOST_COMPRESSION)
+        return "damaged";
+
+    arrsetlen(chunk->stored, stored_size);
+    if (fd_read(fd, chunk->stored, stored_size) != (ssize_t)stored_size)
+        return "cut short";
+    if (read_uint(&fields, 4) != checksum(header, chunk->stored, stored_size))
+        return "damaged";
+    chunk->payload = reader_over(chunk->stored, stored_size);
+    if (encoding == ENCODING_RAW)
+        return NULL;
+
+    arrsetlen(chunk->unpacked, size);
+    if (encoding != ENCODING_ZSTD ||
+        ZSTD_decompress(chunk->unpacked, size, chunk->stored, stored_size) != size)
+        return "damaged";
+    chunk->payload = reader_over(chunk->unpacked, size);
+    return NULL;
+}
+
+struct error *container_read(const char *path, chunk_visitor *visit, void *context,
+                             struct error **flaw)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(file_open(path, &fd));
+    TRY(read_file_header(fd, path));
+
+    CLEANUP(chunk) struct chunk chunk = {0};
+    for (uint64_t offset = FILE_HEADER_SIZE; chunk.type != CHUNK_END;
+         offset += CHUNK_HEADER_SIZE + arrlenu(chunk.stored)) {
+        const char *fault = read_chunk(fd, &chunk);
+        if (!fault && !visit(chunk.type, &chunk.payload, context))
+            fault = "damaged";
+        if (fault) {
+            *flaw = error_hint(error_new("%s is %s after byte %" PRIu64, path, fault, offset),
+                               "copy or record it again");
+            break;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,204 @@
+#include "cli/compare_output.h"
+
+#include "base/array.h"
+#include "base/terminal.h"
+#include "measure/machine.h"
+
+#include <math.h>
+
+static bool is_measured(const struct experiment *experiment, enum metric metric)
+{
+    EACH (side, experiment->sides)
+        if (arrlenu(side->values[metric]) != experiment->rounds)
+            return false;
+    return true;
+}
+
+static struct summary summary_of(const struct experiment *experiment, size_t side, enum metric metric)
+{
+    return summarize(experiment->sides[side].values[metric]);
+}
+
+static void print_line(enum format format, const char *text)
+{
+    if (format == FORMAT_MARKDOWN) {
+        markdown_print_text(text, stdout);
+        puts("\n");
+    } else {
+        terminal_put(stdout, text);
+        putchar('\n');
+    }
+}
+
+static void print_metrics(const struct experiment *experiment, size_t side, enum format format)
+{
+    CLEANUP(table) struct table table = {0};
+    table_column(&table, "Median", false);
+    table_column(&table, "A", true);
+    table_column(&table, (char[]){(char)('A' + side), '\0'}, true);
+    table_column(&table, "Ratio", true);
+    table_column(&table, "95% interval", true);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (!is_measured(experiment, metric))
+            continue;
+        struct summary a = summary_of(experiment, 0, metric), b = summary_of(experiment, side, metric);
+        struct estimate estimate = experiment_estimate(experiment, side, metric);
+        if (a.median == 0)
+            estimate = (struct estimate){.ratio = NAN, .high = INFINITY};
+        table_text(&table, "%s", metrics[metric].label);
+        table_text(&table, "%s", metric_text(metric, a.median).text);
+        table_text(&table, "%s", metric_text(metric, b.median).text);
+        table_estimate(&table, &estimate);
+        // A median hides a slowdown that hits few runs.
+        const struct {
+            const char *label;
+            double a, b;
+        } others[] = {{"  mean", a.mean, b.mean}, {"  95th percentile", a.p95, b.p95}};
+        for (size_t i = 0; metric == METRIC_WALL_TIME && i < COUNT_OF(others); i++) {
+            table_text(&table, "%s", others[i].label);
+            table_text(&table, "%s", text_seconds(others[i].a).text);
+            table_text(&table, "%s", text_seconds(others[i].b).text);
+            table_estimate(&table, &(struct estimate){others[i].b / others[i].a, 0, INFINITY});
+        }
+    }
+    table_print(&table, format, stdout);
+}
+
+static void print_verdict(const struct experiment *experiment, size_t side, enum format format)
+{
+    struct estimate time = experiment_estimate(experiment, side, METRIC_WALL_TIME);
+    static const enum style styles[] = {[VERDICT_UNDECIDED] = STYLE_WARNING, [VERDICT_FASTER] = STYLE_GOOD,
+                                        [VERDICT_SLOWER] = STYLE_BAD, [VERDICT_EQUIVALENT] = STYLE_BOLD};
+    bool styled = format == FORMAT_TEXT;
+    printf("\n%c is %s%s%s: ", (char)('A' + side), styled ? terminal_style(stdout, styles[time.verdict]) : "**",
+           verdict_name(time.verdict), styled ? terminal_style(stdout, STYLE_PLAIN) : "**");
+    if (time.verdict == VERDICT_EQUIVALENT)
+        printf("within %g%% of A's time.\n\n", 100 * experiment->rules.margin);
+    else if (time.verdict != VERDICT_UNDECIDED)
+        printf("it takes %.3f of A's time.\n\n", time.ratio);
+    else if (isfinite(time.high))
+        printf("any difference is lost in the noise. Raise --budget or --margin.\n\n");
+    else
+        printf("a verdict takes at least %zu rounds. Raise --budget.\n\n", least_pairs(experiment->rules.alpha));
+}
+
+static void print_for_people(const struct comparison_plan *plan, const struct experiment *experiment,
+                             enum format format)
+{
+    for (size_t side = 0; side < arrlenu(plan->commands); side++) {
+        AUTO_FREE char *line = text_format("%c: %s", (char)('A' + side), plan->commands[side]);
+        print_line(format, line);
+    }
+    fputs(format == FORMAT_TEXT ? "\n" : "", stdout);
+    for (size_t side = 1; side < arrlenu(plan->commands); side++) {
+        print_metrics(experiment, side, format);
+        print_verdict(experiment, side, format);
+    }
+    AUTO_FREE char *machine = machine_text(plan->is_cold);
+    AUTO_FREE char *method = text_format("%zu %s round%s on %s.", experiment->rounds,
+                                         plan->is_cold ? "cold" : "warm", plural(experiment->rounds), machine);
+    print_line(format, method);
+}
+
+static void print_rows(const struct comparison_plan *plan, const struct experiment *experiment,
+                       enum format format)
+{
+    CLEANUP(table) struct table table = {0};
+    static const char *const names[] = {"command", "verdict", "ratio", "low", "high", "rounds"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        table_column(&table, names[i], i >= 2);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        table_column(&table, metrics[metric].key, true);
+    table_column(&table, "cpu", false);
+    table_column(&table, "kernel", false);
+
+    struct machine machine = machine_describe();
+    for (size_t side = 0; side < arrlenu(plan->commands); side++) {
+        struct estimate time = experiment_estimate(experiment, side, METRIC_WALL_TIME);
+        table_text(&table, "%s", plan->commands[side]);
+        table_text(&table, "%s", side ? verdict_name(time.verdict) : "baseline");
+        table_number(&table, time.ratio);
+        table_number(&table, time.low);
+        table_number(&table, time.high);
+        table_integer(&table, experiment->rounds);
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            table_number(&table, summary_of(experiment, side, metric).median);
+        table_text(&table, "%s", machine.cpu);
+        table_text(&table, "%s", machine.kernel);
+    }
+    table_print(&table, format, stdout);
+}
+
+static json_t *json_finite(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static void add_estimate(json_t *object, struct estimate estimate)
+{
+    json_object_set_new(object, "ratio", json_finite(estimate.ratio));
+    json_object_set_new(object, "low", json_finite(estimate.low));
+    json_object_set_new(object, "high", json_finite(estimate.high));
+}
+
+static json_t *json_side(const struct comparison_plan *plan, const struct experiment *experiment,
+                         size_t side)
+{
+    json_t *object = json_pack("{s:o}", "command", json_text(plan->commands[side]));
+    if (side > 0) {
+        struct estimate time = experiment_estimate(experiment, side, METRIC_WALL_TIME);
+        json_object_set_new(object, "verdict", json_string(verdict_name(time.verdict)));
+        add_estimate(object, time);
+    }
+    json_t *all = json_object();
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (!is_measured(experiment, metric))
+            continue;
+        struct summary summary = summary_of(experiment, side, metric);
+        json_t *one = json_pack("{s:f, s:f, s:f}", "median", summary.median, "mean", summary.mean,
+                                "p95", summary.p95);
+        if (side > 0)
+            add_estimate(one, experiment_estimate(experiment, side, metric));
+        json_object_set_new(all, metrics[metric].key, one);
+    }
+    json_object_set_new(object, "metrics", all);
+    return object;
+}
+
+static void print_json(const struct comparison_plan *plan, const struct comparison *comparison)
+{
+    const struct experiment *experiment = &comparison->experiment;
+    json_t *results = json_array(), *stayed_warm = json_array();
+    for (size_t side = 1; side < arrlenu(plan->commands); side++)
+        json_array_append_new(results, json_side(plan, experiment, side));
+    EACH (file, comparison->stayed_warm)
+        json_array_append_new(stayed_warm, json_text(*file));
+
+    struct machine machine = machine_describe();
+    json_auto_t *root = json_pack(
+        "{s:o, s:o, s:b, s:I, s:f, s:I, s:o, s:s?, s:{s:o, s:i, s:o, s:o}}",
+        "results", results,
+        "baseline", json_side(plan, experiment, 0),
+        "cold", plan->is_cold,
+        "rounds", (json_int_t)experiment->rounds,
+        "margin", experiment->rules.margin,
+        "seed", (json_int_t)experiment->rules.seed,
+        "stayed_warm", stayed_warm,
+        "noise", comparison->noise,
+        "machine", "cpu", json_text(machine.cpu), "cpus", machine.cpu_count,
+        "kernel", json_text(machine.kernel),
+        "readahead_kib", machine.readahead_kib < 0 ? json_null() : json_integer(machine.readahead_kib));
+    json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    putchar('\n');
+}
+
+void compare_print(const struct comparison_plan *plan, const struct comparison *comparison,
+                   enum format format)
+{
+    if (format == FORMAT_JSON)
+        print_json(plan, comparison);
+    else if (format_is_for_people(format))
+        print_for_people(plan, &comparison->experiment, format);
+    else
+        print_rows(plan, &comparison->experiment, format);
+}

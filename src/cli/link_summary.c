@@ -1,0 +1,29 @@
+#include "cli/link_summary.h"
+
+#include "base/terminal.h"
+#include "base/text.h"
+
+static const double most_unsectioned_percent = 2;
+
+void link_summary_say(const struct link_report *report, const char *module)
+{
+    const struct check_totals *totals = &report->totals;
+    if (!report->has_symbols) {
+        warn("%s was linked by %s with its order, but has no symbols to confirm that by", module,
+             report->linker);
+        return;
+    }
+    say("%s: linked by %s, with %s of %s functions in place (%.1f%% of their bytes)", module,
+        report->linker, text_count(totals->placed).text, text_count(totals->functions).text,
+        percent(totals->placed_bytes, totals->bytes));
+    if (totals->names && percent(totals->stale, totals->names) > MOST_STALE_PERCENT)
+        warn_of(error_hint(error_new("the order for %s is stale: %.0f%% of its names no longer exist",
+                                     module, percent(totals->stale, totals->names)),
+                           "record again, and regenerate it with `huddle order`"));
+}
+
+bool link_needs_function_sections(const struct link_report *report)
+{
+    return report->unsectioned &&
+           percent(report->unsectioned, report->totals.functions) > most_unsectioned_percent;
+}

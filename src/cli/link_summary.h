@@ -1,0 +1,12 @@
+// link_summary.h: tells the user how a link went.
+#pragma once
+
+#include "link/job.h"
+
+// Below this share of its functions in place, an order has not really taken.
+#define LEAST_PLACED_PERCENT 90.0
+#define MOST_STALE_PERCENT 10.0
+
+void link_summary_say(const struct link_report *report, const char *module);
+// Whether a rebuild with -ffunction-sections would be worth its time.
+bool link_needs_function_sections(const struct link_report *report);

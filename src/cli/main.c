@@ -1,0 +1,107 @@
+#include "base/child.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "link/shim.h"
+#include "link/stash.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+enum { EXIT_USAGE = 2 };
+
+#define COMMAND_ADDRESS(name) &command_##name,
+static const struct command *const commands[] = {EACH_COMMAND(COMMAND_ADDRESS)};
+
+#ifdef __SANITIZE_ADDRESS__
+// As a shim, huddle starts with the build hook loaded ahead of the sanitizer's runtime.
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+#endif
+
+static void print_overview(FILE *out)
+{
+    const char *bold = terminal_style(out, STYLE_BOLD), *plain = terminal_style(out, STYLE_PLAIN);
+    fprintf(out,
+            "%sExamples:%s\n"
+            "  huddle optimize --build make -- ./app --version    the whole loop\n"
+            "  huddle record -o app.hud -- ./app                  or step by step\n"
+            "  huddle order app.hud\n"
+            "  huddle relink -- make\n"
+            "  huddle compare --cold ./app.old ./app\n\n"
+            "huddle makes a native program start faster by relinking it, and proves that it did.\n\n"
+            "%sCommands:%s\n",
+            bold, plain, bold, plain);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nRun `huddle COMMAND --help` for more.\n", out);
+}
+
+static struct error *dispatch(struct invocation *invocation)
+{
+    const char *name = invocation->argv[0];
+    bool asks_for_help = TEXT_IS_ANY(name, "help", "--help", "-h");
+    if (text_equal(name, "--version")) {
+        puts("huddle " HUDDLE_VERSION);
+        return NULL;
+    }
+    if (asks_for_help && invocation->argc == 1) {
+        print_overview(stdout);
+        return NULL;
+    }
+    if (asks_for_help) {
+        name = invocation->argv[1];
+        invocation->argv[1] = "--help";
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (text_equal(commands[i]->name, name)) {
+            invocation->command = commands[i];
+            stash_recover();
+            return commands[i]->run(invocation);
+        }
+    }
+    return error_usage("unknown command '%s'", name);
+}
+
+// Or the next file opened would take the place of a closed stdin, stdout or stderr.
+static void occupy_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+int main(int argc, char **argv)
+{
+    child_serve_lean_start(argc, argv);
+    shim_serve(argc, argv);
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    occupy_standard_descriptors();
+
+    struct invocation invocation = {.argc = argc - 1, .argv = argv + 1};
+    struct error *err = dispatch(&invocation);
+    if (!err && (fflush(stdout) != 0 || ferror(stdout)))
+        err = error_errno("cannot write the output");
+    if (err && err->is_usage && !err->hint)
+        err = error_hint(err, "see `huddle %s%s--help`", invocation.command ? invocation.command->name : "",
+                         invocation.command ? " " : "");
+    int exit_status = !err ? WEXITSTATUS(invocation.status) : err->is_usage ? EXIT_USAGE : EXIT_FAILURE;
+
+    struct caught_signal interrupt;
+    if (err && signal_take(&interrupt)) {
+        error_free(err);
+        say("interrupted; your binaries are as they were");
+        signal_die_by(interrupt.number);
+    }
+    if (!err && WIFSIGNALED(invocation.status))
+        signal_die_by(WTERMSIG(invocation.status));
+    report_error(err);
+    return exit_status;
+}

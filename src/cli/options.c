@@ -1,0 +1,139 @@
+#include "cli/options.h"
+
+#include "base/array.h"
+#include "base/terminal.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+
+enum {
+    FIRST_LONG_ONLY = 256,
+    HELP_COLUMN = 22,
+};
+
+const char *const goal_names[] = {"both", "startup", "speed", NULL};
+
+static void print_heading(const char *heading)
+{
+    printf("%s%s%s\n", terminal_style(stdout, STYLE_BOLD), heading,
+           terminal_style(stdout, STYLE_PLAIN));
+}
+
+static void print_help(const struct command *command, const struct option_spec *specs)
+{
+    print_heading("Examples:");
+    printf("%s\n", command->examples);
+    print_heading("Usage:");
+    printf("  huddle %s %s\n\n%s\n", command->name, command->usage, command->details);
+    print_heading("Options:");
+    for (const struct option_spec *spec = specs; spec->name; spec++) {
+        AUTO_FREE char *form = spec->letter ? text_format("-%c, ", spec->letter) : NULL;
+        text_append(&form, "--%s %s", spec->name, spec->value_name ? spec->value_name : "");
+        printf("  %-*s %s\n", HELP_COLUMN, form, spec->help);
+    }
+}
+
+static struct error *bad_value(const struct option_spec *spec, const char *value, const char *wanted)
+{
+    return error_usage("--%s takes %s, not '%s'", spec->name, wanted, value);
+}
+
+static struct error *set_choice(const struct option_spec *spec, const char *value)
+{
+    AUTO_FREE char *wanted = NULL;
+    for (int i = 0; spec->choices[i]; i++) {
+        if (text_equal(spec->choices[i], value)) {
+            *spec->choice = i;
+            return NULL;
+        }
+        text_append(&wanted, "%s%s", i == 0 ? "" : spec->choices[i + 1] ? ", " : " or ", spec->choices[i]);
+    }
+    return bad_value(spec, value, wanted);
+}
+
+static struct error *set_number(const struct option_spec *spec, const char *value)
+{
+    char *unit;
+    errno = 0;
+    if (spec->integer) {
+        *spec->integer = strtoull(value, &unit, 10);
+        bool is_valid = isdigit((unsigned char)*value) && !*unit && !errno;
+        return is_valid ? NULL : bad_value(spec, value, "a whole number");
+    }
+    double number = strtod(value, &unit);
+    bool is_number = unit != value && isfinite(number);
+    if (spec->percent) {
+        *spec->percent = number;
+        bool is_valid = is_number && number >= 0 && number <= 100 && TEXT_IS_ANY(unit, "", "%");
+        return is_valid ? NULL : bad_value(spec, value, "a percentage from 0 to 100");
+    }
+    *spec->seconds = text_equal(unit, "ms") ? number / 1000 : number;
+    bool is_valid = is_number && number > 0 && TEXT_IS_ANY(unit, "", "s", "ms");
+    return is_valid ? NULL : bad_value(spec, value, "a number of seconds above 0");
+}
+
+static struct error *set_value(const struct option_spec *spec, char *value)
+{
+    if (spec->flag)
+        *spec->flag = true;
+    else if (!value[strspn(value, " \t")])
+        return error_usage("--%s needs a value that is not empty", spec->name);
+    else if (spec->text)
+        *spec->text = value;
+    else if (spec->list)
+        arrput(*spec->list, value);
+    else
+        return spec->choice ? set_choice(spec, value) : set_number(spec, value);
+    return NULL;
+}
+
+static int code_of(const struct option_spec *specs, const struct option_spec *spec)
+{
+    return spec->letter ? spec->letter : FIRST_LONG_ONLY + (int)(spec - specs);
+}
+
+struct error *options_parse(const struct invocation *invocation, const struct option_spec *specs,
+                            char ***operands)
+{
+    AUTO_ARRAY struct option *longs = NULL;
+    AUTO_FREE char *letters = must_strdup(invocation->command->runs_program ? "+:h" : ":h");
+    for (const struct option_spec *spec = specs; spec->name; spec++) {
+        arrput(longs, ((struct option){spec->name, spec->flag ? no_argument : required_argument, NULL,
+                                       code_of(specs, spec)}));
+        if (spec->letter)
+            text_append(&letters, "%c%s", spec->letter, spec->flag ? "" : ":");
+    }
+    arrput(longs, ((struct option){"help", no_argument, NULL, 'h'}));
+    arrput(longs, (struct option){0});
+
+    char **argv = invocation->argv;
+    for (int code; (code = getopt_long(invocation->argc, argv, letters, longs, NULL)) != -1;) {
+        if (code == 'h') {
+            print_help(invocation->command, specs);
+            exit(EXIT_SUCCESS);
+        }
+        if (code == ':')
+            return error_usage("%s needs a value", argv[optind - 1]);
+        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_ONLY)
+            return error_usage("unknown option -%c", optopt);
+        if (code == '?')
+            return error_usage("unknown option %s", argv[optind - 1]);
+        for (const struct option_spec *spec = specs; spec->name; spec++)
+            if (code_of(specs, spec) == code)
+                TRY(set_value(spec, optarg));
+    }
+    *operands = argv + optind;
+    return NULL;
+}
+
+struct error *options_check_symbols(char *const *places)
+{
+    EACH (place, places)
+        if (access(*place, R_OK) != 0)
+            return error_hint(error_errno("cannot read --symbols %s", *place),
+                              "name a debug file, or a folder of them");
+    return NULL;
+}

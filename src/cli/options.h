@@ -1,0 +1,46 @@
+// options.h: one table for each command feeds both its parser and its help.
+#pragma once
+
+#include "cli/command.h"
+
+#include <stdint.h>
+
+// Exactly one of the targets is set. It keeps its value unless the option is given.
+struct option_spec {
+    const char *name;
+    const char *value_name; // NULL for a flag
+    const char *help;
+    char letter; // or 0
+
+    bool *flag;
+    const char **text;
+    char ***list; // array of borrowed strings, for an option that may be repeated
+    double *seconds;
+    double *percent;
+    uint64_t *integer;
+    int *choice; // an index into `choices`, which is NULL-terminated
+    const char *const *choices;
+};
+
+// The table ends in a zeroed row. `operands` gets the NULL-terminated rest of the command line.
+// For --help it prints the help and exits.
+MUST_USE struct error *options_parse(const struct invocation *invocation,
+                                     const struct option_spec *specs, char ***operands);
+
+// Rows that several commands have.
+#define OPTION_SYMBOLS(target) \
+    {"symbols", "DIR", "find debug files here (a folder or a file; repeatable)", .list = (target)}
+#define OPTION_FORMAT(target) \
+    {"format", "F", "text (default), csv, tsv, json or markdown", .choice = (target), .choices = format_names}
+#define OPTION_GOAL(target) \
+    {"goal", "G", "startup, speed or both (default)", .choice = (target), .choices = goal_names}
+
+enum goal {
+    GOAL_BOTH,
+    GOAL_STARTUP,
+    GOAL_SPEED,
+};
+extern const char *const goal_names[];
+
+// A mistyped --symbols would otherwise show only as names that are missing.
+MUST_USE struct error *options_check_symbols(char *const *places);

@@ -1,0 +1,192 @@
+#include "cli/proof.h"
+
+#include "base/array.h"
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/terminal.h"
+#include "link/swap.h"
+
+static const double default_budget = 60;
+
+static const struct row {
+    const char *label;
+    bool is_cold;
+    enum metric metric;
+    bool decides;
+} rows[] = {
+    {"Cold time", true, METRIC_WALL_TIME, true},
+    {"Warm time", false, METRIC_WALL_TIME, true},
+    {"Peak RSS", false, METRIC_PEAK_RSS, true},
+    {"Read from disk", true, METRIC_BYTES_READ, false},
+    {"Page faults", false, METRIC_MINOR_FAULTS, false},
+};
+
+static struct error *switch_builds(void *context, size_t side)
+{
+    const struct proof_plan *plan = context;
+    return swap_to(plan->modules, side == 0 ? STAND_IN_OLD : STAND_IN_NEW);
+}
+
+static struct error *run_build(const struct proof_plan *plan, enum stand_in build,
+                               const struct run_rules *rules, const char *command, int *status)
+{
+    TRY(swap_to(plan->modules, build));
+    TRY(run_prepare(rules));
+    CLEANUP(catalog) struct catalog catalog = {.selection = &rules->selection};
+    struct run_result result = {0};
+    struct error *err =
+        run_command(&(struct run_plan){command, rules, rules->selection.until ? &catalog : NULL}, &result);
+    *status = result.status;
+    return err;
+}
+
+struct error *proof_check_behaviour(const struct proof_plan *plan, char *const *commands)
+{
+    const struct run_rules *rules = &plan->options->run;
+    EACH (command, commands) {
+        int before, after;
+        TRY(run_build(plan, STAND_IN_OLD, rules, *command, &before));
+        struct error *err = run_build(plan, STAND_IN_NEW, rules, *command, &after);
+        if (!err && after != before) {
+            AUTO_FREE char *ending = status_describe(after);
+            err = error_new("`%s` %s", *command, ending);
+        }
+        if (err)
+            return error_hint(error_context(err, "the relinked program does not exit as the original did"),
+                              "the original is back; look for code that depends on function addresses, "
+                              "or reset state between runs with --prepare");
+    }
+    return NULL;
+}
+
+static size_t verdict_count(const struct proof_plan *plan)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        count += rows[i].decides && (plan->with_cold || !rows[i].is_cold);
+    return count * arrlenu(plan->tests);
+}
+
+static struct error *measure(const struct proof_plan *plan, const char *command, bool is_cold,
+                             double seconds, struct comparison *out)
+{
+    AUTO_ARRAY char **commands = NULL;
+    arrput(commands, (char *)command);
+    arrput(commands, (char *)command);
+    struct comparison_plan comparison = {
+        .commands = commands,
+        .run_rules = &plan->options->run,
+        .rules = timing_rules(plan->options, verdict_count(plan)),
+        .is_cold = is_cold,
+        .label = is_cold ? "cold runs" : "warm runs",
+        .switch_to = switch_builds,
+        .context = (void *)plan,
+    };
+    comparison.rules.deadline = clock_now() + seconds;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        comparison.rules.decides[rows[i].metric] |= rows[i].decides && rows[i].is_cold == is_cold;
+    TRY(comparison_run(&comparison, out));
+    comparison_say_caveats(out);
+    return NULL;
+}
+
+struct error *proof_measure(const struct proof_plan *plan, struct test_proof **out)
+{
+    double deadline = deadline_after(plan->options->budget > 0 ? plan->options->budget : default_budget);
+    double shares = (double)arrlen(plan->tests) * (plan->with_cold ? 2 : 1);
+    EACH (test, plan->tests) {
+        say("timing old against new: %s", *test);
+        arrput(*out, ((struct test_proof){.command = *test}));
+        struct test_proof *proof = &arrlast(*out);
+        struct error *err =
+            plan->with_cold ? measure(plan, *test, true, (deadline - clock_now()) / shares--, &proof->cold) : NULL;
+        if (err && proof->cold.cannot_be_cold) {
+            warn_of(TAKE(err));
+            proof->cold.experiment.rounds = 0;
+        }
+        TRY(err);
+        TRY(measure(plan, *test, false, (deadline - clock_now()) / shares--, &proof->warm));
+    }
+    return NULL;
+}
+
+void proof_cleanup(struct test_proof **proofs)
+{
+    EACH (proof, *proofs) {
+        comparison_cleanup(&proof->cold);
+        comparison_cleanup(&proof->warm);
+    }
+    arrfree(*proofs);
+}
+
+// NULL if the row was not measured.
+static const struct experiment *experiment_for(const struct test_proof *proof, const struct row *row)
+{
+    const struct experiment *experiment = row->is_cold ? &proof->cold.experiment : &proof->warm.experiment;
+    return experiment->rounds ? experiment : NULL;
+}
+
+static void add_row(struct table *table, const struct experiment *experiment, const struct row *row)
+{
+    struct estimate estimate = experiment_estimate(experiment, 1, row->metric);
+    table_text(table, "%s", row->label);
+    EACH (side, experiment->sides)
+        table_text(table, "%s", metric_text(row->metric, summarize(side->values[row->metric]).median).text);
+    table_estimate(table, &estimate);
+    const char *verdict = verdict_name(estimate.verdict);
+    if (row->metric != METRIC_WALL_TIME && estimate.verdict == VERDICT_FASTER)
+        verdict = "smaller";
+    if (row->metric != METRIC_WALL_TIME && estimate.verdict == VERDICT_SLOWER)
+        verdict = "larger";
+    table_text(table, "%s", row->decides ? verdict : "");
+}
+
+void proof_print(const struct test_proof *proofs)
+{
+    EACH (proof, proofs) {
+        CLEANUP(table) struct table table = {0};
+        static const char *const names[] = {"", "Before", "After", "Ratio", "95% interval", "Verdict"};
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            table_column(&table, names[i], i > 0 && i + 1 < COUNT_OF(names));
+        for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
+            if (experiment_for(proof, row))
+                add_row(&table, experiment_for(proof, row), row);
+
+        printf("\n%s", terminal_style(stdout, STYLE_BOLD));
+        terminal_put(stdout, proof->command);
+        printf("%s\n", terminal_style(stdout, STYLE_PLAIN));
+        table_print(&table, FORMAT_TEXT, stdout);
+        AUTO_FREE char *machine = machine_text(proof->cold.experiment.rounds > 0);
+        printf("Medians of %zu cold and %zu warm pairs on %s.\n", proof->cold.experiment.rounds,
+               proof->warm.experiment.rounds, machine);
+    }
+}
+
+char *proof_objection(const struct test_proof *proofs)
+{
+    bool any_better = false, any_undecided = false, too_few_runs = false;
+    double margin = 0;
+    EACH (proof, proofs) {
+        for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+            const struct experiment *experiment = experiment_for(proof, row);
+            if (!experiment || !row->decides)
+                continue;
+            struct estimate estimate = experiment_estimate(experiment, 1, row->metric);
+            if (estimate.verdict == VERDICT_SLOWER)
+                return text_format("the relink makes `%s` worse (%s: %.3f of what it was)",
+                                   proof->command, row->label, estimate.ratio);
+            any_better |= estimate.verdict == VERDICT_FASTER;
+            any_undecided |= estimate.verdict == VERDICT_UNDECIDED;
+            too_few_runs |= !isfinite(estimate.high);
+            margin = experiment->rules.margin;
+        }
+    }
+    if (any_better)
+        return NULL;
+    if (too_few_runs)
+        return must_strdup("the budget allowed too few runs to rise above the noise; raise --budget");
+    if (any_undecided)
+        return must_strdup("any difference is too small to tell from this machine's noise; a larger "
+                       "--budget or a quieter machine may settle it");
+    return text_format("the difference is too small, within %g%%", 100 * margin);
+}

@@ -1,0 +1,14 @@
+// recipe.h: the lines that apply an order in the user's own build, with no need of huddle.
+#pragma once
+
+#include "link/linker.h"
+
+struct recipe_module {
+    const char *path;      // absolute
+    const char *form_path; // absolute
+    const struct linker *linker;
+};
+
+// Prints them to stdout, for the build system that `build_command` and the modules point to.
+void recipe_print(const char *build_command, const char *orders_folder,
+                  const struct recipe_module *modules);

@@ -1,0 +1,44 @@
+// timing.h: what `compare` and `optimize` share: their options, and how they show a measurement.
+#pragma once
+
+#include "analyze/table.h"
+#include "base/text.h"
+#include "cli/options.h"
+#include "measure/comparison.h"
+
+#define ALPHA 0.05 // for all of one command's verdicts together
+
+struct timing_options {
+    struct run_rules run;
+    const char *ready;
+    double budget; // 0 for the default
+    double margin_percent;
+    uint64_t seed;
+};
+
+#define TIMING_OPTIONS(options)                                                                    \
+    {"until", "FUNCTION", "end each run when it is first called", .text = &(options).run.selection.until}, \
+    {"ready", "PATTERN", "end each run at a line of output (a regular expression)", .text = &(options).ready}, \
+    {"prepare", "CMD", "run this before each run, untimed", .text = &(options).run.prepare},       \
+    {"timeout", "SECONDS", "fail a longer run (default: 60 with --until or --ready)", .seconds = &(options).run.timeout}, \
+    {"allow-failure", NULL, "accept an exit status other than 0", .flag = &(options).run.allow_failure}, \
+    {"margin", "PERCENT", "differences within this are equivalent (default 1)", .percent = &(options).margin_percent}, \
+    {"seed", "N", "for the order of the runs (default: random)", .integer = &(options).seed},      \
+    {"module", "NAME", "include this system library (a glob; repeatable)", .list = &(options).run.selection.modules}, \
+    OPTION_SYMBOLS(&(options).run.selection.symbols)
+
+struct timing_options timing_defaults(void);
+// Call after parsing.
+MUST_USE struct error *timing_options_finish(struct timing_options *options);
+void timing_options_cleanup(struct timing_options *options);
+
+// Rules for one of `verdict_count` verdicts, with no deadline or deciding metric yet.
+struct experiment_rules timing_rules(const struct timing_options *options, size_t verdict_count);
+
+struct short_text metric_text(enum metric metric, double value);
+// Adds the cells "0.41" and "0.39 to 0.43".
+void table_estimate(struct table *table, const struct estimate *estimate);
+// "AMD EPYC, 2 CPUs, Linux 6.1". The caller frees it.
+char *machine_text(bool with_readahead);
+// Warns of noise, and names the files that stayed warm.
+void comparison_say_caveats(const struct comparison *comparison);

@@ -1,0 +1,141 @@
+// Both ends are the same executable, so the encoding is private and has no version.
+#include "link/job.h"
+
+#include "base/array.h"
+#include "base/bytes.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+
+enum { JOB_FILE_LIMIT = 256 << 20 };
+
+static void write_strings(uint8_t **out, char *const *strings)
+{
+    write_varint(out, arrlenu(strings));
+    EACH (text, strings)
+        write_string(out, *text);
+}
+
+static char **read_strings(struct reader *in)
+{
+    char **strings = NULL;
+    for (uint64_t left = read_varint(in); left > 0 && !in->failed; left--)
+        arrput(strings, must_strdup(read_string(in)));
+    return strings;
+}
+
+struct error *job_write(const char *folder, const struct link_target *targets)
+{
+    AUTO_ARRAY uint8_t *out = NULL;
+    EACH (target, targets) {
+        write_string(&out, target->name);
+        write_string(&out, target->order_path);
+        write_string(&out, target->path);
+        write_strings(&out, target->files);
+        write_string(&out, target->id.text);
+    }
+    AUTO_FREE char *path = path_join(folder, "targets");
+    return file_write(path, out, arrlenu(out));
+}
+
+struct error *job_read(const char *folder, struct link_target **out)
+{
+    AUTO_FREE char *path = path_join(folder, "targets");
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    TRY(file_read(path, JOB_FILE_LIMIT, &bytes));
+    for (struct reader in = reader_over(bytes, arrlenu(bytes)); reader_left(&in);) {
+        struct link_target target = {.name = must_strdup(read_string(&in))};
+        target.order_path = must_strdup(read_string(&in));
+        target.path = must_strdup(read_string(&in));
+        target.files = read_strings(&in);
+        target.id = build_id_of_text(read_string(&in));
+        arrput(*out, target);
+    }
+    return NULL;
+}
+
+void link_targets_cleanup(struct link_target **targets)
+{
+    EACH (target, *targets) {
+        free(target->name);
+        free(target->order_path);
+        free(target->path);
+        strings_cleanup(&target->files);
+    }
+    arrfree(*targets);
+}
+
+struct error *job_add_report(const char *folder, const struct link_report *report)
+{
+    AUTO_ARRAY uint8_t *out = NULL;
+    write_varint(&out, report->target);
+    const char *texts[] = {report->output, report->linker, report->form_path, report->failure,
+                           report->hint};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        write_string(&out, texts[i] ? texts[i] : "");
+    write_varint(&out, report->is_certain);
+    write_varint(&out, report->has_symbols);
+    write_bytes(&out, &report->totals, sizeof report->totals);
+    write_varint(&out, report->unsectioned);
+    write_strings(&out, report->unsectioned_objects);
+    write_strings(&out, report->unsectioned_files);
+    write_strings(&out, report->inputs);
+
+    // One appending write keeps the reports of parallel links apart.
+    AUTO_FREE char *path = path_join(folder, "reports");
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    return fd_write(fd, out, arrlenu(out)) ? NULL : error_errno("cannot write %s", path);
+}
+
+static struct link_report read_report(struct reader *in)
+{
+    struct link_report report = {.target = read_varint(in)};
+    char **texts[] = {&report.output, &report.linker, &report.form_path, &report.failure,
+                      &report.hint};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = must_strdup(read_string(in));
+    report.is_certain = read_varint(in);
+    report.has_symbols = read_varint(in);
+    const uint8_t *totals = read_bytes(in, sizeof report.totals);
+    if (totals)
+        memcpy(&report.totals, totals, sizeof report.totals);
+    report.unsectioned = read_varint(in);
+    report.unsectioned_objects = read_strings(in);
+    report.unsectioned_files = read_strings(in);
+    report.inputs = read_strings(in);
+    return report;
+}
+
+struct link_report *job_take_reports(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, "reports");
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    if (!succeeded(file_read(path, JOB_FILE_LIMIT, &bytes)))
+        return NULL;
+    unlink(path);
+    struct link_report *reports = NULL;
+    for (struct reader in = reader_over(bytes, arrlenu(bytes)); reader_left(&in);)
+        arrput(reports, read_report(&in));
+    return reports;
+}
+
+void link_report_cleanup(struct link_report *report)
+{
+    free(report->output);
+    free(report->linker);
+    free(report->form_path);
+    free(report->failure);
+    free(report->hint);
+    strings_cleanup(&report->unsectioned_objects);
+    strings_cleanup(&report->unsectioned_files);
+    strings_cleanup(&report->inputs);
+}
+
+void link_reports_cleanup(struct link_report **reports)
+{
+    EACH (report, *reports)
+        link_report_cleanup(report);
+    arrfree(*reports);
+}

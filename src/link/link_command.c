@@ -1,0 +1,184 @@
+#include "link/link_command.h"
+
+#include "base/array.h"
+#include "base/bytes.h"
+#include "base/child.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "link/order_file.h"
+
+enum { MOST_RESPONSE_DEPTH = 16 };
+
+static void add_argument(struct link_command *command, const char *argument, int depth)
+{
+    AUTO_FREE char *response =
+        *argument == '@' && depth < MOST_RESPONSE_DEPTH ? file_read_small(argument + 1) : NULL;
+    if (!response) {
+        arrput(command->arguments, must_strdup(argument));
+        return;
+    }
+    command->had_response_file = true;
+    AUTO_STRINGS char **words = shell_split(response);
+    EACH (word, words)
+        add_argument(command, *word, depth + 1);
+}
+
+// The option without its dashes, or "" for an argument that is none.
+static const char *option_name(const char *argument)
+{
+    return *argument == '-' ? argument + 1 + (argument[1] == '-') : "";
+}
+
+// The value of `-x VALUE`, `-xVALUE`, `--long VALUE` or `--long=VALUE` at `*at`, which then
+// stands on the last argument used. NULL if that is another option.
+static const char *option_value(char *const *arguments, size_t *at, char letter, const char *name)
+{
+    const char *argument = arguments[*at];
+    const char *rest = text_after(option_name(argument), name);
+    if (rest && *rest == '=')
+        return rest + 1;
+    if (!rest || *rest)
+        rest = letter && argument[0] == '-' && argument[1] == letter ? argument + 2 : NULL;
+    if (!rest || *rest)
+        return rest;
+    return *at + 1 < arrlenu(arguments) ? arguments[++*at] : NULL;
+}
+
+static char *find_library(const char *name, const char *const *folders, bool only_static)
+{
+    EACH (folder, folders) {
+        AUTO_FREE char *shared = text_format("%s/lib%s.so", *folder, name);
+        AUTO_FREE char *archive = *name == ':' ? path_join(*folder, name + 1)
+                                               : text_format("%s/lib%s.a", *folder, name);
+        if (!only_static && path_is_file(shared))
+            return TAKE(shared);
+        if (path_is_file(archive))
+            return TAKE(archive);
+    }
+    return NULL;
+}
+
+// Options whose value is a file that is no input.
+static bool names_other_file(const char *option)
+{
+    return TEXT_IS_ANY(option, "o", "output", "plugin", "dynamic-linker", "soname", "h", "Map", "T",
+                       "script", "version-script", "dynamic-list", "R", "just-symbols");
+}
+
+static void find_inputs(struct link_command *command, const char *const *folders)
+{
+    bool only_static = false, is_whole = false;
+    for (size_t at = command->fixed_count; at < arrlenu(command->arguments); at++) {
+        const char *argument = command->arguments[at], *option = option_name(argument);
+        struct link_input input = {.argument = at, .is_whole_archive = is_whole};
+        const char *library;
+        if (TEXT_IS_ANY(option, "Bstatic", "static", "dn", "Bdynamic", "dy"))
+            only_static = !TEXT_IS_ANY(option, "Bdynamic", "dy");
+        else if (TEXT_IS_ANY(option, "whole-archive", "no-whole-archive"))
+            is_whole = *option == 'w';
+        else if (names_other_file(option))
+            at++;
+        else if ((library = option_value(command->arguments, &at, 'l', "library")))
+            input.path = find_library(library, folders, only_static);
+        else if (!*option && path_is_file(argument))
+            input.path = must_strdup(argument);
+        input.argument_count = at - input.argument + 1;
+        if (input.path)
+            arrput(command->inputs, input);
+    }
+}
+
+struct link_command link_command_parse(char *const *argv)
+{
+    struct link_command command = {.output = "a.out", .fixed_count = 1};
+    arrput(command.arguments, must_strdup(argv[0]));
+    for (char *const *argument = argv + 1; *argument; argument++)
+        add_argument(&command, *argument, 0);
+    if (arrlen(command.arguments) >= 3 && text_equal(command.arguments[1], "-flavor"))
+        command.fixed_count = 3;
+
+    AUTO_ARRAY const char **folders = NULL;
+    for (size_t at = command.fixed_count; at < arrlenu(command.arguments); at++) {
+        const char *value;
+        if ((value = option_value(command.arguments, &at, 'o', "output")))
+            command.output = value;
+        else if ((value = option_value(command.arguments, &at, 'L', "library-path")))
+            arrput(folders, value);
+    }
+    find_inputs(&command, folders);
+    command.is_final = command.inputs && !link_command_has(&command, "r") &&
+                       !link_command_has(&command, "relocatable") &&
+                       !link_command_has(&command, "version");
+    return command;
+}
+
+void link_command_cleanup(struct link_command *command)
+{
+    strings_cleanup(&command->arguments);
+    EACH (input, command->inputs)
+        free(input->path);
+    arrfree(command->inputs);
+}
+
+bool link_command_has(const struct link_command *command, const char *option)
+{
+    EACH (argument, command->arguments) {
+        const char *rest = text_after(option_name(*argument), option);
+        if (rest && (*rest == '\0' || *rest == '='))
+            return true;
+    }
+    return false;
+}
+
+static bool skip_own_order(char *const *arguments, size_t *at)
+{
+    size_t end = *at;
+    const char *script = option_value(arguments, &end, 'T', "script");
+    if (script && strstr(script, ORDER_FILE_STEM)) {
+        *at = end;
+        return true;
+    }
+    return option_value(arguments, at, 0, "symbol-ordering-file") ||
+           option_value(arguments, at, 0, "section-ordering-file") ||
+           option_value(arguments, at, 0, "call-graph-ordering-file");
+}
+
+static struct error *write_response_file(const char *path, char *const *arguments, size_t count)
+{
+    AUTO_ARRAY uint8_t *text = NULL;
+    for (size_t i = 0; i < count; i++) {
+        arrput(text, '"');
+        for (const char *at = arguments[i]; *at; at++) {
+            if (*at == '"' || *at == '\\')
+                arrput(text, '\\');
+            arrput(text, (uint8_t)*at);
+        }
+        write_line(&text, "\"");
+    }
+    return file_write(path, text, arrlenu(text));
+}
+
+struct error *link_command_run(const struct link_command *command, char *const *arguments,
+                               char *const *extra, const char *scratch_folder, int *status)
+{
+    AUTO_ARRAY char **argv = NULL;
+    size_t fixed = command->fixed_count;
+    for (size_t at = 0; at < fixed; at++)
+        arrput(argv, arguments[at]);
+    EACH (argument, extra)
+        arrput(argv, *argument);
+    for (size_t at = fixed; at < arrlenu(arguments); at++)
+        if (!skip_own_order(arguments, &at))
+            arrput(argv, arguments[at]);
+
+    AUTO_FREE char *response = text_format("@%s/arguments-%d", scratch_folder, getpid());
+    if (command->had_response_file) { // it may be too long for exec
+        TRY(write_response_file(response + 1, argv + fixed, arrlenu(argv) - fixed));
+        arrsetlen(argv, fixed);
+        arrput(argv, response);
+    }
+    arrput(argv, NULL);
+    return child_run(&(struct child_plan){.argv = argv}, status);
+}

@@ -1,0 +1,31 @@
+// link_command.h: a linker's command line, understood as far as ordering needs.
+#pragma once
+
+#include "base/error.h"
+
+struct link_input {
+    char *path;
+    size_t argument;       // where it stands
+    size_t argument_count; // 2 for `-l foo`
+    bool is_whole_archive;
+};
+
+struct link_command {
+    char **arguments;   // array: the linker, then its arguments with response files expanded
+    size_t fixed_count; // of those at the front that must stay there
+    bool had_response_file;
+    const char *output;
+    bool is_final; // links a program or library, rather than an object or nothing at all
+    struct link_input *inputs; // array: files named, and the libraries that -l finds
+};
+
+struct link_command link_command_parse(char *const *argv);
+void link_command_cleanup(struct link_command *command);
+
+// Whether an option is given, with one dash or two, with or without a value.
+bool link_command_has(const struct link_command *command, const char *option);
+
+// Runs the linker with `extra` in front of `arguments`, leaving out any order that the build
+// passes itself. Both are arrays, and `arguments` starts as the command's own do.
+MUST_USE struct error *link_command_run(const struct link_command *command, char *const *arguments,
+                                        char *const *extra, const char *scratch_folder, int *status);

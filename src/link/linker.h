@@ -1,0 +1,53 @@
+// linker.h: how each linker is told an order. A new linker is one file and one row.
+#pragma once
+
+#include "link/link_command.h"
+#include "link/sections.h"
+
+#include <stdint.h>
+
+struct linker_job {
+    const struct link_command *command;
+    const char *form_path; // holds what the linker's `write` gave
+    const char *scratch_folder;
+    const enum input_kind *input_kinds; // one for each of the command's inputs
+};
+
+struct linker {
+    const char *name;
+    const char *banner;    // found in what --version prints
+    const char *extension; // of <Module>.linkorder.*
+    const char *option;    // takes the file's path, joined on; NULL if there is none
+    const char *companion; // an option that should go with it, or NULL
+
+    // Appends the order in the linker's own form.
+    void (*write)(uint8_t **out, const char *const *names, struct homes *homes);
+    // For a linker with no option.
+    struct error *(*link)(const struct linker_job *job, int *status);
+};
+
+// Tried in this order: the banners of the first two mention the others.
+#define EACH_LINKER(ROW) \
+    ROW(mold)            \
+    ROW(lld)             \
+    ROW(gold)            \
+    ROW(gnu_ld)
+
+#define DECLARE_LINKER(name) extern const struct linker linker_##name;
+EACH_LINKER(DECLARE_LINKER)
+#undef DECLARE_LINKER
+
+const struct linker *linker_named(const char *name); // or NULL
+// Asks the linker itself, since `ld` can be any of them. NULL if it is none that huddle knows.
+const struct linker *linker_of_command(const struct link_command *command);
+
+// The linker's arguments for an order in its own form, as an array of heap strings.
+char **linker_arguments(const struct linker *linker, const char *form_path);
+// The same as arguments for a compiler driver.
+char **linker_driver_flags(const struct linker *linker, const char *form_path);
+
+MUST_USE struct error *linker_link(const struct linker *linker, const struct linker_job *job,
+                                   int *status);
+
+// The output section for the ordered code, in GNU ld's script language.
+void gnu_ld_write_sections(uint8_t **out, const char *const *names, struct homes *homes);

@@ -1,0 +1,90 @@
+#include "link/manifest.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "base/lines.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <jansson.h>
+
+static const char manifest_name[] = "linkorder.json";
+enum { MANIFEST_LIMIT = 16 << 20 };
+
+// Relative paths let a checkout move, as long as the two have more in common than the root.
+static char *relative_path(const char *path, const char *folder)
+{
+    AUTO_FREE char *base = path_resolve(folder);
+    char *relative = must_strdup("");
+    while (!path_is_inside(path, base) && strrchr(base, '/') != base) {
+        *strrchr(base, '/') = '\0';
+        text_append(&relative, "../");
+    }
+    const char *rest = text_after(path, base);
+    if (rest && *rest == '/') {
+        text_append(&relative, "%s", rest + 1);
+        return relative;
+    }
+    free(relative);
+    return must_strdup(path);
+}
+
+static struct error *load(const char *path, json_t **modules)
+{
+    AUTO_ARRAY uint8_t *text = NULL;
+    struct error *err = text_file_read(path, MANIFEST_LIMIT, &text);
+    if (!err) {
+        json_error_t fault;
+        json_auto_t *root = json_loads((char *)text, 0, &fault);
+        *modules = json_incref(json_object_get(root, "modules"));
+        if (!root)
+            err = error_new("%s, line %d: %s", path, fault.line, fault.text);
+        else if (!json_is_object(*modules))
+            err = error_new("%s lists no modules", path);
+    }
+    return error_hint(err, "delete it, or write it again with `huddle order`");
+}
+
+struct error *manifest_read(const char *folder, struct manifest_entry **out)
+{
+    AUTO_FREE char *path = path_join(folder, manifest_name);
+    if (!path_exists(path))
+        return NULL;
+    json_auto_t *modules = NULL;
+    TRY(load(path, &modules));
+    for (void *at = json_object_iter(modules); at; at = json_object_iter_next(modules, at)) {
+        const char *module, *id;
+        if (json_unpack(json_object_iter_value(at), "{s:s, s:s}", "path", &module, "build_id", &id))
+            continue;
+        AUTO_FREE char *joined = *module == '/' ? must_strdup(module) : path_join(folder, module);
+        arrput(*out, ((struct manifest_entry){must_strdup(json_object_iter_key(at)),
+                                              path_resolve(joined), build_id_of_text(id)}));
+    }
+    return NULL;
+}
+
+void manifest_cleanup(struct manifest_entry **entries)
+{
+    EACH (entry, *entries) {
+        free(entry->name);
+        free(entry->path);
+    }
+    arrfree(*entries);
+}
+
+struct error *manifest_update(const char *folder, const struct manifest_entry *entries)
+{
+    AUTO_FREE char *path = path_join(folder, manifest_name);
+    json_auto_t *earlier = NULL;
+    json_auto_t *modules = succeeded(load(path, &earlier)) ? json_incref(earlier) : json_object();
+    EACH (entry, entries) {
+        AUTO_FREE char *module = relative_path(entry->path, folder);
+        // JSON cannot hold a name that is not UTF-8. Such a module is found by its file name.
+        json_object_set_new(modules, entry->name,
+                            json_pack("{s:s, s:s}", "path", module, "build_id", entry->id.text));
+    }
+    json_auto_t *root = json_pack("{s:O}", "modules", modules);
+    AUTO_FREE char *text = json_dumps(root, JSON_INDENT(2) | JSON_SORT_KEYS);
+    text_append(&text, "\n");
+    return file_write(path, text, strlen(text));
+}

@@ -1,0 +1,21 @@
+// manifest.h: linkorder.json, which says for which file each order file in its folder was made.
+//
+// It lets a module be found when the build links it under another name. Order files work
+// without it.
+#pragma once
+
+#include "base/error.h"
+#include "symbols/build_id.h"
+
+struct manifest_entry {
+    char *name; // the order file's, without its suffix
+    char *path; // absolute here; in the file, relative to the folder if it is near
+    struct build_id id;
+};
+
+// A missing manifest is an empty array.
+MUST_USE struct error *manifest_read(const char *folder, struct manifest_entry **out);
+void manifest_cleanup(struct manifest_entry **entries);
+
+// Adds an array of entries, and keeps those that the manifest has for other order files.
+MUST_USE struct error *manifest_update(const char *folder, const struct manifest_entry *entries);

@@ -1,0 +1,103 @@
+// mold has no option for an order, but keeps each input section whole. So GNU ld first merges the
+// user's objects into one, with the ordered code in one section, and mold links that.
+#include "base/child.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "link/linker.h"
+
+static struct error *cannot_prelink(const struct linker_job *job, const char *reason)
+{
+    return error_hint(error_new("cannot order %s: mold takes no order, and %s", job->command->output,
+                                reason),
+                      "link this module with lld instead: -fuse-ld=lld");
+}
+
+// Merging binds the objects' references to each other early, which these options would not have.
+static const char *obstacle(const struct linker_job *job)
+{
+    for (size_t i = 0; i < arrlenu(job->command->inputs); i++)
+        if (job->input_kinds[i] == INPUT_LTO)
+            return "with LTO there is no code yet to put in order for it";
+    if (link_command_has(job->command, "wrap") || link_command_has(job->command, "defsym") ||
+        link_command_has(job->command, "exclude-libs") || link_command_has(job->command, "start-lib"))
+        return "merging its inputs first would defeat --wrap, --defsym, --exclude-libs or --start-lib";
+    return NULL;
+}
+
+static bool is_merged(const struct linker_job *job, const struct link_input *input)
+{
+    AUTO_FREE char *path = path_resolve(input->path);
+    const char *name = path_name(path);
+    bool is_glue = strstr(name, "crt1.o") || text_starts_with(name, "crtbegin") ||
+                   text_starts_with(name, "crtend") || TEXT_IS_ANY(name, "crti.o", "crtn.o");
+    bool is_runtime = path_is_system(path) && (text_starts_with(name, "libgcc") ||
+                                               TEXT_IS_ANY(name, "libc.a", "libc_nonshared.a"));
+    return job->input_kinds[input - job->command->inputs] != INPUT_OTHER && !is_glue && !is_runtime;
+}
+
+static struct error *prelink(const struct linker_job *job, const char *merged)
+{
+    AUTO_FREE char *gnu_ld = NULL;
+    if (!succeeded(program_find("ld.bfd", &gnu_ld)))
+        return cannot_prelink(job, "GNU ld (ld.bfd), which would put its inputs in order, is missing");
+
+    const char *start[] = {gnu_ld, "-r", "--force-group-allocation", "-o", merged,
+                           "--start-group"};
+    AUTO_ARRAY char **arguments = NULL;
+    for (size_t i = 0; i < COUNT_OF(start); i++)
+        arrput(arguments, (char *)start[i]);
+    EACH (input, job->command->inputs) {
+        if (!is_merged(job, input))
+            continue;
+        arrput(arguments, input->is_whole_archive ? "--whole-archive" : "--no-whole-archive");
+        arrput(arguments, input->path);
+    }
+    arrput(arguments, "--end-group");
+
+    AUTO_STRINGS char **script = linker_arguments(&linker_gnu_ld, job->form_path);
+    int status;
+    TRY(link_command_run(job->command, arguments, script, job->scratch_folder, &status));
+    return status == 0 ? NULL : cannot_prelink(job, "GNU ld could not merge its inputs");
+}
+
+// The merged object takes the first input's place. Archives stay, for what later inputs need.
+static char **arguments_with(const struct linker_job *job, char *merged)
+{
+    char *const *original = job->command->arguments;
+    char **arguments = NULL;
+    size_t next = 0;
+    EACH (input, job->command->inputs) {
+        if (!is_merged(job, input))
+            continue;
+        while (next < input->argument)
+            arrput(arguments, original[next++]);
+        if (merged)
+            arrput(arguments, TAKE(merged));
+        if (input->is_whole_archive || job->input_kinds[input - job->command->inputs] == INPUT_OBJECT)
+            next += input->argument_count;
+    }
+    while (next < arrlenu(original))
+        arrput(arguments, original[next++]);
+    return arguments;
+}
+
+static struct error *link_through_prelink(const struct linker_job *job, int *status)
+{
+    const char *reason = obstacle(job);
+    if (reason)
+        return cannot_prelink(job, reason);
+    AUTO_FREE char *merged = text_format("%s/merged-%d.o", job->scratch_folder, getpid());
+    TRY(prelink(job, merged));
+    AUTO_ARRAY char **arguments = arguments_with(job, merged);
+    TRY(link_command_run(job->command, arguments, NULL, job->scratch_folder, status));
+    unlink(merged);
+    return *status == 0 ? NULL : cannot_prelink(job, "it could not link the merged inputs");
+}
+
+const struct linker linker_mold = {
+    .name = "mold",
+    .banner = "mold ",
+    .extension = ".ld",
+    .write = gnu_ld_write_sections,
+    .link = link_through_prelink,
+};

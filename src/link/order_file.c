@@ -1,0 +1,112 @@
+#include "link/order_file.h"
+
+#include "base/array.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <ctype.h>
+
+enum {
+    ORDER_FILE_LIMIT = 512 << 20,
+    CARGO_HASH_DIGITS = 16,
+};
+
+struct error *order_file_read(const char *path, struct order_file *out)
+{
+    struct error *err = lines_read(path, ORDER_FILE_LIMIT, &out->lines);
+    if (err && path_is_file(path) && access(path, R_OK) == 0)
+        return error_hint(err, "name a " ORDER_FILE_SUFFIX " file, as `huddle order` writes them");
+    TRY(err);
+    AUTO_MAP struct name_map *seen = NULL;
+    EACH (line, out->lines.items)
+        if (line->text[0] != '#' && name_map_add(&seen, line->text))
+            arrput(out->names, line->text);
+    if (!out->names)
+        return error_hint(error_new("%s is empty: it lists no functions", path),
+                          "write it again with `huddle order`");
+    return NULL;
+}
+
+void order_file_cleanup(struct order_file *file)
+{
+    arrfree(file->names);
+    lines_cleanup(&file->lines);
+}
+
+char *module_stem(const char *path)
+{
+    const char *name = path_name(path);
+    const char *end = strstr(name, ".so.");
+    if (!end)
+        end = strrchr(name, '.');
+    bool has_extension = end && end > name && isalpha((unsigned char)end[1]); // python3.11 has none
+    return has_extension ? must_strndup(name, (size_t)(end - name)) : must_strdup(name);
+}
+
+// Depth 0 is the stem and 1 the file name. Each further one puts a folder's name in front.
+static char *name_at_depth(const char *path, size_t depth)
+{
+    if (depth == 0)
+        return module_stem(path);
+    const char *start = path + strlen(path);
+    while (start > path && (start[-1] != '/' || --depth > 0))
+        start--;
+    char *name = must_strdup(start + (*start == '/'));
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '-';
+    return name;
+}
+
+char **module_names(char *const *paths)
+{
+    size_t count = arrlenu(paths);
+    char **names = NULL;
+    EACH (path, paths)
+        arrput(names, module_stem(*path));
+    for (size_t depth = 1, collisions = 1; collisions; depth++) {
+        struct name_map *uses = NULL;
+        sh_new_arena(uses);
+        for (size_t i = 0; i < count; i++) {
+            size_t earlier = shget(uses, names[i]);
+            shput(uses, names[i], earlier + 1);
+        }
+        collisions = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (shget(uses, names[i]) == 1)
+                continue;
+            collisions++;
+            free(names[i]);
+            names[i] = name_at_depth(paths[i], depth);
+            if (depth > strlen(paths[i])) // a-b/c and a/b-c
+                text_append(&names[i], "-%zu", i + 1);
+        }
+        shfree(uses);
+    }
+    return names;
+}
+
+// Cargo links `my-app` as deps/my_app-0123456789abcdef.
+static bool is_cargo_name_for(const char *name, const char *stem)
+{
+    size_t length = strlen(name);
+    if (strlen(stem) != length + 1 + CARGO_HASH_DIGITS || stem[length] != '-' ||
+        strspn(stem + length + 1, "0123456789abcdef") != CARGO_HASH_DIGITS)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        if (stem[i] != name[i] && !(stem[i] == '_' && name[i] == '-'))
+            return false;
+    return true;
+}
+
+bool module_name_fits(const char *name, const char *path)
+{
+    AUTO_FREE char *stem = module_stem(path);
+    if (text_equal(name, stem) || is_cargo_name_for(name, stem))
+        return true;
+    for (size_t depth = 1; text_ends_with(name, path_name(path)) && depth <= strlen(name); depth++) {
+        AUTO_FREE char *longer = name_at_depth(path, depth);
+        if (text_equal(name, longer))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,23 @@
+// order_file.h: <Module>.linkorder.txt, one linker-level name a line.
+#pragma once
+
+#include "base/lines.h"
+
+#define ORDER_FILE_STEM ".linkorder"
+#define ORDER_FILE_SUFFIX ORDER_FILE_STEM ".txt"
+
+struct order_file {
+    const char **names; // array, none twice
+    struct lines lines;
+};
+
+// Lines that open with # are comments, as they are to lld. A file with no names is an error.
+MUST_USE struct error *order_file_read(const char *path, struct order_file *out);
+void order_file_cleanup(struct order_file *file);
+
+// `Game` for Game.exe, `libfoo` for libfoo.so.1. The caller frees it.
+char *module_stem(const char *path);
+// What to call each of an array of module paths, so that no two collide.
+char **module_names(char *const *paths);
+// Whether a file of this path could be the module of that name.
+bool module_name_fits(const char *name, const char *path);

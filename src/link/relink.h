@@ -1,0 +1,32 @@
+// relink.h: runs the user's build so that it links the targets again, in order.
+#pragma once
+
+#include "link/job.h"
+#include "link/stash.h"
+
+// A zeroed struct is ready for relink_prepare().
+struct relink {
+    struct link_target *targets; // array
+    struct link_report *reports; // array, of the last build
+    char *folder;                // shared with the shims
+    char **environment;
+};
+
+// Fails early if the build hook is not where it belongs.
+MUST_USE struct error *relink_check_installation(void);
+
+MUST_USE struct error *relink_prepare(struct relink *relink, const char *orders_folder);
+// Takes the targets' files into the stash, which makes any build tool link them again, runs the
+// build, and puts back what it did not make. `output` takes its standard output; 0 for huddle's.
+MUST_USE struct error *relink_build(struct relink *relink, struct stash *stash, char *const *argv,
+                                    int output);
+void relink_cleanup(struct relink *relink);
+
+// The link that made the target, or NULL if none was seen.
+const struct link_report *relink_report_for(const struct relink *relink,
+                                            const struct link_target *target);
+// Why the target has not got its order, if it has not.
+MUST_USE struct error *relink_failure(const struct relink *relink, const struct link_target *target);
+
+// Runs a build as it is, and fails if it does.
+MUST_USE struct error *build_run(char *const *argv, char *const *environment, int output);

@@ -1,0 +1,38 @@
+// stash.h: keeps the user's files safe while huddle has others in their places.
+//
+// The originals and a journal live outside the user's tree, where no `make clean` reaches them.
+// They go back unless the stash is committed; after a SIGKILL, on huddle's next run.
+#pragma once
+
+#include "base/error.h"
+
+struct stash;
+
+MUST_USE struct error *stash_open(struct stash **out);
+// Puts every file back, and closes the stash. NULL is fine.
+void stash_undo(struct stash *stash);
+DEFINE_CLEANUP(stash, stash_undo)
+
+// Paths are absolute. A stash remembers a file as it first saw it, and skips a missing one.
+MUST_USE struct error *stash_copy(struct stash *stash, const char *path);
+MUST_USE struct error *stash_take(struct stash *stash, const char *path); // and removes it
+
+const char *stash_original(const struct stash *stash, const char *path); // or NULL
+// Puts back the files that nothing has replaced.
+MUST_USE struct error *stash_fill_gaps(struct stash *stash);
+// Marks the files as they are now as huddle's doing. Recovery leaves any newer ones alone.
+void stash_claim_changes(struct stash *stash);
+// Lets the present files stand.
+void stash_commit(struct stash *stash);
+
+// A name beside a stashed file for one of its stand-ins, which the stash removes in the end.
+enum stand_in {
+    STAND_IN_OLD,
+    STAND_IN_NEW,
+    STAND_IN_AS_BUILT,
+    STAND_IN_COUNT,
+};
+char *stash_stand_in(const char *path, enum stand_in which);
+
+// Undoes the stashes of this user's huddles that were killed.
+void stash_recover(void);

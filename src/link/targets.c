@@ -1,0 +1,131 @@
+#include "link/targets.h"
+
+#include "base/array.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "link/manifest.h"
+#include "link/order_file.h"
+#include "symbols/elf_file.h"
+
+#include <dirent.h>
+
+struct module_file {
+    char *path;
+    struct build_id id;
+};
+
+static void note_if_module(const char *path, const struct stat *info, void *context)
+{
+    struct module_file **files = context;
+    if (!(info->st_mode & S_IXUSR) && !strstr(path_name(path), ".so"))
+        return;
+    struct build_id id = build_id_of_file(path);
+    if (id.text[0])
+        arrput(*files, ((struct module_file){must_strdup(path), id}));
+}
+
+static void module_files_cleanup(struct module_file **files)
+{
+    EACH (file, *files)
+        free(file->path);
+    arrfree(*files);
+}
+
+static struct module_file *module_files_near(const struct link_target *targets, const char *here)
+{
+    AUTO_STRINGS char **roots = NULL;
+    strings_add_once(&roots, here);
+    EACH (target, targets) {
+        AUTO_FREE char *folder = path_folder(target->path);
+        if (*target->path && !path_is_inside(folder, here) && !path_is_system(folder))
+            strings_add_once(&roots, folder);
+    }
+    struct module_file *files = NULL;
+    EACH (root, roots)
+        if (!text_equal(*root, "/"))
+            folder_walk(*root, note_if_module, &files);
+    return files;
+}
+
+static void add_copies(struct link_target *target, const struct build_id *id,
+                       const struct module_file *files)
+{
+    EACH (file, files)
+        if (build_id_equal(&file->id, id) && !text_ends_with(file->path, ".debug"))
+            strings_add_once(&target->files, file->path);
+}
+
+static void find_files(struct link_target *target, const struct module_file *files, const char *here)
+{
+    bool is_known = path_is_file(target->path) && !path_is_system(target->path);
+    if (is_known) {
+        target->id = build_id_of_file(target->path); // it may have been built again since
+        strings_add_once(&target->files, target->path);
+    }
+    add_copies(target, &target->id, files);
+    if (is_known && path_is_inside(target->path, here))
+        return;
+    EACH (file, files) {
+        if (!module_name_fits(target->name, file->path))
+            continue;
+        add_copies(target, &file->id, files);
+        if (!target->id.text[0])
+            target->id = file->id;
+    }
+}
+
+static int is_order_file(const struct dirent *entry)
+{
+    return text_ends_with(entry->d_name, ORDER_FILE_SUFFIX);
+}
+
+static struct link_target target_for(const char *folder, const char *file_name,
+                                     const struct manifest_entry *manifest)
+{
+    AUTO_FREE char *order_path = path_join(folder, file_name);
+    struct link_target target = {
+        .name = must_strndup(file_name, strlen(file_name) - strlen(ORDER_FILE_SUFFIX)),
+        .order_path = path_resolve(order_path),
+    };
+    const char *path = "";
+    EACH (entry, manifest) {
+        if (text_equal(entry->name, target.name)) {
+            path = entry->path;
+            target.id = entry->id;
+        }
+    }
+    target.path = must_strdup(path);
+    return target;
+}
+
+static struct error *list_targets(const char *folder, struct link_target **out)
+{
+    CLEANUP(manifest) struct manifest_entry *manifest = NULL;
+    TRY(manifest_read(folder, &manifest));
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_order_file, alphasort);
+    for (int i = 0; i < count; i++) {
+        arrput(*out, target_for(folder, entries[i]->d_name, manifest));
+        free(entries[i]);
+    }
+    if (count > 0)
+        return NULL;
+    struct error *err = count < 0 ? error_errno("cannot read the folder %s", folder)
+                                  : error_new("no *" ORDER_FILE_SUFFIX " file in %s",
+                                              text_equal(folder, ".") ? "this folder" : folder);
+    return error_hint(err, "point --orders at the folder that `huddle order` wrote to");
+}
+
+struct error *targets_find(const char *orders_folder, struct link_target **out)
+{
+    TRY(list_targets(orders_folder, out));
+    EACH (target, *out) {
+        CLEANUP(order_file) struct order_file order = {0};
+        TRY(order_file_read(path_short(target->order_path), &order));
+    }
+    AUTO_FREE char *here = path_resolve(".");
+    CLEANUP(module_files) struct module_file *files = module_files_near(*out, here);
+    EACH (target, *out)
+        find_files(target, files, here);
+    return NULL;
+}

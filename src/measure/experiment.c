@@ -1,0 +1,90 @@
+#include "measure/experiment.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/random.h"
+
+// The first interval that decides is as wide as the data. A few more rounds make it worth quoting.
+enum { ROUNDS_FOR_A_FIGURE = 30 };
+
+struct estimate experiment_estimate(const struct experiment *experiment, size_t side,
+                                    enum metric metric)
+{
+    const double *a = experiment->sides[0].values[metric], *b = experiment->sides[side].values[metric];
+    bool is_complete = arrlenu(a) == experiment->rounds && arrlenu(b) == experiment->rounds;
+    return estimate_ratio(is_complete ? a : NULL, b, experiment->rules.alpha, experiment->rules.margin);
+}
+
+static bool is_settled(const struct experiment *experiment)
+{
+    for (size_t side = 1; side < arrlenu(experiment->sides); side++) {
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+            if (!experiment->rules.decides[metric])
+                continue;
+            enum verdict verdict = experiment_estimate(experiment, side, metric).verdict;
+            if (verdict == VERDICT_UNDECIDED ||
+                (verdict != VERDICT_EQUIVALENT && experiment->rounds < ROUNDS_FOR_A_FIGURE))
+                return false;
+        }
+    }
+    return true;
+}
+
+static struct error *run_round(struct experiment *experiment, struct random *random,
+                               sampler *take_sample, void *context)
+{
+    size_t count = arrlenu(experiment->sides);
+    AUTO_FREE size_t *turns = must_calloc(count, sizeof *turns);
+    for (size_t i = 0; i < count; i++) {
+        size_t other = random_below(random, i + 1);
+        turns[i] = turns[other];
+        turns[other] = i;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct sample sample;
+        TRY(take_sample(context, turns[i], &sample));
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            if (!isnan(sample.values[metric]))
+                arrput(experiment->sides[turns[i]].values[metric], sample.values[metric]);
+    }
+    experiment->rounds++;
+    return NULL;
+}
+
+static bool has_time_for_round(const struct experiment *experiment, double start_time)
+{
+    const struct experiment_rules *rules = &experiment->rules;
+    size_t rounds = experiment->rounds;
+    if (rules->most_rounds && rounds >= rules->most_rounds)
+        return false;
+    if (rounds == 0 || (rules->finish_least_pairs && rounds < least_pairs(rules->alpha)))
+        return true;
+    double now = clock_now();
+    return now + (now - start_time) / (double)rounds <= rules->deadline;
+}
+
+struct error *experiment_run(struct experiment *experiment, size_t side_count, sampler *take_sample,
+                             void *context)
+{
+    for (size_t i = 0; i < side_count; i++)
+        arrput(experiment->sides, (struct side){0});
+    struct random random = {experiment->rules.seed};
+    double start_time = clock_now();
+    for (size_t next_look = 1; has_time_for_round(experiment, start_time);) {
+        TRY(run_round(experiment, &random, take_sample, context));
+        if (experiment->rounds < next_look)
+            continue;
+        if (is_settled(experiment))
+            break;
+        next_look = experiment->rounds + experiment->rounds / 32 + 1; // each look sorts it all
+    }
+    return NULL;
+}
+
+void experiment_cleanup(struct experiment *experiment)
+{
+    EACH (side, experiment->sides)
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            arrfree(side->values[metric]);
+    arrfree(experiment->sides);
+}

@@ -1,0 +1,33 @@
+// metric.h: what is measured of one run, with all the processes that it waited for.
+#pragma once
+
+enum metric {
+    METRIC_WALL_TIME,
+    METRIC_CPU_TIME,
+    METRIC_PEAK_RSS, // of the largest process
+    METRIC_MINOR_FAULTS,
+    METRIC_MAJOR_FAULTS,
+    METRIC_BYTES_READ, // from disk
+    METRIC_INSTRUCTIONS,
+    METRIC_CYCLES,
+    METRIC_ICACHE_MISSES,
+    METRIC_ITLB_MISSES,
+    METRIC_COUNT,
+};
+
+enum unit {
+    UNIT_SECONDS,
+    UNIT_BYTES,
+    UNIT_COUNT,
+};
+
+struct metric_info {
+    const char *key;   // for scripts
+    const char *label; // for people
+    enum unit unit;
+};
+extern const struct metric_info metrics[METRIC_COUNT];
+
+struct sample {
+    double values[METRIC_COUNT]; // NAN where this machine cannot tell
+};

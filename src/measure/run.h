@@ -1,0 +1,33 @@
+// run.h: one unattended run of a shell command, measured and perhaps traced.
+#pragma once
+
+#include "measure/metric.h"
+#include "measure/output.h"
+#include "record/catalog.h"
+
+// How the user wants every command run.
+struct run_rules {
+    struct selection selection; // its `until` ends a run
+    struct line_pattern ready;  // and so does a line of output that matches
+    const char *prepare;        // runs before each run, untimed; or NULL
+    double timeout;             // seconds; 0 for the default
+    bool allow_failure;
+};
+
+struct run_plan {
+    const char *command;
+    const struct run_rules *rules;
+    struct catalog *catalog; // the run is traced if there is one, which `until` needs
+    size_t padding;          // bytes added to the environment, which shift the stack
+};
+
+struct run_result {
+    struct sample sample;
+    int status; // as from waitpid; 0 if it reached its end
+};
+
+MUST_USE struct error *run_prepare(const struct run_rules *rules);
+// A run that is ended early is killed, with all that it started.
+MUST_USE struct error *run_command(const struct run_plan *plan, struct run_result *out);
+// The program that the command starts with, if it needs no shell to tell. The caller frees it.
+char *command_program(const char *command);

@@ -1,0 +1,51 @@
+#include "order/footprint.h"
+
+#include "base/array.h"
+
+enum { USUAL_ALIGNMENT = 16 };
+
+static uint64_t units_touched(const struct code_range *sorted, uint64_t unit)
+{
+    uint64_t count = 0, counted_to = 0;
+    EACH (range, sorted) {
+        uint64_t first = MAX(range->start / unit, counted_to);
+        uint64_t end = howmany(range->start + range->size, unit);
+        if (range->size && end > first) {
+            count += end - first;
+            counted_to = end;
+        }
+    }
+    return count;
+}
+
+struct footprint footprint_in_place(const struct code_range *ranges)
+{
+    AUTO_ARRAY struct code_range *sorted = NULL;
+    EACH (range, ranges)
+        arrput(sorted, *range);
+    SORT(sorted, code_range_compare);
+    return (struct footprint){units_touched(sorted, PAGE_BYTES), units_touched(sorted, WINDOW_BYTES)};
+}
+
+static struct footprint footprint_of_block(uint64_t bytes)
+{
+    return (struct footprint){howmany(bytes, PAGE_BYTES), howmany(bytes, WINDOW_BYTES)};
+}
+
+struct footprint footprint_packed(const struct code_range *ranges)
+{
+    uint64_t end = 0;
+    EACH (range, ranges) {
+        uint64_t alignment = range->start % USUAL_ALIGNMENT == 0 ? USUAL_ALIGNMENT : 1;
+        end = roundup(end, alignment) + range->size;
+    }
+    return footprint_of_block(end);
+}
+
+struct footprint footprint_floor(const struct code_range *ranges)
+{
+    uint64_t bytes = 0;
+    EACH (range, ranges)
+        bytes += range->size;
+    return footprint_of_block(bytes);
+}

@@ -1,0 +1,23 @@
+// footprint.h: the page model. How much memory does a set of functions keep busy?
+//
+// A fault reads a 4 KiB page, and the kernel then maps whatever it has cached of the 64 KiB
+// window around it. So pages stand for TLB and cache load, and windows for resident memory.
+#pragma once
+
+#include "symbols/unwind.h"
+
+enum {
+    PAGE_BYTES = 4 * 1024,
+    WINDOW_BYTES = 64 * 1024,
+};
+
+struct footprint {
+    uint64_t pages, windows;
+};
+
+// Each takes an array of ranges.
+struct footprint footprint_in_place(const struct code_range *ranges);
+// Laid end to end, each as aligned as it is now.
+struct footprint footprint_packed(const struct code_range *ranges);
+// With no padding at all, which no order can beat.
+struct footprint footprint_floor(const struct code_range *ranges);

@@ -1,0 +1,41 @@
+// cpu.h: all that the tracer needs to know of the processor. One file implements it per CPU.
+//
+// Every `thread` here is a tracee that is stopped.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+extern const uint8_t cpu_breakpoint;
+extern const uint16_t cpu_elf_machine;
+
+// Where the breakpoint was, if the thread has just run into one.
+bool cpu_trap_address(pid_t thread, uint64_t *address);
+void cpu_jump(pid_t thread, uint64_t address);
+
+struct system_call {
+    long number; // -1 in a program of another word size, whose numbers differ
+    uint64_t arguments[6];
+    int64_t result;
+};
+bool cpu_read_system_call(pid_t thread, struct system_call *out);
+
+// Makes a call that the tracer cut short with EINTR start over, unless a handler then runs.
+void cpu_restart_interrupted_call(pid_t thread);
+
+// Stack space that a stopped thread is not using.
+uint64_t cpu_scratch_address(pid_t thread, size_t size);
+const void *cpu_find_system_call_instruction(const void *code, size_t size);
+
+// Sets the thread up to make the call through that instruction, runs `run`, and puts the
+// registers back.
+bool cpu_inject_system_call(pid_t thread, uint64_t instruction, const struct system_call *call,
+                            bool (*run)(pid_t thread));
+
+// Whether the bytes read as a whole function that a compiler could have written.
+bool cpu_looks_like_code(const uint8_t *bytes, size_t size);
+// Reports everything that could be the target of a direct call or jump, and so a few things more.
+void cpu_scan_branch_targets(const uint8_t *code, size_t size, uint64_t address,
+                             void (*visit)(uint64_t target, void *context), void *context);

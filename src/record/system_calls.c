@@ -1,0 +1,107 @@
+#include "record/system_calls.h"
+
+#include "base/text.h"
+#include "record/sigtrap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+
+bool thread_is_cloning(const struct thread *thread)
+{
+    long number = thread->call.number;
+    return thread->in_call && (number == SYS_clone || number == SYS_clone3 || number == SYS_fork ||
+                               number == SYS_vfork);
+}
+
+static uint64_t clone_flags(struct thread *thread)
+{
+    uint64_t flags = thread->call.number == SYS_clone ? thread->call.arguments[0] : 0;
+    if (thread->call.number == SYS_clone3)
+        space_read(&thread->process->space, thread->call.arguments[0], &flags, sizeof flags);
+    return flags;
+}
+
+// A child inherits the breakpoints, and with them the need to be traced and written to.
+static bool child_would_be_out_of_reach(struct thread *thread)
+{
+    uint64_t flags = clone_flags(thread);
+    if (flags & CLONE_UNTRACED)
+        return true;
+    if ((flags & CLONE_THREAD) || !thread->process->space.regions)
+        return false;
+    AUTO_FREE char *path = text_format("/proc/%d/mem", thread->id);
+    AUTO_CLOSE int memory = open(path, O_RDWR | O_CLOEXEC);
+    return memory < 0;
+}
+
+static bool execs_privileged_program(struct thread *thread)
+{
+    char name[PATH_MAX + 1] = "";
+    space_read(&thread->process->space, thread->call.arguments[0], name, PATH_MAX); // may be short
+    AUTO_FREE char *path =
+        text_format("/proc/%d/%s/%s", thread->id, *name == '/' ? "root" : "cwd", name);
+    struct stat info;
+    if (geteuid() == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode) || access(path, X_OK))
+        return false;
+    return (info.st_mode & (S_ISUID | S_ISGID)) || getxattr(path, "security.capability", NULL, 0) > 0;
+}
+
+static enum call_need enter(struct thread *thread)
+{
+    long number = thread->call.number;
+    if (number == SYS_rt_sigaction)
+        sigtrap_enter_sigaction(thread);
+    // On the way in: afterwards another thread may already have mapped something new there.
+    if (number == SYS_munmap)
+        space_unmap(&thread->process->space, thread->call.arguments[0], thread->call.arguments[1]);
+    if (number == SYS_ptrace || (thread_is_cloning(thread) && child_would_be_out_of_reach(thread)))
+        return CALL_NEEDS_PROGRAM_FREE;
+    if (number == SYS_execve && execs_privileged_program(thread))
+        return CALL_NEEDS_THREAD_FREE;
+    return CALL_NEEDS_NOTHING;
+}
+
+static void leave_mmap(struct thread *thread, uint64_t start, struct catalog *catalog)
+{
+    const uint64_t *arguments = thread->call.arguments;
+    uint64_t size = arguments[1], protection = arguments[2], flags = arguments[3];
+    struct space *space = &thread->process->space;
+    space_unmap(space, start, size);
+    if (catalog && (protection & PROT_EXEC) && (flags & (MAP_TYPE | MAP_ANONYMOUS)) == MAP_PRIVATE) {
+        AUTO_FREE char *file = text_format("/proc/%d/fd/%d", thread->id, (int)arguments[4]);
+        space_map(space, catalog_module(catalog, file),
+                  (struct mapping){start, start + size, arguments[5]});
+    }
+}
+
+static void leave(struct thread *thread, int64_t result, struct catalog *catalog)
+{
+    long number = thread->call.number;
+    if (number == SYS_rt_sigprocmask || number == SYS_rt_sigreturn)
+        sigtrap_read_mask(thread);
+    else if (number == SYS_rt_sigaction && result == 0)
+        sigtrap_leave_sigaction(thread);
+    else if (number == SYS_mmap && result >= 0)
+        leave_mmap(thread, (uint64_t)result, catalog);
+}
+
+enum call_need system_call_observe(struct thread *thread, struct catalog *catalog)
+{
+    struct system_call now;
+    if (!cpu_read_system_call(thread->id, &now))
+        return CALL_NEEDS_NOTHING;
+    if (thread->in_call) {
+        thread->in_call = false;
+        leave(thread, now.result, catalog);
+    } else if (now.result == -ENOSYS) { // what the kernel puts there on the way in
+        thread->in_call = true;
+        thread->call = now;
+        return enter(thread);
+    }
+    return CALL_NEEDS_NOTHING;
+}

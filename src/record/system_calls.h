@@ -1,0 +1,18 @@
+// system_calls.h: what a traced thread's system calls mean for the tracer.
+//
+// Watching calls, rather than a loader's debugging hooks, finds modules whoever maps them, and is
+// the only way to know the signal mask at a breakpoint.
+#pragma once
+
+#include "record/tracee.h"
+
+enum call_need {
+    CALL_NEEDS_NOTHING,
+    CALL_NEEDS_THREAD_FREE,  // it starts a privileged program, which tracing would demote
+    CALL_NEEDS_PROGRAM_FREE, // it uses ptrace, or makes a child that the tracer could not serve
+};
+
+// Call at each system call stop. New modules are armed unless `catalog` is NULL.
+enum call_need system_call_observe(struct thread *thread, struct catalog *catalog);
+
+bool thread_is_cloning(const struct thread *thread);

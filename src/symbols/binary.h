@@ -1,0 +1,40 @@
+// binary.h: the functions of one linked program or library.
+//
+// Addresses are link-time values. Names that share an address count as one function, because a
+// linker moves them together. A loaded binary keeps no file open and never changes.
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "symbols/build_id.h"
+
+struct function {
+    uint64_t start, size;
+    const char **names; // as the linker knows them, the best first; none in stripped code
+    uint32_t name_count;
+    bool is_orderable;  // in .text, rather than in .init or a section of the user's own
+    const char *source; // the source file of a static function, or NULL
+};
+
+struct binary {
+    const char *path;
+    struct build_id id;
+    bool has_symbols; // otherwise only exported functions have names
+    uint64_t code_size;
+    struct function *functions; // array, by address
+    struct arena arena;
+};
+
+// Symbols come from the file itself, or else from its debug file: see debug_file.h for `places`.
+MUST_USE struct error *binary_load(const char *path, char *const *places, struct binary **out);
+void binary_free(struct binary *binary); // NULL is fine
+DEFINE_CLEANUP(binary, binary_free)
+
+// An error, with the ways out, unless the binary has symbols.
+MUST_USE struct error *binary_need_symbols(const struct binary *binary);
+
+// The function that starts exactly there, or NULL.
+const struct function *binary_function_at(const struct binary *binary, uint64_t start);
+
+// Whether it is the toolchain's start-up glue, which comes in objects that users do not compile.
+bool function_is_startup_glue(const struct function *function);

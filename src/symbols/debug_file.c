@@ -1,0 +1,102 @@
+#include "symbols/debug_file.h"
+
+#include "base/array.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <elfutils/libdwelf.h>
+#include <zlib.h>
+
+static const char system_debug_folder[] = "/usr/lib/debug";
+
+struct search {
+    const char *path;
+    struct build_id id;
+    const char *link_name; // from .gnu_debuglink, or NULL
+    GElf_Word link_crc;
+    char *found;
+    char *other_build;
+};
+
+static bool has_link_crc(const struct search *search, const struct elf_file *file)
+{
+    size_t size = 0;
+    const uint8_t *image = (const uint8_t *)elf_rawfile(file->elf, &size);
+    return search->link_name && crc32_z(0, image, size) == search->link_crc;
+}
+
+static void consider(struct search *search, const char *candidate, bool is_named_for_it)
+{
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (search->found || !succeeded(elf_file_open(candidate, &file)))
+        return;
+    struct build_id id = elf_file_build_id(&file);
+    GElf_Shdr header;
+    // A debug file holds no code to hash, so without a build id only the link's checksum can tell.
+    if (build_id_equal(&id, &search->id) || (!id.text[0] && has_link_crc(search, &file))) {
+        if (elf_section_typed(file.elf, SHT_SYMTAB, &header))
+            search->found = must_strdup(candidate);
+    } else if (is_named_for_it && !search->other_build) {
+        search->other_build = must_strdup(candidate);
+    }
+}
+
+static void look_in(struct search *search, const char *folder)
+{
+    const char *name = path_name(search->path);
+    AUTO_STRINGS char **candidates = NULL;
+    if (build_id_is_note(&search->id))
+        arrput(candidates, text_format("%s/.build-id/%.2s/%s.debug", folder, search->id.text,
+                                       search->id.text + 2));
+    if (search->link_name)
+        arrput(candidates, path_join(folder, search->link_name));
+    arrput(candidates, text_format("%s/%s.debug", folder, name));
+    arrput(candidates, path_join(folder, name));
+    EACH (candidate, candidates)
+        consider(search, *candidate, true);
+}
+
+static void consider_any_name(const char *path, const struct stat *info, void *search)
+{
+    (void)info;
+    consider(search, path, false);
+}
+
+static void look_in_places(struct search *search, char *const *places)
+{
+    EACH (place, places) {
+        if (path_is_folder(*place))
+            look_in(search, *place);
+        else
+            consider(search, *place, text_starts_with(path_name(*place), path_name(search->path)));
+    }
+    EACH (place, places)
+        if (!search->found && path_is_folder(*place))
+            folder_walk(*place, consider_any_name, search);
+}
+
+char *debug_file_for(const char *path, const struct elf_file *module, char *const *places)
+{
+    struct search search = {.path = path, .id = elf_file_build_id(module)};
+    search.link_name = dwelf_elf_gnu_debuglink(module->elf, &search.link_crc);
+    look_in_places(&search, places);
+
+    AUTO_FREE char *resolved = path_resolve(path);
+    AUTO_FREE char *beside = path_folder(resolved);
+    AUTO_FREE char *below = path_join(beside, ".debug");
+    AUTO_FREE char *mirrored = text_format("%s%s", system_debug_folder, beside);
+    const char *usual[] = {beside, below, mirrored, system_debug_folder};
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        look_in(&search, usual[i]);
+    free(search.other_build);
+    return search.found;
+}
+
+char *debug_file_by_id(const char *path, const struct build_id *id, char *const *places,
+                       char **other_build)
+{
+    struct search search = {.path = path, .id = *id};
+    look_in_places(&search, places);
+    *other_build = search.other_build;
+    return search.found;
+}

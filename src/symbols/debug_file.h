@@ -1,0 +1,14 @@
+// debug_file.h: where are the symbols of a stripped module?
+#pragma once
+
+#include "symbols/elf_file.h"
+
+// `places` is an array of the user's files and folders, searched before the usual ones.
+// Both return the path of a file with this build's symbol table, or NULL.
+
+// For a module at hand: by build id, by debug link, or by name.
+char *debug_file_for(const char *path, const struct elf_file *module, char *const *places);
+// For a module known only from a capture. `other_build` gets a file that has the module's name
+// but belongs to another build, if there is one.
+char *debug_file_by_id(const char *path, const struct build_id *id, char *const *places,
+                       char **other_build);

@@ -1,0 +1,12 @@
+// demangle.h: C++ and Rust names as their authors wrote them.
+#pragma once
+
+#include <stdbool.h>
+
+// Both return heap strings; a name that is not mangled comes back as it is.
+char *demangle(const char *name);
+char *demangle_without_parameters(const char *name);
+
+// Whether a user who typed `wanted` means the function with this linker name: that name itself,
+// or the demangled one with or without its parameters. A compiler's clone of it counts too.
+bool name_is_meant_by(const char *name, const char *wanted);

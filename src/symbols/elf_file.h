@@ -1,0 +1,45 @@
+// elf_file.h: the parts of libelf that every reader of an ELF file needs.
+#pragma once
+
+#include "base/error.h"
+#include "symbols/build_id.h"
+
+#include <gelf.h>
+
+struct elf_file {
+    Elf *elf; // NULL when closed
+    int fd;
+    GElf_Ehdr header;
+};
+
+// Opens a program, library or debug file. Anything else, or a cut one, is an error.
+MUST_USE struct error *elf_file_open(const char *path, struct elf_file *out);
+void elf_file_cleanup(struct elf_file *file);
+
+struct build_id elf_file_build_id(const struct elf_file *file);
+// The id of the module at `path`; unknown if there is none.
+struct build_id build_id_of_file(const char *path);
+
+// The file's bytes at a link-time address, or NULL if it has none there.
+const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uint64_t size);
+
+// The first section of a type or name, or NULL. These work on objects too.
+Elf_Scn *elf_section_typed(Elf *elf, uint32_t type, GElf_Shdr *header);
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header); // "" if it has none
+
+// Walks a symbol table's functions.
+struct symbol_cursor {
+    Elf *elf;
+    Elf_Data *symbols, *large_indexes;
+    size_t strings, next;
+    const char *file; // of the last STT_FILE symbol
+
+    // The current function. The strings live as long as the file is open.
+    GElf_Sym symbol;
+    const char *name;
+    const char *source; // the source file of a static function, or NULL
+    size_t section;
+};
+struct symbol_cursor symbol_cursor_over(Elf *elf, uint32_t table_type);
+bool symbol_cursor_next(struct symbol_cursor *cursor);
