@@ -97,7 +97,8 @@ static int launch_hooked(const struct launch *how, const char *path, char *const
     return launch_now(how, path, argv, environment);
 }
 
-static int launch(const struct launch *how, const char *path, char *const argv[], char *const envp[])
+static int launch(const struct launch *how, const char *path, char *const argv[],
+                  char *const envp[])
 {
     start();
     size_t count = count_of(argv);
@@ -123,8 +124,8 @@ static int launch(const struct launch *how, const char *path, char *const argv[]
     return launch_hooked(how, path, changed, envp);
 }
 
-static int launch_listed(const struct launch *how, const char *path, const char *first, va_list rest,
-                         bool environment_follows)
+static int launch_listed(const struct launch *how, const char *path, const char *first,
+                         va_list rest, bool environment_follows)
 {
     va_list counting;
     va_copy(counting, rest);
@@ -164,14 +165,14 @@ EXPORT int execvp(const char *file, char *const argv[])
     return launch(&by_name, file, argv, environ);
 }
 
-#define DEFINE_LISTED_EXEC(name, how, environment_follows)                      \
-    EXPORT int name(const char *path, const char *arg, ...)                     \
-    {                                                                           \
-        va_list rest;                                                           \
-        va_start(rest, arg);                                                    \
+#define DEFINE_LISTED_EXEC(name, how, environment_follows)                        \
+    EXPORT int name(const char *path, const char *arg, ...)                       \
+    {                                                                             \
+        va_list rest;                                                             \
+        va_start(rest, arg);                                                      \
         int result = launch_listed(&(how), path, arg, rest, environment_follows); \
-        va_end(rest);                                                           \
-        return result;                                                          \
+        va_end(rest);                                                             \
+        return result;                                                            \
     }
 
 DEFINE_LISTED_EXEC(execl, by_path, false)

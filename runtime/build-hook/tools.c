@@ -30,8 +30,8 @@ static bool is_one_of(const char *path, const char *const tools[])
 
 bool is_linker(const char *path, char *const argv[])
 {
-    static const char *const linkers[] = {"ld",   "ld.bfd", "ld.gold", "ld.lld",
-                                          "gold", "ld.mold", "mold",   NULL};
+    static const char *const linkers[] = {"ld",   "ld.bfd",  "ld.gold", "ld.lld",
+                                          "gold", "ld.mold", "mold",    NULL};
     static const char *const many_flavoured[] = {"lld", NULL};
     if (is_one_of(path, many_flavoured) && !is_one_of(path, linkers))
         return argv[1] && argv[2] && !strcmp(argv[1], "-flavor") && !strcmp(argv[2], "gnu");
@@ -56,8 +56,8 @@ int function_sections_position(const char *path, char *const argv[])
     static const char *const compilers[] = {"cc", "c++", "gcc", "g++", "clang", "clang++", NULL};
     // A cache has to see the flag, or it would hand back the object that was made without it.
     static const char *const caches[] = {"ccache", "sccache", "distcc", "icecc", NULL};
-    if (!argv[1] || !(is_one_of(path, compilers) ||
-                      (is_one_of(path, caches) && is_one_of(argv[1], compilers))))
+    if (!argv[1] ||
+        !(is_one_of(path, compilers) || (is_one_of(path, caches) && is_one_of(argv[1], compilers))))
         return 0;
     if (!strncmp(argv[1], "-cc1", 4) || only_assembles(argv)) // -cc1 is Clang running itself
         return 0;

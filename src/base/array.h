@@ -13,10 +13,11 @@
 #include <stb/stb_ds.h>
 
 // Visits a pointer to each element. The array must not grow meanwhile.
-#define EACH(item, array)                                                                \
+#define EACH(item, array) \
     for (__typeof__(*(array)) *item = (array); item && item < (array) + arrlen(array); item++)
 
-#define SORT(array, compare) ((array) ? qsort(array, arrlenu(array), sizeof *(array), compare) : (void)0)
+#define SORT(array, compare) \
+    ((array) ? qsort(array, arrlenu(array), sizeof *(array), compare) : (void)0)
 
 // -1, 0 or 1, for the comparison functions of SORT.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

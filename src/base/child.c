@@ -116,18 +116,9 @@ void child_abandon(struct child *child)
     TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
 }
 
-static bool has_spare_cpu(void)
-{
-    static int count;
-    cpu_set_t allowed;
-    if (!count)
-        count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return count > 1;
-}
-
 struct child_event child_next_event(const struct child_watch *watch)
 {
-    double poll_until = watch->eager && has_spare_cpu() ? clock_now() + eager_seconds : 0;
+    double poll_until = watch->eager ? clock_now() + eager_seconds : 0;
     for (;;) {
         double now = clock_now();
         if (signals_pending())
@@ -137,13 +128,16 @@ struct child_event child_next_event(const struct child_watch *watch)
 
         struct child_event event = {.kind = CHILD_CHANGED};
         struct rusage usage = {0};
-        event.pid = wait4(-1, &event.status, WNOHANG | WUNTRACED | __WALL, watch->eager ? NULL : &usage);
+        event.pid =
+            wait4(-1, &event.status, WNOHANG | WUNTRACED | __WALL, watch->eager ? NULL : &usage);
         event.peak_rss = (uint64_t)usage.ru_maxrss * 1024;
         if (event.pid > 0)
             return event;
         if (event.pid < 0 && errno == ECHILD)
             return (struct child_event){.kind = CHILD_NONE_LEFT};
-        if (now >= poll_until && signals_sleep(watch->output, watch->deadline))
+        if (now < poll_until)
+            sched_yield();
+        else if (signals_sleep(watch->output, watch->deadline))
             return (struct child_event){.kind = CHILD_OUTPUT_READY};
     }
 }

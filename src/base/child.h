@@ -8,7 +8,7 @@
 
 struct child_plan {
     char *const *argv;
-    char *const *environment; // array of NAME=VALUE to add
+    char *const *environment;  // array of NAME=VALUE to add
     int input, output, errors; // descriptors for 0, 1 and 2; zero leaves huddle's own
     // For measuring: the child has its own process group, dies with huddle, and does not count
     // huddle's size in its peak RSS.

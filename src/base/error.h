@@ -30,11 +30,11 @@ DEFINE_CLEANUP(error, error_free)
 bool succeeded(struct error *err);
 
 // Returns from the caller if `call` fails, with the optional printf-style context in front.
-#define TRY(call, ...)                                                 \
-    do {                                                               \
-        struct error *tried_ = (call);                                 \
-        if (tried_) {                                                  \
-            __VA_OPT__(tried_ = error_context(tried_, __VA_ARGS__);)   \
-            return tried_;                                             \
-        }                                                              \
+#define TRY(call, ...)                                               \
+    do {                                                             \
+        struct error *tried_ = (call);                               \
+        if (tried_) {                                                \
+            __VA_OPT__(tried_ = error_context(tried_, __VA_ARGS__);) \
+            return tried_;                                           \
+        }                                                            \
     } while (0)

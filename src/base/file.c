@@ -20,7 +20,8 @@ struct error *file_open(const char *path, int *fd)
         return error_hint(error_new("%s is a folder", path), "name a file");
     *fd = open(path, O_RDONLY | O_CLOEXEC);
     if (*fd < 0)
-        return error_hint(error_errno("cannot open %s", path), "check the path and its permissions");
+        return error_hint(error_errno("cannot open %s", path),
+                          "check the path and its permissions");
     return NULL;
 }
 

@@ -104,7 +104,8 @@ bool signals_sleep(int fd, double deadline)
 {
     double seconds = fmin(fmax(deadline - clock_now(), 0), 3600);
     struct timespec timeout = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
-    struct pollfd watched[] = {{.fd = fd, .events = POLLIN}, {.fd = child_events, .events = POLLIN}};
+    struct pollfd watched[] = {{.fd = fd, .events = POLLIN},
+                               {.fd = child_events, .events = POLLIN}};
 
     // With everything blocked, no signal can slip in between the check and the sleep.
     sigset_t all, usual;

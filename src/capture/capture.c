@@ -84,8 +84,8 @@ static void read_function(struct profile *profile, struct reader *chunk)
     symbol.names = names;
     symbol.name_count = (uint32_t)arrlen(names);
 
-    chunk->failed |= module >= arrlenu(profile->modules) || symbol.size > UINT32_MAX ||
-                     symbol.start > INT64_MAX;
+    chunk->failed |=
+        module >= arrlenu(profile->modules) || symbol.size > UINT32_MAX || symbol.start > INT64_MAX;
     if (!chunk->failed)
         profile_add_function(profile, (uint32_t)module, &symbol);
 }
@@ -108,7 +108,8 @@ static void read_first_call(struct profile *profile, struct reader *chunk)
         arrput(profile->first_calls, call);
 }
 
-// Each batch of functions is followed by the calls it completes, so any prefix of the file is useful.
+// Each batch of functions is followed by the calls it completes, so any prefix of the file is
+// useful.
 static void write_functions_and_calls(uint8_t **file, const struct profile *profile)
 {
     size_t function = 0, call = 0;

@@ -79,7 +79,8 @@ static struct error *read_file_header(int fd, const char *path)
     uint64_t version = read_uint(&fields, 4);
     if (version > FORMAT_VERSION)
         return error_hint(error_new("%s has format version %" PRIu64 ", and this huddle reads "
-                                    "up to %d", path, version, FORMAT_VERSION),
+                                    "up to %d",
+                                    path, version, FORMAT_VERSION),
                           "use a newer huddle");
     return NULL;
 }

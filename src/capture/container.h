@@ -6,7 +6,9 @@
 
 #define CHUNK_TYPE(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
 
-enum { CHUNK_MOST_BYTES = 64 << 20 };
+enum {
+    CHUNK_MOST_BYTES = 64 << 20
+};
 
 // A container is built in a growable array.
 void container_begin(uint8_t **file);

@@ -8,7 +8,10 @@
 #include "link/order_file.h"
 #include "symbols/demangle.h"
 
-enum { EXAMPLES_SHOWN = 5, OBJECTS_SHOWN = 20 };
+enum {
+    EXAMPLES_SHOWN = 5,
+    OBJECTS_SHOWN = 20
+};
 
 struct findings {
     const char *order_path, *binary_path;
@@ -40,11 +43,12 @@ static void print_for_people(const struct findings *findings)
 {
     const struct check_totals *totals = &findings->check.totals;
     printf("In place  %s of %s functions (%.1f%%), %s of %s (%.1f%%)\n",
-           text_count(totals->placed).text, text_count(totals->functions).text, findings->placed_percent,
-           text_bytes((double)totals->placed_bytes).text, text_bytes((double)totals->bytes).text,
-           findings->placed_bytes_percent);
-    printf("Names     %s of %s still exist (%.1f%% lost)\n", text_count(totals->names - totals->stale).text,
-           text_count(totals->names).text, findings->stale_percent);
+           text_count(totals->placed).text, text_count(totals->functions).text,
+           findings->placed_percent, text_bytes((double)totals->placed_bytes).text,
+           text_bytes((double)totals->bytes).text, findings->placed_bytes_percent);
+    printf("Names     %s of %s still exist (%.1f%% lost)\n",
+           text_count(totals->names - totals->stale).text, text_count(totals->names).text,
+           findings->stale_percent);
     printf("Pages     %s of 4 KiB (floor %s), in %s of 64 KiB (floor %s)\n",
            text_count(totals->now.pages).text, text_count(totals->floor.pages).text,
            text_count(totals->now.windows).text, text_count(totals->floor.windows).text);
@@ -83,19 +87,23 @@ static void print_for_scripts(const struct findings *findings, enum format forma
 static struct error *judge(const struct findings *findings, double least_placed, double most_stale)
 {
     if (findings->stale_percent > most_stale)
-        return error_hint(error_new("%s is stale: %.1f%% of its names are not in %s (the limit is %g%%)",
-                                    findings->order_path, findings->stale_percent,
-                                    findings->binary_path, most_stale),
-                          "record again, and regenerate it with `huddle order`");
+        return error_hint(
+            error_new("%s is stale: %.1f%% of its names are not in %s (the limit is %g%%)",
+                      findings->order_path, findings->stale_percent, findings->binary_path,
+                      most_stale),
+            "record again, and regenerate it with `huddle order`");
     double placed = MIN(findings->placed_percent, findings->placed_bytes_percent);
     if (placed >= least_placed)
         return NULL;
-    struct error *err = error_new("the order did not take: %.1f%% of it is in place in %s (the least is %g%%)",
-                                  placed, findings->binary_path, least_placed);
+    struct error *err =
+        error_new("the order did not take: %.1f%% of it is in place in %s (the least is %g%%)",
+                  placed, findings->binary_path, least_placed);
     if (findings->objects)
-        return error_hint(err, "compile the files above with -ffunction-sections, and link with the order");
-    return error_hint(err, "link with the order, as `huddle relink` does, from objects compiled with "
-                           "-ffunction-sections");
+        return error_hint(
+            err, "compile the files above with -ffunction-sections, and link with the order");
+    return error_hint(err,
+                      "link with the order, as `huddle relink` does, from objects compiled with "
+                      "-ffunction-sections");
 }
 
 static struct error *run(struct invocation *invocation)
@@ -104,7 +112,8 @@ static struct error *run(struct invocation *invocation)
     int format = FORMAT_TEXT;
     AUTO_ARRAY char **symbols = NULL;
     const struct option_spec specs[] = {
-        {"min-placed", "PERCENT", "of functions and of bytes that must be in place (default 90)", .percent = &least_placed},
+        {"min-placed", "PERCENT", "of functions and of bytes that must be in place (default 90)",
+         .percent = &least_placed},
         {"max-stale", "PERCENT", "of names that may be gone (default 10)", .percent = &most_stale},
         OPTION_SYMBOLS(&symbols),
         OPTION_FORMAT(&format),
@@ -122,13 +131,15 @@ static struct error *run(struct invocation *invocation)
     TRY(binary_load(files[1], symbols, &binary));
     TRY(binary_need_symbols(binary));
 
-    CLEANUP(findings) struct findings findings = {files[0], files[1], order_check(order.names, binary)};
+    CLEANUP(findings)
+    struct findings findings = {files[0], files[1], order_check(order.names, binary)};
     const struct check_totals *totals = &findings.check.totals;
     findings.placed_percent = percent(totals->placed, totals->functions);
     findings.placed_bytes_percent = percent(totals->placed_bytes, totals->bytes);
     findings.stale_percent = totals->names ? percent(totals->stale, totals->names) : 0;
     if (format == FORMAT_TEXT) {
-        findings.objects = findings.check.stuck ? blame_near_binary(findings.check.stuck, binary) : NULL;
+        findings.objects =
+            findings.check.stuck ? blame_near_binary(findings.check.stuck, binary) : NULL;
         print_for_people(&findings);
     } else {
         print_for_scripts(&findings, format);
@@ -139,9 +150,11 @@ static struct error *run(struct invocation *invocation)
 const struct command command_check = {
     .name = "check",
     .summary = "Did an order take, and is it stale?",
-    .examples = "  huddle check game.linkorder.txt build/game\n"
-                "  huddle check --min-placed 98 --max-stale 2 libengine.linkorder.txt libengine.so\n",
+    .examples =
+        "  huddle check game.linkorder.txt build/game\n"
+        "  huddle check --min-placed 98 --max-stale 2 libengine.linkorder.txt libengine.so\n",
     .usage = "ORDER BINARY [OPTIONS]",
-    .details = "Reads the linked addresses. Exits with 1 if a threshold is not met, so it can gate CI.\n",
+    .details =
+        "Reads the linked addresses. Exits with 1 if a threshold is not met, so it can gate CI.\n",
     .run = run,
 };

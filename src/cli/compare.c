@@ -4,7 +4,9 @@
 #include "cli/compare_output.h"
 
 static const double default_budget = 20;
-enum { MOST_COMMANDS = 26 }; // one for each letter
+enum {
+    MOST_COMMANDS = 26
+}; // one for each letter
 
 static struct error *run(struct invocation *invocation)
 {
@@ -12,8 +14,10 @@ static struct error *run(struct invocation *invocation)
     struct comparison_plan plan = {.run_rules = &options.run, .label = "comparing"};
     int format = FORMAT_TEXT;
     const struct option_spec specs[] = {
-        {"cold", NULL, "evict the program and its libraries before each run", .flag = &plan.is_cold},
-        {"budget", "SECONDS", "stop timing after this long (default 20)", .seconds = &options.budget},
+        {"cold", NULL, "evict the program and its libraries before each run",
+         .flag = &plan.is_cold},
+        {"budget", "SECONDS", "stop timing after this long (default 20)",
+         .seconds = &options.budget},
         OPTION_FORMAT(&format),
         TIMING_OPTIONS(options),
         {0},
@@ -24,7 +28,8 @@ static struct error *run(struct invocation *invocation)
     for (char **operand = operands; *operand; operand++)
         arrput(commands, *operand);
     if (arrlen(commands) < 2 || arrlen(commands) > MOST_COMMANDS)
-        return error_usage("give from 2 to %d commands, each as one quoted argument", MOST_COMMANDS);
+        return error_usage("give from 2 to %d commands, each as one quoted argument",
+                           MOST_COMMANDS);
     TRY(timing_options_finish(&options));
 
     plan.commands = commands;
@@ -42,12 +47,14 @@ static struct error *run(struct invocation *invocation)
 const struct command command_compare = {
     .name = "compare",
     .summary = "Is B faster than A?",
-    .examples = "  huddle compare './app.old input' './app input'\n"
-                "  huddle compare --cold --format json old/game new/game --until first_frame\n"
-                "  huddle compare --ready 'listening on' --prepare 'rm -rf state' old/server new/server\n",
+    .examples =
+        "  huddle compare './app.old input' './app input'\n"
+        "  huddle compare --cold --format json old/game new/game --until first_frame\n"
+        "  huddle compare --ready 'listening on' --prepare 'rm -rf state' old/server new/server\n",
     .usage = "[OPTIONS] CMD_A CMD_B...",
-    .details = "Runs the shell commands in rounds, in random order, and stops as soon as each is proven\n"
-               "faster than, slower than or equivalent to the first. To see how noisy this machine is,\n"
-               "compare a command with itself.\n",
+    .details =
+        "Runs the shell commands in rounds, in random order, and stops as soon as each is proven\n"
+        "faster than, slower than or equivalent to the first. To see how noisy this machine is,\n"
+        "compare a command with itself.\n",
     .run = run,
 };

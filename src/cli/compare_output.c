@@ -14,7 +14,8 @@ static bool is_measured(const struct experiment *experiment, enum metric metric)
     return true;
 }
 
-static struct summary summary_of(const struct experiment *experiment, size_t side, enum metric metric)
+static struct summary summary_of(const struct experiment *experiment, size_t side,
+                                 enum metric metric)
 {
     return summarize(experiment->sides[side].values[metric]);
 }
@@ -41,7 +42,8 @@ static void print_metrics(const struct experiment *experiment, size_t side, enum
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         if (!is_measured(experiment, metric))
             continue;
-        struct summary a = summary_of(experiment, 0, metric), b = summary_of(experiment, side, metric);
+        struct summary a = summary_of(experiment, 0, metric),
+                       b = summary_of(experiment, side, metric);
         struct estimate estimate = experiment_estimate(experiment, side, metric);
         if (a.median == 0)
             estimate = (struct estimate){.ratio = NAN, .high = INFINITY};
@@ -67,11 +69,14 @@ static void print_metrics(const struct experiment *experiment, size_t side, enum
 static void print_verdict(const struct experiment *experiment, size_t side, enum format format)
 {
     struct estimate time = experiment_estimate(experiment, side, METRIC_WALL_TIME);
-    static const enum style styles[] = {[VERDICT_UNDECIDED] = STYLE_WARNING, [VERDICT_FASTER] = STYLE_GOOD,
-                                        [VERDICT_SLOWER] = STYLE_BAD, [VERDICT_EQUIVALENT] = STYLE_BOLD};
+    static const enum style styles[] = {[VERDICT_UNDECIDED] = STYLE_WARNING,
+                                        [VERDICT_FASTER] = STYLE_GOOD,
+                                        [VERDICT_SLOWER] = STYLE_BAD,
+                                        [VERDICT_EQUIVALENT] = STYLE_BOLD};
     bool styled = format == FORMAT_TEXT;
-    printf("\n%c is %s%s%s: ", (char)('A' + side), styled ? terminal_style(stdout, styles[time.verdict]) : "**",
-           verdict_name(time.verdict), styled ? terminal_style(stdout, STYLE_PLAIN) : "**");
+    printf("\n%c is %s%s%s: ", (char)('A' + side),
+           styled ? terminal_style(stdout, styles[time.verdict]) : "**", verdict_name(time.verdict),
+           styled ? terminal_style(stdout, STYLE_PLAIN) : "**");
     if (time.verdict == VERDICT_EQUIVALENT)
         printf("within %g%% of A's time.\n\n", 100 * experiment->rules.margin);
     else if (time.verdict != VERDICT_UNDECIDED)
@@ -79,11 +84,12 @@ static void print_verdict(const struct experiment *experiment, size_t side, enum
     else if (isfinite(time.high))
         printf("any difference is lost in the noise. Raise --budget or --margin.\n\n");
     else
-        printf("a verdict takes at least %zu rounds. Raise --budget.\n\n", least_pairs(experiment->rules.alpha));
+        printf("a verdict takes at least %zu rounds. Raise --budget.\n\n",
+               least_pairs(experiment->rules.alpha));
 }
 
-static void print_for_people(const struct comparison_plan *plan, const struct experiment *experiment,
-                             enum format format)
+static void print_for_people(const struct comparison_plan *plan,
+                             const struct experiment *experiment, enum format format)
 {
     for (size_t side = 0; side < arrlenu(plan->commands); side++) {
         AUTO_FREE char *line = text_format("%c: %s", (char)('A' + side), plan->commands[side]);
@@ -95,8 +101,9 @@ static void print_for_people(const struct comparison_plan *plan, const struct ex
         print_verdict(experiment, side, format);
     }
     AUTO_FREE char *machine = machine_text(plan->is_cold);
-    AUTO_FREE char *method = text_format("%zu %s round%s on %s.", experiment->rounds,
-                                         plan->is_cold ? "cold" : "warm", plural(experiment->rounds), machine);
+    AUTO_FREE char *method =
+        text_format("%zu %s round%s on %s.", experiment->rounds, plan->is_cold ? "cold" : "warm",
+                    plural(experiment->rounds), machine);
     print_line(format, method);
 }
 
@@ -175,19 +182,14 @@ static void print_json(const struct comparison_plan *plan, const struct comparis
         json_array_append_new(stayed_warm, json_text(*file));
 
     struct machine machine = machine_describe();
-    json_auto_t *root = json_pack(
-        "{s:o, s:o, s:b, s:I, s:f, s:I, s:o, s:s?, s:{s:o, s:i, s:o, s:o}}",
-        "results", results,
-        "baseline", json_side(plan, experiment, 0),
-        "cold", plan->is_cold,
-        "rounds", (json_int_t)experiment->rounds,
-        "margin", experiment->rules.margin,
-        "seed", (json_int_t)experiment->rules.seed,
-        "stayed_warm", stayed_warm,
-        "noise", comparison->noise,
-        "machine", "cpu", json_text(machine.cpu), "cpus", machine.cpu_count,
-        "kernel", json_text(machine.kernel),
-        "readahead_kib", machine.readahead_kib < 0 ? json_null() : json_integer(machine.readahead_kib));
+    json_auto_t *root =
+        json_pack("{s:o, s:o, s:b, s:I, s:f, s:I, s:o, s:s?, s:{s:o, s:i, s:o, s:o}}", "results",
+                  results, "baseline", json_side(plan, experiment, 0), "cold", plan->is_cold,
+                  "rounds", (json_int_t)experiment->rounds, "margin", experiment->rules.margin,
+                  "seed", (json_int_t)experiment->rules.seed, "stayed_warm", stayed_warm, "noise",
+                  comparison->noise, "machine", "cpu", json_text(machine.cpu), "cpus",
+                  machine.cpu_count, "kernel", json_text(machine.kernel), "readahead_kib",
+                  machine.readahead_kib < 0 ? json_null() : json_integer(machine.readahead_kib));
     json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
     putchar('\n');
 }

@@ -17,9 +17,10 @@ void link_summary_say(const struct link_report *report, const char *module)
         report->linker, text_count(totals->placed).text, text_count(totals->functions).text,
         percent(totals->placed_bytes, totals->bytes));
     if (totals->names && percent(totals->stale, totals->names) > MOST_STALE_PERCENT)
-        warn_of(error_hint(error_new("the order for %s is stale: %.0f%% of its names no longer exist",
-                                     module, percent(totals->stale, totals->names)),
-                           "record again, and regenerate it with `huddle order`"));
+        warn_of(
+            error_hint(error_new("the order for %s is stale: %.0f%% of its names no longer exist",
+                                 module, percent(totals->stale, totals->names)),
+                       "record again, and regenerate it with `huddle order`"));
 }
 
 bool link_needs_function_sections(const struct link_report *report)

@@ -9,7 +9,9 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-enum { EXIT_USAGE = 2 };
+enum {
+    EXIT_USAGE = 2
+};
 
 #define COMMAND_ADDRESS(name) &command_##name,
 static const struct command *const commands[] = {EACH_COMMAND(COMMAND_ADDRESS)};
@@ -26,16 +28,17 @@ const char *__asan_default_options(void)
 static void print_overview(FILE *out)
 {
     const char *bold = terminal_style(out, STYLE_BOLD), *plain = terminal_style(out, STYLE_PLAIN);
-    fprintf(out,
-            "%sExamples:%s\n"
-            "  huddle optimize --build make -- ./app --version    the whole loop\n"
-            "  huddle record -o app.hud -- ./app                  or step by step\n"
-            "  huddle order app.hud\n"
-            "  huddle relink -- make\n"
-            "  huddle compare --cold ./app.old ./app\n\n"
-            "huddle makes a native program start faster by relinking it, and proves that it did.\n\n"
-            "%sCommands:%s\n",
-            bold, plain, bold, plain);
+    fprintf(
+        out,
+        "%sExamples:%s\n"
+        "  huddle optimize --build make -- ./app --version    the whole loop\n"
+        "  huddle record -o app.hud -- ./app                  or step by step\n"
+        "  huddle order app.hud\n"
+        "  huddle relink -- make\n"
+        "  huddle compare --cold ./app.old ./app\n\n"
+        "huddle makes a native program start faster by relinking it, and proves that it did.\n\n"
+        "%sCommands:%s\n",
+        bold, plain, bold, plain);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nRun `huddle COMMAND --help` for more.\n", out);
@@ -90,9 +93,12 @@ int main(int argc, char **argv)
     if (!err && (fflush(stdout) != 0 || ferror(stdout)))
         err = error_errno("cannot write the output");
     if (err && err->is_usage && !err->hint)
-        err = error_hint(err, "see `huddle %s%s--help`", invocation.command ? invocation.command->name : "",
+        err = error_hint(err, "see `huddle %s%s--help`",
+                         invocation.command ? invocation.command->name : "",
                          invocation.command ? " " : "");
-    int exit_status = !err ? WEXITSTATUS(invocation.status) : err->is_usage ? EXIT_USAGE : EXIT_FAILURE;
+    int exit_status = !err            ? WEXITSTATUS(invocation.status)
+                      : err->is_usage ? EXIT_USAGE
+                                      : EXIT_FAILURE;
 
     struct caught_signal interrupt;
     if (err && signal_take(&interrupt)) {

@@ -13,7 +13,9 @@
 #include "record/tracer.h"
 
 // One page comes and goes with where the block of code happens to start.
-enum { LEAST_PAGES_SAVED = 2 };
+enum {
+    LEAST_PAGES_SAVED = 2
+};
 
 struct optimization {
     // What the user asked for.
@@ -102,12 +104,15 @@ static struct error *record(struct optimization *job)
 
 static struct error *order(struct optimization *job)
 {
-    TRY(plan_make(&(struct plan_inputs){job->profiles, .symbols = job->timing.run.selection.symbols},
-                  &job->plan));
+    TRY(plan_make(
+        &(struct plan_inputs){job->profiles, .symbols = job->timing.run.selection.symbols},
+        &job->plan));
     EACH (planned, job->plan)
         say("%s: %s functions ran, %s spread over %s pages; in order they need %s", planned->name,
-            text_count(planned->order.function_count).text, text_bytes((double)planned->order.bytes).text,
-            text_count(planned->order.before.pages).text, text_count(planned->order.after.pages).text);
+            text_count(planned->order.function_count).text,
+            text_bytes((double)planned->order.bytes).text,
+            text_count(planned->order.before.pages).text,
+            text_count(planned->order.after.pages).text);
     TRY(folder_create_scratch(&job->orders_folder));
     return plan_write(job->plan, &linker_lld, job->orders_folder);
 }
@@ -133,12 +138,14 @@ static bool was_replaced(const struct optimization *job, const char *path)
     return original && !file_contents_equal(original, path);
 }
 
-static struct error *why_not_relinked(const struct optimization *job, const struct planned_module *planned)
+static struct error *why_not_relinked(const struct optimization *job,
+                                      const struct planned_module *planned)
 {
     const struct link_report *report = report_of(job, planned);
     if (!report)
-        return error_hint(error_new("`%s` did not link %s", job->builds.build, path_short(planned->path)),
-                          "give --build the command that makes it on this machine");
+        return error_hint(
+            error_new("`%s` did not link %s", job->builds.build, path_short(planned->path)),
+            "give --build the command that makes it on this machine");
     TRY(relink_failure(&job->relink, target_of(job, planned)));
     if (!was_replaced(job, planned->path) && was_replaced(job, report->output))
         return error_hint(error_new("the build linked %s, but the workload runs the copy %s",
@@ -206,9 +213,11 @@ static char *objection_from_addresses(const struct optimization *job)
     if (job->replaced && after + LEAST_PAGES_SAVED <= before)
         return NULL;
     if (possible + LEAST_PAGES_SAVED <= before)
-        return must_strdup("the order did not take, so the code that runs is as spread out as before");
-    return text_format("any gain is too small, as the code that runs already fits in %s page%s of 4 KiB",
-                       text_count(before).text, plural(before));
+        return must_strdup(
+            "the order did not take, so the code that runs is as spread out as before");
+    return text_format(
+        "any gain is too small, as the code that runs already fits in %s page%s of 4 KiB",
+        text_count(before).text, plural(before));
 }
 
 static struct error *prove(const struct optimization *job, char **objection)
@@ -261,7 +270,8 @@ static struct error *keep(struct optimization *job)
 static void give_up(struct optimization *job, const char *objection)
 {
     stash_undo(TAKE(job->stash));
-    printf("\n%sNo proven gain:%s ", terminal_style(stdout, STYLE_WARNING), terminal_style(stdout, STYLE_PLAIN));
+    printf("\n%sNo proven gain:%s ", terminal_style(stdout, STYLE_WARNING),
+           terminal_style(stdout, STYLE_PLAIN));
     terminal_put(stdout, objection);
     puts(".\nThe original is restored.");
 }
@@ -271,15 +281,21 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(optimization) struct optimization job = {.output = ".", .timing = timing_defaults()};
     const struct option_spec specs[] = {
         {"build", "CMD", "your build, as a shell command", .text = &job.builds.build},
-        {"train", "CMD", "a command to record (repeatable, most important first)", .list = &job.trainings},
-        {"test", "CMD", "a command to time (repeatable; default: those recorded)", .list = &job.tests},
-        {"rebuild", "CMD", "your clean build, run once if -ffunction-sections is lacking", .text = &job.builds.clean_build},
-        {"yes", NULL, "recompile the objects that lack it without asking", 'y', .flag = &job.builds.is_agreed},
+        {"train", "CMD", "a command to record (repeatable, most important first)",
+         .list = &job.trainings},
+        {"test", "CMD", "a command to time (repeatable; default: those recorded)",
+         .list = &job.tests},
+        {"rebuild", "CMD", "your clean build, run once if -ffunction-sections is lacking",
+         .text = &job.builds.clean_build},
+        {"yes", NULL, "recompile the objects that lack it without asking", 'y',
+         .flag = &job.builds.is_agreed},
         OPTION_GOAL(&job.goal),
         {"budget", "SECONDS", "for the timing (default 60)", .seconds = &job.timing.budget},
-        {"output", "DIR", "where the order files go (default: this folder)", 'o', .text = &job.output},
+        {"output", "DIR", "where the order files go (default: this folder)", 'o',
+         .text = &job.output},
         TIMING_OPTIONS(job.timing),
-        {"exclude", "NAME", "set no breakpoint in these functions (a glob; repeatable)", .list = &job.timing.run.selection.excluded},
+        {"exclude", "NAME", "set no breakpoint in these functions (a glob; repeatable)",
+         .list = &job.timing.run.selection.excluded},
         {0},
     };
     char **argv;
@@ -313,11 +329,14 @@ const struct command command_optimize = {
     .summary = "Record, order, relink and measure; keep the result if it is better",
     .examples = "  huddle optimize --build make -- ./cc1 -O0 hello.i\n"
                 "  huddle optimize --build 'ninja -C out' --until first_frame -- out/game\n"
-                "  huddle optimize --build 'cargo build --release' --ready listening -- target/release/api\n"
-                "  huddle optimize --build make --rebuild 'make clean all' --train './db load' --test './db query'\n",
+                "  huddle optimize --build 'cargo build --release' --ready listening -- "
+                "target/release/api\n"
+                "  huddle optimize --build make --rebuild 'make clean all' --train './db load' "
+                "--test './db query'\n",
     .usage = "--build CMD [OPTIONS] [-- PROGRAM ARGS]",
-    .details = "Keeps the relinked modules if cold time, warm time or peak RSS is proven better and none\n"
-               "is proven worse. Otherwise, and after a failure or Ctrl-C, the originals are put back.\n",
+    .details =
+        "Keeps the relinked modules if cold time, warm time or peak RSS is proven better and none\n"
+        "is proven worse. Otherwise, and after a failure or Ctrl-C, the originals are put back.\n",
     .runs_program = true,
     .run = run,
 };

@@ -36,7 +36,8 @@ static void print_help(const struct command *command, const struct option_spec *
     }
 }
 
-static struct error *bad_value(const struct option_spec *spec, const char *value, const char *wanted)
+static struct error *bad_value(const struct option_spec *spec, const char *value,
+                               const char *wanted)
 {
     return error_usage("--%s takes %s, not '%s'", spec->name, wanted, value);
 }
@@ -49,7 +50,11 @@ static struct error *set_choice(const struct option_spec *spec, const char *valu
             *spec->choice = i;
             return NULL;
         }
-        text_append(&wanted, "%s%s", i == 0 ? "" : spec->choices[i + 1] ? ", " : " or ", spec->choices[i]);
+        text_append(&wanted, "%s%s",
+                    i == 0                 ? ""
+                    : spec->choices[i + 1] ? ", "
+                                           : " or ",
+                    spec->choices[i]);
     }
     return bad_value(spec, value, wanted);
 }
@@ -101,8 +106,8 @@ struct error *options_parse(const struct invocation *invocation, const struct op
     AUTO_ARRAY struct option *longs = NULL;
     AUTO_FREE char *letters = must_strdup(invocation->command->runs_program ? "+:h" : ":h");
     for (const struct option_spec *spec = specs; spec->name; spec++) {
-        arrput(longs, ((struct option){spec->name, spec->flag ? no_argument : required_argument, NULL,
-                                       code_of(specs, spec)}));
+        arrput(longs, ((struct option){spec->name, spec->flag ? no_argument : required_argument,
+                                       NULL, code_of(specs, spec)}));
         if (spec->letter)
             text_append(&letters, "%c%s", spec->letter, spec->flag ? "" : ":");
     }

@@ -16,8 +16,9 @@ static struct error *read_captures(char *const *paths, struct profile **profiles
         TRY(capture_read(*path, &arrlast(*profiles)));
         if (arrlast(*profiles).first_calls)
             continue;
-        struct error *err = error_hint(error_new("%s holds no calls", *path),
-                                       "record a program that you built; for a system library, add --module");
+        struct error *err =
+            error_hint(error_new("%s holds no calls", *path),
+                       "record a program that you built; for a system library, add --module");
         if (!paths[1])
             return err;
         warn_of(err);
@@ -55,7 +56,8 @@ static void print_prediction(const struct planned_module *plan, const char *fold
 static void print_flags(const struct planned_module *plan, const struct linker *linker,
                         const char *folder)
 {
-    printf("\nCompile with -ffunction-sections. Then run your build under `huddle relink`, or link\n");
+    printf(
+        "\nCompile with -ffunction-sections. Then run your build under `huddle relink`, or link\n");
     EACH (planned, plan) {
         AUTO_FREE char *path = plan_file_path(folder, planned->name, linker);
         AUTO_STRINGS char **flags = linker_driver_flags(linker, path);
@@ -75,10 +77,12 @@ static struct error *run(struct invocation *invocation)
     const struct option_spec specs[] = {
         {"output", "DIR", "where the order files go (default: this folder)", 'o', .text = &folder},
         OPTION_GOAL(&goal),
-        {"linker", "L", "also write the form for gold or ld (default: lld)", .choice = &linker_choice, .choices = linker_names},
+        {"linker", "L", "also write the form for gold or ld (default: lld)",
+         .choice = &linker_choice, .choices = linker_names},
         {"binary", "FILE", "order this build, which may be newer (repeatable)", .list = &binaries},
         OPTION_SYMBOLS(&symbols),
-        {"no-predict", NULL, "list only functions that ran, as is always so for first calls", .flag = &no_predict},
+        {"no-predict", NULL, "list only functions that ran, as is always so for first calls",
+         .flag = &no_predict},
         {0},
     };
     char **captures;
@@ -109,7 +113,8 @@ const struct command command_order = {
                 "  huddle order menu.hud level.hud -o orders --linker gold\n"
                 "  huddle order last-week.hud --binary build/game\n",
     .usage = "CAPTURE... [OPTIONS]",
-    .details = "Writes <Module>.linkorder.txt with the functions in order of first call, and predicts\n"
-               "how many pages they touch. Name the most important capture first.\n",
+    .details =
+        "Writes <Module>.linkorder.txt with the functions in order of first call, and predicts\n"
+        "how many pages they touch. Name the most important capture first.\n",
     .run = run,
 };

@@ -34,8 +34,8 @@ static struct error *run_build(const struct proof_plan *plan, enum stand_in buil
     TRY(run_prepare(rules));
     CLEANUP(catalog) struct catalog catalog = {.selection = &rules->selection};
     struct run_result result = {0};
-    struct error *err =
-        run_command(&(struct run_plan){command, rules, rules->selection.until ? &catalog : NULL}, &result);
+    struct error *err = run_command(
+        &(struct run_plan){command, rules, rules->selection.until ? &catalog : NULL}, &result);
     *status = result.status;
     return err;
 }
@@ -52,9 +52,10 @@ struct error *proof_check_behaviour(const struct proof_plan *plan, char *const *
             err = error_new("`%s` %s", *command, ending);
         }
         if (err)
-            return error_hint(error_context(err, "the relinked program does not exit as the original did"),
-                              "the original is back; look for code that depends on function addresses, "
-                              "or reset state between runs with --prepare");
+            return error_hint(
+                error_context(err, "the relinked program does not exit as the original did"),
+                "the original is back; look for code that depends on function addresses, "
+                "or reset state between runs with --prepare");
     }
     return NULL;
 }
@@ -92,14 +93,17 @@ static struct error *measure(const struct proof_plan *plan, const char *command,
 
 struct error *proof_measure(const struct proof_plan *plan, struct test_proof **out)
 {
-    double deadline = deadline_after(plan->options->budget > 0 ? plan->options->budget : default_budget);
+    double deadline =
+        deadline_after(plan->options->budget > 0 ? plan->options->budget : default_budget);
     double shares = (double)arrlen(plan->tests) * (plan->with_cold ? 2 : 1);
     EACH (test, plan->tests) {
         say("timing old against new: %s", *test);
         arrput(*out, ((struct test_proof){.command = *test}));
         struct test_proof *proof = &arrlast(*out);
         struct error *err =
-            plan->with_cold ? measure(plan, *test, true, (deadline - clock_now()) / shares--, &proof->cold) : NULL;
+            plan->with_cold
+                ? measure(plan, *test, true, (deadline - clock_now()) / shares--, &proof->cold)
+                : NULL;
         if (err && proof->cold.cannot_be_cold) {
             warn_of(TAKE(err));
             proof->cold.experiment.rounds = 0;
@@ -120,9 +124,11 @@ void proof_cleanup(struct test_proof **proofs)
 }
 
 // NULL if the row was not measured.
-static const struct experiment *experiment_for(const struct test_proof *proof, const struct row *row)
+static const struct experiment *experiment_for(const struct test_proof *proof,
+                                               const struct row *row)
 {
-    const struct experiment *experiment = row->is_cold ? &proof->cold.experiment : &proof->warm.experiment;
+    const struct experiment *experiment =
+        row->is_cold ? &proof->cold.experiment : &proof->warm.experiment;
     return experiment->rounds ? experiment : NULL;
 }
 
@@ -131,7 +137,8 @@ static void add_row(struct table *table, const struct experiment *experiment, co
     struct estimate estimate = experiment_estimate(experiment, 1, row->metric);
     table_text(table, "%s", row->label);
     EACH (side, experiment->sides)
-        table_text(table, "%s", metric_text(row->metric, summarize(side->values[row->metric]).median).text);
+        table_text(table, "%s",
+                   metric_text(row->metric, summarize(side->values[row->metric]).median).text);
     table_estimate(table, &estimate);
     const char *verdict = verdict_name(estimate.verdict);
     if (row->metric != METRIC_WALL_TIME && estimate.verdict == VERDICT_FASTER)
@@ -145,7 +152,8 @@ void proof_print(const struct test_proof *proofs)
 {
     EACH (proof, proofs) {
         CLEANUP(table) struct table table = {0};
-        static const char *const names[] = {"", "Before", "After", "Ratio", "95% interval", "Verdict"};
+        static const char *const names[] = {"",      "Before",       "After",
+                                            "Ratio", "95% interval", "Verdict"};
         for (size_t i = 0; i < COUNT_OF(names); i++)
             table_column(&table, names[i], i > 0 && i + 1 < COUNT_OF(names));
         for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
@@ -184,9 +192,11 @@ char *proof_objection(const struct test_proof *proofs)
     if (any_better)
         return NULL;
     if (too_few_runs)
-        return must_strdup("the budget allowed too few runs to rise above the noise; raise --budget");
+        return must_strdup(
+            "the budget allowed too few runs to rise above the noise; raise --budget");
     if (any_undecided)
-        return must_strdup("any difference is too small to tell from this machine's noise; a larger "
-                       "--budget or a quieter machine may settle it");
+        return must_strdup(
+            "any difference is too small to tell from this machine's noise; a larger "
+            "--budget or a quieter machine may settle it");
     return text_format("the difference is too small, within %g%%", 100 * margin);
 }

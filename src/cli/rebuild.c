@@ -70,13 +70,15 @@ static struct error *remove_objects(struct culprits *culprits, struct stash *sta
 static bool user_agrees(const struct rebuild_plan *plan, const struct culprits *culprits)
 {
     AUTO_FREE char *objects = text_list(culprits->objects, 3);
-    say("functions cannot move one by one in what was compiled without -ffunction-sections: %s", objects);
+    say("functions cannot move one by one in what was compiled without -ffunction-sections: %s",
+        objects);
     if (plan->clean_build || plan->is_agreed)
         return true;
     if (terminal_is_interactive())
         return confirm("Compile them again with that flag? Your build files stay as they are.");
-    warn_of(error_hint(error_new("going on without a rebuild, so the gain will be smaller"),
-                       "for all of it, add --rebuild 'YOUR CLEAN BUILD', or --yes to recompile just those"));
+    warn_of(error_hint(
+        error_new("going on without a rebuild, so the gain will be smaller"),
+        "for all of it, add --rebuild 'YOUR CLEAN BUILD', or --yes to recompile just those"));
     return false;
 }
 

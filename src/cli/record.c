@@ -24,13 +24,15 @@ static void describe(const struct foreground_plan *plan, const struct foreground
         say("the program left processes running; to record them too, add --for or --until");
     EACH (module, catalog->modules)
         if ((*module)->profile_index >= 0 && !(*module)->binary->has_symbols)
-            warn("%s is stripped; to name all its functions, give --symbols here or to `huddle order`",
+            warn("%s is stripped; to name all its functions, give --symbols here or to `huddle "
+                 "order`",
                  path_short((*module)->path));
 
     if (functions == 0)
-        warn_of(error_hint(error_new("nothing was recorded: only system programs and libraries ran, "
-                                     "and those have no symbols to go by"),
-                           "record a program that you built, or name a library with --module"));
+        warn_of(
+            error_hint(error_new("nothing was recorded: only system programs and libraries ran, "
+                                 "and those have no symbols to go by"),
+                       "record a program that you built, or name a library with --module"));
     else
         say("recorded %s function%s of %zu module%s in %s", text_count(functions).text,
             plural(functions), modules, plural(modules), plan->output);
@@ -42,14 +44,19 @@ static struct error *run(struct invocation *invocation)
     struct foreground_plan plan = {0};
     int mode = 0;
     const struct option_spec specs[] = {
-        {"output", "FILE", "the capture (default: PROGRAM.hud in this folder)", 'o', .text = &plan.output},
-        {"mode", "M", "startup (default): each function's first call", .choice = &mode, .choices = mode_names},
+        {"output", "FILE", "the capture (default: PROGRAM.hud in this folder)", 'o',
+         .text = &plan.output},
+        {"mode", "M", "startup (default): each function's first call", .choice = &mode,
+         .choices = mode_names},
         {"until", "FUNCTION", "stop recording when it is first called", .text = &selection.until},
         {"for", "SECONDS", "stop recording after this long", .seconds = &plan.seconds},
-        {"module", "NAME", "record this system library too (a glob; repeatable)", .list = &selection.modules},
-        {"exclude", "NAME", "set no breakpoint in these functions (a glob; repeatable)", .list = &selection.excluded},
+        {"module", "NAME", "record this system library too (a glob; repeatable)",
+         .list = &selection.modules},
+        {"exclude", "NAME", "set no breakpoint in these functions (a glob; repeatable)",
+         .list = &selection.excluded},
         OPTION_SYMBOLS(&selection.symbols),
-        {"stripped", NULL, "record by address, and name it later with `order --symbols`", .flag = &selection.allow_stripped},
+        {"stripped", NULL, "record by address, and name it later with `order --symbols`",
+         .flag = &selection.allow_stripped},
         {0},
     };
     char **argv;

@@ -1,9 +1,9 @@
 #include "link/relink.h"
+#include "base/array.h"
 #include "base/child.h"
 #include "base/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "base/array.h"
 #include "cli/link_summary.h"
 #include "cli/options.h"
 
@@ -14,7 +14,8 @@ static void describe(const struct link_target *target, const struct link_report 
         return;
     AUTO_FREE char *objects = text_list(report->unsectioned_objects, 5);
     warn_of(error_hint(error_new("some functions could not move, since these were compiled without "
-                                 "-ffunction-sections: %s", objects),
+                                 "-ffunction-sections: %s",
+                                 objects),
                        "run one clean build under `huddle relink`, which adds that flag"));
 }
 
@@ -54,9 +55,10 @@ const struct command command_relink = {
                 "  huddle relink --orders orders -- cmake --build build\n"
                 "  huddle relink -- cargo build --release\n",
     .usage = "[--orders DIR] -- BUILD ARGS",
-    .details = "Has each module that has an order file linked again, by the build's own linker: lld,\n"
-               "gold, GNU ld or mold. Whatever the build compiles gets -ffunction-sections. If the\n"
-               "build fails or a module is not linked, the binaries are put back as they were.\n",
+    .details =
+        "Has each module that has an order file linked again, by the build's own linker: lld,\n"
+        "gold, GNU ld or mold. Whatever the build compiles gets -ffunction-sections. If the\n"
+        "build fails or a module is not linked, the binaries are put back as they were.\n",
     .runs_program = true,
     .run = run,
 };

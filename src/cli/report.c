@@ -34,6 +34,7 @@ const struct command command_report = {
     .examples = "  huddle report start.hud | less\n"
                 "  huddle report start.hud --table functions --format csv > functions.csv\n",
     .usage = "CAPTURE [OPTIONS]",
-    .details = "Names are demangled in text and Markdown, and as the linker knows them otherwise.\n",
+    .details =
+        "Names are demangled in text and Markdown, and as the linker knows them otherwise.\n",
     .run = run,
 };

@@ -41,7 +41,8 @@ struct short_text metric_text(enum metric metric, double value)
 {
     if (metrics[metric].unit == UNIT_SECONDS)
         return text_seconds(value);
-    return metrics[metric].unit == UNIT_BYTES ? text_bytes(value) : text_count((uint64_t)llround(value));
+    return metrics[metric].unit == UNIT_BYTES ? text_bytes(value)
+                                              : text_count((uint64_t)llround(value));
 }
 
 void table_estimate(struct table *table, const struct estimate *estimate)

@@ -47,8 +47,9 @@ static const struct function *first_from(const struct function *const *sorted, u
 static void blame_units(const struct function *const *stuck, const char *path, char ***names)
 {
     CLEANUP(elf_file) struct elf_file file = {0};
-    Dwarf *dwarf =
-        succeeded(elf_file_open(path, &file)) ? dwarf_begin_elf(file.elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf *dwarf = succeeded(elf_file_open(path, &file))
+                       ? dwarf_begin_elf(file.elf, DWARF_C_READ, NULL)
+                       : NULL;
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL; dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
         Dwarf_Addr base, start, end;

@@ -78,7 +78,8 @@ static void mark_placed(const struct binary *binary, struct standing *standings)
         size_t before = *at;
         while (before > 0 && !counts(&binary->functions[before - 1]))
             before--;
-        standings[*at].is_placed = at == &arrlast(sequence) || standings[before - 1].rank != UNLISTED;
+        standings[*at].is_placed =
+            at == &arrlast(sequence) || standings[before - 1].rank != UNLISTED;
     }
 }
 

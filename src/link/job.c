@@ -9,7 +9,9 @@
 
 #include <fcntl.h>
 
-enum { JOB_FILE_LIMIT = 256 << 20 };
+enum {
+    JOB_FILE_LIMIT = 256 << 20
+};
 
 static void write_strings(uint8_t **out, char *const *strings)
 {

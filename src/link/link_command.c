@@ -9,7 +9,9 @@
 #include "base/text.h"
 #include "link/order_file.h"
 
-enum { MOST_RESPONSE_DEPTH = 16 };
+enum {
+    MOST_RESPONSE_DEPTH = 16
+};
 
 static void add_argument(struct link_command *command, const char *argument, int depth)
 {
@@ -50,8 +52,8 @@ static char *find_library(const char *name, const char *const *folders, bool onl
 {
     EACH (folder, folders) {
         AUTO_FREE char *shared = text_format("%s/lib%s.so", *folder, name);
-        AUTO_FREE char *archive = *name == ':' ? path_join(*folder, name + 1)
-                                               : text_format("%s/lib%s.a", *folder, name);
+        AUTO_FREE char *archive =
+            *name == ':' ? path_join(*folder, name + 1) : text_format("%s/lib%s.a", *folder, name);
         if (!only_static && path_is_file(shared))
             return TAKE(shared);
         if (path_is_file(archive))

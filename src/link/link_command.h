@@ -28,4 +28,5 @@ bool link_command_has(const struct link_command *command, const char *option);
 // Runs the linker with `extra` in front of `arguments`, leaving out any order that the build
 // passes itself. Both are arrays, and `arguments` starts as the command's own do.
 MUST_USE struct error *link_command_run(const struct link_command *command, char *const *arguments,
-                                        char *const *extra, const char *scratch_folder, int *status);
+                                        char *const *extra, const char *scratch_folder,
+                                        int *status);

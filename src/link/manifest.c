@@ -9,7 +9,9 @@
 #include <jansson.h>
 
 static const char manifest_name[] = "linkorder.json";
-enum { MANIFEST_LIMIT = 16 << 20 };
+enum {
+    MANIFEST_LIMIT = 16 << 20
+};
 
 // Relative paths let a checkout move, as long as the two have more in common than the root.
 static char *relative_path(const char *path, const char *folder)

@@ -7,9 +7,9 @@
 
 static struct error *cannot_prelink(const struct linker_job *job, const char *reason)
 {
-    return error_hint(error_new("cannot order %s: mold takes no order, and %s", job->command->output,
-                                reason),
-                      "link this module with lld instead: -fuse-ld=lld");
+    return error_hint(
+        error_new("cannot order %s: mold takes no order, and %s", job->command->output, reason),
+        "link this module with lld instead: -fuse-ld=lld");
 }
 
 // Merging binds the objects' references to each other early, which these options would not have.
@@ -19,8 +19,10 @@ static const char *obstacle(const struct linker_job *job)
         if (job->input_kinds[i] == INPUT_LTO)
             return "with LTO there is no code yet to put in order for it";
     if (link_command_has(job->command, "wrap") || link_command_has(job->command, "defsym") ||
-        link_command_has(job->command, "exclude-libs") || link_command_has(job->command, "start-lib"))
-        return "merging its inputs first would defeat --wrap, --defsym, --exclude-libs or --start-lib";
+        link_command_has(job->command, "exclude-libs") ||
+        link_command_has(job->command, "start-lib"))
+        return "merging its inputs first would defeat --wrap, --defsym, --exclude-libs or "
+               "--start-lib";
     return NULL;
 }
 
@@ -39,10 +41,10 @@ static struct error *prelink(const struct linker_job *job, const char *merged)
 {
     AUTO_FREE char *gnu_ld = NULL;
     if (!succeeded(program_find("ld.bfd", &gnu_ld)))
-        return cannot_prelink(job, "GNU ld (ld.bfd), which would put its inputs in order, is missing");
+        return cannot_prelink(job,
+                              "GNU ld (ld.bfd), which would put its inputs in order, is missing");
 
-    const char *start[] = {gnu_ld, "-r", "--force-group-allocation", "-o", merged,
-                           "--start-group"};
+    const char *start[] = {gnu_ld, "-r", "--force-group-allocation", "-o", merged, "--start-group"};
     AUTO_ARRAY char **arguments = NULL;
     for (size_t i = 0; i < COUNT_OF(start); i++)
         arrput(arguments, (char *)start[i]);
@@ -73,7 +75,8 @@ static char **arguments_with(const struct linker_job *job, char *merged)
             arrput(arguments, original[next++]);
         if (merged)
             arrput(arguments, TAKE(merged));
-        if (input->is_whole_archive || job->input_kinds[input - job->command->inputs] == INPUT_OBJECT)
+        if (input->is_whole_archive ||
+            job->input_kinds[input - job->command->inputs] == INPUT_OBJECT)
             next += input->argument_count;
     }
     while (next < arrlenu(original))

@@ -103,7 +103,8 @@ bool module_name_fits(const char *name, const char *path)
     AUTO_FREE char *stem = module_stem(path);
     if (text_equal(name, stem) || is_cargo_name_for(name, stem))
         return true;
-    for (size_t depth = 1; text_ends_with(name, path_name(path)) && depth <= strlen(name); depth++) {
+    for (size_t depth = 1; text_ends_with(name, path_name(path)) && depth <= strlen(name);
+         depth++) {
         AUTO_FREE char *longer = name_at_depth(path, depth);
         if (text_equal(name, longer))
             return true;

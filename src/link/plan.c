@@ -36,7 +36,8 @@ static struct error *find_symbols(const struct plan_inputs *inputs,
                                   const struct profile_module *module, struct binary **out)
 {
     AUTO_FREE char *other_build = NULL;
-    AUTO_FREE char *found = debug_file_by_id(module->path, &module->id, inputs->symbols, &other_build);
+    AUTO_FREE char *found =
+        debug_file_by_id(module->path, &module->id, inputs->symbols, &other_build);
     struct build_id present = build_id_of_file(module->path);
     if (build_id_equal(&present, &module->id)) {
         TRY(binary_load(module->path, inputs->symbols, out));
@@ -47,9 +48,10 @@ static struct error *find_symbols(const struct plan_inputs *inputs,
     if (found)
         return binary_load(found, NULL, out);
     if (other_build)
-        return error_hint(error_new("%s is not the build of %s that was recorded (build id %s)",
-                                    other_build, path_name(module->path), module->id.text),
-                          "--symbols must match the recording; to order a newer build, use --binary");
+        return error_hint(
+            error_new("%s is not the build of %s that was recorded (build id %s)", other_build,
+                      path_name(module->path), module->id.text),
+            "--symbols must match the recording; to order a newer build, use --binary");
     return NULL;
 }
 
@@ -97,9 +99,11 @@ static struct error *assign_binary(struct planner *planner, const char *path)
         }
     }
     if (!best)
-        return error_hint(error_new("%s is not a build of any recorded module: it lacks most of the "
-                                    "functions that ran", path),
-                          "give one --binary for each module, or record this program");
+        return error_hint(
+            error_new("%s is not a build of any recorded module: it lacks most of the "
+                      "functions that ran",
+                      path),
+            "give one --binary for each module, or record this program");
     best->path = path_resolve(path);
     best->binary = TAKE(binary);
     return NULL;
@@ -128,8 +132,10 @@ static struct error *open_recorded_build(const struct plan_inputs *inputs,
     struct build_id present = build_id_of_file(chosen->path);
     if (!planned->binary && present.text[0] && !build_id_equal(&present, &chosen->id))
         warn_of(error_hint(error_new("%s is no longer the build that was recorded, so the order "
-                                     "has the recorded names", path_short(chosen->path)),
-                           "to order the present build, add --binary %s", path_short(chosen->path)));
+                                     "has the recorded names",
+                                     path_short(chosen->path)),
+                           "to order the present build, add --binary %s",
+                           path_short(chosen->path)));
     return NULL;
 }
 
@@ -147,8 +153,8 @@ static void warn_of_gaps(const struct module_traces *module, const struct planne
         warn("%s of the %s recorded functions are not in %s", text_count(order->lost).text,
              text_count(order->recorded).text, path);
     if (order->nameless)
-        warn_of(error_hint(error_new("%s is stripped, so %s functions that ran cannot be listed", path,
-                                     text_count(order->nameless).text),
+        warn_of(error_hint(error_new("%s is stripped, so %s functions that ran cannot be listed",
+                                     path, text_count(order->nameless).text),
                            "point --symbols at its debug file"));
 }
 

@@ -74,18 +74,21 @@ struct error *build_run(char *const *argv, char *const *environment, int output)
     arrput(wrapped, NULL);
 
     int status;
-    TRY(child_run(&(struct child_plan){.argv = wrapped, .environment = environment, .output = output},
-                  &status));
+    TRY(child_run(
+        &(struct child_plan){.argv = wrapped, .environment = environment, .output = output},
+        &status));
     if (status == 0)
         return NULL;
-    bool is_script = text_equal(argv[0], "/bin/sh") && argv[1] && text_equal(argv[1], "-c") && argv[2];
+    bool is_script =
+        text_equal(argv[0], "/bin/sh") && argv[1] && text_equal(argv[1], "-c") && argv[2];
     AUTO_FREE char *command = is_script ? must_strdup(argv[2]) : shell_join(argv);
     AUTO_FREE char *ending = status_describe(status);
     return error_hint(error_new("the build failed: `%s` %s", command, ending),
                       "see its output above; your binaries are as they were");
 }
 
-struct error *relink_build(struct relink *relink, struct stash *stash, char *const *argv, int output)
+struct error *relink_build(struct relink *relink, struct stash *stash, char *const *argv,
+                           int output)
 {
     EACH (target, relink->targets)
         EACH (file, target->files)

@@ -26,7 +26,8 @@ void relink_cleanup(struct relink *relink);
 const struct link_report *relink_report_for(const struct relink *relink,
                                             const struct link_target *target);
 // Why the target has not got its order, if it has not.
-MUST_USE struct error *relink_failure(const struct relink *relink, const struct link_target *target);
+MUST_USE struct error *relink_failure(const struct relink *relink,
+                                      const struct link_target *target);
 
 // Runs a build as it is, and fails if it does.
 MUST_USE struct error *build_run(char *const *argv, char *const *environment, int output);

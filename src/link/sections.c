@@ -81,13 +81,15 @@ struct section_list {
 
 static void add_section(struct section_list *list, struct home home)
 {
-    AUTO_FREE char *key = home.path ? text_format("%s(%s)", home.path, home.member ? home.member : "")
-                                    : must_strdup(home.section);
+    AUTO_FREE char *key = home.path
+                              ? text_format("%s(%s)", home.path, home.member ? home.member : "")
+                              : must_strdup(home.section);
     if (name_map_add(&list->seen, arena_strdup(&list->homes->arena, key)))
         arrput(list->sections, home);
 }
 
-static void add_guess(struct section_list *list, const char *prefix, const char *name, size_t length)
+static void add_guess(struct section_list *list, const char *prefix, const char *name,
+                      size_t length)
 {
     AUTO_FREE char *section = text_format("%s%.*s", prefix, (int)length, name);
     add_section(list, (struct home){.section = arena_strdup(&list->homes->arena, section)});

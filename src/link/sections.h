@@ -19,7 +19,7 @@ struct home {
 struct homes {
     struct name_map *first; // by function name: an index into `items`, or SIZE_MAX
     struct home *items;
-    struct name_map *split;  // the names f for which there is an f.cold
+    struct name_map *split; // the names f for which there is an f.cold
     bool knows_split_functions;
     struct arena arena;
 };

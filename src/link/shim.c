@@ -103,7 +103,8 @@ static void note_check(struct link_report *report, const struct order_check *che
 static struct binary *load_output(const struct shim *shim)
 {
     CLEANUP(binary) struct binary *output = NULL;
-    bool is_usable = shim->status == 0 && succeeded(binary_load(shim->report.output, NULL, &output));
+    bool is_usable =
+        shim->status == 0 && succeeded(binary_load(shim->report.output, NULL, &output));
     return is_usable && output->has_symbols ? TAKE(output) : NULL;
 }
 
@@ -170,7 +171,8 @@ void shim_serve(int argc, char **argv)
     if (argc < 4 || !text_equal(argv[1], HOOK_SHIM_FLAG))
         return;
     setenv(HOOK_INSIDE_LINK, "1", 1);
-    struct shim shim = {.folder = argv[2], .argv = argv + 3, .command = link_command_parse(argv + 3)};
+    struct shim shim = {
+        .folder = argv[2], .argv = argv + 3, .command = link_command_parse(argv + 3)};
     struct error *err = serve(&shim);
     int exit_status = err ? EXIT_FAILURE : WEXITSTATUS(shim.status);
     report_error(err);

@@ -12,7 +12,9 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-enum { JOURNAL_LIMIT = 64 << 20 };
+enum {
+    JOURNAL_LIMIT = 64 << 20
+};
 
 // The journal is a list of NUL-terminated paths: the folder that huddle ran in, then each file.
 // The original of the nth is the file named n.
@@ -21,7 +23,7 @@ struct stash {
     int journal; // locked for as long as its huddle lives
     struct entry {
         char *path, *original;
-    } *entries;
+    } * entries;
     struct name_map *by_path;
 };
 

@@ -55,7 +55,8 @@ static void add_copies(struct link_target *target, const struct build_id *id,
             strings_add_once(&target->files, file->path);
 }
 
-static void find_files(struct link_target *target, const struct module_file *files, const char *here)
+static void find_files(struct link_target *target, const struct module_file *files,
+                       const char *here)
 {
     bool is_known = path_is_file(target->path) && !path_is_system(target->path);
     if (is_known) {

@@ -12,7 +12,9 @@
 
 static const double least_evicted_share = 0.9;
 static const double noisy_spread = 0.3;
-enum { MOST_PADDING = 4096 };
+enum {
+    MOST_PADDING = 4096
+};
 
 struct contestant {
     struct catalog catalog;
@@ -136,10 +138,12 @@ static struct error *take_sample(void *context, size_t side, struct sample *out)
     if (result.status != contestant->status) {
         AUTO_FREE char *now = status_describe(result.status);
         AUTO_FREE char *first = status_describe(contestant->status);
-        return error_hint(error_new("`%s` %s, though at first it %s", plan->commands[side], now, first),
-                          "reset its state between runs with --prepare");
+        return error_hint(
+            error_new("`%s` %s, though at first it %s", plan->commands[side], now, first),
+            "reset its state between runs with --prepare");
     }
-    return plan->is_cold && out->values[METRIC_BYTES_READ] == 0 ? cannot_be_cold(contest, side) : NULL;
+    return plan->is_cold && out->values[METRIC_BYTES_READ] == 0 ? cannot_be_cold(contest, side)
+                                                                : NULL;
 }
 
 static char *noise_in(const struct experiment *experiment, const struct machine_load *before)
@@ -157,7 +161,8 @@ struct error *comparison_run(const struct comparison_plan *plan, struct comparis
     size_t count = arrlenu(plan->commands);
     CLEANUP(contest) struct contest contest = {plan, out, .random = {~plan->rules.seed}};
     for (size_t side = 0; side < count; side++)
-        arrput(contest.contestants, ((struct contestant){.catalog.selection = &plan->run_rules->selection}));
+        arrput(contest.contestants,
+               ((struct contestant){.catalog.selection = &plan->run_rules->selection}));
     for (size_t side = 0; side < count; side++) {
         TRY(discover_files(&contest, side));
         if (plan->is_cold)

@@ -18,8 +18,8 @@ struct comparison_plan {
 
 struct comparison {
     struct experiment experiment;
-    char **stayed_warm; // array: files that a cold run could not evict, or not fully
-    char *noise;        // in what way the machine was noisy, or NULL
+    char **stayed_warm;  // array: files that a cold run could not evict, or not fully
+    char *noise;         // in what way the machine was noisy, or NULL
     bool cannot_be_cold; // goes with the error that says so
 };
 

@@ -41,7 +41,8 @@ double counter_read(int counter)
     struct {
         uint64_t count, time_enabled, time_running;
     } reading;
-    if (counter < 0 || read(counter, &reading, sizeof reading) != sizeof reading || !reading.time_running)
+    if (counter < 0 || read(counter, &reading, sizeof reading) != sizeof reading ||
+        !reading.time_running)
         return NAN;
     // Events take turns when there are more of them than counters.
     return (double)reading.count * (double)reading.time_enabled / (double)reading.time_running;

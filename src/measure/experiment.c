@@ -5,14 +5,18 @@
 #include "base/random.h"
 
 // The first interval that decides is as wide as the data. A few more rounds make it worth quoting.
-enum { ROUNDS_FOR_A_FIGURE = 30 };
+enum {
+    ROUNDS_FOR_A_FIGURE = 30
+};
 
 struct estimate experiment_estimate(const struct experiment *experiment, size_t side,
                                     enum metric metric)
 {
-    const double *a = experiment->sides[0].values[metric], *b = experiment->sides[side].values[metric];
+    const double *a = experiment->sides[0].values[metric],
+                 *b = experiment->sides[side].values[metric];
     bool is_complete = arrlenu(a) == experiment->rounds && arrlenu(b) == experiment->rounds;
-    return estimate_ratio(is_complete ? a : NULL, b, experiment->rules.alpha, experiment->rules.margin);
+    return estimate_ratio(is_complete ? a : NULL, b, experiment->rules.alpha,
+                          experiment->rules.margin);
 }
 
 static bool is_settled(const struct experiment *experiment)

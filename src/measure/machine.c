@@ -49,7 +49,17 @@ struct machine machine_describe(void)
 
 struct machine_load machine_load_now(void)
 {
-    enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, FIELDS };
+    enum {
+        USER,
+        NICE,
+        SYSTEM,
+        IDLE,
+        IO_WAIT,
+        IRQ,
+        SOFT_IRQ,
+        STEAL,
+        FIELDS
+    };
     double ticks[FIELDS] = {0}, per_second = (double)sysconf(_SC_CLK_TCK);
     AUTO_FREE char *totals = file_read_small("/proc/stat");
     char *at = totals ? strchr(totals, ' ') : NULL;
@@ -61,7 +71,8 @@ struct machine_load machine_load_now(void)
         .wall = clock_now(),
         .busy = (ticks[USER] + ticks[NICE] + ticks[SYSTEM]) / per_second,
         .stolen = ticks[STEAL] / per_second,
-        .ours = (double)(ours.tms_utime + ours.tms_stime + ours.tms_cutime + ours.tms_cstime) / per_second,
+        .ours = (double)(ours.tms_utime + ours.tms_stime + ours.tms_cutime + ours.tms_cstime) /
+                per_second,
     };
 }
 

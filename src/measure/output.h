@@ -8,7 +8,9 @@
 
 #include <regex.h>
 
-enum { OUTPUT_KEPT_BYTES = 4096 };
+enum {
+    OUTPUT_KEPT_BYTES = 4096
+};
 
 // A POSIX extended regular expression. It also matches a line that holds it as plain text.
 struct line_pattern {

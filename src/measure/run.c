@@ -14,7 +14,9 @@
 
 // Only for a run that is meant to be ended early: it would otherwise hang on a misspelt name.
 static const double default_timeout = 60;
-enum { DISK_BLOCK_BYTES = 512 };
+enum {
+    DISK_BLOCK_BYTES = 512
+};
 
 enum ending {
     NOT_ENDED,
@@ -138,10 +140,11 @@ static struct error *judge(const struct run *run, enum ending ending)
     if (has_mark(rules) && run->status == 0)
         err = error_context(explain_missed_mark(run), "`%s` %s", run->plan->command, how);
     else
-        err = error_hint(error_new("`%s` %s", run->plan->command, how), "%s",
-                         ending == ENDED_BY_TIMEOUT ? "end it with --until or --ready, or raise --timeout"
-                         : has_mark(rules)          ? "check that it starts on its own"
-                                                    : "fix the command; if it is meant to fail, add --allow-failure");
+        err = error_hint(
+            error_new("`%s` %s", run->plan->command, how), "%s",
+            ending == ENDED_BY_TIMEOUT ? "end it with --until or --ready, or raise --timeout"
+            : has_mark(rules)          ? "check that it starts on its own"
+                              : "fix the command; if it is meant to fail, add --allow-failure");
     AUTO_FREE char *lines = output_last_lines(run->output);
     text_append(&err->message, "%s", lines);
     return err;
@@ -154,8 +157,8 @@ static struct error *start(const struct run_plan *plan, const struct output *out
     AUTO_STRINGS char **environment = NULL;
     if (plan->padding)
         arrput(environment, text_format("HUDDLE_PADDING=%0*d", (int)plan->padding, 0));
-    return child_start(&(struct child_plan){argv, environment, output->input_end, output->output_end,
-                                            output->error_end, .lean = true},
+    return child_start(&(struct child_plan){argv, environment, output->input_end,
+                                            output->output_end, output->error_end, .lean = true},
                        child);
 }
 
@@ -198,7 +201,8 @@ struct error *run_prepare(const struct run_rules *rules)
     if (!rules->prepare)
         return NULL;
     struct run_result ignored;
-    struct run_plan plan = {.command = rules->prepare, .rules = &(struct run_rules){.prepare = NULL}};
+    struct run_plan plan = {.command = rules->prepare,
+                            .rules = &(struct run_rules){.prepare = NULL}};
     struct error *err = run_command(&plan, &ignored);
     if (err && !signals_pending())
         return error_hint(error_context(err, "--prepare failed"), "fix that command");

@@ -14,7 +14,8 @@ static double quantile(const double *sorted, double fraction)
     double position = fraction * (double)(arrlen(sorted) - 1);
     size_t below = (size_t)position;
     double between = position - (double)below;
-    return between == 0 ? sorted[below] : sorted[below] * (1 - between) + sorted[below + 1] * between;
+    return between == 0 ? sorted[below]
+                        : sorted[below] * (1 - between) + sorted[below + 1] * between;
 }
 
 static bool rejects(size_t pairs, size_t above, double alpha)

@@ -2,7 +2,9 @@
 
 #include "base/array.h"
 
-enum { USUAL_ALIGNMENT = 16 };
+enum {
+    USUAL_ALIGNMENT = 16
+};
 
 static uint64_t units_touched(const struct code_range *sorted, uint64_t unit)
 {
@@ -24,7 +26,8 @@ struct footprint footprint_in_place(const struct code_range *ranges)
     EACH (range, ranges)
         arrput(sorted, *range);
     SORT(sorted, code_range_compare);
-    return (struct footprint){units_touched(sorted, PAGE_BYTES), units_touched(sorted, WINDOW_BYTES)};
+    return (struct footprint){units_touched(sorted, PAGE_BYTES),
+                              units_touched(sorted, WINDOW_BYTES)};
 }
 
 static struct footprint footprint_of_block(uint64_t bytes)

@@ -11,7 +11,8 @@ static struct name_map *ambiguous_file_names(const struct profile *profiles)
         AUTO_MAP struct name_map *paths = NULL;
         AUTO_MAP struct name_map *names = NULL;
         EACH (module, profile->modules)
-            if (name_map_add(&paths, module->path) && !name_map_add(&names, path_name(module->path)))
+            if (name_map_add(&paths, module->path) &&
+                !name_map_add(&names, path_name(module->path)))
                 name_map_add(&ambiguous, path_name(module->path));
     }
     return ambiguous;

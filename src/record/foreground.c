@@ -113,7 +113,8 @@ static void on_child_event(struct session *session, const struct child_event *ev
 
 static double next_deadline(const struct session *session)
 {
-    double deadline = session->held_signal ? session->held_since + same_signal_seconds : NO_DEADLINE;
+    double deadline =
+        session->held_signal ? session->held_since + same_signal_seconds : NO_DEADLINE;
     if (tracer_is_recording(session->tracer))
         deadline = fmin(deadline, fmin(session->stop_time, session->checkpoint_time));
     return deadline;
@@ -172,7 +173,8 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-struct error *record_in_foreground(const struct foreground_plan *plan, struct foreground_result *out)
+struct error *record_in_foreground(const struct foreground_plan *plan,
+                                   struct foreground_result *out)
 {
     static const int relayed[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
                                   SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};

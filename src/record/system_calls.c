@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
@@ -39,16 +40,33 @@ static bool child_would_be_out_of_reach(struct thread *thread)
     return memory < 0;
 }
 
+static void read_path(struct thread *thread, uint64_t address, char path[PATH_MAX + 1])
+{
+    memset(path, 0, PATH_MAX + 1);
+    space_read(&thread->process->space, address, path, PATH_MAX); // as much of it as is mapped
+}
+
+static bool opens_process_status(struct thread *thread)
+{
+    long number = thread->call.number;
+    if (number != SYS_open && number != SYS_openat)
+        return false;
+    char name[PATH_MAX + 1];
+    read_path(thread, thread->call.arguments[number == SYS_openat], name);
+    return text_starts_with(name, "/proc/") && text_ends_with(name, "/status");
+}
+
 static bool execs_privileged_program(struct thread *thread)
 {
-    char name[PATH_MAX + 1] = "";
-    space_read(&thread->process->space, thread->call.arguments[0], name, PATH_MAX); // may be short
+    char name[PATH_MAX + 1];
+    read_path(thread, thread->call.arguments[0], name);
     AUTO_FREE char *path =
         text_format("/proc/%d/%s/%s", thread->id, *name == '/' ? "root" : "cwd", name);
     struct stat info;
     if (geteuid() == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode) || access(path, X_OK))
         return false;
-    return (info.st_mode & (S_ISUID | S_ISGID)) || getxattr(path, "security.capability", NULL, 0) > 0;
+    return (info.st_mode & (S_ISUID | S_ISGID)) ||
+           getxattr(path, "security.capability", NULL, 0) > 0;
 }
 
 static enum call_need enter(struct thread *thread)
@@ -63,6 +81,12 @@ static enum call_need enter(struct thread *thread)
         return CALL_NEEDS_PROGRAM_FREE;
     if (number == SYS_execve && execs_privileged_program(thread))
         return CALL_NEEDS_THREAD_FREE;
+    if (number == SYS_sched_getaffinity || number == SYS_sched_setaffinity ||
+        number == SYS_io_uring_setup || number == SYS_execve || number == SYS_execveat ||
+        thread_is_cloning(thread))
+        return CALL_NEEDS_OWN_AFFINITY;
+    if (opens_process_status(thread))
+        return CALL_NEEDS_OWN_AFFINITY_FOR_GOOD;
     return CALL_NEEDS_NOTHING;
 }
 
@@ -72,7 +96,8 @@ static void leave_mmap(struct thread *thread, uint64_t start, struct catalog *ca
     uint64_t size = arguments[1], protection = arguments[2], flags = arguments[3];
     struct space *space = &thread->process->space;
     space_unmap(space, start, size);
-    if (catalog && (protection & PROT_EXEC) && (flags & (MAP_TYPE | MAP_ANONYMOUS)) == MAP_PRIVATE) {
+    if (catalog && (protection & PROT_EXEC) &&
+        (flags & (MAP_TYPE | MAP_ANONYMOUS)) == MAP_PRIVATE) {
         AUTO_FREE char *file = text_format("/proc/%d/fd/%d", thread->id, (int)arguments[4]);
         space_map(space, catalog_module(catalog, file),
                   (struct mapping){start, start + size, arguments[5]});

@@ -8,7 +8,9 @@
 
 enum call_need {
     CALL_NEEDS_NOTHING,
-    CALL_NEEDS_THREAD_FREE,  // it starts a privileged program, which tracing would demote
+    CALL_NEEDS_OWN_AFFINITY,          // it reads the thread's CPU mask, sets it, or hands it on
+    CALL_NEEDS_OWN_AFFINITY_FOR_GOOD, // it opens a file that shows the mask
+    CALL_NEEDS_THREAD_FREE,           // it starts a privileged program, which tracing would demote
     CALL_NEEDS_PROGRAM_FREE, // it uses ptrace, or makes a child that the tracer could not serve
 };
 

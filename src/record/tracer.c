@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/affinity.h"
 #include "record/sigtrap.h"
 #include "record/system_calls.h"
 
@@ -26,6 +27,7 @@ struct tracer {
     struct catalog *catalog;
     struct thread_map *threads;
     struct early_stop *early_stops;
+    struct affinity affinity;
     pid_t waiting_for_release; // stays stopped until the others are detached
     double start_time, release_time;
     bool reached_until, gave_way;
@@ -62,6 +64,7 @@ static void forget_thread(struct tracer *tracer, struct thread *thread)
 
 static void detach(struct tracer *tracer, struct thread *thread)
 {
+    affinity_unpin(&tracer->affinity);
     // This fails only if the thread was killed, and then its exit is still to be reported.
     if (ptrace(PTRACE_DETACH, thread->id, 0, 0) == 0)
         forget_thread(tracer, thread);
@@ -146,11 +149,16 @@ static void on_system_call(struct tracer *tracer, struct thread *thread)
 {
     bool is_recording = tracer_is_recording(tracer);
     enum call_need need = system_call_observe(thread, is_recording ? tracer->catalog : NULL);
+    if (need == CALL_NEEDS_OWN_AFFINITY)
+        affinity_unpin(&tracer->affinity);
+    if (need == CALL_NEEDS_OWN_AFFINITY_FOR_GOOD)
+        affinity_forbid(&tracer->affinity);
+
     if (need == CALL_NEEDS_PROGRAM_FREE && is_recording) {
         tracer->gave_way = true;
         tracer->waiting_for_release = thread->id;
         tracer_release(tracer);
-    } else if (need != CALL_NEEDS_NOTHING ||
+    } else if (need == CALL_NEEDS_PROGRAM_FREE || need == CALL_NEEDS_THREAD_FREE ||
                (!is_recording && thread->in_call && !thread->process->trap_action_is_lost)) {
         detach(tracer, thread);
     } else {
@@ -267,6 +275,9 @@ static void release_waiting_thread(struct tracer *tracer)
 
 void tracer_handle(struct tracer *tracer, pid_t id, int status)
 {
+    // Not at other events, which come in the middle of the calls that hand a mask on.
+    if (WIFSTOPPED(status) && status >> 16 == 0 && hmgeti(tracer->threads, id) >= 0)
+        affinity_note_stop(&tracer->affinity, id);
     dispatch(tracer, id, status);
     if (tracer->waiting_for_release)
         release_waiting_thread(tracer);
@@ -277,6 +288,7 @@ void tracer_release(struct tracer *tracer)
     if (!tracer_is_recording(tracer))
         return;
     tracer->release_time = clock_now();
+    affinity_forbid(&tracer->affinity);
     for (ptrdiff_t i = 0; i < hmlen(tracer->threads); i++) {
         struct thread *thread = tracer->threads[i].value;
         space_disarm(&thread->process->space);
@@ -290,11 +302,13 @@ static struct error *explain_refusal(void)
     struct error *err = error_errno("cannot trace the program: ptrace");
     AUTO_FREE char *scope = file_read_small("/proc/sys/kernel/yama/ptrace_scope");
     if (scope && *scope == '3')
-        return error_hint(err, "kernel.yama.ptrace_scope is 3; set it to 1 in /etc/sysctl.d and reboot");
+        return error_hint(err,
+                          "kernel.yama.ptrace_scope is 3; set it to 1 in /etc/sysctl.d and reboot");
     if (scope && *scope == '2')
         return error_hint(err, "allow it with: sudo sysctl kernel.yama.ptrace_scope=1");
-    return error_hint(err, "in a container, add --cap-add=SYS_PTRACE or allow ptrace in its seccomp "
-                           "profile; and do not run huddle under a debugger or strace -f");
+    return error_hint(err,
+                      "in a container, add --cap-add=SYS_PTRACE or allow ptrace in its seccomp "
+                      "profile; and do not run huddle under a debugger or strace -f");
 }
 
 struct error *tracer_attach(struct child *child, struct catalog *catalog, struct tracer **out)
@@ -314,6 +328,8 @@ struct error *tracer_attach(struct child *child, struct catalog *catalog, struct
 
     struct tracer *tracer = must_calloc(1, sizeof *tracer);
     *tracer = (struct tracer){.catalog = catalog, .start_time = clock_now()};
+    if (!catalog->profile) // a timed run is scheduled as it would be without huddle
+        affinity_forbid(&tracer->affinity);
     add_thread(tracer, child->pid, process_after(&huddle, space_new(child->pid)));
     *out = tracer;
     return NULL;
@@ -332,6 +348,7 @@ void tracer_free(struct tracer *tracer)
 {
     if (!tracer)
         return;
+    affinity_unpin(&tracer->affinity);
     while (hmlen(tracer->threads))
         forget_thread(tracer, tracer->threads[0].value);
     hmfree(tracer->threads);

@@ -11,7 +11,8 @@ struct tracer;
 
 // Takes hold of a child that is not yet released, or else abandons it. If huddle dies, so do the
 // tracees: their breakpoints would kill them anyway.
-MUST_USE struct error *tracer_attach(struct child *child, struct catalog *catalog, struct tracer **out);
+MUST_USE struct error *tracer_attach(struct child *child, struct catalog *catalog,
+                                     struct tracer **out);
 // Tries it on a child of its own.
 MUST_USE struct error *tracer_check_allowed(void);
 void tracer_free(struct tracer *tracer); // NULL is fine

@@ -5,7 +5,9 @@
 #include "record/cpu.h"
 #include "symbols/unwind.h"
 
-enum { LONG_RUN = 16 };
+enum {
+    LONG_RUN = 16
+};
 
 struct review {
     const struct binary *binary;
@@ -110,7 +112,8 @@ bool *trusted_functions(const struct binary *binary, const struct elf_file *file
         const struct function *caller = &binary->functions[i];
         const uint8_t *code = elf_file_bytes(file, caller->start, caller->size);
         if (code && review.trusted[i])
-            cpu_scan_branch_targets(code, caller->size, caller->start, trust_branch_target, &review);
+            cpu_scan_branch_targets(code, caller->size, caller->start, trust_branch_target,
+                                    &review);
     }
     return review.trusted;
 }

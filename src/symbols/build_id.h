@@ -8,7 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BUILD_ID_MOST_BYTES = 64 };
+enum {
+    BUILD_ID_MOST_BYTES = 64
+};
 
 struct build_id {
     char text[2 * BUILD_ID_MOST_BYTES + 1]; // hex, or "code:" and hex; empty if unknown

@@ -11,7 +11,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum { THIN_ARCHIVE_LIMIT = 1 << 30 };
+enum {
+    THIN_ARCHIVE_LIMIT = 1 << 30
+};
 
 struct scan {
     object_visitor *visit;

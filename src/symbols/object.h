@@ -4,8 +4,8 @@
 struct object_function {
     const char *name;
     const char *section;
-    const char *path;    // of the object, or of its archive
-    const char *member;  // within that archive, or NULL
+    const char *path;   // of the object, or of its archive
+    const char *member; // within that archive, or NULL
 };
 
 // The strings last only as long as the call.
