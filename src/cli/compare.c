@@ -5,8 +5,8 @@
 
 static const double default_budget = 20;
 enum {
-    MOST_COMMANDS = 26
-}; // one for each letter
+    MOST_COMMANDS = 26, // one for each letter
+};
 
 static struct error *run(struct invocation *invocation)
 {

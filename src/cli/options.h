@@ -28,20 +28,15 @@ MUST_USE struct error *options_parse(const struct invocation *invocation,
                                      const struct option_spec *specs, char ***operands);
 
 // Rows that several commands have.
-#define OPTION_SYMBOLS(target)                                                      \
-    {                                                                               \
-        "symbols", "DIR", "find debug files here (a folder or a file; repeatable)", \
-            .list = (target)                                                        \
-    }
-#define OPTION_FORMAT(target)                                                                \
-    {                                                                                        \
-        "format", "F", "text (default), csv, tsv, json or markdown", .choice = (target),     \
-                                                                     .choices = format_names \
-    }
-#define OPTION_GOAL(target)                                                                        \
-    {                                                                                              \
-        "goal", "G", "startup, speed or both (default)", .choice = (target), .choices = goal_names \
-    }
+// clang-format off
+#define OPTION_SYMBOLS(target) \
+    {"symbols", "DIR", "find debug files here (a folder or a file; repeatable)", .list = (target)}
+#define OPTION_FORMAT(target) \
+    {"format", "F", "text (default), csv, tsv, json or markdown", .choice = (target), \
+     .choices = format_names}
+#define OPTION_GOAL(target) \
+    {"goal", "G", "startup, speed or both (default)", .choice = (target), .choices = goal_names}
+// clang-format on
 
 enum goal {
     GOAL_BOTH,

@@ -16,22 +16,24 @@ struct timing_options {
     uint64_t seed;
 };
 
-#define TIMING_OPTIONS(options)                                                                   \
-    {"until", "FUNCTION", "end each run when it is first called",                                 \
-     .text = &(options).run.selection.until},                                                     \
-        {"ready", "PATTERN", "end each run at a line of output (a regular expression)",           \
-         .text = &(options).ready},                                                               \
-        {"prepare", "CMD", "run this before each run, untimed", .text = &(options).run.prepare},  \
-        {"timeout", "SECONDS", "fail a longer run (default: 60 with --until or --ready)",         \
-         .seconds = &(options).run.timeout},                                                      \
-        {"allow-failure", NULL, "accept an exit status other than 0",                             \
-         .flag = &(options).run.allow_failure},                                                   \
-        {"margin", "PERCENT", "differences within this are equivalent (default 1)",               \
-         .percent = &(options).margin_percent},                                                   \
-        {"seed", "N", "for the order of the runs (default: random)", .integer = &(options).seed}, \
-        {"module", "NAME", "include this system library (a glob; repeatable)",                    \
-         .list = &(options).run.selection.modules},                                               \
-        OPTION_SYMBOLS(&(options).run.selection.symbols)
+// clang-format off
+#define TIMING_OPTIONS(options) \
+    {"until", "FUNCTION", "end each run when it is first called", \
+     .text = &(options).run.selection.until}, \
+    {"ready", "PATTERN", "end each run at a line of output (a regular expression)", \
+     .text = &(options).ready}, \
+    {"prepare", "CMD", "run this before each run, untimed", .text = &(options).run.prepare}, \
+    {"timeout", "SECONDS", "fail a longer run (default: 60 with --until or --ready)", \
+     .seconds = &(options).run.timeout}, \
+    {"allow-failure", NULL, "accept an exit status other than 0", \
+     .flag = &(options).run.allow_failure}, \
+    {"margin", "PERCENT", "differences within this are equivalent (default 1)", \
+     .percent = &(options).margin_percent}, \
+    {"seed", "N", "for the order of the runs (default: random)", .integer = &(options).seed}, \
+    {"module", "NAME", "include this system library (a glob; repeatable)", \
+     .list = &(options).run.selection.modules}, \
+    OPTION_SYMBOLS(&(options).run.selection.symbols)
+// clang-format on
 
 struct timing_options timing_defaults(void);
 // Call after parsing.

@@ -54,8 +54,7 @@ static void add_symbol_labels(struct binary *binary, Elf *elf, uint32_t table_ty
             source = at.source;
             source_copy = arena_strdup(&binary->arena, source);
         }
-        size_t length =
-            strcspn(at.name, "@"); // a version is no part of the name that linkers order
+        size_t length = strcspn(at.name, "@"); // linkers order names without their versions
         struct label label = {
             .start = at.symbol.st_value,
             .size = at.symbol.st_size,

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Sourced by each benchmark. Builds huddle and Clang, and enters build-bench/, where Clang is
+# `cc1.plain`. A benchmark exits with 1 if it misses a target.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+root=$PWD
+. scripts/packages.sh
+
+scripts/build >/dev/null
+install_packages "${clang_benchmark_packages[@]}" jq time
+PATH=$root/build:$PATH
+mkdir -p build-bench
+cd build-bench
+make_clang=(make --silent -f "$root/bench/clang/Makefile")
+"${make_clang[@]}" OUT=cc1.plain
+
+missed=0
+trap '(($? == 0)) && exit "$missed"' EXIT
+
+# figure LABEL VALUE [MOST]: prints a figure, and judges it if it has a target.
+figure() {
+    local verdict=
+    if [[ -n ${3-} ]]; then
+        verdict="target $3: met"
+        jq -en "$2 <= $3" >/dev/null || { verdict="target $3: MISSED" missed=1; }
+    fi
+    printf '%-64s %9.3f  %s\n' "$1" "$2" "$verdict"
+}
+
+# time_ratio [OPTIONS] A B: B's time over A's, as the median of paired runs.
+time_ratio() {
+    huddle compare --format json "$@" | jq '.results[0].ratio'
+}
+
+# cost COMMAND...: sets `seconds` and `megabytes`.
+cost() {
+    local kilobytes
+    /usr/bin/time -o cost.txt -f '%e %M' "$@" >/dev/null
+    # shellcheck disable=SC2034
+    read -r seconds kilobytes <cost.txt
+    # shellcheck disable=SC2034
+    megabytes=$(jq -n "$kilobytes * 1024 / 1e6")
+}
+
+# link_clang OUTPUT LINKER_OPTION...
+link_clang() {
+    rm -f "$1"
+    local IFS=,
+    "${make_clang[@]}" OUT="$1" LDFLAGS="-Wl,${*:2}"
+}
+
+huddle compare --budget 1ms --format json true true |
+    jq -r '.machine | "\(.cpu), \(.cpus) CPUs, \(.kernel), \(.readahead_kib) KiB readahead"'

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: the Debian packages that each needs, and how to get them.
+# shellcheck disable=SC2034
+
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config libdw-dev libelf-dev libiberty-dev
+    libjansson-dev libstb-dev libxxhash-dev libzstd-dev libzydis-dev zlib1g-dev)
+test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
+# Tests that need one of these are skipped without it.
+optional_test_packages=(binutils-gold cargo ccache llvm meson mold musl-tools valgrind)
+lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev)
+clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
+    libncurses-dev libz3-dev)
+
+has_apt() {
+    command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+# Prints those of the packages that are not installed, under their own name or another's.
+lacking() {
+    local installed package
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' |
+        sed -n 's/^installed //p' | tr -s ', ' '\n')
+    for package; do
+        [[ $package == cargo ]] && command -v cargo >/dev/null && continue # rustup's is fine
+        grep -qxF -- "$package" <<<"$installed" || echo "$package"
+    done
+}
+
+apt_get() {
+    local sudo=()
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 "$@" \
+        </dev/null >/dev/null
+}
+
+update_package_lists() {
+    [[ -n ${package_lists_are_fresh-} ]] || apt_get update || true
+    package_lists_are_fresh=yes
+}
+
+install_packages() {
+    if ! has_apt; then
+        echo "This step needs your system's equivalents of these Debian packages: $*" >&2
+        return 0
+    fi
+    local missing
+    mapfile -t missing < <(lacking "$@")
+    ((${#missing[@]})) || return 0
+    echo "Installing with apt-get: ${missing[*]}" >&2
+    update_package_lists
+    apt_get install -y --no-install-recommends "${missing[@]}" && return 0
+    echo "Could not install them. As root, run: apt-get install ${missing[*]}" >&2
+    return 1
+}
+
+# Installs those that this release of the distribution has, and never fails.
+install_optional_packages() {
+    has_apt || return 0
+    local package available=()
+    for package in $(lacking "$@"); do
+        update_package_lists
+        [[ $(apt-cache policy "$package") == *Candidate:\ [0-9]* ]] && available+=("$package")
+    done
+    install_packages "${available[@]}" || true
+}

@@ -1,0 +1,40 @@
+// Sets SIGTRAP up in some way, calls a new function, and shows what is left of the set-up.
+#include "step.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+STEP(fresh)
+STEP(in_handler)
+
+static void on_signal(int number)
+{
+    (void)number;
+    in_handler();
+}
+
+int main(int argc, char **argv)
+{
+    sigset_t mask;
+    sigfillset(&mask);
+    struct sigaction action = {.sa_handler = SCENE("ignored") ? SIG_IGN : on_signal,
+                               .sa_mask = mask};
+    sigaction(SIGTRAP, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL);
+    if (SCENE("blocked") || SCENE("pending"))
+        sigprocmask(SIG_BLOCK, &mask, NULL);
+    if (SCENE("pending"))
+        raise(SIGTRAP);
+    if (SCENE("in-handler"))
+        raise(SIGUSR1);
+
+    fresh();
+    if (SCENE("own-breakpoint"))
+        __asm__ volatile("int3");
+
+    sigaction(SIGTRAP, NULL, &action);
+    sigprocmask(SIG_UNBLOCK, &mask, &mask);
+    dprintf(STDOUT_FILENO, "blocked %d, handled %d, ignored %d\n", sigismember(&mask, SIGTRAP),
+            action.sa_handler == on_signal, action.sa_handler == SIG_IGN);
+    return raise(SIGTRAP);
+}

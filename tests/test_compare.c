@@ -1,0 +1,95 @@
+// `compare` on real commands. Differences are far larger than any noise.
+#include "fixture.h"
+
+#include "measure/run.h"
+
+TEST(verdicts_follow_the_times)
+{
+    must("huddle compare --format json 'sleep 0.05' true 'sleep 0.15' > out.json");
+    assert_string_equal(must("jq -r '.results[].verdict' out.json"), "faster\nslower\n");
+    must("jq -e '.results | all(.low <= .ratio and .ratio <= .high)' out.json");
+    assert_string_equal(must("jq -r .machine.kernel out.json"), must("uname -sr"));
+}
+
+TEST(a_tiny_budget_is_undecided)
+{
+    assert_contains(must("huddle compare --budget 1ms true 'sleep 0.01'"), "B is undecided");
+}
+
+TEST(commands_stay_text_in_every_format)
+{
+    const char *compare = "huddle compare --budget 0.1 --allow-failure true '=1+1,\"<b>\"|x'";
+    assert_contains(must("%s --format csv", compare), "\n\"'=1+1,\"\"<b>\"\"|x\",");
+    assert_contains(must("%s --format markdown", compare), "\\<b\\>\"\\|x");
+    assert_string_equal(must("%s --format json | jq -r '.results[0].command'", compare),
+                        "=1+1,\"<b>\"|x\n");
+}
+
+TEST(a_failing_command_stops_it_and_shows_why)
+{
+    struct outcome outcome = sh("huddle compare true 'echo no such level >&2; exit 3'");
+    assert_refused(outcome, "status 3", "| no such level");
+    assert_string_equal(outcome.out, "");
+}
+
+TEST(prepare_runs_before_every_run)
+{
+    must("huddle compare --budget 0.3 --prepare 'rm -rf state' 'mkdir state' 'mkdir state'");
+}
+
+TEST_EACH(a_run_can_end_before_the_program_does, "--until serve", "--ready 'port [0-9]+'")
+{
+    must("gcc -O2 $PROGRAMS/server.c -o app");
+    assert_contains(must("eval huddle compare $EACH ./app \"'sleep 0.1; ./app'\""), "B is slower");
+    assert_string_equal(sh("ls -l /proc/*/exe | grep $PWD/app").out, "");
+}
+
+TEST(a_mark_that_never_comes_is_explained)
+{
+    must("gcc -O2 $PROGRAMS/server.c -o app");
+    assert_refused(sh("huddle compare --timeout 0.3 --until sevre ./app ./app"), "sevre", "nm");
+    assert_refused(sh("huddle compare --timeout 0.3 --ready never ./app ./app"), "never", "match");
+}
+
+TEST(cold_runs_read_the_program_and_its_library_from_disk)
+{
+    put("data.c", "const char data[8 << 20] = {1};\n");
+    put("app.c", "extern const char data[]; int main(void) { int sum = 0;\n"
+                 "for (int i = 0; i < 8 << 20; i += 4096) sum += data[i]; return sum - 1; }\n");
+    must("gcc -shared data.c -o libdata.so && gcc -fPIC app.c ./libdata.so -o app");
+    if (text_equal(must("stat -fc %%T ."), "tmpfs\n"))
+        skip();
+    const char *bytes =
+        "--budget 1 --format json ./app ./app | jq .baseline.metrics.read_bytes.median";
+    assert_true(number_from("huddle compare --cold %s", bytes) >= 8 << 20);
+    assert_true(number_from("huddle compare %s", bytes) < 1 << 20);
+}
+
+TEST(a_program_that_cannot_be_evicted_is_not_called_cold)
+{
+    must("gcc -O2 $PROGRAMS/simple.c -o /dev/shm/huddle-test-%d", getpid());
+    struct outcome outcome = sh("A=/dev/shm/huddle-test-%d; huddle compare --cold $A $A; "
+                                "status=$?; rm $A; exit $status",
+                                getpid());
+    assert_refused(outcome, "huddle-test", "cold");
+}
+
+static double peak_rss_of(const char *command)
+{
+    struct run_result result;
+    assert_ok(run_command(&(struct run_plan){command, &(struct run_rules){.timeout = 0}}, &result));
+    return result.sample.values[METRIC_PEAK_RSS];
+}
+
+TEST(peak_memory_is_each_commands_own)
+{
+    put("touch.c", "#include <stdlib.h>\n#include <string.h>\nint main(int c, char **v) {\n"
+                   "size_t n = atol(v[1]) << 20; return !memset(malloc(n), 1, n); }\n");
+    must("gcc -O0 -fno-builtin touch.c -o touch");
+    AUTO_FREE char *ballast = memset(must_realloc(NULL, 100 << 20), 1, 100 << 20);
+    for (int i = 0; i < 2; i++) {
+        assert_in_range(peak_rss_of("./touch 200"), 200 << 20, 220 << 20);
+        assert_in_range(peak_rss_of("./touch 2"), 2 << 20, 20 << 20);
+    }
+    assert_int_equal(ballast[1 << 20], 1);
+}

@@ -1,0 +1,82 @@
+// Bad input gets one clear message, before any long work.
+#include "fixture.h"
+
+static void make_good_files(void)
+{
+    must("gcc -O2 $PROGRAMS/simple.c -o app && huddle record ./app && huddle order app.hud");
+}
+
+TEST_EACH(a_bad_capture_is_named, "report", "order")
+{
+    make_good_files();
+    must("touch empty.hud && head -c 40 app.hud > cut.hud && mkdir folder.hud && "
+         "(head -c 8 app.hud; printf '\\177\\0\\0\\0') > newer.hud");
+    assert_refused(sh("huddle $EACH missing.hud"), "missing.hud", "No such file");
+    assert_refused(sh("huddle $EACH empty.hud"), "empty.hud", "is empty");
+    assert_refused(sh("huddle $EACH cut.hud"), "cut.hud", "cut short");
+    assert_refused(sh("huddle $EACH app"), "app", "not a huddle capture");
+    assert_refused(sh("huddle $EACH folder.hud"), "folder.hud", "is a folder");
+    assert_refused(sh("huddle $EACH newer.hud"), "newer.hud", "version 127");
+    assert_refused(sh("huddle $EACH /dev/zero"), "/dev/zero", "not a huddle capture");
+}
+
+TEST_EACH(a_bad_binary_is_named, "check app.linkorder.txt", "order app.hud --binary", "record",
+          "optimize --build false")
+{
+    make_good_files();
+    must("touch empty && head -c 5000 app > cut && strip app -o stripped && chmod +x empty cut");
+    assert_refused(sh("huddle $EACH ./empty"), "empty", "is empty");
+    assert_refused(sh("huddle $EACH ./cut"), "cut", "cut short");
+    struct outcome stripped = sh("huddle $EACH ./stripped");
+    assert_refused(stripped, "stripped", "no function symbols");
+    assert_string_equal(stripped.out, "");
+    if (!each_is("optimize --build false")) // there, the build might still make it
+        assert_refused(sh("huddle $EACH ./missing"), "missing", "No such file");
+}
+
+TEST(a_bad_order_file_is_named)
+{
+    make_good_files();
+    must("mkdir none empty && touch empty/app.linkorder.txt");
+    assert_refused(sh("huddle check missing.txt app"), "missing.txt", "No such file");
+    assert_refused(sh("huddle check empty/app.linkorder.txt app"), "empty/app", "is empty");
+    assert_refused(sh("huddle check app app"), "app", "not a text file");
+    assert_refused(sh("huddle check app.linkorder.txt app.hud"), "app.hud", "not an ELF file");
+    assert_refused(sh("huddle relink --orders none -- touch built"), "none", ".linkorder.txt");
+    assert_refused(sh("huddle relink --orders empty -- touch built"), "empty/app", "is empty");
+    put("linkorder.json", "{\"modules\": ");
+    assert_refused(sh("huddle relink -- touch built"), "linkorder.json", "line 1");
+    must("test ! -e built");
+}
+
+TEST(an_unwritable_output_is_refused_before_the_program_starts)
+{
+    make_good_files();
+    struct outcome outcome = sh("huddle record -o missing/run.hud -- ./app");
+    assert_refused(outcome, "missing/run.hud", "cannot write");
+    assert_string_equal(outcome.out, "");
+    assert_refused(sh("huddle order app.hud -o app/orders"), "app/orders", "cannot write");
+    assert_refused(sh("huddle optimize -o /proc/x --build 'touch built' ./app"), "/proc/x",
+                   "write");
+    must("test ! -e built");
+    assert_int_equal(sh("huddle report app.hud > /dev/full").status, 1);
+}
+
+TEST_EACH(wrong_usage_exits_with_2, "", "frobnicate", "record", "record --mode x ./app",
+          "record --for -1 ./app", "order", "check one", "compare true", "optimize ./app",
+          "report --format xml a.hud", "relink --what make")
+{
+    struct outcome outcome = sh("huddle $EACH");
+    assert_int_equal(outcome.status, 2);
+    assert_contains(outcome.err, "--help");
+    assert_string_equal(outcome.out, "");
+}
+
+TEST(help_opens_with_examples_and_has_colour_only_on_a_terminal)
+{
+    must("for command in '' $(huddle --help | sed -n '/^Commands/,/^$/s/^  \\([a-z]*\\).*/\\1/p');"
+         "do [ \"$(huddle $command --help | head -1)\" = Examples: ] || exit; done");
+    need("script");
+    assert_contains(must("NO_COLOR= TERM=xterm script -qec 'huddle --help' /dev/null"), "\033[1m");
+    assert_lacks(must("NO_COLOR=1 TERM=xterm script -qec 'huddle --help' /dev/null"), "\033");
+}

@@ -1,0 +1,112 @@
+// The whole loop. The verdicts here rest on peak RSS, which a busy machine does not change.
+#include "fixture.h"
+
+#include <signal.h>
+
+static const char makefile[] = "CFLAGS = -O1 $(SECTIONS)\napp: app.o\nclean:\n\trm -f app app.o\n";
+static const char ordered[] = "main f4095 f4063 f4031";
+
+static void make_large_project(const char *sections)
+{
+    put("Makefile", format_text("SECTIONS = %s\n%s", sections, makefile));
+    must("$PROGRAMS/generate 4096 > app.c && make");
+}
+
+static const char *optimize(const char *arguments)
+{
+    // A margin this wide keeps noise in the times from vetoing the result.
+    return must("huddle optimize --goal startup --margin 40 %s", arguments);
+}
+
+TEST(a_gain_is_proven_kept_and_made_permanent_by_the_printed_lines)
+{
+    make_large_project("-ffunction-sections");
+    const char *output = must("./app");
+    put("../said", optimize("--build make -o orders -- ./app"));
+    assert_contains(must("grep 'Peak RSS' ../said"), "smaller");
+    assert_contains(must("cat ../said"), "Kept the relinked app");
+    assert_adjacent(layout_of("app"), ordered);
+    assert_string_equal(must("./app"), output);
+    assert_string_equal(must("ls -A | xargs"), "Makefile app app.c app.o orders\n");
+
+    must("make clean all -k; make && ! huddle check orders/app.linkorder.txt app");
+    must("sed -n 's/^    \\(.*FLAGS +=.*\\)/\\1/p' ../said >> Makefile && make clean && make");
+    assert_adjacent(layout_of("app"), ordered);
+}
+
+TEST(a_cmake_project_without_function_sections_gets_the_full_gain)
+{
+    put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(app C)\n"
+                          "add_library(code STATIC app.c)\nadd_executable(app empty.c)\n"
+                          "target_link_libraries(app code)\n");
+    must("$PROGRAMS/generate 4096 > app.c && touch empty.c && cmake -B out -G Ninja");
+    const char *said = optimize(
+        "--build 'cmake --build out' --rebuild 'cmake --build out --clean-first' -- out/app");
+    assert_contains(said, "target_link_options(app PRIVATE");
+    assert_adjacent(layout_of("out/app"), ordered);
+}
+
+TEST(a_rebuild_needs_consent)
+{
+    make_large_project("");
+    const char *before = must("cksum app app.o");
+    struct outcome outcome = sh("huddle optimize --goal startup --build make -- ./app");
+    assert_contains(outcome.err, "--rebuild");
+    assert_contains(outcome.out, "did not take");
+    assert_string_equal(must("cksum app app.o"), before);
+    optimize("--build make --yes -- ./app");
+    assert_adjacent(layout_of("app"), ordered);
+}
+
+TEST_EACH(a_server_that_never_exits_is_optimized, "--until serve", "--ready listening")
+{
+    make_large_project("-ffunction-sections");
+    assert_contains(optimize("--build make $EACH -- ./app serve"), "Kept");
+    assert_adjacent(layout_of("app"), ordered);
+    assert_string_equal(sh("ls -l /proc/*/exe | grep $PWD/app").out, "");
+}
+
+TEST(each_test_command_gets_a_table)
+{
+    make_large_project("-ffunction-sections");
+    put("../said", optimize("--build make --train ./app --train './app | cat' "
+                            "--test 'X=1 ./app' --test 'X=2 ./app' --prepare 'echo >> ../runs'"));
+    assert_true(number_from("grep -c 'Peak RSS' ../said") == 2);
+    assert_true(number_from("wc -l < ../runs") > 40);
+}
+
+TEST(a_small_program_is_left_as_it_was)
+{
+    put("Makefile", makefile);
+    const char *before = must("cp $PROGRAMS/simple.c app.c && cp $PROGRAMS/step.h . && "
+                              "make -s SECTIONS=-ffunction-sections && ls -lA --full-time");
+    assert_contains(must("huddle optimize --build make -- ./app"), "too small");
+    assert_string_equal(must("ls -lA --full-time"), before);
+}
+
+TEST(a_relink_that_changes_behaviour_is_undone)
+{
+    put("Makefile", format_text("SECTIONS = -ffunction-sections\n%s", makefile));
+    put("app.c",
+        "__attribute__((noipa)) void one(void) {} __attribute__((noipa)) void two(void) {}\n"
+        "int main(void) { two(); one(); return (char *)one > (char *)two; }\n");
+    const char *before = must("make -s && cksum app");
+    struct outcome outcome = sh("huddle optimize --build make -- ./app");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, "does not exit as the original did");
+    assert_string_equal(must("cksum app"), before);
+}
+
+TEST_EACH(an_interruption_while_timing_restores_the_original, "SIGINT", "SIGKILL")
+{
+    make_large_project("-ffunction-sections");
+    const char *before = must("cksum *; ls -A");
+    pid_t huddle = start("huddle optimize --build make --prepare "
+                         "'echo >> ../runs; [ $(wc -l < ../runs) -lt 9 ] || sleep 5' -- ./app");
+    await("[ $(wc -l < ../runs) -ge 9 ]");
+    kill(huddle, each_is("SIGINT") ? SIGINT : SIGKILL);
+    assert_true(finish(huddle).status > 128);
+    if (each_is("SIGKILL"))
+        sh("huddle report missing.hud");
+    assert_string_equal(must("cksum *; ls -A"), before);
+}

@@ -1,0 +1,185 @@
+// `relink` through real builds, with nm as the judge.
+#include "fixture.h"
+
+#include <signal.h>
+
+static const char makefile[] = "VPATH = $(PROGRAMS)\n"
+                               "CFLAGS = -O2 -fPIC -ffunction-sections $(EXTRA)\n"
+                               "app: client.o libwork.so\n"
+                               "\t$(CC) $(EXTRA) client.o ./libwork.so -o $@\n"
+                               "libwork.so: library.o\n"
+                               "\t$(CC) $(EXTRA) -shared $^ -o $@\n";
+
+static void build_and_order(const char *build, const char *program)
+{
+    must("%s && huddle record -o run.hud -- %s && huddle order run.hud", build, program);
+}
+
+static void assert_both_modules_ordered(const char *folder)
+{
+    assert_adjacent(layout_of(format_text("%s/app", folder)), "main early late");
+    assert_adjacent(layout_of(format_text("%s/libwork.so", folder)),
+                    "lib_entry lib_early lib_late");
+    assert_string_equal(must("%s/app | xargs", folder), "early lib_early lib_late late\n");
+}
+
+TEST_EACH(a_program_and_its_library_are_ordered_by_their_own_linker, "lld", "gold", "bfd", "mold")
+{
+    need("ld.$EACH");
+    put("Makefile", makefile);
+    build_and_order("make EXTRA=-fuse-ld=$EACH", "./app");
+    assert_lacks(layout_of("app"), " early late ");
+    const char *signature = "readelf -p .comment -n app | grep -ioE 'lld|gold|mold' | sort -u";
+    const char *linker = must("%s", signature);
+
+    assert_lacks(must("huddle relink -- make EXTRA=-fuse-ld=$EACH"), " -c ");
+    assert_both_modules_ordered(".");
+    assert_string_equal(must("%s", signature), linker);
+    must("huddle check app.linkorder.txt app && huddle check libwork.linkorder.txt libwork.so");
+}
+
+TEST_EACH(lto_code_is_ordered, "CC=gcc EXTRA=-flto", "CC=gcc EXTRA='-flto -fuse-ld=gold'",
+          "CC=clang EXTRA='-flto -fuse-ld=lld'", "CC=clang EXTRA='-flto=thin -fuse-ld=lld'")
+{
+    need("ld.gold");
+    put("Makefile", makefile);
+    build_and_order("eval make $EACH", "./app");
+    must("eval huddle relink -- make $EACH");
+    assert_both_modules_ordered(".");
+}
+
+TEST(mold_with_lto_is_refused_with_the_way_out)
+{
+    need("mold");
+    const char *build = "gcc -O2 -flto -fuse-ld=mold $PROGRAMS/simple.c -o app";
+    build_and_order(build, "./app");
+    assert_refused(sh("huddle relink -- %s", build), "mold takes no order", "-fuse-ld=lld");
+}
+
+TEST_EACH(one_compiler_line_is_a_build, "gcc", "clang", "gcc -static", "gcc -s", "ccache gcc")
+{
+    need("${EACH%% *}");
+    setenv("CCACHE_DIR", format_text("%s/ccache", getenv("XDG_STATE_HOME")), 1);
+    build_and_order("${EACH% -s} -O2 $PROGRAMS/simple.c -o app", "./app");
+    struct outcome outcome = sh("huddle relink -- $EACH -O2 $PROGRAMS/simple.c -o app && ./app");
+    assert_int_equal(outcome.status, 0);
+    if (each_is("gcc -s"))
+        assert_contains(outcome.err, "no symbols to confirm");
+    else // a static program has libc's write() among them
+        assert_in_order(layout_of("app"), "main early middle late idle");
+}
+
+TEST_EACH(generated_builds_are_relinked, "Ninja", "Unix Makefiles", "meson")
+{
+    put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(app C)\n"
+                          "add_compile_options(-O2 -ffunction-sections)\n"
+                          "add_library(work SHARED library.c)\n"
+                          "set_target_properties(work PROPERTIES VERSION 1.2)\n"
+                          "add_executable(app client.c)\ntarget_link_libraries(app work)\n");
+    put("meson.build", "project('app', 'c')\n"
+                       "add_project_arguments('-ffunction-sections', language: 'c')\n"
+                       "executable('app', 'client.c', link_with: library('work', 'library.c'))\n");
+    must("cd $PROGRAMS && cp client.c library.c step.h $OLDPWD");
+    if (each_is("meson"))
+        need("meson");
+    must("%s", each_is("meson") ? "meson setup out" : "cmake -B out -G \"$EACH\"");
+    const char *build = each_is("meson") ? "ninja -C out" : "cmake --build out";
+    build_and_order(build, "out/app");
+    must("huddle relink -- %s", build);
+    assert_both_modules_ordered("out");
+}
+
+TEST(a_cargo_project_is_relinked)
+{
+    need("cargo");
+    put("Cargo.toml", "[package]\nname = \"my-app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"
+                      "[[bin]]\nname = \"my-app\"\npath = \"main.rs\"\n");
+    put("main.rs", "#[inline(never)] fn step_a() { println!(\"a\") }\n"
+                   "#[inline(never)] fn step_b() { println!(\"b\") }\n"
+                   "#[inline(never)] fn step_c() { println!(\"c\") }\n"
+                   "fn main() { step_b(); step_c(); step_a() }\n");
+    const char *build = "cargo build --release --offline";
+    const char *steps = "nm -n target/release/my-app | grep -o 'step_.' | xargs";
+    build_and_order(build, "target/release/my-app");
+    assert_string_not_equal(must("%s", steps), "step_b step_c step_a\n");
+    must("huddle relink -- %s", build);
+    assert_string_equal(must("%s", steps), "step_b step_c step_a\n");
+    must("huddle check my-app.linkorder.txt target/release/my-app && target/release/my-app");
+}
+
+TEST(a_module_that_is_linked_under_another_name_is_found)
+{
+    put("Makefile", "app: $(PROGRAMS)/simple.c\n"
+                    "\tcc -O2 -ffunction-sections $< -o passing.tmp && mv passing.tmp $@\n");
+    build_and_order("make", "./app");
+    must("huddle relink -- make");
+    assert_adjacent(layout_of("app"), "main early middle late");
+}
+
+TEST_EACH(statics_of_one_name_and_archives_are_ordered, "lld", "gold", "bfd")
+{
+    need("ld.$EACH");
+    put("a.c", "static void helper(void) {} void a_idle(void) {} void a(void) { helper(); }\n");
+    put("b.c", "static void helper(void) {} void b_idle(void) {} void b(void) { helper(); }\n");
+    put("main.c", "void a(void), b(void); int main(void) { b(); a(); }\n");
+    put("arguments", "main.o -L. -lparts");
+    must("gcc -ffunction-sections -c a.c b.c main.c && ar rcT libparts.a a.o b.o");
+    build_and_order("gcc -fuse-ld=$EACH @arguments -o app", "./app");
+    must("huddle relink -- gcc -fuse-ld=$EACH @arguments -o app");
+    assert_adjacent(layout_of("app"), "main b helper helper a");
+}
+
+TEST_EACH(names_stay_text_in_folders_and_linker_scripts, "lld", "gold", "bfd")
+{
+    need("ld.$EACH");
+    must("mkdir \"it's é, (odd)\"");
+    assert_int_equal(chdir("it's é, (odd)"), 0);
+    put("app.c",
+        "void odd(void) __asm__(\"\\\"odd)}*;x\\\"\"); void late(void) {} void idle(void) {}\n"
+        "void odd(void) {} int main(void) { odd(); late(); }\n");
+    must("sed -i 's/\\\\\"//g' app.c && clang -ffunction-sections -c app.c");
+    build_and_order("gcc -fuse-ld=$EACH app.o -o 'my app'", "'./my app'");
+    must("huddle relink -- gcc -fuse-ld=$EACH app.o -o 'my app'");
+    assert_adjacent(layout_of("'my app'"), "main odd)}*;x late");
+}
+
+static const char *prepare_project(void)
+{
+    put("Makefile", makefile);
+    build_and_order("make", "./app");
+    return must("cksum app libwork.so; ls -A");
+}
+
+static void assert_project_is(const char *before)
+{
+    assert_string_equal(must("cksum app libwork.so; ls -A"), before);
+}
+
+TEST(a_failed_build_changes_nothing)
+{
+    const char *before = prepare_project();
+    assert_refused(sh("huddle relink -- sh -c 'make libwork.so; exit 3'"), "build failed", "3");
+    assert_project_is(before);
+}
+
+TEST(a_module_that_the_build_does_not_link_is_an_error)
+{
+    const char *before = prepare_project();
+    assert_refused(sh("huddle relink -- make libwork.so"), "did not link", "app");
+    assert_project_is(before);
+}
+
+TEST_EACH(an_interrupted_build_changes_nothing, "SIGINT", "SIGKILL")
+{
+    const char *before = prepare_project();
+    pid_t huddle = start("huddle relink -- sh -c 'make libwork.so && touch ../linked && sleep 60'");
+    await("test -f ../linked");
+    kill(-huddle, each_is("SIGINT") ? SIGINT : SIGKILL);
+    assert_int_equal(finish(huddle).status, 128 + (each_is("SIGINT") ? SIGINT : SIGKILL));
+    if (each_is("SIGKILL")) { // the next run puts back what is missing, and keeps what was built
+        assert_contains(sh("huddle report run.hud").err, "restoring app");
+        must("./app");
+    } else {
+        assert_project_is(before);
+    }
+}
