@@ -11,12 +11,25 @@ enum {
     CHUNK_MODULE = CHUNK_TYPE('M', 'O', 'D', 'L'),
     CHUNK_FUNCTIONS = CHUNK_TYPE('F', 'U', 'N', 'C'),
     CHUNK_FIRST_CALLS = CHUNK_TYPE('F', 'R', 'S', 'T'),
+    CHUNK_CALLS = CHUNK_TYPE('C', 'A', 'L', 'L'),
+    CHUNK_UNCOUNTED = CHUNK_TYPE('U', 'N', 'C', 'T'),
+    CHUNK_FRAMES = CHUNK_TYPE('F', 'R', 'A', 'M'),
+    CHUNK_SAMPLES = CHUNK_TYPE('S', 'M', 'P', 'L'),
 };
 
 enum {
     BATCH_BYTES = 256 * 1024, // a cut file loses about this much of its names
     FUNCTION_ORDERABLE = 1,
+    MODULE_FOREIGN = 1,
 };
+
+// An index into an array of `count` items, or else the chunk is malformed.
+static uint32_t read_index(struct reader *chunk, size_t count)
+{
+    uint64_t index = read_varint(chunk);
+    chunk->failed |= index >= count;
+    return (uint32_t)index;
+}
 
 static void write_info(uint8_t **file, const struct profile *profile)
 {
@@ -43,6 +56,7 @@ static void write_module(uint8_t **file, const struct profile_module *module)
     write_string(&chunk, module->id.text);
     write_varint(&chunk, module->code_size);
     write_varint(&chunk, module->function_count);
+    write_varint(&chunk, module->is_foreign ? MODULE_FOREIGN : 0);
     container_add(file, CHUNK_MODULE, chunk);
 }
 
@@ -52,6 +66,7 @@ static void read_module(struct profile *profile, struct reader *chunk)
     module.id = build_id_of_text(read_string(chunk));
     module.code_size = read_varint(chunk);
     module.function_count = read_varint(chunk);
+    module.is_foreign = read_varint(chunk) & MODULE_FOREIGN;
     if (!chunk->failed)
         profile_add_module(profile, &module);
 }
@@ -71,7 +86,7 @@ static void write_function(uint8_t **chunk, const struct profile_function *funct
 
 static void read_function(struct profile *profile, struct reader *chunk)
 {
-    uint64_t module = read_varint(chunk);
+    uint32_t module = read_index(chunk, arrlenu(profile->modules));
     struct function symbol = {.start = read_varint(chunk)};
     symbol.size = read_varint(chunk);
     symbol.is_orderable = read_varint(chunk) & FUNCTION_ORDERABLE;
@@ -84,10 +99,9 @@ static void read_function(struct profile *profile, struct reader *chunk)
     symbol.names = names;
     symbol.name_count = (uint32_t)arrlen(names);
 
-    chunk->failed |=
-        module >= arrlenu(profile->modules) || symbol.size > UINT32_MAX || symbol.start > INT64_MAX;
+    chunk->failed |= symbol.size > UINT32_MAX || symbol.start > INT64_MAX;
     if (!chunk->failed)
-        profile_add_function(profile, (uint32_t)module, &symbol);
+        profile_add_function(profile, module, &symbol);
 }
 
 static void write_first_call(uint8_t **chunk, const struct first_call *call)
@@ -99,14 +113,92 @@ static void write_first_call(uint8_t **chunk, const struct first_call *call)
 
 static void read_first_call(struct profile *profile, struct reader *chunk)
 {
-    uint64_t function = read_varint(chunk);
-    struct first_call call = {.function = (uint32_t)function};
+    struct first_call call = {.function = read_index(chunk, arrlenu(profile->functions))};
     call.thread = (uint32_t)read_varint(chunk);
     call.time_ns = read_varint(chunk);
-    chunk->failed |= function >= arrlenu(profile->functions);
     if (!chunk->failed)
         arrput(profile->first_calls, call);
 }
+
+static void write_call(uint8_t **chunk, const struct call_count *call)
+{
+    write_varint(chunk, call->caller);
+    write_varint(chunk, call->callee);
+    write_varint(chunk, call->site);
+    write_varint(chunk, call->flags);
+    write_varint(chunk, call->count);
+}
+
+static void read_call(struct profile *profile, struct reader *chunk)
+{
+    struct call_count call = {.caller = read_index(chunk, arrlenu(profile->functions))};
+    call.callee = read_index(chunk, arrlenu(profile->functions));
+    call.site = (uint32_t)read_varint(chunk);
+    call.flags = (uint32_t)read_varint(chunk);
+    call.count = read_varint(chunk);
+    if (!chunk->failed)
+        arrput(profile->calls, call);
+}
+
+static void write_uncounted(uint8_t **chunk, const struct uncounted *uncounted)
+{
+    write_varint(chunk, uncounted->function);
+    write_string(chunk, uncounted->reason);
+}
+
+static void read_uncounted(struct profile *profile, struct reader *chunk)
+{
+    struct uncounted uncounted = {.function = read_index(chunk, arrlenu(profile->functions))};
+    uncounted.reason = arena_strdup(&profile->arena, read_string(chunk));
+    if (!chunk->failed)
+        arrput(profile->uncounted, uncounted);
+}
+
+// The caller is stored one higher, so that NO_FRAME is 0.
+static void write_frame(uint8_t **chunk, const struct frame *frame)
+{
+    write_varint(chunk, frame->function);
+    write_varint(chunk, (uint32_t)(frame->caller + 1));
+}
+
+static void read_frame(struct profile *profile, struct reader *chunk)
+{
+    struct frame frame = {.function = read_index(chunk, arrlenu(profile->functions))};
+    frame.caller = read_index(chunk, arrlenu(profile->frames) + 1) - 1;
+    if (!chunk->failed)
+        arrput(profile->frames, frame);
+}
+
+static void write_sample(uint8_t **chunk, const struct stack_sample *sample)
+{
+    write_varint(chunk, sample->frame);
+    write_varint(chunk, sample->thread);
+    write_varint(chunk, sample->time_ns);
+    write_varint(chunk, sample->count);
+    write_varint(chunk, sample->weight);
+}
+
+static void read_sample(struct profile *profile, struct reader *chunk)
+{
+    struct stack_sample sample = {.frame = read_index(chunk, arrlenu(profile->frames))};
+    sample.thread = (uint32_t)read_varint(chunk);
+    sample.time_ns = read_varint(chunk);
+    sample.count = read_varint(chunk);
+    sample.weight = read_varint(chunk);
+    if (!chunk->failed)
+        arrput(profile->samples, sample);
+}
+
+// Writes an array as chunks of about BATCH_BYTES.
+#define WRITE_BATCHES(file, type, array, write_item)                       \
+    do {                                                                   \
+        for (size_t next_ = 0; next_ < arrlenu(array);) {                  \
+            AUTO_ARRAY uint8_t *chunk_ = NULL;                             \
+            while (next_ < arrlenu(array) && arrlen(chunk_) < BATCH_BYTES) \
+                write_item(&chunk_, &(array)[next_++]);                    \
+            container_add(file, type, chunk_);                             \
+        }                                                                  \
+    } while (0)
 
 // Each batch of functions is followed by the calls it completes, so any prefix of the file is
 // useful.
@@ -135,9 +227,22 @@ struct error *capture_write(const char *path, const struct profile *profile)
     EACH (module, profile->modules)
         write_module(&file, module);
     write_functions_and_calls(&file, profile);
+    WRITE_BATCHES(&file, CHUNK_CALLS, profile->calls, write_call);
+    WRITE_BATCHES(&file, CHUNK_UNCOUNTED, profile->uncounted, write_uncounted);
+    WRITE_BATCHES(&file, CHUNK_FRAMES, profile->frames, write_frame);
+    WRITE_BATCHES(&file, CHUNK_SAMPLES, profile->samples, write_sample);
     container_end(&file);
     return file_write(path, file, arrlenu(file));
 }
+
+static const struct {
+    uint32_t type;
+    void (*read_item)(struct profile *profile, struct reader *chunk);
+} lists[] = {
+    {CHUNK_FUNCTIONS, read_function}, {CHUNK_FIRST_CALLS, read_first_call},
+    {CHUNK_CALLS, read_call},         {CHUNK_UNCOUNTED, read_uncounted},
+    {CHUNK_FRAMES, read_frame},       {CHUNK_SAMPLES, read_sample},
+};
 
 static bool read_chunk(uint32_t type, struct reader *chunk, void *profile)
 {
@@ -145,10 +250,9 @@ static bool read_chunk(uint32_t type, struct reader *chunk, void *profile)
         read_info(profile, chunk);
     if (type == CHUNK_MODULE)
         read_module(profile, chunk);
-    while (type == CHUNK_FUNCTIONS && reader_left(chunk) && !chunk->failed)
-        read_function(profile, chunk);
-    while (type == CHUNK_FIRST_CALLS && reader_left(chunk) && !chunk->failed)
-        read_first_call(profile, chunk);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        while (type == lists[i].type && reader_left(chunk) && !chunk->failed)
+            lists[i].read_item(profile, chunk);
     return !chunk->failed;
 }
 
@@ -156,10 +260,9 @@ struct error *capture_read(const char *path, struct profile *out)
 {
     struct error *flaw = NULL;
     TRY(container_read(path, read_chunk, out, &flaw));
-    if (!flaw || !out->first_calls)
+    if (!flaw || profile_is_empty(out))
         return flaw;
-    text_append(&flaw->message, "; using the %s first calls before that",
-                text_count(arrlenu(out->first_calls)).text);
+    text_append(&flaw->message, "; using what it holds before that");
     warn_of(flaw);
     return NULL;
 }

@@ -23,11 +23,20 @@ uint32_t profile_add_function(struct profile *profile, uint32_t module,
     return (uint32_t)arrlen(profile->functions) - 1;
 }
 
+bool profile_is_empty(const struct profile *profile)
+{
+    return !arrlen(profile->first_calls) && !arrlen(profile->calls) && !arrlen(profile->samples);
+}
+
 void profile_cleanup(struct profile *profile)
 {
     arrfree(profile->modules);
     arrfree(profile->functions);
     arrfree(profile->first_calls);
+    arrfree(profile->calls);
+    arrfree(profile->uncounted);
+    arrfree(profile->frames);
+    arrfree(profile->samples);
     arena_cleanup(&profile->arena);
 }
 

@@ -10,8 +10,11 @@ struct profile_module {
     struct build_id id;
     uint64_t code_size;
     uint64_t function_count; // including those that never ran
+    bool is_foreign;         // seen only as a caller or in samples, and not the user's to order
 };
 
+// Code that has no symbol is one function of size 0 for each module, named like "[libc.so.6]".
+// Outside any file, that module's path is "[unknown]".
 struct profile_function {
     uint32_t module;
     struct function symbol;
@@ -23,14 +26,56 @@ struct first_call {
     uint64_t time_ns; // since the recording began, tracing overhead included
 };
 
+enum call_flags {
+    CALL_INDIRECT = 1, // through a pointer
+    CALL_TAIL = 2,
+};
+
+// The calls from one site to one target. A function's calls are the sum of those that reach it.
+struct call_count {
+    uint32_t caller, callee;
+    uint32_t site; // the offset in the caller of the end of the instruction; 0 if unknown
+    uint32_t flags;
+    uint64_t count;
+};
+
+// A function whose calls could not be counted.
+struct uncounted {
+    uint32_t function;
+    const char *reason;
+};
+
+#define NO_FRAME UINT32_MAX
+
+// Call stacks share their outer frames, and so form a tree.
+struct frame {
+    uint32_t function;
+    uint32_t caller; // an earlier frame, or NO_FRAME
+};
+
+struct stack_sample {
+    uint32_t frame;  // the innermost
+    uint32_t thread; // the OS thread id; 0 where samples were added up
+    uint64_t time_ns;
+    uint64_t count;  // 1, unless samples were added up
+    uint64_t weight; // the nanoseconds of CPU time that they stand for
+};
+
 // A zeroed struct is an empty profile.
 struct profile {
     const char *mode, *command; // NULL if unknown
     uint64_t start_time;        // seconds since 1970
     uint64_t duration_ns;
-    struct profile_module *modules;     // array
-    struct profile_function *functions; // array
-    struct first_call *first_calls;     // array, in the order they happened
+
+    // Arrays.
+    struct profile_module *modules;
+    struct profile_function *functions;
+    struct first_call *first_calls; // in the order they happened, no function twice
+    struct call_count *calls;
+    struct uncounted *uncounted;
+    struct frame *frames;
+    struct stack_sample *samples;
+
     struct arena arena;
 };
 
@@ -38,6 +83,8 @@ struct profile {
 uint32_t profile_add_module(struct profile *profile, const struct profile_module *module);
 uint32_t profile_add_function(struct profile *profile, uint32_t module,
                               const struct function *symbol);
+// Whether it says nothing of any function having run.
+bool profile_is_empty(const struct profile *profile);
 void profile_cleanup(struct profile *profile);
 
 // An array of profiles.
