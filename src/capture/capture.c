@@ -15,12 +15,17 @@ enum {
     CHUNK_UNCOUNTED = CHUNK_TYPE('U', 'N', 'C', 'T'),
     CHUNK_FRAMES = CHUNK_TYPE('F', 'R', 'A', 'M'),
     CHUNK_SAMPLES = CHUNK_TYPE('S', 'M', 'P', 'L'),
+    CHUNK_MERGED = CHUNK_TYPE('M', 'R', 'G', 'D'),
+    CHUNK_OTHER_BUILDS = CHUNK_TYPE('B', 'L', 'D', 'S'),
+    CHUNK_RUNS = CHUNK_TYPE('R', 'U', 'N', 'S'),
 };
 
 enum {
     BATCH_BYTES = 256 * 1024, // a cut file loses about this much of its names
     FUNCTION_ORDERABLE = 1,
     MODULE_FOREIGN = 1,
+    MODULE_BUILDS_DIFFER = 2,
+    RUN_SAMPLED = 1,
 };
 
 // An index into an array of `count` items, or else the chunk is malformed.
@@ -56,7 +61,8 @@ static void write_module(uint8_t **file, const struct profile_module *module)
     write_string(&chunk, module->id.text);
     write_varint(&chunk, module->code_size);
     write_varint(&chunk, module->function_count);
-    write_varint(&chunk, module->is_foreign ? MODULE_FOREIGN : 0);
+    write_varint(&chunk, (module->is_foreign ? MODULE_FOREIGN : 0) |
+                             (module->builds_differ ? MODULE_BUILDS_DIFFER : 0));
     container_add(file, CHUNK_MODULE, chunk);
 }
 
@@ -66,7 +72,9 @@ static void read_module(struct profile *profile, struct reader *chunk)
     module.id = build_id_of_text(read_string(chunk));
     module.code_size = read_varint(chunk);
     module.function_count = read_varint(chunk);
-    module.is_foreign = read_varint(chunk) & MODULE_FOREIGN;
+    uint64_t flags = read_varint(chunk);
+    module.is_foreign = flags & MODULE_FOREIGN;
+    module.builds_differ = flags & MODULE_BUILDS_DIFFER;
     if (!chunk->failed)
         profile_add_module(profile, &module);
 }
@@ -189,6 +197,57 @@ static void read_sample(struct profile *profile, struct reader *chunk)
         arrput(profile->samples, sample);
 }
 
+static void write_merged(uint8_t **file, const struct profile *profile)
+{
+    AUTO_ARRAY uint8_t *chunk = NULL;
+    write_varint(&chunk, profile->merged_count);
+    write_varint(&chunk, profile->merged_weight);
+    container_add(file, CHUNK_MERGED, chunk);
+}
+
+static void read_merged(struct profile *profile, struct reader *chunk)
+{
+    profile->merged_count = read_varint(chunk);
+    profile->merged_weight = read_varint(chunk);
+}
+
+static void write_other_build(uint8_t **chunk, const struct other_build *build)
+{
+    write_varint(chunk, build->module);
+    write_string(chunk, build->path);
+    write_string(chunk, build->id.text);
+}
+
+static void read_other_build(struct profile *profile, struct reader *chunk)
+{
+    struct other_build build = {.module = read_index(chunk, arrlenu(profile->modules))};
+    build.path = arena_strdup(&profile->arena, read_string(chunk));
+    build.id = build_id_of_text(read_string(chunk));
+    if (!chunk->failed)
+        arrput(profile->other_builds, build);
+}
+
+static void write_run(uint8_t **chunk, const struct program_run *run)
+{
+    write_varint(chunk, run->weight);
+    write_varint(chunk, run->is_sampled ? RUN_SAMPLED : 0);
+    write_varint(chunk, arrlenu(run->functions));
+    EACH (function, run->functions)
+        write_varint(chunk, *function);
+}
+
+static void read_run(struct profile *profile, struct reader *chunk)
+{
+    struct program_run run = {.weight = read_varint(chunk)};
+    run.is_sampled = read_varint(chunk) & RUN_SAMPLED;
+    for (uint64_t left = read_varint(chunk); left > 0 && !chunk->failed; left--)
+        arrput(run.functions, read_index(chunk, arrlenu(profile->functions)));
+    if (chunk->failed)
+        arrfree(run.functions);
+    else
+        arrput(profile->runs, run);
+}
+
 // Writes an array as chunks of about BATCH_BYTES.
 #define WRITE_BATCHES(file, type, array, write_item)                       \
     do {                                                                   \
@@ -226,11 +285,15 @@ struct error *capture_write(const char *path, const struct profile *profile)
     write_info(&file, profile);
     EACH (module, profile->modules)
         write_module(&file, module);
+    WRITE_BATCHES(&file, CHUNK_OTHER_BUILDS, profile->other_builds, write_other_build);
     write_functions_and_calls(&file, profile);
     WRITE_BATCHES(&file, CHUNK_CALLS, profile->calls, write_call);
     WRITE_BATCHES(&file, CHUNK_UNCOUNTED, profile->uncounted, write_uncounted);
     WRITE_BATCHES(&file, CHUNK_FRAMES, profile->frames, write_frame);
     WRITE_BATCHES(&file, CHUNK_SAMPLES, profile->samples, write_sample);
+    WRITE_BATCHES(&file, CHUNK_RUNS, profile->runs, write_run);
+    if (profile->merged_count)
+        write_merged(&file, profile);
     container_end(&file);
     return file_write(path, file, arrlenu(file));
 }
@@ -239,9 +302,14 @@ static const struct {
     uint32_t type;
     void (*read_item)(struct profile *profile, struct reader *chunk);
 } lists[] = {
-    {CHUNK_FUNCTIONS, read_function}, {CHUNK_FIRST_CALLS, read_first_call},
-    {CHUNK_CALLS, read_call},         {CHUNK_UNCOUNTED, read_uncounted},
-    {CHUNK_FRAMES, read_frame},       {CHUNK_SAMPLES, read_sample},
+    {CHUNK_FUNCTIONS, read_function},
+    {CHUNK_FIRST_CALLS, read_first_call},
+    {CHUNK_CALLS, read_call},
+    {CHUNK_UNCOUNTED, read_uncounted},
+    {CHUNK_FRAMES, read_frame},
+    {CHUNK_SAMPLES, read_sample},
+    {CHUNK_OTHER_BUILDS, read_other_build},
+    {CHUNK_RUNS, read_run},
 };
 
 static bool read_chunk(uint32_t type, struct reader *chunk, void *profile)
@@ -250,6 +318,8 @@ static bool read_chunk(uint32_t type, struct reader *chunk, void *profile)
         read_info(profile, chunk);
     if (type == CHUNK_MODULE)
         read_module(profile, chunk);
+    if (type == CHUNK_MERGED)
+        read_merged(profile, chunk);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         while (type == lists[i].type && reader_left(chunk) && !chunk->failed)
             lists[i].read_item(profile, chunk);

@@ -10,15 +10,21 @@ uint32_t profile_add_module(struct profile *profile, const struct profile_module
     return (uint32_t)arrlen(profile->modules) - 1;
 }
 
+struct function profile_copy_symbol(struct profile *profile, const struct function *symbol)
+{
+    struct function copy = *symbol;
+    copy.names = arena_alloc(&profile->arena, symbol->name_count * sizeof *symbol->names);
+    for (uint32_t i = 0; i < symbol->name_count; i++)
+        copy.names[i] = arena_strdup(&profile->arena, symbol->names[i]);
+    if (symbol->source)
+        copy.source = arena_strdup(&profile->arena, symbol->source);
+    return copy;
+}
+
 uint32_t profile_add_function(struct profile *profile, uint32_t module,
                               const struct function *symbol)
 {
-    struct profile_function copy = {.module = module, .symbol = *symbol};
-    copy.symbol.names = arena_alloc(&profile->arena, symbol->name_count * sizeof *symbol->names);
-    for (uint32_t i = 0; i < symbol->name_count; i++)
-        copy.symbol.names[i] = arena_strdup(&profile->arena, symbol->names[i]);
-    if (symbol->source)
-        copy.symbol.source = arena_strdup(&profile->arena, symbol->source);
+    struct profile_function copy = {module, profile_copy_symbol(profile, symbol)};
     arrput(profile->functions, copy);
     return (uint32_t)arrlen(profile->functions) - 1;
 }
@@ -26,6 +32,18 @@ uint32_t profile_add_function(struct profile *profile, uint32_t module,
 bool profile_is_empty(const struct profile *profile)
 {
     return !arrlen(profile->first_calls) && !arrlen(profile->calls) && !arrlen(profile->samples);
+}
+
+uint64_t profile_weight(const struct profile *profile)
+{
+    if (profile->merged_count)
+        return profile->merged_weight;
+    uint64_t calls = 0, sampled_ns = 0;
+    EACH (call, profile->calls)
+        count_add(&calls, call->count);
+    EACH (sample, profile->samples)
+        count_add(&sampled_ns, sample->weight);
+    return MAX(MAX(calls, sampled_ns / NS_PER_CALL), MAX(arrlenu(profile->first_calls), 1));
 }
 
 void profile_cleanup(struct profile *profile)
@@ -37,6 +55,10 @@ void profile_cleanup(struct profile *profile)
     arrfree(profile->uncounted);
     arrfree(profile->frames);
     arrfree(profile->samples);
+    arrfree(profile->other_builds);
+    EACH (run, profile->runs)
+        arrfree(run->functions);
+    arrfree(profile->runs);
     arena_cleanup(&profile->arena);
 }
 

@@ -11,6 +11,14 @@ struct profile_module {
     uint64_t code_size;
     uint64_t function_count; // including those that never ran
     bool is_foreign;         // seen only as a caller or in samples, and not the user's to order
+    bool builds_differ;      // merged by name: addresses and sizes may be of any of its builds
+};
+
+// Another path or build id that a merged module was recorded with.
+struct other_build {
+    uint32_t module;
+    const char *path;
+    struct build_id id;
 };
 
 // Code that has no symbol is one function of size 0 for each module, named like "[libc.so.6]".
@@ -61,11 +69,19 @@ struct stack_sample {
     uint64_t weight; // the nanoseconds of CPU time that they stand for
 };
 
+// What one input of a merge ran. Inputs that ran the same, in the same order, are one run.
+struct program_run {
+    uint32_t *functions; // array, in order of first call, no function twice
+    uint64_t weight;     // in calls: see profile_weight()
+    bool is_sampled;     // so it has only what samples caught, in the order that they did
+};
+
 // A zeroed struct is an empty profile.
 struct profile {
     const char *mode, *command; // NULL if unknown
     uint64_t start_time;        // seconds since 1970
     uint64_t duration_ns;
+    uint64_t merged_count, merged_weight; // of the recordings in it; 0 unless it was merged
 
     // Arrays.
     struct profile_module *modules;
@@ -75,6 +91,8 @@ struct profile {
     struct uncounted *uncounted;
     struct frame *frames;
     struct stack_sample *samples;
+    struct other_build *other_builds;
+    struct program_run *runs; // only if it was merged, and then at most MOST_RUNS of them
 
     struct arena arena;
 };
@@ -83,8 +101,27 @@ struct profile {
 uint32_t profile_add_module(struct profile *profile, const struct profile_module *module);
 uint32_t profile_add_function(struct profile *profile, uint32_t module,
                               const struct function *symbol);
+// A copy whose strings the profile owns.
+struct function profile_copy_symbol(struct profile *profile, const struct function *symbol);
 // Whether it says nothing of any function having run.
 bool profile_is_empty(const struct profile *profile);
+
+enum {
+    MOST_RUNS = 64,
+    NS_PER_CALL = 10, // the CPU time that counts as one call; Clang's rate is of this order
+};
+
+// How much it counts among others: its total of calls. Samples count by their CPU time, and with
+// neither, each first call counts as one call.
+uint64_t profile_weight(const struct profile *profile);
+
+// Counts stop at their largest value rather than wrap around.
+static inline void count_add(uint64_t *total, uint64_t count)
+{
+    if (__builtin_add_overflow(*total, count, total))
+        *total = UINT64_MAX;
+}
+
 void profile_cleanup(struct profile *profile);
 
 // An array of profiles.

@@ -24,6 +24,7 @@ struct command {
     ROW(optimize)         \
     ROW(record)           \
     ROW(report)           \
+    ROW(merge)            \
     ROW(order)            \
     ROW(relink)           \
     ROW(check)            \

@@ -1,0 +1,86 @@
+#include "capture/naming.h"
+
+#include "base/array.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "symbols/debug_file.h"
+
+struct name_source {
+    char *file_name;
+    struct build_id id;
+    struct binary *binary; // NULL if it was looked for in vain
+};
+
+struct error *recorded_binary_load(const struct profile_module *module, char *const *places,
+                                   struct binary **out)
+{
+    AUTO_FREE char *other_build = NULL;
+    AUTO_FREE char *found = debug_file_by_id(module->path, &module->id, places, &other_build);
+    struct build_id present = build_id_of_file(module->path);
+    if (build_id_equal(&present, &module->id)) {
+        TRY(binary_load(module->path, places, out));
+        if ((*out)->has_symbols && (!other_build || found || !build_id_is_note(&module->id)))
+            return NULL;
+        binary_free(TAKE(*out));
+    }
+    if (found)
+        return binary_load(found, NULL, out);
+    if (other_build)
+        return error_hint(
+            error_new("%s is not the build of %s that was recorded (build id %s)", other_build,
+                      path_name(module->path), module->id.text),
+            "--symbols must match the recording; to order a newer build, use --binary");
+    return NULL;
+}
+
+static struct name_source *source_named(struct namer *namer, const char *file_name)
+{
+    EACH (source, namer->sources)
+        if (text_equal(source->file_name, file_name))
+            return source;
+    arrput(namer->sources, (struct name_source){must_strdup(file_name)});
+    return &arrlast(namer->sources);
+}
+
+static struct error *name_module(struct namer *namer, struct profile *profile, uint32_t index)
+{
+    const struct profile_module *module = &profile->modules[index];
+    struct name_source *source = source_named(namer, path_name(module->path));
+    if (!build_id_equal(&source->id, &module->id)) {
+        binary_free(TAKE(source->binary));
+        TRY(recorded_binary_load(module, namer->places, &source->binary));
+        source->id = module->id;
+    }
+    if (!source->binary)
+        return NULL;
+    EACH (function, profile->functions) {
+        // Where builds differ, only the addresses of nameless functions are sure to be this one's.
+        if (function->module != index || !function->symbol.size ||
+            (module->builds_differ && function->symbol.name_count))
+            continue;
+        const struct function *named = binary_function_at(source->binary, function->symbol.start);
+        if (named)
+            function->symbol = profile_copy_symbol(profile, named);
+    }
+    return NULL;
+}
+
+struct error *namer_name(struct namer *namer, struct profile *profile)
+{
+    AUTO_FREE bool *lacks_names = must_calloc(arrlenu(profile->modules), sizeof *lacks_names);
+    EACH (function, profile->functions)
+        lacks_names[function->module] |= !function->symbol.name_count;
+    for (uint32_t i = 0; i < arrlenu(profile->modules); i++)
+        if (lacks_names[i])
+            TRY(name_module(namer, profile, i));
+    return NULL;
+}
+
+void namer_cleanup(struct namer *namer)
+{
+    EACH (source, namer->sources) {
+        free(source->file_name);
+        binary_free(source->binary);
+    }
+    arrfree(namer->sources);
+}

@@ -1,0 +1,19 @@
+// naming.h: the binaries behind a profile, and the names that they lend to a stripped recording.
+#pragma once
+
+#include "capture/profile.h"
+
+// The recorded build with its symbols, from its recorded path or from `places` (see debug_file.h).
+// Leaves `out` NULL if it is not at hand. It is an error if `places` has only another build.
+MUST_USE struct error *recorded_binary_load(const struct profile_module *module,
+                                            char *const *places, struct binary **out);
+
+// Set `places` and zero the rest. It keeps one build of each module loaded, for the next profile.
+struct namer {
+    char *const *places;
+    struct name_source *sources;
+};
+
+// Names the functions that were recorded by address, as far as their symbols can be found.
+MUST_USE struct error *namer_name(struct namer *namer, struct profile *profile);
+void namer_cleanup(struct namer *namer);

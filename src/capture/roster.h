@@ -1,0 +1,30 @@
+// roster.h: which module and function of a merged profile does one of an input stand for?
+//
+// Modules are the same if their build ids are, or their paths. So are two of one file name, being
+// taken for two builds, unless that name is ambiguous on either side. A stripped module has no
+// names to go by, and so joins only its own build.
+//
+// Within one build, functions are the same if their addresses are. Across builds it is their names
+// and, for statics, their source files. Whatever is met first supplies the details.
+#pragma once
+
+#include "capture/profile.h"
+
+// Set `merged` to an empty profile and zero the rest.
+struct roster {
+    struct profile *merged;
+
+    struct known_build *builds;
+    struct known_module *modules;     // in step with the profile's
+    struct known_function *functions; // likewise
+    struct function_by_key *by_address, *by_name;
+    uint32_t visits; // how many modules of inputs it has met
+};
+
+// Adds the input's modules and functions that are new. Returns an array that holds, for each of
+// the input's functions, its index in the merged profile.
+uint32_t *roster_enrol(struct roster *roster, const struct profile *input);
+void roster_cleanup(struct roster *roster);
+
+// A hash of a function's name, or lacking one of its address.
+uint64_t function_name_hash(const struct function *function, uint64_t seed);

@@ -1,0 +1,45 @@
+#include "base/array.h"
+#include "base/file.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "capture/capture.h"
+#include "cli/inputs.h"
+#include "cli/options.h"
+
+static struct error *run(struct invocation *invocation)
+{
+    const char *output = NULL;
+    CLEANUP(input_options) struct input_options options = {0};
+    const struct option_spec specs[] = {
+        {"output", "FILE", "the merged capture, which may be one of the inputs", 'o',
+         .text = &output},
+        OPTIONS_FOR_INPUTS(&options),
+        {0},
+    };
+    char **captures;
+    TRY(options_parse(invocation, specs, &captures));
+    if (!output)
+        return error_usage("name the merged capture with -o");
+    TRY(file_check_writable(output));
+
+    CLEANUP(profile) struct profile merged = {0};
+    TRY(inputs_merge(captures, &options, &merged));
+    TRY(capture_write(output, &merged));
+    size_t functions = arrlenu(merged.functions);
+    say("merged %s recording%s of %s function%s into %s", text_count(merged.merged_count).text,
+        plural(merged.merged_count), text_count(functions).text, plural(functions), output);
+    return NULL;
+}
+
+const struct command command_merge = {
+    .name = "merge",
+    .summary = "Add up many captures into one",
+    .examples = "  huddle merge captures/*.hud -o all.hud\n"
+                "  huddle merge menu.hud level.hud --normalize --weight level.hud=3 -o game.hud\n"
+                "  huddle merge all.hud today.hud -o all.hud\n",
+    .usage = "CAPTURE... -o FILE [OPTIONS]",
+    .details =
+        "Captures of any mode add up by their total of calls, so a long one outweighs a short\n"
+        "one. Merging in stages gives the same file as merging at once.\n",
+    .run = run,
+};
