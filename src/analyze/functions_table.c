@@ -1,65 +1,121 @@
-#include "analyze/functions_table.h"
-
+// A row for each function that was seen. Scripts get them by first call, and people hottest first.
+#include "analyze/report.h"
 #include "base/array.h"
-#include "base/path.h"
-#include "symbols/demangle.h"
 
 #include <inttypes.h>
 
-static void add_name(struct table *table, const struct function *function, bool demangled)
+struct row {
+    uint32_t function;
+    struct function_tally sums;
+};
+
+static int hottest_first(const void *left, const void *right)
 {
-    if (!function->name_count) {
-        table_text(table, "0x%" PRIx64, function->start);
-        return;
+    const struct row *a = left, *b = right;
+    if (a->sums.self.weight != b->sums.self.weight)
+        return COMPARE(b->sums.self.weight, a->sums.self.weight);
+    if (a->sums.total.weight != b->sums.total.weight)
+        return COMPARE(b->sums.total.weight, a->sums.total.weight);
+    if (a->sums.calls != b->sums.calls)
+        return COMPARE(b->sums.calls, a->sums.calls);
+    if (a->sums.first != b->sums.first)
+        return COMPARE(a->sums.first, b->sums.first);
+    return COMPARE(a->function, b->function);
+}
+
+static int by_first_call(const void *left, const void *right)
+{
+    const struct row *a = left, *b = right;
+    return a->sums.first != b->sums.first ? COMPARE(a->sums.first, b->sums.first)
+                                          : hottest_first(a, b);
+}
+
+static struct row *rows_of(const struct report_job *job)
+{
+    struct row *rows = NULL;
+    EACH (sums, job->tally->functions) {
+        uint32_t function = (uint32_t)(sums - job->tally->functions);
+        bool was_seen =
+            sums->first != NOT_RANKED || sums->calls || sums->total.count || sums->uncounted;
+        if (was_seen && is_chosen(job, function))
+            arrput(rows, ((struct row){function, *sums}));
     }
-    AUTO_FREE char *plain = demangled ? demangle(function->names[0]) : NULL;
-    table_text(table, "%s", plain ? plain : function->names[0]);
+    SORT(rows, job->is_for_people ? hottest_first : by_first_call);
+    return rows;
+}
+
+static struct first_call first_call_of(const struct report_job *job, const struct row *row)
+{
+    return row->sums.first == NOT_RANKED ? (struct first_call){0}
+                                         : job->profile->first_calls[row->sums.first];
 }
 
 // Names are long, so people get them last.
-static void fill_for_people(const struct profile *profile, struct table *table)
+static void fill_for_people(const struct report_job *job, const struct row *rows,
+                            struct table *table)
 {
-    table_column(table, "first", true);
-    table_column(table, "ms", true);
-    table_column(table, "size", true);
-    table_column(table, "module", false);
-    table_column(table, "function", false);
-    EACH (call, profile->first_calls) {
-        const struct profile_function *function = &profile->functions[call->function];
-        table_integer(table, (uint64_t)(call - profile->first_calls));
-        table_text(table, "%.3f", (double)call->time_ns * 1e-6);
-        table_integer(table, function->symbol.size);
-        table_text(table, "%s", path_name(profile->modules[function->module].path));
-        add_name(table, &function->symbol, true);
+    TABLE_NUMBERS(table, "self", "total", "samples", "calls", "first", "ms", "size");
+    TABLE_TEXTS(table, "uncounted", "module", "function");
+    EACH (row, rows) {
+        const struct function_tally *sums = &row->sums;
+        bool has_first_call = sums->first != NOT_RANKED;
+        table_share(table, sums->self.weight, job->tally->samples.weight);
+        table_share(table, sums->total.weight, job->tally->samples.weight);
+        table_count(table, sums->self.count);
+        table_count(table, sums->calls);
+        table_integer_if(table, has_first_call, sums->first);
+        if (has_first_call)
+            table_text(table, "%.3f", (double)first_call_of(job, row).time_ns * 1e-6);
+        else
+            table_empty(table);
+        table_integer(table, job->profile->functions[row->function].symbol.size);
+        table_string(table, sums->uncounted);
+        table_string(table, module_label(job->profile, row->function));
+        table_string(table, job->names[row->function]);
     }
 }
 
-static void fill_for_scripts(const struct profile *profile, struct table *table)
+static void fill_for_scripts(const struct report_job *job, const struct row *rows,
+                             struct table *table)
 {
-    static const char *const numeric[] = {"size",   "first",    "calls", "samples",
-                                          "weight", "first_ns", "thread"};
-    table_column(table, "module", false);
-    table_column(table, "function", false);
-    for (size_t i = 0; i < COUNT_OF(numeric); i++)
-        table_column(table, numeric[i], true);
-    EACH (call, profile->first_calls) {
-        const struct profile_function *function = &profile->functions[call->function];
-        table_text(table, "%s", path_name(profile->modules[function->module].path));
-        add_name(table, &function->symbol, false);
-        table_integer(table, function->symbol.size);
-        table_integer(table, (uint64_t)(call - profile->first_calls));
-        table_empty(table); // first calls say nothing of calls, samples or weight
-        table_empty(table);
-        table_empty(table);
-        table_integer(table, call->time_ns);
-        table_integer(table, call->thread);
+    TABLE_TEXTS(table, "module", "function");
+    TABLE_NUMBERS(table, "size", "first", "calls", "samples", "weight", "first_ns", "thread",
+                  "total_samples", "total_weight");
+    TABLE_TEXTS(table, "address", "source", "uncounted");
+    bool is_sampled = job->tally->samples.count > 0;
+    EACH (row, rows) {
+        const struct function *symbol = &job->profile->functions[row->function].symbol;
+        const struct function_tally *sums = &row->sums;
+        bool has_first_call = sums->first != NOT_RANKED;
+        table_string(table, module_label(job->profile, row->function));
+        table_string(table, job->names[row->function]);
+        table_integer(table, symbol->size);
+        table_integer_if(table, has_first_call, sums->first);
+        table_integer_if(table, sums->calls > 0, sums->calls);
+        table_integer_if(table, is_sampled, sums->self.count);
+        table_integer_if(table, is_sampled, sums->self.weight);
+        table_integer_if(table, has_first_call, first_call_of(job, row).time_ns);
+        table_integer_if(table, has_first_call, first_call_of(job, row).thread);
+        table_integer_if(table, is_sampled, sums->total.count);
+        table_integer_if(table, is_sampled, sums->total.weight);
+        table_text(table, "0x%" PRIx64, symbol->start);
+        table_string(table, symbol->source);
+        table_string(table, sums->uncounted);
     }
 }
 
-void functions_table(const struct profile *profile, enum format format, struct table *out)
+static struct error *fill(const struct report_job *job, struct table *out)
 {
-    if (format_is_for_people(format))
-        fill_for_people(profile, out);
+    AUTO_ARRAY struct row *rows = rows_of(job);
+    if (job->is_for_people)
+        fill_for_people(job, rows, out);
     else
-        fill_for_scripts(profile, out);
+        fill_for_scripts(job, rows, out);
+    return NULL;
 }
+
+const struct report report_functions = {
+    .name = "functions",
+    .when_empty = "record a program that you built; for a system library, add --module",
+    .fill = fill,
+};

@@ -13,16 +13,35 @@ void table_column(struct table *table, const char *name, bool is_numeric)
     arrput(table->columns, ((struct column){arena_strdup(&table->arena, name), is_numeric}));
 }
 
+void table_columns(struct table *table, bool are_numeric, const char *const *null_terminated)
+{
+    for (const char *const *name = null_terminated; *name; name++)
+        table_column(table, *name, are_numeric);
+}
+
+void table_string(struct table *table, const char *text)
+{
+    arrput(table->cells, ((struct cell){.text = text ? arena_strdup(&table->arena, text) : NULL}));
+}
+
 void table_text(struct table *table, const char *format, ...)
 {
     AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
-    arrput(table->cells, ((struct cell){.text = arena_strdup(&table->arena, text)}));
+    table_string(table, text);
 }
 
 void table_integer(struct table *table, uint64_t value)
 {
     table_text(table, "%" PRIu64, value);
     arrlast(table->cells).is_number = true;
+}
+
+void table_integer_if(struct table *table, bool is_known, uint64_t value)
+{
+    if (is_known)
+        table_integer(table, value);
+    else
+        table_empty(table);
 }
 
 void table_number(struct table *table, double value)
@@ -38,6 +57,19 @@ void table_number(struct table *table, double value)
 void table_empty(struct table *table)
 {
     arrput(table->cells, (struct cell){0});
+}
+
+void table_count(struct table *table, uint64_t count)
+{
+    table_string(table, count ? text_count(count).text : NULL);
+}
+
+void table_share(struct table *table, uint64_t part, uint64_t whole)
+{
+    if (part && whole)
+        table_text(table, "%.1f%%", 100 * (double)part / (double)whole);
+    else
+        table_empty(table);
 }
 
 static size_t row_count(const struct table *table)

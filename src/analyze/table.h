@@ -40,10 +40,19 @@ struct table {
 };
 
 void table_column(struct table *table, const char *name, bool is_numeric);
+#define TABLE_TEXTS(table, ...) table_columns(table, false, (const char *[]){__VA_ARGS__, NULL})
+#define TABLE_NUMBERS(table, ...) table_columns(table, true, (const char *[]){__VA_ARGS__, NULL})
+void table_columns(struct table *table, bool are_numeric, const char *const *null_terminated);
+
+void table_string(struct table *table, const char *text); // empty for NULL
 PRINTF_LIKE(2) void table_text(struct table *table, const char *format, ...);
 void table_integer(struct table *table, uint64_t value);
+void table_integer_if(struct table *table, bool is_known, uint64_t value); // or else empty
 void table_number(struct table *table, double value); // empty unless it is finite
 void table_empty(struct table *table);
+// For people: "19,300" and "12.5%". Both are empty for zero.
+void table_count(struct table *table, uint64_t count);
+void table_share(struct table *table, uint64_t part, uint64_t whole);
 
 // Text stays text: no cell can start a spreadsheet formula, or mark anything up.
 void table_print(const struct table *table, enum format format, FILE *out);

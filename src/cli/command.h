@@ -25,6 +25,7 @@ struct command {
     ROW(record)           \
     ROW(report)           \
     ROW(merge)            \
+    ROW(export)           \
     ROW(order)            \
     ROW(relink)           \
     ROW(check)            \

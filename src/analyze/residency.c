@@ -1,0 +1,106 @@
+#include "analyze/residency.h"
+
+#include "analyze/touched_data.h"
+#include "base/array.h"
+#include "base/text.h"
+
+struct touched_pages {
+    uint64_t *read, *relocated; // sorted arrays of page numbers
+    uint64_t counted_to;        // small sections share pages, which count for the first of them
+};
+
+static void touched_pages_cleanup(struct touched_pages *pages)
+{
+    arrfree(pages->read);
+    arrfree(pages->relocated);
+}
+
+static int by_value(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+// Takes the array over.
+static uint64_t *pages_of(uint64_t *addresses)
+{
+    EACH (address, addresses)
+        *address /= PAGE_BYTES;
+    SORT(addresses, by_value);
+    return addresses;
+}
+
+static uint64_t *addresses_read(const struct elf_file *file, const struct code_range *code)
+{
+    uint64_t *addresses = data_named_by_code(file, code);
+    EACH (range, code) {
+        uint64_t end = range->start + range->size;
+        for (uint64_t at = range->start; at < end; at = roundup(at + 1, PAGE_BYTES))
+            arrput(addresses, at);
+    }
+    return addresses;
+}
+
+static bool has_page_in(const uint64_t *pages, uint64_t first, uint64_t count)
+{
+    size_t at = LOWER_BOUND(i, arrlenu(pages), pages[i] < first);
+    return at < arrlenu(pages) && pages[at] < first + count;
+}
+
+static enum residency_basis basis_of(const GElf_Shdr *header, const char *name)
+{
+    if (header->sh_flags & SHF_EXECINSTR && !strstr(name, "plt"))
+        return BASIS_CODE;
+    if (TEXT_IS_ANY(name, ".eh_frame", ".eh_frame_hdr", ".gcc_except_table"))
+        return BASIS_UNWINDING;
+    if (header->sh_type != SHT_PROGBITS && header->sh_type != SHT_NOBITS)
+        return BASIS_LOADER;
+    return header->sh_flags & SHF_WRITE ? BASIS_RELOCATED : BASIS_REFERENCED;
+}
+
+// A write maps one page. So does any access to zeroed memory, which has no file to map around it.
+static struct section_residency estimate_section(const GElf_Shdr *header, const char *name,
+                                                 struct touched_pages *touched)
+{
+    enum {
+        WINDOW_PAGES = WINDOW_BYTES / PAGE_BYTES
+    };
+    struct section_residency section = {must_strdup(name), basis_of(header, name), header->sh_size};
+    uint64_t start = header->sh_addr, end = start + header->sh_size;
+    for (uint64_t page = start / PAGE_BYTES; page < howmany(end, PAGE_BYTES); page++) {
+        bool is_touched = section.basis == BASIS_LOADER || has_page_in(touched->read, page, 1) ||
+                          has_page_in(touched->relocated, page, 1);
+        bool is_near_read = header->sh_type != SHT_NOBITS &&
+                            has_page_in(touched->read, page - page % WINDOW_PAGES, WINDOW_PAGES);
+        section.pages += is_touched && (section.size >= PAGE_BYTES || page >= touched->counted_to);
+        touched->counted_to = is_touched ? page + 1 : touched->counted_to;
+        if (is_touched || is_near_read)
+            section.bytes += MIN(end, (page + 1) * PAGE_BYTES) - MAX(start, page * PAGE_BYTES);
+    }
+    return section;
+}
+
+struct error *residency_estimate(const char *path, const struct code_range *code,
+                                 struct section_residency **out)
+{
+    static const uint64_t most_section_bytes = 1ULL << 37; // past this, the header is damaged
+    CLEANUP(elf_file) struct elf_file file = {0};
+    TRY(elf_file_open(path, &file));
+    CLEANUP(touched_pages)
+    struct touched_pages touched = {pages_of(addresses_read(&file, code)),
+                                    pages_of(data_relocated(&file))};
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file.elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_size > 0 &&
+            header.sh_size < most_section_bytes &&
+            (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
+            arrput(*out, estimate_section(&header, elf_section_name(file.elf, &header), &touched));
+    }
+    return NULL;
+}
+
+void residency_cleanup(struct section_residency **sections)
+{
+    EACH (section, *sections)
+        free(section->name);
+    arrfree(*sections);
+}

@@ -1,0 +1,93 @@
+// lld's --call-graph-ordering-file: "caller callee count", for the calls within one module.
+#include "export/exporter.h"
+
+#include "base/path.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "link/order_file.h"
+
+#include <inttypes.h>
+
+// lld splits lines at blanks, and takes a leading # for a comment.
+static const char *linker_name(const struct profile *profile, uint32_t function)
+{
+    const struct function *symbol = &profile->functions[function].symbol;
+    if (!symbol->name_count || !symbol->is_orderable)
+        return NULL;
+    const char *name = symbol->names[0];
+    return *name && *name != '#' && !strpbrk(name, " \t\r\n\v\f") ? name : NULL;
+}
+
+// Samples count for the pair that they caught running, as they do in a merge.
+static uint64_t weight_of(const struct profile *profile, const struct pair_tally *pair,
+                          uint32_t module)
+{
+    if (profile->functions[pair->caller].module != module ||
+        profile->functions[pair->callee].module != module || pair->caller == pair->callee ||
+        !linker_name(profile, pair->caller) || !linker_name(profile, pair->callee))
+        return 0;
+    uint64_t weight = pair->calls;
+    count_add(&weight, pair->self.weight / NS_PER_CALL);
+    return MAX(weight, pair_count(pair));
+}
+
+static bool is_meant(const struct profile_module *module, const char *wanted)
+{
+    return text_equal(wanted, path_name(module->path)) || path_same_file(wanted, module->path) ||
+           module_name_fits(wanted, module->path);
+}
+
+static struct error *choose_module(const struct export_job *job, uint32_t *out)
+{
+    const struct profile *profile = job->profile;
+    AUTO_FREE uint64_t *weights = must_calloc(arrlenu(profile->modules), sizeof *weights);
+    EACH (pair, job->tally->pairs) {
+        uint32_t module = profile->functions[pair->caller].module;
+        count_add(&weights[module], weight_of(profile, pair, module));
+    }
+    AUTO_ARRAY char **names = NULL;
+    uint64_t heaviest = 0;
+    for (uint32_t i = 0; i < arrlenu(profile->modules); i++) {
+        const struct profile_module *module = &profile->modules[i];
+        if (!weights[i] || module->is_foreign)
+            continue;
+        arrput(names, (char *)path_name(module->path));
+        if (weights[i] > heaviest && (!job->module || is_meant(module, job->module))) {
+            heaviest = weights[i];
+            *out = i;
+        }
+    }
+    AUTO_FREE char *list = text_list(names, 8);
+    if (!names)
+        return error_hint(error_new("no module has calls between functions that lld could name"),
+                          "for a stripped program, point --symbols at its debug file");
+    if (!heaviest)
+        return error_hint(error_new("no calls were recorded within %s", job->module),
+                          "--module takes one of: %s", list);
+    if (!job->module && arrlen(names) > 1)
+        say("this is for %s, the busiest module; --module takes one of: %s",
+            path_name(profile->modules[*out].path), list);
+    return NULL;
+}
+
+static struct error *write_call_graph(const struct export_job *job, uint8_t **out)
+{
+    uint32_t module = 0;
+    TRY(choose_module(job, &module));
+    EACH (pair, job->tally->pairs) {
+        uint64_t weight = weight_of(job->profile, pair, module);
+        if (weight)
+            write_line(out, "%s %s %" PRIu64, linker_name(job->profile, pair->caller),
+                       linker_name(job->profile, pair->callee), weight);
+    }
+    return NULL;
+}
+
+const struct exporter exporter_lld = {
+    .name = "lld",
+    .synonyms = (const char *[]){"call-graph", "callgraph", "lld-call-graph", "lld-callgraph",
+                                 "call-graph-ordering", "call-graph-ordering-file",
+                                 "call-graph-order", "cgprofile", "cg-profile", NULL},
+    .reader = "cc -fuse-ld=lld ... -Wl,--call-graph-ordering-file=",
+    .write = write_call_graph,
+};
