@@ -111,30 +111,21 @@ static struct error *estimate_before(const struct report_job *job, struct module
     return NULL;
 }
 
-// The section goes by its first name only: an order file for GNU ld adds .text.something.
 static struct row *row_for(struct module_pages *pages, const struct section_residency *section)
 {
-    char *name = text_starts_with(section->name, ".text.") ? ".text" : section->name;
     EACH (row, pages->rows)
-        if (text_equal(row->before.name, name))
+        if (text_equal(row->before.name, section->name))
             return row;
-    arrput(pages->rows, ((struct row){.before = {name, section->basis}}));
+    arrput(pages->rows, ((struct row){.before = {section->name, section->basis}}));
     return &arrlast(pages->rows);
-}
-
-static void add_residency(struct section_residency *sum, const struct section_residency *section)
-{
-    sum->size += section->size;
-    sum->pages += section->pages;
-    sum->bytes += section->bytes;
 }
 
 static void make_rows(struct module_pages *pages)
 {
     EACH (section, pages->before)
-        add_residency(&row_for(pages, section)->before, section);
+        row_for(pages, section)->before = *section;
     EACH (section, pages->after)
-        add_residency(&row_for(pages, section)->after, section);
+        row_for(pages, section)->after = *section;
     if (pages->after)
         return;
     AUTO_ARRAY struct code_range *ranges = recorded_ranges(pages, true);
@@ -180,14 +171,14 @@ static void add_for_people(const struct module_pages *pages, struct table *table
 {
     struct row small = {.before.name = "the small ones"}, total = {.before.name = "total"};
     EACH (row, pages->rows) {
-        add_residency(&total.before, &row->before);
-        add_residency(&total.after, &row->after);
+        residency_add(&total.before, &row->before);
+        residency_add(&total.after, &row->after);
         if (MAX(row->before.size, row->after.size) >= PAGE_BYTES ||
             text_equal(row->before.name, ".text")) {
             add_readable_row(pages, row, basis_names[row->before.basis], table);
         } else {
-            add_residency(&small.before, &row->before);
-            add_residency(&small.after, &row->after);
+            residency_add(&small.before, &row->before);
+            residency_add(&small.after, &row->after);
         }
     }
     if (small.before.size)

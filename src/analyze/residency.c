@@ -64,7 +64,7 @@ static struct section_residency estimate_section(const GElf_Shdr *header, const 
     enum {
         WINDOW_PAGES = WINDOW_BYTES / PAGE_BYTES
     };
-    struct section_residency section = {must_strdup(name), basis_of(header, name), header->sh_size};
+    struct section_residency section = {NULL, basis_of(header, name), header->sh_size};
     uint64_t start = header->sh_addr, end = start + header->sh_size;
     for (uint64_t page = start / PAGE_BYTES; page < howmany(end, PAGE_BYTES); page++) {
         bool is_touched = section.basis == BASIS_LOADER || has_page_in(touched->read, page, 1) ||
@@ -77,6 +77,29 @@ static struct section_residency estimate_section(const GElf_Shdr *header, const 
             section.bytes += MIN(end, (page + 1) * PAGE_BYTES) - MAX(start, page * PAGE_BYTES);
     }
     return section;
+}
+
+void residency_add(struct section_residency *sum, const struct section_residency *section)
+{
+    sum->size += section->size;
+    sum->pages += section->pages;
+    sum->bytes += section->bytes;
+}
+
+// An order for GNU ld makes a section such as .text.something, which is still .text to the user.
+static void add_section(const GElf_Shdr *header, const char *name, struct touched_pages *touched,
+                        struct section_residency **sections)
+{
+    name = text_starts_with(name, ".text.") ? ".text" : name;
+    struct section_residency section = estimate_section(header, name, touched);
+    EACH (held, *sections) {
+        if (text_equal(held->name, name)) {
+            residency_add(held, &section);
+            return;
+        }
+    }
+    section.name = must_strdup(name);
+    arrput(*sections, section);
 }
 
 struct error *residency_estimate(const char *path, const struct code_range *code,
@@ -93,7 +116,7 @@ struct error *residency_estimate(const char *path, const struct code_range *code
         if (gelf_getshdr(section, &header) && header.sh_size > 0 &&
             header.sh_size < most_section_bytes &&
             (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
-            arrput(*out, estimate_section(&header, elf_section_name(file.elf, &header), &touched));
+            add_section(&header, elf_section_name(file.elf, &header), &touched, out);
     }
     return NULL;
 }

@@ -28,3 +28,5 @@ struct section_residency {
 MUST_USE struct error *residency_estimate(const char *path, const struct code_range *code,
                                           struct section_residency **out);
 void residency_cleanup(struct section_residency **sections);
+
+void residency_add(struct section_residency *sum, const struct section_residency *section);
