@@ -37,12 +37,14 @@ TEST(a_gain_is_proven_kept_and_made_permanent_by_the_printed_lines)
 TEST(a_cmake_project_without_function_sections_gets_the_full_gain)
 {
     put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(app C)\n"
-                          "add_library(code STATIC app.c)\nadd_executable(app empty.c)\n"
-                          "target_link_libraries(app code)\n");
+                          "add_library(code STATIC app.c)\nadd_executable(tool empty.c)\n"
+                          "set_target_properties(tool PROPERTIES OUTPUT_NAME app)\n"
+                          "target_link_libraries(tool code)\n");
     must("$PROGRAMS/generate 4096 > app.c && touch empty.c && cmake -B out -G Ninja");
     const char *said = optimize(
         "--build 'cmake --build out' --rebuild 'cmake --build out --clean-first' -- out/app");
-    assert_contains(said, "target_link_options(app PRIVATE");
+    assert_contains(said,
+                    "target_link_options(tool PRIVATE \"-Wl,--script=${CMAKE_SOURCE_DIR}/app.");
     assert_adjacent(layout_of("out/app"), ordered);
 }
 
@@ -82,6 +84,44 @@ TEST(a_small_program_is_left_as_it_was)
                               "make -s SECTIONS=-ffunction-sections && ls -lA --full-time");
     assert_contains(must("huddle optimize --build make -- ./app"), "too small");
     assert_string_equal(must("ls -lA --full-time"), before);
+}
+
+TEST(prebuilt_libraries_and_objects_are_left_alone)
+{
+    put("Makefile", "app: app.o blob.o\n\tcc $^ -Lthird -lwork -Wl,-rpath,third -o $@\n");
+    put("blob.c", "void lib_entry(void); void idle(void) {}\n"
+                  "__attribute__((constructor)) void blob(void) { lib_entry(); }\n");
+    const char *before =
+        must("mkdir third && cc -shared -fPIC $PROGRAMS/library.c -o third/libwork.so && "
+             "cc -c blob.c && rm blob.c && $PROGRAMS/generate 4096 > app.c && make -s && "
+             "ls -l --full-time blob.o third");
+    assert_contains(optimize("--build make --yes -- ./app"), "Kept the relinked app.");
+    assert_adjacent(layout_of("app"), ordered);
+    assert_string_equal(must("ls -l --full-time blob.o third"), before);
+}
+
+TEST(nothing_derived_from_a_rejected_relink_is_left)
+{
+    put("Makefile", "app.tar: app\n\ttar cf $@ $<\napp: $(PROGRAMS)/simple.c\n\tcc $< -o $@\n"
+                    "\tobjcopy --only-keep-debug $@ $@.debug && strip $@\n");
+    const char *before = must("make -s && cksum app app.debug");
+    assert_contains(must("huddle optimize --build make -- ./app"), "No proven gain");
+    assert_string_equal(must("cksum app app.debug"), before);
+    must("tar xOf app.tar | cmp - app");
+}
+
+TEST(the_lines_for_cargo_keep_the_gain)
+{
+    need("cargo");
+    put("Cargo.toml", "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
+    put("build.rs", "fn main() {\n}\n");
+    must("mkdir src && (for i in $(seq 3000); do echo \"#[inline(never)] fn f$i() { unsafe {"
+         " std::arch::asm!(\\\".fill 4000, 1, 0x90 # $i\\\") } }\"; done;"
+         "echo 'fn main() { let all = std::env::args().count() > 1;'; for i in $(seq 3000); do"
+         " echo \"if all || $i %% 32 == 0 { f$i() }\"; done; echo }) > src/main.rs");
+    put("../said", optimize("--build 'cargo build --offline' -- target/debug/app"));
+    must("(echo 'fn main() {'; grep println ../said; echo }) > build.rs && cargo clean && "
+         "cargo build --offline && huddle check app.linkorder.txt target/debug/app");
 }
 
 TEST(a_relink_that_changes_behaviour_is_undone)

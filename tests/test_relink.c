@@ -48,6 +48,45 @@ TEST_EACH(lto_code_is_ordered, "CC=gcc EXTRA=-flto", "CC=gcc EXTRA='-flto -fuse-
     assert_both_modules_ordered(".");
 }
 
+TEST_EACH(constructors_and_exceptions_work_as_before, "lld", "gold", "bfd", "mold")
+{
+    need("ld.$EACH");
+    put("part.cpp", "#include <cstdio>\n#include <string>\nstatic int ran = puts(__FILE__);\n"
+                    "void NAME() { if (ran) throw std::string(__FILE__); }\n");
+    put("main.cpp", "#include <cstdio>\n#include <string>\nvoid b(), c(), a();\nint main() {\n"
+                    "try { c(); a(); b(); } catch (std::string &s) { puts(s.c_str()); } }\n");
+    must("for n in a b c; do sed s/NAME/$n/ part.cpp > $n.cpp; done; "
+         "g++ -O1 -ffunction-sections -c main.cpp ?.cpp && ar rcs libparts.a b.o a.o c.o");
+    const char *build = "g++ -fuse-ld=$EACH main.o libparts.a -o app";
+    build_and_order(build, "./app");
+    const char *before = must("./app");
+    must("huddle relink -- %s && huddle check --min-placed 80 app.linkorder.txt app", build);
+    assert_string_equal(must("./app"), before);
+}
+
+TEST(a_libtool_project_is_relinked)
+{
+    need("libtool");
+    put("Makefile", "VPATH = $(PROGRAMS)\nLINK = libtool --tag=CC --mode=link cc\n"
+                    "app: client.lo libwork.la\n\t$(LINK) $^ -o $@\n"
+                    "libwork.la: library.lo\n\t$(LINK) $^ -o $@ -rpath /nowhere\n%.lo: %.c\n"
+                    "\tlibtool --tag=CC --mode=compile cc -ffunction-sections -c $< -o $@\n");
+    build_and_order("make", "./app");
+    must("huddle relink -- make && ./app");
+    assert_adjacent(layout_of(".libs/app"), "main early late");
+    assert_adjacent(layout_of(".libs/libwork.so"), "lib_entry lib_early lib_late");
+}
+
+TEST(a_copy_that_the_build_runs_stays_in_place)
+{
+    put("Makefile", "app: $(PROGRAMS)/simple.c\n\tstage0/app\n\tcc $< -o $@\n");
+    build_and_order("mkdir stage0 && cc $PROGRAMS/simple.c -o stage0/app && make", "./app");
+    const char *before = must("ls -l --full-time stage0");
+    must("huddle relink -- make");
+    assert_adjacent(layout_of("app"), "main early middle late");
+    assert_string_equal(must("ls -l --full-time stage0"), before);
+}
+
 TEST(mold_with_lto_is_refused_with_the_way_out)
 {
     need("mold");
@@ -67,6 +106,8 @@ TEST_EACH(one_compiler_line_is_a_build, "gcc", "clang", "gcc -static", "gcc -s",
         assert_contains(outcome.err, "no symbols to confirm");
     else // a static program has libc's write() among them
         assert_in_order(layout_of("app"), "main early middle late idle");
+    if (!each_is("gcc -s"))
+        must("huddle check app.linkorder.txt app");
 }
 
 TEST_EACH(generated_builds_are_relinked, "Ninja", "Unix Makefiles", "meson")

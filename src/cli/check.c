@@ -16,6 +16,7 @@ enum {
 struct findings {
     const char *order_path, *binary_path;
     struct order_check check;
+    size_t excused; // functions of the toolchain
     char **objects; // that need -ffunction-sections
     double placed_percent, placed_bytes_percent, stale_percent;
 };
@@ -52,6 +53,10 @@ static void print_for_people(const struct findings *findings)
     printf("Pages     %s of 4 KiB (floor %s), in %s of 64 KiB (floor %s)\n",
            text_count(totals->now.pages).text, text_count(totals->floor.pages).text,
            text_count(totals->now.windows).text, text_count(totals->floor.windows).text);
+
+    if (findings->excused)
+        printf("Left out  %s functions of the statically linked C and C++ runtimes\n",
+               text_count(findings->excused).text);
 
     AUTO_STRINGS char **stale = NULL;
     EACH (name, findings->check.stale_names)
@@ -130,12 +135,14 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(binary) struct binary *binary = NULL;
     TRY(binary_load(files[1], symbols, &binary));
     TRY(binary_need_symbols(binary));
+    size_t excused = excuse_toolchain(binary);
 
     CLEANUP(findings)
-    struct findings findings = {files[0], files[1], order_check(order.names, binary)};
+    struct findings findings = {files[0], files[1], order_check(order.names, binary), excused};
     const struct check_totals *totals = &findings.check.totals;
-    findings.placed_percent = percent(totals->placed, totals->functions);
-    findings.placed_bytes_percent = percent(totals->placed_bytes, totals->bytes);
+    bool is_all_stale = totals->stale && !totals->functions;
+    findings.placed_percent = is_all_stale ? 0 : percent(totals->placed, totals->functions);
+    findings.placed_bytes_percent = is_all_stale ? 0 : percent(totals->placed_bytes, totals->bytes);
     findings.stale_percent = totals->names ? percent(totals->stale, totals->names) : 0;
     if (format == FORMAT_TEXT) {
         findings.objects =

@@ -30,6 +30,9 @@ static struct error *run(struct invocation *invocation)
     if (arrlen(commands) < 2 || arrlen(commands) > MOST_COMMANDS)
         return error_usage("give from 2 to %d commands, each as one quoted argument",
                            MOST_COMMANDS);
+    EACH (command, commands)
+        if (!(*command)[strspn(*command, " \t")])
+            return error_usage("command %c is empty", (char)('A' + (command - commands)));
     TRY(timing_options_finish(&options));
 
     plan.commands = commands;

@@ -253,7 +253,7 @@ static struct error *keep(struct optimization *job)
         arrput(forms, plan_file_path(folder, planned->name, linker));
         if (linker->option)
             TRY(file_copy(report->form_path, arrlast(forms)));
-        arrput(modules, ((struct recipe_module){planned->path, arrlast(forms), linker}));
+        arrput(modules, ((struct recipe_module){planned->path, arrlast(forms), linker, report}));
         arrput(names, (char *)path_short(planned->path));
     }
     TRY(swap_to(job->replaced, STAND_IN_AS_BUILT));
@@ -267,9 +267,18 @@ static struct error *keep(struct optimization *job)
     return NULL;
 }
 
-static void give_up(struct optimization *job, const char *objection)
+static void restore(struct optimization *job)
 {
     stash_undo(TAKE(job->stash));
+    if (!job->replaced || signals_pending())
+        return;
+    say("building once more, so that nothing is left of the relink: %s", job->builds.build);
+    AUTO_STRINGS char **argv = shell_arguments(job->builds.build);
+    warn_of(relink_refresh_products(&job->relink, argv, STDERR_FILENO));
+}
+
+static void give_up(const char *objection)
+{
     printf("\n%sNo proven gain:%s ", terminal_style(stdout, STYLE_WARNING),
            terminal_style(stdout, STYLE_PLAIN));
     terminal_put(stdout, objection);
@@ -316,11 +325,14 @@ static struct error *run(struct invocation *invocation)
     TRY(order(&job));
     TRY(relink(&job));
     AUTO_FREE char *objection = NULL;
-    TRY(prove(&job, &objection));
+    struct error *err = prove(&job, &objection);
+    if (err || objection)
+        restore(&job);
+    TRY(err);
     TRY(signals_check());
     if (!objection)
         return keep(&job);
-    give_up(&job, objection);
+    give_up(objection);
     return NULL;
 }
 

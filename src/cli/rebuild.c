@@ -41,7 +41,7 @@ static struct culprits find_culprits(const struct relink *relink)
     return culprits;
 }
 
-// An archive is made again from objects that lie elsewhere in the tree, so those must go too.
+// An archive is made again from objects that lie elsewhere in the tree, so those count too.
 static void note_if_member(const char *path, const struct stat *info, void *context)
 {
     (void)info;
@@ -57,13 +57,12 @@ static void note_if_member(const char *path, const struct stat *info, void *cont
     }
 }
 
-static struct error *remove_objects(struct culprits *culprits, struct stash *stash)
+static struct error *age_objects(struct culprits *culprits, struct stash *stash)
 {
     AUTO_FREE char *here = path_resolve(".");
     folder_walk(here, note_if_member, culprits);
     EACH (file, culprits->files)
-        if (!text_ends_with(*file, ".a")) // which may be someone else's, and not be made here
-            TRY(stash_take(stash, *file));
+        TRY(stash_age(stash, *file));
     return NULL;
 }
 
@@ -86,10 +85,11 @@ struct error *rebuild_if_needed(const struct rebuild_plan *plan, struct relink *
                                 struct stash *stash)
 {
     CLEANUP(culprits) struct culprits culprits = find_culprits(relink);
-    if (!culprits.objects || !user_agrees(plan, &culprits))
+    bool is_last_resort = plan->clean_build && !relink->reports; // nothing else made it link
+    if (!is_last_resort && (!culprits.objects || !user_agrees(plan, &culprits)))
         return NULL;
     if (!plan->clean_build)
-        TRY(remove_objects(&culprits, stash));
+        TRY(age_objects(&culprits, stash));
     EACH (input, culprits.inputs)
         TRY(stash_copy(stash, *input));
 

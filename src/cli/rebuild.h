@@ -5,7 +5,7 @@
 
 struct rebuild_plan {
     const char *build;
-    const char *clean_build; // or NULL, to remove just the objects in question and run `build`
+    const char *clean_build; // or NULL, to age just the objects in question and run `build`
     bool is_agreed;          // so there is no need to ask
 };
 

@@ -6,12 +6,16 @@
 #include "base/text.h"
 #include "link/order_file.h"
 
+#define ROOT_MARK "@PROJECT@"
+
 struct build_system {
-    const char *program; // in the build command
-    const char *marker;  // a file in its build folder, or NULL
-    const char *place;   // where the lines go
-    const char *compile; // what adds -ffunction-sections, or NULL
-    void (*append_link)(char **lines, const char *path, char **flags);
+    const char *program;      // in the build command
+    const char *marker;       // a file in its build folder, or NULL
+    const char *project_file; // at the top of its sources
+    const char *root;         // how a flag names that folder
+    const char *place;        // where the lines go
+    const char *compile;      // what adds -ffunction-sections, or NULL
+    void (*append_link)(char **lines, const struct recipe_module *module, char **flags);
 };
 
 static char *escaped(const char *text, const char *special, char escape)
@@ -25,16 +29,23 @@ static char *escaped(const char *text, const char *special, char escape)
     return out;
 }
 
-static char *target_name(const char *path)
+// A target's file can have any name, but its objects are in CMakeFiles/TARGET.dir.
+static char *cmake_target(const struct recipe_module *module)
 {
-    AUTO_FREE char *stem = module_stem(path);
-    bool is_library = strstr(path_name(path), ".so") && text_starts_with(stem, "lib");
+    static const char folder[] = "/CMakeFiles/";
+    EACH (input, module->report->inputs) {
+        const char *start = strstr(*input, folder), *end = start ? strstr(start, ".dir/") : NULL;
+        if (end)
+            return must_strndup(start + strlen(folder), (size_t)(end - start) - strlen(folder));
+    }
+    AUTO_FREE char *stem = module_stem(module->path);
+    bool is_library = strstr(path_name(module->path), ".so") && text_starts_with(stem, "lib");
     return must_strdup(stem + (is_library ? strlen("lib") : 0));
 }
 
-static void append_for_cmake(char **lines, const char *path, char **flags)
+static void append_for_cmake(char **lines, const struct recipe_module *module, char **flags)
 {
-    AUTO_FREE char *target = target_name(path);
+    AUTO_FREE char *target = cmake_target(module);
     text_append(lines, "    target_link_options(%s PRIVATE", target);
     EACH (flag, flags) {
         AUTO_FREE char *text = escaped(*flag, "\\\"$;", '\\');
@@ -43,50 +54,54 @@ static void append_for_cmake(char **lines, const char *path, char **flags)
     text_append(lines, ")\n");
 }
 
-static void append_for_meson(char **lines, const char *path, char **flags)
+static void append_for_meson(char **lines, const struct recipe_module *module, char **flags)
 {
     text_append(lines, "    link_args: [");
     EACH (flag, flags) {
         AUTO_FREE char *text = escaped(*flag, "\\'", '\\');
         text_append(lines, "%s'%s'", flag == flags ? "" : ", ", text);
     }
-    text_append(lines, "],  # in the target for %s\n", path_name(path));
+    text_append(lines, "],  # in the target for %s\n", path_name(module->path));
 }
 
-static void append_for_cargo(char **lines, const char *path, char **flags)
+static void append_for_cargo(char **lines, const struct recipe_module *module, char **flags)
 {
     EACH (flag, flags) {
         AUTO_FREE char *text = escaped(*flag, "\\\"", '\\');
-        if (strstr(path_name(path), ".so"))
-            text_append(lines, "    println!(\"cargo:rustc-cdylib-link-arg={}\", \"%s\");\n", text);
+        if (strstr(path_name(module->path), ".so"))
+            text_append(lines,
+                        "    println!(\"cargo:rustc-cdylib-link-arg={}\", concat!(\"%s\"));\n",
+                        text);
         else
-            text_append(lines, "    println!(\"cargo:rustc-link-arg-bin=%s={}\", \"%s\");\n",
-                        path_name(path), text);
+            text_append(lines,
+                        "    println!(\"cargo:rustc-link-arg-bin=%s={}\", concat!(\"%s\"));\n",
+                        path_name(module->path), text);
     }
 }
 
-static void append_for_make(char **lines, const char *path, char **flags)
+static void append_for_make(char **lines, const struct recipe_module *module, char **flags)
 {
     AUTO_FREE char *words = shell_join_array(flags);
     AUTO_FREE char *no_variables = escaped(words, "$", '$');
     AUTO_FREE char *no_comments = escaped(no_variables, "#", '\\');
-    AUTO_FREE char *target = escaped(path_short(path), " #:", '\\');
+    AUTO_FREE char *target = escaped(path_short(module->path), " #:", '\\');
     text_append(lines, "    %s: private LDFLAGS += %s\n", target, no_comments);
 }
 
-static void append_for_shell(char **lines, const char *path, char **flags)
+static void append_for_shell(char **lines, const struct recipe_module *module, char **flags)
 {
     AUTO_FREE char *words = shell_join_array(flags);
-    text_append(lines, "    when linking %s: %s\n", path_name(path), words);
+    text_append(lines, "    when linking %s: %s\n", path_name(module->path), words);
 }
 
 static const struct build_system systems[] = {
-    {"cargo", ".cargo-lock", "main() in build.rs", NULL, append_for_cargo},
-    {"cmake", "CMakeCache.txt", "CMakeLists.txt",
+    {"cargo", ".cargo-lock", "Cargo.toml", "\", env!(\"CARGO_MANIFEST_DIR\"), \"",
+     "main() in build.rs", NULL, append_for_cargo},
+    {"cmake", "CMakeCache.txt", "CMakeLists.txt", "${CMAKE_SOURCE_DIR}", "CMakeLists.txt",
      "add_compile_options(-ffunction-sections)  # before the first target", append_for_cmake},
-    {"meson", "meson-private", "meson.build",
+    {"meson", "meson-private", "meson.build", "' + meson.project_source_root() + '", "meson.build",
      "add_project_arguments('-ffunction-sections', language: ['c', 'cpp'])", append_for_meson},
-    {"make", NULL, "the Makefile, if its rules use these variables",
+    {"make", NULL, "Makefile", "\"$(CURDIR)\"", "the Makefile, if its rules use these variables",
      "CFLAGS += -ffunction-sections\n    CXXFLAGS += -ffunction-sections", append_for_make},
 };
 static const struct build_system any_system = {
@@ -120,15 +135,45 @@ static const struct build_system *build_system_of(const char *command, const cha
     return &any_system;
 }
 
+// A path inside the project starts with ROOT_MARK, so that the lines can be committed. One that
+// needs quoting stays absolute, as the root's expression could not stand inside the quotes.
+static char *portable_path(const struct build_system *system, const char *path)
+{
+    const char *relative = path_short(path);
+    AUTO_FREE char *quoted = shell_quote(relative);
+    bool is_portable = system->project_file && path_exists(system->project_file) &&
+                       *relative != '/' && text_equal(quoted, relative);
+    return is_portable ? text_format(ROOT_MARK "/%s", relative) : must_strdup(path);
+}
+
+static void append_module(char **lines, const struct build_system *system,
+                          const struct recipe_module *module)
+{
+    AUTO_FREE char *path = portable_path(system, module->form_path);
+    AUTO_STRINGS char **flags = linker_driver_flags(module->linker, path);
+    AUTO_FREE char *text = NULL;
+    system->append_link(&text, module, flags);
+    const char *mark = system->root ? strstr(text, ROOT_MARK) : NULL;
+    if (mark)
+        text_append(lines, "%.*s%s", (int)(mark - text), text, system->root);
+    text_append(lines, "%s", mark ? mark + strlen(ROOT_MARK) : text);
+}
+
 static char *lines_for(const struct build_system *system, const struct recipe_module *modules)
 {
     char *lines = text_format("To keep the gain, add this to %s:\n\n", system->place);
     if (system->compile)
         text_append(&lines, "    %s\n", system->compile);
-    EACH (module, modules) {
-        AUTO_STRINGS char **flags = linker_driver_flags(module->linker, module->form_path);
-        system->append_link(&lines, module->path, flags);
-    }
+    EACH (module, modules)
+        append_module(&lines, system, module);
+    EACH (module, modules)
+        if (module->linker == &linker_gnu_ld && module->report->has_own_script)
+            text_append(&lines, "\nFor %s, that flag must come before your own linker script.\n",
+                        path_name(module->path));
+    if (system->append_link == append_for_cargo && !path_exists("build.rs"))
+        text_append(&lines,
+                    "\nA crate's first build.rs changes the names of its functions. If "
+                    "this is the first,\nrun `huddle optimize` once more after adding it.\n");
     return lines;
 }
 

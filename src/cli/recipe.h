@@ -1,12 +1,14 @@
 // recipe.h: the lines that apply an order in the user's own build, with no need of huddle.
 #pragma once
 
+#include "link/job.h"
 #include "link/linker.h"
 
 struct recipe_module {
     const char *path;      // absolute
     const char *form_path; // absolute
     const struct linker *linker;
+    const struct link_report *report;
 };
 
 // Prints them to stdout, for the build system that `build_command` and the modules point to.

@@ -1,5 +1,6 @@
 #include "link/blame.h"
 
+#include "base/child.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "symbols/elf_file.h"
@@ -76,13 +77,53 @@ char **blame_near_binary(const struct function *const *stuck, const struct binar
         AUTO_FREE char *name = home_object_name(*home);
         strings_add_once(&names, name);
     }
-    if (homes.items)
-        return names;
-    blame_units(stuck, binary->path, &names);
-    if (names)
-        return names;
-    EACH (function, stuck)
-        if ((*function)->source)
-            strings_add_once(&names, (*function)->source);
+    if (!homes.items)
+        blame_units(stuck, binary->path, &names);
     return names;
+}
+
+static bool defines(const struct binary *binary, const char *name)
+{
+    EACH (function, binary->functions)
+        for (uint32_t i = 0; i < function->name_count; i++)
+            if (text_equal(function->names[i], name))
+                return true;
+    return false;
+}
+
+static void search_toolchain(struct homes *homes, const struct binary *binary)
+{
+    static const struct {
+        const char *archive, *hallmark;
+    } runtimes[] = {{"libc.a", "__libc_start_main"},
+                    {"libstdc++.a", "__cxa_begin_catch"},
+                    {"libgcc_eh.a", "_Unwind_Resume"}};
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        AUTO_FREE char *question = text_format("-print-file-name=%s", runtimes[i].archive);
+        AUTO_FREE char *path = defines(binary, runtimes[i].hallmark)
+                                   ? child_output((char *[]){"cc", question, NULL})
+                                   : NULL;
+        if (path) {
+            path[strcspn(path, "\n")] = '\0';
+            homes_search(homes, path);
+        }
+    }
+}
+
+size_t excuse_toolchain(struct binary *binary)
+{
+    AUTO_ARRAY const char **names = NULL;
+    EACH (function, binary->functions)
+        if (function->name_count)
+            arrput(names, function->names[0]);
+    CLEANUP(homes) struct homes homes = homes_wanted(names, NULL);
+    search_toolchain(&homes, binary);
+    size_t count = 0;
+    EACH (function, binary->functions) {
+        if (function->name_count && shget(homes.first, function->names[0]) != SIZE_MAX) {
+            function->is_orderable = false;
+            count++;
+        }
+    }
+    return count;
 }

@@ -9,6 +9,10 @@
 // Their homes in objects that lack -ffunction-sections, as an array that borrows from `homes`.
 const struct home **blame_homes(const struct function *const *stuck, struct homes *homes);
 
-// With no link to look at, names the objects found near the binary, or failing that the source
-// files that its symbols or its debug information give. An array of heap strings.
+// With no link to look at, names the objects found near the binary that lack the flag, or failing
+// that the sources that its debug information gives away. An array of heap strings.
 char **blame_near_binary(const struct function *const *stuck, const struct binary *binary);
+
+// Marks what a static link took from the C and C++ runtimes as not orderable, since it is beyond
+// the user's reach. Returns how many functions that is.
+size_t excuse_toolchain(struct binary *binary);

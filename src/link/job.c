@@ -79,6 +79,7 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
         write_string(&out, texts[i] ? texts[i] : "");
     write_varint(&out, report->is_certain);
     write_varint(&out, report->has_symbols);
+    write_varint(&out, report->has_own_script);
     write_bytes(&out, &report->totals, sizeof report->totals);
     write_varint(&out, report->unsectioned);
     write_strings(&out, report->unsectioned_objects);
@@ -100,6 +101,7 @@ static struct link_report read_report(struct reader *in)
         *texts[i] = must_strdup(read_string(in));
     report.is_certain = read_varint(in);
     report.has_symbols = read_varint(in);
+    report.has_own_script = read_varint(in);
     const uint8_t *totals = read_bytes(in, sizeof report.totals);
     if (totals)
         memcpy(&report.totals, totals, sizeof report.totals);

@@ -11,6 +11,7 @@ struct link_target {
     char *path;       // where the module is used from; "" if unknown
     char **files;     // array: every file that is a copy of that build
     struct build_id id;
+    bool needs_removal; // the build took no notice of its files being old
 };
 
 // One link of a target.
@@ -23,6 +24,7 @@ struct link_report {
     char *hint;       // and the way out
     bool is_certain;  // it is that module, and not just of the same name
     bool has_symbols; // and so `totals`
+    bool has_own_script;
     struct check_totals totals;
     uint64_t unsectioned;       // stuck functions in the user's objects that lack function sections
     char **unsectioned_objects; // arrays: those objects, for people;

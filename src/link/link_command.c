@@ -108,6 +108,8 @@ struct link_command link_command_parse(char *const *argv)
             command.output = value;
         else if ((value = option_value(command.arguments, &at, 'L', "library-path")))
             arrput(folders, value);
+        else if ((value = option_value(command.arguments, &at, 'T', "script")))
+            command.has_own_script |= path_is_file(value) && !strstr(value, ORDER_FILE_STEM);
     }
     find_inputs(&command, folders);
     command.is_final = command.inputs && !link_command_has(&command, "r") &&

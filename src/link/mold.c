@@ -1,5 +1,5 @@
-// mold has no option for an order, but keeps each input section whole. So GNU ld first merges the
-// user's objects into one, with the ordered code in one section, and mold links that.
+// mold has no option for an order, but keeps each input section whole. So the user's objects are
+// first merged into one, GNU ld gathers its ordered code into one section, and mold links that.
 #include "base/child.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -37,29 +37,43 @@ static bool is_merged(const struct linker_job *job, const struct link_input *inp
     return job->input_kinds[input - job->command->inputs] != INPUT_OTHER && !is_glue && !is_runtime;
 }
 
-static struct error *prelink(const struct linker_job *job, const char *merged)
+// mold merges, since which archive members it takes, and in what order their constructors run,
+// differ from linker to linker.
+static struct error *merge(const struct linker_job *job, char *merged)
 {
-    AUTO_FREE char *gnu_ld = NULL;
-    if (!succeeded(program_find("ld.bfd", &gnu_ld)))
-        return cannot_prelink(job,
-                              "GNU ld (ld.bfd), which would put its inputs in order, is missing");
-
-    const char *start[] = {gnu_ld, "-r", "--force-group-allocation", "-o", merged, "--start-group"};
     AUTO_ARRAY char **arguments = NULL;
-    for (size_t i = 0; i < COUNT_OF(start); i++)
-        arrput(arguments, (char *)start[i]);
+    arrput(arguments, job->command->arguments[0]);
     EACH (input, job->command->inputs) {
         if (!is_merged(job, input))
             continue;
         arrput(arguments, input->is_whole_archive ? "--whole-archive" : "--no-whole-archive");
         arrput(arguments, input->path);
     }
-    arrput(arguments, "--end-group");
-
-    AUTO_STRINGS char **script = linker_arguments(&linker_gnu_ld, job->form_path);
+    AUTO_ARRAY char **options = NULL;
+    arrput(options, "-r");
+    arrput(options, "-o");
+    arrput(options, merged);
     int status;
-    TRY(link_command_run(job->command, arguments, script, job->scratch_folder, &status));
-    return status == 0 ? NULL : cannot_prelink(job, "GNU ld could not merge its inputs");
+    TRY(link_command_run(job->command, arguments, options, job->scratch_folder, &status));
+    return status == 0 ? NULL : cannot_prelink(job, "it could not merge its inputs");
+}
+
+static struct error *prelink(const struct linker_job *job, char *ordered)
+{
+    AUTO_FREE char *gnu_ld = NULL;
+    if (!succeeded(program_find("ld.bfd", &gnu_ld)))
+        return cannot_prelink(job,
+                              "GNU ld (ld.bfd), which would put its inputs in order, is missing");
+    AUTO_FREE char *merged = text_format("%s/merged-%d.o", job->scratch_folder, getpid());
+    TRY(merge(job, merged));
+
+    char *script = (char *)job->form_path;
+    char *argv[] = {gnu_ld,  "-r", "--force-group-allocation", "-T", script, merged, "-o",
+                    ordered, NULL};
+    int status;
+    TRY(child_run(&(struct child_plan){.argv = argv}, &status));
+    unlink(merged);
+    return status == 0 ? NULL : cannot_prelink(job, "GNU ld could not put its inputs in order");
 }
 
 // The merged object takes the first input's place. Archives stay, for what later inputs need.
@@ -89,7 +103,7 @@ static struct error *link_through_prelink(const struct linker_job *job, int *sta
     const char *reason = obstacle(job);
     if (reason)
         return cannot_prelink(job, reason);
-    AUTO_FREE char *merged = text_format("%s/merged-%d.o", job->scratch_folder, getpid());
+    AUTO_FREE char *merged = text_format("%s/ordered-%d.o", job->scratch_folder, getpid());
     TRY(prelink(job, merged));
     AUTO_ARRAY char **arguments = arguments_with(job, merged);
     TRY(link_command_run(job->command, arguments, NULL, job->scratch_folder, status));

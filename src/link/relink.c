@@ -4,9 +4,13 @@
 #include "base/child.h"
 #include "base/path.h"
 #include "base/shell.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "build-hook/protocol.h"
+#include "link/order_file.h"
 #include "link/targets.h"
+
+#include <fcntl.h>
 
 static const char hook_name[] = "libhuddle-build-hook.so";
 
@@ -62,7 +66,7 @@ struct error *relink_prepare(struct relink *relink, const char *orders_folder)
     return install_hook(relink);
 }
 
-struct error *build_run(char *const *argv, char *const *environment, int output)
+static struct error *run_with(char *const *argv, char *const *environment, int output, int errors)
 {
     // Through a shell, so that the hook sees the command start even if it is a compiler or linker.
     AUTO_ARRAY char **wrapped = NULL;
@@ -74,9 +78,8 @@ struct error *build_run(char *const *argv, char *const *environment, int output)
     arrput(wrapped, NULL);
 
     int status;
-    TRY(child_run(
-        &(struct child_plan){.argv = wrapped, .environment = environment, .output = output},
-        &status));
+    TRY(child_run(&(struct child_plan){wrapped, environment, .output = output, .errors = errors},
+                  &status));
     if (status == 0)
         return NULL;
     bool is_script =
@@ -87,17 +90,101 @@ struct error *build_run(char *const *argv, char *const *environment, int output)
                       "see its output above; your binaries are as they were");
 }
 
+struct error *build_run(char *const *argv, char *const *environment, int output)
+{
+    return run_with(argv, environment, output, 0);
+}
+
+// What make knows of libtool's D/.libs/NAME is the script D/NAME, or the description D/NAME.la.
+static char *libtool_face_of(const char *path)
+{
+    AUTO_FREE char *folder = path_folder(path);
+    if (!text_equal(path_name(folder), ".libs"))
+        return NULL;
+    AUTO_FREE char *above = path_folder(folder);
+    AUTO_FREE char *stem = module_stem(path);
+    return strstr(path_name(path), ".so") ? text_format("%s/%s.la", above, stem)
+                                          : path_join(above, path_name(path));
+}
+
+static struct error *set_aside(const struct link_target *target, struct stash *stash)
+{
+    EACH (file, target->files) {
+        TRY(target->needs_removal ? stash_take(stash, *file) : stash_age(stash, *file));
+        AUTO_FREE char *face = libtool_face_of(*file);
+        if (face)
+            TRY(stash_age(stash, face));
+    }
+    return NULL;
+}
+
+struct build {
+    struct relink *relink;
+    struct stash *stash;
+    char *const *argv;
+    int output;
+};
+
+static struct error *run_hooked(const struct build *build, int output, int errors)
+{
+    struct relink *relink = build->relink;
+    struct error *err = run_with(build->argv, relink->environment, output, errors);
+    stash_claim_changes(build->stash);
+    AUTO_ARRAY struct link_report *reports = job_take_reports(relink->folder);
+    EACH (report, reports)
+        arrput(relink->reports, *report);
+    struct error *gaps = stash_fill_gaps(build->stash);
+    if (!err)
+        return gaps;
+    error_free(gaps);
+    return err;
+}
+
+static struct error *link_all(const struct build *build)
+{
+    link_reports_cleanup(&build->relink->reports);
+    EACH (target, build->relink->targets)
+        TRY(set_aside(target, build->stash));
+    return run_hooked(build, build->output, 0);
+}
+
+// If the build links other targets, this one is likely to be prebuilt. Then it is touched only
+// inside the project, and the build's complaints at missing it are of no interest.
+static bool link_by_removal(const struct build *build, struct link_target *target, bool is_doubtful)
+{
+    AUTO_FREE char *here = path_resolve(".");
+    if (!target->files || (is_doubtful && !path_is_inside(target->files[0], here)))
+        return true;
+    AUTO_CLOSE int nowhere = is_doubtful ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    target->needs_removal = true;
+    bool has_run =
+        succeeded(set_aside(target, build->stash)) &&
+        succeeded(run_hooked(build, is_doubtful ? nowhere : build->output, MAX(nowhere, 0)));
+    target->needs_removal = has_run && relink_report_for(build->relink, target);
+    return has_run;
+}
+
 struct error *relink_build(struct relink *relink, struct stash *stash, char *const *argv,
                            int output)
 {
+    struct build build = {relink, stash, argv, output};
+    TRY(link_all(&build));
+    bool goes_by_age = relink->reports != NULL, any_failed = false;
     EACH (target, relink->targets)
-        EACH (file, target->files)
-            TRY(stash_take(stash, *file));
-    struct error *err = build_run(argv, relink->environment, output);
-    stash_claim_changes(stash);
-    link_reports_cleanup(&relink->reports);
-    relink->reports = job_take_reports(relink->folder);
-    return err ? err : stash_fill_gaps(stash);
+        if (!relink_report_for(relink, target) && !signals_pending())
+            any_failed |= !link_by_removal(&build, target, goes_by_age);
+    TRY(signals_check());
+    return any_failed ? link_all(&build) : NULL; // a failed link takes its output with it
+}
+
+struct error *relink_refresh_products(const struct relink *relink, char *const *argv, int output)
+{
+    CLEANUP(stash) struct stash *stash = NULL;
+    TRY(stash_open(&stash));
+    EACH (target, relink->targets)
+        if (relink_report_for(relink, target))
+            TRY(set_aside(target, stash));
+    return build_run(argv, NULL, output);
 }
 
 void relink_cleanup(struct relink *relink)

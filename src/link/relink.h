@@ -16,10 +16,18 @@ struct relink {
 MUST_USE struct error *relink_check_installation(void);
 
 MUST_USE struct error *relink_prepare(struct relink *relink, const char *orders_folder);
-// Takes the targets' files into the stash, which makes any build tool link them again, runs the
-// build, and puts back what it did not make. `output` takes its standard output; 0 for huddle's.
+// Runs the build so that it links the targets again, with their originals in the stash, and puts
+// back what it did not make. `output` takes its standard output; 0 for huddle's.
+//
+// First the targets are only made to look old, which does no harm to a library that the build
+// uses but does not make. A target that is not linked then, as under Cargo, is removed for
+// another run.
 MUST_USE struct error *relink_build(struct relink *relink, struct stash *stash, char *const *argv,
                                     int output);
+// For when a relink has been undone: links plainly once more, so that what the build derives from
+// the targets, such as packages, matches the originals again. The targets stay as they are.
+MUST_USE struct error *relink_refresh_products(const struct relink *relink, char *const *argv,
+                                               int output);
 void relink_cleanup(struct relink *relink);
 
 // The link that made the target, or NULL if none was seen.

@@ -139,6 +139,7 @@ static struct error *link_target(struct shim *shim)
                                     shim->command.output, shim->argv[0]),
                           "link it with lld, gold, GNU ld or mold");
     shim->report.linker = must_strdup(shim->linker->name);
+    shim->report.has_own_script = shim->command.has_own_script;
     shim->report.form_path = text_format("%s/order-%d", shim->folder, getpid());
     CLEANUP(order_file) struct order_file order = {0};
     TRY(order_file_read(shim->targets[shim->report.target].order_path, &order));

@@ -13,7 +13,8 @@
 #include <sys/file.h>
 
 enum {
-    JOURNAL_LIMIT = 64 << 20
+    JOURNAL_LIMIT = 64 << 20,
+    LONG_AGO = 24 * 60 * 60, // not 0, which some build tools take for a missing file
 };
 
 // The journal is a list of NUL-terminated paths: the folder that huddle ran in, then each file.
@@ -122,6 +123,18 @@ struct error *stash_take(struct stash *stash, const char *path)
     return NULL;
 }
 
+struct error *stash_age(struct stash *stash, const char *path)
+{
+    AUTO_FREE char *folder = path_folder(path);
+    if (!path_is_file(path) || access(folder, W_OK) != 0)
+        return NULL;
+    TRY(remember(stash, path, file_link));
+    TRY(file_copy(path, path)); // the original shares its times with the file until then
+    if (utimensat(AT_FDCWD, path, (struct timespec[]){{LONG_AGO}, {LONG_AGO}}, 0) != 0)
+        return error_errno("cannot set the time of %s", path_short(path));
+    return NULL;
+}
+
 char *stash_stand_in(const char *path, enum stand_in which)
 {
     AUTO_FREE char *folder = path_folder(path);
@@ -148,8 +161,9 @@ static struct error *put_back(const struct entry *entry)
 
 struct error *stash_fill_gaps(struct stash *stash)
 {
+    struct stat now;
     EACH (entry, stash->entries)
-        if (!path_exists(entry->path))
+        if (stat(entry->path, &now) != 0 || now.st_mtime == LONG_AGO)
             TRY(put_back(entry));
     return NULL;
 }

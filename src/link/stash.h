@@ -16,9 +16,12 @@ DEFINE_CLEANUP(stash, stash_undo)
 // Paths are absolute. A stash remembers a file as it first saw it, and skips a missing one.
 MUST_USE struct error *stash_copy(struct stash *stash, const char *path);
 MUST_USE struct error *stash_take(struct stash *stash, const char *path); // and removes it
+// Leaves a copy that looks older than any of its sources. A file that cannot be replaced is no
+// build's to make, and is skipped.
+MUST_USE struct error *stash_age(struct stash *stash, const char *path);
 
 const char *stash_original(const struct stash *stash, const char *path); // or NULL
-// Puts back the files that nothing has replaced.
+// Puts back the taken and aged files that nothing has replaced.
 MUST_USE struct error *stash_fill_gaps(struct stash *stash);
 // Marks the files as they are now as huddle's doing. Recovery leaves any newer ones alone.
 void stash_claim_changes(struct stash *stash);

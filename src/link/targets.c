@@ -17,7 +17,8 @@ struct module_file {
 static void note_if_module(const char *path, const struct stat *info, void *context)
 {
     struct module_file **files = context;
-    if (!(info->st_mode & S_IXUSR) && !strstr(path_name(path), ".so"))
+    if (!(info->st_mode & S_IXUSR) && !strstr(path_name(path), ".so") &&
+        !text_ends_with(path, ".debug"))
         return;
     struct build_id id = build_id_of_file(path);
     if (id.text[0])
@@ -51,7 +52,7 @@ static void add_copies(struct link_target *target, const struct build_id *id,
                        const struct module_file *files)
 {
     EACH (file, files)
-        if (build_id_equal(&file->id, id) && !text_ends_with(file->path, ".debug"))
+        if (build_id_equal(&file->id, id))
             strings_add_once(&target->files, file->path);
 }
 
