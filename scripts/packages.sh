@@ -6,7 +6,8 @@ build_packages=(gcc libc6-dev cmake ninja-build pkg-config libdw-dev libelf-dev 
     libjansson-dev libstb-dev libxxhash-dev libzstd-dev libzydis-dev zlib1g-dev)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 # Tests that need one of these are skipped without it.
-optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold musl-tools valgrind)
+optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold musl-tools
+    graphviz protobuf-compiler valgrind)
 lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev)
 clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
     libncurses-dev libz3-dev)

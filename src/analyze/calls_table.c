@@ -2,7 +2,7 @@
 #include "analyze/report.h"
 #include "base/array.h"
 
-static const char *kind_of(const struct pair_tally *pair)
+static const char *kind_of(const struct pair_totals *pair)
 {
     if (!pair->calls)
         return "sampled";
@@ -17,7 +17,7 @@ static void fill_for_scripts(const struct report_job *job, struct table *table)
     TABLE_NUMBERS(table, "count");
     TABLE_TEXTS(table, "unit", "caller_module", "callee_module");
     TABLE_NUMBERS(table, "indirect", "tail", "samples");
-    EACH (pair, job->tally->pairs) {
+    EACH (pair, job->totals->pairs) {
         if (!is_chosen(job, pair->caller) && !is_chosen(job, pair->callee))
             continue;
         table_string(table, job->names[pair->caller]);
@@ -28,7 +28,7 @@ static void fill_for_scripts(const struct report_job *job, struct table *table)
         table_string(table, module_label(job->profile, pair->callee));
         table_integer_if(table, pair->calls > 0, pair->indirect_calls);
         table_integer_if(table, pair->calls > 0, pair->tail_calls);
-        table_integer_if(table, job->tally->samples.count > 0, pair->total.count);
+        table_integer_if(table, job->totals->samples.count > 0, pair->total.count);
     }
 }
 
@@ -37,10 +37,10 @@ static void fill_for_people(const struct report_job *job, struct table *table)
 {
     TABLE_NUMBERS(table, "count", "share");
     TABLE_TEXTS(table, "kind", "caller -> callee");
-    EACH (pair, job->tally->pairs) {
+    EACH (pair, job->totals->pairs) {
         table_count(table, pair_count(pair));
         table_share(table, pair_count(pair),
-                    pair->calls ? job->tally->calls : job->tally->samples.count);
+                    pair->calls ? job->totals->calls : job->totals->samples.count);
         table_string(table, kind_of(pair));
         table_text(table, "%s -> %s", job->names[pair->caller], job->names[pair->callee]);
     }
@@ -49,10 +49,10 @@ static void fill_for_people(const struct report_job *job, struct table *table)
 static void add_neighbours(const struct report_job *job, uint32_t function, bool callers,
                            struct table *table)
 {
-    uint64_t calls = 0, samples = job->tally->functions[function].total.count;
-    EACH (pair, job->tally->pairs)
+    uint64_t calls = 0, samples = job->totals->functions[function].total.count;
+    EACH (pair, job->totals->pairs)
         count_add(&calls, (callers ? pair->callee : pair->caller) == function ? pair->calls : 0);
-    EACH (pair, job->tally->pairs) {
+    EACH (pair, job->totals->pairs) {
         if ((callers ? pair->callee : pair->caller) != function)
             continue;
         uint32_t other = callers ? pair->caller : pair->callee;
@@ -71,9 +71,9 @@ static void fill_neighbourhoods(const struct report_job *job, struct table *tabl
     TABLE_TEXTS(table, "role");
     TABLE_NUMBERS(table, "count", "share");
     TABLE_TEXTS(table, "kind", "module", "function");
-    EACH (sums, job->tally->functions) {
-        uint32_t function = (uint32_t)(sums - job->tally->functions);
-        if (!job->chosen[function] || !job->tally->pairs)
+    EACH (sums, job->totals->functions) {
+        uint32_t function = (uint32_t)(sums - job->totals->functions);
+        if (!job->chosen[function] || !job->totals->pairs)
             continue;
         for (size_t i = table->cells ? arrlenu(table->columns) : 0; i > 0; i--)
             table_empty(table);

@@ -6,7 +6,7 @@
 
 struct row {
     uint32_t function;
-    struct function_tally sums;
+    struct function_totals sums;
 };
 
 static int hottest_first(const void *left, const void *right)
@@ -33,8 +33,8 @@ static int by_first_call(const void *left, const void *right)
 static struct row *rows_of(const struct report_job *job)
 {
     struct row *rows = NULL;
-    EACH (sums, job->tally->functions) {
-        uint32_t function = (uint32_t)(sums - job->tally->functions);
+    EACH (sums, job->totals->functions) {
+        uint32_t function = (uint32_t)(sums - job->totals->functions);
         bool was_seen =
             sums->first != NOT_RANKED || sums->calls || sums->total.count || sums->uncounted;
         if (was_seen && is_chosen(job, function))
@@ -57,10 +57,10 @@ static void fill_for_people(const struct report_job *job, const struct row *rows
     TABLE_NUMBERS(table, "self", "total", "samples", "calls", "first", "ms", "size");
     TABLE_TEXTS(table, "uncounted", "module", "function");
     EACH (row, rows) {
-        const struct function_tally *sums = &row->sums;
+        const struct function_totals *sums = &row->sums;
         bool has_first_call = sums->first != NOT_RANKED;
-        table_share(table, sums->self.weight, job->tally->samples.weight);
-        table_share(table, sums->total.weight, job->tally->samples.weight);
+        table_share(table, sums->self.weight, job->totals->samples.weight);
+        table_share(table, sums->total.weight, job->totals->samples.weight);
         table_count(table, sums->self.count);
         table_count(table, sums->calls);
         table_integer_if(table, has_first_call, sums->first);
@@ -82,10 +82,10 @@ static void fill_for_scripts(const struct report_job *job, const struct row *row
     TABLE_NUMBERS(table, "size", "first", "calls", "samples", "weight", "first_ns", "thread",
                   "total_samples", "total_weight");
     TABLE_TEXTS(table, "address", "source", "uncounted");
-    bool is_sampled = job->tally->samples.count > 0;
+    bool is_sampled = job->totals->samples.count > 0;
     EACH (row, rows) {
         const struct function *symbol = &job->profile->functions[row->function].symbol;
-        const struct function_tally *sums = &row->sums;
+        const struct function_totals *sums = &row->sums;
         bool has_first_call = sums->first != NOT_RANKED;
         table_string(table, module_label(job->profile, row->function));
         table_string(table, job->names[row->function]);

@@ -3,11 +3,11 @@
 
 #include "analyze/labels.h"
 #include "analyze/table.h"
-#include "analyze/tally.h"
+#include "analyze/totals.h"
 
 struct report_job {
     const struct profile *profile;
-    const struct tally *tally;
+    const struct totals *totals;
     const char *const *names; // the label of each function
     bool is_for_people;
     const bool *chosen;    // for each function, whether the user asked about it; NULL for all

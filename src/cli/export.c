@@ -85,10 +85,10 @@ static struct error *run(struct invocation *invocation)
     enum label_flags style = exporter->wants_brief_names ? LABELS_BRIEF : LABELS_DEMANGLED;
     CLEANUP(labels)
     struct labels labels = labels_of(&profile, LABELS_DISTINCT | (mangled ? 0 : style));
-    CLEANUP(tally) struct tally tally = tally_of(&profile);
+    CLEANUP(totals) struct totals totals = totals_of(&profile);
 
     job.profile = &profile;
-    job.tally = &tally;
+    job.totals = &totals;
     job.names = labels.names;
     job.most_pairs = job.most_pairs ? job.most_pairs : UINT64_MAX;
     AUTO_ARRAY uint8_t *bytes = NULL;

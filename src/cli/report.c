@@ -89,10 +89,10 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(labels)
     struct labels labels =
         labels_of(&profile, is_for_people ? LABELS_DEMANGLED | LABELS_DISTINCT : 0);
-    CLEANUP(tally) struct tally tally = tally_of(&profile);
+    CLEANUP(totals) struct totals totals = totals_of(&profile);
 
     CLEANUP(table) struct table table = {0};
-    struct report_job job = {&profile, &tally,   labels.names, is_for_people,
+    struct report_job job = {&profile, &totals,  labels.names, is_for_people,
                              chosen,   binaries, symbols};
     TRY(report->fill(&job, &table));
     table_print(&table, format, stdout);

@@ -53,28 +53,28 @@ static void write_header(struct writer *writer)
         write_line(writer->out, "cmd: %s", command);
     write_line(writer->out, "positions: line\nevents:%s%s",
                profile->samples ? " Nanoseconds Samples" : "", profile->calls ? " Calls" : "");
-    write_costs(writer, "summary:", writer->job->tally->samples, writer->job->tally->calls);
+    write_costs(writer, "summary:", writer->job->totals->samples, writer->job->totals->calls);
     write_line(writer->out, "\nfl=???");
 }
 
 static struct error *write_callgrind(const struct export_job *job, uint8_t **out)
 {
-    const struct tally *tally = job->tally;
+    const struct totals *totals = job->totals;
     AUTO_FREE bool *named_functions = must_calloc(arrlenu(job->profile->functions), sizeof(bool));
     AUTO_FREE bool *named_modules = must_calloc(arrlenu(job->profile->modules), sizeof(bool));
     struct writer writer = {job, out, named_functions, named_modules};
     write_header(&writer);
-    EACH (sums, tally->functions) {
-        write_function(&writer, "ob", "fn", (uint32_t)(sums - tally->functions));
+    EACH (sums, totals->functions) {
+        write_function(&writer, "ob", "fn", (uint32_t)(sums - totals->functions));
         write_costs(&writer, "0", sums->self, sums->calls);
     }
-    EACH (pair, tally->pairs) {
+    EACH (pair, totals->pairs) {
         write_function(&writer, "ob", "fn", pair->caller);
         write_function(&writer, "cob", "cfn", pair->callee);
         write_line(out, "calls=%" PRIu64 " 0", pair_count(pair));
         write_costs(&writer, "0", pair->total, pair->calls);
     }
-    write_costs(&writer, "totals:", tally->samples, tally->calls);
+    write_costs(&writer, "totals:", totals->samples, totals->calls);
     return NULL;
 }
 

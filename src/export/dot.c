@@ -37,54 +37,54 @@ static double share(uint64_t part, uint64_t whole)
 // The larger its share of the time, or else of the calls, the deeper its colour.
 static void write_node(const struct export_job *job, uint32_t function, uint8_t **out)
 {
-    const struct tally *tally = job->tally;
-    const struct function_tally *sums = &tally->functions[function];
-    double self = share(sums->self.weight, tally->samples.weight);
+    const struct totals *totals = job->totals;
+    const struct function_totals *sums = &totals->functions[function];
+    double self = share(sums->self.weight, totals->samples.weight);
     AUTO_FREE char *label = label_of(job->names[function]);
     if (sums->calls)
         text_append(&label, "\\n%s call%s", text_count(sums->calls).text, plural(sums->calls));
     if (sums->total.count)
         text_append(&label, "\\n%.1f%% self, %.1f%% total", 100 * self,
-                    100 * share(sums->total.weight, tally->samples.weight));
-    double heat = tally->samples.count ? self : share(sums->calls, tally->calls);
+                    100 * share(sums->total.weight, totals->samples.weight));
+    double heat = totals->samples.count ? self : share(sums->calls, totals->calls);
     write_line(out, "  f%u [label=\"%s\", fillcolor=\"0.07 %.2f 1\"];", function, label,
                0.8 * sqrt(heat));
 }
 
-static double share_of_pair(const struct tally *tally, const struct pair_tally *pair)
+static double share_of_pair(const struct totals *totals, const struct pair_totals *pair)
 {
-    return share(pair_count(pair), pair->calls ? tally->calls : tally->samples.count);
+    return share(pair_count(pair), pair->calls ? totals->calls : totals->samples.count);
 }
 
-static void write_edge(const struct tally *tally, const struct pair_tally *pair, uint8_t **out)
+static void write_edge(const struct totals *totals, const struct pair_totals *pair, uint8_t **out)
 {
     write_line(out, "  f%u -> f%u [label=\" %s%s\", penwidth=%.1f%s];", pair->caller, pair->callee,
                text_count(pair_count(pair)).text, pair->calls ? "" : " sampled",
-               1 + 5 * sqrt(share_of_pair(tally, pair)),
+               1 + 5 * sqrt(share_of_pair(totals, pair)),
                pair->indirect_calls ? ", style=dashed" : "");
 }
 
 static struct error *write_dot(const struct export_job *job, uint8_t **out)
 {
-    const struct tally *tally = job->tally;
-    size_t count = MIN(arrlenu(tally->pairs), job->most_pairs);
-    bool is_whole = count == arrlenu(tally->pairs);
-    AUTO_FREE bool *is_drawn = must_calloc(arrlenu(tally->functions), sizeof *is_drawn);
+    const struct totals *totals = job->totals;
+    size_t count = MIN(arrlenu(totals->pairs), job->most_pairs);
+    bool is_whole = count == arrlenu(totals->pairs);
+    AUTO_FREE bool *is_drawn = must_calloc(arrlenu(totals->functions), sizeof *is_drawn);
     for (size_t i = 0; i < count; i++)
-        is_drawn[tally->pairs[i].caller] = is_drawn[tally->pairs[i].callee] = true;
+        is_drawn[totals->pairs[i].caller] = is_drawn[totals->pairs[i].callee] = true;
 
     write_line(out, "digraph calls {\n"
                     "  node [shape=box, style=filled, fontname=\"sans-serif\"];\n"
                     "  edge [fontname=\"sans-serif\", fontsize=10];");
-    for (uint32_t i = 0; i < arrlenu(tally->functions); i++)
-        if (is_drawn[i] || (is_whole && tally->functions[i].self.count))
+    for (uint32_t i = 0; i < arrlenu(totals->functions); i++)
+        if (is_drawn[i] || (is_whole && totals->functions[i].self.count))
             write_node(job, i, out);
     for (size_t i = 0; i < count; i++)
-        write_edge(tally, &tally->pairs[i], out);
+        write_edge(totals, &totals->pairs[i], out);
     write_line(out, "}");
     if (!is_whole)
         say("the graph has the heaviest %s of %s pairs; for more, raise --top",
-            text_count(count).text, text_count(arrlenu(tally->pairs)).text);
+            text_count(count).text, text_count(arrlenu(totals->pairs)).text);
     return NULL;
 }
 

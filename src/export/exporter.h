@@ -2,13 +2,13 @@
 #pragma once
 
 #include "analyze/labels.h"
-#include "analyze/tally.h"
+#include "analyze/totals.h"
 #include "base/array.h"
 #include "base/bytes.h"
 
 struct export_job {
     const struct profile *profile; // merged, so no stack is in it twice; it has calls or samples
-    const struct tally *tally;
+    const struct totals *totals;
     const char *const *names; // a distinct label for each function
     const char *module;       // for a format that holds one: its name or path, or NULL
     uint64_t most_pairs;      // for a format that has room for only so many

@@ -37,7 +37,7 @@ static struct error *write_folded(const struct export_job *job, uint8_t **out)
     EACH (sample, job->profile->samples)
         write_stack(job->profile, names, sample, out);
     if (!job->profile->samples)
-        EACH (pair, job->tally->pairs)
+        EACH (pair, job->totals->pairs)
             write_line(out, "%s;%s %" PRIu64, names[pair->caller], names[pair->callee],
                        pair->calls);
     return NULL;

@@ -19,7 +19,7 @@ static const char *linker_name(const struct profile *profile, uint32_t function)
 }
 
 // Samples count for the pair that they caught running, as they do in a merge.
-static uint64_t weight_of(const struct profile *profile, const struct pair_tally *pair,
+static uint64_t weight_of(const struct profile *profile, const struct pair_totals *pair,
                           uint32_t module)
 {
     if (profile->functions[pair->caller].module != module ||
@@ -41,7 +41,7 @@ static struct error *choose_module(const struct export_job *job, uint32_t *out)
 {
     const struct profile *profile = job->profile;
     AUTO_FREE uint64_t *weights = must_calloc(arrlenu(profile->modules), sizeof *weights);
-    EACH (pair, job->tally->pairs) {
+    EACH (pair, job->totals->pairs) {
         uint32_t module = profile->functions[pair->caller].module;
         count_add(&weights[module], weight_of(profile, pair, module));
     }
@@ -74,7 +74,7 @@ static struct error *write_call_graph(const struct export_job *job, uint8_t **ou
 {
     uint32_t module = 0;
     TRY(choose_module(job, &module));
-    EACH (pair, job->tally->pairs) {
+    EACH (pair, job->totals->pairs) {
         uint64_t weight = weight_of(job->profile, pair, module);
         if (weight)
             write_line(out, "%s %s %" PRIu64, linker_name(job->profile, pair->caller),

@@ -89,7 +89,7 @@ static void add_sample(struct writer *writer, const uint8_t *locations, uint64_t
 static void add_samples(struct writer *writer)
 {
     const struct profile *profile = writer->job->profile;
-    EACH (pair, writer->job->tally->pairs) {
+    EACH (pair, writer->job->totals->pairs) {
         AUTO_ARRAY uint8_t *locations = NULL;
         write_varint(&locations, pair->callee + 1);
         write_varint(&locations, pair->caller + 1);
