@@ -4,6 +4,8 @@
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
+#include "capture/merge.h"
+#include "capture/naming.h"
 #include "cli/link_summary.h"
 #include "cli/proof.h"
 #include "cli/rebuild.h"
@@ -26,7 +28,7 @@ struct optimization {
     struct timing_options timing;
 
     // What each step leaves for the next.
-    struct profile *profiles;
+    struct profile profile; // of all the training runs
     char *orders_folder;
     struct planned_module *plan; // in the end, only the modules that were relinked
     struct relink relink;
@@ -40,9 +42,9 @@ static void optimization_cleanup(struct optimization *job)
     arrfree(job->trainings);
     arrfree(job->tests);
     timing_options_cleanup(&job->timing);
-    profiles_cleanup(&job->profiles);
     scratch_cleanup(&job->orders_folder);
     plan_cleanup(&job->plan);
+    profile_cleanup(&job->profile);
     relink_cleanup(&job->relink);
     strings_cleanup(&job->replaced);
 }
@@ -88,25 +90,30 @@ static struct error *bring_up_to_date(const struct optimization *job)
 static struct error *record(struct optimization *job)
 {
     const struct run_rules *rules = &job->timing.run;
+    CLEANUP(namer) struct namer namer = {rules->selection.symbols};
+    CLEANUP(merger) struct merger *merger = merger_new();
     EACH (command, job->trainings) {
         say("recording: %s", *command);
-        arrput(job->profiles, (struct profile){0});
-        CLEANUP(catalog) struct catalog catalog = {&rules->selection, &arrlast(job->profiles)};
+        CLEANUP(profile) struct profile profile = {0};
+        CLEANUP(catalog) struct catalog catalog = {&rules->selection, &profile};
         AUTO_FREE char *program = command_program(*command);
         if (program)
             TRY(catalog_admit_program(&catalog, program));
         TRY(run_prepare(rules));
         struct run_result ignored;
         TRY(run_command(&(struct run_plan){*command, rules, &catalog}, &ignored));
+        TRY(namer_name(&namer, &profile));
+        merger_add(merger, &profile, 1);
     }
+    job->profile = merger_finish(merger);
     return NULL;
 }
 
 static struct error *order(struct optimization *job)
 {
-    TRY(plan_make(
-        &(struct plan_inputs){job->profiles, .symbols = job->timing.run.selection.symbols},
-        &job->plan));
+    TRY(plan_make(&(struct plan_inputs){&job->profile, .symbols = job->timing.run.selection.symbols,
+                                        .goal = job->goal},
+                  &job->plan));
     EACH (planned, job->plan)
         say("%s: %s functions ran, %s spread over %s pages; in order they need %s", planned->name,
             text_count(planned->order.function_count).text,
@@ -204,11 +211,13 @@ static char *objection_from_addresses(const struct optimization *job)
     uint64_t before = 0, after = 0, possible = 0;
     EACH (planned, job->plan) {
         const struct link_report *report = report_of(job, planned);
-        if (!report->has_symbols)
+        struct footprint now = report->totals.now;
+        if (!report->has_symbols ||
+            (planned->order.predicted_count && !plan_footprint_in(planned, report->output, &now)))
             return NULL;
         before += planned->order.before.pages;
         possible += planned->order.after.pages;
-        after += report->totals.now.pages;
+        after += now.pages;
     }
     if (job->replaced && after + LEAST_PAGES_SAVED <= before)
         return NULL;

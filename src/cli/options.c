@@ -14,8 +14,6 @@ enum {
     HELP_COLUMN = 22,
 };
 
-const char *const goal_names[] = {"both", "startup", "speed", NULL};
-
 static void print_heading(const char *heading)
 {
     printf("%s%s%s\n", terminal_style(stdout, STYLE_BOLD), heading,

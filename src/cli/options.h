@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "order/candidates.h"
 
 #include <stdint.h>
 
@@ -37,13 +38,6 @@ MUST_USE struct error *options_parse(const struct invocation *invocation,
 #define OPTION_GOAL(target) \
     {"goal", "G", "startup, speed or both (default)", .choice = (target), .choices = goal_names}
 // clang-format on
-
-enum goal {
-    GOAL_BOTH,
-    GOAL_STARTUP,
-    GOAL_SPEED,
-};
-extern const char *const goal_names[];
 
 // A mistyped --symbols would otherwise show only as names that are missing.
 MUST_USE struct error *options_check_symbols(char *const *places);

@@ -3,54 +3,69 @@
 #include "base/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "capture/capture.h"
+#include "cli/inputs.h"
 #include "cli/options.h"
 #include "link/plan.h"
 
 static const char *const linker_names[] = {"lld", "gold", "ld", NULL};
 
-static struct error *read_captures(char *const *paths, struct profile **profiles)
-{
-    for (char *const *path = paths; *path; path++) {
-        arrput(*profiles, (struct profile){0});
-        TRY(capture_read(*path, &arrlast(*profiles)));
-        if (arrlast(*profiles).first_calls)
-            continue;
-        struct error *err =
-            error_hint(error_new("%s holds no calls", *path),
-                       "record a program that you built; for a system library, add --module");
-        if (!paths[1])
-            return err;
-        warn_of(err);
-    }
-    return NULL;
-}
-
-static void add_prediction(struct table *table, uint64_t before, uint64_t after, uint64_t floor)
+static void add_change(struct table *table, uint64_t before, uint64_t after, uint64_t floor)
 {
     table_text(table, "%s -> %s (%s)", text_count(before).text, text_count(after).text,
                text_count(floor).text);
 }
 
-static void print_prediction(const struct planned_module *plan, const char *folder)
+static void print_table(const struct planned_module *plan, const char *folder)
 {
     CLEANUP(table) struct table table = {0};
     table_column(&table, "Order file", false);
+    table_column(&table, "Algorithm", false);
     table_column(&table, "Functions", true);
     table_column(&table, "Code", true);
+    table_column(&table, "Predicted", true);
     table_column(&table, "4 KiB pages", true);
     table_column(&table, "64 KiB windows", true);
     EACH (planned, plan) {
         const struct order *order = &planned->order;
         AUTO_FREE char *path = plan_file_path(folder, planned->name, &linker_lld);
         table_text(&table, "%s", path);
+        table_text(&table, "%s", order->algorithm);
         table_text(&table, "%s", text_count(order->function_count).text);
         table_text(&table, "%s", text_bytes((double)order->bytes).text);
-        add_prediction(&table, order->before.pages, order->after.pages, order->floor.pages);
-        add_prediction(&table, order->before.windows, order->after.windows, order->floor.windows);
+        table_text(&table, "%s", text_count(order->predicted_count).text);
+        add_change(&table, order->before.pages, order->after.pages, order->floor.pages);
+        add_change(&table, order->before.windows, order->after.windows, order->floor.windows);
     }
     table_print(&table, FORMAT_TEXT, stdout);
-    puts("Pages and windows touched are predictions: before -> after (floor).");
+    puts("Pages and windows are those of the code that ran: before -> after (floor).\n");
+}
+
+// Less than this is lost in the noise of any measurement.
+static bool is_a_gain(double before, double after, double least)
+{
+    return before - after >= MAX(least, 0.05 * before);
+}
+
+static void print_expectation(const struct planned_module *planned)
+{
+    const struct order *order = &planned->order;
+    struct layout_cost before = order->cost_before, after = order->cost_after;
+    AUTO_FREE char *text = NULL;
+    if (is_a_gain(before.windows, after.windows, 1))
+        text_append(&text, "%s: expect a run to map %s of code instead of %s.\n", planned->name,
+                    text_bytes(after.windows * WINDOW_BYTES).text,
+                    text_bytes(before.windows * WINDOW_BYTES).text);
+    if (is_a_gain(before.tlb_misses, after.tlb_misses, 0.01))
+        text_append(&text, "%s: expect %.0f%% fewer misses in the instruction TLB.\n",
+                    planned->name, 100 * (1 - after.tlb_misses / before.tlb_misses));
+    if (!text && order->before.windows <= 2)
+        text_append(&text, "%s: expect no gain, as the code that ran already fits in %s page%s.\n",
+                    planned->name, text_count(order->before.pages).text,
+                    plural(order->before.pages));
+    if (!text)
+        text_append(&text, "%s: expect no gain, as the code that ran is already close together.\n",
+                    planned->name);
+    terminal_put(stdout, text);
 }
 
 static void print_flags(const struct planned_module *plan, const struct linker *linker,
@@ -70,38 +85,45 @@ static void print_flags(const struct planned_module *plan, const struct linker *
 static struct error *run(struct invocation *invocation)
 {
     const char *folder = ".";
-    int goal = GOAL_BOTH, linker_choice = 0;
+    int goal = GOAL_BOTH, algorithm = ALGORITHM_AUTO, linker_choice = 0;
     bool no_predict = false;
     AUTO_ARRAY char **binaries = NULL;
-    AUTO_ARRAY char **symbols = NULL;
+    CLEANUP(input_options) struct input_options inputs = {0};
     const struct option_spec specs[] = {
         {"output", "DIR", "where the order files go (default: this folder)", 'o', .text = &folder},
         OPTION_GOAL(&goal),
         {"linker", "L", "also write the form for gold or ld (default: lld)",
          .choice = &linker_choice, .choices = linker_names},
         {"binary", "FILE", "order this build, which may be newer (repeatable)", .list = &binaries},
-        OPTION_SYMBOLS(&symbols),
-        {"no-predict", NULL, "list only functions that ran, as is always so for first calls",
-         .flag = &no_predict},
+        OPTIONS_FOR_INPUTS(&inputs),
+        {"no-predict", NULL, "list only functions that ran", .flag = &no_predict},
+        {"algorithm", "A", "first-call, balanced, groups, c3, cdsort or blend (default: auto)",
+         .choice = &algorithm, .choices = algorithm_names},
         {0},
     };
     char **captures;
     TRY(options_parse(invocation, specs, &captures));
     if (!captures[0])
         return error_usage("name at least one capture");
-    TRY(options_check_symbols(symbols));
     TRY(folder_check_writable(folder));
 
-    CLEANUP(profiles) struct profile *profiles = NULL;
-    TRY(read_captures(captures, &profiles));
+    CLEANUP(profile) struct profile profile = {0};
+    TRY(inputs_merge(captures, &inputs, &profile));
+    if ((goal == GOAL_SPEED || algorithm_needs_calls(algorithm)) && !profile.calls &&
+        !profile.samples)
+        warn_of(error_hint(
+            error_new("these captures have no call counts, so the order is as for start-up"),
+            "record with --mode calls or --mode samples"));
     CLEANUP(plan) struct planned_module *plan = NULL;
-    TRY(plan_make(&(struct plan_inputs){profiles, binaries, symbols}, &plan));
-    if (goal == GOAL_SPEED)
-        warn("these captures have no call counts, so the order is by first call, as for start-up");
+    TRY(plan_make(
+        &(struct plan_inputs){&profile, binaries, inputs.symbols, goal, algorithm, no_predict},
+        &plan));
 
     const struct linker *linker = linker_named(linker_names[linker_choice]);
     TRY(plan_write(plan, linker, folder));
-    print_prediction(plan, folder);
+    print_table(plan, folder);
+    EACH (planned, plan)
+        print_expectation(planned);
     print_flags(plan, linker, folder);
     return NULL;
 }
@@ -111,10 +133,11 @@ const struct command command_order = {
     .summary = "Write a link order file for each module",
     .examples = "  huddle order start.hud\n"
                 "  huddle order menu.hud level.hud -o orders --linker gold\n"
+                "  huddle order calls/*.hud --goal speed --normalize\n"
                 "  huddle order last-week.hud --binary build/game\n",
     .usage = "CAPTURE... [OPTIONS]",
     .details =
-        "Writes <Module>.linkorder.txt with the functions in order of first call, and predicts\n"
-        "how many pages they touch. Name the most important capture first.\n",
+        "Writes <Module>.linkorder.txt: the functions that ran, then those that other inputs are\n"
+        "likely to need. Says what gain to expect. Ordering for speed takes calls or samples.\n",
     .run = run,
 };

@@ -7,199 +7,43 @@
 #include "link/check.h"
 #include "link/manifest.h"
 #include "link/order_file.h"
-#include "symbols/debug_file.h"
+#include "link/plan_builds.h"
+#include "order/predict.h"
+#include "symbols/static_graph.h"
 
-// How much of a recording a --binary must still have, to pass for a build of the same module.
-static const double least_percent_with_same_name = 20, least_percent_with_other_name = 50;
-
-struct planner {
-    const struct plan_inputs *inputs;
-    struct module_traces *modules;
-    struct planned_module *plan; // in step with `modules`
-    struct binary **namers;      // array: debug files that lent names to stripped recordings
-};
-
-static const struct profile_module *recorded(const struct module_traces *module)
+// A library in which only start-up glue ran has nothing to gain from a relink.
+static bool is_useful(const struct planned_module *planned)
 {
-    return arrlast(module->traces).module;
+    return planned->workload.ran &&
+           planned->workload.counts.recorded > planned->workload.counts.lost;
 }
 
-static bool lacks_names(const struct trace *trace)
+static void warn_of_gaps(const struct planned_module *planned)
 {
-    EACH (function, trace->functions)
-        if (!(*function)->name_count)
-            return true;
-    return false;
-}
-
-static struct error *find_symbols(const struct plan_inputs *inputs,
-                                  const struct profile_module *module, struct binary **out)
-{
-    AUTO_FREE char *other_build = NULL;
-    AUTO_FREE char *found =
-        debug_file_by_id(module->path, &module->id, inputs->symbols, &other_build);
-    struct build_id present = build_id_of_file(module->path);
-    if (build_id_equal(&present, &module->id)) {
-        TRY(binary_load(module->path, inputs->symbols, out));
-        if ((*out)->has_symbols && (!other_build || found || !build_id_is_note(&module->id)))
-            return NULL;
-        binary_free(TAKE(*out));
-    }
-    if (found)
-        return binary_load(found, NULL, out);
-    if (other_build)
-        return error_hint(
-            error_new("%s is not the build of %s that was recorded (build id %s)", other_build,
-                      path_name(module->path), module->id.text),
-            "--symbols must match the recording; to order a newer build, use --binary");
-    return NULL;
-}
-
-static struct error *name_stripped_traces(struct planner *planner, struct module_traces *module)
-{
-    EACH (trace, module->traces) {
-        if (!lacks_names(trace))
-            continue;
-        CLEANUP(binary) struct binary *namer = NULL;
-        TRY(find_symbols(planner->inputs, trace->module, &namer));
-        if (!namer)
-            continue;
-        EACH (function, trace->functions) {
-            const struct function *named = binary_function_at(namer, (*function)->start);
-            *function = named ? named : *function;
-        }
-        arrput(planner->namers, TAKE(namer));
-    }
-    return NULL;
-}
-
-static double percent_kept(const struct module_traces *module, const struct binary *binary)
-{
-    CLEANUP(order) struct order order = order_by_first_call(module, binary);
-    size_t kept = order.recorded - order.lost;
-    return kept <= 1 && order.lost ? 0 : percent(kept, order.recorded); // every program has a main
-}
-
-static struct error *assign_binary(struct planner *planner, const char *path)
-{
-    CLEANUP(binary) struct binary *binary = NULL;
-    TRY(binary_load(path, planner->inputs->symbols, &binary));
-    TRY(binary_need_symbols(binary));
-    AUTO_FREE char *stem = module_stem(path);
-    struct planned_module *best = NULL;
-    double best_score = 0;
-    for (size_t i = 0; i < arrlenu(planner->modules); i++) {
-        bool same_name = module_name_fits(stem, recorded(&planner->modules[i])->path);
-        double kept = percent_kept(&planner->modules[i], binary);
-        double score = kept + (same_name ? 100 : 0);
-        if (kept >= (same_name ? least_percent_with_same_name : least_percent_with_other_name) &&
-            score > best_score && !planner->plan[i].binary) {
-            best = &planner->plan[i];
-            best_score = score;
-        }
-    }
-    if (!best)
-        return error_hint(
-            error_new("%s is not a build of any recorded module: it lacks most of the "
-                      "functions that ran",
-                      path),
-            "give one --binary for each module, or record this program");
-    best->path = path_resolve(path);
-    best->binary = TAKE(binary);
-    return NULL;
-}
-
-// Of several recorded builds, the one that is still at hand is the one to order.
-static struct error *open_recorded_build(const struct plan_inputs *inputs,
-                                         const struct module_traces *module,
-                                         struct planned_module *planned)
-{
-    const struct profile_module *chosen = recorded(module);
-    CLEANUP(error) struct error *refusal = NULL;
-    AUTO_MAP struct name_map *tried = NULL;
-    for (size_t i = arrlenu(module->traces); i-- > 0 && !planned->binary;) {
-        const struct profile_module *build = module->traces[i].module;
-        if (!name_map_add(&tried, build->id.text))
-            continue;
-        error_free(refusal);
-        refusal = find_symbols(inputs, build, &planned->binary);
-        chosen = planned->binary ? build : chosen;
-    }
-    planned->path = must_strdup(chosen->path);
-    planned->id = chosen->id;
-    TRY(TAKE(refusal));
-
-    struct build_id present = build_id_of_file(chosen->path);
-    if (!planned->binary && present.text[0] && !build_id_equal(&present, &chosen->id))
-        warn_of(error_hint(error_new("%s is no longer the build that was recorded, so the order "
-                                     "has the recorded names",
-                                     path_short(chosen->path)),
-                           "to order the present build, add --binary %s",
-                           path_short(chosen->path)));
-    return NULL;
-}
-
-static void warn_of_gaps(const struct module_traces *module, const struct planned_module *planned)
-{
-    const struct order *order = &planned->order;
-    const char *path = path_short(planned->path);
-    EACH (trace, module->traces) {
-        if (!build_id_equal(&trace->module->id, &recorded(module)->id)) {
-            warn("the captures are of different builds of %s; they are merged by name", path);
-            break;
-        }
-    }
-    if (order->lost)
-        warn("%s of the %s recorded functions are not in %s", text_count(order->lost).text,
-             text_count(order->recorded).text, path);
-    if (order->nameless)
+    const struct match_counts *counts = &planned->workload.counts;
+    if (counts->lost)
+        warn("%s of the %s recorded functions are not in %s", text_count(counts->lost).text,
+             text_count(counts->recorded).text, path_short(planned->path));
+    if (counts->nameless)
         warn_of(error_hint(error_new("%s is stripped, so %s functions that ran cannot be listed",
-                                     path, text_count(order->nameless).text),
+                                     path_short(planned->path), text_count(counts->nameless).text),
                            "point --symbols at its debug file"));
 }
 
-static struct error *plan_modules(struct planner *planner)
-{
-    EACH (module, planner->modules) {
-        arrput(planner->plan, (struct planned_module){0});
-        TRY(name_stripped_traces(planner, module));
-    }
-    EACH (path, planner->inputs->binaries)
-        TRY(assign_binary(planner, *path));
-    for (size_t i = 0; i < arrlenu(planner->modules); i++) {
-        struct planned_module *planned = &planner->plan[i];
-        if (planned->binary)
-            planned->id = planned->binary->id;
-        else
-            TRY(open_recorded_build(planner->inputs, &planner->modules[i], planned));
-        planned->order = order_by_first_call(&planner->modules[i], planned->binary);
-    }
-    return NULL;
-}
-
-static void planned_module_cleanup(struct planned_module *planned)
-{
-    free(planned->name);
-    free(planned->path);
-    binary_free(planned->binary);
-    order_cleanup(&planned->order);
-}
-
-// A library in which only start-up glue ran has nothing to gain from a relink.
-static struct error *keep_useful_modules(struct planner *planner, struct planned_module **out)
+static struct error *keep_useful_modules(const struct profile *profile, struct planned_module *all,
+                                         struct planned_module **out)
 {
     AUTO_ARRAY char **paths = NULL;
     bool any_useful = false;
-    EACH (planned, planner->plan)
-        any_useful |= planned->order.recorded > planned->order.lost;
-    EACH (planned, planner->plan) {
-        const struct module_traces *module = &planner->modules[planned - planner->plan];
-        if (!any_useful && planned->order.nameless)
+    EACH (planned, all)
+        any_useful |= is_useful(planned);
+    EACH (planned, all) {
+        if (!any_useful && planned->workload.counts.nameless)
             return binary_need_symbols(&(struct binary){.path = planned->path});
-        warn_of_gaps(module, planned);
-        if (planned->order.recorded == planned->order.lost)
+        warn_of_gaps(planned);
+        if (!is_useful(planned))
             continue;
-        arrput(paths, (char *)module->traces[0].module->path);
+        arrput(paths, (char *)profile->modules[planned - all].path);
         arrput(*out, *planned);
         *planned = (struct planned_module){0};
     }
@@ -212,25 +56,86 @@ static struct error *keep_useful_modules(struct planner *planner, struct planned
                       "record a program that you built; for a system library, add --module");
 }
 
+static uint32_t *predict_for(const struct planned_module *planned)
+{
+    if (!planned->binary || !prediction_can_pay(&planned->workload))
+        return NULL;
+    CLEANUP(lists) struct lists graph = static_graph_read(planned->binary, planned->path);
+    return predict(&planned->workload, &graph);
+}
+
 struct error *plan_make(const struct plan_inputs *inputs, struct planned_module **out)
 {
-    struct planner planner = {.inputs = inputs, .modules = traces_by_module(inputs->profiles)};
-    struct error *err = plan_modules(&planner);
-    if (!err)
-        err = keep_useful_modules(&planner, out);
-    plan_cleanup(&planner.plan);
-    traces_cleanup(&planner.modules);
-    EACH (namer, planner.namers)
-        binary_free(*namer);
-    arrfree(planner.namers);
-    return err;
+    const struct profile *profile = inputs->profile;
+    CLEANUP(plan) struct planned_module *all = NULL;
+    EACH (module, profile->modules)
+        arrput(all, (struct planned_module){0});
+    TRY(plan_find_builds(inputs, all));
+    for (uint32_t i = 0; i < arrlenu(all); i++)
+        if (!profile->modules[i].is_foreign)
+            all[i].workload = workload_make(profile, i, all[i].binary);
+    TRY(keep_useful_modules(profile, all, out));
+
+    EACH (planned, *out) {
+        planned->candidates = candidates_make(&planned->workload, inputs->goal, inputs->algorithm);
+        planned->predicted = inputs->no_predict ? NULL : predict_for(planned);
+    }
+    plan_choose(*out, 0);
+    return NULL;
 }
 
 void plan_cleanup(struct planned_module **plan)
 {
-    EACH (planned, *plan)
-        planned_module_cleanup(planned);
+    EACH (planned, *plan) {
+        free(planned->name);
+        free(planned->path);
+        binary_free(planned->binary);
+        workload_cleanup(&planned->workload);
+        candidates_cleanup(&planned->candidates);
+        arrfree(planned->predicted);
+        order_cleanup(&planned->order);
+    }
     arrfree(*plan);
+}
+
+static size_t contender_count(const struct planned_module *planned)
+{
+    size_t count = 0;
+    EACH (candidate, planned->candidates)
+        count += candidate->is_contender;
+    return count;
+}
+
+size_t plan_contender_count(const struct planned_module *plan)
+{
+    size_t most = 1;
+    EACH (planned, plan)
+        most = MAX(most, contender_count(planned));
+    return most;
+}
+
+void plan_choose(struct planned_module *plan, size_t rank)
+{
+    EACH (planned, plan) {
+        const struct candidate *chosen =
+            &planned->candidates[rank < contender_count(planned) ? rank : 0];
+        order_cleanup(&planned->order);
+        planned->order = order_make(&planned->workload, chosen, planned->predicted);
+    }
+}
+
+bool plan_footprint_in(const struct planned_module *planned, const char *path,
+                       struct footprint *out)
+{
+    CLEANUP(binary) struct binary *binary = NULL;
+    if (!succeeded(binary_load(path, NULL, &binary)) || !binary->has_symbols)
+        return false;
+    AUTO_ARRAY const char **names = NULL;
+    for (size_t i = 0; i < planned->order.ran_names; i++)
+        arrput(names, planned->order.names[i]);
+    CLEANUP(order_check) struct order_check check = order_check(names, binary);
+    *out = check.totals.now;
+    return true;
 }
 
 char *plan_file_path(const char *folder, const char *name, const struct linker *linker)

@@ -1,26 +1,44 @@
-// plan.h: from profiles to one order for each module, and from those to files.
+// plan.h: from a profile to one order for each module, and from those to files.
 #pragma once
 
 #include "link/linker.h"
-#include "order/first_call.h"
+#include "order/order.h"
 
 struct planned_module {
     char *name;            // for its order file
     char *path;            // of the build that the order is for
     struct build_id id;    // likewise
     struct binary *binary; // that build, or NULL if it is not at hand
-    struct order order;
+
+    struct workload workload;
+    struct candidate *candidates; // array, the best first
+    uint32_t *predicted;          // the sequence that follows any of them
+    struct order order;           // of the candidate that was chosen
 };
 
 struct plan_inputs {
-    const struct profile *profiles; // array
-    char *const *binaries;          // array: builds to order in place of the recorded ones
-    char *const *symbols;           // array: see debug_file.h
+    const struct profile *profile; // from the merger; it must outlive the plan
+    char *const *binaries;         // array: builds to order in place of the recorded ones
+    char *const *symbols;          // array: see debug_file.h
+    enum goal goal;
+    enum algorithm algorithm;
+    bool no_predict;
 };
 
-// Gives an array of at least one module. It warns of what it had to leave out.
+// Gives an array of at least one module, each with its best candidate chosen. It warns of what it
+// had to leave out.
 MUST_USE struct error *plan_make(const struct plan_inputs *inputs, struct planned_module **out);
 void plan_cleanup(struct planned_module **plan);
+
+// How many orders the model cannot tell apart, in the module that has the most: at least 1.
+size_t plan_contender_count(const struct planned_module *plan);
+// Sets each module's order to its contender of that rank, from 0, or to its best if it has fewer.
+void plan_choose(struct planned_module *plan, size_t rank);
+
+// What the functions that ran take up in the relinked file at `path`. Unlike a check of the order
+// file, this leaves the predicted ones out. False if that file has no symbols.
+bool plan_footprint_in(const struct planned_module *planned, const char *path,
+                       struct footprint *out);
 
 // Writes each module's order file, its form for `linker`, and the manifest.
 MUST_USE struct error *plan_write(const struct planned_module *plan, const struct linker *linker,

@@ -1,0 +1,104 @@
+#include "link/plan_builds.h"
+
+#include "base/path.h"
+#include "base/terminal.h"
+#include "capture/naming.h"
+#include "link/check.h"
+#include "link/order_file.h"
+
+// How much of a recording a --binary must still have, to pass for a build of the same module.
+static const double least_percent_with_same_name = 20, least_percent_with_other_name = 50;
+
+static double percent_kept(const struct profile *profile, uint32_t module,
+                           const struct binary *binary)
+{
+    CLEANUP(matching) struct matching matching = matching_make(profile, module, binary);
+    struct match_counts counts = matching.counts;
+    size_t kept = counts.recorded - counts.lost;
+    return kept <= 1 && counts.lost ? 0
+                                    : percent(kept, counts.recorded); // every program has a main
+}
+
+static struct error *assign_binary(const struct plan_inputs *inputs, const char *path,
+                                   struct planned_module *plan)
+{
+    CLEANUP(binary) struct binary *binary = NULL;
+    TRY(binary_load(path, inputs->symbols, &binary));
+    TRY(binary_need_symbols(binary));
+    AUTO_FREE char *stem = module_stem(path);
+    struct planned_module *best = NULL;
+    double best_score = 0;
+    for (uint32_t i = 0; i < arrlenu(plan); i++) {
+        const struct profile_module *module = &inputs->profile->modules[i];
+        if (module->is_foreign || plan[i].binary)
+            continue;
+        bool same_name = module_name_fits(stem, module->path);
+        double kept = percent_kept(inputs->profile, i, binary);
+        double score = kept + (same_name ? 100 : 0);
+        if (kept >= (same_name ? least_percent_with_same_name : least_percent_with_other_name) &&
+            score > best_score) {
+            best = &plan[i];
+            best_score = score;
+        }
+    }
+    if (!best)
+        return error_hint(
+            error_new("%s is not a build of any recorded module: it lacks most of the "
+                      "functions that ran",
+                      path),
+            "give one --binary for each module, or record this program");
+    best->path = path_resolve(path);
+    best->id = binary->id;
+    best->binary = TAKE(binary);
+    return NULL;
+}
+
+// An array of all that the module was recorded as.
+static struct profile_module *recorded_builds(const struct profile *profile, uint32_t module)
+{
+    struct profile_module *builds = NULL;
+    arrput(builds, profile->modules[module]);
+    EACH (other, profile->other_builds)
+        if (other->module == module)
+            arrput(builds, ((struct profile_module){other->path, other->id}));
+    return builds;
+}
+
+// Of several recorded builds, the one that is still at hand is the one to order.
+static struct error *open_recorded_build(const struct plan_inputs *inputs, uint32_t module,
+                                         struct planned_module *planned)
+{
+    AUTO_ARRAY struct profile_module *builds = recorded_builds(inputs->profile, module);
+    const struct profile_module *chosen = builds;
+    CLEANUP(error) struct error *refusal = NULL;
+    EACH (build, builds) {
+        error_free(refusal);
+        refusal = recorded_binary_load(build, inputs->symbols, &planned->binary);
+        if (planned->binary) {
+            chosen = build;
+            break;
+        }
+    }
+    planned->path = must_strdup(chosen->path);
+    planned->id = chosen->id;
+    TRY(TAKE(refusal));
+
+    struct build_id present = build_id_of_file(chosen->path);
+    if (!planned->binary && present.text[0] && !build_id_equal(&present, &chosen->id))
+        warn_of(error_hint(error_new("%s is no longer the build that was recorded, so the order "
+                                     "has the recorded names",
+                                     path_short(chosen->path)),
+                           "to order the present build, add --binary %s",
+                           path_short(chosen->path)));
+    return NULL;
+}
+
+struct error *plan_find_builds(const struct plan_inputs *inputs, struct planned_module *plan)
+{
+    EACH (path, inputs->binaries)
+        TRY(assign_binary(inputs, *path, plan));
+    for (uint32_t i = 0; i < arrlenu(plan); i++)
+        if (!plan[i].binary && !inputs->profile->modules[i].is_foreign)
+            TRY(open_recorded_build(inputs, i, &plan[i]));
+    return NULL;
+}

@@ -1,0 +1,131 @@
+#include "order/matching.h"
+
+#include "base/text.h"
+#include "order/ranking.h"
+#include "symbols/name_index.h"
+
+struct matcher {
+    const struct binary *target;
+    struct name_index *index;
+    struct matching matching;
+};
+
+bool name_fits_on_a_line(const char *name)
+{
+    return *name && *name != '#' && !strpbrk(name, "\r\n");
+}
+
+bool function_is_listable(const struct function *function)
+{
+    return function->is_orderable && function->size && function->name_count;
+}
+
+static void add_match(struct matching *matching, size_t function)
+{
+    if (function_is_listable(&matching->functions[function]))
+        lists_add(&matching->matches, (uint32_t)function);
+}
+
+// Among functions that answer to one name, the recorded one is likely to have kept these.
+static int likeness(const struct function *a, const struct function *b)
+{
+    bool same_source = a->source && b->source && text_equal(a->source, b->source);
+    return 2 * same_source + (a->size == b->size);
+}
+
+static bool match_by_name(struct matcher *matcher, const struct function *recorded,
+                          const char *name)
+{
+    AUTO_ARRAY size_t *found = NULL;
+    name_index_find(matcher->index, name, &found);
+    const struct function *functions = matcher->matching.functions;
+    int best = 0;
+    EACH (index, found)
+        best = MAX(best, likeness(recorded, &functions[*index]));
+    EACH (index, found)
+        if (likeness(recorded, &functions[*index]) == best)
+            add_match(&matcher->matching, *index);
+    return found != NULL;
+}
+
+// `itself` is its place among the functions to be ordered, if that is known without its name.
+static void match(struct matcher *matcher, const struct function *recorded,
+                  const struct function *itself)
+{
+    struct matching *matching = &matcher->matching;
+    if (itself && itself->name_count)
+        recorded = itself;
+    if (!recorded->is_orderable || !recorded->size)
+        return;
+    if (!recorded->name_count) {
+        matching->counts.nameless++;
+        return;
+    }
+
+    bool found = itself == recorded;
+    if (found)
+        add_match(matching, (size_t)(itself - matching->functions));
+    else
+        for (uint32_t i = 0; i < recorded->name_count; i++)
+            found |= match_by_name(matcher, recorded, recorded->names[i]);
+    if (!function_is_startup_glue(recorded)) {
+        matching->counts.recorded++;
+        matching->counts.lost += !found;
+    }
+}
+
+// These two fill in the functions, and `places` for those of the profile that they can.
+static void place_in_target(struct matcher *matcher, const struct profile *profile, uint32_t module,
+                            const struct function **places)
+{
+    const struct binary *target = matcher->target;
+    EACH (function, target->functions)
+        arrput(matcher->matching.functions, *function);
+    const struct profile_module *recorded = &profile->modules[module];
+    if (recorded->builds_differ || !build_id_equal(&recorded->id, &target->id))
+        return;
+    for (size_t i = 0; i < arrlenu(profile->functions); i++) {
+        const struct function *same =
+            binary_function_at(target, profile->functions[i].symbol.start);
+        places[i] = same ? &matcher->matching.functions[same - target->functions] : NULL;
+    }
+}
+
+static void place_as_recorded(struct matcher *matcher, const struct profile *profile,
+                              uint32_t module, const struct function **places)
+{
+    AUTO_ARRAY uint32_t *own = NULL;
+    AUTO_ARRAY double *starts = NULL;
+    for (uint32_t i = 0; i < arrlenu(profile->functions); i++) {
+        arrput(starts, (double)profile->functions[i].symbol.start);
+        if (profile->functions[i].module == module)
+            arrput(own, i);
+    }
+    sort_by_key(own, starts);
+    EACH (index, own)
+        arrput(matcher->matching.functions, profile->functions[*index].symbol);
+    for (size_t i = 0; i < arrlenu(own); i++)
+        places[own[i]] = &matcher->matching.functions[i];
+}
+
+struct matching matching_make(const struct profile *profile, uint32_t module,
+                              const struct binary *target)
+{
+    CLEANUP(name_index) struct name_index *index = target ? name_index_new(target) : NULL;
+    struct matcher matcher = {target, index};
+    AUTO_FREE const struct function **places =
+        must_calloc(arrlenu(profile->functions), sizeof *places);
+    (target ? place_in_target : place_as_recorded)(&matcher, profile, module, places);
+    for (size_t i = 0; i < arrlenu(profile->functions); i++) {
+        lists_open(&matcher.matching.matches);
+        if (profile->functions[i].module == module)
+            match(&matcher, &profile->functions[i].symbol, places[i]);
+    }
+    return matcher.matching;
+}
+
+void matching_cleanup(struct matching *matching)
+{
+    arrfree(matching->functions);
+    lists_cleanup(&matching->matches);
+}

@@ -1,0 +1,28 @@
+// matching.h: which functions of the build to be ordered do the recorded ones stand for?
+#pragma once
+
+#include "base/lists.h"
+#include "capture/profile.h"
+
+struct match_counts {
+    size_t recorded;       // functions, the toolchain's start-up glue aside
+    size_t lost, nameless; // left out: the first are among `recorded`, and the second are not
+};
+
+struct matching {
+    struct function *functions; // array, by address; the names are borrowed
+    // For each function of the profile, its indexes in those: none if it is not to be ordered, and
+    // several if they cannot be told apart.
+    struct lists matches;
+    struct match_counts counts;
+};
+
+// The `target` need not be the recorded build. Without one, the functions are those recorded.
+struct matching matching_make(const struct profile *profile, uint32_t module,
+                              const struct binary *target);
+void matching_cleanup(struct matching *matching);
+
+// Whether an order file can name it.
+bool function_is_listable(const struct function *function);
+// Such a name would read as a comment, or as two lines.
+bool name_fits_on_a_line(const char *name);

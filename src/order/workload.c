@@ -1,0 +1,154 @@
+#include "order/workload.h"
+
+#define NO_FUNCTION UINT32_MAX
+
+// A sample shows where time goes, not how often calls are made: main is on every stack, and is
+// called once. So a sample counts in full for the innermost call, and less for each further out.
+static const double fading_per_frame = 0.5;
+
+struct builder {
+    const struct profile *profile;
+    const struct lists *matches;
+    struct workload *workload;
+    bool *has_run; // by function
+};
+
+static uint32_t best_match(const struct builder *builder, uint32_t recorded)
+{
+    EACH_IN (function, builder->matches, recorded)
+        return *function;
+    return NO_FUNCTION;
+}
+
+static void append_matches(const struct builder *builder, uint32_t recorded, bool *is_there,
+                           uint32_t **sequence)
+{
+    EACH_IN (function, builder->matches, recorded) {
+        if (!is_there[*function])
+            arrput(*sequence, *function);
+        is_there[*function] = true;
+    }
+}
+
+static void note_ran(struct builder *builder, uint32_t recorded)
+{
+    append_matches(builder, recorded, builder->has_run, &builder->workload->ran);
+}
+
+static void add_traces(struct builder *builder)
+{
+    struct workload *workload = builder->workload;
+    double total = 0;
+    EACH (run, builder->profile->runs) {
+        if (run->is_sampled)
+            continue;
+        AUTO_FREE bool *is_there = must_calloc(workload_size(workload), sizeof *is_there);
+        struct trace trace = {.share = (double)MAX(run->weight, 1)};
+        EACH (recorded, run->functions)
+            append_matches(builder, *recorded, is_there, &trace.functions);
+        if (trace.functions && arrlen(workload->traces) < MOST_RUNS) {
+            arrput(workload->traces, trace);
+            total += trace.share;
+        } else {
+            arrfree(trace.functions);
+        }
+    }
+    EACH (trace, workload->traces)
+        trace->share /= total;
+}
+
+static void add_heat(struct workload *workload, uint32_t function, double heat)
+{
+    if (function == NO_FUNCTION)
+        return;
+    workload->heat[function] += heat;
+    workload->total_heat += heat;
+}
+
+// Either end may be in another module.
+static void add_calls(struct builder *builder, struct call_count call, double count)
+{
+    struct workload *workload = builder->workload;
+    uint32_t caller = best_match(builder, call.caller), callee = best_match(builder, call.callee);
+    add_heat(workload, callee, count);
+    add_heat(workload, caller, call.flags & CALL_TAIL ? 0 : count);
+    if (caller == NO_FUNCTION || callee == NO_FUNCTION || caller == callee || !((float)count > 0))
+        return;
+    uint64_t size = workload->functions[caller].size;
+    bool site_holds = call.site && call.site <= size &&
+                      size == builder->profile->functions[call.caller].symbol.size;
+    uint32_t site = site_holds ? call.site - 1 : (uint32_t)(size / 2);
+    arrput(workload->arcs, ((struct arc){caller, callee, site, (float)count}));
+}
+
+static void add_samples(struct builder *builder)
+{
+    const struct frame *frames = builder->profile->frames;
+    AUTO_FREE double *counts = must_calloc(arrlenu(frames), sizeof *counts);
+    EACH (sample, builder->profile->samples)
+        counts[sample->frame] += (double)MAX(sample->weight / NS_PER_CALL, sample->count);
+    for (size_t i = arrlenu(frames); i-- > 0;) { // callers come earlier, and so are done later
+        uint32_t outer = frames[i].caller;
+        if (outer == NO_FRAME) {
+            add_heat(builder->workload, best_match(builder, frames[i].function), counts[i]);
+            continue;
+        }
+        add_calls(builder, (struct call_count){frames[outer].function, frames[i].function},
+                  counts[i]);
+        counts[outer] += counts[i] * fading_per_frame;
+    }
+}
+
+static void link_namesakes(struct workload *workload)
+{
+    uint32_t *next = workload->next_namesake = must_calloc(workload_size(workload), sizeof *next);
+    AUTO_MAP struct name_map *latest = NULL;
+    for (uint32_t i = 0; i < workload_size(workload); i++) {
+        next[i] = i;
+        if (!function_is_listable(&workload->functions[i]))
+            continue;
+        const char *name = workload->functions[i].names[0];
+        ptrdiff_t at = shgeti(latest, name);
+        if (at >= 0) {
+            next[i] = next[latest[at].value];
+            next[latest[at].value] = i;
+        }
+        shput(latest, name, i);
+    }
+}
+
+struct workload workload_make(const struct profile *profile, uint32_t module,
+                              const struct binary *target)
+{
+    CLEANUP(matching) struct matching matching = matching_make(profile, module, target);
+    struct workload workload = {.functions = TAKE(matching.functions), .counts = matching.counts};
+    workload.heat = must_calloc(workload_size(&workload), sizeof *workload.heat);
+    AUTO_FREE bool *has_run = must_calloc(workload_size(&workload), sizeof *has_run);
+    struct builder builder = {profile, &matching.matches, &workload, has_run};
+
+    EACH (call, profile->first_calls)
+        note_ran(&builder, call->function);
+    EACH (call, profile->calls) {
+        note_ran(&builder, call->caller);
+        note_ran(&builder, call->callee);
+        add_calls(&builder, *call, (double)call->count);
+    }
+    EACH (frame, profile->frames)
+        note_ran(&builder, frame->function);
+    add_samples(&builder);
+    add_traces(&builder);
+    link_namesakes(&workload);
+    return workload;
+}
+
+void workload_cleanup(struct workload *workload)
+{
+    arrfree(workload->functions);
+    arrfree(workload->ran);
+    EACH (trace, workload->traces)
+        arrfree(trace->functions);
+    arrfree(workload->traces);
+    arrfree(workload->arcs);
+    free(workload->heat);
+    free(workload->next_namesake);
+}

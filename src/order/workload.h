@@ -1,0 +1,53 @@
+// workload.h: all that the captures say of one module, in the terms that the algorithms need.
+//
+// Functions are numbered by address. A sequence is an array of such numbers with none twice, and
+// is what every algorithm returns.
+#pragma once
+
+#include "order/matching.h"
+
+enum {
+    USUAL_ALIGNMENT = 16
+};
+
+// What one recording ran.
+struct trace {
+    uint32_t *functions; // a sequence, in order of first call
+    double share;        // of the weight of all the traces
+};
+
+// Calls from one site to another function of the module.
+struct arc {
+    uint32_t caller, callee;
+    uint32_t site; // an offset in the caller
+    float count;
+};
+
+struct workload {
+    struct function *functions; // array; the names are borrowed
+    struct match_counts counts;
+
+    uint32_t *ran;        // a sequence: first calls end to end, then those known in other ways
+    struct trace *traces; // array of at most MOST_RUNS; samples miss too much to make one
+    struct arc *arcs;     // array
+    double *heat;         // by function: how often control enters it, by a call or by a return
+    double total_heat;    // 0 without call counts or samples
+
+    uint32_t *next_namesake; // by function: rings of those that one line of an order file moves
+};
+
+// `profile` comes from the merger. It and `target`, which may be NULL, must outlive the result.
+struct workload workload_make(const struct profile *profile, uint32_t module,
+                              const struct binary *target);
+void workload_cleanup(struct workload *workload);
+
+static inline uint32_t workload_size(const struct workload *workload)
+{
+    return (uint32_t)arrlen(workload->functions);
+}
+
+// The room that a function takes among others.
+static inline double padded_size(const struct workload *workload, uint32_t function)
+{
+    return (double)roundup(workload->functions[function].size, USUAL_ALIGNMENT);
+}
