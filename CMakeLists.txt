@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(huddle VERSION 0.1.0 LANGUAGES C)
+project(huddle VERSION 0.1.0 LANGUAGES C ASM)
 
 option(HUDDLE_SANITIZE "Build the tool with AddressSanitizer and UBSan" OFF)
 option(HUDDLE_WERROR "Treat warnings as errors" OFF)

@@ -246,14 +246,25 @@ void assert_absent(const char *list, const char *word)
     assert_lacks(list, format_text(" %s ", word));
 }
 
+static const char *record_like(struct outcome plain, const char *options, const char *command)
+{
+    struct outcome traced = sh("exec huddle record %s -o run.hud -- %s", options, command);
+    if (traced.status != plain.status)
+        fail_msg("status %d with '%s', not %d:\n%s", traced.status, options, plain.status,
+                 traced.err);
+    assert_string_equal(traced.out, plain.out);
+    return first_calls_in("run.hud");
+}
+
 const char *record_unchanged(const char *options, const char *command)
 {
     struct outcome plain = sh("exec %s", command);
-    struct outcome traced = sh("exec huddle record %s -o run.hud -- %s", options, command);
-    if (traced.status != plain.status)
-        fail_msg("status %d, not %d:\n%s", traced.status, plain.status, traced.err);
-    assert_string_equal(traced.out, plain.out);
-    return first_calls_in("run.hud");
+    if (strstr(options, "--mode"))
+        return record_like(plain, options, command);
+    const char *counted = record_like(plain, format_text("--mode calls %s", options), command);
+    const char *calls = record_like(plain, options, command);
+    assert_string_equal(counted, calls);
+    return calls;
 }
 
 int main(int argc, char **argv)

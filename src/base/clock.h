@@ -2,6 +2,7 @@
 #pragma once
 
 #include <math.h>
+#include <stdint.h>
 #include <time.h>
 
 #define NO_DEADLINE ((double)INFINITY)
@@ -11,6 +12,11 @@ static inline double clock_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static inline uint64_t clock_now_ns(void)
+{
+    return (uint64_t)(clock_now() * 1e9);
 }
 
 // A limit of zero means none.

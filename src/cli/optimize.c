@@ -54,7 +54,7 @@ static struct error *check_early(const struct optimization *job)
 {
     TRY(folder_check_writable(job->output));
     TRY(relink_check_installation());
-    TRY(tracer_check_allowed());
+    TRY(attach_check_allowed());
     EACH (command, job->trainings) {
         AUTO_FREE char *program = command_program(*command);
         CLEANUP(profile) struct profile unused = {0};

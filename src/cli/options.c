@@ -78,7 +78,7 @@ static struct error *set_number(const struct option_spec *spec, const char *valu
     return is_valid ? NULL : bad_value(spec, value, "a number of seconds above 0");
 }
 
-static struct error *set_value(const struct option_spec *spec, char *value)
+struct error *option_set_value(const struct option_spec *spec, char *value)
 {
     if (spec->flag)
         *spec->flag = true;
@@ -126,7 +126,7 @@ struct error *options_parse(const struct invocation *invocation, const struct op
             return error_usage("unknown option %s", argv[optind - 1]);
         for (const struct option_spec *spec = specs; spec->name; spec++)
             if (code_of(specs, spec) == code)
-                TRY(set_value(spec, optarg));
+                TRY(option_set_value(spec, optarg));
     }
     *operands = argv + optind;
     return NULL;

@@ -28,6 +28,9 @@ struct option_spec {
 MUST_USE struct error *options_parse(const struct invocation *invocation,
                                      const struct option_spec *specs, char ***operands);
 
+// For a value whose kind is known only once it is seen.
+MUST_USE struct error *option_set_value(const struct option_spec *spec, char *value);
+
 // Rows that several commands have.
 // clang-format off
 #define OPTION_SYMBOLS(target) \

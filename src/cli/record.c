@@ -1,58 +1,81 @@
-#include "base/array.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/shell.h"
-#include "base/terminal.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "cli/record_summary.h"
+#include "record/attach.h"
 #include "record/foreground.h"
 
+#include <ctype.h>
 #include <time.h>
 
-static const char *const mode_names[] = {"startup", NULL};
+enum {
+    DEFAULT_RATE = 1000,
+    HIGHEST_RATE = 20000,
+};
 
-static void describe(const struct foreground_plan *plan, const struct foreground_result *result)
+// --after takes either, and no function's name starts with a digit.
+static struct error *settle_window(const char *after, struct recording_plan *plan,
+                                   struct selection *selection)
 {
-    const struct catalog *catalog = plan->catalog;
-    const struct profile *profile = catalog->profile;
-    size_t functions = arrlenu(profile->first_calls), modules = arrlenu(profile->modules);
-    if (result->gave_way)
-        warn("the recording ended early: the program uses ptrace itself, or shuts tracers out");
-    else if (catalog->selection->until && !result->reached_until && plan->seconds == 0)
-        warn_of(catalog_until_missed(catalog));
-    if (result->left_running)
-        say("the program left processes running; to record them too, add --for or --until");
-    EACH (module, catalog->modules)
-        if ((*module)->profile_index >= 0 && !(*module)->binary->has_symbols)
-            warn("%s is stripped; to name all its functions, give --symbols here or to `huddle "
-                 "order`",
-                 path_short((*module)->path));
+    if (after && selection->from)
+        return error_usage("give --after or --from, not both");
+    if (after && !isdigit((unsigned char)*after) && !strchr(".-+", *after))
+        selection->from = after;
+    else if (after && !text_equal(after, "0"))
+        TRY(option_set_value(&(struct option_spec){"after", .seconds = &plan->after},
+                             (char *)after));
+    if (selection->from && selection->until && text_equal(selection->from, selection->until))
+        return error_usage("--from and --until must name different functions");
+    return NULL;
+}
 
-    if (functions == 0)
-        warn_of(
-            error_hint(error_new("nothing was recorded: only system programs and libraries ran, "
-                                 "and those have no symbols to go by"),
-                       "record a program that you built, or name a library with --module"));
-    else
-        say("recorded %s function%s of %zu module%s in %s", text_count(functions).text,
-            plural(functions), modules, plural(modules), plan->output);
+static struct error *record(const struct recording_plan *plan, char *const *argv, pid_t pid,
+                            int *status)
+{
+    AUTO_FREE char *program = pid ? NULL : must_strdup(argv[0]);
+    if (pid)
+        TRY(attach_find_program(pid, &program));
+    AUTO_FREE char *name = pid ? path_resolve(program) : must_strdup(program);
+    AUTO_FREE char *default_output = text_format("%s.hud", path_name(name));
+    AUTO_FREE char *command = pid ? text_format("%s, as process %d", name, pid) : shell_join(argv);
+    struct recording_plan full = *plan;
+    full.output = plan->output ? plan->output : default_output;
+    plan->catalog->profile->command = arena_strdup(&plan->catalog->profile->arena, command);
+    TRY(file_check_writable(full.output));
+    TRY(catalog_admit_program(plan->catalog, program));
+    if (path_same_file(full.output, plan->catalog->program))
+        return error_usage("the capture %s would overwrite the program", full.output);
+
+    struct recording_result result = {0};
+    TRY(pid ? record_running(&full, pid, &result) : record_in_foreground(&full, argv, &result));
+    record_summary_say(&full, &result);
+    *status = result.status;
+    return NULL;
 }
 
 static struct error *run(struct invocation *invocation)
 {
     CLEANUP(selection) struct selection selection = {0};
-    struct foreground_plan plan = {0};
-    int mode = 0;
+    struct recording_plan plan = {.rate = DEFAULT_RATE};
+    int mode = MODE_STARTUP;
+    uint64_t pid = 0;
+    const char *after = NULL;
     const struct option_spec specs[] = {
         {"output", "FILE", "the capture (default: PROGRAM.hud in this folder)", 'o',
          .text = &plan.output},
-        {"mode", "M", "startup (default): each function's first call", .choice = &mode,
+        {"mode", "M", "startup (default), calls or samples", .choice = &mode,
          .choices = mode_names},
-        {"until", "FUNCTION", "stop recording when it is first called", .text = &selection.until},
+        {"pid", "PID", "attach to this process, and leave it running", 'p', .integer = &pid},
+        {"after", "SECONDS", "start recording after this long", .text = &after},
+        {"from", "FUNCTION", "start recording when it is first called", .text = &selection.from},
+        {"until", "FUNCTION", "stop recording when it is called", .text = &selection.until},
         {"for", "SECONDS", "stop recording after this long", .seconds = &plan.seconds},
+        {"rate", "N", "samples in a second of CPU time (default 1000)", .integer = &plan.rate},
         {"module", "NAME", "record this system library too (a glob; repeatable)",
          .list = &selection.modules},
-        {"exclude", "NAME", "set no breakpoint in these functions (a glob; repeatable)",
+        {"exclude", "NAME", "leave these functions untouched (a glob; repeatable)",
          .list = &selection.excluded},
         OPTION_SYMBOLS(&selection.symbols),
         {"stripped", NULL, "record by address, and name it later with `order --symbols`",
@@ -61,38 +84,34 @@ static struct error *run(struct invocation *invocation)
     };
     char **argv;
     TRY(options_parse(invocation, specs, &argv));
-    if (!argv[0])
-        return error_usage("name a program to record");
+    if (!argv[0] == !pid || pid > INT_MAX)
+        return error_usage("name either a program to record, or a process with --pid");
+    if (plan.rate < 1 || plan.rate > HIGHEST_RATE)
+        return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
+    TRY(settle_window(after, &plan, &selection));
     TRY(options_check_symbols(selection.symbols));
 
-    AUTO_FREE char *default_output = text_format("%s.hud", path_name(argv[0]));
-    AUTO_FREE char *command = shell_join(argv);
-    CLEANUP(profile) struct profile profile = {mode_names[mode], command, (uint64_t)time(NULL)};
-    CLEANUP(catalog) struct catalog catalog = {.selection = &selection, .profile = &profile};
-    plan.output = plan.output ? plan.output : default_output;
-    plan.argv = argv;
+    selection.mode = mode;
+    CLEANUP(profile) struct profile profile = {mode_names[mode], NULL, (uint64_t)time(NULL)};
+    CLEANUP(catalog)
+    struct catalog catalog = {&selection, &profile, pid || plan.after > 0 || selection.from};
     plan.catalog = &catalog;
-    TRY(file_check_writable(plan.output));
-    TRY(catalog_admit_program(&catalog, argv[0]));
-    if (path_same_file(plan.output, catalog.program))
-        return error_usage("the capture %s would overwrite the program", plan.output);
-
-    struct foreground_result result = {0};
-    TRY(record_in_foreground(&plan, &result));
-    describe(&plan, &result);
-    invocation->status = result.status;
-    return NULL;
+    return record(&plan, argv, (pid_t)pid, &invocation->status);
 }
 
 const struct command command_record = {
     .name = "record",
-    .summary = "Record which functions a program calls, in order",
+    .summary = "Record which functions a program calls",
     .examples = "  huddle record -o start.hud -- ./app --version\n"
                 "  huddle record --until main_loop -- ./game\n"
-                "  huddle record --for 5 --symbols debug/ -- ./start-server.sh\n",
+                "  huddle record --mode calls --from begin_level --for 30 -- ./game\n"
+                "  huddle record --mode samples --pid 4242 --for 10\n",
     .usage = "[OPTIONS] -- PROGRAM ARGS",
     .details = "Records the program as it is, with its libraries, threads and children. When the\n"
-               "recording ends, the program goes on untraced. Exits as the program does.\n",
+               "recording ends, the program goes on untraced. Exits as the program does.\n\n"
+               "  startup   each function's first call, in order\n"
+               "  calls     that, and the exact count of every caller-callee pair\n"
+               "  samples   call stacks at intervals of CPU time\n",
     .runs_program = true,
     .run = run,
 };

@@ -2,15 +2,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "symbols/demangle.h"
 
 #include <ctype.h>
-
-// The length of f in f.cold or f.cold.1, or 0.
-static size_t cold_parent_length(const char *name)
-{
-    const char *suffix = strstr(name, ".cold");
-    return suffix && (suffix[5] == '\0' || suffix[5] == '.') ? (size_t)(suffix - name) : 0;
-}
 
 struct homes homes_wanted(const char *const *names, const struct binary *build)
 {

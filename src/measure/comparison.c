@@ -67,7 +67,7 @@ static struct error *discover_files(struct contest *contest, size_t side)
     if (program)
         TRY(catalog_admit_program(&contestant->catalog, program));
 
-    bool traced = contest->plan->run_rules->selection.until || succeeded(tracer_check_allowed());
+    bool traced = contest->plan->run_rules->selection.until || succeeded(attach_check_allowed());
     if (!traced && contest->plan->is_cold && side == 0)
         warn("without ptrace the libraries cannot be found, so only the program is made cold");
     struct run_result first;

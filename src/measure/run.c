@@ -119,7 +119,7 @@ static struct error *explain_missed_mark(const struct run *run)
 {
     const struct run_rules *rules = run->plan->rules;
     if (rules->selection.until)
-        return catalog_until_missed(run->plan->catalog);
+        return catalog_mark_missed(run->plan->catalog);
     return error_hint(error_new("no line of its output matched `%s`", rules->ready.text),
                       "check the pattern, or raise --timeout");
 }

@@ -12,6 +12,10 @@
 
 #include <fnmatch.h>
 #include <limits.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+const char *const mode_names[] = {"startup", "calls", "samples", NULL};
 
 void selection_cleanup(struct selection *selection)
 {
@@ -45,10 +49,10 @@ static bool is_excluded(const struct selection *selection, const struct function
     return false;
 }
 
-static bool ends_run(const struct selection *selection, const struct function *function)
+static bool is_mark(const char *mark, const struct function *function)
 {
-    for (uint32_t i = 0; selection->until && i < function->name_count; i++)
-        if (name_is_meant_by(function->names[i], selection->until))
+    for (uint32_t i = 0; mark && i < function->name_count; i++)
+        if (name_is_meant_by(function->names[i], mark))
             return true;
     return false;
 }
@@ -76,34 +80,88 @@ static void add_segments(struct module *module, const struct elf_file *file)
                    ((struct code_segment){header.p_vaddr, header.p_offset, header.p_filesz}));
 }
 
-static void add_sites(struct catalog *catalog, struct module *module, const struct elf_file *file)
+bool catalog_counts_calls(const struct catalog *catalog)
 {
-    AUTO_FREE bool *trusted = trusted_functions(module->binary, file);
+    return catalog->profile && catalog->selection->mode == MODE_CALLS;
+}
+
+// Unwinders know a signal's return path by its very bytes.
+static bool must_stay_as_it_is(const struct function *function)
+{
+    return function->name_count && text_equal(function->names[0], "__restore_rt");
+}
+
+// Counting needs a breakpoint in each new process, to patch the function there too.
+static bool is_due(const struct catalog *catalog, const struct site *site)
+{
+    if (catalog->is_waiting)
+        return site->starts_window;
+    return site->ends_run ||
+           (site->is_watched && (!site->was_called || catalog_counts_calls(catalog)));
+}
+
+static void add_sites(struct catalog *catalog, struct module *module)
+{
+    const struct selection *selection = catalog->selection;
+    bool watches_all = catalog->profile && selection->mode != MODE_SAMPLES;
+    if (!watches_all && !selection->from && !selection->until)
+        return;
+    AUTO_FREE bool *trusted = trusted_functions(module->binary, &module->file);
     for (uint32_t i = 0; i < arrlenu(module->binary->functions); i++) {
         const struct function *function = &module->binary->functions[i];
+        module->distrusted += !trusted[i];
+        if (!trusted[i] || (catalog_counts_calls(catalog) && must_stay_as_it_is(function)))
+            continue;
         struct site site = {
             .address = function->start,
             .function = i,
             .original = cpu_breakpoint,
-            .ends_run = trusted[i] && ends_run(catalog->selection, function),
+            .is_watched = watches_all && !is_excluded(selection, function),
+            .starts_window = is_mark(selection->from, function),
+            .ends_run = is_mark(selection->until, function),
         };
+        site.is_due = is_due(catalog, &site);
+        catalog->has_from |= site.starts_window;
         catalog->has_until |= site.ends_run;
-        if (site.ends_run ||
-            (trusted[i] && catalog->profile && !is_excluded(catalog->selection, function)))
+        if (site.is_watched || site.starts_window || site.ends_run)
             arrput(module->sites, site);
     }
 }
 
-static void watch_if_wanted(struct catalog *catalog, struct module *module, const char *open_path)
+void catalog_open_window(struct catalog *catalog)
 {
-    CLEANUP(elf_file) struct elf_file file = {0};
-    if ((!catalog->profile && !catalog->selection->until) ||
-        !succeeded(elf_file_open(open_path, &file)) || !is_native(&file) ||
-        !is_wanted(catalog, module->path, &file) ||
-        !succeeded(binary_load(open_path, catalog->selection->symbols, &module->binary)))
+    catalog->is_waiting = false;
+    EACH (module, catalog->modules)
+        EACH (site, (*module)->sites)
+            site->is_due = is_due(catalog, site);
+}
+
+void catalog_need_symbols(const struct catalog *catalog, struct module *module)
+{
+    if (module->binary || !module->file.elf)
         return;
-    add_segments(module, &file);
-    add_sites(catalog, module, &file);
+    // By its descriptor if it has no path any more. A path lets a debug link be followed.
+    AUTO_FREE char *held = text_format("/proc/self/fd/%d", module->file.fd);
+    const char *path = path_same_file(held, module->path) ? module->path : held;
+    if (!succeeded(binary_load(path, catalog->selection->symbols, &module->binary)))
+        elf_file_cleanup(&module->file);
+}
+
+static void examine(struct catalog *catalog, struct module *module, const char *path)
+{
+    if ((!catalog->profile && !catalog->selection->until) ||
+        !succeeded(elf_file_open(path, &module->file)))
+        return;
+    if (is_native(&module->file)) {
+        add_segments(module, &module->file);
+        if (is_wanted(catalog, module->path, &module->file))
+            catalog_need_symbols(catalog, module);
+    }
+    module->is_own = module->binary != NULL;
+    if (module->is_own)
+        add_sites(catalog, module);
+    if (!module->segments || !catalog->profile || catalog->selection->mode == MODE_STARTUP)
+        elf_file_cleanup(&module->file);
 }
 
 static bool is_same_build(const struct stat *a, const struct stat *b)
@@ -125,6 +183,14 @@ static char *true_name(const char *path)
     return must_strndup(target, strlen(target) - (text_ends_with(target, mark) ? strlen(mark) : 0));
 }
 
+static struct module *add_module(struct catalog *catalog, char *path)
+{
+    struct module *module = must_calloc(1, sizeof *module);
+    *module = (struct module){.path = path, .profile_index = -1};
+    arrput(catalog->modules, module);
+    return module;
+}
+
 struct module *catalog_module(struct catalog *catalog, const char *path)
 {
     struct stat identity;
@@ -134,10 +200,25 @@ struct module *catalog_module(struct catalog *catalog, const char *path)
         if (is_same_build(&(*known)->identity, &identity))
             return *known;
 
-    struct module *module = must_calloc(1, sizeof *module);
-    *module = (struct module){.path = true_name(path), .identity = identity, .profile_index = -1};
-    watch_if_wanted(catalog, module, path);
-    arrput(catalog->modules, module);
+    struct module *module = add_module(catalog, true_name(path));
+    module->identity = identity;
+    examine(catalog, module, path);
+    return module;
+}
+
+struct module *catalog_vdso(struct catalog *catalog)
+{
+    static const char name[] = "[vdso]";
+    EACH (known, catalog->modules)
+        if (text_equal((*known)->path, name))
+            return *known;
+    const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    AUTO_CLOSE int copy = memfd_create(name, MFD_CLOEXEC);
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", copy);
+    struct module *module = add_module(catalog, must_strdup(name));
+    if (image && fd_write(copy, image, image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr)) &&
+        succeeded(elf_file_open(path, &module->file)))
+        add_segments(module, &module->file);
     return module;
 }
 
@@ -165,7 +246,7 @@ struct error *catalog_admit_program(struct catalog *catalog, const char *name)
                           "huddle records x86-64 Linux programs only");
     struct module *module = catalog_module(catalog, path);
     const struct selection *selection = catalog->selection;
-    if (!module || !module->binary || selection->allow_stripped || selection->modules)
+    if (!module || !module->is_own || selection->allow_stripped || selection->modules)
         return NULL;
     struct error *err = binary_need_symbols(module->binary);
     if (err && selection->symbols)
@@ -173,43 +254,77 @@ struct error *catalog_admit_program(struct catalog *catalog, const char *name)
     return err;
 }
 
+static void add_to_profile(struct profile *profile, struct module *module)
+{
+    const struct binary *binary = module->binary ? module->binary : &(struct binary){0};
+    size_t count = arrlenu(binary->functions);
+    module->profile_functions = must_calloc(count + 1, sizeof *module->profile_functions);
+    module->profile_index = profile_add_module(
+        profile, &(struct profile_module){module->path, binary->id, binary->code_size, count,
+                                          !module->is_own});
+}
+
+uint32_t catalog_function(struct catalog *catalog, struct module *module,
+                          const struct function *function)
+{
+    if (!module && !catalog->nowhere)
+        catalog->nowhere = add_module(catalog, must_strdup("[unknown]"));
+    module = module ? module : catalog->nowhere;
+    if (module->profile_index < 0)
+        add_to_profile(catalog->profile, module);
+    if (function && !function->name_count && !module->is_own) // nobody will name it later
+        function = NULL;
+
+    const struct function *functions = module->binary ? module->binary->functions : NULL;
+    uint32_t *index =
+        &module->profile_functions[function ? function - functions : arrlen(functions)];
+    if (*index == 0) {
+        const char *file = path_name(module->path);
+        AUTO_FREE char *name = function ? NULL : text_format(*file == '[' ? "%s" : "[%s]", file);
+        struct function unknown = {.names = (const char **)&name, .name_count = 1};
+        *index = 1 + profile_add_function(catalog->profile, (uint32_t)module->profile_index,
+                                          function ? function : &unknown);
+    }
+    return *index - 1;
+}
+
 void catalog_note_call(struct catalog *catalog, struct module *module, struct site *site,
                        pid_t thread, uint64_t time_ns)
 {
-    struct profile *profile = catalog->profile;
-    if (!profile || site->was_called)
+    if (!site->is_watched || site->was_called)
         return;
     site->was_called = true;
-    const struct binary *binary = module->binary;
-    if (module->profile_index < 0)
-        module->profile_index = profile_add_module(
-            profile, &(struct profile_module){module->path, binary->id, binary->code_size,
-                                              arrlenu(binary->functions)});
-    struct first_call call = {.thread = (uint32_t)thread, .time_ns = time_ns};
-    call.function = profile_add_function(profile, (uint32_t)module->profile_index,
-                                         &binary->functions[site->function]);
-    arrput(profile->first_calls, call);
+    site->is_due = is_due(catalog, site);
+    uint32_t function =
+        catalog_function(catalog, module, &module->binary->functions[site->function]);
+    arrput(catalog->profile->first_calls,
+           ((struct first_call){function, (uint32_t)thread, time_ns}));
+}
+
+void catalog_note_uncounted(struct catalog *catalog, struct module *module,
+                            const struct function *function, const char *reason)
+{
+    struct uncounted uncounted = {catalog_function(catalog, module, function), reason};
+    EACH (known, catalog->profile->uncounted)
+        if (known->function == uncounted.function)
+            return;
+    arrput(catalog->profile->uncounted, uncounted);
 }
 
 void catalog_cleanup(struct catalog *catalog)
 {
-    EACH (module, catalog->modules) {
-        free((*module)->path);
-        binary_free((*module)->binary);
-        arrfree((*module)->segments);
-        arrfree((*module)->sites);
-        free(*module);
-    }
+    EACH (module, catalog->modules)
+        module_free(*module);
     arrfree(catalog->modules);
     free(catalog->program);
 }
 
-struct error *catalog_until_missed(const struct catalog *catalog)
+struct error *catalog_mark_missed(const struct catalog *catalog)
 {
-    const char *until = catalog->selection->until;
-    if (catalog->has_until)
-        return error_hint(error_new("%s was never called", until),
+    const char *mark = catalog->is_waiting ? catalog->selection->from : catalog->selection->until;
+    if (catalog->is_waiting ? catalog->has_from : catalog->has_until)
+        return error_hint(error_new("%s was never called", mark),
                           "name a function that this run reaches, and that is not inlined");
-    return error_hint(error_new("none of the program's modules has a function %s", until),
+    return error_hint(error_new("none of the program's modules has a function %s", mark),
                       "look the name up with nm -C; for one in a system library, add --module");
 }

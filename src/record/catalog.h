@@ -4,47 +4,35 @@
 #pragma once
 
 #include "capture/profile.h"
+#include "record/module.h"
 
-#include <sys/stat.h>
+enum record_mode {
+    MODE_STARTUP,
+    MODE_CALLS,
+    MODE_SAMPLES,
+};
+extern const char *const mode_names[]; // NULL-terminated, in that order
 
 // The user's choices. The arrays may be NULL.
 struct selection {
+    enum record_mode mode;
     char **modules;      // system libraries to record too: paths, names or globs
     char **excluded;     // globs of function names to leave alone
     char **symbols;      // files and folders with debug files
+    const char *from;    // the function that opens the window, or NULL
     const char *until;   // the function that ends a run, or NULL
     bool allow_stripped; // record by address what has no symbols
 };
 void selection_cleanup(struct selection *selection);
 
-// A function's first byte.
-struct site {
-    uint64_t address; // at link time
-    uint32_t function;
-    uint8_t original; // learnt when first armed; until then the breakpoint itself
-    bool was_called;
-    bool ends_run;
-};
-
-struct code_segment {
-    uint64_t address, offset, size;
-};
-
-struct module {
-    char *path;
-    struct stat identity;
-    struct binary *binary;         // NULL unless it is watched
-    struct code_segment *segments; // array
-    struct site *sites;            // array, by address
-    int64_t profile_index;         // -1 until one of its functions is recorded
-};
-
 struct catalog {
     const struct selection *selection;
-    struct profile *profile; // gets first calls; if NULL, only `until` is watched
-    char *program;           // the user's by definition, wherever it is installed
-    struct module **modules; // array, in the order of loading
-    bool has_until;          // some module has that function
+    struct profile *profile;  // gets what is recorded; if NULL, only `until` is watched
+    bool is_waiting;          // for its window, so that only `from` is watched; set it first
+    char *program;            // the user's by definition, wherever it is installed
+    struct module **modules;  // array, in the order of loading
+    struct module *nowhere;   // stands for code outside any file
+    bool has_from, has_until; // some module has that function
 };
 
 // Fails if the program cannot be run, or ought to be recorded and cannot be.
@@ -53,9 +41,22 @@ MUST_USE struct error *catalog_admit_program(struct catalog *catalog, const char
 // The module in a file, which may be named through /proc; NULL if it is not a regular file.
 struct module *catalog_module(struct catalog *catalog, const char *path);
 
+// The kernel's own code in each process, which is the same in huddle.
+struct module *catalog_vdso(struct catalog *catalog);
+
+void catalog_open_window(struct catalog *catalog);
+bool catalog_counts_calls(const struct catalog *catalog);
+
+// Has the module's symbols at hand, even if it is not the user's.
+void catalog_need_symbols(const struct catalog *catalog, struct module *module);
+// The profile's index for one of a module's functions. Either may be NULL, for unknown code.
+uint32_t catalog_function(struct catalog *catalog, struct module *module,
+                          const struct function *function);
 void catalog_note_call(struct catalog *catalog, struct module *module, struct site *site,
                        pid_t thread, uint64_t time_ns);
+void catalog_note_uncounted(struct catalog *catalog, struct module *module,
+                            const struct function *function, const char *reason);
 void catalog_cleanup(struct catalog *catalog);
 
-// Says why a run did not reach `until`.
-MUST_USE struct error *catalog_until_missed(const struct catalog *catalog);
+// Says why a run did not reach `from`, or else `until`.
+MUST_USE struct error *catalog_mark_missed(const struct catalog *catalog);

@@ -3,13 +3,27 @@
 // Every `thread` here is a tracee that is stopped.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/bytes.h"
+
 #include <sys/types.h>
 
 extern const uint8_t cpu_breakpoint;
 extern const uint16_t cpu_elf_machine;
+
+// Registers by their DWARF numbers.
+enum {
+    REGISTER_FRAME = 6,
+    REGISTER_STACK = 7,
+    REGISTER_PC = 16,
+    REGISTER_COUNT,
+};
+struct registers {
+    uint64_t values[REGISTER_COUNT];
+};
+bool cpu_read_registers(pid_t thread, struct registers *out);
+// The registers to ask of perf events, and how to read them: REGISTER_COUNT numbers.
+extern const uint64_t cpu_perf_register_mask;
+struct registers cpu_perf_registers(struct reader *sample);
 
 // Where the breakpoint was, if the thread has just run into one.
 bool cpu_trap_address(pid_t thread, uint64_t *address);
@@ -29,13 +43,11 @@ void cpu_restart_interrupted_call(pid_t thread);
 uint64_t cpu_scratch_address(pid_t thread, size_t size);
 const void *cpu_find_system_call_instruction(const void *code, size_t size);
 
-// Sets the thread up to make the call through that instruction, runs `run`, and puts the
-// registers back.
-bool cpu_inject_system_call(pid_t thread, uint64_t instruction, const struct system_call *call,
+// Sets the thread up to make the call through that instruction, runs `run`, takes the result,
+// and puts the registers back.
+bool cpu_inject_system_call(pid_t thread, uint64_t instruction, struct system_call *call,
                             bool (*run)(pid_t thread));
 
-// Whether the bytes read as a whole function that a compiler could have written.
-bool cpu_looks_like_code(const uint8_t *bytes, size_t size);
 // Reports everything that could be the target of a direct call or jump, and so a few things more.
 void cpu_scan_branch_targets(const uint8_t *code, size_t size, uint64_t address,
                              void (*visit)(uint64_t target, void *context), void *context);

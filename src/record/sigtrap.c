@@ -1,24 +1,12 @@
 #include "record/sigtrap.h"
 
-#include <errno.h>
+#include "record/inject.h"
+
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 static const uint64_t trap_bit = 1ULL << (SIGTRAP - 1);
-
-static uint64_t get_mask(pid_t thread)
-{
-    uint64_t mask = 0;
-    ptrace(PTRACE_GETSIGMASK, thread, sizeof mask, &mask);
-    return mask;
-}
-
-static void set_mask(pid_t thread, uint64_t mask)
-{
-    ptrace(PTRACE_SETSIGMASK, thread, sizeof mask, &mask);
-}
 
 static bool is_ignored(const struct process *process)
 {
@@ -27,7 +15,7 @@ static bool is_ignored(const struct process *process)
 
 void sigtrap_read_mask(struct thread *thread)
 {
-    thread->blocks_trap = get_mask(thread->id) & trap_bit;
+    thread->blocks_trap = thread_signal_mask(thread->id) & trap_bit;
 }
 
 // The new action is read on the way in, since the old one may be written over it.
@@ -62,39 +50,24 @@ void sigtrap_forget_handler(struct process *process)
     }
 }
 
-// Runs the thread through one system call. If it dies meanwhile, that news is left in place.
-static bool run_system_call(pid_t thread)
+// Sets the action from what the tracer has, or the other way round.
+static bool exchange_action(struct thread *thread, int argument)
 {
-    int signal = 0;
-    for (int call_stops = 0; call_stops < 2;) {
-        siginfo_t stop = {0};
-        if (ptrace(PTRACE_SYSCALL, thread, 0, signal) != 0 ||
-            TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)thread, &stop, WEXITED | WNOWAIT | __WALL)) ||
-            stop.si_code != CLD_TRAPPED || stop.si_status >> 8 == PTRACE_EVENT_EXIT)
-            return false;
-        call_stops += stop.si_status == (SIGTRAP | 0x80);
-        signal = stop.si_status == SIGSTOP ? SIGSTOP : 0; // the one that cannot be blocked
-    }
-    return true;
+    struct process *process = thread->process;
+    struct system_call call = {SYS_rt_sigaction, {SIGTRAP, 0, 0, sizeof trap_bit}};
+    return inject_call_with(&process->space, thread->id, call, argument, &process->trap_action,
+                            sizeof process->trap_action) == 0;
+}
+
+void sigtrap_learn_action(struct thread *thread)
+{
+    exchange_action(thread, 2);
 }
 
 void sigtrap_restore_action(struct thread *thread)
 {
-    struct process *process = thread->process;
-    if (!process->trap_action_is_lost)
-        return;
-    uint64_t instruction = space_find_system_call(&process->space);
-    uint64_t scratch = cpu_scratch_address(thread->id, sizeof process->trap_action);
-    if (!instruction ||
-        !space_write(&process->space, scratch, &process->trap_action, sizeof process->trap_action))
-        return;
-
-    uint64_t mask = get_mask(thread->id);
-    set_mask(thread->id, UINT64_MAX);
-    struct system_call call = {SYS_rt_sigaction, {SIGTRAP, scratch, 0, sizeof mask}, 0};
-    if (cpu_inject_system_call(thread->id, instruction, &call, run_system_call))
-        process->trap_action_is_lost = false;
-    set_mask(thread->id, mask);
+    if (thread->process->trap_action_is_lost && exchange_action(thread, 1))
+        thread->process->trap_action_is_lost = false;
 }
 
 void sigtrap_repair_after_breakpoint(struct thread *thread)
@@ -103,7 +76,7 @@ void sigtrap_repair_after_breakpoint(struct thread *thread)
     if (!thread->blocks_trap && !is_ignored(process))
         return;
     if (thread->blocks_trap)
-        set_mask(thread->id, get_mask(thread->id) | trap_bit);
+        thread_set_signal_mask(thread->id, thread_signal_mask(thread->id) | trap_bit);
     process->trap_action_is_lost = process->trap_action.handler != (uintptr_t)SIG_DFL;
 
     // Ignoring a signal also discards it from every queue, and a thread that lost its breakpoint's
@@ -124,7 +97,7 @@ bool sigtrap_should_deliver(struct thread *thread, bool was_sent)
 
 bool sigtrap_is_queued(const struct thread *thread)
 {
-    if (get_mask(thread->id) & trap_bit)
+    if (thread_signal_mask(thread->id) & trap_bit)
         return false;
     siginfo_t queued;
     struct __ptrace_peeksiginfo_args next = {.nr = 1};
@@ -132,4 +105,11 @@ bool sigtrap_is_queued(const struct thread *thread)
         if (queued.si_signo == SIGTRAP)
             return true;
     return false;
+}
+
+bool sigtrap_is_outstanding(const struct thread *thread)
+{
+    siginfo_t stop = {0};
+    ptrace(PTRACE_GETSIGINFO, thread->id, 0, &stop);
+    return (stop.si_signo == SIGTRAP && stop.si_code == SI_KERNEL) || sigtrap_is_queued(thread);
 }

@@ -12,6 +12,8 @@ void sigtrap_read_mask(struct thread *thread);
 // Call as the thread enters and leaves rt_sigaction.
 void sigtrap_enter_sigaction(struct thread *thread);
 void sigtrap_leave_sigaction(struct thread *thread);
+// For a process that was running before it was traced.
+void sigtrap_learn_action(struct thread *thread);
 // Call on exec. Handlers are forgotten, but an ignored signal stays ignored.
 void sigtrap_forget_handler(struct process *process);
 
@@ -23,3 +25,5 @@ void sigtrap_restore_action(struct thread *thread);
 bool sigtrap_should_deliver(struct thread *thread, bool was_sent);
 // Whether the thread has run into a breakpoint and not yet reported it.
 bool sigtrap_is_queued(const struct thread *thread);
+// The same, or it has and the tracer has yet to deal with that.
+bool sigtrap_is_outstanding(const struct thread *thread);

@@ -4,19 +4,14 @@
 // has. That is what makes threads, fork and vfork simple.
 #pragma once
 
-#include "record/catalog.h"
-
-// A range of memory that holds a watched module's code.
-struct region {
-    uint64_t start, end;
-    uint64_t bias; // run-time address less link-time address
-    struct module *module;
-};
+#include "record/code_map.h"
+#include "record/cpu.h"
 
 struct space {
     pid_t pid;
     int memory;             // /proc/PID/mem, or -1 until needed
-    struct region *regions; // array
+    struct region *regions; // of the modules that have sites
+    uint64_t system_call;   // the address of such an instruction, once it is known
     bool is_disarmed;
 };
 
@@ -25,19 +20,16 @@ struct space space_forked(const struct space *parent, pid_t child);
 void space_cleanup(struct space *space);
 
 bool space_read(struct space *space, uint64_t address, void *bytes, size_t size);
+// As much of it as is mapped. Returns how much that is.
+size_t space_read_some(struct space *space, uint64_t address, void *bytes, size_t size);
 bool space_write(struct space *space, uint64_t address, const void *bytes, size_t size);
 
-struct mapping {
-    uint64_t start, end, offset;
-};
-// Arms the module's functions in a new executable mapping, but for those already called.
-void space_map(struct space *space, struct module *module, struct mapping mapping);
-// The same for all that a program has mapped as it starts.
-void space_map_program(struct space *space, struct catalog *catalog);
-void space_unmap(struct space *space, uint64_t start, uint64_t size);
+// Arms the sites that are due in a new region.
+void space_map(struct space *space, const struct region *region);
+void space_arm(struct space *space); // again, as more of them are due
 
-// If one of our breakpoints is at the address, or was, takes it out and returns its site.
-struct site *space_take_breakpoint(struct space *space, uint64_t address, struct module **module);
+// The site, if one of our breakpoints is at the address or was.
+struct site *space_breakpoint_at(const struct region *region, uint64_t address);
 void space_disarm(struct space *space);
 
 // The address of some system call instruction in the process, or 0.

@@ -12,25 +12,10 @@
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
-bool thread_is_cloning(const struct thread *thread)
-{
-    long number = thread->call.number;
-    return thread->in_call && (number == SYS_clone || number == SYS_clone3 || number == SYS_fork ||
-                               number == SYS_vfork);
-}
-
-static uint64_t clone_flags(struct thread *thread)
-{
-    uint64_t flags = thread->call.number == SYS_clone ? thread->call.arguments[0] : 0;
-    if (thread->call.number == SYS_clone3)
-        space_read(&thread->process->space, thread->call.arguments[0], &flags, sizeof flags);
-    return flags;
-}
-
 // A child inherits the breakpoints, and with them the need to be traced and written to.
 static bool child_would_be_out_of_reach(struct thread *thread)
 {
-    uint64_t flags = clone_flags(thread);
+    uint64_t flags = thread_clone_flags(thread);
     if (flags & CLONE_UNTRACED)
         return true;
     if ((flags & CLONE_THREAD) || !thread->process->space.regions)
@@ -76,7 +61,7 @@ static enum call_need enter(struct thread *thread)
         sigtrap_enter_sigaction(thread);
     // On the way in: afterwards another thread may already have mapped something new there.
     if (number == SYS_munmap)
-        space_unmap(&thread->process->space, thread->call.arguments[0], thread->call.arguments[1]);
+        process_unmap(thread->process, thread->call.arguments[0], thread->call.arguments[1]);
     if (number == SYS_ptrace || (thread_is_cloning(thread) && child_would_be_out_of_reach(thread)))
         return CALL_NEEDS_PROGRAM_FREE;
     if (number == SYS_execve && execs_privileged_program(thread))
@@ -94,13 +79,14 @@ static void leave_mmap(struct thread *thread, uint64_t start, struct catalog *ca
 {
     const uint64_t *arguments = thread->call.arguments;
     uint64_t size = arguments[1], protection = arguments[2], flags = arguments[3];
-    struct space *space = &thread->process->space;
-    space_unmap(space, start, size);
+    process_unmap(thread->process, start, size);
     if (catalog && (protection & PROT_EXEC) &&
         (flags & (MAP_TYPE | MAP_ANONYMOUS)) == MAP_PRIVATE) {
         AUTO_FREE char *file = text_format("/proc/%d/fd/%d", thread->id, (int)arguments[4]);
-        space_map(space, catalog_module(catalog, file),
-                  (struct mapping){start, start + size, arguments[5]});
+        struct region *regions = NULL;
+        code_map_add(&regions, catalog_module(catalog, file),
+                     (struct mapping){start, start + size, arguments[5]});
+        process_map(thread->process, regions);
     }
 }
 

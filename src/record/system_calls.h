@@ -16,5 +16,3 @@ enum call_need {
 
 // Call at each system call stop. New modules are armed unless `catalog` is NULL.
 enum call_need system_call_observe(struct thread *thread, struct catalog *catalog);
-
-bool thread_is_cloning(const struct thread *thread);

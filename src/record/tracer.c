@@ -1,9 +1,8 @@
 #include "record/tracer.h"
 
-#include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "record/affinity.h"
+#include "record/breakpoints.h"
 #include "record/sigtrap.h"
 #include "record/system_calls.h"
 
@@ -11,11 +10,6 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
-
-struct thread_map {
-    pid_t key;
-    struct thread *value;
-};
 
 // A new thread's first stop, when it comes before its parent's report of it.
 struct early_stop {
@@ -25,41 +19,20 @@ struct early_stop {
 
 struct tracer {
     struct catalog *catalog;
-    struct thread_map *threads;
+    struct crew crew;
+    struct breakpoints breakpoints;
+    struct tally tally;
+    struct stacks *stacks;
     struct early_stop *early_stops;
     struct affinity affinity;
     pid_t waiting_for_release; // stays stopped until the others are detached
-    double start_time, release_time;
-    bool reached_until, gave_way;
+    double start_time;
+    bool reached_from, reached_until, gave_way;
 };
 
-// Fork and exec both hand on what a process has set up for signals.
-static struct process *process_after(const struct process *earlier, struct space space)
+static struct tally *tally_of(struct tracer *tracer)
 {
-    struct process *process = must_calloc(1, sizeof *process);
-    process->space = space;
-    process->trap_action = earlier->trap_action;
-    process->trap_action_is_lost = earlier->trap_action_is_lost;
-    return process;
-}
-
-static struct thread *add_thread(struct tracer *tracer, pid_t id, struct process *process)
-{
-    struct thread *thread = must_calloc(1, sizeof *thread);
-    *thread = (struct thread){.id = id, .process = process};
-    process->thread_count++;
-    hmput(tracer->threads, id, thread);
-    return thread;
-}
-
-static void forget_thread(struct tracer *tracer, struct thread *thread)
-{
-    if (--thread->process->thread_count == 0) {
-        space_cleanup(&thread->process->space);
-        free(thread->process);
-    }
-    (void)hmdel(tracer->threads, thread->id);
-    free(thread);
+    return catalog_counts_calls(tracer->catalog) ? &tracer->tally : NULL;
 }
 
 static void detach(struct tracer *tracer, struct thread *thread)
@@ -67,7 +40,7 @@ static void detach(struct tracer *tracer, struct thread *thread)
     affinity_unpin(&tracer->affinity);
     // This fails only if the thread was killed, and then its exit is still to be reported.
     if (ptrace(PTRACE_DETACH, thread->id, 0, 0) == 0)
-        forget_thread(tracer, thread);
+        crew_forget(&tracer->crew, thread);
 }
 
 // A timed run has one breakpoint, and ends there. Once that is set, nothing else matters.
@@ -91,11 +64,13 @@ static void adopt(struct tracer *tracer, const struct thread *parent, pid_t id)
 {
     struct process *process = parent->process;
     if (tgkill(process->space.pid, id, 0) != 0 && errno == ESRCH) { // not one of its threads
-        process = process_after(parent->process, space_forked(&parent->process->space, id));
+        process = process_forked(parent->process, id, thread_clone_flags(parent) & CLONE_VM);
         if (!tracer_is_recording(tracer))
-            space_disarm(&process->space);
+            process_disarm(process);
     }
-    add_thread(tracer, id, process);
+    if (process->counter)
+        counter_expect_company(process->counter);
+    crew_add(&tracer->crew, id, process);
     int early_status = hmget(tracer->early_stops, id);
     if (hmdel(tracer->early_stops, id))
         tracer_handle(tracer, id, early_status);
@@ -112,7 +87,7 @@ static void on_clone(struct tracer *tracer, struct thread *thread)
 {
     pid_t child = event_subject(thread->id);
     // A child that was killed at once has come and gone already.
-    if (child && hmgeti(tracer->threads, child) < 0 &&
+    if (child && !crew_find(&tracer->crew, child) &&
         waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0)
         adopt(tracer, thread, child);
     resume(tracer, thread, 0);
@@ -121,19 +96,19 @@ static void on_clone(struct tracer *tracer, struct thread *thread)
 // Whichever thread calls exec takes over the id of the process's first.
 static void on_exec(struct tracer *tracer, pid_t id)
 {
-    struct thread *caller = hmget(tracer->threads, event_subject(id));
+    struct thread *caller = crew_find(&tracer->crew, event_subject(id));
     if (!caller)
         return;
-    struct process *process = process_after(caller->process, space_new(id));
+    struct process *process = process_new(id, caller->process, tally_of(tracer));
     sigtrap_forget_handler(process);
-    forget_thread(tracer, caller);
-    if (hmget(tracer->threads, id))
-        forget_thread(tracer, hmget(tracer->threads, id));
+    crew_forget(&tracer->crew, caller);
+    if (crew_find(&tracer->crew, id))
+        crew_forget(&tracer->crew, crew_find(&tracer->crew, id));
 
-    struct thread *thread = add_thread(tracer, id, process);
+    struct thread *thread = crew_add(&tracer->crew, id, process);
     sigtrap_read_mask(thread);
     if (tracer_is_recording(tracer))
-        space_map_program(&process->space, tracer->catalog);
+        process_map(process, code_map_of_process(id, tracer->catalog));
     resume(tracer, thread, 0);
 }
 
@@ -169,7 +144,10 @@ static void on_system_call(struct tracer *tracer, struct thread *thread)
 // An interrupt, a new thread's first stop, or job control.
 static void on_pause(struct tracer *tracer, struct thread *thread, int signal)
 {
-    bool is_job_control = signal != SIGTRAP;
+    bool is_job_control = thread->is_suspended = signal != SIGTRAP;
+    if (thread->owes_sample)
+        stacks_add_stopped(tracer->stacks, thread);
+    thread->owes_sample = false;
     if (!is_job_control)
         cpu_restart_interrupted_call(thread->id);
     bool has_trap_queued = sigtrap_is_queued(thread);
@@ -192,20 +170,13 @@ static void on_pause(struct tracer *tracer, struct thread *thread, int signal)
 
 static bool take_breakpoint(struct tracer *tracer, struct thread *thread)
 {
-    uint64_t address;
-    struct module *module;
-    struct site *site = cpu_trap_address(thread->id, &address)
-                            ? space_take_breakpoint(&thread->process->space, address, &module)
-                            : NULL;
-    if (!site)
-        return false;
-    cpu_jump(thread->id, address);
-    sigtrap_repair_after_breakpoint(thread);
-    if (tracer_is_recording(tracer)) {
-        catalog_note_call(tracer->catalog, module, site, thread->id, tracer_elapsed_ns(tracer));
-        tracer->reached_until |= site->ends_run;
-    }
-    return true;
+    uint64_t time_ns = (uint64_t)((clock_now() - tracer->start_time) * 1e9);
+    enum breakpoint kind = breakpoint_take(&tracer->breakpoints, thread, time_ns);
+    tracer->reached_from |= kind == BREAKPOINT_STARTS_WINDOW;
+    tracer->reached_until |= kind == BREAKPOINT_ENDS_RUN;
+    if (kind == BREAKPOINT_STARTS_WINDOW || kind == BREAKPOINT_ENDS_RUN)
+        ptrace(PTRACE_INTERRUPT, thread->id, 0, 0);
+    return kind != BREAKPOINT_FOREIGN;
 }
 
 // Returns the signal to deliver.
@@ -234,12 +205,12 @@ static void on_signal(struct tracer *tracer, struct thread *thread, int signal)
 
 static void dispatch(struct tracer *tracer, pid_t id, int status)
 {
-    struct thread *thread = hmget(tracer->threads, id);
+    struct thread *thread = crew_find(&tracer->crew, id);
     int event = status >> 16;
     if (!WIFSTOPPED(status)) {
         (void)hmdel(tracer->early_stops, id);
         if (thread)
-            forget_thread(tracer, thread);
+            crew_forget(&tracer->crew, thread);
     } else if (event == PTRACE_EVENT_EXEC) {
         on_exec(tracer, id);
     } else if (!thread) {
@@ -263,11 +234,10 @@ static void dispatch(struct tracer *tracer, pid_t id, int status)
 // A parent in vfork may be waiting for that very thread, so it is not waited for in turn.
 static void release_waiting_thread(struct tracer *tracer)
 {
-    for (ptrdiff_t i = 0; i < hmlen(tracer->threads); i++)
-        if (tracer->threads[i].key != tracer->waiting_for_release &&
-            !thread_is_cloning(tracer->threads[i].value))
+    EACH_THREAD (other, &tracer->crew)
+        if (other->id != tracer->waiting_for_release && !thread_is_cloning(other))
             return;
-    struct thread *thread = hmget(tracer->threads, tracer->waiting_for_release);
+    struct thread *thread = crew_find(&tracer->crew, tracer->waiting_for_release);
     tracer->waiting_for_release = 0;
     if (thread)
         detach(tracer, thread);
@@ -276,72 +246,75 @@ static void release_waiting_thread(struct tracer *tracer)
 void tracer_handle(struct tracer *tracer, pid_t id, int status)
 {
     // Not at other events, which come in the middle of the calls that hand a mask on.
-    if (WIFSTOPPED(status) && status >> 16 == 0 && hmgeti(tracer->threads, id) >= 0)
+    if (WIFSTOPPED(status) && status >> 16 == 0 && crew_find(&tracer->crew, id))
         affinity_note_stop(&tracer->affinity, id);
     dispatch(tracer, id, status);
     if (tracer->waiting_for_release)
         release_waiting_thread(tracer);
 }
 
+void tracer_open_window(struct tracer *tracer)
+{
+    breakpoints_arm_all(&tracer->breakpoints);
+    tracer->start_time = clock_now();
+}
+
+void tracer_ask_for_samples(struct tracer *tracer, struct stacks *stacks)
+{
+    tracer->stacks = stacks;
+    EACH_THREAD (thread, &tracer->crew)
+        if (!thread->in_call && !thread->is_suspended)
+            thread->owes_sample = ptrace(PTRACE_INTERRUPT, thread->id, 0, 0) == 0;
+}
+
+void tracer_publish(struct tracer *tracer)
+{
+    if (!tally_of(tracer))
+        return;
+    EACH_THREAD (thread, &tracer->crew)
+        if (thread->id == thread->process->space.pid)
+            counter_gather(thread->process->counter);
+    tally_publish(&tracer->tally);
+}
+
 void tracer_release(struct tracer *tracer)
 {
     if (!tracer_is_recording(tracer))
         return;
-    tracer->release_time = clock_now();
     affinity_forbid(&tracer->affinity);
-    for (ptrdiff_t i = 0; i < hmlen(tracer->threads); i++) {
-        struct thread *thread = tracer->threads[i].value;
-        space_disarm(&thread->process->space);
-        if (thread->id != tracer->waiting_for_release)
-            ptrace(PTRACE_INTERRUPT, thread->id, 0, 0);
-    }
+    breakpoints_remove_all(&tracer->breakpoints, tracer->waiting_for_release);
 }
 
-static struct error *explain_refusal(void)
+static struct tracer *tracer_new(struct catalog *catalog)
 {
-    struct error *err = error_errno("cannot trace the program: ptrace");
-    AUTO_FREE char *scope = file_read_small("/proc/sys/kernel/yama/ptrace_scope");
-    if (scope && *scope == '3')
-        return error_hint(err,
-                          "kernel.yama.ptrace_scope is 3; set it to 1 in /etc/sysctl.d and reboot");
-    if (scope && *scope == '2')
-        return error_hint(err, "allow it with: sudo sysctl kernel.yama.ptrace_scope=1");
-    return error_hint(err,
-                      "in a container, add --cap-add=SYS_PTRACE or allow ptrace in its seccomp "
-                      "profile; and do not run huddle under a debugger or strace -f");
+    struct tracer *tracer = must_calloc(1, sizeof *tracer);
+    *tracer = (struct tracer){
+        .catalog = catalog,
+        .breakpoints = {catalog, &tracer->crew},
+        .tally = {catalog},
+        .start_time = clock_now(),
+    };
+    // A run that is timed or sampled is scheduled as it would be without huddle.
+    if (!catalog->profile || catalog->selection->mode == MODE_SAMPLES)
+        affinity_forbid(&tracer->affinity);
+    return tracer;
 }
 
 struct error *tracer_attach(struct child *child, struct catalog *catalog, struct tracer **out)
 {
-    long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                   PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD |
-                   PTRACE_O_EXITKILL;
-    if (ptrace(PTRACE_SEIZE, child->pid, 0, options) != 0) {
-        struct error *err = explain_refusal();
-        child_abandon(child);
-        return err;
-    }
-
-    struct sigaction inherited;
-    sigaction(SIGTRAP, NULL, &inherited);
-    struct process huddle = {.trap_action.handler = (uintptr_t)inherited.sa_handler};
-
-    struct tracer *tracer = must_calloc(1, sizeof *tracer);
-    *tracer = (struct tracer){.catalog = catalog, .start_time = clock_now()};
-    if (!catalog->profile) // a timed run is scheduled as it would be without huddle
-        affinity_forbid(&tracer->affinity);
-    add_thread(tracer, child->pid, process_after(&huddle, space_new(child->pid)));
-    *out = tracer;
+    CLEANUP(tracer) struct tracer *tracer = tracer_new(catalog);
+    TRY(attach_to_child(child, &tracer->crew, tally_of(tracer)));
+    *out = TAKE(tracer);
     return NULL;
 }
 
-struct error *tracer_check_allowed(void)
+struct error *tracer_attach_running(pid_t pid, struct catalog *catalog, struct tracer **out)
 {
-    struct child child;
-    TRY(child_start(&(struct child_plan){.argv = (char *[]){"true", NULL}}, &child));
-    struct error *err = ptrace(PTRACE_SEIZE, child.pid, 0, 0) == 0 ? NULL : explain_refusal();
-    child_abandon(&child);
-    return err;
+    CLEANUP(tracer) struct tracer *tracer = tracer_new(catalog);
+    TRY(attach_to_running(pid, &tracer->crew, tally_of(tracer)));
+    process_map(crew_find(&tracer->crew, pid)->process, code_map_of_process(pid, catalog));
+    *out = TAKE(tracer);
+    return NULL;
 }
 
 void tracer_free(struct tracer *tracer)
@@ -349,21 +322,26 @@ void tracer_free(struct tracer *tracer)
     if (!tracer)
         return;
     affinity_unpin(&tracer->affinity);
-    while (hmlen(tracer->threads))
-        forget_thread(tracer, tracer->threads[0].value);
-    hmfree(tracer->threads);
+    crew_cleanup(&tracer->crew);
+    tracer_publish(tracer);
+    tally_cleanup(&tracer->tally);
     hmfree(tracer->early_stops);
     free(tracer);
 }
 
 bool tracer_is_recording(const struct tracer *tracer)
 {
-    return tracer->release_time == 0;
+    return !tracer->breakpoints.are_removed;
 }
 
 bool tracer_holds_threads(const struct tracer *tracer)
 {
-    return hmlen(tracer->threads) > 0;
+    return hmlen(tracer->crew.threads) > 0;
+}
+
+bool tracer_reached_from(const struct tracer *tracer)
+{
+    return tracer->reached_from;
 }
 
 bool tracer_reached_until(const struct tracer *tracer)
@@ -374,10 +352,4 @@ bool tracer_reached_until(const struct tracer *tracer)
 bool tracer_gave_way(const struct tracer *tracer)
 {
     return tracer->gave_way;
-}
-
-uint64_t tracer_elapsed_ns(const struct tracer *tracer)
-{
-    double end = tracer_is_recording(tracer) ? clock_now() : tracer->release_time;
-    return (uint64_t)((end - tracer->start_time) * 1e9);
 }

@@ -1,33 +1,38 @@
-// tracer.h: follows a program and all that it starts, and takes note of each first call.
+// tracer.h: follows a program and all that it starts.
 //
-// Every watched function begins with a breakpoint, which is taken out when it is first hit. The
-// tracer does no waiting of its own: its owner feeds it what waitpid reports.
+// Every watched function begins with a breakpoint. At the first hit that is taken out, or gives
+// way to a patch that counts. The tracer does no waiting of its own: its owner feeds it what
+// waitpid reports.
 #pragma once
 
-#include "base/child.h"
-#include "record/catalog.h"
+#include "record/attach.h"
+#include "record/stacks.h"
 
 struct tracer;
 
-// Takes hold of a child that is not yet released, or else abandons it. If huddle dies, so do the
-// tracees: their breakpoints would kill them anyway.
+// See attach.h. For a running process the catalog must be waiting for its window.
 MUST_USE struct error *tracer_attach(struct child *child, struct catalog *catalog,
                                      struct tracer **out);
-// Tries it on a child of its own.
-MUST_USE struct error *tracer_check_allowed(void);
-void tracer_free(struct tracer *tracer); // NULL is fine
+MUST_USE struct error *tracer_attach_running(pid_t pid, struct catalog *catalog,
+                                             struct tracer **out);
+void tracer_free(struct tracer *tracer); // NULL is fine; it completes the catalog's profile
 DEFINE_CLEANUP(tracer, tracer_free)
 
 // Deals with one event, and lets the thread go on. Events of untraced children are ignored.
 void tracer_handle(struct tracer *tracer, pid_t id, int status);
 
+void tracer_open_window(struct tracer *tracer);
+// Has each thread that is running its own code add a sample, at its next event.
+void tracer_ask_for_samples(struct tracer *tracer, struct stacks *stacks);
+// Brings the calls in the catalog's profile up to date.
+void tracer_publish(struct tracer *tracer);
 // Takes all breakpoints out and starts to detach, which takes some more events.
 void tracer_release(struct tracer *tracer);
 
 bool tracer_is_recording(const struct tracer *tracer);
 bool tracer_holds_threads(const struct tracer *tracer);
+// The owner must act on either before it waits again: the thread is held for no longer.
+bool tracer_reached_from(const struct tracer *tracer);
 bool tracer_reached_until(const struct tracer *tracer);
 // Whether it released the program because tracing got in its way.
 bool tracer_gave_way(const struct tracer *tracer);
-// The time since the program started, or until its release.
-uint64_t tracer_elapsed_ns(const struct tracer *tracer);

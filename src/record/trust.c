@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "record/cpu.h"
+#include "record/instruction.h"
 #include "symbols/unwind.h"
 
 enum {
@@ -44,11 +45,25 @@ static bool unwind_tables_are_usual(const struct review *review)
     return with > 0 && with * 4 >= without;
 }
 
+// Whether the bytes read as a whole function that a compiler could have written.
+static bool looks_like_code(const uint8_t *bytes, size_t size)
+{
+    bool has_ended = false;
+    struct instruction instruction;
+    for (size_t at = 0; at < size; at += instruction.size) {
+        if (!instruction_decode(bytes + at, size - at, at, &instruction))
+            return false;
+        if (instruction.flow != FLOW_PADDING)
+            has_ended = instruction.flow != FLOW_ON && instruction.flow != FLOW_BRANCH;
+    }
+    return has_ended;
+}
+
 static bool is_plausible(const struct function *function, uint64_t covered_to,
                          const struct elf_file *file)
 {
     const uint8_t *bytes = elf_file_bytes(file, function->start, function->size);
-    return function->start >= covered_to && bytes && cpu_looks_like_code(bytes, function->size);
+    return function->start >= covered_to && bytes && looks_like_code(bytes, function->size);
 }
 
 static size_t untrusted_run(const struct review *review, size_t first)

@@ -1,8 +1,6 @@
 #include "record/cpu.h"
 
-#include "base/bytes.h"
-
-#include <Zydis/Zydis.h>
+#include <asm/perf_regs.h>
 #include <elf.h>
 #include <errno.h>
 #include <string.h>
@@ -23,6 +21,30 @@ enum {
 
 const uint8_t cpu_breakpoint = 0xcc;
 const uint16_t cpu_elf_machine = EM_X86_64;
+
+const uint64_t cpu_perf_register_mask = ((2ULL << PERF_REG_X86_IP) - 1) | 0xffULL
+                                                                              << PERF_REG_X86_R8;
+
+bool cpu_read_registers(pid_t thread, struct registers *out)
+{
+    struct user_regs_struct regs;
+    if (ptrace(PTRACE_GETREGS, thread, 0, &regs) != 0)
+        return false;
+    *out = (struct registers){{regs.rax, regs.rdx, regs.rcx, regs.rbx, regs.rsi, regs.rdi, regs.rbp,
+                               regs.rsp, regs.r8, regs.r9, regs.r10, regs.r11, regs.r12, regs.r13,
+                               regs.r14, regs.r15, regs.rip}};
+    return true;
+}
+
+struct registers cpu_perf_registers(struct reader *sample)
+{
+    static const int dwarf_numbers[REGISTER_COUNT] = {0, 3, 2,  1,  4,  5,  6,  7, 16,
+                                                      8, 9, 10, 11, 12, 13, 14, 15};
+    struct registers registers;
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers.values[dwarf_numbers[i]] = read_uint(sample, 8);
+    return registers;
+}
 
 bool cpu_trap_address(pid_t thread, uint64_t *address)
 {
@@ -68,7 +90,7 @@ const void *cpu_find_system_call_instruction(const void *code, size_t size)
     return memmem(code, size, "\x0f\x05", 2);
 }
 
-bool cpu_inject_system_call(pid_t thread, uint64_t instruction, const struct system_call *call,
+bool cpu_inject_system_call(pid_t thread, uint64_t instruction, struct system_call *call,
                             bool (*run)(pid_t thread))
 {
     struct user_regs_struct saved;
@@ -84,44 +106,11 @@ bool cpu_inject_system_call(pid_t thread, uint64_t instruction, const struct sys
     regs.r10 = call->arguments[3];
     regs.r8 = call->arguments[4];
     regs.r9 = call->arguments[5];
-    return ptrace(PTRACE_SETREGS, thread, 0, &regs) == 0 && run(thread) &&
-           ptrace(PTRACE_SETREGS, thread, 0, &saved) == 0;
-}
-
-// Data decodes to instructions that no compiler emits.
-static bool is_outlandish(const ZydisDecodedInstruction *instruction, const uint8_t *bytes)
-{
-    bool is_zeros = instruction->length == 2 && bytes[0] == 0 && bytes[1] == 0;
-    bool is_privileged = (instruction->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) &&
-                         instruction->mnemonic != ZYDIS_MNEMONIC_HLT;
-    return is_zeros || is_privileged || instruction->meta.category == ZYDIS_CATEGORY_IO ||
-           instruction->meta.category == ZYDIS_CATEGORY_IOSTRINGOP ||
-           instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
-}
-
-static bool can_end_function(const ZydisDecodedInstruction *instruction)
-{
-    ZydisInstructionCategory category = instruction->meta.category;
-    return category == ZYDIS_CATEGORY_RET || category == ZYDIS_CATEGORY_UNCOND_BR ||
-           category == ZYDIS_CATEGORY_CALL || instruction->mnemonic == ZYDIS_MNEMONIC_UD2 ||
-           instruction->mnemonic == ZYDIS_MNEMONIC_HLT;
-}
-
-bool cpu_looks_like_code(const uint8_t *bytes, size_t size)
-{
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    bool has_ended = false;
-    ZydisDecodedInstruction instruction;
-    for (size_t at = 0; at < size; at += instruction.length) {
-        ZyanStatus status =
-            ZydisDecoderDecodeInstruction(&decoder, NULL, bytes + at, size - at, &instruction);
-        if (!ZYAN_SUCCESS(status) || is_outlandish(&instruction, bytes + at))
-            return false;
-        if (instruction.mnemonic != ZYDIS_MNEMONIC_NOP && bytes[at] != cpu_breakpoint) // padding
-            has_ended = can_end_function(&instruction);
-    }
-    return has_ended;
+    if (ptrace(PTRACE_SETREGS, thread, 0, &regs) != 0 || !run(thread) ||
+        ptrace(PTRACE_GETREGS, thread, 0, &regs) != 0)
+        return false;
+    call->result = (int64_t)regs.rax;
+    return ptrace(PTRACE_SETREGS, thread, 0, &saved) == 0;
 }
 
 void cpu_scan_branch_targets(const uint8_t *code, size_t size, uint64_t address,

@@ -48,3 +48,9 @@ bool name_is_meant_by(const char *name, const char *wanted)
     AUTO_FREE char *full = demangle(name);
     return text_equal(brief, wanted) || text_equal(full, wanted);
 }
+
+size_t cold_parent_length(const char *name)
+{
+    const char *suffix = strstr(name, ".cold");
+    return suffix && (suffix[5] == '\0' || suffix[5] == '.') ? (size_t)(suffix - name) : 0;
+}

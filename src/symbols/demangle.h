@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 // Both return heap strings; a name that is not mangled comes back as it is.
 char *demangle(const char *name);
@@ -10,3 +11,6 @@ char *demangle_without_parameters(const char *name);
 // Whether a user who typed `wanted` means the function with this linker name: that name itself,
 // or the demangled one with or without its parameters. A compiler's clone of it counts too.
 bool name_is_meant_by(const char *name, const char *wanted);
+
+// The length of f in f.cold or f.cold.1, or 0.
+size_t cold_parent_length(const char *name);

@@ -1,0 +1,104 @@
+#include "cli/record_summary.h"
+
+#include "base/path.h"
+#include "base/terminal.h"
+#include "base/text.h"
+
+enum {
+    UNCOUNTED_SHOWN = 5
+};
+
+static void warn_of_ending(const struct recording_plan *plan, const struct recording_result *result)
+{
+    const struct catalog *catalog = plan->catalog;
+    const struct selection *selection = catalog->selection;
+    if (result->gave_way)
+        warn("the recording ended early: the program uses ptrace itself, or shuts tracers out");
+    else if (catalog->is_waiting && !selection->from)
+        warn("the recording ended before its window opened, after %g s", plan->after);
+    else if (catalog->is_waiting ||
+             (selection->until && !result->reached_until && plan->seconds == 0))
+        warn_of(catalog_mark_missed(catalog));
+    if (result->left_running)
+        say("the program left processes running; to record them too, add --for or --until");
+}
+
+static void warn_of_modules(const struct catalog *catalog)
+{
+    EACH (held, catalog->modules) {
+        const struct module *module = *held;
+        if (module->profile_index < 0 || !module->is_own)
+            continue;
+        if (!module->binary->has_symbols)
+            warn("%s is stripped; to name all its functions, give --symbols here or to `huddle "
+                 "order`",
+                 path_short(module->path));
+        if (module->distrusted && catalog_counts_calls(catalog))
+            say("not counted: calls to %zu symbol%s of %s that may be data, or inside another "
+                "function",
+                module->distrusted, plural(module->distrusted), path_name(module->path));
+    }
+}
+
+static void warn_of_gaps(const struct profile *profile, const struct recording_result *result)
+{
+    size_t count = arrlenu(profile->uncounted);
+    for (size_t i = 0; i < MIN(count, UNCOUNTED_SHOWN); i++) {
+        const struct function *symbol = &profile->functions[profile->uncounted[i].function].symbol;
+        warn("not counted: calls to %s, as %s",
+             symbol->name_count ? symbol->names[0] : "a function", profile->uncounted[i].reason);
+    }
+    if (count > UNCOUNTED_SHOWN)
+        warn("not counted: calls to %zu more, which `huddle report` shows",
+             count - UNCOUNTED_SHOWN);
+    if (result->used_timer)
+        say("perf events are denied here, so the samples came from a timer, which is slower; "
+            "`sudo sysctl kernel.perf_event_paranoid=2` allows them");
+    if (result->lost_samples)
+        warn("%s samples were lost, as they came too fast; lower --rate",
+             text_count(result->lost_samples).text);
+}
+
+static void say_totals(const struct profile *profile, const char *output)
+{
+    uint64_t functions = arrlenu(profile->first_calls), samples = arrlenu(profile->samples);
+    uint64_t calls = 0, modules = 0;
+    EACH (call, profile->calls)
+        calls += call->count;
+    EACH (module, profile->modules)
+        modules += !module->is_foreign;
+    AUTO_FREE char *counted =
+        calls ? text_format("%s call%s to ", text_count(calls).text, plural(calls))
+              : must_strdup("");
+    if (samples)
+        say("recorded %s sample%s in %s", text_count(samples).text, plural(samples), output);
+    else
+        say("recorded %s%s function%s of %s module%s in %s", counted, text_count(functions).text,
+            plural(functions), text_count(modules).text, plural(modules), output);
+}
+
+static struct error *why_empty(const struct catalog *catalog)
+{
+    if (catalog->selection->mode == MODE_SAMPLES)
+        return error_hint(error_new("nothing was recorded: the program used too little CPU time"),
+                          "give it more work, or raise --rate");
+    EACH (module, catalog->modules)
+        if ((*module)->is_own)
+            return error_hint(error_new("nothing was recorded: none of your functions was called"),
+                              "record while the program is at work");
+    return error_hint(error_new("nothing was recorded: only system programs and libraries ran, "
+                                "and those have no symbols to go by"),
+                      "record a program that you built, or name a library with --module");
+}
+
+void record_summary_say(const struct recording_plan *plan, const struct recording_result *result)
+{
+    const struct catalog *catalog = plan->catalog;
+    warn_of_ending(plan, result);
+    warn_of_modules(catalog);
+    warn_of_gaps(catalog->profile, result);
+    if (!profile_is_empty(catalog->profile))
+        say_totals(catalog->profile, plan->output);
+    else if (!catalog->is_waiting)
+        warn_of(why_empty(catalog));
+}

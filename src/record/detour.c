@@ -1,0 +1,131 @@
+#include "record/detour.h"
+
+#include "base/array.h"
+
+struct chooser {
+    const struct step *steps;
+    size_t count;
+    bool may_take_neighbours;
+    bool *is_taken; // for each step
+    struct detour *detours;
+};
+
+static uint64_t start_of(const struct chooser *chooser, size_t step)
+{
+    return chooser->steps[step].instruction.address;
+}
+
+static uint64_t size_of(const struct chooser *chooser, size_t first, size_t end)
+{
+    return start_of(chooser, end - 1) + chooser->steps[end - 1].instruction.size -
+           start_of(chooser, first);
+}
+
+// Whether a step can be in one detour with the one before it.
+static bool joins_previous(const struct chooser *chooser, size_t at, bool may_be_target)
+{
+    const struct step *step = &chooser->steps[at], *previous = step - 1;
+    if (!chooser->may_take_neighbours || step->is_pinned || (step->is_target && !may_be_target))
+        return false;
+    if (step->is_dead)
+        return true;
+    // After a jump or a return may come a landing pad, which no jump gives away.
+    return step->instruction.is_movable && !step->is_doubtful && previous->instruction.is_movable &&
+           previous->instruction.flow != FLOW_CALL && (step_runs_on(previous) || step->is_target);
+}
+
+static bool grow(const struct chooser *chooser, struct detour *detour, size_t size, bool is_entry)
+{
+    while (size_of(chooser, detour->first, detour->end) < size) {
+        size_t next = detour->end;
+        bool can_take_next = next < chooser->count && !chooser->is_taken[next] &&
+                             joins_previous(chooser, next, is_entry);
+        bool can_take_previous = detour->first > 0 && !chooser->is_taken[detour->first - 1] &&
+                                 joins_previous(chooser, detour->first, false);
+        if (can_take_next && (chooser->steps[next].is_dead || !can_take_previous))
+            detour->end++;
+        else if (can_take_previous)
+            detour->first--;
+        else
+            return false;
+    }
+    return true;
+}
+
+static void take(struct chooser *chooser, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        chooser->is_taken[i] = true;
+}
+
+static bool find_island(struct chooser *chooser, struct detour *detour)
+{
+    uint64_t from = start_of(chooser, detour->first) + NEAR_JUMP_SIZE;
+    size_t first = detour->first - MIN(detour->first, NEAR_JUMP_REACH);
+    for (size_t at = first;
+         at < chooser->count && start_of(chooser, first) <= from + NEAR_JUMP_REACH; at++) {
+        if (!chooser->steps[at].is_dead || chooser->is_taken[at] ||
+            (at >= detour->first && at < detour->end) ||
+            start_of(chooser, first) + NEAR_JUMP_REACH < from) {
+            first = MIN(at + 1, chooser->count - 1);
+        } else if (size_of(chooser, first, at + 1) >= FAR_JUMP_SIZE) {
+            take(chooser, first, at + 1);
+            detour->island = start_of(chooser, first);
+            return true;
+        }
+    }
+    return false;
+}
+
+// A step that follows closely on another detour can become part of that one.
+static bool extend_earlier_detour(struct chooser *chooser, size_t step)
+{
+    size_t first = step;
+    while (first > 0 && joins_previous(chooser, first, false) && !chooser->is_taken[first - 1])
+        first--;
+    EACH (detour, chooser->detours) {
+        if (detour->end == first && joins_previous(chooser, first, false)) {
+            take(chooser, first, detour->end = step + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_detour(struct chooser *chooser, size_t step, bool is_entry)
+{
+    struct detour far = {step, step + 1, DETOUR_FAR}, near = {step, step + 1, DETOUR_NEAR};
+    struct detour chosen = {step, step + 1, DETOUR_TRAP};
+    if (grow(chooser, &far, FAR_JUMP_SIZE, is_entry))
+        chosen = far;
+    else if (extend_earlier_detour(chooser, step))
+        return;
+    else if (grow(chooser, &near, NEAR_JUMP_SIZE, is_entry) && find_island(chooser, &near))
+        chosen = near;
+    take(chooser, chosen.first, chosen.end);
+    arrput(chooser->detours, chosen);
+}
+
+struct detour *detours_choose(const struct listing *listing, bool has_entry)
+{
+    size_t count = arrlenu(listing->steps);
+    if (has_entry && (count == 0 || !listing->steps[0].instruction.is_movable))
+        return NULL;
+    AUTO_FREE bool *is_taken = must_calloc(count, sizeof *is_taken);
+    struct chooser chooser = {listing->steps, count, has_entry && listing->is_whole, is_taken};
+    uint64_t entry_end = listing->start;
+    if (has_entry) {
+        add_detour(&chooser, 0, true);
+        entry_end += size_of(&chooser, 0, chooser.detours[0].end);
+    }
+    for (size_t at = 0; at < count; at++) {
+        const struct step *step = &listing->steps[at];
+        uint64_t target = step->instruction.target;
+        bool is_aimed_anew =
+            step->destination != target || (target >= listing->start && target < entry_end);
+        if (!is_taken[at] && step_is_jump(step) && step->instruction.is_movable &&
+            (step->is_tail_call || is_aimed_anew))
+            add_detour(&chooser, at, false);
+    }
+    return chooser.detours;
+}

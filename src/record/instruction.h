@@ -1,0 +1,75 @@
+// instruction.h: reading machine code, and writing stubs that stand in for some of it. One file
+// implements it per CPU.
+//
+// Stubs change no register, no flag and nothing in the red zone, so they can stand anywhere.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    FAR_JUMP_SIZE = 5,
+    NEAR_JUMP_SIZE = 2,
+    NEAR_JUMP_REACH = 127,
+    LONGEST_PADDING = 63,
+};
+#define STUB_REACH (3ULL << 29) // how far from a module its stubs may be
+
+enum flow {
+    FLOW_ON,
+    FLOW_PADDING, // does nothing, and may never be reached
+    FLOW_CALL,
+    FLOW_BRANCH, // conditional
+    FLOW_JUMP,
+    FLOW_END,
+};
+
+struct instruction {
+    uint64_t address;
+    const uint8_t *bytes;
+    uint8_t size;
+    enum flow flow;
+    uint64_t target;    // of a direct call, jump or branch; otherwise 0
+    uint64_t reference; // an address that an operand names, or 0
+    bool is_movable;
+    bool adds_registers;             // as is done to an entry of a switch's table
+    uint8_t operand_at, relative_at; // for the CPU's own file
+};
+
+// False if the bytes are no instruction that a compiler would write.
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
+                        struct instruction *out);
+// Whether the call that ends at `end` is direct. Five bytes before it must be readable.
+bool instruction_ends_direct_call(const uint8_t *end);
+
+// Machine code being written.
+struct code {
+    uint8_t *bytes; // array
+    uint64_t address;
+    bool is_out_of_reach; // of something that it refers to
+};
+uint64_t code_end(const struct code *code);
+
+void code_add_jump(struct code *code, uint64_t target);
+// The instruction's equal, going to `target` if it is direct. A call pushes its own return address.
+void code_add_moved(struct code *code, const struct instruction *instruction, uint64_t target);
+// Opens a part that runs only if the branch would be taken. Returns the mark that closes it.
+size_t code_begin_if_taken(struct code *code, const struct instruction *branch);
+void code_end_if_taken(struct code *code, size_t mark);
+
+// Counts a passage, by the return address on the stack and, given an indirect jump, by its target.
+// `routines` is where code_add_routines() put them. Returns the site that the counts will name.
+uint32_t code_add_probe(struct code *code, uint64_t routines, const struct instruction *jump);
+struct count_table;
+void code_add_routines(struct code *code, const struct count_table *table);
+// They start out fit for one thread only, which is several times faster.
+void routines_make_atomic(uint8_t *routines);
+
+// A jump that can be aimed elsewhere while it is in use. Returns its address.
+uint64_t code_add_relay(struct code *code, uint64_t target);
+
+// These three overwrite the instruction at `bytes`, which runs at `address`.
+void patch_far_jump(uint8_t *bytes, uint64_t address, uint64_t target);
+void patch_near_jump(uint8_t *bytes, uint64_t address, uint64_t target);
+void patch_target(uint8_t *bytes, uint64_t address, uint64_t target); // of a relay or a far call

@@ -1,0 +1,66 @@
+#include "record/jump_tables.h"
+
+enum {
+    BLOCK_SIZE = 512, // a power of two, so that a block never reaches into another page
+    MOST_TABLE_BYTES = 1 << 20,
+};
+
+struct search {
+    const struct listing *jumper;
+    struct listing *pinned;
+    const struct module *module;
+    uint64_t bias;
+    struct space *space;
+    uint64_t block_start;
+    uint8_t block[BLOCK_SIZE];
+};
+
+// From the process, where the loader has filled in tables of addresses.
+static bool read_entry(struct search *search, uint64_t address, size_t size, uint64_t *out)
+{
+    uint64_t start = address / BLOCK_SIZE * BLOCK_SIZE;
+    if (address % size != 0 || (start != search->block_start &&
+                                !space_read(search->space, start, search->block, BLOCK_SIZE)))
+        return false;
+    search->block_start = start;
+    struct reader entry = reader_over(search->block + (address - start), size);
+    *out = (uint64_t)read_int(&entry, size);
+    return true;
+}
+
+static bool is_plausible(const struct search *search, uint64_t target)
+{
+    if (listing_holds(search->pinned, target))
+        return listing_step_at(search->pinned, target) != NULL;
+    // A case that cannot happen leads to the very end, and a rare one to a cold part.
+    const struct function *other = module_function_around(search->module, target - search->bias);
+    return target == search->pinned->end || listing_holds(search->jumper, target) ||
+           (other && (!other->name_count || cold_part_stem(other)));
+}
+
+static void try_table(struct search *search, uint64_t table, size_t entry_size, uint64_t base)
+{
+    uint64_t entry;
+    for (uint64_t at = table;
+         at < table + MOST_TABLE_BYTES && read_entry(search, at, entry_size, &entry) &&
+         is_plausible(search, base + entry);
+         at += entry_size)
+        if (listing_holds(search->pinned, base + entry))
+            listing_pin(search->pinned, base + entry);
+}
+
+void jump_tables_pin(const struct listing *jumper, struct listing *pinned,
+                     const struct module *module, uint64_t bias, struct space *space)
+{
+    bool jumps_indirectly = false;
+    EACH (step, jumper->steps)
+        jumps_indirectly |= step->instruction.flow == FLOW_JUMP && !step->instruction.target;
+    struct search search = {jumper, pinned, module, bias, space, UINT64_MAX};
+    EACH (step, jumps_indirectly ? jumper->steps : NULL) {
+        uint64_t table = step->instruction.reference;
+        if (table) {
+            try_table(&search, table, 4, table);
+            try_table(&search, table, 8, 0);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+// jump_tables.h: where can a function's indirect jumps land?
+//
+// Every address that the function names is tried as a table, of offsets and of addresses, for as
+// long as its entries lead into code. That finds a few places too many, which costs nothing.
+#pragma once
+
+#include "record/listing.h"
+#include "record/space.h"
+
+// Pins the steps of `pinned` that the tables of `jumper` lead to. The two may be the same.
+void jump_tables_pin(const struct listing *jumper, struct listing *pinned,
+                     const struct module *module, uint64_t bias, struct space *space);

@@ -1,0 +1,272 @@
+#include "record/patcher.h"
+
+#include "base/text.h"
+#include "record/jump_tables.h"
+
+#include <dwarf.h>
+
+static const struct function *function_of(const struct patcher *patcher, uint32_t index)
+{
+    return &patcher->module->binary->functions[index];
+}
+
+static uint32_t index_of(const struct patcher *patcher, const struct function *function)
+{
+    return (uint32_t)(function - patcher->module->binary->functions);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct cold_part *)a)->name, ((const struct cold_part *)b)->name);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void pin_jumps_of(struct patcher *patcher, const struct function *function)
+{
+    const uint8_t *bytes = elf_file_bytes(&patcher->module->file, function->start, function->size);
+    uint64_t start = function->start + patcher->bias;
+    arrput(patcher->pinned, start); // it may be a second entry of another function
+    struct instruction instruction;
+    for (size_t at = 0;
+         bytes && instruction_decode(bytes + at, function->size - at, start + at, &instruction);
+         at += instruction.size)
+        if (instruction.target &&
+            !module_site_at(patcher->module, instruction.target - patcher->bias))
+            arrput(patcher->pinned, instruction.target);
+}
+
+static void survey(struct patcher *patcher)
+{
+    const struct site *site = patcher->module->sites, *end = site + arrlen(patcher->module->sites);
+    EACH (function, patcher->module->binary->functions) {
+        bool has_site = site < end && site->address == function->start;
+        if (!has_site || !site->is_watched)
+            pin_jumps_of(patcher, function);
+        else if (cold_part_stem(function))
+            arrput(patcher->cold_parts, ((struct cold_part){function->names[0], site->function}));
+        site += has_site;
+    }
+    SORT(patcher->cold_parts, by_name);
+    SORT(patcher->pinned, ascending);
+}
+
+struct patcher *patcher_new(struct space *space, pid_t thread, const struct region *region)
+{
+    struct patcher *patcher = must_calloc(1, sizeof *patcher);
+    *patcher = (struct patcher){.module = region->module, .bias = region->bias};
+    patcher->failure = annex_create(space, thread, region, &patcher->annex);
+    survey(patcher);
+    return patcher;
+}
+
+void patcher_free(struct patcher *patcher)
+{
+    for (ptrdiff_t i = 0; i < hmlen(patcher->patches); i++) {
+        if (patcher->patches[i].value)
+            patch_cleanup(patcher->patches[i].value);
+        free(patcher->patches[i].value);
+    }
+    annex_cleanup(&patcher->annex);
+    hmfree(patcher->patches);
+    hmfree(patcher->relays);
+    arrfree(patcher->cold_parts);
+    arrfree(patcher->pinned);
+    arrfree(patcher->gathered);
+    free(patcher);
+}
+
+const struct patch *patcher_patch_at(struct patcher *patcher, uint64_t address)
+{
+    const struct site *sites = patcher->module->sites;
+    size_t after = LOWER_BOUND(i, arrlenu(sites), sites[i].address <= address - patcher->bias);
+    return after ? hmget(patcher->patches, sites[after - 1].function) : NULL;
+}
+
+// The bytes from a site to the next, but no more than the function and its padding.
+static size_t room_of(const struct patcher *patcher, const struct site *site)
+{
+    const struct function *function = function_of(patcher, site->function);
+    const struct function *last = &arrlast(patcher->module->binary->functions);
+    uint64_t end = function->start + function->size;
+    if (function < last && function[1].start >= end && function[1].start - end <= LONGEST_PADDING)
+        end = function[1].start;
+    if (site < &arrlast(patcher->module->sites))
+        end = MIN(end, site[1].address);
+    return end - function->start;
+}
+
+static bool read_listing(struct patcher *patcher, struct space *space, uint32_t index,
+                         struct listing *out)
+{
+    const struct function *function = function_of(patcher, index);
+    const struct site *site = module_site_at(patcher->module, function->start);
+    uint64_t start = function->start + patcher->bias;
+    size_t room = site && site->is_watched ? room_of(patcher, site) : 0;
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    if (!room || !space_read(space, start, arraddnptr(bytes, room), room))
+        return false;
+    bytes[0] = site->original;
+    *out = listing_of(TAKE(bytes), MIN(function->size, room), start);
+
+    const uint64_t *pinned = patcher->pinned;
+    for (size_t at = LOWER_BOUND(i, arrlenu(pinned), pinned[i] <= start);
+         at < arrlenu(pinned) && pinned[at] < start + room; at++)
+        listing_pin(out, pinned[at]);
+    return true;
+}
+
+static uint32_t *cold_parts_of(const struct patcher *patcher, const struct function *function)
+{
+    const struct cold_part *parts = patcher->cold_parts;
+    uint32_t *found = NULL;
+    for (uint32_t n = 0; parts && n < function->name_count; n++) {
+        AUTO_FREE char *prefix = text_format("%s.cold", function->names[n]);
+        for (size_t at = LOWER_BOUND(i, arrlenu(parts), strcmp(parts[i].name, prefix) < 0);
+             at < arrlenu(parts) && text_starts_with(parts[at].name, prefix); at++)
+            arrput(found, parts[at].function);
+    }
+    return found;
+}
+
+// A tail call leaves nothing of its function on the stack.
+static bool has_frame_at(struct patcher *patcher, uint64_t address)
+{
+    AUTO_FREE Dwarf_Frame *frame = module_frame_at(patcher->module, address - patcher->bias);
+    Dwarf_Op *rule;
+    size_t count;
+    return frame && dwarf_frame_cfa(frame, &rule, &count) == 0 && count == 1 &&
+           rule->atom == DW_OP_bregx && (rule->number != REGISTER_STACK || rule->number2 != 8);
+}
+
+static bool may_be_tail_call(struct patcher *patcher, const struct listing *listing,
+                             const struct step *jump)
+{
+    uint64_t target = jump->instruction.target, linked = target - patcher->bias;
+    if (!target)
+        return !(jump > listing->steps && jump[-1].instruction.adds_registers) &&
+               !has_frame_at(patcher, jump->instruction.address);
+    return !listing_holds(listing, target) && // what is in no function is the PLT
+           (module_counts_entry(patcher->module, linked) ||
+            !module_function_around(patcher->module, linked));
+}
+
+// A function too small for a jump traps at every call. So direct calls go by way of a relay,
+// which is aimed straight at its stub from the first call on.
+static uint64_t relay_for(struct patcher *patcher, struct code *code, uint64_t target)
+{
+    const struct site *site = module_site_at(patcher->module, target - patcher->bias);
+    if (!site || room_of(patcher, site) >= FAR_JUMP_SIZE ||
+        !module_counts_entry(patcher->module, site->address))
+        return target;
+    if (hmgeti(patcher->relays, target) < 0)
+        hmput(patcher->relays, target, code_add_relay(code, target));
+    return hmget(patcher->relays, target);
+}
+
+static void aim_steps(struct patcher *patcher, struct listing *listing, struct code *code,
+                      uint32_t **companions)
+{
+    EACH (step, listing->steps) {
+        uint64_t target = step->instruction.target;
+        step->is_tail_call = step_is_jump(step) && may_be_tail_call(patcher, listing, step);
+        if (!target || step->is_doubtful || listing_holds(listing, target))
+            continue;
+        const struct function *other =
+            module_function_around(patcher->module, target - patcher->bias);
+        if (other && other->start + patcher->bias != target) {
+            const struct patch *patch = patcher_patch_at(patcher, target);
+            uint64_t moved = patch ? relocated(patch->moved, target) : 0;
+            step->destination = moved ? moved : target;
+            size_t at = LOWER_BOUND(i, arrlenu(patcher->pinned), patcher->pinned[i] < target);
+            if (!patch)
+                arrins(patcher->pinned, at, target);
+            arrput(*companions, index_of(patcher, other));
+        } else if (other && other->size < FAR_JUMP_SIZE) {
+            step->destination = relay_for(patcher, code, target);
+        }
+    }
+}
+
+static struct patch *make_patch(struct patcher *patcher, struct space *space, uint32_t index)
+{
+    CLEANUP(listing) struct listing listing = {0};
+    if (patcher->failure || !read_listing(patcher, space, index, &listing))
+        return NULL;
+    const struct function *function = function_of(patcher, index);
+    struct patch *patch = must_calloc(1, sizeof *patch);
+    patch->companions = cold_parts_of(patcher, function);
+    jump_tables_pin(&listing, &listing, patcher->module, patcher->bias, space);
+    EACH (part, patch->companions) {
+        CLEANUP(listing) struct listing cold = {0};
+        if (read_listing(patcher, space, *part, &cold))
+            jump_tables_pin(&cold, &listing, patcher->module, patcher->bias, space);
+    }
+
+    struct stub_writer writer = annex_writer(&patcher->annex);
+    aim_steps(patcher, &listing, &writer.code, &patch->companions);
+    bool is_made = patch_make(&listing, index, !cold_part_stem(function), &writer, patch);
+    if (!annex_commit(&patcher->annex, &writer))
+        patcher->failure = "there was no room left for stubs";
+    if (is_made && !patcher->failure)
+        return patch;
+    patch_cleanup(patch);
+    free(patch);
+    return NULL;
+}
+
+const struct patch *patcher_prepare(struct patcher *patcher, struct space *space, uint32_t function)
+{
+    if (hmgeti(patcher->patches, function) >= 0)
+        return hmget(patcher->patches, function);
+    struct patch *patch = make_patch(patcher, space, function);
+    hmput(patcher->patches, function, patch);
+    EACH (companion, patch ? patch->companions : NULL)
+        patcher_prepare(patcher, space, *companion);
+    return patch;
+}
+
+static void write_all_but_entries(struct patcher *patcher, struct space *space, uint32_t function)
+{
+    AUTO_ARRAY uint32_t *functions = NULL;
+    arrput(functions, function);
+    for (size_t next = 0; next < arrlenu(functions); next++) {
+        const struct patch *patch = hmget(patcher->patches, functions[next]);
+        if (!patch)
+            continue;
+        space_write(space, patch->start + 1, patch->patched + 1, arrlenu(patch->patched) - 1);
+        EACH (companion, patch->companions) {
+            bool is_new = true;
+            EACH (known, functions)
+                is_new &= *known != *companion;
+            if (is_new)
+                arrput(functions, *companion);
+        }
+    }
+}
+
+// The breakpoint goes last, since it is all that keeps other threads out meanwhile.
+void patcher_apply(struct patcher *patcher, struct space *space, uint32_t function, bool is_alone)
+{
+    const struct patch *patch = hmget(patcher->patches, function);
+    bool at_once = is_alone && !patch->companions;
+    if (!at_once)
+        write_all_but_entries(patcher, space, function);
+    space_write(space, patch->start, patch->patched, at_once ? arrlenu(patch->patched) : 1);
+
+    uint64_t relay = hmget(patcher->relays, patch->start);
+    if (relay && patch->entry && !patcher->failure)
+        patch_target(patcher->annex.memory + (relay - patcher->annex.address), relay, patch->entry);
+}
+
+void patcher_remove(const struct patcher *patcher, struct space *space)
+{
+    for (ptrdiff_t i = 0; i < hmlen(patcher->patches); i++) {
+        const struct patch *patch = patcher->patches[i].value;
+        if (patch)
+            space_write(space, patch->start, patch->original, arrlenu(patch->original));
+    }
+}

@@ -1,0 +1,239 @@
+#include "record/recorder.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "capture/capture.h"
+#include "record/sampler.h"
+#include "record/tracer.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+// The capture is saved as it grows, in case huddle itself is killed.
+static const double least_checkpoint_seconds = 1, most_checkpoint_share = 0.02;
+enum {
+    PERIODS_PER_DRAIN = 8
+};
+
+struct recorder {
+    const struct recording_plan *plan;
+    struct tracer *tracer;   // NULL if the sampler is enough
+    struct sampler *sampler; // NULL unless perf events are used
+    struct stacks stacks;
+    double opened, closed;                              // the window; 0 until then
+    double open_time, close_time, tick_time, save_time; // deadlines
+};
+
+static bool takes_samples(const struct recorder *recorder)
+{
+    return recorder->plan->catalog->selection->mode == MODE_SAMPLES;
+}
+
+static struct recorder *recorder_new(const struct recording_plan *plan, pid_t pid, bool from_exec)
+{
+    // Each process or sampled thread takes descriptors. The program keeps its own limit.
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+
+    struct recorder *recorder = must_calloc(1, sizeof *recorder);
+    *recorder = (struct recorder){
+        .plan = plan,
+        .stacks = {plan->catalog, 1000000000 / plan->rate, UINT64_MAX, UINT64_MAX},
+        .close_time = NO_DEADLINE,
+        .tick_time = NO_DEADLINE,
+        .save_time = NO_DEADLINE,
+    };
+    if (takes_samples(recorder)) {
+        recorder->sampler = sampler_start(pid, from_exec, &recorder->stacks);
+        recorder->tick_time = clock_now();
+    }
+    return recorder;
+}
+
+static bool needs_tracer(const struct recorder *recorder)
+{
+    const struct selection *selection = recorder->plan->catalog->selection;
+    return !recorder->sampler || selection->from || selection->until;
+}
+
+static void open_window(struct recorder *recorder)
+{
+    struct catalog *catalog = recorder->plan->catalog;
+    if (catalog->is_waiting && recorder->tracer)
+        tracer_open_window(recorder->tracer);
+    catalog->is_waiting = false;
+    recorder->opened = clock_now();
+    recorder->stacks.start_ns = clock_now_ns();
+    recorder->open_time = NO_DEADLINE;
+    recorder->close_time = deadline_after(recorder->plan->seconds);
+    recorder->save_time = deadline_after(least_checkpoint_seconds);
+}
+
+static void begin(struct recorder *recorder)
+{
+    recorder->open_time = deadline_after(recorder->plan->after);
+    if (recorder->plan->after == 0 && !recorder->plan->catalog->selection->from)
+        open_window(recorder);
+}
+
+struct error *recorder_start(const struct recording_plan *plan, struct child *child,
+                             struct recorder **out)
+{
+    CLEANUP(recorder) struct recorder *recorder = recorder_new(plan, child->pid, true);
+    if (needs_tracer(recorder))
+        TRY(tracer_attach(child, plan->catalog, &recorder->tracer));
+    begin(recorder);
+    *out = TAKE(recorder);
+    return NULL;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    tracer_free(recorder->tracer);
+    sampler_free(recorder->sampler);
+    stacks_cleanup(&recorder->stacks);
+    free(recorder);
+}
+
+void recorder_stop(struct recorder *recorder)
+{
+    if (recorder->closed)
+        return;
+    recorder->closed = clock_now();
+    recorder->stacks.end_ns = clock_now_ns();
+    recorder->open_time = recorder->close_time = NO_DEADLINE;
+    recorder->tick_time = recorder->save_time = NO_DEADLINE;
+    if (recorder->tracer)
+        tracer_release(recorder->tracer);
+}
+
+static struct error *save(struct recorder *recorder)
+{
+    struct profile *profile = recorder->plan->catalog->profile;
+    if (recorder->tracer)
+        tracer_publish(recorder->tracer);
+    if (recorder->sampler)
+        sampler_drain(recorder->sampler);
+    double end = recorder->closed ? recorder->closed : clock_now();
+    profile->duration_ns = recorder->opened ? (uint64_t)((end - recorder->opened) * 1e9) : 0;
+    return capture_write(recorder->plan->output, profile);
+}
+
+static void save_checkpoint(struct recorder *recorder)
+{
+    const char *output = recorder->plan->output;
+    double start = clock_now();
+    if (path_is_file(output) || !path_exists(output)) // a pipe takes one capture only
+        error_free(save(recorder));
+    recorder->save_time = deadline_after(
+        fmax(least_checkpoint_seconds, (clock_now() - start) / most_checkpoint_share));
+}
+
+static void tick(struct recorder *recorder)
+{
+    double period = (double)recorder->stacks.period_ns * 1e-9;
+    if (recorder->sampler)
+        sampler_drain(recorder->sampler);
+    else if (recorder->opened)
+        tracer_ask_for_samples(recorder->tracer, &recorder->stacks);
+    period *= recorder->sampler ? PERIODS_PER_DRAIN : 1;
+    recorder->tick_time = fmax(recorder->tick_time + period, clock_now() + period / 2);
+}
+
+static void on_deadline(struct recorder *recorder)
+{
+    double now = clock_now();
+    if (now >= recorder->open_time)
+        open_window(recorder);
+    if (now >= recorder->close_time)
+        recorder_stop(recorder);
+    if (now >= recorder->tick_time)
+        tick(recorder);
+    if (now >= recorder->save_time)
+        save_checkpoint(recorder);
+}
+
+static void on_tracee_event(struct recorder *recorder, const struct child_event *event)
+{
+    struct tracer *tracer = recorder->tracer;
+    tracer_handle(tracer, event->pid, event->status);
+    if (tracer_reached_from(tracer) && !recorder->opened && !recorder->closed)
+        open_window(recorder);
+    if (tracer_reached_until(tracer) || tracer_gave_way(tracer))
+        recorder_stop(recorder);
+}
+
+struct child_event recorder_next_event(struct recorder *recorder, double deadline)
+{
+    deadline = fmin(fmin(deadline, recorder->open_time),
+                    fmin(recorder->close_time, fmin(recorder->tick_time, recorder->save_time)));
+    struct child_event event = child_next_event(&(struct child_watch){
+        -1, deadline, recorder_is_tracing(recorder) && !takes_samples(recorder)});
+    if (event.kind == CHILD_NONE_LEFT && !recorder->tracer && !recorder_is_done(recorder)) {
+        signals_sleep(-1, deadline); // what is sampled need not be huddle's child
+        event.kind = CHILD_DEADLINE;
+    }
+    if (event.kind == CHILD_DEADLINE)
+        on_deadline(recorder);
+    else if (event.kind == CHILD_CHANGED && recorder->tracer)
+        on_tracee_event(recorder, &event);
+    return event;
+}
+
+bool recorder_is_recording(const struct recorder *recorder)
+{
+    return !recorder->closed;
+}
+
+bool recorder_is_tracing(const struct recorder *recorder)
+{
+    return recorder->tracer && tracer_holds_threads(recorder->tracer);
+}
+
+bool recorder_is_done(const struct recorder *recorder)
+{
+    if (recorder->tracer)
+        return !tracer_holds_threads(recorder->tracer);
+    return recorder->closed || sampler_is_over(recorder->sampler);
+}
+
+struct error *recorder_finish(struct recorder *recorder, struct recording_result *out)
+{
+    recorder_stop(recorder);
+    struct error *err = save(recorder);
+    out->reached_until = recorder->tracer && tracer_reached_until(recorder->tracer);
+    out->gave_way = recorder->tracer && tracer_gave_way(recorder->tracer);
+    out->used_timer = takes_samples(recorder) && !recorder->sampler;
+    out->lost_samples = recorder->sampler ? sampler_lost(recorder->sampler) : 0;
+    return err;
+}
+
+struct error *record_running(const struct recording_plan *plan, pid_t pid,
+                             struct recording_result *out)
+{
+    // Whatever would end or stop huddle ends the recording, or it would take the program along.
+    signals_catch_interrupts();
+    signal_catch(SIGQUIT);
+    signal_catch(SIGTSTP);
+    signals_watch_children();
+    CLEANUP(recorder) struct recorder *recorder = recorder_new(plan, pid, false);
+    if (needs_tracer(recorder))
+        TRY(tracer_attach_running(pid, plan->catalog, &recorder->tracer));
+    begin(recorder);
+    if (plan->seconds == 0 && !plan->catalog->selection->until)
+        say("recording process %d until it ends, or you press Ctrl-C", pid);
+
+    struct caught_signal caught;
+    while (!recorder_is_done(recorder) &&
+           recorder_next_event(recorder, NO_DEADLINE).kind != CHILD_NONE_LEFT)
+        if (signal_take(&caught))
+            recorder_stop(recorder);
+    while (signal_take(&caught))
+        continue;
+    return recorder_finish(recorder, out);
+}

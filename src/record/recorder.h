@@ -1,0 +1,44 @@
+// recorder.h: one recording in any mode, from the opening of its window to the saved capture.
+#pragma once
+
+#include "base/child.h"
+#include "record/catalog.h"
+
+struct recording_plan {
+    struct catalog *catalog; // with the profile to fill
+    double after;            // seconds until the window opens; 0 for at once, or at `from`
+    double seconds;          // how long it stays open; 0 for no limit
+    uint64_t rate;           // samples in a second of CPU time
+    const char *output;      // the capture, written as soon as the recording ends
+};
+
+struct recording_result {
+    int status; // the program's, as from waitpid
+    bool reached_until;
+    bool gave_way;     // see tracer_gave_way()
+    bool left_running; // the program's children outlived it
+    bool used_timer;   // for want of perf events
+    uint64_t lost_samples;
+};
+
+struct recorder;
+
+// Takes hold of a child that is not yet released, or else abandons it.
+MUST_USE struct error *recorder_start(const struct recording_plan *plan, struct child *child,
+                                      struct recorder **out);
+void recorder_free(struct recorder *recorder); // NULL is fine
+DEFINE_CLEANUP(recorder, recorder_free)
+
+// Waits for the next event, or until the deadline, and does the recorder's share of the work.
+struct child_event recorder_next_event(struct recorder *recorder, double deadline);
+// Closes the window. Letting the program go takes some more events.
+void recorder_stop(struct recorder *recorder);
+
+bool recorder_is_recording(const struct recorder *recorder); // or waiting to
+bool recorder_is_tracing(const struct recorder *recorder);
+bool recorder_is_done(const struct recorder *recorder); // nothing is left to record or let go
+MUST_USE struct error *recorder_finish(struct recorder *recorder, struct recording_result *out);
+
+// All of that for a process that is running, and that goes on afterwards.
+MUST_USE struct error *record_running(const struct recording_plan *plan, pid_t pid,
+                                      struct recording_result *out);

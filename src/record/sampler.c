@@ -1,0 +1,102 @@
+#include "record/sampler.h"
+
+#include "base/clock.h"
+#include "record/perf_rings.h"
+
+struct sampler {
+    struct perf_rings *rings;
+    struct stacks *stacks;
+    struct process_map {
+        pid_t key;
+        struct region *value;
+    } * maps;
+    uint64_t lost;
+};
+
+static void set_map(struct sampler *sampler, pid_t pid, struct region *map)
+{
+    struct region *old = hmget(sampler->maps, pid);
+    arrfree(old);
+    hmput(sampler->maps, pid, map);
+}
+
+struct sampler *sampler_start(pid_t pid, bool from_exec, struct stacks *stacks)
+{
+    // Reading symbols takes long enough to fill the rings, so what can be read is read first.
+    struct region *early = from_exec ? NULL : code_map_of_process(pid, stacks->catalog);
+    arrfree(early);
+    struct perf_rings *rings = perf_rings_open(pid, from_exec, stacks->period_ns);
+    if (!rings)
+        return NULL;
+    struct sampler *sampler = must_calloc(1, sizeof *sampler);
+    *sampler = (struct sampler){rings, stacks};
+    set_map(sampler, pid, from_exec ? NULL : code_map_of_process(pid, stacks->catalog));
+    return sampler;
+}
+
+void sampler_free(struct sampler *sampler)
+{
+    if (!sampler)
+        return;
+    perf_rings_close(sampler->rings);
+    for (ptrdiff_t i = 0; i < hmlen(sampler->maps); i++)
+        arrfree(sampler->maps[i].value);
+    hmfree(sampler->maps);
+    free(sampler);
+}
+
+static void on_sample(struct sampler *sampler, pid_t pid, pid_t thread, struct reader *body)
+{
+    struct snapshot snapshot = {.thread = thread, .time_ns = read_uint(body, 8)};
+    if (read_uint(body, 8) != PERF_SAMPLE_REGS_ABI_64)
+        return;
+    snapshot.registers = cpu_perf_registers(body);
+    uint64_t room = read_uint(body, 8);
+    snapshot.stack.address = snapshot.registers.values[REGISTER_STACK];
+    snapshot.stack.bytes = read_bytes(body, room);
+    uint64_t size = room ? read_uint(body, 8) : 0;
+    snapshot.stack.size = MIN(size, room);
+    if (!body->failed)
+        stacks_add(sampler->stacks, hmget(sampler->maps, pid), &snapshot);
+}
+
+static void on_mapping(struct sampler *sampler, pid_t pid, struct reader *body)
+{
+    struct mapping mapping = {.start = read_uint(body, 8)};
+    mapping.end = mapping.start + read_uint(body, 8);
+    mapping.offset = read_uint(body, 8);
+    struct module *module = module_named(pid, read_string(body), sampler->stacks->catalog);
+    struct region *map = hmget(sampler->maps, pid);
+    code_map_remove(&map, mapping.start, mapping.end);
+    code_map_add(&map, module, mapping);
+    hmput(sampler->maps, pid, map);
+}
+
+void sampler_drain(struct sampler *sampler)
+{
+    struct perf_event_header header;
+    struct reader body;
+    for (uint64_t now = clock_now_ns(); perf_rings_next(sampler->rings, now, &header, &body);) {
+        pid_t pid = (pid_t)read_uint(&body, 4), other = (pid_t)read_uint(&body, 4);
+        if (header.type == PERF_RECORD_SAMPLE)
+            on_sample(sampler, pid, other, &body);
+        else if (header.type == PERF_RECORD_MMAP)
+            on_mapping(sampler, pid, &body);
+        else if (header.type == PERF_RECORD_FORK && pid != other) // or it is a thread
+            set_map(sampler, pid, code_map_copy(hmget(sampler->maps, other)));
+        else if (header.type == PERF_RECORD_COMM && (header.misc & PERF_RECORD_MISC_COMM_EXEC))
+            set_map(sampler, pid, NULL);
+        else if (header.type == PERF_RECORD_LOST)
+            sampler->lost += read_uint(&body, 8);
+    }
+}
+
+bool sampler_is_over(const struct sampler *sampler)
+{
+    return perf_rings_are_over(sampler->rings);
+}
+
+uint64_t sampler_lost(const struct sampler *sampler)
+{
+    return sampler->lost;
+}

@@ -1,0 +1,74 @@
+#include "record/stacks.h"
+
+#include "base/clock.h"
+
+enum {
+    MOST_FRAMES = 4096,
+    STACK_BYTES_READ = 256 * 1024,
+};
+
+struct frame_map {
+    struct frame key;
+    uint32_t value;
+};
+
+static uint32_t function_at(struct catalog *catalog, const struct region *region, uint64_t address)
+{
+    if (!region)
+        return catalog_function(catalog, NULL, NULL);
+    catalog_need_symbols(catalog, region->module);
+    return catalog_function(catalog, region->module,
+                            module_function_around(region->module, address - region->bias));
+}
+
+static uint32_t frame_index(struct stacks *stacks, struct frame frame)
+{
+    struct profile *profile = stacks->catalog->profile;
+    if (hmgeti(stacks->frames, frame) < 0) {
+        hmput(stacks->frames, frame, (uint32_t)arrlen(profile->frames));
+        arrput(profile->frames, frame);
+    }
+    return hmget(stacks->frames, frame);
+}
+
+void stacks_add(struct stacks *stacks, const struct region *map, const struct snapshot *snapshot)
+{
+    if (snapshot->time_ns < stacks->start_ns || snapshot->time_ns >= stacks->end_ns)
+        return;
+    uint32_t functions[MOST_FRAMES];
+    size_t depth = 0;
+    struct cursor cursor = {snapshot->registers, true};
+    const struct region *region;
+    do {
+        region = code_map_find(map, cursor_address(&cursor));
+        functions[depth++] = function_at(stacks->catalog, region, cursor_address(&cursor));
+    } while (depth < MOST_FRAMES &&
+             unwinder_step(&stacks->unwinder, region, &snapshot->stack, &cursor));
+    if (!region && depth > 1) // a guess that led nowhere
+        depth--;
+
+    uint32_t frame = NO_FRAME;
+    while (depth > 0)
+        frame = frame_index(stacks, (struct frame){functions[--depth], frame});
+    struct stack_sample sample = {frame, (uint32_t)snapshot->thread,
+                                  snapshot->time_ns - stacks->start_ns, 1, stacks->period_ns};
+    arrput(stacks->catalog->profile->samples, sample);
+}
+
+void stacks_add_stopped(struct stacks *stacks, struct thread *thread)
+{
+    static uint8_t bytes[STACK_BYTES_READ];
+    struct snapshot snapshot = {.thread = thread->id, .time_ns = clock_now_ns()};
+    if (!cpu_read_registers(thread->id, &snapshot.registers))
+        return;
+    uint64_t top = snapshot.registers.values[REGISTER_STACK];
+    snapshot.stack = (struct stack_copy){
+        top, bytes, space_read_some(&thread->process->space, top, bytes, sizeof bytes)};
+    stacks_add(stacks, thread->process->map, &snapshot);
+}
+
+void stacks_cleanup(struct stacks *stacks)
+{
+    unwinder_cleanup(&stacks->unwinder);
+    hmfree(stacks->frames);
+}
