@@ -2,16 +2,10 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "capture/call_sums.h"
 #include "capture/roster.h"
 
 #include <string.h>
-
-struct call_sum {
-    struct call_key {
-        uint32_t caller, callee, site, flags;
-    } key;
-    uint64_t value;
-};
 
 struct frame_index {
     struct frame key;
@@ -26,7 +20,7 @@ struct function_marks {
 struct merger {
     struct profile merged;
     struct roster roster;
-    struct call_sum *calls; // a map, until the end
+    struct call_sums calls; // the result's, at the end
     struct frame_index *frames;
 
     // Arrays in step with the result's functions, frames and runs.
@@ -54,7 +48,7 @@ void merger_free(struct merger *merger)
         return;
     profile_cleanup(&merger->merged);
     roster_cleanup(&merger->roster);
-    hmfree(merger->calls);
+    call_sums_cleanup(&merger->calls);
     hmfree(merger->frames);
     arrfree(merger->marks);
     arrfree(merger->sample_numbers);
@@ -120,23 +114,20 @@ static bool builds_differ_for(const struct profile *profile, uint32_t function)
 }
 
 // An offset in one build means nothing in another.
-static void add_call(struct merger *merger, struct call_key key, uint64_t count)
+static void add_call(struct merger *merger, struct call_count call)
 {
-    key.site = builds_differ_for(&merger->merged, key.caller) ? 0 : key.site;
-    ptrdiff_t at = hmgeti(merger->calls, key);
-    if (at < 0)
-        hmput(merger->calls, key, count);
-    else
-        count_add(&merger->calls[at].value, count);
+    call.site = builds_differ_for(&merger->merged, call.caller) ? 0 : call.site;
+    call_sums_add(&merger->calls, &call);
 }
 
 static void add_calls(struct merger *merger, const struct input *input)
 {
+    if (input->profile->calls)
+        call_sums_reserve(&merger->calls, arrlenu(input->profile->calls));
     EACH (call, input->profile->calls)
         add_call(merger,
-                 (struct call_key){input->functions[call->caller], input->functions[call->callee],
-                                   call->site, call->flags},
-                 scaled(call->count, input->scale));
+                 (struct call_count){input->functions[call->caller], input->functions[call->callee],
+                                     call->site, call->flags, scaled(call->count, input->scale)});
 }
 
 static uint32_t add_frame(struct merger *merger, struct frame frame)
@@ -256,10 +247,10 @@ static void forget_stale_sites(struct merger *merger)
         any_differ |= module->builds_differ;
     if (!any_differ)
         return;
-    struct call_sum *calls = TAKE(merger->calls);
-    for (size_t i = 0; i < hmlenu(calls); i++)
-        add_call(merger, calls[i].key, calls[i].value);
-    hmfree(calls);
+    CLEANUP(call_sums) struct call_sums with_sites = merger->calls;
+    merger->calls = (struct call_sums){0};
+    EACH (call, with_sites.calls)
+        add_call(merger, *call);
 }
 
 static int by_module(const void *left, const void *right)
@@ -277,11 +268,6 @@ struct profile merger_finish(struct merger *merger)
     struct profile merged = merger->merged;
     merger->merged = (struct profile){0};
     SORT(merged.other_builds, by_module);
-    arrsetcap(merged.calls, hmlenu(merger->calls));
-    for (size_t i = 0; i < hmlenu(merger->calls); i++) {
-        struct call_key key = merger->calls[i].key;
-        arrput(merged.calls, ((struct call_count){key.caller, key.callee, key.site, key.flags,
-                                                  merger->calls[i].value}));
-    }
+    merged.calls = TAKE(merger->calls.calls);
     return merged;
 }
