@@ -1,6 +1,9 @@
 // The whole loop. The verdicts here rest on peak RSS, which a busy machine does not change.
 #include "fixture.h"
 
+#include "base/path.h"
+#include "link/offer.h"
+
 #include <signal.h>
 
 static const char makefile[] = "CFLAGS = -O1 $(SECTIONS)\napp: app.o\nclean:\n\trm -f app app.o\n";
@@ -149,4 +152,84 @@ TEST_EACH(an_interruption_while_timing_restores_the_original, "SIGINT", "SIGKILL
     if (each_is("SIGKILL"))
         sh("huddle report missing.hud");
     assert_string_equal(must("cksum *; ls -A"), before);
+}
+
+// Relocations for 2.4 MB of pointers are 7 MB to read, and packed they are next to none.
+static void add_pointers(void)
+{
+    must("echo 'void *pointers[300000] = {[0 ... 299999] = pointers};' >> app.c && make -s");
+}
+
+TEST_EACH(packed_relocations_are_offered_but_not_applied, "with an order", "without one")
+{
+    if (sh("echo 'int main() {}' | cc -xc - -Wl,--fatal-warnings,-z,pack-relative-relocs -o "
+           "../probe "
+           "&& ../probe")
+            .status != 0)
+        skip();
+    put("Makefile", "CFLAGS = -O1 -ffunction-sections -fPIE\nLDFLAGS = -pie\n"
+                    "package: app\n\tcat app | gzip -1 > package\napp: app.o\n");
+    must("$PROGRAMS/generate %d > app.c", each_is("with an order") ? 4096 : 1);
+    add_pointers();
+    const char *said = optimize("--build make -- ./app");
+    assert_contains(said, each_is("with an order") ? "Kept the relinked" : "No proven gain");
+    assert_contains(said, "An offer, not applied: packed relocations");
+    assert_contains(said, "glibc 2.36");
+    assert_contains(said, "-Wl,-z,pack-relative-relocs");
+    assert_lacks(must("readelf -S app"), ".relr.dyn");
+    must("gunzip < package | cmp - app && ! ls -A | grep .huddle");
+}
+
+TEST(an_offer_that_breaks_the_build_costs_nothing)
+{
+    put("Makefile", "CFLAGS = -O1 -ffunction-sections -fPIE\n"
+                    "app: app.o\n\tcc -pie app.o -o app\n"
+                    "\t! readelf -S app | grep -q relr || { rm app; false; }\n");
+    must("$PROGRAMS/generate 4096 > app.c");
+    add_pointers();
+    const char *said = optimize("--build make -- ./app");
+    assert_contains(said, "Kept the relinked");
+    assert_contains(said, "Not measured: packed relocations");
+    assert_adjacent(layout_of("app"), ordered);
+    assert_lacks(optimize("--build make --link-once -- ./app"), "packed");
+}
+
+TEST(the_file_that_asks_for_huge_pages_marks_just_the_hot_code)
+{
+    if (!path_exists("/sys/kernel/mm/transparent_hugepage"))
+        skip();
+    AUTO_FREE char *source = offer_huge_pages.source(&(struct offer_subject){.hot_bytes = 3 << 20});
+    put("huge.c", source);
+    must("$PROGRAMS/generate 2048 > app.c && c++ -Wall -Wextra -Werror -xc++ -c huge.c && "
+         "cc -std=c99 -Wall -Wextra -Werror -c huge.c && "
+         "cc app.c huge.o -Wl,-z,max-page-size=2097152,-z,separate-code -o app");
+    pid_t app = start("./app serve");
+    await("awk '/^Size/ { size = $2 } /^VmFlags.* ex .* hg/ { print size }' /proc/%d/smaps | "
+          "grep -x 4096",
+          app);
+    kill(app, SIGKILL);
+    finish(app);
+}
+
+TEST(of_orders_that_the_model_cannot_separate_the_one_that_is_kept_is_linked)
+{
+    put("Makefile", format_text("SECTIONS = -ffunction-sections\n%s", makefile));
+    must(
+        "$PROGRAMS/generate 4096 | sed -E 's/^    (f[0-9]*[37]\\(\\);)/if (getenv(\"MORE\")) \\1/' "
+        "| sed '1i #include <stdlib.h>' > app.c && make -s");
+    struct outcome outcome = sh("huddle optimize --goal startup --margin 40 --build make "
+                                "--train 'MORE=1 ./app' --train ./app --test 'MORE=1 ./app'");
+    assert_contains(outcome.err, "timing the orders against each other");
+    assert_contains(outcome.out, "Kept");
+    must("huddle check --min-placed 100 app.linkorder.txt app");
+}
+
+TEST_EACH(the_default_goal_counts_calls, "", "--ready listening", "--until serve")
+{
+    make_large_project("-ffunction-sections");
+    struct outcome outcome = sh("huddle optimize --margin 40 --build make $EACH -- ./app %s",
+                                each_is("") ? "" : "serve");
+    assert_contains(outcome.err, "recording call counts");
+    assert_lacks(outcome.err, "without call counts");
+    assert_contains(outcome.out, "Kept");
 }

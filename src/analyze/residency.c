@@ -1,8 +1,9 @@
 #include "analyze/residency.h"
 
-#include "analyze/touched_data.h"
+#include "analyze/named_data.h"
 #include "base/array.h"
 #include "base/text.h"
+#include "symbols/relocations.h"
 
 struct touched_pages {
     uint64_t *read, *relocated; // sorted arrays of page numbers
@@ -110,7 +111,7 @@ struct error *residency_estimate(const char *path, const struct code_range *code
     TRY(elf_file_open(path, &file));
     CLEANUP(touched_pages)
     struct touched_pages touched = {pages_of(addresses_read(&file, code)),
-                                    pages_of(data_relocated(&file))};
+                                    pages_of(relocated_addresses(&file))};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file.elf, section));) {
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) && header.sh_size > 0 &&

@@ -6,31 +6,33 @@
 #include "base/terminal.h"
 #include "link/swap.h"
 
-static const double default_budget = 60;
+enum {
+    UNTIMED_PASSES = 2 // to find a command's files, and to warm them
+};
 
 static const struct row {
-    const char *label;
+    const char *label, *noun; // in a table, and in a sentence
     bool is_cold;
     enum metric metric;
     bool decides;
 } rows[] = {
-    {"Cold time", true, METRIC_WALL_TIME, true},
-    {"Warm time", false, METRIC_WALL_TIME, true},
-    {"Peak RSS", false, METRIC_PEAK_RSS, true},
-    {"Read from disk", true, METRIC_BYTES_READ, false},
-    {"Page faults", false, METRIC_MINOR_FAULTS, false},
+    {"Cold time", "time from cold", true, METRIC_WALL_TIME, true},
+    {"Warm time", "time when warm", false, METRIC_WALL_TIME, true},
+    {"Peak RSS", "memory", false, METRIC_PEAK_RSS, true},
+    {"Read from disk", NULL, true, METRIC_BYTES_READ, false},
+    {"Page faults", NULL, false, METRIC_MINOR_FAULTS, false},
 };
 
 static struct error *switch_builds(void *context, size_t side)
 {
     const struct proof_plan *plan = context;
-    return swap_to(plan->modules, side == 0 ? STAND_IN_OLD : STAND_IN_NEW);
+    return swap_to(*plan->modules, plan->builds[side]);
 }
 
 static struct error *run_build(const struct proof_plan *plan, enum stand_in build,
                                const struct run_rules *rules, const char *command, int *status)
 {
-    TRY(swap_to(plan->modules, build));
+    TRY(swap_to(*plan->modules, build));
     TRY(run_prepare(rules));
     CLEANUP(catalog) struct catalog catalog = {.selection = &rules->selection};
     struct run_result result = {0};
@@ -40,13 +42,14 @@ static struct error *run_build(const struct proof_plan *plan, enum stand_in buil
     return err;
 }
 
-struct error *proof_check_behaviour(const struct proof_plan *plan, char *const *commands)
+struct error *proof_check_behaviour(const struct proof_plan *plan, enum stand_in old,
+                                    enum stand_in new, char *const *commands)
 {
     const struct run_rules *rules = &plan->options->run;
     EACH (command, commands) {
         int before, after;
-        TRY(run_build(plan, STAND_IN_OLD, rules, *command, &before));
-        struct error *err = run_build(plan, STAND_IN_NEW, rules, *command, &after);
+        TRY(run_build(plan, old, rules, *command, &before));
+        struct error *err = run_build(plan, new, rules, *command, &after);
         if (!err && after != before) {
             AUTO_FREE char *ending = status_describe(after);
             err = error_new("`%s` %s", *command, ending);
@@ -65,15 +68,21 @@ static size_t verdict_count(const struct proof_plan *plan)
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         count += rows[i].decides && (plan->with_cold || !rows[i].is_cold);
-    return count * arrlenu(plan->tests);
+    return count * arrlenu(plan->tests) * (plan->build_count - 1);
+}
+
+double proof_least_passes(const struct proof_plan *plan)
+{
+    size_t rounds = UNTIMED_PASSES + least_pairs(ALPHA / (double)verdict_count(plan));
+    return (double)(rounds * plan->build_count * (plan->with_cold ? 3 : 1)); // a cold run takes two
 }
 
 static struct error *measure(const struct proof_plan *plan, const char *command, bool is_cold,
                              double seconds, struct comparison *out)
 {
     AUTO_ARRAY char **commands = NULL;
-    arrput(commands, (char *)command);
-    arrput(commands, (char *)command);
+    for (size_t i = 0; i < plan->build_count; i++)
+        arrput(commands, (char *)command);
     struct comparison_plan comparison = {
         .commands = commands,
         .run_rules = &plan->options->run,
@@ -87,17 +96,18 @@ static struct error *measure(const struct proof_plan *plan, const char *command,
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         comparison.rules.decides[rows[i].metric] |= rows[i].decides && rows[i].is_cold == is_cold;
     TRY(comparison_run(&comparison, out));
-    comparison_say_caveats(out);
+    if (plan->builds[0] == STAND_IN_OLD) // once is enough
+        comparison_say_caveats(out);
     return NULL;
 }
 
-struct error *proof_measure(const struct proof_plan *plan, struct test_proof **out)
+static struct error *measure_tests(const struct proof_plan *plan, const char *subject,
+                                   struct test_proof **out)
 {
-    double deadline =
-        deadline_after(plan->options->budget > 0 ? plan->options->budget : default_budget);
+    double deadline = clock_now() + plan->seconds;
     double shares = (double)arrlen(plan->tests) * (plan->with_cold ? 2 : 1);
     EACH (test, plan->tests) {
-        say("timing old against new: %s", *test);
+        say("timing %s: %s", subject, *test);
         arrput(*out, ((struct test_proof){.command = *test}));
         struct test_proof *proof = &arrlast(*out);
         struct error *err =
@@ -112,6 +122,15 @@ struct error *proof_measure(const struct proof_plan *plan, struct test_proof **o
         TRY(measure(plan, *test, false, (deadline - clock_now()) / shares--, &proof->warm));
     }
     return NULL;
+}
+
+struct error *proof_measure(const struct proof_plan *plan, const char *subject, double *budget,
+                            struct test_proof **out)
+{
+    double start = clock_now();
+    struct error *err = measure_tests(plan, subject, out);
+    *budget = MAX(*budget - (clock_now() - start), 0);
+    return err;
 }
 
 void proof_cleanup(struct test_proof **proofs)
@@ -152,10 +171,9 @@ void proof_print(const struct test_proof *proofs)
 {
     EACH (proof, proofs) {
         CLEANUP(table) struct table table = {0};
-        static const char *const names[] = {"",      "Before",       "After",
-                                            "Ratio", "95% interval", "Verdict"};
-        for (size_t i = 0; i < COUNT_OF(names); i++)
-            table_column(&table, names[i], i > 0 && i + 1 < COUNT_OF(names));
+        TABLE_TEXTS(&table, "");
+        TABLE_NUMBERS(&table, "Before", "After", "Ratio", "95% interval");
+        TABLE_TEXTS(&table, "Verdict");
         for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
             if (experiment_for(proof, row))
                 add_row(&table, experiment_for(proof, row), row);
@@ -170,7 +188,58 @@ void proof_print(const struct test_proof *proofs)
     }
 }
 
-char *proof_objection(const struct test_proof *proofs)
+static void append_difference(char **text, const struct experiment *experiment,
+                              const struct row *row)
+{
+    struct estimate estimate = experiment_estimate(experiment, 1, row->metric);
+    if (estimate.verdict != VERDICT_FASTER && estimate.verdict != VERDICT_SLOWER)
+        return;
+    double before = summarize(experiment->sides[0].values[row->metric]).median;
+    text_append(text, "    %4.1f%% %s %s, of %s\n", 100 * fabs(estimate.ratio - 1),
+                estimate.ratio < 1 ? "less" : "more", row->noun,
+                metric_text(row->metric, before).text);
+}
+
+char *proof_differences(const struct test_proof *proofs)
+{
+    char *text = must_strdup("");
+    EACH (proof, proofs) {
+        AUTO_FREE char *lines = NULL;
+        for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
+            if (row->decides && experiment_for(proof, row))
+                append_difference(&lines, experiment_for(proof, row), row);
+        if (lines)
+            text_append(&text, "Proven for `%s`:\n%s", proof->command, lines);
+    }
+    return text;
+}
+
+bool proof_finds_gain(const struct test_proof *proofs)
+{
+    EACH (proof, proofs)
+        for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
+            if (row->decides && experiment_for(proof, row) &&
+                experiment_estimate(experiment_for(proof, row), 1, row->metric).verdict ==
+                    VERDICT_FASTER)
+                return true;
+    return false;
+}
+
+double proof_time_ratio(const struct test_proof *proofs, size_t side)
+{
+    double sum = 0, count = 0;
+    EACH (proof, proofs) {
+        for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+            if (row->metric != METRIC_WALL_TIME || !experiment_for(proof, row))
+                continue;
+            sum += log(experiment_estimate(experiment_for(proof, row), side, row->metric).ratio);
+            count++;
+        }
+    }
+    return exp(sum / count);
+}
+
+char *proof_objection(const struct test_proof *proofs, size_t side)
 {
     bool any_better = false, any_undecided = false, too_few_runs = false;
     double margin = 0;
@@ -179,7 +248,7 @@ char *proof_objection(const struct test_proof *proofs)
             const struct experiment *experiment = experiment_for(proof, row);
             if (!experiment || !row->decides)
                 continue;
-            struct estimate estimate = experiment_estimate(experiment, 1, row->metric);
+            struct estimate estimate = experiment_estimate(experiment, side, row->metric);
             if (estimate.verdict == VERDICT_SLOWER)
                 return text_format("the relink makes `%s` worse (%s: %.3f of what it was)",
                                    proof->command, row->label, estimate.ratio);

@@ -37,6 +37,7 @@ struct error *job_write(const char *folder, const struct link_target *targets)
         write_string(&out, target->path);
         write_strings(&out, target->files);
         write_string(&out, target->id.text);
+        write_strings(&out, target->extra_arguments);
     }
     AUTO_FREE char *path = path_join(folder, "targets");
     return file_write(path, out, arrlenu(out));
@@ -53,19 +54,25 @@ struct error *job_read(const char *folder, struct link_target **out)
         target.path = must_strdup(read_string(&in));
         target.files = read_strings(&in);
         target.id = build_id_of_text(read_string(&in));
+        target.extra_arguments = read_strings(&in);
         arrput(*out, target);
     }
     return NULL;
 }
 
+void link_target_cleanup(struct link_target *target)
+{
+    free(target->name);
+    free(target->order_path);
+    free(target->path);
+    strings_cleanup(&target->files);
+    strings_cleanup(&target->extra_arguments);
+}
+
 void link_targets_cleanup(struct link_target **targets)
 {
-    EACH (target, *targets) {
-        free(target->name);
-        free(target->order_path);
-        free(target->path);
-        strings_cleanup(&target->files);
-    }
+    EACH (target, *targets)
+        link_target_cleanup(target);
     arrfree(*targets);
 }
 

@@ -11,7 +11,8 @@ struct link_target {
     char *path;       // where the module is used from; "" if unknown
     char **files;     // array: every file that is a copy of that build
     struct build_id id;
-    bool needs_removal; // the build took no notice of its files being old
+    char **extra_arguments; // array, for its linker
+    bool needs_removal;     // the build took no notice of its files being old
 };
 
 // One link of a target.
@@ -34,6 +35,7 @@ struct link_report {
 
 MUST_USE struct error *job_write(const char *folder, const struct link_target *targets);
 MUST_USE struct error *job_read(const char *folder, struct link_target **out);
+void link_target_cleanup(struct link_target *target);
 void link_targets_cleanup(struct link_target **targets);
 
 MUST_USE struct error *job_add_report(const char *folder, const struct link_report *report);

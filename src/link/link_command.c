@@ -126,6 +126,14 @@ void link_command_cleanup(struct link_command *command)
     arrfree(command->inputs);
 }
 
+void link_command_add(struct link_command *command, char *const *arguments)
+{
+    for (size_t i = 0; i < arrlenu(arguments); i++)
+        arrins(command->arguments, command->fixed_count + i, must_strdup(arguments[i]));
+    EACH (input, command->inputs)
+        input->argument += arrlenu(arguments);
+}
+
 bool link_command_has(const struct link_command *command, const char *option)
 {
     EACH (argument, command->arguments) {

@@ -23,6 +23,9 @@ struct link_command {
 struct link_command link_command_parse(char *const *argv);
 void link_command_cleanup(struct link_command *command);
 
+// Adds an array of arguments in front of the command's own, but not to its `inputs`.
+void link_command_add(struct link_command *command, char *const *arguments);
+
 // Whether an option is given, with one dash or two, with or without a value.
 bool link_command_has(const struct link_command *command, const char *option);
 

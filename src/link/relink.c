@@ -177,13 +177,37 @@ struct error *relink_build(struct relink *relink, struct stash *stash, char *con
     return any_failed ? link_all(&build) : NULL; // a failed link takes its output with it
 }
 
+void relink_drop_target(struct relink *relink, const struct link_target *target)
+{
+    size_t index = (size_t)(target - relink->targets);
+    link_target_cleanup(&relink->targets[index]);
+    arrdel(relink->targets, index);
+    for (size_t i = arrlenu(relink->reports); i-- > 0;) {
+        if (relink->reports[i].target == index) {
+            link_report_cleanup(&relink->reports[i]);
+            arrdel(relink->reports, i);
+        } else if (relink->reports[i].target > index) {
+            relink->reports[i].target--;
+        }
+    }
+}
+
+struct error *relink_again(struct relink *relink, struct stash *stash, char *const *argv,
+                           int output)
+{
+    TRY(job_write(relink->folder, relink->targets));
+    TRY(link_all(&(struct build){relink, stash, argv, output}));
+    EACH (target, relink->targets)
+        TRY(relink_failure(relink, target));
+    return NULL;
+}
+
 struct error *relink_refresh_products(const struct relink *relink, char *const *argv, int output)
 {
     CLEANUP(stash) struct stash *stash = NULL;
     TRY(stash_open(&stash));
     EACH (target, relink->targets)
-        if (relink_report_for(relink, target))
-            TRY(set_aside(target, stash));
+        TRY(set_aside(target, stash));
     return build_run(argv, NULL, output);
 }
 

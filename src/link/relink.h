@@ -24,6 +24,12 @@ MUST_USE struct error *relink_prepare(struct relink *relink, const char *orders_
 // another run.
 MUST_USE struct error *relink_build(struct relink *relink, struct stash *stash, char *const *argv,
                                     int output);
+// Leaves out of all later builds a target that this one does not make.
+void relink_drop_target(struct relink *relink, const struct link_target *target);
+// One more build, with the order files and the targets' extra arguments as they are now. It fails
+// unless it links every target.
+MUST_USE struct error *relink_again(struct relink *relink, struct stash *stash, char *const *argv,
+                                    int output);
 // For when a relink has been undone: links plainly once more, so that what the build derives from
 // the targets, such as packages, matches the originals again. The targets stay as they are.
 MUST_USE struct error *relink_refresh_products(const struct relink *relink, char *const *argv,

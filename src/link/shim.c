@@ -142,7 +142,9 @@ static struct error *link_target(struct shim *shim)
     shim->report.has_own_script = shim->command.has_own_script;
     shim->report.form_path = text_format("%s/order-%d", shim->folder, getpid());
     CLEANUP(order_file) struct order_file order = {0};
-    TRY(order_file_read(shim->targets[shim->report.target].order_path, &order));
+    const struct link_target *target = &shim->targets[shim->report.target];
+    TRY(order_file_read(target->order_path, &order));
+    link_command_add(&shim->command, target->extra_arguments);
     return link_and_check(shim, order.names, NULL);
 }
 

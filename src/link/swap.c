@@ -3,15 +3,24 @@
 #include "base/array.h"
 #include "base/file.h"
 
-struct error *swap_prepare(const struct stash *stash, char *const *paths)
+struct error *swap_note_original(const struct stash *stash, const char *path, enum stand_in next)
+{
+    for (enum stand_in which = STAND_IN_OLD; which < next; which++) {
+        AUTO_FREE char *copy = stash_stand_in(path, which);
+        if (which != STAND_IN_AS_BUILT)
+            TRY(file_copy(stash_original(stash, path), copy));
+    }
+    return NULL;
+}
+
+struct error *swap_note_build(char *const *paths, enum stand_in which)
 {
     EACH (path, paths) {
-        AUTO_FREE char *old = stash_stand_in(*path, STAND_IN_OLD);
-        AUTO_FREE char *new = stash_stand_in(*path, STAND_IN_NEW);
         AUTO_FREE char *as_built = stash_stand_in(*path, STAND_IN_AS_BUILT);
+        AUTO_FREE char *copy = stash_stand_in(*path, which);
         TRY(file_link(*path, as_built));
-        TRY(file_copy(stash_original(stash, *path), old));
-        TRY(file_copy(*path, new));
+        if (which != STAND_IN_AS_BUILT)
+            TRY(file_copy(*path, copy));
     }
     return NULL;
 }
