@@ -42,11 +42,16 @@ cost() {
     megabytes=$(jq -n "$kilobytes * 1024 / 1e6")
 }
 
+# link_program FOLDER OUTPUT LINKER_OPTION...: links the program of bench/FOLDER.
+link_program() {
+    rm -f "$2"
+    local IFS=,
+    make --silent -f "$root/bench/$1/Makefile" OUT="$2" LDFLAGS="-Wl,${*:3}"
+}
+
 # link_clang OUTPUT LINKER_OPTION...
 link_clang() {
-    rm -f "$1"
-    local IFS=,
-    "${make_clang[@]}" OUT="$1" LDFLAGS="-Wl,${*:2}"
+    link_program clang "$@"
 }
 
 huddle compare --budget 1ms --format json true true |

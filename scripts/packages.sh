@@ -11,6 +11,8 @@ optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold m
 lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev)
 clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
     libncurses-dev libz3-dev)
+mupdf_benchmark_packages=(libmupdf-dev libmujs-dev libgumbo-dev libopenjp2-7-dev libjbig2dec0-dev
+    libharfbuzz-dev libfreetype-dev libjpeg-dev)
 
 has_apt() {
     command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
