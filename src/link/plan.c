@@ -56,12 +56,14 @@ static struct error *keep_useful_modules(const struct profile *profile, struct p
                       "record a program that you built; for a system library, add --module");
 }
 
-static uint32_t *predict_for(const struct planned_module *planned)
+static void find_orders(const struct plan_inputs *inputs, struct planned_module *planned)
 {
-    if (!planned->binary || !prediction_can_pay(&planned->workload))
-        return NULL;
-    CLEANUP(lists) struct lists graph = static_graph_read(planned->binary, planned->path);
-    return predict(&planned->workload, &graph);
+    struct workload *workload = &planned->workload;
+    bool has_use_for_graph = !inputs->no_predict || arrlen(workload->traces) > 1;
+    if (planned->binary && has_use_for_graph && prediction_can_pay(workload))
+        workload->static_graph = static_graph_read(planned->binary, planned->path);
+    planned->candidates = candidates_make(workload, inputs->goal, inputs->algorithm);
+    planned->predicted = inputs->no_predict ? NULL : predict_unseen(workload);
 }
 
 struct error *plan_make(const struct plan_inputs *inputs, struct planned_module **out)
@@ -76,10 +78,8 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
             all[i].workload = workload_make(profile, i, all[i].binary);
     TRY(keep_useful_modules(profile, all, out));
 
-    EACH (planned, *out) {
-        planned->candidates = candidates_make(&planned->workload, inputs->goal, inputs->algorithm);
-        planned->predicted = inputs->no_predict ? NULL : predict_for(planned);
-    }
+    EACH (planned, *out)
+        find_orders(inputs, planned);
     plan_choose(*out, 0);
     return NULL;
 }

@@ -1,61 +1,42 @@
 // Start-up from many traces: group the functions by the runs that use them.
 //
-// Functions that exactly the same runs use cost nothing to put together, so each such class is a
-// group. A run then maps only what it needs, but for the windows in which groups meet. With many
-// runs most groups are smaller than a window, and the work is to give them the right neighbours.
-//
-// That is done from the bottom up, by joining the two clusters that are cheapest to mix. If a run
-// uses the share u of a cluster's bytes, it is taken to map the share sqrt(u): more than it uses,
-// and the more so the less it uses. Of the four ways to put two clusters end to end, the one with
-// the most alike ends is taken.
+// Functions that exactly the same runs use cost nothing to put together. A run then maps only what
+// it needs, but for the windows in which groups meet. With many runs most groups are smaller than a
+// window, and the work is to give them the right neighbours.
 //
 // What all runs use goes first, in order of first call, so that a cold start reads forwards. Other
 // groups keep their link order. An input that was not recorded uses some parts of a group and not
 // others, and those parts follow source files far better than they follow time.
 #include "order/algorithms.h"
 #include "order/footprint.h"
-#include "order/partition.h"
+#include "order/neighbours.h"
+#include "order/predict.h"
 #include "order/ranking.h"
 
-#include <math.h>
-#include <string.h>
-
+// A forecast takes a pass over the whole program, so only a large group gets one.
 enum {
-    MOST_CLUSTERS = 1024 // joining takes time by the square
+    LEAST_BYTES_TO_FORECAST = 4 * WINDOW_BYTES,
+    MOST_FORECASTS = 32,
 };
 
-struct group {
-    uint64_t users; // a bit for each trace
-    double size;
-    uint32_t *functions; // a sequence
+enum tier {
+    USED_BY_ALL,
+    USED_BY_SOME,
+    USED_BY_NONE, // of the traces: seen in samples, or in a run that the merger did not keep
 };
 
-struct usage {
-    double size;
-    double used[MOST_RUNS]; // bytes, by trace
-};
-
-struct cluster {
-    uint32_t *groups; // array; NULL once it has been joined to another
-    struct usage usage;
-    double cost;
-    uint32_t partner; // the cheapest to join
-    double joining_cost;
-};
-
-struct joiner {
-    const struct trace *traces;
-    const struct group *groups;
-    struct cluster *clusters; // array
-};
-
-// In order of first call, as are the functions of each.
-static struct group *groups_by_users(const struct workload *workload)
+static uint64_t *users_by_function(const struct workload *workload)
 {
-    AUTO_FREE uint64_t *users = must_calloc(workload_size(workload), sizeof *users);
+    uint64_t *users = must_calloc(workload_size(workload), sizeof *users);
     for (size_t i = 0; i < arrlenu(workload->traces); i++)
         EACH (function, workload->traces[i].functions)
             users[*function] |= UINT64_C(1) << i;
+    return users;
+}
+
+// In order of first call, as are the functions of each.
+static struct group *groups_by_users(const struct workload *workload, const uint64_t *users)
+{
     struct {
         uint64_t key;
         size_t value;
@@ -75,160 +56,11 @@ static struct group *groups_by_users(const struct workload *workload)
     return groups;
 }
 
-static void add_usage(struct usage *usage, uint64_t users, double bytes)
+static enum tier tier_of(const struct workload *workload, const struct group *group)
 {
-    usage->size += bytes;
-    for (; users; users &= users - 1)
-        usage->used[__builtin_ctzll(users)] += bytes;
-}
-
-// The bytes that an average run maps if the two are mixed.
-static double cost_of_mix(const struct joiner *joiner, const struct usage *a, const struct usage *b)
-{
-    double cost = 0;
-    for (size_t i = 0; i < arrlenu(joiner->traces); i++)
-        cost += joiner->traces[i].share * sqrt(a->used[i] + b->used[i]);
-    return cost * sqrt(a->size + b->size);
-}
-
-static void consider(const struct joiner *joiner, struct cluster *cluster,
-                     const struct cluster *other, double joining_cost)
-{
-    if (joining_cost < cluster->joining_cost) {
-        cluster->joining_cost = joining_cost;
-        cluster->partner = (uint32_t)(other - joiner->clusters);
-    }
-}
-
-static void find_partner(const struct joiner *joiner, struct cluster *cluster)
-{
-    cluster->joining_cost = INFINITY;
-    EACH (other, joiner->clusters) {
-        if (other == cluster || !other->groups)
-            continue;
-        double cost =
-            cost_of_mix(joiner, &cluster->usage, &other->usage) - cluster->cost - other->cost;
-        consider(joiner, cluster, other, cost);
-        consider(joiner, other, cluster, cost);
-    }
-}
-
-static void reverse(uint32_t *groups)
-{
-    for (size_t i = 0, j = arrlenu(groups); i + 1 < j--; i++) {
-        uint32_t group = groups[i];
-        groups[i] = groups[j];
-        groups[j] = group;
-    }
-}
-
-// Of the first window, or the last.
-static struct usage usage_at_end(const struct joiner *joiner, const uint32_t *groups, bool is_last)
-{
-    struct usage usage = {0};
-    size_t count = arrlenu(groups);
-    for (size_t i = 0; i < count && usage.size < WINDOW_BYTES; i++) {
-        const struct group *group = &joiner->groups[groups[is_last ? count - 1 - i : i]];
-        add_usage(&usage, group->users, fmin(group->size, WINDOW_BYTES - usage.size));
-    }
-    return usage;
-}
-
-static double difference(const struct joiner *joiner, const struct usage *a, const struct usage *b)
-{
-    double sum = 0;
-    for (size_t i = 0; i < arrlenu(joiner->traces); i++)
-        sum += joiner->traces[i].share * fabs(a->used[i] / a->size - b->used[i] / b->size);
-    return sum;
-}
-
-static void face_each_other(const struct joiner *joiner, uint32_t *front, uint32_t *back)
-{
-    int best = 0;
-    double least = INFINITY;
-    for (int turns = 0; turns < 4; turns++) {
-        struct usage a = usage_at_end(joiner, front, !(turns & 1));
-        struct usage b = usage_at_end(joiner, back, turns & 2);
-        if (difference(joiner, &a, &b) < least) {
-            least = difference(joiner, &a, &b);
-            best = turns;
-        }
-    }
-    if (best & 1)
-        reverse(front);
-    if (best & 2)
-        reverse(back);
-}
-
-// Returns the cluster that has both.
-static struct cluster *join_cheapest(struct joiner *joiner)
-{
-    struct cluster *front = NULL;
-    EACH (cluster, joiner->clusters)
-        if (cluster->groups && (!front || cluster->joining_cost < front->joining_cost))
-            front = cluster;
-    struct cluster *back = &joiner->clusters[front->partner];
-    face_each_other(joiner, front->groups, back->groups);
-    EACH (group, back->groups) {
-        arrput(front->groups, *group);
-        add_usage(&front->usage, joiner->groups[*group].users, joiner->groups[*group].size);
-    }
-    front->cost = cost_of_mix(joiner, &front->usage, &(struct usage){0});
-    arrfree(back->groups);
-    EACH (cluster, joiner->clusters) {
-        const struct cluster *partner = &joiner->clusters[cluster->partner];
-        if (cluster->groups && (cluster == front || partner == front || partner == back))
-            find_partner(joiner, cluster);
-    }
-    return front;
-}
-
-// Too many groups are first lined up by partitioning, so that neighbours can start as one cluster.
-static void line_up(const struct joiner *joiner, uint32_t *groups)
-{
-    CLEANUP(lists) struct lists memberships = {0};
-    EACH (group, joiner->groups) {
-        lists_open(&memberships);
-        for (uint64_t users = group->users; users; users &= users - 1)
-            lists_add(&memberships, (uint32_t)__builtin_ctzll(users));
-    }
-    partition_arrange(&memberships, MOST_RUNS, groups, arrlenu(groups));
-}
-
-static void start_clusters(struct joiner *joiner, uint32_t *groups)
-{
-    size_t each = howmany(arrlenu(groups), MOST_CLUSTERS);
-    if (each > 1)
-        line_up(joiner, groups);
-    for (size_t i = 0; i < arrlenu(groups); i++) {
-        if (i % each == 0)
-            arrput(joiner->clusters, (struct cluster){.joining_cost = INFINITY});
-        struct cluster *cluster = &arrlast(joiner->clusters);
-        arrput(cluster->groups, groups[i]);
-        add_usage(&cluster->usage, joiner->groups[groups[i]].users, joiner->groups[groups[i]].size);
-        cluster->cost = cost_of_mix(joiner, &cluster->usage, &(struct usage){0});
-    }
-    EACH (cluster, joiner->clusters)
-        find_partner(joiner, cluster);
-}
-
-// Arranges some of the groups, with the end that is used more in front.
-static void arrange(const struct workload *workload, const struct group *all, uint32_t *groups)
-{
-    struct joiner joiner = {workload->traces, all};
-    start_clusters(&joiner, groups);
-    struct cluster *whole = joiner.clusters;
-    for (size_t left = arrlenu(joiner.clusters); left > 1; left--)
-        whole = join_cheapest(&joiner);
-    memcpy(groups, whole->groups, arrlenu(groups) * sizeof *groups);
-    arrfree(whole->groups);
-    arrfree(joiner.clusters);
-
-    struct usage first = {0}, last = {0}, none = {0};
-    add_usage(&first, all[groups[0]].users, 1);
-    add_usage(&last, all[arrlast(groups)].users, 1);
-    if (cost_of_mix(&joiner, &last, &none) > cost_of_mix(&joiner, &first, &none))
-        reverse(groups);
+    if (__builtin_popcountll(group->users) == arrlen(workload->traces))
+        return USED_BY_ALL;
+    return group->users ? USED_BY_SOME : USED_BY_NONE;
 }
 
 static int by_number(const void *a, const void *b)
@@ -236,26 +68,45 @@ static int by_number(const void *a, const void *b)
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-uint32_t *order_by_groups(const struct workload *workload, uint32_t *numbers)
+static void arrange_insides(const struct workload *workload, const uint64_t *users,
+                            struct group *groups)
 {
-    AUTO_ARRAY struct group *groups = groups_by_users(workload);
-    AUTO_ARRAY uint32_t *lineup = NULL;
-    AUTO_ARRAY double *tiers = NULL; // used by all the traces, by some, or by none
+    double total = 0;
+    EACH (group, groups)
+        total += group->size;
+    EACH (group, groups) {
+        if (tier_of(workload, group) == USED_BY_ALL || group->size <= PAGE_BYTES)
+            continue;
+        SORT(group->functions, by_number);
+        if (group->size >= MAX(LEAST_BYTES_TO_FORECAST, total / MOST_FORECASTS))
+            predict_within_group(workload, users, group->functions);
+    }
+}
+
+static uint32_t *line_up(const struct workload *workload, const struct group *groups)
+{
+    uint32_t *lineup = NULL;
+    AUTO_ARRAY double *tiers = NULL;
     for (uint32_t i = 0; i < arrlenu(groups); i++) {
-        int users = __builtin_popcountll(groups[i].users);
-        arrput(tiers, users == arrlen(workload->traces) ? 0 : users ? 1 : 2);
-        if (tiers[i] == 1)
+        arrput(tiers, tier_of(workload, &groups[i]));
+        if (tiers[i] == USED_BY_SOME)
             arrput(lineup, i);
-        if (tiers[i] != 0 && groups[i].size > PAGE_BYTES)
-            SORT(groups[i].functions, by_number);
     }
     if (lineup)
-        arrange(workload, groups, lineup);
+        neighbours_arrange(workload->traces, groups, lineup);
     for (uint32_t i = 0; i < arrlenu(groups); i++)
-        if (tiers[i] != 1)
+        if (tiers[i] != USED_BY_SOME)
             arrput(lineup, i);
     sort_by_key(lineup, tiers);
+    return lineup;
+}
 
+uint32_t *order_by_groups(const struct workload *workload, uint32_t *numbers)
+{
+    AUTO_FREE uint64_t *users = users_by_function(workload);
+    AUTO_ARRAY struct group *groups = groups_by_users(workload, users);
+    arrange_insides(workload, users, groups);
+    AUTO_ARRAY uint32_t *lineup = line_up(workload, groups);
     uint32_t *sequence = NULL;
     for (uint32_t i = 0; i < arrlenu(lineup); i++) {
         EACH (function, groups[lineup[i]].functions) {

@@ -1,11 +1,15 @@
-// predict.h: what will inputs that nobody recorded run, and where should it go?
+// predict.h: making room for inputs that nobody recorded.
 #pragma once
 
 #include "order/workload.h"
 
-// Whether the module has enough code for a prediction to save anything.
+// Whether the module has enough code for the static graph to be of any use. Without that graph the
+// other two do nothing.
 bool prediction_can_pay(const struct workload *workload);
 
-// A sequence of functions that did not run, to follow those that did. `graph` is the static graph
-// of the workload's build, and may be empty.
-uint32_t *predict(const struct workload *workload, const struct lists *graph);
+// A sequence of functions that did not run, to follow those that did.
+uint32_t *predict_unseen(const struct workload *workload);
+
+// Rearranges a group, of functions that the same traces use, for inputs that are more like the
+// other traces. `users` has a bit for each trace, by function.
+void predict_within_group(const struct workload *workload, const uint64_t *users, uint32_t *group);

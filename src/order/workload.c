@@ -151,4 +151,5 @@ void workload_cleanup(struct workload *workload)
     arrfree(workload->arcs);
     free(workload->heat);
     free(workload->next_namesake);
+    lists_cleanup(&workload->static_graph);
 }

@@ -34,6 +34,8 @@ struct workload {
     double total_heat;    // 0 without call counts or samples
 
     uint32_t *next_namesake; // by function: rings of those that one line of an order file moves
+
+    struct lists static_graph; // see static_graph.h; empty unless the owner fills it in
 };
 
 // `profile` comes from the merger. It and `target`, which may be NULL, must outlive the result.
