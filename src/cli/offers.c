@@ -56,13 +56,18 @@ static void consider_module(const struct optimization *job, const struct planned
                ((struct offered_module){planned, offer->source ? offer->source(&subject) : NULL}));
 }
 
+static double seconds_needed(const struct optimization *job, const struct offer_trial *trial)
+{
+    return proof_least_passes(&trial->plan) * job->pass_seconds;
+}
+
 struct offer_trial *offers_select(const struct optimization *job)
 {
     struct offer_trial *trials = NULL;
     for (size_t i = 0; i < COUNT_OF(offers) && !job->links_once; i++) {
         struct offer_trial trial = {offers[i], .plan = proof_plan_of(job)};
         trial.plan.build_count = 2;
-        trial.plan.with_cold &= offers[i]->changes_cold_time;
+        trial.plan.with_cold &= seconds_needed(job, &trial) <= job->budget * share_of_budget / 2;
         EACH (planned, job->plan)
             consider_module(job, planned, &trial);
         if (trial.modules)
@@ -71,14 +76,9 @@ struct offer_trial *offers_select(const struct optimization *job)
     return trials;
 }
 
-static double seconds_needed(const struct optimization *job, const struct offer_trial *trial)
-{
-    return proof_least_passes(&trial->plan) * job->pass_seconds;
-}
-
 double offers_seconds(const struct optimization *job, const struct offer_trial *trials)
 {
-    double share = job->seconds_left * share_of_budget;
+    double share = job->budget * share_of_budget;
     EACH (trial, trials)
         if (seconds_needed(job, trial) <= share)
             return share;
@@ -156,7 +156,7 @@ static struct error *note_obstacle(struct offer_trial *trial, struct error *err)
 // All are linked before any is timed, so that the build's products hold an offer only briefly.
 struct error *offers_try(struct optimization *job, struct offer_trial *trials, bool is_order_kept)
 {
-    double spare = job->seconds_left;
+    double spare = MIN(job->seconds_left, job->budget * share_of_budget);
     size_t linked = 0;
     EACH (trial, trials) {
         if (trial->offer->needs_order && !is_order_kept)

@@ -25,7 +25,7 @@ struct optimization {
     enum stand_in unused;    // the first that none has taken
     const char *offer_built; // the name of an offer that the build's products have, or NULL
 
-    double seconds_left; // of the budget
+    double budget, seconds_left;
     double pass_seconds; // to run each test once
 };
 

@@ -67,8 +67,8 @@ static struct error *prove(struct optimization *job, const struct offer_trial *o
 static struct error *judge(struct optimization *job, struct offer_trial **offers, char **objection)
 {
     *objection = relinks_objection(job);
-    *offers = offers_select(job);
     TRY(check_behaviour(job));
+    *offers = offers_select(job);
     if (!*objection) {
         TRY(race_contenders(job));
         TRY(prove(job, *offers, objection));
@@ -161,7 +161,7 @@ static struct error *run(struct invocation *invocation)
     if (!job.trainings)
         return error_usage("name a command to record, with --train CMD or after --");
     TRY(timing_options_finish(&job.timing));
-    job.seconds_left = job.timing.budget > 0 ? job.timing.budget : default_budget;
+    job.budget = job.seconds_left = job.timing.budget > 0 ? job.timing.budget : default_budget;
 
     signals_catch_interrupts();
     TRY(training_check_early(&job));

@@ -54,7 +54,7 @@ struct error *race_contenders(struct optimization *job)
     plan.builds[0] = job->best;
     plan.build_count = MIN(plan_contender_count(job->plan), MOST_CONTENDERS);
     plan.with_cold = job->goal == GOAL_STARTUP;
-    plan.seconds = job->seconds_left * share_of_budget;
+    plan.seconds = job->budget * share_of_budget;
     if (plan.build_count < 2 || job->links_once)
         return NULL;
     double needed = proof_least_passes(&plan) * job->pass_seconds;

@@ -74,6 +74,7 @@ static struct error *write_dot(const struct export_job *job, uint8_t **out)
         is_drawn[totals->pairs[i].caller] = is_drawn[totals->pairs[i].callee] = true;
 
     write_line(out, "digraph calls {\n"
+                    "  rankdir=LR;\n"
                     "  node [shape=box, style=filled, fontname=\"sans-serif\"];\n"
                     "  edge [fontname=\"sans-serif\", fontsize=10];");
     for (uint32_t i = 0; i < arrlenu(totals->functions); i++)

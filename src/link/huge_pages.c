@@ -61,8 +61,8 @@ static bool has_taken(const struct elf_file *file)
 
 const struct offer offer_huge_pages = {
     .name = "huge pages for the hot code",
-    .price = "the file grows by up to 6 MB, its address is less random, and the gain needs a "
-             "kernel that caches it in huge pages",
+    .price = "the file grows by up to 6 MB, and its address is less random.\n"
+             "The gain needs a kernel that caches the file in huge pages",
     .arguments = (const char *[]){"-z", "max-page-size=2097152", "-z", "separate-code", NULL},
     .needs_order = true,
     .may_pay = may_pay,

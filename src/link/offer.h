@@ -16,7 +16,7 @@ struct offer {
     const char *name;
     const char *price;
     const char *const *arguments; // for the linker; NULL-terminated
-    bool changes_cold_time, needs_order;
+    bool needs_order;
 
     bool (*may_pay)(const struct offer_subject *subject);
     // Some linkers only warn of an option that they do not know.

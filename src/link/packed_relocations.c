@@ -23,7 +23,6 @@ const struct offer offer_packed_relocations = {
     .name = "packed relocations",
     .price = "it then starts only with glibc 2.36 or musl 1.2.4, or later ones",
     .arguments = (const char *[]){"-z", "pack-relative-relocs", NULL},
-    .changes_cold_time = true,
     .may_pay = may_pay,
     .has_taken = has_taken,
 };
