@@ -51,13 +51,17 @@ static void print_expectation(const struct planned_module *planned)
     const struct order *order = &planned->order;
     struct layout_cost before = order->cost_before, after = order->cost_after;
     AUTO_FREE char *text = NULL;
-    if (is_a_gain(before.windows, after.windows, 1))
+    bool saw_all = planned->workload.traces != NULL; // samples miss most of what a run maps
+    if (saw_all && is_a_gain(before.windows, after.windows, 1))
         text_append(&text, "%s: expect a run to map %s of code instead of %s.\n", planned->name,
                     text_bytes(after.windows * WINDOW_BYTES).text,
                     text_bytes(before.windows * WINDOW_BYTES).text);
     if (is_a_gain(before.tlb_misses, after.tlb_misses, 0.01))
         text_append(&text, "%s: expect %.0f%% fewer misses in the instruction TLB.\n",
                     planned->name, 100 * (1 - after.tlb_misses / before.tlb_misses));
+    if (!text && is_a_gain(before.windows, after.windows, 1))
+        text_append(&text, "%s: expect a run to map less code; samples cannot tell how much.\n",
+                    planned->name);
     if (!text && order->before.windows <= 2)
         text_append(&text, "%s: expect no gain, as the code that ran already fits in %s page%s.\n",
                     planned->name, text_count(order->before.pages).text,

@@ -8,30 +8,30 @@
 //   - A small cache of pages misses less on dense chains, so thinning a hot one counts against it.
 //
 // A join changes the gain of every pair that either chain is in, and to price them all again is
-// what takes minutes on a graph with hubs. But a gain nearly always falls as chains grow. So the
-// queue keeps old prices, and a pair is priced again only when it reaches the top: it is joined if
-// it still beats the next, and otherwise goes back in. Limits on the length of a chain and on the
-// arcs of a function bound the time that one pricing takes.
+// what takes minutes on a graph with hubs. But a gain nearly always falls as chains grow. So pairs
+// wait on shelves by their last known gain, and the shelves are emptied from the top. A pair is
+// priced again when its turn comes: it is joined if it still belongs there, and otherwise moves
+// down. Limits on the length of a chain and on the arcs of a function bound the time of a pricing.
 #include "order/algorithms.h"
 #include "order/chains.h"
 #include "order/heavy_arcs.h"
+#include "order/ranking.h"
 
 #include <math.h>
 
 enum {
     LONGEST_CHAIN = 128,
     MOST_ARCS_EACH = 256,
-    MOST_ARCS = 1000000,
+    MOST_ARCS = 250000,
     CACHE_DOUBLINGS = 4, // 16 entries
     CACHE_ENTRY_BYTES = 2048,
 };
 
 static const double weight_of_misses = 0.25;
 
-// A pair of chains, by one of the arcs between them.
+// What joining a pair of chains would bring.
 struct offer {
     double gain;
-    uint32_t arc;
     bool callee_leads;
 };
 
@@ -39,9 +39,10 @@ struct sorter {
     struct chains chains;
     struct arc *arcs;
     struct lists arcs_of; // by function
+    uint32_t *far_ends;   // in step with those lists' items, which spares a look at the arc
     uint32_t *degrees;    // by chain: the sum of its functions' arcs
     bool *is_spoken_for;  // by arc: another stands for its pair of chains
-    struct offer *queue;  // array, as a heap with the best on top
+    uint32_t *shelves[MAGNITUDES]; // arrays of arcs
     double score_from_afar;
 };
 
@@ -50,37 +51,9 @@ static void sorter_cleanup(struct sorter *sorter)
     chains_cleanup(&sorter->chains);
     arrfree(sorter->arcs);
     lists_cleanup(&sorter->arcs_of);
+    arrfree(sorter->far_ends);
     free(sorter->degrees);
     free(sorter->is_spoken_for);
-    arrfree(sorter->queue);
-}
-
-static bool beats(const struct offer *a, const struct offer *b)
-{
-    return a->gain != b->gain ? a->gain > b->gain : a->arc < b->arc;
-}
-
-static void queue_push(struct offer **queue, struct offer offer)
-{
-    size_t at = arrlenu(*queue);
-    arrput(*queue, offer);
-    for (; at > 0 && beats(&offer, &(*queue)[(at - 1) / 2]); at = (at - 1) / 2)
-        (*queue)[at] = (*queue)[(at - 1) / 2];
-    (*queue)[at] = offer;
-}
-
-static struct offer queue_pop(struct offer *queue)
-{
-    struct offer best = queue[0], last = arrpop(queue);
-    size_t count = arrlenu(queue), at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && beats(&queue[child + 1], &queue[child]);
-        if (!beats(&queue[child], &last))
-            break;
-        queue[at] = queue[child];
-    }
-    queue[at] = last;
-    return best;
 }
 
 static double closeness(double distance)
@@ -129,26 +102,24 @@ static struct offer price(struct sorter *sorter, uint32_t spokesman)
     const struct chain *far = near == a ? b : a;
     for (uint32_t i = near->first; i != END_OF_CHAIN; i = chains->links[i].next) {
         EACH_IN (index, &sorter->arcs_of, i) {
-            const struct arc *arc = &sorter->arcs[*index];
-            if (chain_of(chains, arc->caller == i ? arc->callee : arc->caller) != far)
+            if (chain_of(chains, sorter->far_ends[index - sorter->arcs_of.items]) != far)
                 continue;
-            score_arc(sorter, arc, a, scores);
+            score_arc(sorter, &sorter->arcs[*index], a, scores);
             sorter->is_spoken_for[*index] = *index != spokesman;
         }
     }
     double misses_saved = misses(sorter, a->heat, a->size) + misses(sorter, b->heat, b->size) -
                           misses(sorter, a->heat + b->heat, a->size + b->size);
     double gain = MAX(scores[0], scores[1]) + weight_of_misses * misses_saved;
-    return (struct offer){gain / MIN(a->size, b->size), spokesman, scores[1] > scores[0]};
+    return (struct offer){gain / MIN(a->size, b->size), scores[1] > scores[0]};
 }
 
-static void accept(struct sorter *sorter, struct offer offer)
+static void join(struct sorter *sorter, const struct arc *arc, bool callee_leads)
 {
-    struct chain *a = chain_of(&sorter->chains, sorter->arcs[offer.arc].caller);
-    struct chain *b = chain_of(&sorter->chains, sorter->arcs[offer.arc].callee);
+    struct chain *a = chain_of(&sorter->chains, arc->caller);
+    struct chain *b = chain_of(&sorter->chains, arc->callee);
     uint32_t degree = *degree_of(sorter, a) + *degree_of(sorter, b);
-    struct chain *both =
-        chains_join(&sorter->chains, offer.callee_leads ? b : a, offer.callee_leads ? a : b);
+    struct chain *both = chains_join(&sorter->chains, callee_leads ? b : a, callee_leads ? a : b);
     *degree_of(sorter, both) = degree;
 }
 
@@ -162,6 +133,9 @@ static struct sorter sorter_make(const struct workload *workload)
         lists_add(&ends, arc->callee);
     }
     sorter.arcs_of = lists_inverted(&ends, workload_size(workload));
+    for (uint32_t i = 0; i < workload_size(workload); i++)
+        EACH_IN (index, &sorter.arcs_of, i)
+            arrput(sorter.far_ends, sorter.arcs[*index].caller ^ sorter.arcs[*index].callee ^ i);
     sorter.is_spoken_for = must_calloc(arrlenu(sorter.arcs), sizeof *sorter.is_spoken_for);
     sorter.degrees = must_calloc(workload_size(workload), sizeof *sorter.degrees);
     double bytes = 0;
@@ -173,22 +147,28 @@ static struct sorter sorter_make(const struct workload *workload)
     return sorter;
 }
 
+// Joins the arc's pair if its gain is of the `least` magnitude, and otherwise shelves it.
+static void consider(struct sorter *sorter, uint32_t arc, uint32_t least)
+{
+    struct offer offer = price(sorter, arc);
+    if (offer.gain <= 0)
+        return;
+    uint32_t magnitude = magnitude_of((float)offer.gain);
+    if (magnitude >= least)
+        join(sorter, &sorter->arcs[arc], offer.callee_leads);
+    else
+        arrput(sorter->shelves[magnitude], arc);
+}
+
 uint32_t *order_by_cdsort(const struct workload *workload)
 {
     CLEANUP(sorter) struct sorter sorter = sorter_make(workload);
-    for (uint32_t arc = 0; arc < arrlenu(sorter.arcs); arc++) {
-        struct offer offer = price(&sorter, arc);
-        if (offer.gain > 0)
-            queue_push(&sorter.queue, offer);
-    }
-    while (arrlen(sorter.queue)) {
-        struct offer offer = price(&sorter, queue_pop(sorter.queue).arc);
-        if (offer.gain <= 0)
-            continue;
-        if (arrlen(sorter.queue) && beats(&sorter.queue[0], &offer))
-            queue_push(&sorter.queue, offer);
-        else
-            accept(&sorter, offer);
+    for (uint32_t arc = 0; arc < arrlenu(sorter.arcs); arc++)
+        consider(&sorter, arc, MAGNITUDES);
+    for (uint32_t magnitude = MAGNITUDES; magnitude-- > 0;) {
+        AUTO_ARRAY uint32_t *shelf = TAKE(sorter.shelves[magnitude]);
+        EACH (arc, shelf)
+            consider(&sorter, *arc, magnitude);
     }
     return chains_by_density(&sorter.chains);
 }

@@ -1,33 +1,24 @@
 #include "order/heavy_arcs.h"
 
-#include <string.h>
+#include "order/ranking.h"
 
 enum {
-    WEIGHT_CLASSES = 1 << 15,
-    SIDES = 2,
+    SIDES = 2
 };
 
-// Positive floats rank as their bits do, and the top ones tell counts that are 1% apart.
-static uint32_t weight_class(float count)
-{
-    uint32_t bits;
-    memcpy(&bits, &count, sizeof bits);
-    return WEIGHT_CLASSES - 1 - (bits >> 16);
-}
-
-static struct lists arcs_by_class(const struct arc *arcs)
+static struct lists arcs_by_magnitude(const struct arc *arcs)
 {
     CLEANUP(lists) struct lists classes = {0};
     EACH (arc, arcs) {
         lists_open(&classes);
-        lists_add(&classes, weight_class(arc->count));
+        lists_add(&classes, MAGNITUDES - 1 - magnitude_of(arc->count));
     }
-    return lists_inverted(&classes, WEIGHT_CLASSES);
+    return lists_inverted(&classes, MAGNITUDES);
 }
 
 struct arc *heavy_arcs(const struct workload *workload, uint32_t most_each, size_t most)
 {
-    CLEANUP(lists) struct lists heaviest_first = arcs_by_class(workload->arcs);
+    CLEANUP(lists) struct lists heaviest_first = arcs_by_magnitude(workload->arcs);
     AUTO_FREE uint32_t *degrees = must_calloc(workload_size(workload), sizeof *degrees);
     struct arc *kept = NULL;
     EACH (index, heaviest_first.items) {

@@ -10,7 +10,8 @@ struct builder {
     const struct profile *profile;
     const struct lists *matches;
     struct workload *workload;
-    bool *has_run; // by function
+    bool *has_run;  // by function
+    bool *is_noted; // by function of the profile
 };
 
 static uint32_t best_match(const struct builder *builder, uint32_t recorded)
@@ -32,7 +33,9 @@ static void append_matches(const struct builder *builder, uint32_t recorded, boo
 
 static void note_ran(struct builder *builder, uint32_t recorded)
 {
-    append_matches(builder, recorded, builder->has_run, &builder->workload->ran);
+    if (!builder->is_noted[recorded])
+        append_matches(builder, recorded, builder->has_run, &builder->workload->ran);
+    builder->is_noted[recorded] = true;
 }
 
 static void add_traces(struct builder *builder)
@@ -124,7 +127,8 @@ struct workload workload_make(const struct profile *profile, uint32_t module,
     struct workload workload = {.functions = TAKE(matching.functions), .counts = matching.counts};
     workload.heat = must_calloc(workload_size(&workload), sizeof *workload.heat);
     AUTO_FREE bool *has_run = must_calloc(workload_size(&workload), sizeof *has_run);
-    struct builder builder = {profile, &matching.matches, &workload, has_run};
+    AUTO_FREE bool *is_noted = must_calloc(arrlenu(profile->functions), sizeof *is_noted);
+    struct builder builder = {profile, &matching.matches, &workload, has_run, is_noted};
 
     EACH (call, profile->first_calls)
         note_ran(&builder, call->function);
