@@ -154,24 +154,25 @@ TEST_EACH(an_interruption_while_timing_restores_the_original, "SIGINT", "SIGKILL
     assert_string_equal(must("cksum *; ls -A"), before);
 }
 
-// Relocations for 2.4 MB of pointers are 7 MB to read, and packed they are next to none.
-static void add_pointers(void)
+// Relocations for 4 MB of pointers are 12 MB to read, and packed they are next to none.
+static void make_project_with_pointers(int functions, const char *rules)
 {
-    must("echo 'void *pointers[300000] = {[0 ... 299999] = pointers};' >> app.c && make -s");
+    if (sh("echo 'int main() {}' | cc -xc - -o ../probe "
+           "-Wl,--fatal-warnings,-z,pack-relative-relocs && ../probe")
+            .status != 0)
+        skip();
+    put("Makefile", format_text("CFLAGS = -O1 -ffunction-sections -fPIE\n%s", rules));
+    must("$PROGRAMS/generate %d > app.c && "
+         "echo 'void *pointers[500000] = {[0 ... 499999] = pointers};' >> app.c && make -s",
+         functions);
 }
 
 TEST_EACH(packed_relocations_are_offered_but_not_applied, "with an order", "without one")
 {
-    if (sh("echo 'int main() {}' | cc -xc - -Wl,--fatal-warnings,-z,pack-relative-relocs -o "
-           "../probe "
-           "&& ../probe")
-            .status != 0)
-        skip();
-    put("Makefile", "CFLAGS = -O1 -ffunction-sections -fPIE\nLDFLAGS = -pie\n"
-                    "package: app\n\tcat app | gzip -1 > package\napp: app.o\n");
-    must("$PROGRAMS/generate %d > app.c", each_is("with an order") ? 4096 : 1);
-    add_pointers();
-    const char *said = optimize("--build make -- ./app");
+    make_project_with_pointers(each_is("with an order") ? 4096 : 1,
+                               "LDFLAGS = -pie\npackage: app\n\tgzip -1 < app > package\n"
+                               "app: app.o\n");
+    const char *said = optimize("--margin 25 --build make -- ./app");
     assert_contains(said, each_is("with an order") ? "Kept the relinked" : "No proven gain");
     assert_contains(said, "An offer, not applied: packed relocations");
     assert_contains(said, "glibc 2.36");
@@ -180,14 +181,26 @@ TEST_EACH(packed_relocations_are_offered_but_not_applied, "with an order", "with
     must("gunzip < package | cmp - app && ! ls -A | grep .huddle");
 }
 
+TEST_EACH(an_interruption_while_an_offer_is_linked_restores_the_original, "SIGINT", "SIGKILL")
+{
+    make_project_with_pointers(1,
+                               "app: app.o\n\tcc -pie app.o -o app\n"
+                               "\t! readelf -S app | grep -q relr || { touch ../in; sleep 2; }\n");
+    const char *before = must("cksum *; ls -A");
+    pid_t huddle = start("huddle optimize --goal startup --build make -- ./app");
+    await("test -e ../in");
+    kill(huddle, each_is("SIGINT") ? SIGINT : SIGKILL);
+    assert_true(finish(huddle).status > 128);
+    if (each_is("SIGKILL"))
+        sh("huddle report missing.hud");
+    assert_string_equal(must("cksum *; ls -A"), before);
+}
+
 TEST(an_offer_that_breaks_the_build_costs_nothing)
 {
-    put("Makefile", "CFLAGS = -O1 -ffunction-sections -fPIE\n"
-                    "app: app.o\n\tcc -pie app.o -o app\n"
-                    "\t! readelf -S app | grep -q relr || { rm app; false; }\n");
-    must("$PROGRAMS/generate 4096 > app.c");
-    add_pointers();
-    const char *said = optimize("--build make -- ./app");
+    make_project_with_pointers(4096, "app: app.o\n\tcc -pie app.o -o app\n"
+                                     "\t! readelf -S app | grep -q relr || { rm app; false; }\n");
+    const char *said = optimize("--margin 25 --build make -- ./app");
     assert_contains(said, "Kept the relinked");
     assert_contains(said, "Not measured: packed relocations");
     assert_adjacent(layout_of("app"), ordered);

@@ -128,6 +128,7 @@ struct build {
 static struct error *run_hooked(const struct build *build, int output, int errors)
 {
     struct relink *relink = build->relink;
+    stash_share_claims(build->stash, relink->folder);
     struct error *err = run_with(build->argv, relink->environment, output, errors);
     stash_claim_changes(build->stash);
     AUTO_ARRAY struct link_report *reports = job_take_reports(relink->folder);

@@ -11,6 +11,7 @@
 #include "link/job.h"
 #include "link/linker.h"
 #include "link/order_file.h"
+#include "link/stash.h"
 #include "symbols/elf_file.h"
 
 #include <sys/wait.h>
@@ -166,6 +167,7 @@ static struct error *serve(struct shim *shim)
         shim->report.hint = TAKE(err->hint);
         TRY(link_plainly(shim));
     }
+    stash_claim_changes_through(shim->folder);
     return shim->status == 0 ? job_add_report(shim->folder, &shim->report) : NULL;
 }
 

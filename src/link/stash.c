@@ -9,6 +9,7 @@
 #include "symbols/elf_file.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 
@@ -171,6 +172,20 @@ struct error *stash_fill_gaps(struct stash *stash)
 void stash_claim_changes(struct stash *stash)
 {
     futimens(stash->journal, NULL);
+}
+
+void stash_share_claims(const struct stash *stash, const char *folder)
+{
+    AUTO_FREE char *journal = path_join(stash->folder, "journal");
+    AUTO_FREE char *link = path_join(folder, "journal");
+    if (symlink(journal, link) != 0 && errno != EEXIST)
+        warn_of(error_errno("cannot write to %s", folder));
+}
+
+void stash_claim_changes_through(const char *folder)
+{
+    AUTO_FREE char *link = path_join(folder, "journal");
+    utimensat(AT_FDCWD, link, NULL, 0);
 }
 
 static void remove_stand_ins(const struct entry *entry)

@@ -25,6 +25,9 @@ const char *stash_original(const struct stash *stash, const char *path); // or N
 MUST_USE struct error *stash_fill_gaps(struct stash *stash);
 // Marks the files as they are now as huddle's doing. Recovery leaves any newer ones alone.
 void stash_claim_changes(struct stash *stash);
+// Lets another process do the same through `folder`, as a link does that outlives a killed huddle.
+void stash_share_claims(const struct stash *stash, const char *folder);
+void stash_claim_changes_through(const char *folder);
 // Lets the present files stand.
 void stash_commit(struct stash *stash);
 
