@@ -21,31 +21,41 @@ static char *plain_label(const struct function *symbol, enum label_flags flags)
     return flags & LABELS_DEMANGLED ? demangle(symbol->names[0]) : must_strdup(symbol->names[0]);
 }
 
-static char *origin_of(const struct profile *profile, uint32_t function)
+static const char *origin_of(const struct profile *profile, uint32_t function)
 {
     const char *source = profile->functions[function].symbol.source;
-    return must_strdup(source ? source : module_label(profile, function));
+    return source ? source : module_label(profile, function);
 }
 
-static char *address_of(const struct profile *profile, uint32_t function)
-{
-    return text_format("0x%" PRIx64, profile->functions[function].symbol.start);
-}
-
-static void tell_namesakes_apart(struct labels *labels, const struct profile *profile,
-                                 char *(*detail_of)(const struct profile *, uint32_t))
+// The set of the names that an array has more than once.
+static struct name_map *repeated_names(const char *const *names)
 {
     AUTO_MAP struct name_map *seen = NULL;
-    AUTO_MAP struct name_map *shared = NULL;
-    EACH (name, labels->names)
+    struct name_map *repeated = NULL;
+    EACH (name, names)
         if (!name_map_add(&seen, *name))
-            name_map_add(&shared, *name);
-    EACH (name, labels->names) {
-        if (shgeti(shared, *name) < 0)
+            name_map_add(&repeated, *name);
+    return repeated;
+}
+
+static void tell_namesakes_apart(struct labels *labels, const struct profile *profile)
+{
+    AUTO_MAP struct name_map *namesakes = repeated_names(labels->names);
+    AUTO_ARRAY const char **plain = NULL;
+    for (uint32_t i = 0; i < arrlenu(labels->names); i++) {
+        arrput(plain, labels->names[i]);
+        if (shgeti(namesakes, plain[i]) < 0)
             continue;
-        AUTO_FREE char *detail = detail_of(profile, (uint32_t)(name - labels->names));
-        AUTO_FREE char *longer = text_format("%s [%s]", *name, detail);
-        *name = arena_strdup(&labels->arena, longer);
+        AUTO_FREE char *name = text_format("%s [%s]", plain[i], origin_of(profile, i));
+        labels->names[i] = arena_strdup(&labels->arena, name);
+    }
+    AUTO_MAP struct name_map *twins = repeated_names(labels->names);
+    for (uint32_t i = 0; i < arrlenu(plain); i++) {
+        if (shgeti(twins, labels->names[i]) < 0)
+            continue;
+        AUTO_FREE char *name =
+            text_format("%s [0x%" PRIx64 "]", plain[i], profile->functions[i].symbol.start);
+        labels->names[i] = arena_strdup(&labels->arena, name);
     }
 }
 
@@ -56,10 +66,8 @@ struct labels labels_of(const struct profile *profile, enum label_flags flags)
         AUTO_FREE char *name = plain_label(&function->symbol, flags);
         arrput(labels.names, arena_strdup(&labels.arena, name));
     }
-    if (flags & LABELS_DISTINCT) {
-        tell_namesakes_apart(&labels, profile, origin_of);
-        tell_namesakes_apart(&labels, profile, address_of);
-    }
+    if (flags & LABELS_DISTINCT)
+        tell_namesakes_apart(&labels, profile);
     return labels;
 }
 

@@ -183,8 +183,11 @@ void proof_print(const struct test_proof *proofs)
         printf("%s\n", terminal_style(stdout, STYLE_PLAIN));
         table_print(&table, FORMAT_TEXT, stdout);
         AUTO_FREE char *machine = machine_text(proof->cold.experiment.rounds > 0);
-        printf("Medians of %zu cold and %zu warm pairs, with ratios taken pair by pair,\non %s.\n",
-               proof->cold.experiment.rounds, proof->warm.experiment.rounds, machine);
+        printf("Medians of ");
+        if (proof->cold.experiment.rounds)
+            printf("%zu cold and ", proof->cold.experiment.rounds);
+        printf("%zu warm pairs, with ratios taken pair by pair,\non %s.\n",
+               proof->warm.experiment.rounds, machine);
     }
 }
 
