@@ -104,6 +104,31 @@ TEST_EACH(an_attachment_ends_with_the_program, "calls", "samples")
     assert_adjacent(functions_in("app.hud"), each_is("calls") ? "cool_down" : "leaf");
 }
 
+TEST(a_running_program_can_be_sampled_by_the_timer)
+{
+    pid_t app = start_workers();
+    must("gcc $PROGRAMS/forbid.c -o forbid && ./forbid perf huddle record --mode samples -p %d "
+         "--for 0.3",
+         app);
+    assert_adjacent(functions_in("app.hud"), "leaf");
+    assert_ends_well(app);
+}
+
+TEST_EACH(a_sleeping_program_sleeps_on, "startup", "calls")
+{
+    assert_ends_well(start_workers());
+    put("sleeper.c",
+        "#include <signal.h>\n#include <sys/epoll.h>\n#include <unistd.h>\n"
+        "void on_trap(int n) {} int main(void) { signal(SIGTRAP, on_trap); write(1, \"z\", 1);\n"
+        "struct epoll_event e; return epoll_wait(epoll_create(1), &e, 1, 1000) || raise(SIGTRAP); "
+        "}\n");
+    must("gcc sleeper.c -o sleeper");
+    pid_t sleeper = start("./sleeper > asleep");
+    await("test -s asleep");
+    sh("huddle record --mode $EACH --pid %d --for 0.1", sleeper);
+    assert_int_equal(finish(sleeper).status, 0);
+}
+
 TEST(a_process_out_of_reach_is_explained)
 {
     assert_refused(sh("huddle record --pid 2147483647"), "2147483647", "no process");

@@ -16,24 +16,37 @@ enum {
     LEAST_NODES = 1 << 18,
     MOST_NODES = 1 << 25,
     SPARE_NODES = 1 << 16, // for threads that pass the limit at once
-    HEADS_PER_FUNCTION = 4,
-    LEAST_HEADS = 1 << 14,
-    MOST_HEADS = 1 << 22,
+    SLOTS_PER_FUNCTION = 3,
+    LEAST_SLOTS = 1 << 15,
+    MOST_SLOTS = 1 << 22,
+    SLOTS_PER_HEAD = 4,
     LOWEST_ADDRESS = 1 << 20, // a null pointer with an offset still faults
     GRAIN = 1 << 16,
     MAPPING_TRIES = 8,
 };
 
+static size_t slot_count(const struct count_table *table)
+{
+    return table->slot_mask / SLOT_SIZE + 1;
+}
+
 static struct annex sized_for(const struct module *module)
 {
-    size_t functions = arrlenu(module->sites), heads = LEAST_HEADS;
-    while (heads < functions * HEADS_PER_FUNCTION && heads < MOST_HEADS)
-        heads *= 2;
+    size_t functions = arrlenu(module->sites), slots = LEAST_SLOTS;
+    while (slots < functions * SLOTS_PER_FUNCTION && slots < MOST_SLOTS)
+        slots *= 2;
+    size_t heads = slots / SLOTS_PER_HEAD;
     size_t nodes = MIN(LEAST_NODES + functions * NODES_PER_FUNCTION, MOST_NODES);
-    struct count_table table = {0, heads - 1, TABLE_HEADS + heads * 4, nodes * NODE_SIZE};
+    struct count_table table = {
+        .slot_mask = (slots - 1) * SLOT_SIZE,
+        .head_mask = heads - 1,
+        .first_node = CHAINS_HEADS + heads * sizeof(uint32_t),
+        .node_bytes = nodes * NODE_SIZE,
+    };
+    size_t chains_size = table.first_node + (nodes + SPARE_NODES) * NODE_SIZE;
     return (struct annex){
         .code_size = roundup(LEAST_CODE + functions * CODE_PER_FUNCTION, GRAIN),
-        .table_size = roundup(table.first_node + (nodes + SPARE_NODES) * NODE_SIZE, GRAIN),
+        .table_size = roundup(slots * SLOT_SIZE + chains_size, GRAIN),
         .table = table,
     };
 }
@@ -90,7 +103,9 @@ static bool map_on_both_sides(struct annex *annex, struct space *space, pid_t th
         return false;
     annex->memory = memory;
     annex->address = (uint64_t)code;
-    annex->table.address = (uint64_t)table;
+    annex->table.origin = region->start;
+    annex->table.slots = (uint64_t)table;
+    annex->table.chains = annex->table.slots + slot_count(&annex->table) * SLOT_SIZE;
     return true;
 }
 
@@ -143,17 +158,47 @@ bool annex_commit(struct annex *annex, struct stub_writer *writer)
     return fits;
 }
 
-const struct count_header *annex_header(const struct annex *annex)
+static const struct count_slot *slots_of(const struct annex *annex)
 {
-    return (const struct count_header *)(annex->memory + annex->code_size);
+    return (const struct count_slot *)(annex->memory + annex->code_size);
 }
 
-// The program can write anything here, so nothing is taken on trust.
-const struct count_node *annex_nodes(const struct annex *annex, size_t *count)
+static const struct chains_header *chains_of(const struct annex *annex)
 {
-    *count =
-        MIN(annex_header(annex)->used, annex->table_size - annex->table.first_node) / NODE_SIZE;
-    return (const struct count_node *)(annex->memory + annex->code_size + annex->table.first_node);
+    return (const struct chains_header *)(slots_of(annex) + slot_count(&annex->table));
+}
+
+// The program can write anything there, so nothing is taken on trust.
+size_t annex_count_places(const struct annex *annex)
+{
+    size_t nodes =
+        MIN(chains_of(annex)->used / NODE_SIZE, annex->table.node_bytes / NODE_SIZE + SPARE_NODES);
+    return slot_count(&annex->table) + nodes;
+}
+
+static struct count_node node_for_key(const struct annex *annex, uint64_t key, uint64_t count)
+{
+    return (struct count_node){annex->table.origin + (uint64_t)((int64_t)key >> 32), 0, count,
+                               .site = (uint32_t)key};
+}
+
+// Once there is a count, its key is in place.
+struct count_node annex_count_at(const struct annex *annex, size_t place)
+{
+    size_t slots = slot_count(&annex->table);
+    if (place < slots) {
+        const struct count_slot *slot = &slots_of(annex)[place];
+        uint64_t count = __atomic_load_n(&slot->count, __ATOMIC_ACQUIRE);
+        return node_for_key(annex, slot->key, count);
+    }
+    const uint8_t *nodes = (const uint8_t *)chains_of(annex) + annex->table.first_node;
+    const struct count_node *node = (const struct count_node *)nodes + (place - slots);
+    return __atomic_load_n(&node->count, __ATOMIC_ACQUIRE) ? *node : (struct count_node){0};
+}
+
+bool annex_has_overflowed(const struct annex *annex)
+{
+    return chains_of(annex)->dropped != 0;
 }
 
 const struct probe *annex_probe(const struct annex *annex, uint32_t site)

@@ -25,8 +25,10 @@ struct stub_writer annex_writer(struct annex *annex);
 // Adds what was written, if there is room, and frees the writer.
 bool annex_commit(struct annex *annex, struct stub_writer *writer);
 
-const struct count_header *annex_header(const struct annex *annex);
-const struct count_node *annex_nodes(const struct annex *annex, size_t *count);
+// A count keeps its place, and places are only ever added. An unused one has a count of 0.
+size_t annex_count_places(const struct annex *annex);
+struct count_node annex_count_at(const struct annex *annex, size_t place);
+bool annex_has_overflowed(const struct annex *annex);
 const struct probe *annex_probe(const struct annex *annex, uint32_t site); // or NULL
 // Gives the table's pages back. The stubs stay, since a thread may still be in one.
 void annex_drop_counts(struct annex *annex);

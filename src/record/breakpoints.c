@@ -13,8 +13,21 @@ static const struct function *function_at(const struct region *region, uint64_t 
     return region ? module_function_around(region->module, address - region->bias) : NULL;
 }
 
-// Moves a stopped thread that stands where the code has just changed, to the stub for that place.
-static void settle(struct thread *thread, bool is_removal)
+// The same address may start an instruction in a process that has not got the patch.
+static uint64_t stub_past_island(const struct patch *patch, struct space *space, uint64_t address)
+{
+    uint64_t stub = relocated(patch->islands, address);
+    uint8_t bytes[FAR_JUMP_SIZE];
+    size_t offset = address - patch->start;
+    return stub && space_read(space, address, bytes, sizeof bytes) &&
+                   !memcmp(bytes, patch->patched + offset,
+                           MIN(sizeof bytes, arrlenu(patch->patched) - offset))
+               ? stub
+               : 0;
+}
+
+// Moves a stopped thread off code that is about to change, to the stub that does the same.
+static void settle(struct thread *thread)
 {
     struct process *process = thread->process;
     struct registers registers;
@@ -24,9 +37,10 @@ static void settle(struct thread *thread, bool is_removal)
         return;
     uint64_t address = registers.values[REGISTER_PC];
     const struct patch *patch = counter_patch_at(process->counter, &process->space, address);
-    uint64_t stub = patch && address != patch->start
-                        ? relocated(is_removal ? patch->islands : patch->moved, address)
-                        : 0;
+    if (!patch || address == patch->start)
+        return;
+    uint64_t stub = stub_past_island(patch, &process->space, address);
+    stub = stub ? stub : relocated(patch->moved, address);
     if (stub)
         cpu_jump(thread->id, stub);
 }
@@ -45,13 +59,13 @@ static void apply(struct breakpoints *breakpoints, struct thread *thread, struct
     bool is_alone = process->thread_count == 1, may_be_in_use = was_busy(patcher->module, function);
     EACH (companion, patch->companions)
         may_be_in_use |= was_busy(patcher->module, *companion);
-    if (may_be_in_use && !is_alone)
+    if (may_be_in_use && !is_alone) {
         crew_freeze(breakpoints->crew, process, thread->id);
-    patcher_apply(patcher, &process->space, function, is_alone);
-    if (may_be_in_use && !is_alone)
         EACH_THREAD (other, breakpoints->crew)
             if (other != thread && other->process == process)
-                settle(other, false);
+                settle(other);
+    }
+    patcher_apply(patcher, &process->space, function, is_alone);
 }
 
 // Returns whether the function is patched, which takes the breakpoint's place.
@@ -190,9 +204,9 @@ void breakpoints_remove_all(struct breakpoints *breakpoints, pid_t stopped)
 {
     breakpoints->are_removed = true;
     crew_freeze(breakpoints->crew, NULL, stopped);
-    EACH_THREAD (thread, breakpoints->crew) {
-        process_disarm(thread->process);
+    EACH_THREAD (thread, breakpoints->crew)
         if (thread->process->counter)
-            settle(thread, true);
-    }
+            settle(thread);
+    EACH_THREAD (thread, breakpoints->crew)
+        process_disarm(thread->process);
 }

@@ -43,7 +43,7 @@ struct counter *counter_forked(struct counter *parent, struct space *child)
         const struct annex *annex = &(*patcher)->annex;
         uint8_t byte;
         if (!annex->memory || (space_read(child, annex->address, &byte, 1) &&
-                               space_read(child, annex->table.address, &byte, 1)))
+                               space_read(child, annex->table.slots, &byte, 1)))
             arrput(counter->patchers, *patcher);
     }
     return counter;

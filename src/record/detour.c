@@ -58,23 +58,50 @@ static void take(struct chooser *chooser, size_t first, size_t end)
         chooser->is_taken[i] = true;
 }
 
-static bool find_island(struct chooser *chooser, struct detour *detour)
+static bool is_near(uint64_t jump, uint64_t island)
 {
-    uint64_t from = start_of(chooser, detour->first) + NEAR_JUMP_SIZE;
-    size_t first = detour->first - MIN(detour->first, NEAR_JUMP_REACH);
+    return island + NEAR_JUMP_REACH >= jump + NEAR_JUMP_SIZE &&
+           island <= jump + NEAR_JUMP_SIZE + NEAR_JUMP_REACH;
+}
+
+static uint64_t island_in_padding(struct chooser *chooser, size_t first, uint64_t jump)
+{
     for (size_t at = first;
-         at < chooser->count && start_of(chooser, first) <= from + NEAR_JUMP_REACH; at++) {
-        if (!chooser->steps[at].is_dead || chooser->is_taken[at] ||
-            (at >= detour->first && at < detour->end) ||
-            start_of(chooser, first) + NEAR_JUMP_REACH < from) {
-            first = MIN(at + 1, chooser->count - 1);
-        } else if (size_of(chooser, first, at + 1) >= FAR_JUMP_SIZE) {
+         at < chooser->count && chooser->steps[at].is_dead && !chooser->is_taken[at]; at++) {
+        if (size_of(chooser, first, at + 1) >= FAR_JUMP_SIZE &&
+            is_near(jump, start_of(chooser, first))) {
             take(chooser, first, at + 1);
-            detour->island = start_of(chooser, first);
-            return true;
+            return start_of(chooser, first);
         }
     }
-    return false;
+    return 0;
+}
+
+// A detour that nothing needs, made long enough to leave an island behind its own jump.
+static uint64_t island_by_eviction(struct chooser *chooser, size_t step, uint64_t jump)
+{
+    const struct step *evicted = &chooser->steps[step];
+    struct detour detour = {step, step + 1, DETOUR_FAR};
+    if (chooser->is_taken[step] || evicted->is_dead || evicted->is_doubtful ||
+        !evicted->instruction.is_movable || evicted->instruction.flow == FLOW_CALL ||
+        !grow(chooser, &detour, 2 * FAR_JUMP_SIZE, false) ||
+        !is_near(jump, start_of(chooser, detour.first) + FAR_JUMP_SIZE))
+        return 0;
+    take(chooser, detour.first, detour.end);
+    arrput(chooser->detours, detour);
+    return start_of(chooser, detour.first) + FAR_JUMP_SIZE;
+}
+
+static uint64_t find_island(struct chooser *chooser, size_t near)
+{
+    size_t first = near - MIN(near, NEAR_JUMP_REACH),
+           end = MIN(near + NEAR_JUMP_REACH, chooser->count);
+    uint64_t jump = start_of(chooser, near), island = 0;
+    for (size_t at = first; at < end && !island; at++)
+        island = island_in_padding(chooser, at, jump);
+    for (size_t at = first; at < end && !island && chooser->may_take_neighbours; at++)
+        island = island_by_eviction(chooser, at, jump);
+    return island;
 }
 
 // A step that follows closely on another detour can become part of that one.
@@ -94,16 +121,22 @@ static bool extend_earlier_detour(struct chooser *chooser, size_t step)
 
 static void add_detour(struct chooser *chooser, size_t step, bool is_entry)
 {
-    struct detour far = {step, step + 1, DETOUR_FAR}, near = {step, step + 1, DETOUR_NEAR};
-    struct detour chosen = {step, step + 1, DETOUR_TRAP};
-    if (grow(chooser, &far, FAR_JUMP_SIZE, is_entry))
-        chosen = far;
-    else if (extend_earlier_detour(chooser, step))
-        return;
-    else if (grow(chooser, &near, NEAR_JUMP_SIZE, is_entry) && find_island(chooser, &near))
-        chosen = near;
-    take(chooser, chosen.first, chosen.end);
-    arrput(chooser->detours, chosen);
+    struct detour detour = {step, step + 1, DETOUR_FAR};
+    if (!grow(chooser, &detour, FAR_JUMP_SIZE, is_entry)) {
+        if (extend_earlier_detour(chooser, step))
+            return;
+        detour = (struct detour){step, step + 1, DETOUR_NEAR};
+        if (!grow(chooser, &detour, NEAR_JUMP_SIZE, is_entry))
+            detour.kind = DETOUR_TRAP;
+    }
+    take(chooser, detour.first, detour.end);
+    size_t index = arrlenu(chooser->detours);
+    arrput(chooser->detours, detour);
+    if (detour.kind == DETOUR_NEAR) {
+        detour.island = find_island(chooser, detour.first);
+        detour.kind = detour.island ? DETOUR_NEAR : DETOUR_TRAP;
+        chooser->detours[index] = detour;
+    }
 }
 
 struct detour *detours_choose(const struct listing *listing, bool has_entry)

@@ -11,8 +11,8 @@
 //
 // The entry has no choice of neighbours. It may take along the head of a loop, and then each jump
 // to that gets a detour too. A call can only end a detour, since it must return to the function.
-// With no room for the far jump, a near one goes by way of an island of dead padding. With no room
-// for that either, a breakpoint has the tracer do the jumping, which is slow but just as exact.
+// With no room for the far jump, a near one goes by way of an island: five bytes close by that
+// nothing runs. Failing that, a breakpoint has the tracer do the jumping, which is slow but exact.
 #pragma once
 
 #include "record/listing.h"

@@ -106,40 +106,41 @@ static bool find_tail_callee(struct tally *tally, const struct region *map, uint
 }
 
 // Returns whether it is dealt with. A tail call whose callee is not known yet may be later.
-static bool gather_node(struct tally *tally, const struct region *map, struct module *module,
-                        const struct probe *probe, const struct count_node *node, int64_t count)
+static bool gather_node(struct tally *tally, const struct region *map,
+                        const struct patcher *patcher, struct count_node node, bool tail_calls)
 {
+    const struct probe *probe = annex_probe(&patcher->annex, node.site);
+    if (!probe || (probe->offset != 0) != tail_calls)
+        return false;
+    struct module *module = patcher->module;
     uint32_t self =
         catalog_function(tally->catalog, module, &module->binary->functions[probe->function]);
     uint32_t callee = self;
-    if (probe->offset) {
-        uint64_t target = probe->target ? probe->target : node->target;
-        if (!find_tail_callee(tally, map, target, node->return_address, &callee))
+    int64_t count = (int64_t)node.count;
+    if (tail_calls) {
+        uint64_t target = probe->target ? probe->target : node.target;
+        if (!find_tail_callee(tally, map, target, node.return_address, &callee))
             return false;
         uint32_t flags = CALL_TAIL | (probe->target ? 0 : CALL_INDIRECT);
         add(tally, (struct edge){self, callee, probe->offset, flags}, count);
     }
-    add(tally, edge_from(tally, map, node->return_address, callee), probe->offset ? -count : count);
+    add(tally, edge_from(tally, map, node.return_address, callee), tail_calls ? -count : count);
     return true;
 }
 
 static void gather_from(struct tally *tally, struct patcher *patcher, const struct region *map,
                         bool tail_calls)
 {
-    size_t count;
-    const struct count_node *nodes = annex_nodes(&patcher->annex, &count);
-    while (arrlenu(patcher->gathered) < count)
+    size_t places = annex_count_places(&patcher->annex);
+    while (arrlenu(patcher->gathered) < places)
         arrput(patcher->gathered, 0);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t now = __atomic_load_n(&nodes[i].count, __ATOMIC_ACQUIRE);
-        const struct probe *probe =
-            now > patcher->gathered[i] ? annex_probe(&patcher->annex, nodes[i].site) : NULL;
-        if (probe && (probe->offset != 0) == tail_calls &&
-            gather_node(tally, map, patcher->module, probe, &nodes[i],
-                        (int64_t)(now - patcher->gathered[i])))
-            patcher->gathered[i] = now;
+    for (size_t i = 0; i < places; i++) {
+        struct count_node news = annex_count_at(&patcher->annex, i);
+        news.count -= MIN(news.count, patcher->gathered[i]);
+        if (news.count && gather_node(tally, map, patcher, news, tail_calls))
+            patcher->gathered[i] += news.count;
     }
-    if (annex_header(&patcher->annex)->dropped)
+    if (annex_has_overflowed(&patcher->annex))
         catalog_note_uncounted(tally->catalog, patcher->module, NULL,
                                "the table of counts was full");
 }

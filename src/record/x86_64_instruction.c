@@ -25,8 +25,8 @@ enum operation {
 };
 
 extern const uint8_t count_routines[], count_routines_end[];
-extern const uint8_t count_passage[], count_passage_lock[];
-extern const uint8_t count_indirect_jump[], count_indirect_jump_lock[];
+extern const uint8_t count_passage[], count_indirect_jump[];
+extern const uint8_t count_lock_slot[], count_lock_0[], count_lock_8[];
 
 // Data decodes to instructions that no compiler emits.
 static bool is_outlandish(const ZydisDecodedInstruction *decoded, const uint8_t *bytes)
@@ -225,8 +225,9 @@ void code_add_routines(struct code *code, const struct count_table *table)
 
 void routines_make_atomic(uint8_t *routines)
 {
-    routines[count_passage_lock - count_routines] = LOCK;
-    routines[count_indirect_jump_lock - count_routines] = LOCK;
+    routines[count_lock_slot - count_routines] = LOCK;
+    routines[count_lock_0 - count_routines] = LOCK;
+    routines[count_lock_8 - count_routines] = LOCK;
 }
 
 uint64_t code_add_relay(struct code *code, uint64_t target)

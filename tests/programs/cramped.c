@@ -22,11 +22,14 @@ __asm__(
     "done takes_flags\n"
     "function own_address; call 1f; 1: pop %rax; ret; done own_address\n"
     "function by_island; push %rax; call *%rdi; pop %rcx; ret; .fill 8, 1, 0x90\n"
-    "done by_island\n");
+    "done by_island\n"
+    "function by_eviction; push %rax; call *%rdi; movabs $1, %rax; pop %rcx; ret\n"
+    "done by_eviction\n");
 
 void tiny(void), short_tail(void), odd_tail(int);
 void indirect_tail(void (*)(void)), stack_tail(void (*)(void)), by_island(void (*)(void));
-int loop_to_entry(int), loop_near_entry(int), counted_loop(int), passes_flags(int);
+int by_eviction(void (*)(void)), loop_to_entry(int), loop_near_entry(int), counted_loop(int),
+    passes_flags(int);
 char *own_address(void);
 
 int main(void)
@@ -39,6 +42,7 @@ int main(void)
         indirect_tail(tiny);
         stack_tail(tiny);
         by_island(tiny);
+        sum += by_eviction(tiny);
         sum += loop_to_entry(5) + loop_near_entry(9) + counted_loop(4) + passes_flags(i % 6);
         sum += own_address() - (char *)own_address;
     }
