@@ -10,8 +10,9 @@
 
 // Only the pages that are used cost memory.
 enum {
-    CODE_PER_FUNCTION = 128,
-    LEAST_CODE = 1 << 20,
+    CODE_PER_FUNCTION = 96,
+    CODE_SHARE = 8, // and that part of the module's own size
+    LEAST_CODE = 1 << 14,
     NODES_PER_FUNCTION = 32,
     LEAST_NODES = 1 << 18,
     MOST_NODES = 1 << 25,
@@ -21,7 +22,7 @@ enum {
     MOST_SLOTS = 1 << 22,
     SLOTS_PER_HEAD = 4,
     LOWEST_ADDRESS = 1 << 20, // a null pointer with an offset still faults
-    GRAIN = 1 << 16,
+    GRAIN = 1 << 12,
     MAPPING_TRIES = 8,
 };
 
@@ -45,7 +46,9 @@ static struct annex sized_for(const struct module *module)
     };
     size_t chains_size = table.first_node + (nodes + SPARE_NODES) * NODE_SIZE;
     return (struct annex){
-        .code_size = roundup(LEAST_CODE + functions * CODE_PER_FUNCTION, GRAIN),
+        .code_size = roundup(LEAST_CODE + functions * CODE_PER_FUNCTION +
+                                 module->binary->code_size / CODE_SHARE,
+                             GRAIN),
         .table_size = roundup(slots * SLOT_SIZE + chains_size, GRAIN),
         .table = table,
     };
