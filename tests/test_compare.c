@@ -93,3 +93,40 @@ TEST(peak_memory_is_each_commands_own)
     }
     assert_int_equal(ballast[1 << 20], 1);
 }
+
+TEST(a_printed_number_can_be_the_metric)
+{
+    const char *compare = "huddle compare --format json --metric 'pattern:([0-9.,]+) fps' "
+                          "'echo 7 fps; echo level 3: 1,000.0 fps' 'echo 1500 fps >&2'";
+    const char *query = "jq -r '.results[0] | \"\\(.verdict) \\(.ratio)\"'";
+    assert_string_equal(must("%s | %s", compare, query), "slower 1.5\n");
+    assert_string_equal(must("%s --higher-is-better | %s", compare, query), "faster 1.5\n");
+    assert_contains(must("huddle compare --metric pattern:took 'echo 9 took 4' 'echo 9 took 1'"),
+                    "B is faster: it prints 0.250 of A's number");
+}
+
+TEST(google_benchmark_json_can_be_the_metric)
+{
+    put("a", "starting {up}\n{\"benchmarks\": ["
+             "{\"name\": \"Parse\", \"real_time\": 2, \"time_unit\": \"us\"},"
+             "{\"name\": \"Parse_stddev\", \"aggregate_name\": \"stddev\", \"real_time\": 0},"
+             "{\"name\": \"Print\", \"real_time\": 10, \"time_unit\": \"ns\"}]}");
+    put("b", "{\"benchmarks\": ["
+             "{\"name\": \"Parse\", \"real_time\": 500, \"time_unit\": \"ns\"},"
+             "{\"name\": \"Print\", \"real_time\": 10, \"time_unit\": \"ns\"}]}");
+    const char *compare = "huddle compare --format json 'cat a' 'cat b' --metric";
+    assert_string_equal(must("%s benchmark | jq '.results[0].ratio'", compare), "0.5\n");
+    assert_string_equal(must("%s 'benchmark:Pa*' | jq '.results[0].ratio'", compare), "0.25\n");
+    assert_refused(sh("%s benchmark:Sort", compare), "cat a", "named Sort");
+}
+
+TEST(a_number_that_is_not_printed_is_an_error)
+{
+    assert_refused(sh("huddle compare --metric pattern:took 'echo took 1' 'echo done'"),
+                   "echo done", "no line");
+    assert_refused(sh("huddle compare --metric pattern:took 'echo took 1' 'echo took 0'"),
+                   "echo took 0", "no ratio");
+    assert_refused(sh("huddle compare --metric benchmark true true"), "true",
+                   "no Google Benchmark");
+    assert_int_equal(sh("huddle compare --metric 'pattern:(' true true").status, 2);
+}

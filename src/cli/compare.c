@@ -19,6 +19,7 @@ static struct error *run(struct invocation *invocation)
         {"budget", "SECONDS", "stop timing after this long (default 20)",
          .seconds = &options.budget},
         OPTION_FORMAT(&format),
+        METRIC_OPTIONS(options),
         TIMING_OPTIONS(options),
         {0},
     };
@@ -38,7 +39,7 @@ static struct error *run(struct invocation *invocation)
     plan.commands = commands;
     plan.rules = timing_rules(&options, arrlenu(commands) - 1);
     plan.rules.deadline = deadline_after(options.budget > 0 ? options.budget : default_budget);
-    plan.rules.decides[METRIC_WALL_TIME] = true;
+    plan.rules.decides[deciding_metric(&options.run)] = true;
     signals_catch_interrupts();
     CLEANUP(comparison) struct comparison comparison = {0};
     TRY(comparison_run(&plan, &comparison));
@@ -53,6 +54,7 @@ const struct command command_compare = {
     .examples =
         "  huddle compare './app.old input' './app input'\n"
         "  huddle compare --cold --format json old/game new/game --until first_frame\n"
+        "  huddle compare --metric 'pattern:([0-9.]+) fps' --higher-is-better old/game new/game\n"
         "  huddle compare --ready 'listening on' --prepare 'rm -rf state' old/server new/server\n",
     .usage = "[OPTIONS] CMD_A CMD_B...",
     .details =

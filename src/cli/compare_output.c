@@ -20,17 +20,6 @@ static struct summary summary_of(const struct experiment *experiment, size_t sid
     return summarize(experiment->sides[side].values[metric]);
 }
 
-static void print_line(enum format format, const char *text)
-{
-    if (format == FORMAT_MARKDOWN) {
-        markdown_print_text(text, stdout);
-        puts("\n");
-    } else {
-        terminal_put(stdout, text);
-        putchar('\n');
-    }
-}
-
 static void print_metrics(const struct experiment *experiment, size_t side, enum format format)
 {
     CLEANUP(table) struct table table = {0};
@@ -66,22 +55,25 @@ static void print_metrics(const struct experiment *experiment, size_t side, enum
     table_print(&table, format, stdout);
 }
 
-static void print_verdict(const struct experiment *experiment, size_t side, enum format format)
+static void print_verdict(const struct experiment *experiment, size_t side, enum metric metric,
+                          enum format format)
 {
-    struct estimate time = experiment_estimate(experiment, side, METRIC_WALL_TIME);
+    struct estimate result = experiment_estimate(experiment, side, metric);
+    bool is_time = metric == METRIC_WALL_TIME;
+    const char *what = is_time ? "time" : "number";
     static const enum style styles[] = {[VERDICT_UNDECIDED] = STYLE_WARNING,
                                         [VERDICT_FASTER] = STYLE_GOOD,
                                         [VERDICT_SLOWER] = STYLE_BAD,
                                         [VERDICT_EQUIVALENT] = STYLE_BOLD};
     bool styled = format == FORMAT_TEXT;
     printf("\n%c is %s%s%s: ", (char)('A' + side),
-           styled ? terminal_style(stdout, styles[time.verdict]) : "**", verdict_name(time.verdict),
-           styled ? terminal_style(stdout, STYLE_PLAIN) : "**");
-    if (time.verdict == VERDICT_EQUIVALENT)
-        printf("within %g%% of A's time.\n\n", 100 * experiment->rules.margin);
-    else if (time.verdict != VERDICT_UNDECIDED)
-        printf("it takes %.3f of A's time.\n\n", time.ratio);
-    else if (isfinite(time.high))
+           styled ? terminal_style(stdout, styles[result.verdict]) : "**",
+           verdict_name(result.verdict), styled ? terminal_style(stdout, STYLE_PLAIN) : "**");
+    if (result.verdict == VERDICT_EQUIVALENT)
+        printf("within %g%% of A's %s.\n\n", 100 * experiment->rules.margin, what);
+    else if (result.verdict != VERDICT_UNDECIDED)
+        printf("it %s %.3f of A's %s.\n\n", is_time ? "takes" : "prints", result.ratio, what);
+    else if (isfinite(result.high))
         printf("any difference is lost in the noise. Raise --budget or --margin.\n\n");
     else
         printf("a verdict takes at least %zu rounds. Raise --budget.\n\n",
@@ -91,20 +83,16 @@ static void print_verdict(const struct experiment *experiment, size_t side, enum
 static void print_for_people(const struct comparison_plan *plan,
                              const struct experiment *experiment, enum format format)
 {
-    for (size_t side = 0; side < arrlenu(plan->commands); side++) {
-        AUTO_FREE char *line = text_format("%c: %s", (char)('A' + side), plan->commands[side]);
-        print_line(format, line);
-    }
+    for (size_t side = 0; side < arrlenu(plan->commands); side++)
+        print_line(format, "%c: %s", (char)('A' + side), plan->commands[side]);
     fputs(format == FORMAT_TEXT ? "\n" : "", stdout);
     for (size_t side = 1; side < arrlenu(plan->commands); side++) {
         print_metrics(experiment, side, format);
-        print_verdict(experiment, side, format);
+        print_verdict(experiment, side, deciding_metric(plan->run_rules), format);
     }
     AUTO_FREE char *machine = machine_text(plan->is_cold);
-    AUTO_FREE char *method =
-        text_format("%zu %s round%s on %s.", experiment->rounds, plan->is_cold ? "cold" : "warm",
-                    plural(experiment->rounds), machine);
-    print_line(format, method);
+    print_line(format, "%zu %s round%s on %s.", experiment->rounds, plan->is_cold ? "cold" : "warm",
+               plural(experiment->rounds), machine);
 }
 
 static void print_rows(const struct comparison_plan *plan, const struct experiment *experiment,
@@ -121,12 +109,13 @@ static void print_rows(const struct comparison_plan *plan, const struct experime
 
     struct machine machine = machine_describe();
     for (size_t side = 0; side < arrlenu(plan->commands); side++) {
-        struct estimate time = experiment_estimate(experiment, side, METRIC_WALL_TIME);
+        struct estimate result =
+            experiment_estimate(experiment, side, deciding_metric(plan->run_rules));
         table_text(&table, "%s", plan->commands[side]);
-        table_text(&table, "%s", side ? verdict_name(time.verdict) : "baseline");
-        table_number(&table, time.ratio);
-        table_number(&table, time.low);
-        table_number(&table, time.high);
+        table_text(&table, "%s", side ? verdict_name(result.verdict) : "baseline");
+        table_number(&table, result.ratio);
+        table_number(&table, result.low);
+        table_number(&table, result.high);
         table_integer(&table, experiment->rounds);
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
             table_number(&table, summary_of(experiment, side, metric).median);
@@ -136,26 +125,15 @@ static void print_rows(const struct comparison_plan *plan, const struct experime
     table_print(&table, format, stdout);
 }
 
-static json_t *json_finite(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
-static void add_estimate(json_t *object, struct estimate estimate)
-{
-    json_object_set_new(object, "ratio", json_finite(estimate.ratio));
-    json_object_set_new(object, "low", json_finite(estimate.low));
-    json_object_set_new(object, "high", json_finite(estimate.high));
-}
-
 static json_t *json_side(const struct comparison_plan *plan, const struct experiment *experiment,
                          size_t side)
 {
     json_t *object = json_pack("{s:o}", "command", json_text(plan->commands[side]));
     if (side > 0) {
-        struct estimate time = experiment_estimate(experiment, side, METRIC_WALL_TIME);
-        json_object_set_new(object, "verdict", json_string(verdict_name(time.verdict)));
-        add_estimate(object, time);
+        struct estimate result =
+            experiment_estimate(experiment, side, deciding_metric(plan->run_rules));
+        json_object_set_new(object, "verdict", json_string(verdict_name(result.verdict)));
+        json_add_estimate(object, result);
     }
     json_t *all = json_object();
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
@@ -165,7 +143,7 @@ static json_t *json_side(const struct comparison_plan *plan, const struct experi
         json_t *one = json_pack("{s:f, s:f, s:f}", "median", summary.median, "mean", summary.mean,
                                 "p95", summary.p95);
         if (side > 0)
-            add_estimate(one, experiment_estimate(experiment, side, metric));
+            json_add_estimate(one, experiment_estimate(experiment, side, metric));
         json_object_set_new(all, metrics[metric].key, one);
     }
     json_object_set_new(object, "metrics", all);
@@ -181,15 +159,12 @@ static void print_json(const struct comparison_plan *plan, const struct comparis
     EACH (file, comparison->stayed_warm)
         json_array_append_new(stayed_warm, json_text(*file));
 
-    struct machine machine = machine_describe();
-    json_auto_t *root =
-        json_pack("{s:o, s:o, s:b, s:I, s:f, s:I, s:o, s:s?, s:{s:o, s:i, s:o, s:o}}", "results",
-                  results, "baseline", json_side(plan, experiment, 0), "cold", plan->is_cold,
-                  "rounds", (json_int_t)experiment->rounds, "margin", experiment->rules.margin,
-                  "seed", (json_int_t)experiment->rules.seed, "stayed_warm", stayed_warm, "noise",
-                  comparison->noise, "machine", "cpu", json_text(machine.cpu), "cpus",
-                  machine.cpu_count, "kernel", json_text(machine.kernel), "readahead_kib",
-                  machine.readahead_kib < 0 ? json_null() : json_integer(machine.readahead_kib));
+    json_auto_t *root = json_pack(
+        "{s:o, s:o, s:b, s:I, s:f, s:I, s:o, s:s?, s:s, s:o}", "results", results, "baseline",
+        json_side(plan, experiment, 0), "cold", plan->is_cold, "rounds",
+        (json_int_t)experiment->rounds, "margin", experiment->rules.margin, "seed",
+        (json_int_t)experiment->rules.seed, "stayed_warm", stayed_warm, "noise", comparison->noise,
+        "metric", metrics[deciding_metric(plan->run_rules)].key, "machine", json_machine());
     json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
     putchar('\n');
 }

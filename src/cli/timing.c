@@ -18,6 +18,13 @@ struct timing_options timing_defaults(void)
 struct error *timing_options_finish(struct timing_options *options)
 {
     options->run.ready = line_pattern_of(options->ready);
+    if (options->metric)
+        TRY(printed_rule_parse(options->metric, &options->run.printed));
+    bool is_printed = options->run.printed.kind != PRINTED_NOTHING;
+    if (options->higher_is_better && !is_printed)
+        return error_usage("--higher-is-better goes with a --metric that the program prints");
+    if (is_printed && (options->ready || options->run.selection.until))
+        return error_usage("a printed --metric is read from a whole run: drop --ready and --until");
     return options_check_symbols(options->run.selection.symbols);
 }
 
@@ -25,6 +32,7 @@ void timing_options_cleanup(struct timing_options *options)
 {
     selection_cleanup(&options->run.selection);
     line_pattern_cleanup(&options->run.ready);
+    printed_rule_cleanup(&options->run.printed);
 }
 
 struct experiment_rules timing_rules(const struct timing_options *options, size_t verdict_count)
@@ -34,11 +42,22 @@ struct experiment_rules timing_rules(const struct timing_options *options, size_
         .margin = options->margin_percent / 100,
         .seed = options->seed,
         .finish_least_pairs = options->budget == 0,
+        .higher_is_better = options->higher_is_better,
     };
+}
+
+enum metric deciding_metric(const struct run_rules *rules)
+{
+    return rules->printed.kind == PRINTED_NOTHING ? METRIC_WALL_TIME : METRIC_PRINTED;
 }
 
 struct short_text metric_text(enum metric metric, double value)
 {
+    if (metrics[metric].unit == UNIT_UNKNOWN) {
+        struct short_text number;
+        snprintf(number.text, sizeof number.text, "%.5g", value);
+        return number;
+    }
     if (metrics[metric].unit == UNIT_SECONDS)
         return text_seconds(value);
     return metrics[metric].unit == UNIT_BYTES ? text_bytes(value)
@@ -55,6 +74,38 @@ void table_estimate(struct table *table, const struct estimate *estimate)
         table_text(table, "%.3f to %.3f", estimate->low, estimate->high);
     else
         table_empty(table);
+}
+
+json_t *json_finite(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+void json_add_estimate(json_t *object, struct estimate estimate)
+{
+    json_object_set_new(object, "ratio", json_finite(estimate.ratio));
+    json_object_set_new(object, "low", json_finite(estimate.low));
+    json_object_set_new(object, "high", json_finite(estimate.high));
+}
+
+json_t *json_machine(void)
+{
+    struct machine machine = machine_describe();
+    return json_pack("{s:o, s:i, s:o, s:o}", "cpu", json_text(machine.cpu), "cpus",
+                     machine.cpu_count, "kernel", json_text(machine.kernel), "readahead_kib",
+                     machine.readahead_kib < 0 ? json_null() : json_integer(machine.readahead_kib));
+}
+
+void print_line(enum format format, const char *text_format, ...)
+{
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(text_format);
+    if (format == FORMAT_MARKDOWN) {
+        markdown_print_text(text, stdout);
+        puts("\n");
+    } else {
+        terminal_put(stdout, text);
+        putchar('\n');
+    }
 }
 
 char *machine_text(bool with_readahead)

@@ -9,14 +9,26 @@ enum {
     ROUNDS_FOR_A_FIGURE = 30
 };
 
+struct estimate experiment_estimate_over(const struct experiment *experiment, size_t side,
+                                         size_t reference, enum metric metric)
+{
+    const struct experiment_rules *rules = &experiment->rules;
+    const double *a = experiment->sides[reference].values[metric],
+                 *b = experiment->sides[side].values[metric];
+    bool is_complete = arrlenu(a) == experiment->rounds && arrlenu(b) == experiment->rounds;
+    struct estimate estimate =
+        estimate_ratio(is_complete ? a : NULL, b, rules->alpha, rules->margin);
+    bool differs = estimate.verdict == VERDICT_FASTER || estimate.verdict == VERDICT_SLOWER;
+    if (differs && metric == METRIC_PRINTED && rules->higher_is_better)
+        estimate.verdict = estimate.verdict == VERDICT_FASTER ? VERDICT_SLOWER : VERDICT_FASTER;
+    return estimate;
+}
+
 struct estimate experiment_estimate(const struct experiment *experiment, size_t side,
                                     enum metric metric)
 {
-    const double *a = experiment->sides[0].values[metric],
-                 *b = experiment->sides[side].values[metric];
-    bool is_complete = arrlenu(a) == experiment->rounds && arrlenu(b) == experiment->rounds;
-    return estimate_ratio(is_complete ? a : NULL, b, experiment->rules.alpha,
-                          experiment->rules.margin);
+    const size_t *references = experiment->rules.references;
+    return experiment_estimate_over(experiment, side, references ? references[side] : 0, metric);
 }
 
 static bool is_settled(const struct experiment *experiment)

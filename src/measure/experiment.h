@@ -17,6 +17,8 @@ struct experiment_rules {
     bool finish_least_pairs; // even past the deadline
     size_t most_rounds;      // 0 for no limit
     bool decides[METRIC_COUNT];
+    bool higher_is_better;    // of the printed number
+    const size_t *references; // for each side, the one that it is judged against; NULL for side 0
 };
 
 struct side {
@@ -33,6 +35,9 @@ typedef struct error *sampler(void *context, size_t side, struct sample *out);
 
 MUST_USE struct error *experiment_run(struct experiment *experiment, size_t side_count,
                                       sampler *take_sample, void *context);
+// A side over its reference. The verdict `faster` means better, whichever way the metric runs.
 struct estimate experiment_estimate(const struct experiment *experiment, size_t side,
                                     enum metric metric);
+struct estimate experiment_estimate_over(const struct experiment *experiment, size_t side,
+                                         size_t reference, enum metric metric);
 void experiment_cleanup(struct experiment *experiment);

@@ -11,4 +11,7 @@ const struct metric_info metrics[METRIC_COUNT] = {
     [METRIC_CYCLES] = {"cycles", "Cycles", UNIT_COUNT},
     [METRIC_ICACHE_MISSES] = {"icache_misses", "I-cache misses", UNIT_COUNT},
     [METRIC_ITLB_MISSES] = {"itlb_misses", "iTLB misses", UNIT_COUNT},
+    [METRIC_BRANCHES] = {"branches", "Branches", UNIT_COUNT},
+    [METRIC_BRANCH_MISSES] = {"branch_misses", "Branch misses", UNIT_COUNT},
+    [METRIC_PRINTED] = {"printed", "Printed number", UNIT_UNKNOWN},
 };

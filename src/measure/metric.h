@@ -12,6 +12,9 @@ enum metric {
     METRIC_CYCLES,
     METRIC_ICACHE_MISSES,
     METRIC_ITLB_MISSES,
+    METRIC_BRANCHES,
+    METRIC_BRANCH_MISSES,
+    METRIC_PRINTED, // by the program itself
     METRIC_COUNT,
 };
 
@@ -19,6 +22,7 @@ enum unit {
     UNIT_SECONDS,
     UNIT_BYTES,
     UNIT_COUNT,
+    UNIT_UNKNOWN,
 };
 
 struct metric_info {

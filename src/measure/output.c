@@ -1,6 +1,7 @@
 #include "measure/output.h"
 
 #include "base/array.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -12,6 +13,7 @@ enum {
     LINES_SHOWN = 6,
     READ_BYTES = OUTPUT_KEPT_BYTES / 2,
     MOST_READS = 64, // in one go, so that a flood cannot hold off the deadline
+    MOST_KEPT_BYTES = 1 << 30,
 };
 
 struct line_pattern line_pattern_of(const char *text)
@@ -48,12 +50,13 @@ static bool open_terminal(struct output *output)
     return true;
 }
 
-struct error *output_open(const struct line_pattern *pattern, struct output *out)
+struct error *output_open(const struct line_pattern *pattern, bool keeps_all, struct output *out)
 {
     *out = (struct output){.output_end = -1, .error_end = -1, .watched = -1, .pattern = pattern};
     out->input_end = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (!pattern || !pattern->text || !open_terminal(out)) {
-        out->output_end = open("/dev/null", O_WRONLY | O_CLOEXEC);
+        out->output_end = keeps_all ? memfd_create("stdout", MFD_CLOEXEC)
+                                    : open("/dev/null", O_WRONLY | O_CLOEXEC);
         out->error_end = memfd_create("stderr", MFD_CLOEXEC);
     }
     if (out->input_end < 0 || out->output_end < 0 || out->error_end < 0)
@@ -67,6 +70,16 @@ void output_cleanup(struct output *output)
     fd_cleanup(&output->output_end);
     fd_cleanup(&output->error_end);
     fd_cleanup(&output->watched);
+}
+
+struct error *output_read(int end, uint8_t **out)
+{
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", end);
+    if (succeeded(file_read(path, MOST_KEPT_BYTES, out)))
+        return NULL;
+    return error_hint(
+        error_new("cannot keep %s of output", text_bytes((double)lseek(end, 0, SEEK_END)).text),
+        "have the command print less, or pipe it through sha256sum");
 }
 
 static bool line_matches(const struct line_pattern *pattern, const char *start, size_t length)

@@ -7,6 +7,7 @@
 #include "base/error.h"
 
 #include <regex.h>
+#include <stdint.h>
 
 enum {
     OUTPUT_KEPT_BYTES = 4096
@@ -30,8 +31,12 @@ struct output {
 };
 
 // `out` needs its cleanup either way.
-MUST_USE struct error *output_open(const struct line_pattern *pattern, struct output *out);
+MUST_USE struct error *output_open(const struct line_pattern *pattern, bool keeps_all,
+                                   struct output *out);
 void output_cleanup(struct output *output);
+
+// All that was kept of `output_end` or `error_end`, in an array with a NUL after its bytes.
+MUST_USE struct error *output_read(int end, uint8_t **out);
 
 // Reads what has arrived. Returns whether a line matches, even one that is not ended yet.
 bool output_saw_pattern(struct output *output);

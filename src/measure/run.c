@@ -150,6 +150,23 @@ static struct error *judge(const struct run *run, enum ending ending)
     return err;
 }
 
+static struct error *study_output(const struct run_plan *plan, const struct output *output,
+                                  struct run_result *result)
+{
+    const struct printed_rule *rule = &plan->rules->printed;
+    AUTO_ARRAY uint8_t *out = NULL;
+    AUTO_ARRAY uint8_t *errors = NULL;
+    TRY(output_read(output->output_end, &out));
+    if (plan->hashes_output)
+        result->output_hash = printed_hash_rest(rule, out);
+    if (rule->kind == PRINTED_NOTHING)
+        return NULL;
+    TRY(output_read(output->error_end, &errors));
+    TRY(printed_read(rule, out, errors, &result->sample.values[METRIC_PRINTED]), "`%s`",
+        plan->command);
+    return NULL;
+}
+
 static struct error *start(const struct run_plan *plan, const struct output *output,
                            struct child *child)
 {
@@ -166,7 +183,8 @@ struct error *run_command(const struct run_plan *plan, struct run_result *out)
 {
     TRY(signals_check());
     CLEANUP(output) struct output output;
-    TRY(output_open(&plan->rules->ready, &output));
+    bool keeps_output = plan->hashes_output || plan->rules->printed.kind != PRINTED_NOTHING;
+    TRY(output_open(&plan->rules->ready, keeps_output, &output));
     struct child child;
     TRY(start(plan, &output, &child));
     CLEANUP(tracer) struct tracer *tracer = NULL;
@@ -193,7 +211,9 @@ struct error *run_command(const struct run_plan *plan, struct run_result *out)
     counters_read(&counters, &out->sample);
     out->sample.values[METRIC_PEAK_RSS] = (double)run.peak_rss;
     out->status = ending == ENDED_AT_MARK ? 0 : run.status;
-    return judge(&run, ending);
+    out->sample.values[METRIC_PRINTED] = NAN;
+    TRY(judge(&run, ending));
+    return keeps_output ? study_output(plan, &output, out) : NULL;
 }
 
 struct error *run_prepare(const struct run_rules *rules)

@@ -3,14 +3,16 @@
 
 #include "measure/metric.h"
 #include "measure/output.h"
+#include "measure/printed.h"
 #include "record/catalog.h"
 
 // How the user wants every command run.
 struct run_rules {
-    struct selection selection; // its `until` ends a run
-    struct line_pattern ready;  // and so does a line of output that matches
-    const char *prepare;        // runs before each run, untimed; or NULL
-    double timeout;             // seconds; 0 for the default
+    struct selection selection;  // its `until` ends a run
+    struct line_pattern ready;   // and so does a line of output that matches
+    struct printed_rule printed; // the number to read from its output, if any
+    const char *prepare;         // runs before each run, untimed; or NULL
+    double timeout;              // seconds; 0 for the default
     bool allow_failure;
 };
 
@@ -19,11 +21,13 @@ struct run_plan {
     const struct run_rules *rules;
     struct catalog *catalog; // the run is traced if there is one, which `until` needs
     size_t padding;          // bytes added to the environment, which shift the stack
+    bool hashes_output;
 };
 
 struct run_result {
     struct sample sample;
-    int status; // as from waitpid; 0 if it reached its end
+    int status;           // as from waitpid; 0 if it reached its end
+    uint64_t output_hash; // of its standard output, but for the lines that hold the printed number
 };
 
 MUST_USE struct error *run_prepare(const struct run_rules *rules);
