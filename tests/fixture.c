@@ -262,8 +262,14 @@ const char *record_unchanged(const char *options, const char *command)
     if (strstr(options, "--mode"))
         return record_like(plain, options, command);
     const char *counted = record_like(plain, format_text("--mode calls %s", options), command);
+    const char *traced =
+        record_like(plain, format_text("--mode branches --complete %s", options), command);
+    const char *in_bursts = record_like(
+        plain, format_text("--mode branches --burst 50 --rate 20000 %s", options), command);
     const char *calls = record_like(plain, options, command);
     assert_string_equal(counted, calls);
+    assert_string_equal(traced, calls);
+    assert_string_equal(in_bursts, calls);
     return calls;
 }
 

@@ -61,6 +61,6 @@ void assert_adjacent(const char *list, const char *words);
 void assert_absent(const char *list, const char *word);
 
 // Runs a command plainly and then under `huddle record OPTIONS -o run.hud`, and fails unless
-// status and output agree. Returns its first calls. If OPTIONS name no mode, it tries both
-// `calls` and `startup`, which must see the same functions.
+// status and output agree. Returns its first calls. If OPTIONS name no mode, it tries each
+// mode that records them, and all must see the same.
 const char *record_unchanged(const char *options, const char *command);

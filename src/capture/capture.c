@@ -14,6 +14,7 @@ enum {
     CHUNK_CALLS = CHUNK_TYPE('C', 'A', 'L', 'L'),
     CHUNK_UNCOUNTED = CHUNK_TYPE('U', 'N', 'C', 'T'),
     CHUNK_FRAMES = CHUNK_TYPE('F', 'R', 'A', 'M'),
+    CHUNK_BRANCHES = CHUNK_TYPE('B', 'R', 'C', 'H'),
     CHUNK_SAMPLES = CHUNK_TYPE('S', 'M', 'P', 'L'),
     CHUNK_MERGED = CHUNK_TYPE('M', 'R', 'G', 'D'),
     CHUNK_OTHER_BUILDS = CHUNK_TYPE('B', 'L', 'D', 'S'),
@@ -197,6 +198,38 @@ static void read_sample(struct profile *profile, struct reader *chunk)
         arrput(profile->samples, sample);
 }
 
+// The target is stored one higher, so that NO_FUNCTION is 0.
+static void write_branch(uint8_t **chunk, const struct branch_count *counted)
+{
+    const struct branch *branch = &counted->key;
+    const uint64_t fields[] = {branch->function,
+                               branch->start,
+                               branch->from - branch->start,
+                               branch->end - branch->from,
+                               (uint32_t)(branch->to_function + 1),
+                               branch->to,
+                               branch->kind,
+                               branch->is_before_join,
+                               counted->value};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        write_varint(chunk, fields[i]);
+}
+
+static void read_branch(struct profile *profile, struct reader *chunk)
+{
+    struct branch branch = {.function = read_index(chunk, arrlenu(profile->functions))};
+    branch.start = (uint32_t)read_varint(chunk);
+    branch.from = branch.start + (uint32_t)read_varint(chunk);
+    branch.end = branch.from + (uint32_t)read_varint(chunk);
+    branch.to_function = read_index(chunk, arrlenu(profile->functions) + 1) - 1;
+    branch.to = (uint32_t)read_varint(chunk);
+    branch.kind = (uint16_t)read_index(chunk, BRANCH_KINDS);
+    branch.is_before_join = read_varint(chunk) & 1;
+    uint64_t count = read_varint(chunk);
+    if (!chunk->failed)
+        profile_add_branch(profile, branch, count);
+}
+
 static void write_merged(uint8_t **file, const struct profile *profile)
 {
     AUTO_ARRAY uint8_t *chunk = NULL;
@@ -249,14 +282,14 @@ static void read_run(struct profile *profile, struct reader *chunk)
 }
 
 // Writes an array as chunks of about BATCH_BYTES.
-#define WRITE_BATCHES(file, type, array, write_item)                       \
-    do {                                                                   \
-        for (size_t next_ = 0; next_ < arrlenu(array);) {                  \
-            AUTO_ARRAY uint8_t *chunk_ = NULL;                             \
-            while (next_ < arrlenu(array) && arrlen(chunk_) < BATCH_BYTES) \
-                write_item(&chunk_, &(array)[next_++]);                    \
-            container_add(file, type, chunk_);                             \
-        }                                                                  \
+#define WRITE_BATCHES(file, type, array, count, write_item)         \
+    do {                                                            \
+        for (size_t next_ = 0; next_ < (count);) {                  \
+            AUTO_ARRAY uint8_t *chunk_ = NULL;                      \
+            while (next_ < (count) && arrlen(chunk_) < BATCH_BYTES) \
+                write_item(&chunk_, &(array)[next_++]);             \
+            container_add(file, type, chunk_);                      \
+        }                                                           \
     } while (0)
 
 // Each batch of functions is followed by the calls it completes, so any prefix of the file is
@@ -285,13 +318,17 @@ struct error *capture_write(const char *path, const struct profile *profile)
     write_info(&file, profile);
     EACH (module, profile->modules)
         write_module(&file, module);
-    WRITE_BATCHES(&file, CHUNK_OTHER_BUILDS, profile->other_builds, write_other_build);
+    WRITE_BATCHES(&file, CHUNK_OTHER_BUILDS, profile->other_builds, arrlenu(profile->other_builds),
+                  write_other_build);
     write_functions_and_calls(&file, profile);
-    WRITE_BATCHES(&file, CHUNK_CALLS, profile->calls, write_call);
-    WRITE_BATCHES(&file, CHUNK_UNCOUNTED, profile->uncounted, write_uncounted);
-    WRITE_BATCHES(&file, CHUNK_FRAMES, profile->frames, write_frame);
-    WRITE_BATCHES(&file, CHUNK_SAMPLES, profile->samples, write_sample);
-    WRITE_BATCHES(&file, CHUNK_RUNS, profile->runs, write_run);
+    WRITE_BATCHES(&file, CHUNK_CALLS, profile->calls, arrlenu(profile->calls), write_call);
+    WRITE_BATCHES(&file, CHUNK_UNCOUNTED, profile->uncounted, arrlenu(profile->uncounted),
+                  write_uncounted);
+    WRITE_BATCHES(&file, CHUNK_FRAMES, profile->frames, arrlenu(profile->frames), write_frame);
+    WRITE_BATCHES(&file, CHUNK_SAMPLES, profile->samples, arrlenu(profile->samples), write_sample);
+    WRITE_BATCHES(&file, CHUNK_RUNS, profile->runs, arrlenu(profile->runs), write_run);
+    WRITE_BATCHES(&file, CHUNK_BRANCHES, profile->branches, hmlenu(profile->branches),
+                  write_branch);
     if (profile->merged_count)
         write_merged(&file, profile);
     container_end(&file);
@@ -310,6 +347,7 @@ static const struct {
     {CHUNK_SAMPLES, read_sample},
     {CHUNK_OTHER_BUILDS, read_other_build},
     {CHUNK_RUNS, read_run},
+    {CHUNK_BRANCHES, read_branch},
 };
 
 static bool read_chunk(uint32_t type, struct reader *chunk, void *profile)

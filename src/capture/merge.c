@@ -130,6 +130,19 @@ static void add_calls(struct merger *merger, const struct input *input)
                                      call->site, call->flags, scaled(call->count, input->scale)});
 }
 
+// Readers have to leave out those of a module whose builds differ.
+static void add_branches(struct merger *merger, const struct input *input)
+{
+    for (ptrdiff_t i = 0; i < hmlen(input->profile->branches); i++) {
+        struct branch branch = input->profile->branches[i].key;
+        branch.function = input->functions[branch.function];
+        if (branch.to_function != NO_FUNCTION)
+            branch.to_function = input->functions[branch.to_function];
+        profile_add_branch(&merger->merged, branch,
+                           scaled(input->profile->branches[i].value, input->scale));
+    }
+}
+
 static uint32_t add_frame(struct merger *merger, struct frame frame)
 {
     ptrdiff_t at = hmgeti(merger->frames, frame);
@@ -236,6 +249,7 @@ void merger_add(struct merger *merger, const struct profile *profile, double sca
     add_calls(merger, &input);
     add_uncounted(merger, &input);
     add_samples(merger, &input);
+    add_branches(merger, &input);
     add_runs(merger, &input);
 }
 

@@ -29,9 +29,27 @@ uint32_t profile_add_function(struct profile *profile, uint32_t module,
     return (uint32_t)arrlen(profile->functions) - 1;
 }
 
+void profile_add_branch(struct profile *profile, struct branch branch, uint64_t count)
+{
+    ptrdiff_t at = hmgeti(profile->branches, branch);
+    if (at < 0)
+        hmput(profile->branches, branch, count);
+    else
+        count_add(&profile->branches[at].value, count);
+}
+
+bool profile_has_branches(const struct profile *profile)
+{
+    for (ptrdiff_t i = 0; i < hmlen(profile->branches); i++)
+        if (profile->branches[i].key.kind != BRANCH_SAMPLE)
+            return true;
+    return false;
+}
+
 bool profile_is_empty(const struct profile *profile)
 {
-    return !arrlen(profile->first_calls) && !arrlen(profile->calls) && !arrlen(profile->samples);
+    return !arrlen(profile->first_calls) && !arrlen(profile->calls) && !arrlen(profile->samples) &&
+           !hmlen(profile->branches);
 }
 
 uint64_t profile_weight(const struct profile *profile)
@@ -55,6 +73,7 @@ void profile_cleanup(struct profile *profile)
     arrfree(profile->uncounted);
     arrfree(profile->frames);
     arrfree(profile->samples);
+    hmfree(profile->branches);
     arrfree(profile->other_builds);
     EACH (run, profile->runs)
         arrfree(run->functions);

@@ -69,6 +69,33 @@ struct stack_sample {
     uint64_t weight; // the nanoseconds of CPU time that they stand for
 };
 
+#define NO_FUNCTION UINT32_MAX
+
+enum branch_kind {
+    BRANCH_JUMP, // taken, whether conditional, direct or indirect
+    BRANCH_NOT_TAKEN,
+    BRANCH_CALL,
+    BRANCH_RETURN, // with no target
+    BRANCH_NONE,   // the block runs on into the next
+    BRANCH_SAMPLE, // no block at all: samples fell on the instruction at `from`
+    BRANCH_KINDS,
+};
+
+// How often a block of straight code was left in one way. Offsets are within the function.
+struct branch {
+    uint32_t function;
+    uint32_t start, from, end; // of the block, of its last instruction, and of the block after it
+    uint32_t to_function;      // NO_FUNCTION if there is no target, or it is not the user's
+    uint32_t to;
+    uint16_t kind;
+    uint16_t is_before_join; // some jump in the function leads to `end`
+};
+
+struct branch_count {
+    struct branch key;
+    uint64_t value;
+};
+
 // What one input of a merge ran. Inputs that ran the same, in the same order, are one run.
 struct program_run {
     uint32_t *functions; // array, in order of first call, no function twice
@@ -92,7 +119,8 @@ struct profile {
     struct frame *frames;
     struct stack_sample *samples;
     struct other_build *other_builds;
-    struct program_run *runs; // only if it was merged, and then at most MOST_RUNS of them
+    struct branch_count *branches; // a hash map, for profile_add_branch()
+    struct program_run *runs;      // only if it was merged, and then at most MOST_RUNS of them
 
     struct arena arena;
 };
@@ -103,6 +131,8 @@ uint32_t profile_add_function(struct profile *profile, uint32_t module,
                               const struct function *symbol);
 // A copy whose strings the profile owns.
 struct function profile_copy_symbol(struct profile *profile, const struct function *symbol);
+void profile_add_branch(struct profile *profile, struct branch branch, uint64_t count);
+bool profile_has_branches(const struct profile *profile); // other than where samples fell
 // Whether it says nothing of any function having run.
 bool profile_is_empty(const struct profile *profile);
 

@@ -61,14 +61,17 @@ static struct error *run(struct invocation *invocation)
     struct export_job job = {.most_pairs = 200};
     CLEANUP(input_options) struct input_options inputs = {0};
     const struct option_spec specs[] = {
-        {"to", "FORMAT", "folded, pprof, callgrind, dot or lld", .text = &format},
+        {"to", "FORMAT", "one of those above", .text = &format},
         {"output", "FILE", "where it goes (default: standard output)", 'o', .text = &output},
         {"use", "WHAT", "of a merged capture: calls, samples or both (default)", .choice = &source,
          .choices = source_names},
         {"mangled", NULL, "keep names as the linker knows them", .flag = &mangled},
         {"top", "N", "for dot: draw the N heaviest pairs (default 200; 0 for all)",
          .integer = &job.most_pairs},
-        {"module", "NAME", "for lld: the module (default: the busiest)", .text = &job.module},
+        {"module", "NAME", "for lld, bolt and autofdo: the module (default: the busiest)",
+         .text = &job.module},
+        {"binary", "FILE", "for bolt and autofdo: that module, if it has moved",
+         .text = &job.binary},
         OPTION_SYMBOLS(&inputs.symbols),
         {0},
     };
@@ -81,7 +84,11 @@ static struct error *run(struct invocation *invocation)
 
     CLEANUP(profile) struct profile profile = {0};
     TRY(inputs_merge(captures, &inputs, &profile));
-    TRY(keep_only(&profile, source, captures[0]));
+    if (!exporter->needs_branches)
+        TRY(keep_only(&profile, source, captures[0]));
+    else if (!hmlen(profile.branches))
+        return error_hint(error_new("%s has no branches to export", captures[0]),
+                          "record with --mode branches");
     enum label_flags style = exporter->wants_brief_names ? LABELS_BRIEF : LABELS_DEMANGLED;
     CLEANUP(labels)
     struct labels labels = labels_of(&profile, LABELS_DISTINCT | (mangled ? 0 : style));
@@ -107,7 +114,9 @@ const struct command command_export = {
                "pprof      for go tool pprof\n"
                "callgrind  for KCachegrind and callgrind_annotate\n"
                "dot        the heaviest calls, for Graphviz\n"
-               "lld        for its --call-graph-ordering-file\n\n"
-               "The capture must have call counts or samples.\n",
+               "lld        for its --call-graph-ordering-file\n"
+               "bolt       for llvm-bolt -data\n"
+               "autofdo    for Clang's -fprofile-sample-use\n\n"
+               "The last two need branches, and the others call counts or samples.\n",
     .run = run,
 };

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/options.h"
 #include "cli/record_summary.h"
-#include "record/attach.h"
 #include "record/foreground.h"
+#include "record/tracer.h"
 
 #include <ctype.h>
 #include <time.h>
@@ -13,6 +13,7 @@
 enum {
     DEFAULT_RATE = 1000,
     HIGHEST_RATE = 20000,
+    DEFAULT_BURST = 50000,
 };
 
 // --after takes either, and no function's name starts with a digit.
@@ -60,19 +61,22 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(selection) struct selection selection = {0};
     struct recording_plan plan = {.rate = DEFAULT_RATE};
     int mode = MODE_STARTUP;
-    uint64_t pid = 0;
+    uint64_t pid = 0, burst = DEFAULT_BURST;
+    bool is_complete = false;
     const char *after = NULL;
     const struct option_spec specs[] = {
         {"output", "FILE", "the capture (default: PROGRAM.hud in this folder)", 'o',
          .text = &plan.output},
-        {"mode", "M", "startup (default), calls or samples", .choice = &mode,
+        {"mode", "M", "startup (default), calls, samples or branches", .choice = &mode,
          .choices = mode_names},
         {"pid", "PID", "attach to this process, and leave it running", 'p', .integer = &pid},
         {"after", "SECONDS", "start recording after this long", .text = &after},
         {"from", "FUNCTION", "start recording when it is first called", .text = &selection.from},
         {"until", "FUNCTION", "stop recording when it is called", .text = &selection.until},
         {"for", "SECONDS", "stop recording after this long", .seconds = &plan.seconds},
-        {"rate", "N", "samples in a second of CPU time (default 1000)", .integer = &plan.rate},
+        {"rate", "N", "samples or bursts in a second (default 1000)", .integer = &plan.rate},
+        {"burst", "N", "branches in a burst (default 50000)", .integer = &burst},
+        {"complete", NULL, "follow every branch, rather than bursts", .flag = &is_complete},
         {"module", "NAME", "record this system library too (a glob; repeatable)",
          .list = &selection.modules},
         {"exclude", "NAME", "leave these functions untouched (a glob; repeatable)",
@@ -88,6 +92,11 @@ static struct error *run(struct invocation *invocation)
         return error_usage("name either a program to record, or a process with --pid");
     if (plan.rate < 1 || plan.rate > HIGHEST_RATE)
         return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
+    if ((is_complete || burst != DEFAULT_BURST) && mode != MODE_BRANCHES)
+        return error_usage("--burst and --complete are for --mode branches");
+    if (burst == 0)
+        return error_usage("--burst takes a number above 0");
+    plan.burst = is_complete ? ENDLESS_BURST : (int64_t)MIN(burst, ENDLESS_BURST);
     TRY(settle_window(after, &plan, &selection));
     TRY(options_check_symbols(selection.symbols));
 
@@ -111,7 +120,8 @@ const struct command command_record = {
                "recording ends, the program goes on untraced. Exits as the program does.\n\n"
                "  startup   each function's first call, in order\n"
                "  calls     that, and the exact count of every caller-callee pair\n"
-               "  samples   call stacks at intervals of CPU time\n",
+               "  samples   call stacks at intervals of CPU time\n"
+               "  branches  first calls, and bursts of branches: for BOLT and AutoFDO\n",
     .runs_program = true,
     .run = run,
 };

@@ -70,7 +70,13 @@ static void say_totals(const struct profile *profile, const char *output)
     AUTO_FREE char *counted =
         calls ? text_format("%s call%s to ", text_count(calls).text, plural(calls))
               : must_strdup("");
-    if (samples)
+    uint64_t blocks = 0;
+    for (ptrdiff_t i = 0; i < hmlen(profile->branches); i++)
+        blocks += profile->branches[i].value;
+    if (blocks && !samples)
+        say("recorded %s branches and the first calls of %s function%s in %s",
+            text_count(blocks).text, text_count(functions).text, plural(functions), output);
+    else if (samples)
         say("recorded %s sample%s in %s", text_count(samples).text, plural(samples), output);
     else
         say("recorded %s%s function%s of %s module%s in %s", counted, text_count(functions).text,

@@ -11,6 +11,7 @@ struct export_job {
     const struct totals *totals;
     const char *const *names; // a distinct label for each function
     const char *module;       // for a format that holds one: its name or path, or NULL
+    const char *binary;       // where that module is now, or NULL
     uint64_t most_pairs;      // for a format that has room for only so many
 };
 
@@ -20,6 +21,7 @@ struct exporter {
     const char *reader;          // a command that opens the file, which is joined on
     bool is_binary;
     bool wants_brief_names;
+    bool needs_branches; // rather than calls or samples
     struct error *(*write)(const struct export_job *job, uint8_t **out);
 };
 
@@ -28,7 +30,9 @@ struct exporter {
     ROW(pprof)             \
     ROW(callgrind)         \
     ROW(dot)               \
-    ROW(lld)
+    ROW(lld)               \
+    ROW(bolt)              \
+    ROW(autofdo)
 
 #define DECLARE_EXPORTER(name) extern const struct exporter exporter_##name;
 EACH_EXPORTER(DECLARE_EXPORTER)

@@ -1,10 +1,7 @@
 // lld's --call-graph-ordering-file: "caller callee count", for the calls within one module.
 #include "export/exporter.h"
 
-#include "base/path.h"
-#include "base/terminal.h"
-#include "base/text.h"
-#include "link/order_file.h"
+#include "export/module_choice.h"
 
 #include <inttypes.h>
 
@@ -31,12 +28,6 @@ static uint64_t weight_of(const struct profile *profile, const struct pair_total
     return MAX(weight, pair_count(pair));
 }
 
-static bool is_meant(const struct profile_module *module, const char *wanted)
-{
-    return text_equal(wanted, path_name(module->path)) || path_same_file(wanted, module->path) ||
-           module_name_fits(wanted, module->path);
-}
-
 static struct error *choose_module(const struct export_job *job, uint32_t *out)
 {
     const struct profile *profile = job->profile;
@@ -45,29 +36,7 @@ static struct error *choose_module(const struct export_job *job, uint32_t *out)
         uint32_t module = profile->functions[pair->caller].module;
         count_add(&weights[module], weight_of(profile, pair, module));
     }
-    AUTO_ARRAY char **names = NULL;
-    uint64_t heaviest = 0;
-    for (uint32_t i = 0; i < arrlenu(profile->modules); i++) {
-        const struct profile_module *module = &profile->modules[i];
-        if (!weights[i] || module->is_foreign)
-            continue;
-        arrput(names, (char *)path_name(module->path));
-        if (weights[i] > heaviest && (!job->module || is_meant(module, job->module))) {
-            heaviest = weights[i];
-            *out = i;
-        }
-    }
-    AUTO_FREE char *list = text_list(names, 8);
-    if (!names)
-        return error_hint(error_new("no module has calls between functions that lld could name"),
-                          "for a stripped program, point --symbols at its debug file");
-    if (!heaviest)
-        return error_hint(error_new("no calls were recorded within %s", job->module),
-                          "--module takes one of: %s", list);
-    if (!job->module && arrlen(names) > 1)
-        say("this is for %s, the busiest module; --module takes one of: %s",
-            path_name(profile->modules[*out].path), list);
-    return NULL;
+    return module_choose(job, weights, "calls", out);
 }
 
 static struct error *write_call_graph(const struct export_job *job, uint8_t **out)

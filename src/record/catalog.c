@@ -15,7 +15,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-const char *const mode_names[] = {"startup", "calls", "samples", NULL};
+const char *const mode_names[] = {"startup", "calls", "samples", "branches", NULL};
 
 void selection_cleanup(struct selection *selection)
 {
@@ -73,6 +73,9 @@ static bool is_wanted(const struct catalog *catalog, const char *path, const str
 
 static void add_segments(struct module *module, const struct elf_file *file)
 {
+    GElf_Shdr section;
+    if (elf_section_named(file->elf, "__rseq_cs", &section))
+        module->restartable_sequences = (struct code_range){section.sh_addr, section.sh_size};
     GElf_Phdr header;
     for (int i = 0; gelf_getphdr(file->elf, i, &header); i++)
         if (header.p_type == PT_LOAD && (header.p_flags & PF_X))

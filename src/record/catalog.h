@@ -10,6 +10,7 @@ enum record_mode {
     MODE_STARTUP,
     MODE_CALLS,
     MODE_SAMPLES,
+    MODE_BRANCHES,
 };
 extern const char *const mode_names[]; // NULL-terminated, in that order
 

@@ -83,7 +83,7 @@ struct module *module_named(pid_t pid, const char *name, struct catalog *catalog
 {
     if (*name != '/')
         return text_equal(name, "[vdso]") && catalog->profile &&
-                       catalog->selection->mode == MODE_SAMPLES
+                       catalog->selection->mode != MODE_STARTUP
                    ? catalog_vdso(catalog)
                    : NULL;
     AUTO_FREE char *program = text_format("/proc/%d/exe", pid);

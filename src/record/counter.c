@@ -42,8 +42,8 @@ struct counter *counter_forked(struct counter *parent, struct space *child)
     EACH (patcher, parent->patchers) {
         const struct annex *annex = &(*patcher)->annex;
         uint8_t byte;
-        if (!annex->memory || (space_read(child, annex->address, &byte, 1) &&
-                               space_read(child, annex->table.slots, &byte, 1)))
+        if (!annex->memory.code || (space_read(child, annex->memory.code_address, &byte, 1) &&
+                                    space_read(child, annex->table.slots, &byte, 1)))
             arrput(counter->patchers, *patcher);
     }
     return counter;
@@ -77,8 +77,8 @@ void counter_expect_company(struct counter *counter)
 {
     counter->family->has_company = true;
     EACH (patcher, counter->family->patchers)
-        if ((*patcher)->annex.memory)
-            routines_make_atomic((*patcher)->annex.memory);
+        if ((*patcher)->annex.memory.code)
+            routines_make_atomic((*patcher)->annex.memory.code);
 }
 
 void counter_note_region(struct counter *counter, const struct region *region)
@@ -135,9 +135,9 @@ void counter_stop(struct counter *counter, struct space *space)
     counter->family->is_stopped = true;
     EACH (region, space->regions) {
         struct patcher *patcher = patcher_of(counter, region);
-        if (patcher && patcher->annex.memory) {
+        if (patcher && patcher->annex.memory.code) {
             patcher_remove(patcher, space);
-            annex_drop_counts(&patcher->annex);
+            shared_memory_drop_table(&patcher->annex.memory);
         }
     }
 }

@@ -28,6 +28,9 @@ struct registers cpu_perf_registers(struct reader *sample);
 // Where the breakpoint was, if the thread has just run into one.
 bool cpu_trap_address(pid_t thread, uint64_t *address);
 void cpu_jump(pid_t thread, uint64_t address);
+void cpu_set_stack(pid_t thread, uint64_t address);
+// Whether the kernel may yet move the thread back, to make its last system call again.
+bool cpu_may_restart_call(pid_t thread);
 
 struct system_call {
     long number; // -1 in a program of another word size, whose numbers differ

@@ -54,3 +54,16 @@ int64_t inject_call_with(struct space *space, pid_t thread, struct system_call c
     space_read(space, scratch, bytes, size);
     return result;
 }
+
+int inject_step(pid_t thread)
+{
+    uint64_t mask = thread_signal_mask(thread);
+    thread_set_signal_mask(thread, ~(1ULL << (SIGTRAP - 1)));
+    siginfo_t stop = {0};
+    bool has_stopped =
+        ptrace(PTRACE_SINGLESTEP, thread, 0, 0) == 0 &&
+        !TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)thread, &stop, WEXITED | WNOWAIT | __WALL)) &&
+        stop.si_code == CLD_TRAPPED && stop.si_status >> 8 != PTRACE_EVENT_EXIT;
+    thread_set_signal_mask(thread, mask);
+    return has_stopped ? stop.si_status & 0x7f : 0;
+}

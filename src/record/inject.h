@@ -10,5 +10,9 @@ int64_t inject_call(struct space *space, pid_t thread, struct system_call call);
 int64_t inject_call_with(struct space *space, pid_t thread, struct system_call call, int argument,
                          void *bytes, size_t size);
 
+// Runs one instruction, or none if a stop comes first. Returns the signal that it stopped with,
+// or 0 if it has ended.
+int inject_step(pid_t thread);
+
 uint64_t thread_signal_mask(pid_t thread);
 void thread_set_signal_mask(pid_t thread, uint64_t mask);

@@ -22,7 +22,7 @@ enum flow {
     FLOW_CALL,
     FLOW_BRANCH, // conditional
     FLOW_JUMP,
-    FLOW_END,
+    FLOW_END, // a return, or what stops the thread
 };
 
 struct instruction {
@@ -68,6 +68,23 @@ void routines_make_atomic(uint8_t *routines);
 
 // A jump that can be aimed elsewhere while it is in use. Returns its address.
 uint64_t code_add_relay(struct code *code, uint64_t target);
+
+// For whole functions, translated to count their branches.
+struct trace_routines {
+    uint64_t start, burst_over, route_missing; // the last two are breakpoints
+};
+struct trace_routines code_add_trace_routines(struct code *code, uint64_t table);
+void trace_routines_make_atomic(uint8_t *routines);
+// Whether the functions below can stand in for it.
+bool instruction_is_translatable(const struct instruction *instruction);
+// Touches as much stack as a block's ending needs, so that any fault comes before the rest.
+void code_add_stack_check(struct code *code);
+void code_add_count(struct code *code, uint64_t routines, uint32_t edge);
+void code_add_return_address(struct code *code, const struct instruction *call);
+// An indirect call or jump, or a return. Returns how far the stack is lowered as its target is
+// read.
+unsigned code_add_routing(struct code *code, uint64_t routines,
+                          const struct instruction *instruction, uint32_t edge);
 
 // These three overwrite the instruction at `bytes`, which runs at `address`.
 void patch_far_jump(uint8_t *bytes, uint64_t address, uint64_t target);

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "symbols/binary.h"
-#include "symbols/elf_file.h"
+#include "symbols/unwind.h"
 
 #include <elfutils/libdw.h>
 #include <sys/stat.h>
@@ -27,11 +27,12 @@ struct code_segment {
 struct module {
     char *path;
     struct stat identity;
-    bool is_own;                   // the user's, or asked for
-    struct elf_file file;          // open if the mode has a use for it
-    struct code_segment *segments; // array
-    struct site *sites;            // array, by address
-    size_t distrusted;             // symbols that get no site, as they may be data
+    bool is_own;                             // the user's, or asked for
+    struct elf_file file;                    // open if the mode has a use for it
+    struct code_segment *segments;           // array
+    struct site *sites;                      // array, by address
+    struct code_range restartable_sequences; // their descriptors
+    size_t distrusted;                       // symbols that get no site, as they may be data
 
     // Each is made when first needed.
     struct binary *binary;

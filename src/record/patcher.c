@@ -209,7 +209,7 @@ static struct patch *make_patch(struct patcher *patcher, struct space *space, ui
     struct stub_writer writer = annex_writer(&patcher->annex);
     aim_steps(patcher, &listing, &writer.code, &patch->companions);
     bool is_made = patch_make(&listing, index, !cold_part_stem(function), &writer, patch);
-    if (!annex_commit(&patcher->annex, &writer))
+    if (!shared_memory_commit(&patcher->annex.memory, &writer.code))
         patcher->failure = "there was no room left for stubs";
     if (is_made && !patcher->failure)
         return patch;
@@ -259,7 +259,8 @@ void patcher_apply(struct patcher *patcher, struct space *space, uint32_t functi
 
     uint64_t relay = hmget(patcher->relays, patch->start);
     if (relay && patch->entry && !patcher->failure)
-        patch_target(patcher->annex.memory + (relay - patcher->annex.address), relay, patch->entry);
+        patch_target(patcher->annex.memory.code + (relay - patcher->annex.memory.code_address),
+                     relay, patch->entry);
 }
 
 void patcher_remove(const struct patcher *patcher, struct space *space)

@@ -70,6 +70,8 @@ static void open_window(struct recorder *recorder)
     recorder->open_time = NO_DEADLINE;
     recorder->close_time = deadline_after(recorder->plan->seconds);
     recorder->save_time = deadline_after(least_checkpoint_seconds);
+    if (catalog->selection->mode == MODE_BRANCHES)
+        recorder->tick_time = clock_now();
 }
 
 static void begin(struct recorder *recorder)
@@ -139,6 +141,8 @@ static void tick(struct recorder *recorder)
     double period = (double)recorder->stacks.period_ns * 1e-9;
     if (recorder->sampler)
         sampler_drain(recorder->sampler);
+    else if (!takes_samples(recorder))
+        tracer_start_bursts(recorder->tracer, recorder->plan->burst);
     else if (recorder->opened)
         tracer_ask_for_samples(recorder->tracer, &recorder->stacks);
     period *= recorder->sampler ? PERIODS_PER_DRAIN : 1;

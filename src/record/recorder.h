@@ -8,7 +8,8 @@ struct recording_plan {
     struct catalog *catalog; // with the profile to fill
     double after;            // seconds until the window opens; 0 for at once, or at `from`
     double seconds;          // how long it stays open; 0 for no limit
-    uint64_t rate;           // samples in a second of CPU time
+    uint64_t rate;           // samples or ticks in a second
+    int64_t burst;           // branches to follow at each tick; see tracer_start_bursts()
     const char *output;      // the capture, written as soon as the recording ends
 };
 

@@ -85,6 +85,11 @@ void sigtrap_repair_after_breakpoint(struct thread *thread)
         sigtrap_restore_action(thread);
 }
 
+void sigtrap_note_step(struct process *process)
+{
+    process->trap_action_is_lost |= is_ignored(process);
+}
+
 bool sigtrap_should_deliver(struct thread *thread, bool was_sent)
 {
     struct process *process = thread->process;

@@ -18,6 +18,7 @@ void sigtrap_learn_action(struct thread *thread);
 void sigtrap_forget_handler(struct process *process);
 
 void sigtrap_repair_after_breakpoint(struct thread *thread);
+void sigtrap_note_step(struct process *process); // which traps too, though never while blocked
 // Reinstates the action if it is lost. The thread must not be at the entry of a system call.
 void sigtrap_restore_action(struct thread *thread);
 

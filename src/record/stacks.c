@@ -31,6 +31,25 @@ static uint32_t frame_index(struct stacks *stacks, struct frame frame)
     return hmget(stacks->frames, frame);
 }
 
+static void note_spot(struct catalog *catalog, const struct region *map, uint64_t address)
+{
+    const struct region *region = code_map_find(map, address);
+    const struct function *function =
+        region && region->module->is_own
+            ? module_function_around(region->module, address - region->bias)
+            : NULL;
+    if (!function)
+        return;
+    uint32_t offset = (uint32_t)(address - region->bias - function->start);
+    struct branch spot = {catalog_function(catalog, region->module, function),
+                          offset,
+                          offset,
+                          offset,
+                          NO_FUNCTION,
+                          .kind = BRANCH_SAMPLE};
+    profile_add_branch(catalog->profile, spot, 1);
+}
+
 void stacks_add(struct stacks *stacks, const struct region *map, const struct snapshot *snapshot)
 {
     if (snapshot->time_ns < stacks->start_ns || snapshot->time_ns >= stacks->end_ns)
@@ -47,6 +66,7 @@ void stacks_add(struct stacks *stacks, const struct region *map, const struct sn
     if (!region && depth > 1) // a guess that led nowhere
         depth--;
 
+    note_spot(stacks->catalog, map, snapshot->registers.values[REGISTER_PC]);
     uint32_t frame = NO_FRAME;
     while (depth > 0)
         frame = frame_index(stacks, (struct frame){functions[--depth], frame});

@@ -62,6 +62,9 @@ static enum call_need enter(struct thread *thread)
     // On the way in: afterwards another thread may already have mapped something new there.
     if (number == SYS_munmap)
         process_unmap(thread->process, thread->call.arguments[0], thread->call.arguments[1]);
+    if (number == SYS_mprotect && (thread->call.arguments[2] & PROT_WRITE))
+        process_make_writable(thread->process, thread->call.arguments[0],
+                              thread->call.arguments[1]);
     if (number == SYS_ptrace || (thread_is_cloning(thread) && child_would_be_out_of_reach(thread)))
         return CALL_NEEDS_PROGRAM_FREE;
     if (number == SYS_execve && execs_privileged_program(thread))

@@ -156,7 +156,7 @@ void tally_gather(struct tally *tally, struct patcher *const *patchers, const st
 {
     for (int tail_calls = 0; tail_calls < 2; tail_calls++)
         EACH (patcher, patchers)
-            if ((*patcher)->annex.memory)
+            if ((*patcher)->annex.memory.code)
                 gather_from(tally, *patcher, map, tail_calls);
     forget_imports(tally); // another module may have the name by the next time
 }

@@ -17,6 +17,7 @@ struct process *process_forked(const struct process *parent, pid_t pid, bool sha
 {
     struct process *process = process_new(pid, parent, NULL);
     process->space = space_forked(&parent->space, pid);
+    process->borrows_memory = shares_memory;
     process->map = code_map_copy(parent->map);
     if (parent->counter)
         process->counter = shares_memory ? counter_shared(parent->counter)
@@ -27,6 +28,7 @@ struct process *process_forked(const struct process *parent, pid_t pid, bool sha
 void process_free(struct process *process)
 {
     counter_free(process->counter);
+    follower_free(process->follower);
     space_cleanup(&process->space);
     arrfree(process->map);
     free(process);
@@ -43,9 +45,25 @@ void process_map(struct process *process, struct region *regions)
     arrfree(regions);
 }
 
+static bool process_has_code_in(const struct process *process, uint64_t start, uint64_t end)
+{
+    EACH (region, process->map)
+        if (region->start < end && start < region->end)
+            return true;
+    return false;
+}
+
+void process_make_writable(struct process *process, uint64_t start, uint64_t size)
+{
+    if (process->follower && process_has_code_in(process, start, start + size))
+        follower_forget(process->follower, start, start + size, true);
+}
+
 void process_unmap(struct process *process, uint64_t start, uint64_t size)
 {
     uint64_t end = start + roundup(size, (uint64_t)getpagesize());
+    if (process->follower && process_has_code_in(process, start, end))
+        follower_forget(process->follower, start, end, false);
     code_map_remove(&process->map, start, end);
     code_map_remove(&process->space.regions, start, end);
 }

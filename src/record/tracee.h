@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/counter.h"
+#include "record/follower.h"
 
 // struct sigaction as the kernel has it.
 struct kernel_action {
@@ -10,9 +11,11 @@ struct kernel_action {
 
 struct process {
     struct space space;
-    struct region *map;      // of all its code
-    struct counter *counter; // NULL unless calls are counted
+    struct region *map;        // of all its code
+    struct counter *counter;   // NULL unless calls are counted
+    struct follower *follower; // NULL unless branches are
     size_t thread_count;
+    bool borrows_memory;              // as after vfork
     struct kernel_action trap_action; // what the program believes SIGTRAP's action to be
     bool trap_action_is_lost;         // and the kernel no longer does
 };
@@ -23,7 +26,8 @@ struct thread {
     bool blocks_trap;
     bool in_call;
     bool is_suspended; // by job control
-    bool owes_sample;
+    bool owes_sample, owes_burst;
+    bool is_in_cache;
     struct system_call call; // as it was entered
     struct kernel_action new_trap_action;
 };
@@ -36,6 +40,7 @@ void process_free(struct process *process);
 // Takes in an array of new regions, and frees it.
 void process_map(struct process *process, struct region *regions);
 void process_unmap(struct process *process, uint64_t start, uint64_t size);
+void process_make_writable(struct process *process, uint64_t start, uint64_t size);
 // Takes all breakpoints and patches out. If there are patches, no thread may be running.
 void process_disarm(struct process *process);
 

@@ -22,6 +22,8 @@ struct tracer {
     struct crew crew;
     struct breakpoints breakpoints;
     struct tally tally;
+    struct branch_notes notes;
+    int64_t burst; // branches; 0 until the first
     struct stacks *stacks;
     struct early_stop *early_stops;
     struct affinity affinity;
@@ -33,6 +35,27 @@ struct tracer {
 static struct tally *tally_of(struct tracer *tracer)
 {
     return catalog_counts_calls(tracer->catalog) ? &tracer->tally : NULL;
+}
+
+static uint64_t elapsed_ns(const struct tracer *tracer)
+{
+    return (uint64_t)((clock_now() - tracer->start_time) * 1e9);
+}
+
+// Call where a thread is about to run its own code.
+static void follow(struct tracer *tracer, struct thread *thread)
+{
+    struct process *process = thread->process;
+    if (!tracer->burst || !tracer_is_recording(tracer) || process->borrows_memory)
+        return;
+    if (!process->follower)
+        process->follower = follower_new(&tracer->notes);
+    if (process->thread_count > 1)
+        follower_expect_company(process->follower);
+    if (tracer->burst == ENDLESS_BURST || thread->owes_burst)
+        follower_grant(process->follower, tracer->burst);
+    thread->owes_burst = false;
+    follower_enter(process->follower, thread, elapsed_ns(tracer));
 }
 
 static void detach(struct tracer *tracer, struct thread *thread)
@@ -55,9 +78,9 @@ static void resume(struct tracer *tracer, struct thread *thread, int signal)
     // signal handler, to have its new mask read.
     if (signal || !tracer_is_recording(tracer))
         ptrace(PTRACE_INTERRUPT, thread->id, 0, 0);
-    bool follow = follows_calls(tracer, thread);
-    thread->in_call &= follow;
-    ptrace(follow ? PTRACE_SYSCALL : PTRACE_CONT, thread->id, 0, signal);
+    bool sees_calls = follows_calls(tracer, thread);
+    thread->in_call &= sees_calls;
+    ptrace(sees_calls ? PTRACE_SYSCALL : PTRACE_CONT, thread->id, 0, signal);
 }
 
 static void adopt(struct tracer *tracer, const struct thread *parent, pid_t id)
@@ -137,6 +160,8 @@ static void on_system_call(struct tracer *tracer, struct thread *thread)
                (!is_recording && thread->in_call && !thread->process->trap_action_is_lost)) {
         detach(tracer, thread);
     } else {
+        if (!thread->in_call)
+            follow(tracer, thread);
         resume(tracer, thread, 0);
     }
 }
@@ -155,13 +180,16 @@ static void on_pause(struct tracer *tracer, struct thread *thread, int signal)
         sigtrap_read_mask(thread);
 
     if (tracer_is_recording(tracer)) {
-        if (is_job_control)
+        if (is_job_control) {
             ptrace(PTRACE_LISTEN, thread->id, 0, 0);
-        else
-            resume(tracer, thread, 0);
+            return;
+        }
+        follow(tracer, thread);
+        resume(tracer, thread, 0);
     } else if (has_trap_queued) {
         ptrace(PTRACE_CONT, thread->id, 0, 0);
     } else {
+        follower_leave(thread->process->follower, thread, 0);
         if (thread->process->thread_count == 1)
             sigtrap_restore_action(thread);
         detach(tracer, thread);
@@ -170,12 +198,17 @@ static void on_pause(struct tracer *tracer, struct thread *thread, int signal)
 
 static bool take_breakpoint(struct tracer *tracer, struct thread *thread)
 {
-    uint64_t time_ns = (uint64_t)((clock_now() - tracer->start_time) * 1e9);
+    uint64_t time_ns = elapsed_ns(tracer);
+    if (thread->is_in_cache)
+        return follower_take_trap(thread->process->follower, thread, tracer_is_recording(tracer),
+                                  time_ns);
     enum breakpoint kind = breakpoint_take(&tracer->breakpoints, thread, time_ns);
     tracer->reached_from |= kind == BREAKPOINT_STARTS_WINDOW;
     tracer->reached_until |= kind == BREAKPOINT_ENDS_RUN;
     if (kind == BREAKPOINT_STARTS_WINDOW || kind == BREAKPOINT_ENDS_RUN)
         ptrace(PTRACE_INTERRUPT, thread->id, 0, 0);
+    if (kind == BREAKPOINT_PASSED)
+        follow(tracer, thread);
     return kind != BREAKPOINT_FOREIGN;
 }
 
@@ -200,7 +233,7 @@ static void on_signal(struct tracer *tracer, struct thread *thread, int signal)
         signal = on_trap(tracer, thread);
     else // a signal that the program ignores still wakes it when it is traced
         cpu_restart_interrupted_call(thread->id);
-    resume(tracer, thread, signal);
+    resume(tracer, thread, signal ? follower_leave(thread->process->follower, thread, signal) : 0);
 }
 
 static void dispatch(struct tracer *tracer, pid_t id, int status)
@@ -267,8 +300,21 @@ void tracer_ask_for_samples(struct tracer *tracer, struct stacks *stacks)
             thread->owes_sample = ptrace(PTRACE_INTERRUPT, thread->id, 0, 0) == 0;
 }
 
+void tracer_start_bursts(struct tracer *tracer, int64_t branches)
+{
+    tracer->burst = branches;
+    EACH_THREAD (thread, &tracer->crew)
+        if (!thread->in_call && !thread->is_suspended && !thread->is_in_cache)
+            thread->owes_burst = ptrace(PTRACE_INTERRUPT, thread->id, 0, 0) == 0;
+}
+
 void tracer_publish(struct tracer *tracer)
 {
+    EACH_THREAD (thread, &tracer->crew)
+        if (thread->process->follower && thread->id == thread->process->space.pid)
+            follower_gather(thread->process->follower);
+    if (tracer->burst)
+        branch_notes_publish(&tracer->notes);
     if (!tally_of(tracer))
         return;
     EACH_THREAD (thread, &tracer->crew)
@@ -292,6 +338,7 @@ static struct tracer *tracer_new(struct catalog *catalog)
         .catalog = catalog,
         .breakpoints = {catalog, &tracer->crew},
         .tally = {catalog},
+        .notes = {catalog},
         .start_time = clock_now(),
     };
     // A run that is timed or sampled is scheduled as it would be without huddle.
@@ -325,6 +372,7 @@ void tracer_free(struct tracer *tracer)
     crew_cleanup(&tracer->crew);
     tracer_publish(tracer);
     tally_cleanup(&tracer->tally);
+    branch_notes_cleanup(&tracer->notes);
     hmfree(tracer->early_stops);
     free(tracer);
 }

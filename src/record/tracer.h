@@ -24,7 +24,10 @@ void tracer_handle(struct tracer *tracer, pid_t id, int status);
 void tracer_open_window(struct tracer *tracer);
 // Has each thread that is running its own code add a sample, at its next event.
 void tracer_ask_for_samples(struct tracer *tracer, struct stacks *stacks);
-// Brings the calls in the catalog's profile up to date.
+#define ENDLESS_BURST INT64_MAX
+// Has each such thread followed through that many branches, unless its process is in a burst.
+void tracer_start_bursts(struct tracer *tracer, int64_t branches);
+// Brings the calls and branches in the catalog's profile up to date.
 void tracer_publish(struct tracer *tracer);
 // Takes all breakpoints out and starts to detach, which takes some more events.
 void tracer_release(struct tracer *tracer);

@@ -12,6 +12,8 @@ enum {
     CODE_SEGMENT_64 = 0x33,
     RED_ZONE = 128,
     RESTART_UNLESS_HANDLED = 514, // the kernel's ERESTARTNOHAND
+    FIRST_RESTART = 512,
+    LAST_RESTART = 516,
     CALL_REL32 = 0xe8,
     JUMP_REL32 = 0xe9,
     BRANCH_SIZE = 5,
@@ -56,6 +58,19 @@ bool cpu_trap_address(pid_t thread, uint64_t *address)
 void cpu_jump(pid_t thread, uint64_t address)
 {
     ptrace(PTRACE_POKEUSER, thread, REGISTER(rip), address);
+}
+
+void cpu_set_stack(pid_t thread, uint64_t address)
+{
+    ptrace(PTRACE_POKEUSER, thread, REGISTER(rsp), address);
+}
+
+bool cpu_may_restart_call(pid_t thread)
+{
+    struct system_call call;
+    return !cpu_read_system_call(thread, &call) ||
+           (call.number >= 0 && (call.result == -EINTR ||
+                                 (call.result <= -FIRST_RESTART && call.result >= -LAST_RESTART)));
 }
 
 bool cpu_read_system_call(pid_t thread, struct system_call *out)

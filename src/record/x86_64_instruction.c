@@ -13,7 +13,11 @@ enum {
     JUMP_NEAR = 0xeb,
     BRANCH_NEAR = 0x70,
     BRANCH_FAR = 0x800f,
-    BREAKPOINT = 0xcc,
+    NOP = 0x90,
+    PUSH = 0x68,
+    PUSH_RELATIVE = 0x35ff,
+    RETURN = 0xc3,
+    COUNTED_BRANCHES = 0xe0, // loop and jrcxz
     LOCK = 0xf0,
 };
 
@@ -27,6 +31,9 @@ enum operation {
 extern const uint8_t count_routines[], count_routines_end[];
 extern const uint8_t count_passage[], count_indirect_jump[];
 extern const uint8_t count_lock_slot[], count_lock_0[], count_lock_8[];
+
+extern const uint8_t trace_routines[], trace_routines_end[], trace_count[], trace_count_lock[];
+extern const uint8_t trace_route[], trace_route_lock[], trace_burst_over[], trace_route_missing[];
 
 // Data decodes to instructions that no compiler emits.
 static bool is_outlandish(const ZydisDecodedInstruction *decoded, const uint8_t *bytes)
@@ -171,7 +178,7 @@ static void add_moved_call(struct code *code, const struct instruction *call, ui
     add_relative(code, CALL_FAR, return_address_at + 8);
     write_uint(&code->bytes, call->address + call->size, 8);
     add_stack_move(code, 8);
-    add_relative(code, 0x35ff, return_address_at); // push
+    add_relative(code, PUSH_RELATIVE, return_address_at);
     if (call->target)
         code_add_jump(code, target);
     else
@@ -197,7 +204,12 @@ void code_add_moved(struct code *code, const struct instruction *instruction, ui
 
 size_t code_begin_if_taken(struct code *code, const struct instruction *branch)
 {
-    write_uint(&code->bytes, BRANCH_NEAR | (condition_of(branch) ^ 1), 2);
+    if (branch->is_movable) {
+        write_uint(&code->bytes, BRANCH_NEAR | (condition_of(branch) ^ 1), 2);
+    } else { // it has no opposite, so it leaps over a jump
+        write_bytes(&code->bytes, branch->bytes, branch->relative_at);
+        write_bytes(&code->bytes, (uint8_t[]){NEAR_JUMP_SIZE, JUMP_NEAR, 0}, 3);
+    }
     return arrlenu(code->bytes);
 }
 
@@ -230,10 +242,84 @@ void routines_make_atomic(uint8_t *routines)
     routines[count_lock_8 - count_routines] = LOCK;
 }
 
+struct trace_routines code_add_trace_routines(struct code *code, uint64_t table)
+{
+    uint64_t start = code_end(code);
+    write_uint(&code->bytes, table, sizeof table);
+    write_bytes(&code->bytes, trace_routines + sizeof table,
+                (size_t)(trace_routines_end - trace_routines) - sizeof table);
+    return (struct trace_routines){start, start + (uint64_t)(trace_burst_over - trace_routines),
+                                   start + (uint64_t)(trace_route_missing - trace_routines)};
+}
+
+void trace_routines_make_atomic(uint8_t *routines)
+{
+    routines[trace_count_lock - trace_routines] = LOCK;
+    routines[trace_route_lock - trace_routines] = LOCK;
+}
+
+bool instruction_is_translatable(const struct instruction *instruction)
+{
+    if (instruction->flow == FLOW_END) // not one that pops arguments
+        return instruction->size <= 2 && instruction->bytes[instruction->size - 1] == RETURN;
+    return instruction->is_movable ||
+           (instruction->flow == FLOW_BRANCH &&
+            (instruction->bytes[instruction->relative_at - 1] & 0xfc) == COUNTED_BRANCHES);
+}
+
+void code_add_stack_check(struct code *code)
+{
+    write_bytes(&code->bytes, (uint8_t[]){0x88, 0x84, 0x24}, 3); // mov %al, to the stack
+    write_uint(&code->bytes, (uint64_t)-2 * RED_ZONE, 4);
+}
+
+static void add_push(struct code *code, uint32_t value)
+{
+    arrput(code->bytes, PUSH);
+    write_uint(&code->bytes, value, 4);
+}
+
+void code_add_count(struct code *code, uint64_t routines, uint32_t edge)
+{
+    add_stack_move(code, -RED_ZONE);
+    add_push(code, edge);
+    add_relative(code, CALL_FAR, routines + (uint64_t)(trace_count - trace_routines));
+}
+
+void code_add_return_address(struct code *code, const struct instruction *call)
+{
+    write_bytes(&code->bytes, (uint8_t[]){JUMP_NEAR, 8}, NEAR_JUMP_SIZE);
+    uint64_t literal = code_end(code);
+    write_uint(&code->bytes, call->address + call->size, 8);
+    add_relative(code, PUSH_RELATIVE, literal);
+}
+
+// The red zone is kept below where the stack pointer will be once the instruction is done.
+unsigned code_add_routing(struct code *code, uint64_t routines,
+                          const struct instruction *instruction, uint32_t edge)
+{
+    unsigned lowered = RED_ZONE + (instruction->flow == FLOW_CALL ? 8 : 0) -
+                       (instruction->flow == FLOW_END ? 8 : 0);
+    write_bytes(&code->bytes, (uint8_t[]){0x48, 0x8d, 0xa4, 0x24}, 4); // lea, to the stack pointer
+    write_uint(&code->bytes, -(uint64_t)lowered, 4);
+    if (instruction->flow == FLOW_END)
+        write_bytes(&code->bytes, (uint8_t[]){0xff, 0x74, 0x24, (uint8_t)lowered}, 4); // push
+    else
+        add_operation(code, instruction, OPERATION_PUSH, lowered);
+    if (instruction->flow == FLOW_CALL) {
+        code_add_return_address(code, instruction);
+        write_bytes(&code->bytes, (uint8_t[]){0x8f, 0x84, 0x24}, 3); // pop, to its place
+        write_uint(&code->bytes, lowered, 4);
+    }
+    add_push(code, edge);
+    code_add_jump(code, routines + (uint64_t)(trace_route - trace_routines));
+    return lowered;
+}
+
 uint64_t code_add_relay(struct code *code, uint64_t target)
 {
     while ((code_end(code) + 1) % 4 != 0) // so that one aligned store changes the distance
-        arrput(code->bytes, BREAKPOINT);
+        arrput(code->bytes, NOP);
     code_add_jump(code, target);
     return code_end(code) - FAR_JUMP_SIZE;
 }
