@@ -19,6 +19,10 @@ add_compile_options(
 
 add_subdirectory(runtime)
 add_subdirectory(src)
+
+add_executable(generate-graph EXCLUDE_FROM_ALL bench/graph/generate.c)
+target_link_libraries(generate-graph PRIVATE huddle-core)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

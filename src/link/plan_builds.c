@@ -15,8 +15,8 @@ static double percent_kept(const struct profile *profile, uint32_t module,
     CLEANUP(matching) struct matching matching = matching_make(profile, module, binary);
     struct match_counts counts = matching.counts;
     size_t kept = counts.recorded - counts.lost;
-    return kept <= 1 && counts.lost ? 0
-                                    : percent(kept, counts.recorded); // every program has a main
+    bool has_only_main = kept <= 1 && counts.lost; // as every program does
+    return has_only_main ? 0 : percent(kept, counts.recorded);
 }
 
 static struct error *assign_binary(const struct plan_inputs *inputs, const char *path,

@@ -78,7 +78,7 @@ static void arrange_insides(const struct workload *workload, const uint64_t *use
         if (tier_of(workload, group) == USED_BY_ALL || group->size <= PAGE_BYTES)
             continue;
         SORT(group->functions, by_number);
-        if (group->size >= MAX(LEAST_BYTES_TO_FORECAST, total / MOST_FORECASTS))
+        if (group->users && group->size >= MAX(LEAST_BYTES_TO_FORECAST, total / MOST_FORECASTS))
             predict_within_group(workload, users, group->functions);
     }
 }

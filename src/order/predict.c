@@ -15,9 +15,9 @@
 
 #include <string.h>
 
-// The least chance for each KiB in each band, the likeliest first, and then a zero.
-static const double unseen_bands[] = {0.25, 0.03, 0.002, 0};
-static const double stray_bands[] = {0.02, 0};
+// The least chance for each KiB in each band, the likeliest first.
+static const double unseen_bands[] = {0.25, 0.03, 0.002};
+static const double stray_bands[] = {0.02};
 
 bool prediction_can_pay(const struct workload *workload)
 {
@@ -29,16 +29,16 @@ bool prediction_can_pay(const struct workload *workload)
 
 // Sorts a sequence that is in link order. Returns how many of its functions are in any band.
 static size_t sort_into_bands(const struct workload *workload, const enum prospect *prospects,
-                              const double *bands, uint32_t *sequence)
+                              const double *bands, size_t band_count, uint32_t *sequence)
 {
     AUTO_FREE struct outlook *outlooks = forecast(workload, prospects);
     AUTO_FREE double *keys = must_calloc(workload_size(workload), sizeof *keys);
     size_t banded = 0;
     EACH (function, sequence) {
         uint64_t band = 0;
-        while (outlooks[*function].chance_per_kib < bands[band])
+        while (band < band_count && outlooks[*function].chance_per_kib < bands[band])
             band++;
-        banded += bands[band] > 0;
+        banded += band < band_count;
         keys[*function] = (double)(band << 32 | outlooks[*function].family);
     }
     sort_by_key(sequence, keys);
@@ -66,7 +66,8 @@ uint32_t *predict_unseen(const struct workload *workload)
             arrput(sequence, i);
         }
     }
-    size_t likely = sort_into_bands(workload, prospects, unseen_bands, sequence);
+    size_t likely =
+        sort_into_bands(workload, prospects, unseen_bands, COUNT_OF(unseen_bands), sequence);
     arrsetlen(sequence, likely);
     return sequence;
 }
@@ -78,5 +79,5 @@ void predict_within_group(const struct workload *workload, const uint64_t *users
     AUTO_FREE enum prospect *prospects = must_calloc(workload_size(workload), sizeof *prospects);
     EACH (function, workload->ran)
         prospects[*function] = users[*function] & ~users[group[0]] ? PROSPECT_RUNS : PROSPECT_OPEN;
-    sort_into_bands(workload, prospects, stray_bands, group);
+    sort_into_bands(workload, prospects, stray_bands, COUNT_OF(stray_bands), group);
 }
