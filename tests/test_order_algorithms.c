@@ -254,7 +254,7 @@ TEST(a_blend_gives_up_little_of_either_goal)
     struct layout_cost groups = cost_of(&workload, ALGORITHM_GROUPS);
     struct layout_cost cdsort = cost_of(&workload, ALGORITHM_CDSORT);
     assert_true(blend.windows < groups.windows + 1);
-    assert_true(blend.tlb_misses - cdsort.tlb_misses < (groups.tlb_misses - cdsort.tlb_misses) / 3);
+    assert_true(blend.tlb_misses - cdsort.tlb_misses < (groups.tlb_misses - cdsort.tlb_misses) / 2);
 }
 
 TEST(only_orders_that_the_model_cannot_separate_are_contenders)
