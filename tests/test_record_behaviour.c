@@ -63,6 +63,16 @@ TEST(input_environment_and_descriptors_are_the_programs_own)
                         must("echo hello | %s", probe));
 }
 
+TEST(ignored_signals_do_not_starve_a_timed_wait)
+{
+    put("app.c", "#include <signal.h>\n#include <sys/epoll.h>\n#include <unistd.h>\n"
+                 "int main(void) { pid_t parent = getpid(); struct epoll_event event;\n"
+                 "if (!fork()) { while (getppid() == parent) { kill(parent, SIGWINCH); "
+                 "usleep(20000); } _exit(0); }\n"
+                 "return epoll_wait(epoll_create(1), &event, 1, 300); }\n");
+    must("gcc app.c -o app && huddle record ./app");
+}
+
 TEST(the_program_keeps_the_terminal)
 {
     need("script");

@@ -44,6 +44,10 @@ TEST_EACH(counts_equal_callgrinds, "g++ -O2", "g++ -O0", "g++ -Os", "g++ -O1 -no
     assert_true(calls_of("main") == 1 && calls_of("t_handler") == 10);
     assert_true(calls_of("t_compare") ==
                 number_from("awk '/^t_compare t_other_leaf/ {print $3}' truth.txt"));
+
+    const char *counted = pairs_in_capture(own);
+    record_unchanged("--mode branches --complete", "./app");
+    assert_string_equal(pairs_in_capture(own), counted);
 }
 
 TEST(functions_with_no_room_are_counted_all_the_same)
@@ -59,6 +63,20 @@ TEST(functions_with_no_room_are_counted_all_the_same)
         "main passes_flags 1000\nmain short_tail 1000\nmain stack_tail 1000\n"
         "main tiny 1000\nodd_tail tiny 500\npasses_flags takes_flags 1000\n"
         "short_tail tiny 1000\nstack_tail tiny 1000\n");
+}
+
+TEST_EACH(labels_switches_and_tail_calls_are_told_apart, "-O2", "-O2 -fno-pie -no-pie",
+          "-Os -static")
+{
+    must("gcc $EACH $PROGRAMS/jumps.c -o app");
+    record_unchanged("--mode branches --complete", "./app");
+    const char *pattern = "^(main|target|adds_first|relative_labels|to_ifunc|chosen)$";
+    const char *traced = pairs_in_capture(pattern);
+    record_unchanged("--mode calls", "./app");
+    assert_string_equal(pairs_in_capture(pattern),
+                        "adds_first target 100\nmain adds_first 100\nmain relative_labels 100\n"
+                        "main to_ifunc 100\nrelative_labels target 100\nto_ifunc chosen 100\n");
+    assert_string_equal(traced, pairs_in_capture(pattern));
 }
 
 TEST_EACH(counts_are_exact_in_company, "threads", "forks")

@@ -13,7 +13,7 @@ static void build_workers(void)
     must("gcc -O2 -pthread $PROGRAMS/workers.c -o app");
 }
 
-TEST_EACH(a_window_runs_from_one_function_until_another, "startup", "calls")
+TEST_EACH(a_window_runs_from_one_function_until_another, "startup", "calls", "branches --complete")
 {
     build_workers();
     assert_string_equal(
@@ -25,7 +25,7 @@ TEST_EACH(a_window_runs_from_one_function_until_another, "startup", "calls")
                             "cool_down 1 forward 2000000 leaf 2000000 warm_up 1 work 4\n");
 }
 
-TEST_EACH(a_window_opens_after_a_while, "startup", "calls", "samples")
+TEST_EACH(a_window_opens_after_a_while, "startup", "calls", "samples", "branches")
 {
     build_workers();
     pid_t huddle = start("huddle record --mode $EACH --after 2 --for 0.5 -o run.hud ./app serve");
@@ -70,7 +70,8 @@ static void assert_ends_well(pid_t app)
     assert_string_equal(outcome.out, "warm_up\ncool_down\n");
 }
 
-TEST_EACH(a_running_program_is_left_unharmed, "startup", "calls", "samples")
+TEST_EACH(a_running_program_is_left_unharmed, "startup", "calls", "samples", "branches",
+          "branches --complete")
 {
     pid_t app = start_workers();
     const char *code = code_of(app);
@@ -83,12 +84,13 @@ TEST_EACH(a_running_program_is_left_unharmed, "startup", "calls", "samples")
     assert_ends_well(app);
 }
 
-TEST_EACH(an_attachment_ends_at_ctrl_c, "calls", "samples")
+TEST_EACH(an_attachment_ends_at_a_signal, "calls", "samples", "branches")
 {
     pid_t app = start_workers();
+    must("ulimit -f 1000; huddle record --mode $EACH --pid %d --for 0.1 -o small.hud", app);
     pid_t huddle = start("huddle record --mode $EACH --pid %d", app);
     await("test -f app.hud");
-    kill(huddle, SIGINT);
+    kill(huddle, each_is("branches") ? SIGUSR1 : SIGINT);
     assert_int_equal(finish(huddle).status, 0);
     assert_adjacent(functions_in("app.hud"), "leaf");
     assert_ends_well(app);

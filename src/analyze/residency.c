@@ -72,7 +72,8 @@ static struct section_residency estimate_section(const GElf_Shdr *header, const 
                           has_page_in(touched->relocated, page, 1);
         bool is_near_read = header->sh_type != SHT_NOBITS &&
                             has_page_in(touched->read, page - page % WINDOW_PAGES, WINDOW_PAGES);
-        section.pages += is_touched && (section.size >= PAGE_BYTES || page >= touched->counted_to);
+        bool is_main = section.size >= PAGE_BYTES || text_equal(name, ".text"); // among sharers
+        section.pages += is_touched && (is_main || page >= touched->counted_to);
         touched->counted_to = is_touched ? page + 1 : touched->counted_to;
         if (is_touched || is_near_read)
             section.bytes += MIN(end, (page + 1) * PAGE_BYTES) - MAX(start, page * PAGE_BYTES);

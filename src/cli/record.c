@@ -94,6 +94,8 @@ static struct error *run(struct invocation *invocation)
         return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
     if ((is_complete || burst != DEFAULT_BURST) && mode != MODE_BRANCHES)
         return error_usage("--burst and --complete are for --mode branches");
+    if (plan.rate != DEFAULT_RATE && mode != MODE_SAMPLES && mode != MODE_BRANCHES)
+        return error_usage("--rate is for --mode samples and --mode branches");
     if (burst == 0)
         return error_usage("--burst takes a number above 0");
     plan.burst = is_complete ? ENDLESS_BURST : (int64_t)MIN(burst, ENDLESS_BURST);

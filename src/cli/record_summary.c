@@ -53,7 +53,8 @@ static void warn_of_gaps(const struct profile *profile, const struct recording_r
              count - UNCOUNTED_SHOWN);
     if (result->used_timer)
         say("perf events are denied here, so the samples came from a timer, which is slower; "
-            "`sudo sysctl kernel.perf_event_paranoid=2` allows them");
+            "they need kernel.perf_event_paranoid at 2 or less, and no seccomp filter against "
+            "them");
     if (result->lost_samples)
         warn("%s samples were lost, as they came too fast; lower --rate",
              text_count(result->lost_samples).text);

@@ -40,7 +40,9 @@ struct system_call {
 bool cpu_read_system_call(pid_t thread, struct system_call *out);
 
 // Makes a call that the tracer cut short with EINTR start over, unless a handler then runs.
-void cpu_restart_interrupted_call(pid_t thread);
+// Returns whether there was one.
+bool cpu_restart_interrupted_call(pid_t thread);
+void cpu_set_fourth_argument(pid_t thread, uint64_t value);
 
 // Stack space that a stopped thread is not using.
 uint64_t cpu_scratch_address(pid_t thread, size_t size);

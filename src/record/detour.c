@@ -5,7 +5,7 @@
 struct chooser {
     const struct step *steps;
     size_t count;
-    bool may_take_neighbours;
+    bool may_take_neighbours, computes_labels;
     bool *is_taken; // for each step
     struct detour *detours;
 };
@@ -27,8 +27,8 @@ static bool joins_previous(const struct chooser *chooser, size_t at, bool may_be
     const struct step *step = &chooser->steps[at], *previous = step - 1;
     if (!chooser->may_take_neighbours || step->is_pinned || (step->is_target && !may_be_target))
         return false;
-    if (step->is_dead)
-        return true;
+    if (step->is_dead || (chooser->computes_labels && !may_be_target))
+        return step->is_dead;
     // After a jump or a return may come a landing pad, which no jump gives away.
     return step->instruction.is_movable && !step->is_doubtful && previous->instruction.is_movable &&
            previous->instruction.flow != FLOW_CALL && (step_runs_on(previous) || step->is_target);
@@ -137,6 +137,10 @@ static void add_detour(struct chooser *chooser, size_t step, bool is_entry)
         detour.kind = detour.island ? DETOUR_NEAR : DETOUR_TRAP;
         chooser->detours[index] = detour;
     }
+    // That is an interpreter's dispatch rather than a call, and far too busy for a breakpoint.
+    if (detour.kind == DETOUR_TRAP && !is_entry && chooser->computes_labels &&
+        !chooser->steps[step].instruction.target)
+        arrdel(chooser->detours, index);
 }
 
 struct detour *detours_choose(const struct listing *listing, bool has_entry)
@@ -145,7 +149,8 @@ struct detour *detours_choose(const struct listing *listing, bool has_entry)
     if (has_entry && (count == 0 || !listing->steps[0].instruction.is_movable))
         return NULL;
     AUTO_FREE bool *is_taken = must_calloc(count, sizeof *is_taken);
-    struct chooser chooser = {listing->steps, count, has_entry && listing->is_whole, is_taken};
+    struct chooser chooser = {listing->steps, count, has_entry && listing->is_whole,
+                              listing->computes_labels, is_taken};
     uint64_t entry_end = listing->start;
     if (has_entry) {
         add_detour(&chooser, 0, true);

@@ -31,9 +31,10 @@ struct instruction {
     uint8_t size;
     enum flow flow;
     uint64_t target;    // of a direct call, jump or branch; otherwise 0
-    uint64_t reference; // an address that an operand names, or 0
+    uint64_t reference; // what may be an address among its operands, or 0
     bool is_movable;
-    bool adds_registers;             // as is done to an entry of a switch's table
+    // Registers, from 1, or 0: one that another is added to, and one that holds the target.
+    uint8_t sum_register, target_register;
     uint8_t operand_at, relative_at; // for the CPU's own file
 };
 
@@ -61,6 +62,8 @@ void code_end_if_taken(struct code *code, size_t mark);
 // Counts a passage, by the return address on the stack and, given an indirect jump, by its target.
 // `routines` is where code_add_routines() put them. Returns the site that the counts will name.
 uint32_t code_add_probe(struct code *code, uint64_t routines, const struct instruction *jump);
+// An indirect jump by way of a pointer at an address.
+struct instruction instruction_jumping_through(uint64_t pointer);
 struct count_table;
 void code_add_routines(struct code *code, const struct count_table *table);
 // They start out fit for one thread only, which is several times faster.

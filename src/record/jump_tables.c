@@ -1,7 +1,8 @@
 #include "record/jump_tables.h"
 
 enum {
-    BLOCK_SIZE = 512, // a power of two, so that a block never reaches into another page
+    BLOCK_SIZE = 512,   // a power of two, so that a block never reaches into another page
+    LOWEST_TABLE = 256, // below which are a module's headers
     MOST_TABLE_BYTES = 1 << 20,
 };
 
@@ -44,21 +45,22 @@ static void try_table(struct search *search, uint64_t table, size_t entry_size, 
     for (uint64_t at = table;
          at < table + MOST_TABLE_BYTES && read_entry(search, at, entry_size, &entry) &&
          is_plausible(search, base + entry);
-         at += entry_size)
-        if (listing_holds(search->pinned, base + entry))
+         at += entry_size) {
+        if (listing_holds(search->pinned, base + entry)) {
             listing_pin(search->pinned, base + entry);
+            search->pinned->has_table = true;
+        }
+    }
 }
 
 void jump_tables_pin(const struct listing *jumper, struct listing *pinned,
                      const struct module *module, uint64_t bias, struct space *space)
 {
-    bool jumps_indirectly = false;
-    EACH (step, jumper->steps)
-        jumps_indirectly |= step->instruction.flow == FLOW_JUMP && !step->instruction.target;
+    const struct step *steps = listing_jumps_indirectly(jumper) ? jumper->steps : NULL;
     struct search search = {jumper, pinned, module, bias, space, UINT64_MAX};
-    EACH (step, jumps_indirectly ? jumper->steps : NULL) {
+    EACH (step, steps) {
         uint64_t table = step->instruction.reference;
-        if (table) {
+        if (table - bias < STUB_REACH && table - bias >= LOWEST_TABLE) {
             try_table(&search, table, 4, table);
             try_table(&search, table, 8, 0);
         }

@@ -51,13 +51,21 @@ static void decode_padding(struct listing *listing)
         arrsetlen(listing->steps, count);
 }
 
-static bool may_hold_data(const struct listing *listing)
+static bool refers_to_itself(const struct listing *listing)
 {
     EACH (step, listing->steps)
         if (step->instruction.reference != listing->start &&
             listing_holds(listing, step->instruction.reference))
             return true;
-    return !listing->is_whole;
+    return false;
+}
+
+bool listing_jumps_indirectly(const struct listing *listing)
+{
+    EACH (step, listing->steps)
+        if (step_is_jump(step) && !step->instruction.target)
+            return true;
+    return false;
 }
 
 static void doubt_the_unreachable(struct listing *listing)
@@ -76,6 +84,17 @@ static void doubt_the_unreachable(struct listing *listing)
         if (step_runs_on(step))
             arrput(reached, listing_step_at(listing, instruction->address + instruction->size));
     }
+}
+
+// What a function refers to in itself is data, unless it can jump there.
+static void judge_references(struct listing *listing)
+{
+    if (!arrlen(listing->steps) || (listing->is_whole && !refers_to_itself(listing)))
+        return;
+    doubt_the_unreachable(listing);
+    listing->computes_labels = listing_jumps_indirectly(listing);
+    EACH (step, listing->computes_labels && listing->is_whole ? listing->steps : NULL)
+        step->is_doubtful = false;
 }
 
 static void note_arrivals(struct listing *listing, const struct step *step)
@@ -100,8 +119,7 @@ struct listing listing_of(uint8_t *bytes, size_t size, uint64_t start)
     listing.is_whole = decode(&listing, 0, size);
     if (listing.is_whole)
         decode_padding(&listing);
-    if (arrlen(listing.steps) && may_hold_data(&listing))
-        doubt_the_unreachable(&listing);
+    judge_references(&listing);
     EACH (step, listing.steps)
         note_arrivals(&listing, step);
     EACH (step, listing.steps)

@@ -12,14 +12,17 @@ struct step {
 
     // What a patch is to do here.
     bool is_tail_call;
+    uint64_t import_slot; // if it goes to the PLT: the pointer that leads on from there
     uint64_t destination; // the instruction's target, or what stands in for it
 };
 
 struct listing {
-    uint64_t start, end; // of the function, without the padding after it
-    uint8_t *bytes;      // array: with that padding
-    struct step *steps;  // array, by address
-    bool is_whole;       // all of it could be decoded
+    uint64_t start, end;  // of the function, without the padding after it
+    uint8_t *bytes;       // array: with that padding
+    struct step *steps;   // array, by address
+    bool is_whole;        // all of it could be decoded
+    bool has_table;       // that leads into it
+    bool computes_labels; // it takes their addresses, so an indirect jump could land anywhere
 };
 
 // Takes over the array `bytes`, of which the first `size` are the function.
@@ -27,6 +30,7 @@ struct listing listing_of(uint8_t *bytes, size_t size, uint64_t start);
 void listing_cleanup(struct listing *listing);
 
 struct step *listing_step_at(const struct listing *listing, uint64_t address); // or NULL
+bool listing_jumps_indirectly(const struct listing *listing);
 void listing_pin(struct listing *listing, uint64_t address);
 
 static inline bool listing_holds(const struct listing *listing, uint64_t address)

@@ -55,7 +55,7 @@ Dwarf_Frame *module_frame_at(struct module *module, uint64_t address)
                                                                                        : NULL;
 }
 
-static uint64_t slot_of_plt_entry(const struct module *module, uint64_t address)
+uint64_t module_import_slot(const struct module *module, uint64_t address)
 {
     struct instruction instruction = {.flow = FLOW_ON};
     for (uint64_t at = address; at < address + PLT_ENTRY_SIZE && instruction.flow == FLOW_ON;
@@ -90,7 +90,7 @@ static const char *symbol_for_slot(Elf *elf, Elf_Scn *relocations, size_t symbol
 const char *module_import_at(const struct module *module, uint64_t address)
 {
     Elf *elf = module->file.elf;
-    uint64_t slot = elf ? slot_of_plt_entry(module, address) : 0;
+    uint64_t slot = elf ? module_import_slot(module, address) : 0;
     static const char *const tables[] = {".rela.plt", ".rela.dyn"};
     const char *name = NULL;
     for (size_t i = 0; slot && !name && i < COUNT_OF(tables); i++) {

@@ -52,6 +52,8 @@ bool module_counts_entry(const struct module *module, uint64_t address);
 
 // The unwind rules at an address, or NULL. The caller frees them.
 Dwarf_Frame *module_frame_at(struct module *module, uint64_t address);
+// The pointer that the PLT entry at an address jumps through, or 0.
+uint64_t module_import_slot(const struct module *module, uint64_t address);
 // The name of the function that the PLT entry at an address leads to, or NULL.
 const char *module_import_at(const struct module *module, uint64_t address);
 

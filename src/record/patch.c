@@ -21,16 +21,19 @@ uint64_t relocated(const struct relocation *relocations, uint64_t address)
     return 0;
 }
 
-static void add_probe(struct maker *maker, const struct instruction *tail_call)
+static void add_probe(struct maker *maker, const struct step *tail_call)
 {
     struct stub_writer *writer = maker->writer;
     struct probe probe = {.function = maker->function};
-    probe.site = code_add_probe(&writer->code, writer->routines,
-                                tail_call && !tail_call->target ? tail_call : NULL);
+    struct instruction jump = {0};
     if (tail_call) {
-        probe.offset = (uint32_t)(tail_call->address + tail_call->size - maker->listing->start);
-        probe.target = tail_call->target;
+        jump = tail_call->instruction;
+        probe.offset = (uint32_t)(jump.address + jump.size - maker->listing->start);
+        probe.target = jump.target;
+        jump = tail_call->import_slot ? instruction_jumping_through(tail_call->import_slot) : jump;
     }
+    probe.site =
+        code_add_probe(&writer->code, writer->routines, tail_call && !jump.target ? &jump : NULL);
     arrput(*writer->probes, probe);
 }
 
@@ -41,13 +44,13 @@ static void add_step(struct maker *maker, const struct step *step)
     arrput(maker->patch->moved, ((struct relocation){instruction->address, code_end(code)}));
     if (step->is_tail_call && instruction->flow == FLOW_BRANCH) {
         size_t mark = code_begin_if_taken(code, instruction);
-        add_probe(maker, instruction);
+        add_probe(maker, step);
         code_add_jump(code, step->destination);
         code_end_if_taken(code, mark);
         return;
     }
     if (step->is_tail_call)
-        add_probe(maker, instruction);
+        add_probe(maker, step);
     // A jump to the entry is a loop, and so goes to what follows the entry's probe.
     uint64_t moved = step_is_jump(step) ? relocated(maker->moved_before, step->destination) : 0;
     code_add_moved(code, instruction, moved ? moved : step->destination);

@@ -142,13 +142,19 @@ static bool has_frame_at(struct patcher *patcher, uint64_t address)
            rule->atom == DW_OP_bregx && (rule->number != REGISTER_STACK || rule->number2 != 8);
 }
 
+// A switch adds the address of its table to an entry, and jumps there.
+static bool is_switch(const struct listing *listing, const struct step *jump)
+{
+    return listing->has_table && jump > listing->steps && jump->instruction.target_register &&
+           jump->instruction.target_register == jump[-1].instruction.sum_register;
+}
+
 static bool may_be_tail_call(struct patcher *patcher, const struct listing *listing,
                              const struct step *jump)
 {
     uint64_t target = jump->instruction.target, linked = target - patcher->bias;
     if (!target)
-        return !(jump > listing->steps && jump[-1].instruction.adds_registers) &&
-               !has_frame_at(patcher, jump->instruction.address);
+        return !is_switch(listing, jump) && !has_frame_at(patcher, jump->instruction.address);
     return !listing_holds(listing, target) && // what is in no function is the PLT
            (module_counts_entry(patcher->module, linked) ||
             !module_function_around(patcher->module, linked));
@@ -185,6 +191,9 @@ static void aim_steps(struct patcher *patcher, struct listing *listing, struct c
             if (!patch)
                 arrins(patcher->pinned, at, target);
             arrput(*companions, index_of(patcher, other));
+        } else if (!other && step->is_tail_call) {
+            uint64_t slot = module_import_slot(patcher->module, target - patcher->bias);
+            step->import_slot = slot ? slot + patcher->bias : 0;
         } else if (other && other->size < FAR_JUMP_SIZE) {
             step->destination = relay_for(patcher, code, target);
         }

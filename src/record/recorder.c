@@ -221,15 +221,23 @@ struct error *record_running(const struct recording_plan *plan, pid_t pid,
                              struct recording_result *out)
 {
     // Whatever would end or stop huddle ends the recording, or it would take the program along.
+    static const int fatal[] = {SIGQUIT,   SIGTSTP, SIGTTIN, SIGUSR1, SIGUSR2, SIGALRM,
+                                SIGVTALRM, SIGPROF, SIGXCPU, SIGXFSZ, SIGIO,   SIGPWR};
     signals_catch_interrupts();
-    signal_catch(SIGQUIT);
-    signal_catch(SIGTSTP);
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        signal_catch(fatal[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        signal_catch(number);
     signals_watch_children();
     CLEANUP(recorder) struct recorder *recorder = recorder_new(plan, pid, false);
     if (needs_tracer(recorder))
         TRY(tracer_attach_running(pid, plan->catalog, &recorder->tracer));
     begin(recorder);
-    if (plan->seconds == 0 && !plan->catalog->selection->until)
+    const struct catalog *catalog = plan->catalog;
+    if (catalog->is_waiting ? catalog->selection->from && !catalog->has_from
+                            : catalog->selection->until && !catalog->has_until)
+        warn_of(error_context(catalog_mark_missed(catalog), "so far"));
+    if (plan->seconds == 0 && !catalog->selection->until)
         say("recording process %d until it ends, or you press Ctrl-C", pid);
 
     struct caught_signal caught;

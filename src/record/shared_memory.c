@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 enum {
@@ -47,7 +48,9 @@ static bool map_on_both_sides(struct shared_memory *memory, struct space *space,
     size_t size = memory->code_size + memory->table_size;
     AUTO_FREE char *path = text_format("/proc/%d/fd/%d", thread, (int)fd);
     AUTO_CLOSE int own = open(path, O_RDWR | O_CLOEXEC);
-    if (own < 0 || ftruncate(own, (off_t)size) != 0)
+    struct rlimit limit; // going past it raises a signal
+    if (own < 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0 || size > limit.rlim_cur ||
+        ftruncate(own, (off_t)size) != 0)
         return false;
 
     int64_t code = -EEXIST; // as it is when another thread takes the place first

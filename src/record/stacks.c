@@ -79,7 +79,9 @@ void stacks_add_stopped(struct stacks *stacks, struct thread *thread)
 {
     static uint8_t bytes[STACK_BYTES_READ];
     struct snapshot snapshot = {.thread = thread->id, .time_ns = clock_now_ns()};
-    if (!cpu_read_registers(thread->id, &snapshot.registers))
+    struct system_call call; // one that is stopped on its way out of a call was not running
+    if (!cpu_read_registers(thread->id, &snapshot.registers) ||
+        !cpu_read_system_call(thread->id, &call) || call.number >= 0)
         return;
     uint64_t top = snapshot.registers.values[REGISTER_STACK];
     snapshot.stack = (struct stack_copy){

@@ -1,5 +1,6 @@
 #include "record/system_calls.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "record/sigtrap.h"
 
@@ -54,9 +55,28 @@ static bool execs_privileged_program(struct thread *thread)
            getxattr(path, "security.capability", NULL, 0) > 0;
 }
 
+static bool is_timed_wait(const struct system_call *call)
+{
+    return (call->number == SYS_epoll_wait || call->number == SYS_epoll_pwait) &&
+           (int)call->arguments[3] > 0;
+}
+
+// A wait that starts over gets only the rest of its time, or a stream of signals would starve it.
+static void enter_timed_wait(struct thread *thread)
+{
+    if (thread->is_restarting && thread->wait_deadline > 0)
+        cpu_set_fourth_argument(thread->id,
+                                (uint64_t)ceil(fmax(thread->wait_deadline - clock_now(), 0) * 1e3));
+    else
+        thread->wait_deadline = deadline_after((int)thread->call.arguments[3] * 1e-3);
+}
+
 static enum call_need enter(struct thread *thread)
 {
     long number = thread->call.number;
+    if (is_timed_wait(&thread->call))
+        enter_timed_wait(thread);
+    thread->is_restarting = false;
     if (number == SYS_rt_sigaction)
         sigtrap_enter_sigaction(thread);
     // On the way in: afterwards another thread may already have mapped something new there.
@@ -102,6 +122,8 @@ static void leave(struct thread *thread, int64_t result, struct catalog *catalog
         sigtrap_leave_sigaction(thread);
     else if (number == SYS_mmap && result >= 0)
         leave_mmap(thread, (uint64_t)result, catalog);
+    else if (is_timed_wait(&thread->call)) // system calls leave their arguments as they were
+        cpu_set_fourth_argument(thread->id, thread->call.arguments[3]);
 }
 
 enum call_need system_call_observe(struct thread *thread, struct catalog *catalog)

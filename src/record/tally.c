@@ -118,8 +118,9 @@ static bool gather_node(struct tally *tally, const struct region *map,
     uint32_t callee = self;
     int64_t count = (int64_t)node.count;
     if (tail_calls) {
-        uint64_t target = probe->target ? probe->target : node.target;
-        if (!find_tail_callee(tally, map, target, node.return_address, &callee))
+        // The PLT's pointer is the best guide, but leads nowhere until it is bound.
+        if (!find_tail_callee(tally, map, node.target, node.return_address, &callee) &&
+            !find_tail_callee(tally, map, probe->target, node.return_address, &callee))
             return false;
         uint32_t flags = CALL_TAIL | (probe->target ? 0 : CALL_INDIRECT);
         add(tally, (struct edge){self, callee, probe->offset, flags}, count);

@@ -29,6 +29,8 @@ struct thread {
     bool owes_sample, owes_burst;
     bool is_in_cache;
     struct system_call call; // as it was entered
+    bool is_restarting;      // a call that only the tracing cut short
+    double wait_deadline;    // of its last epoll_wait
     struct kernel_action new_trap_action;
 };
 

@@ -174,7 +174,7 @@ static void on_pause(struct tracer *tracer, struct thread *thread, int signal)
         stacks_add_stopped(tracer->stacks, thread);
     thread->owes_sample = false;
     if (!is_job_control)
-        cpu_restart_interrupted_call(thread->id);
+        thread->is_restarting |= cpu_restart_interrupted_call(thread->id);
     bool has_trap_queued = sigtrap_is_queued(thread);
     if (!has_trap_queued) // or the mask would be the one that the trap has just changed
         sigtrap_read_mask(thread);
@@ -232,7 +232,7 @@ static void on_signal(struct tracer *tracer, struct thread *thread, int signal)
     if (signal == SIGTRAP)
         signal = on_trap(tracer, thread);
     else // a signal that the program ignores still wakes it when it is traced
-        cpu_restart_interrupted_call(thread->id);
+        thread->is_restarting |= cpu_restart_interrupted_call(thread->id);
     resume(tracer, thread, signal ? follower_leave(thread->process->follower, thread, signal) : 0);
 }
 

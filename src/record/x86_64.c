@@ -86,12 +86,17 @@ bool cpu_read_system_call(pid_t thread, struct system_call *out)
     return true;
 }
 
-void cpu_restart_interrupted_call(pid_t thread)
+bool cpu_restart_interrupted_call(pid_t thread)
 {
     struct system_call call;
-    if (cpu_read_system_call(thread, &call) && call.result == -EINTR && call.number >= 0 &&
-        call.number != SYS_close && call.number != SYS_connect) // those two had an effect
-        ptrace(PTRACE_POKEUSER, thread, REGISTER(rax), -(long)RESTART_UNLESS_HANDLED);
+    return cpu_read_system_call(thread, &call) && call.result == -EINTR && call.number >= 0 &&
+           call.number != SYS_close && call.number != SYS_connect && // those two had an effect
+           ptrace(PTRACE_POKEUSER, thread, REGISTER(rax), -(long)RESTART_UNLESS_HANDLED) == 0;
+}
+
+void cpu_set_fourth_argument(pid_t thread, uint64_t value)
+{
+    ptrace(PTRACE_POKEUSER, thread, REGISTER(r10), value);
 }
 
 uint64_t cpu_scratch_address(pid_t thread, size_t size)

@@ -76,6 +76,18 @@ static bool is_movable(const ZydisDecodedInstruction *decoded, enum flow flow)
            (flow != FLOW_END || decoded->mnemonic == ZYDIS_MNEMONIC_RET);
 }
 
+static void note_registers(const ZydisDecodedInstruction *decoded, struct instruction *out)
+{
+    if (decoded->raw.modrm.mod != 3 || decoded->raw.imm[0].size)
+        return;
+    uint8_t in_rm = 1 + decoded->raw.modrm.rm + 8 * decoded->raw.rex.B;
+    uint8_t in_reg = 1 + decoded->raw.modrm.reg + 8 * decoded->raw.rex.R;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_ADD)
+        out->sum_register = decoded->opcode & 2 ? in_reg : in_rm; // the direction bit
+    if (out->flow == FLOW_JUMP)
+        out->target_register = in_rm;
+}
+
 bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
                         struct instruction *out)
 {
@@ -89,8 +101,7 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
 
     *out = (struct instruction){address, bytes, decoded.length, flow_of(&decoded)};
     out->is_movable = is_movable(&decoded, out->flow);
-    out->adds_registers = decoded.mnemonic == ZYDIS_MNEMONIC_ADD && decoded.raw.modrm.mod == 3 &&
-                          decoded.raw.imm[0].size == 0;
+    note_registers(&decoded, out);
     out->operand_at = decoded.raw.modrm.offset;
     uint64_t end = address + decoded.length;
     if (decoded.raw.imm[0].is_relative) {
@@ -100,6 +111,10 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
         bool is_relative = decoded.raw.modrm.rm == 5;
         out->reference = (is_relative ? end : 0) + (uint64_t)decoded.raw.disp.value;
         out->relative_at = is_relative ? decoded.raw.disp.offset : 0;
+    } else if (decoded.raw.imm[0].size >= 32) { // as code that is not position-independent has them
+        out->reference = decoded.raw.imm[0].value.u;
+    } else if (decoded.raw.disp.size == 32) {
+        out->reference = (uint64_t)decoded.raw.disp.value;
     }
     return true;
 }
@@ -226,6 +241,17 @@ uint32_t code_add_probe(struct code *code, uint64_t routines, const struct instr
     const uint8_t *routine = jump ? count_indirect_jump : count_passage;
     add_relative(code, CALL_FAR, routines + (uint64_t)(routine - count_routines));
     return (uint32_t)code_end(code);
+}
+
+struct instruction instruction_jumping_through(uint64_t pointer)
+{
+    static const uint8_t bytes[6] = {0xff, 0x25};
+    return (struct instruction){.bytes = bytes,
+                                .size = sizeof bytes,
+                                .flow = FLOW_JUMP,
+                                .reference = pointer,
+                                .operand_at = 1,
+                                .relative_at = 2};
 }
 
 void code_add_routines(struct code *code, const struct count_table *table)
