@@ -1,6 +1,9 @@
 // `record --mode branches`, and what BOLT and Clang make of it.
 #include "fixture.h"
 
+#include "capture/capture.h"
+#include "record/branch_records.h"
+
 static const char loop[] =
     "volatile int n; __attribute__((noinline)) static void rare(void) { n--; }\n"
     "__attribute__((noinline)) void work(int i) {\n"
@@ -56,7 +59,8 @@ TEST_EACH(a_complete_trace_is_exact_in_company, "threads", "forks", "alarms")
 TEST(bursts_keep_the_proportions_and_give_an_order)
 {
     put("app.c", loop);
-    must("gcc -O2 -DROUNDS=100000000 app.c -o app && huddle record --mode branches ./app");
+    must("gcc -O2 -DROUNDS=100000000 app.c -o app && huddle record --mode branches --burst 50000 "
+         "./app");
     assert_in_range(calls_of("work"), 10000, 99000000);
     assert_in_range(calls_of("work") / calls_of("rare"), 90, 110);
     must("huddle order app.hud --goal speed && grep -x once app.linkorder.txt");
@@ -103,6 +107,43 @@ TEST(clang_takes_its_branch_weights_from_the_autofdo_profile)
     assert_contains(must("cat app.prof"), " rare:50\n");
     assert_contains(must("%s -fprofile-sample-use=app.prof -S -emit-llvm -o -", compile),
                     "branch_weights");
+}
+
+static uint64_t address_of(const char *label)
+{
+    return strtoull(must("nm app | grep ' %s$'", label), NULL, 16);
+}
+
+// No test machine need have the hardware, so the records are written out here.
+TEST(the_cpus_branch_records_give_the_same_edges_as_following)
+{
+    put("app.s", ".globl main; .type main, @function; main: .cfi_startproc; mov $2, %ecx\n"
+                 "again: dec %ecx; back: jnz again; out: call leaf; after: ret\n"
+                 ".cfi_endproc; .size main, . - main; .type leaf, @function\n"
+                 "leaf: xor %eax, %eax; done: ret; .size leaf, . - leaf\n");
+    must("gcc -no-pie -Wl,-z,noexecstack app.s -o app && huddle record --mode branches --complete "
+         "./app");
+
+    CLEANUP(profile) struct profile profile = {.mode = "branches"};
+    CLEANUP(catalog) struct catalog catalog = {&(struct selection){MODE_BRANCHES}, &profile};
+    struct module *module = catalog_module(&catalog, "app");
+    AUTO_ARRAY struct region *map = NULL;
+    arrput(map, ((struct region){1, UINT32_MAX, 0, module}));
+    static const char *const newest_first[][2] = {
+        {"done", "after"}, {"out", "leaf"}, {"back", "again"}};
+    AUTO_ARRAY struct taken_branch *taken = NULL;
+    for (size_t i = 0; i < COUNT_OF(newest_first); i++)
+        arrput(taken, ((struct taken_branch){address_of(newest_first[i][0]),
+                                             address_of(newest_first[i][1])}));
+    arrput(taken, ((struct taken_branch){0, address_of("main")}));
+    CLEANUP(branch_records) struct branch_records records = {{&catalog}};
+    branch_records_add(&records, map, taken);
+    assert_ok(capture_write("hardware.hud", &profile));
+
+    const char *edges = "--to bolt | grep '^1 main' | sort";
+    assert_true(number_from("huddle export hardware.hud %s | wc -l", edges) == 4);
+    assert_string_equal(must("huddle export hardware.hud %s", edges),
+                        must("huddle export app.hud %s", edges));
 }
 
 TEST(an_export_needs_branches_and_the_recorded_build)

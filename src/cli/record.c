@@ -61,7 +61,7 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(selection) struct selection selection = {0};
     struct recording_plan plan = {.rate = DEFAULT_RATE};
     int mode = MODE_STARTUP;
-    uint64_t pid = 0, burst = DEFAULT_BURST;
+    uint64_t pid = 0, burst = 0;
     bool is_complete = false;
     const char *after = NULL;
     const struct option_spec specs[] = {
@@ -92,12 +92,12 @@ static struct error *run(struct invocation *invocation)
         return error_usage("name either a program to record, or a process with --pid");
     if (plan.rate < 1 || plan.rate > HIGHEST_RATE)
         return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
-    if ((is_complete || burst != DEFAULT_BURST) && mode != MODE_BRANCHES)
+    if ((is_complete || burst) && mode != MODE_BRANCHES)
         return error_usage("--burst and --complete are for --mode branches");
     if (plan.rate != DEFAULT_RATE && mode != MODE_SAMPLES && mode != MODE_BRANCHES)
         return error_usage("--rate is for --mode samples and --mode branches");
-    if (burst == 0)
-        return error_usage("--burst takes a number above 0");
+    plan.prefers_hardware = mode == MODE_BRANCHES && !is_complete && !burst;
+    burst = burst ? burst : DEFAULT_BURST;
     plan.burst = is_complete ? ENDLESS_BURST : (int64_t)MIN(burst, ENDLESS_BURST);
     TRY(settle_window(after, &plan, &selection));
     TRY(options_check_symbols(selection.symbols));

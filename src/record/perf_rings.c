@@ -24,19 +24,19 @@ struct perf_rings {
     uint8_t record[UINT16_MAX + 1];
 };
 
-static int open_event(pid_t thread, int cpu, bool from_exec, uint64_t period_ns, size_t ring_size)
+static int open_event(pid_t thread, int cpu, const struct perf_request *request, size_t ring_size)
 {
     struct perf_event_attr attributes = {
         .size = sizeof attributes,
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = period_ns,
+        .sample_period = request->period_ns,
         .sample_type =
             PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = cpu_perf_register_mask,
         .sample_stack_user = MIN(ring_size / LEAST_SAMPLES_IN_RING, LARGEST_STACK),
-        .disabled = from_exec,
-        .enable_on_exec = from_exec,
+        .disabled = request->from_exec,
+        .enable_on_exec = request->from_exec,
         .inherit = 1,
         .exclude_kernel = 1, // as an ordinary user must
         .exclude_hv = 1,
@@ -48,16 +48,23 @@ static int open_event(pid_t thread, int cpu, bool from_exec, uint64_t period_ns,
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
     };
+    if (request->wants_branches) {
+        // The period then counts cycles, and so is a few times shorter: a record is small.
+        attributes.type = PERF_TYPE_HARDWARE;
+        attributes.config = PERF_COUNT_HW_CPU_CYCLES;
+        attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_BRANCH_STACK;
+        attributes.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY;
+    }
     return (int)syscall(SYS_perf_event_open, &attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 // A CPU may be offline, and a thread may have ended.
-static bool open_on_cpu(struct perf_rings *rings, const pid_t *threads, int cpu, bool from_exec,
-                        uint64_t period_ns)
+static bool open_on_cpu(struct perf_rings *rings, const pid_t *threads, int cpu,
+                        const struct perf_request *request)
 {
     int first = -1;
     EACH (thread, threads) {
-        int fd = open_event(*thread, cpu, from_exec, period_ns, rings->ring_size);
+        int fd = open_event(*thread, cpu, request, rings->ring_size);
         if (fd < 0 && errno != ENODEV && errno != ESRCH)
             return false;
         if (fd < 0)
@@ -78,16 +85,16 @@ static bool open_on_cpu(struct perf_rings *rings, const pid_t *threads, int cpu,
 }
 
 // The rings are locked in memory, and how much of that a user gets shows only by trying.
-struct perf_rings *perf_rings_open(pid_t pid, bool from_exec, uint64_t period_ns)
+struct perf_rings *perf_rings_open(const struct perf_request *request)
 {
-    AUTO_ARRAY pid_t *threads = threads_of(pid);
+    AUTO_ARRAY pid_t *threads = threads_of(request->pid);
     int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
     for (size_t size = LARGEST_RING; size >= SMALLEST_RING; size /= 2) {
         struct perf_rings *rings = must_calloc(1, sizeof *rings);
         rings->ring_size = size;
         bool is_open = size * cpus <= ALL_RINGS || size == SMALLEST_RING;
         for (int cpu = 0; is_open && cpu < cpus; cpu++)
-            is_open = open_on_cpu(rings, threads, cpu, from_exec, period_ns);
+            is_open = open_on_cpu(rings, threads, cpu, request);
         if (is_open && rings->rings)
             return rings;
         perf_rings_close(rings);

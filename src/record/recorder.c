@@ -46,17 +46,17 @@ static struct recorder *recorder_new(const struct recording_plan *plan, pid_t pi
         .tick_time = NO_DEADLINE,
         .save_time = NO_DEADLINE,
     };
-    if (takes_samples(recorder)) {
+    if (takes_samples(recorder) || plan->prefers_hardware)
         recorder->sampler = sampler_start(pid, from_exec, &recorder->stacks);
+    if (takes_samples(recorder) || recorder->sampler)
         recorder->tick_time = clock_now();
-    }
     return recorder;
 }
 
 static bool needs_tracer(const struct recorder *recorder)
 {
     const struct selection *selection = recorder->plan->catalog->selection;
-    return !recorder->sampler || selection->from || selection->until;
+    return !recorder->sampler || !takes_samples(recorder) || selection->from || selection->until;
 }
 
 static void open_window(struct recorder *recorder)
@@ -120,7 +120,7 @@ static struct error *save(struct recorder *recorder)
     if (recorder->tracer)
         tracer_publish(recorder->tracer);
     if (recorder->sampler)
-        sampler_drain(recorder->sampler);
+        sampler_publish(recorder->sampler);
     double end = recorder->closed ? recorder->closed : clock_now();
     profile->duration_ns = recorder->opened ? (uint64_t)((end - recorder->opened) * 1e9) : 0;
     return capture_write(recorder->plan->output, profile);

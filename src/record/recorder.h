@@ -10,6 +10,7 @@ struct recording_plan {
     double seconds;          // how long it stays open; 0 for no limit
     uint64_t rate;           // samples or ticks in a second
     int64_t burst;           // branches to follow at each tick; see tracer_start_bursts()
+    bool prefers_hardware;   // the CPU's own branch records, if it has them
     const char *output;      // the capture, written as soon as the recording ends
 };
 

@@ -1,6 +1,7 @@
 #include "record/sampler.h"
 
 #include "base/clock.h"
+#include "record/branch_records.h"
 #include "record/perf_rings.h"
 
 struct sampler {
@@ -10,6 +11,8 @@ struct sampler {
         pid_t key;
         struct region *value;
     } * maps;
+    struct branch_records records;
+    bool wants_branches;
     uint64_t lost;
 };
 
@@ -25,11 +28,14 @@ struct sampler *sampler_start(pid_t pid, bool from_exec, struct stacks *stacks)
     // Reading symbols takes long enough to fill the rings, so what can be read is read first.
     struct region *early = from_exec ? NULL : code_map_of_process(pid, stacks->catalog);
     arrfree(early);
-    struct perf_rings *rings = perf_rings_open(pid, from_exec, stacks->period_ns);
+    bool wants_branches = stacks->catalog->selection->mode == MODE_BRANCHES;
+    struct perf_rings *rings =
+        perf_rings_open(&(struct perf_request){pid, from_exec, wants_branches, stacks->period_ns});
     if (!rings)
         return NULL;
     struct sampler *sampler = must_calloc(1, sizeof *sampler);
-    *sampler = (struct sampler){rings, stacks};
+    *sampler = (struct sampler){rings, stacks, .records.notes.catalog = stacks->catalog,
+                                .wants_branches = wants_branches};
     set_map(sampler, pid, from_exec ? NULL : code_map_of_process(pid, stacks->catalog));
     return sampler;
 }
@@ -42,6 +48,7 @@ void sampler_free(struct sampler *sampler)
     for (ptrdiff_t i = 0; i < hmlen(sampler->maps); i++)
         arrfree(sampler->maps[i].value);
     hmfree(sampler->maps);
+    branch_records_cleanup(&sampler->records);
     free(sampler);
 }
 
@@ -58,6 +65,27 @@ static void on_sample(struct sampler *sampler, pid_t pid, pid_t thread, struct r
     snapshot.stack.size = MIN(size, room);
     if (!body->failed)
         stacks_add(sampler->stacks, hmget(sampler->maps, pid), &snapshot);
+}
+
+static void on_branches(struct sampler *sampler, pid_t pid, struct reader *body)
+{
+    uint64_t time_ns = read_uint(body, 8);
+    AUTO_ARRAY struct taken_branch *taken = NULL;
+    for (uint64_t left = read_uint(body, 8); left > 0 && !body->failed; left--) {
+        struct taken_branch branch = {.from = read_uint(body, 8)};
+        branch.to = read_uint(body, 8);
+        read_uint(body, 8); // how it was predicted
+        arrput(taken, branch);
+    }
+    if (!body->failed && time_ns >= sampler->stacks->start_ns && time_ns < sampler->stacks->end_ns)
+        branch_records_add(&sampler->records, hmget(sampler->maps, pid), taken);
+}
+
+void sampler_publish(struct sampler *sampler)
+{
+    sampler_drain(sampler);
+    if (sampler->wants_branches)
+        branch_notes_publish(&sampler->records.notes);
 }
 
 static void on_mapping(struct sampler *sampler, pid_t pid, struct reader *body)
@@ -78,7 +106,9 @@ void sampler_drain(struct sampler *sampler)
     struct reader body;
     for (uint64_t now = clock_now_ns(); perf_rings_next(sampler->rings, now, &header, &body);) {
         pid_t pid = (pid_t)read_uint(&body, 4), other = (pid_t)read_uint(&body, 4);
-        if (header.type == PERF_RECORD_SAMPLE)
+        if (header.type == PERF_RECORD_SAMPLE && sampler->wants_branches)
+            on_branches(sampler, pid, &body);
+        else if (header.type == PERF_RECORD_SAMPLE)
             on_sample(sampler, pid, other, &body);
         else if (header.type == PERF_RECORD_MMAP)
             on_mapping(sampler, pid, &body);
