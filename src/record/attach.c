@@ -13,7 +13,7 @@
 static const long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                             PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
 
-static char yama_scope(void)
+static int yama_scope(void)
 {
     AUTO_FREE char *scope = file_read_small("/proc/sys/kernel/yama/ptrace_scope");
     return scope ? *scope : '0';

@@ -16,6 +16,7 @@ KEEP int adds_first(long a, long b, int (*f)(long))
 
 KEEP int relative_labels(const unsigned char *code, int sum)
 {
+    // NOLINTNEXTLINE(bugprone-narrowing-conversions): the idiom as GCC's manual has it
     static const int offsets[] = {0, &&second - &&first, &&third - &&first, &&last - &&first};
     goto *(&&first + offsets[*code++]);
 first:
@@ -23,7 +24,7 @@ first:
 second:
     sum++;
 third:
-    goto *(&&first + offsets[*code++]);
+    goto *(&&first + offsets[*code++]); // NOLINT(clang-analyzer-core.*): the code ends in `last`
 last:
     return target(sum);
 }
