@@ -2,7 +2,8 @@
 // hook.c: preloaded into every program of a build, to step in when a linker or compiler starts.
 //
 // Catching exec finds the very linker that the build chose, however it chose it. A linker is run
-// through huddle's shim; a compiler gets -ffunction-sections. These functions run between vfork
+// through huddle's shim; a compiler gets -ffunction-sections, or in a trial is run through huddle's
+// driver. These functions run between vfork
 // and exec, so they take no lock and use only the stack.
 #include "protocol.h"
 #include "tools.h"
@@ -20,6 +21,7 @@
 static const char preload_prefix[] = "LD_PRELOAD=";
 
 static char library[PATH_MAX], folder[PATH_MAX], shim[PATH_MAX + sizeof HOOK_SHIM_NAME];
+static char driver[PATH_MAX + sizeof HOOK_DRIVER_NAME];
 static __typeof__(execve) *real_execve, *real_execvpe;
 static __typeof__(posix_spawn) *real_spawn, *real_spawnp;
 
@@ -34,6 +36,7 @@ __attribute__((constructor)) static void start(void)
         snprintf(folder, sizeof folder, "%s", self.dli_fname);
         *strrchr(folder, '/') = '\0';
         snprintf(shim, sizeof shim, "%s/%s", folder, HOOK_SHIM_NAME);
+        snprintf(driver, sizeof driver, "%s/%s", folder, HOOK_DRIVER_NAME);
     }
     real_spawn = (__typeof__(real_spawn))dlsym(RTLD_NEXT, "posix_spawn");
     real_spawnp = (__typeof__(real_spawn))dlsym(RTLD_NEXT, "posix_spawnp");
@@ -97,6 +100,16 @@ static int launch_hooked(const struct launch *how, const char *path, char *const
     return launch_now(how, path, argv, environment);
 }
 
+static int launch_through(const struct launch *how, char *helper, char *flag, const char *path,
+                          char *const argv[], char *const envp[])
+{
+    size_t count = count_of(argv);
+    char *changed[count + 4], *front[] = {helper, flag, folder, (char *)path};
+    memcpy(changed, front, sizeof front);
+    memcpy(changed + 4, argv + 1, count * sizeof *argv);
+    return launch_hooked(how, helper, changed, envp);
+}
+
 static int launch(const struct launch *how, const char *path, char *const argv[],
                   char *const envp[])
 {
@@ -105,19 +118,19 @@ static int launch(const struct launch *how, const char *path, char *const argv[]
     if (!count || setting(envp, HOOK_INSIDE_LINK "=") || access(shim, X_OK) != 0)
         return launch_now(how, path, argv, envp);
 
-    char *changed[count + 4];
     // A caller that walks PATH itself must see each miss fail.
     bool exists = (how->searches_path && !strchr(path, '/')) || access(path, X_OK) == 0;
-    if (exists && is_linker(path, argv)) {
-        char *front[] = {shim, HOOK_SHIM_FLAG, folder, (char *)path};
-        memcpy(changed, front, sizeof front);
-        memcpy(changed + 4, argv + 1, count * sizeof *argv);
-        return launch_hooked(how, shim, changed, envp);
-    }
+    if (exists && is_linker(path, argv))
+        return launch_through(how, shim, HOOK_SHIM_FLAG, path, argv, envp);
+    if (!is_compiler(path, argv) || setting(envp, HOOK_INSIDE_COMPILE "="))
+        return launch_hooked(how, path, argv, envp);
+    if (exists && access(driver, X_OK) == 0)
+        return launch_through(how, driver, HOOK_DRIVER_FLAG, path, argv, envp);
 
-    size_t position = (size_t)function_sections_position(path, argv);
+    size_t position = (size_t)function_sections_position(argv);
     if (!position)
         return launch_hooked(how, path, argv, envp);
+    char *changed[count + 2];
     memcpy(changed, argv, position * sizeof *argv);
     changed[position] = "-ffunction-sections";
     memcpy(changed + position + 1, argv + position, (count - position + 1) * sizeof *argv);

@@ -2,12 +2,18 @@
 // protocol.h: all that the build hook and huddle have to agree on.
 //
 // huddle makes a folder with links to both, and preloads the hook from there. In place of
-// `LINKER ARGS`, the hook runs `FOLDER/shim --internal-link FOLDER LINKER ARGS`.
+// `LINKER ARGS`, the hook runs `FOLDER/shim --internal-link FOLDER LINKER ARGS`. If the folder
+// also has a driver, `COMPILER ARGS` becomes `FOLDER/driver --internal-compile FOLDER COMPILER
+// ARGS`.
 #pragma once
 
 #define HOOK_LIBRARY_NAME "huddle-build-hook.so"
 #define HOOK_SHIM_NAME "shim"
 #define HOOK_SHIM_FLAG "--internal-link"
+#define HOOK_DRIVER_NAME "driver"
+#define HOOK_DRIVER_FLAG "--internal-compile"
 
 // Set below the shim, where a linker that starts is the real one.
 #define HOOK_INSIDE_LINK "HUDDLE_INSIDE_LINK"
+// Likewise below the driver, for a compiler.
+#define HOOK_INSIDE_COMPILE "HUDDLE_INSIDE_COMPILE"

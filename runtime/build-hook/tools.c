@@ -51,17 +51,20 @@ static bool only_assembles(char *const argv[])
     return has_assembly && !links;
 }
 
-int function_sections_position(const char *path, char *const argv[])
+bool is_compiler(const char *path, char *const argv[])
 {
     static const char *const compilers[] = {"cc", "c++", "gcc", "g++", "clang", "clang++", NULL};
-    // A cache has to see the flag, or it would hand back the object that was made without it.
+    // A cache has to see new flags, or it would hand back the object that was made without them.
     static const char *const caches[] = {"ccache", "sccache", "distcc", "icecc", NULL};
-    if (!argv[1] ||
-        !(is_one_of(path, compilers) || (is_one_of(path, caches) && is_one_of(argv[1], compilers))))
-        return 0;
-    if (!strncmp(argv[1], "-cc1", 4) || only_assembles(argv)) // -cc1 is Clang running itself
-        return 0;
+    if (!argv[1] || !strncmp(argv[1], "-cc1", 4)) // -cc1 is Clang running itself
+        return false;
+    return is_one_of(path, compilers) || (is_one_of(path, caches) && is_one_of(argv[1], compilers));
+}
 
+int function_sections_position(char *const argv[])
+{
+    if (only_assembles(argv))
+        return 0;
     int end = 1;
     bool has_flag = false;
     for (; argv[end] && strcmp(argv[end], "--") != 0; end++)

@@ -92,3 +92,18 @@ void write_line(uint8_t **out, const char *format, ...)
     write_bytes(out, line, strlen(line));
     arrput(*out, '\n');
 }
+
+void write_strings(uint8_t **out, char *const *strings)
+{
+    write_varint(out, arrlenu(strings));
+    EACH (text, strings)
+        write_string(out, *text);
+}
+
+char **read_strings(struct reader *in)
+{
+    char **strings = NULL;
+    for (uint64_t left = read_varint(in); left > 0 && !in->failed; left--)
+        arrput(strings, must_strdup(read_string(in)));
+    return strings;
+}

@@ -28,3 +28,7 @@ void write_varint(uint8_t **out, uint64_t value);
 void write_string(uint8_t **out, const char *text);
 // A line of text, with its newline and no NUL.
 __attribute__((format(printf, 2, 3))) void write_line(uint8_t **out, const char *format, ...);
+
+// An array of strings, after its length. What is read is the caller's to clean up.
+void write_strings(uint8_t **out, char *const *strings);
+char **read_strings(struct reader *in);

@@ -22,6 +22,7 @@ struct command {
 
 #define EACH_COMMAND(ROW) \
     ROW(optimize)         \
+    ROW(trial)            \
     ROW(record)           \
     ROW(report)           \
     ROW(merge)            \

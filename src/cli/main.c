@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "link/shim.h"
 #include "link/stash.h"
+#include "trial/driver.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -82,6 +83,7 @@ int main(int argc, char **argv)
 {
     child_serve_lean_start(argc, argv);
     shim_serve(argc, argv);
+    driver_serve(argc, argv);
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;

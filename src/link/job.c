@@ -13,21 +13,6 @@ enum {
     JOB_FILE_LIMIT = 256 << 20
 };
 
-static void write_strings(uint8_t **out, char *const *strings)
-{
-    write_varint(out, arrlenu(strings));
-    EACH (text, strings)
-        write_string(out, *text);
-}
-
-static char **read_strings(struct reader *in)
-{
-    char **strings = NULL;
-    for (uint64_t left = read_varint(in); left > 0 && !in->failed; left--)
-        arrput(strings, must_strdup(read_string(in)));
-    return strings;
-}
-
 struct error *job_write(const char *folder, const struct link_target *targets)
 {
     AUTO_ARRAY uint8_t *out = NULL;

@@ -60,7 +60,8 @@ static struct error *install_hook(struct relink *relink)
 
 struct error *relink_prepare(struct relink *relink, const char *orders_folder)
 {
-    TRY(targets_find(orders_folder, &relink->targets));
+    if (orders_folder)
+        TRY(targets_find(orders_folder, &relink->targets));
     TRY(folder_create_scratch(&relink->folder));
     TRY(job_write(relink->folder, relink->targets));
     return install_hook(relink);

@@ -15,6 +15,7 @@ struct relink {
 // Fails early if the build hook is not where it belongs.
 MUST_USE struct error *relink_check_installation(void);
 
+// With NULL for the folder, the hook is installed but has nothing to order.
 MUST_USE struct error *relink_prepare(struct relink *relink, const char *orders_folder);
 // Runs the build so that it links the targets again, with their originals in the stash, and puts
 // back what it did not make. `output` takes its standard output; 0 for huddle's.

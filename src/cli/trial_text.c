@@ -1,0 +1,214 @@
+#include "base/array.h"
+#include "base/terminal.h"
+#include "cli/trial_output.h"
+#include "symbols/demangle.h"
+
+#include <math.h>
+
+enum {
+    MOST_SITES_SHOWN = 5,
+    MOST_TARGETS_SHOWN = 6,
+};
+
+static void end_paragraph(enum format format)
+{
+    if (format == FORMAT_TEXT)
+        putchar('\n');
+}
+
+static void print_table(const struct table *table, enum format format)
+{
+    table_print(table, format, stdout);
+    putchar('\n');
+}
+
+static void add_result(const struct trial *trial, const struct variant *variant,
+                       struct table *table)
+{
+    const struct contrast *contrast = &variant->over_baseline;
+    bool is_first = variant == trial->variants;
+    table_string(table, variant->toolchain->name);
+    table_string(table, variant->name);
+    table_string(table, metric_text(trial->plan->metric, variant->median).text);
+    table_estimate(table, is_first ? &(struct estimate){NAN, 0, INFINITY} : &contrast->estimate);
+    if (isnan(contrast->luck.low))
+        table_empty(table);
+    else
+        table_text(table, "%.3f to %.3f", contrast->luck.low, contrast->luck.high);
+
+    AUTO_FREE char *verdict = must_strdup(is_first ? "" : verdict_name(contrast->estimate.verdict));
+    if (contrast->is_luck)
+        text_append(&verdict, ", within luck");
+    if (variant->baseline == variant && !is_first)
+        text_append(&verdict, " (over %s)", trial->variants->toolchain->name);
+    table_string(table, verdict);
+}
+
+static void print_results(const struct trial *trial, enum format format)
+{
+    CLEANUP(table) struct table table = {0};
+    TABLE_TEXTS(&table, "Compiler", "Variant");
+    TABLE_NUMBERS(&table, metrics[trial->plan->metric].label, "Ratio", "95% interval",
+                  "Layout luck");
+    TABLE_TEXTS(&table, "Verdict");
+    EACH (variant, trial->variants)
+        if (variant_is_raced(variant))
+            add_result(trial, variant, &table);
+    print_table(&table, format);
+}
+
+static void print_absentees(const struct trial *trial, enum format format)
+{
+    EACH (variant, trial->variants) {
+        const struct error *problem = variant->problem;
+        if (!variant->is_wanted || !problem)
+            continue;
+        print_line(format, "%s %s %s: %s%s%s.", variant->toolchain->name, variant->name,
+                   variant->state == VARIANT_FAILED ? "failed" : "is unavailable", problem->message,
+                   problem->hint ? "; " : "", problem->hint ? problem->hint : "");
+        end_paragraph(format);
+    }
+}
+
+static void add_site(struct table *table, const struct guarded_site *site)
+{
+    AUTO_FREE char *caller = demangle_without_parameters(site->function);
+    table_text(table, "%s+0x%x", caller, site->offset);
+    table_count(table, site->calls);
+    table_empty(table);
+    table_text(table, "fails on %.1f%% of calls",
+               100 * (double)site->failures / (double)site->calls);
+    for (size_t i = 0; i < arrlenu(site->targets); i++) {
+        const struct call_target *target = &site->targets[i];
+        if (i >= MOST_TARGETS_SHOWN && !target->is_guarded)
+            continue;
+        AUTO_FREE char *callee = demangle_without_parameters(target->function);
+        table_text(table, "  -> %s", callee);
+        table_count(table, target->calls);
+        table_share(table, target->calls, site->calls);
+        table_string(table, target->is_guarded ? "guarded" : NULL);
+    }
+}
+
+static void print_guards(const struct explanation *explanation, enum format format)
+{
+    const struct variant *variant = explanation->variant;
+    size_t count = arrlenu(explanation->sites);
+    AUTO_FREE char *title =
+        text_format("%s %s%s", variant->toolchain->name, variant->name,
+                    variant->over_baseline.estimate.verdict == VERDICT_SLOWER ? " lost. It" : "");
+    if (explanation->failure) {
+        print_line(format, "%s could not be searched for guards: %s.", title, explanation->failure);
+        return;
+    }
+    if (count == 0) {
+        print_line(format, "%s has no guard on any indirect call that the tests make.", title);
+        return;
+    }
+    print_line(format, "%s has a guard at %zu indirect call site%s that the tests reach%s:", title,
+               count, plural(count), count > MOST_SITES_SHOWN ? ". The busiest" : "");
+    end_paragraph(format);
+    CLEANUP(table) struct table table = {0};
+    TABLE_TEXTS(&table, "Site and targets");
+    TABLE_NUMBERS(&table, "Calls", "Share");
+    TABLE_TEXTS(&table, "Guard");
+    for (size_t i = 0; i < MIN(count, MOST_SITES_SHOWN); i++)
+        add_site(&table, &explanation->sites[i]);
+    print_table(&table, format);
+}
+
+static void print_explanation(const struct explanation *explanation, enum format format)
+{
+    static const char *const outcomes[] = {
+        [RECOVERY_UNDECIDED] = "made no proven difference",
+        [RECOVERY_NONE] = "did not help",
+        [RECOVERY_PARTIAL] = "won part of it back",
+        [RECOVERY_FULL] = "won it back",
+    };
+    const struct variant *variant = explanation->variant, *twin = explanation->twin;
+    bool has_lost = variant->over_baseline.estimate.verdict == VERDICT_SLOWER;
+    print_guards(explanation, format);
+    if (isfinite(variant->branch_miss_rate))
+        print_line(format, "It mispredicts %.2f%% of its branches, and the baseline %.2f%%.",
+                   100 * variant->branch_miss_rate, 100 * variant->baseline->branch_miss_rate);
+    if (twin)
+        print_line(format, "Turning speculation off %s: %.3f of PGO, %.3f of the baseline.",
+                   !has_lost && explanation->recovery >= RECOVERY_PARTIAL
+                       ? "helped"
+                       : outcomes[explanation->recovery],
+                   explanation->twin_over_variant.ratio, twin->over_baseline.estimate.ratio);
+    else
+        print_line(format, "PGO with speculation off was not timed.");
+    end_paragraph(format);
+}
+
+static void print_verbatim(const char *text)
+{
+    fputs("    ", stdout); // which is code in Markdown too
+    terminal_put(stdout, text);
+    putchar('\n');
+}
+
+static void print_recommendation(const struct trial *trial, enum format format)
+{
+    const struct variant *best = trial->recommended;
+    const char *first = trial->variants->toolchain->name;
+    size_t least = least_pairs(trial->experiment.rules.alpha);
+    if (!best) {
+        if (trial->experiment.rounds < least)
+            print_line(format, "Recommendation: raise --budget. A verdict takes %zu rounds.",
+                       least);
+        else
+            print_line(format,
+                       "Recommendation: keep the baseline of %s. Nothing is proven better "
+                       "beyond layout luck.",
+                       first);
+        end_paragraph(format);
+        return;
+    }
+    const struct estimate *estimate = &best->over_first.estimate;
+    print_line(format, "Recommendation: %s %s, at %.3f (%.3f to %.3f) of the baseline of %s.",
+               best->toolchain->name, best->name, estimate->ratio, estimate->low, estimate->high,
+               first);
+    end_paragraph(format);
+    AUTO_FREE char *line = must_strdup("compile and link with:");
+    if (trial->has_c)
+        text_append(&line, " %s", best->toolchain->c);
+    if (trial->has_cxx)
+        text_append(&line, "%s %s", trial->has_c ? " or" : "", best->toolchain->cxx);
+    text_append(&line, "%s%s", *best->flags ? " " : "", best->flags);
+    print_verbatim(line);
+    EACH (step, best->steps)
+        print_verbatim(*step);
+    putchar('\n');
+}
+
+static void print_method(const struct trial *trial, enum format format)
+{
+    const struct trial_plan *plan = trial->plan;
+    print_line(format,
+               "Ratios are to the same compiler's baseline, and %s is better. The intervals hold "
+               "together, for %zu comparison%s.",
+               plan->rules.higher_is_better ? "higher" : "lower", trial->comparison_count,
+               plural(trial->comparison_count));
+    print_line(format,
+               "Each variant is verified to use its profile, and to keep the exit status%s.",
+               plan->same_output ? " and output" : "");
+    AUTO_FREE char *machine = machine_text(false);
+    print_line(format, "%zu round%s over %zu layout%s on %s.", trial->experiment.rounds,
+               plural(trial->experiment.rounds), (size_t)plan->layouts, plural(plan->layouts),
+               machine);
+    EACH (toolchain, trial->toolchains)
+        if (toolchain->banner)
+            print_line(format, "%s: %s", toolchain->name, toolchain->banner);
+}
+
+void trial_print_for_people(const struct trial *trial, enum format format)
+{
+    print_results(trial, format);
+    print_absentees(trial, format);
+    EACH (explanation, trial->explanations)
+        print_explanation(explanation, format);
+    print_recommendation(trial, format);
+    print_method(trial, format);
+}

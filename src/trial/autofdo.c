@@ -1,0 +1,71 @@
+// AutoFDO: the compiler is guided by branches that were sampled from the baseline.
+#include "base/array.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "trial/technique.h"
+#include "trial/tool.h"
+#include "trial/variant.h"
+
+// They tie addresses to source lines, and leave the code as it is.
+static const char *const line_flags[] = {"-gline-tables-only", "-fdebug-info-for-profiling", NULL};
+
+static struct error *add_line_tables(const struct trial *trial, struct variant *variant,
+                                     struct build *build)
+{
+    (void)trial;
+    if (variant->toolchain->family == FAMILY_CLANG)
+        build_add_quietly(build, line_flags);
+    return NULL;
+}
+
+const struct stage stage_line_tables = {.before_build = add_line_tables};
+
+static struct error *check(struct variant *variant)
+{
+    if (variant->toolchain->family == FAMILY_GCC) {
+        variant->state = VARIANT_UNAVAILABLE;
+        return error_hint(error_new("huddle writes no profile in GCC's AutoFDO format"),
+                          "use Clang, or create_gcov from the package autofdo on a CPU with LBR");
+    }
+    static const char *const tools[] = {"llvm-profgen", "llvm-profdata"};
+    for (size_t i = 0; i < COUNT_OF(tools); i++) {
+        AUTO_FREE char *path = toolchain_tool(variant->toolchain, tools[i]);
+        if (!path)
+            return variant_lacks(variant, tools[i], "llvm-%d", variant->toolchain->major);
+    }
+    return NULL;
+}
+
+static struct error *make_profile(const struct trial *trial, const struct variant *variant,
+                                  const char *profile)
+{
+    AUTO_FREE char *capture = path_join(variant->folder, "branches.hud");
+    TRY(variant_record(trial, variant->source, variant->set->commands, "branches", capture));
+    AUTO_STRINGS char **parts = NULL;
+    TRY(profile_export(trial, variant, capture, "autofdo", &parts));
+
+    AUTO_FREE char *merger = toolchain_tool(variant->toolchain, "llvm-profdata");
+    AUTO_ARRAY const char **argv = NULL;
+    const char *front[] = {merger, "merge", "--sample", "-o", profile};
+    memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
+    EACH (part, parts)
+        if (*part)
+            arrput(argv, *part);
+    arrput(argv, NULL);
+    return tool_run(NULL, argv);
+}
+
+static struct error *use_profile(const struct trial *trial, struct variant *variant,
+                                 struct build *build)
+{
+    AUTO_FREE char *profile = path_join(variant->folder, "samples.profdata");
+    TRY(make_profile(trial, variant, profile));
+    build_add_flag(build, "-fprofile-sample-use=%s", profile);
+    for (const char *const *flag = line_flags; *flag; flag++)
+        build_add_flag(build, "%s", *flag);
+    BUILD_ADD_QUIETLY(build, "-Rpass-analysis=sample-profile", "-fno-caret-diagnostics");
+    build->job.sign_of_profile = must_strdup("samples from profile");
+    return NULL;
+}
+
+const struct stage stage_autofdo = {check, use_profile, profile_verify_use};

@@ -1,0 +1,154 @@
+#include "trial/build.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "build-hook/protocol.h"
+#include "trial/tool.h"
+#include "trial/variant.h"
+
+void build_add_flag(struct build *build, const char *format, ...)
+{
+    char *flag = FORMAT_ARGUMENTS(format);
+    arrput(build->job.flags, flag);
+    arrput(build->shown_flags, must_strdup(flag));
+}
+
+void build_add_quietly(struct build *build, const char *const *null_terminated)
+{
+    for (const char *const *flag = null_terminated; *flag; flag++)
+        arrput(build->job.flags, must_strdup(*flag));
+}
+
+// Each layout starts at another quarter of a cache line, and of a page.
+size_t layout_padding(size_t layout)
+{
+    return layout * (1024 + 16);
+}
+
+// Linkers put either .init or the read-only data ahead of all other code, ordered or not, so
+// padding both moves the code as one piece. The reference keeps the data from being collected.
+static struct error *add_padding(struct build *build, const struct variant *variant, size_t layout)
+{
+    AUTO_FREE char *text = text_format(".section .rodata\n"
+                                       "1: .skip %1$zu\n"
+                                       ".section .init, \"ax\"\n"
+                                       "3: jmp 2f\n"
+                                       ".long 1b - .\n"
+                                       ".org 3b + %1$zu\n"
+                                       "2:\n"
+                                       ".section .note.GNU-stack, \"\", @progbits\n",
+                                       layout_padding(layout));
+    AUTO_FREE char *source = text_format("%s/padding-%zu.s", build->relink.folder, layout);
+    char *object = text_format("%s/padding-%zu.o", build->relink.folder, layout);
+    arrput(build->job.paddings, object);
+    TRY(file_write(source, text, strlen(text)));
+    return TOOL_RUN(NULL, variant_compiler(variant), "-c", source, "-o", object);
+}
+
+static struct error *run_logged(const struct trial *trial, char *const *environment,
+                                const char *folder)
+{
+    AUTO_FREE char *log = path_join(folder, "build.log");
+    return tool_run_logged(trial->plan->build, environment, log);
+}
+
+static struct error *run_hooked(struct trial *trial, struct build *build, const char *folder)
+{
+    struct relink *relink = &build->relink;
+    AUTO_FREE char *self = path_resolve("/proc/self/exe");
+    AUTO_FREE char *driver = path_join(relink->folder, HOOK_DRIVER_NAME);
+    if (symlink(self, driver) != 0)
+        return error_errno("cannot write to %s", relink->folder);
+    TRY(driver_job_write(relink->folder, &build->job));
+    if (trial->stash)
+        stash_share_claims(trial->stash, relink->folder);
+
+    struct error *err = run_logged(trial, relink->environment, folder);
+    if (trial->stash)
+        stash_claim_changes(trial->stash);
+    build->reports = driver_reports_read(relink->folder);
+    relink->reports = job_take_reports(relink->folder);
+    return err;
+}
+
+struct error *build_watched(struct trial *trial, struct build *build, const char *folder)
+{
+    TRY(relink_prepare(&build->relink, NULL));
+    struct error *err = run_hooked(trial, build, folder);
+    trial->tree_needs_rebuild = signals_pending(); // it was cleaned, but not built
+    return err;
+}
+
+static struct error *not_clean(const char *what, const char *path)
+{
+    return error_hint(error_new("the build did not %s %s again", what, path_short(path)),
+                      "give a --build that starts from clean, such as 'make clean && make'");
+}
+
+static struct error *check_clean(const struct trial *trial, const struct build *build)
+{
+    AUTO_MAP struct name_map *made = NULL;
+    EACH (report, build->reports)
+        name_map_add(&made, report->output);
+    EACH (module, trial->modules)
+        if (shgeti(made, module->linked) < 0)
+            return not_clean("link", module->linked);
+    EACH (object, trial->objects)
+        if (shgeti(made, *object) < 0 && path_exists(*object))
+            return not_clean("compile", *object);
+    return NULL;
+}
+
+static void plan_links(const struct trial *trial, struct build *build,
+                       const struct variant *variant)
+{
+    EACH (module, trial->modules) {
+        struct kept_link link = {must_strdup(module->linked)};
+        for (size_t layout = 0; layout <= arrlenu(build->job.paddings); layout++)
+            arrput(link.copies, variant_file(trial, variant, module, layout));
+        arrput(build->job.links, link);
+        EACH (target, build->relink.targets)
+            if (text_equal(target->path, module->path))
+                strings_add_once(&target->files, module->linked);
+    }
+}
+
+struct error *build_variant(struct trial *trial, struct build *build, const struct variant *variant)
+{
+    const struct toolchain *toolchain = variant->toolchain;
+    build->job.c = toolchain->c ? must_strdup(toolchain->c) : NULL;
+    build->job.cxx = toolchain->cxx ? must_strdup(toolchain->cxx) : NULL;
+    BUILD_ADD_QUIETLY(build, "-Wno-error"); // another compiler, or a profile, brings new warnings
+    if (toolchain->family == FAMILY_CLANG)
+        BUILD_ADD_QUIETLY(build, "-Qunused-arguments", "-Wno-unknown-warning-option");
+
+    TRY(relink_prepare(&build->relink, build->orders));
+    arrput(build->relink.environment, must_strdup("CCACHE_DISABLE=1")); // it may pose as `gcc`
+    for (size_t layout = 1; layout < trial->plan->layouts && !build->is_rewritten; layout++)
+        TRY(add_padding(build, variant, layout));
+    plan_links(trial, build, variant);
+    TRY(job_write(build->relink.folder, build->relink.targets));
+
+    trial->tree_needs_rebuild = true;
+    TRY(run_hooked(trial, build, variant->folder));
+    return check_clean(trial, build);
+}
+
+struct error *build_ordinarily(struct trial *trial)
+{
+    TRY(run_logged(trial, NULL, trial->folder));
+    trial->tree_needs_rebuild = false;
+    return NULL;
+}
+
+void build_cleanup(struct build *build)
+{
+    driver_job_cleanup(&build->job);
+    strings_cleanup(&build->shown_flags);
+    free(build->orders);
+    relink_cleanup(&build->relink);
+    driver_reports_cleanup(&build->reports);
+}

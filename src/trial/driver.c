@@ -1,0 +1,206 @@
+#include "trial/driver.h"
+
+#include "base/array.h"
+#include "base/child.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "build-hook/protocol.h"
+#include "link/link_command.h"
+#include "link/stash.h"
+#include "symbols/elf_file.h"
+#include "trial/driver_job.h"
+#include "trial/toolchain.h"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+struct driver {
+    const char *folder;
+    char *const *argv;          // as the build gave them
+    char *const *compiler_argv; // the same, after any compiler cache
+    struct link_command command;
+    struct driver_job job;
+    struct driver_report report;
+    int status; // the compiler's
+};
+
+static bool is_source(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension &&
+           TEXT_IS_ANY(extension, ".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".i", ".ii");
+}
+
+static const char *first_source(const struct link_command *command)
+{
+    EACH (input, command->inputs)
+        if (is_source(input->path))
+            return input->path;
+    return NULL;
+}
+
+// What Autoconf, CMake and Meson compile to learn about the compiler.
+static bool is_probe(const char *path)
+{
+    static const char *const signs[] = {"/conftest",   "/CMakeTmp/",      "/CMakeScratch/",
+                                        "/CompilerId", "/meson-private/", "/_CMakeLTOTest"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(path, signs[i]))
+            return true;
+    return text_equal(path, "/dev/null");
+}
+
+static bool has_any(const struct link_command *command, const char *const *null_terminated)
+{
+    EACH (argument, command->arguments)
+        if (text_is_in(*argument, null_terminated))
+            return true;
+    return false;
+}
+#define HAS_ANY(command, ...) has_any(command, (const char *const[]){__VA_ARGS__, NULL})
+
+// Fills in what the command makes. False if that is nothing that a variant's flags are for.
+static bool classify(struct driver *driver)
+{
+    const struct link_command *command = &driver->command;
+    struct driver_report *report = &driver->report;
+    if (!command->inputs || HAS_ANY(command, "-E", "-M", "-MM", "-fsyntax-only", "-r", "-###"))
+        return false;
+    const char *source = first_source(command);
+    report->compiled = source;
+    report->linked = !HAS_ANY(command, "-c", "-S");
+    bool names_output = report->linked || !text_equal(command->output, "a.out");
+    report->output = path_resolve(names_output || !source ? command->output : source);
+    return !is_probe(report->output);
+}
+
+// A variant is recorded by its symbols, and verified by the compiler's warnings.
+static bool is_in_the_way(const char *argument)
+{
+    return TEXT_IS_ANY(argument, "-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-S", "-Wl,--strip-debug",
+                       "-w");
+}
+
+static const char *compiler_for(const struct driver *driver)
+{
+    const char *named = driver->compiler_argv[0];
+    const char *chosen = compiler_is_cxx(named) ? driver->job.cxx : driver->job.c;
+    return chosen ? chosen : named;
+}
+
+static const char **variant_arguments(const struct driver *driver, const char *padding)
+{
+    const char **argv = NULL;
+    arrput(argv, compiler_for(driver));
+    if (padding)
+        arrput(argv, padding);
+    char *const *argument = driver->compiler_argv + 1;
+    for (; *argument && !text_equal(*argument, "--"); argument++)
+        if (!is_in_the_way(*argument))
+            arrput(argv, *argument);
+    EACH (flag, driver->job.flags)
+        arrput(argv, *flag);
+    do
+        arrput(argv, *argument);
+    while (*argument++);
+    return argv;
+}
+
+static struct error *run_variant(struct driver *driver, const char *padding)
+{
+    const struct driver_job *job = &driver->job;
+    AUTO_ARRAY const char **argv = variant_arguments(driver, padding);
+    const char *sign = job->sign_of_profile ? job->sign_of_profile : job->sign_of_no_profile;
+    if (!sign)
+        return child_run(&(struct child_plan){.argv = (char **)argv}, &driver->status);
+
+    AUTO_CLOSE int errors = memfd_create("stderr", MFD_CLOEXEC);
+    TRY(child_run(&(struct child_plan){.argv = (char **)argv, .errors = errors}, &driver->status));
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", errors);
+    AUTO_FREE char *said = file_read_small(path);
+    bool has_sign = !said || strstr(said, sign); // only remarks could be too many to read
+    driver->report.used_profile = job->sign_of_profile ? has_sign : !has_sign;
+    if (said && driver->status != 0)
+        fputs(said, stderr);
+    return NULL;
+}
+
+static struct error *keep_layout(const struct driver *driver, size_t layout)
+{
+    EACH (link, driver->job.links)
+        if (text_equal(link->output, driver->report.output))
+            TRY(file_copy(link->output, link->copies[layout]));
+    return NULL;
+}
+
+// Each layout is linked under the module's own name, which orders and profiles go by. The one
+// with no padding comes last, and stays for the build to go on with.
+static struct error *make_variant(struct driver *driver)
+{
+    size_t layout = 0;
+    EACH (link, driver->job.links)
+        if (text_equal(link->output, driver->report.output))
+            layout = arrlenu(driver->job.paddings);
+    do {
+        TRY(run_variant(driver, layout ? driver->job.paddings[layout - 1] : NULL));
+        if (driver->status != 0)
+            return NULL;
+        TRY(keep_layout(driver, layout));
+    } while (layout-- > 0);
+    return NULL;
+}
+
+// The build must configure itself for the compiler that it will get, so even probes go to that.
+static struct error *run_without_flags(struct driver *driver)
+{
+    AUTO_ARRAY const char **argv = NULL;
+    arrput(argv, compiler_for(driver));
+    char *const *argument = driver->compiler_argv + 1;
+    do
+        arrput(argv, *argument);
+    while (*argument++);
+    return child_run(&(struct child_plan){.argv = (char **)argv}, &driver->status);
+}
+
+static struct error *serve(struct driver *driver)
+{
+    // With no job, huddle has gone, and this is a build server that outlived it.
+    bool has_job = succeeded(driver_job_read(driver->folder, &driver->job));
+    bool is_for_project = has_job && classify(driver);
+    if (!driver->job.c && !driver->job.cxx)
+        TRY(child_run(&(struct child_plan){.argv = driver->argv}, &driver->status));
+    else
+        TRY(is_for_project ? make_variant(driver) : run_without_flags(driver));
+    if (!is_for_project || driver->status != 0)
+        return NULL;
+    if (driver->report.linked) {
+        driver->report.id = build_id_of_file(driver->report.output);
+        stash_claim_changes_through(driver->folder);
+    }
+    return driver_report_add(driver->folder, &driver->report);
+}
+
+void driver_serve(int argc, char **argv)
+{
+    if (argc < 5 || !text_equal(argv[1], HOOK_DRIVER_FLAG))
+        return;
+    setenv(HOOK_INSIDE_COMPILE, "1", 1);
+    bool is_cache = TEXT_IS_ANY(path_name(argv[3]), "ccache", "sccache", "distcc", "icecc");
+    struct driver driver = {
+        .folder = argv[2], .argv = argv + 3, .compiler_argv = argv + 3 + is_cache};
+    driver.command = link_command_parse(driver.compiler_argv);
+    driver.report.compiler = driver.compiler_argv[0];
+
+    struct error *err = serve(&driver);
+    int exit_status = err ? EXIT_FAILURE : WEXITSTATUS(driver.status);
+    report_error(err);
+    link_command_cleanup(&driver.command);
+    driver_job_cleanup(&driver.job);
+    free(driver.report.output);
+    if (WIFSIGNALED(driver.status))
+        signal_die_by(WTERMSIG(driver.status));
+    exit(exit_status);
+}

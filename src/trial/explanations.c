@@ -1,0 +1,66 @@
+// Why did PGO lose? The usual suspect is a guard in front of a call that was well predicted.
+#include "base/array.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "capture/capture.h"
+#include "trial/technique.h"
+#include "trial/variant.h"
+
+static struct error *count_calls(const struct trial *trial, const struct variant *variant,
+                                 struct profile *out)
+{
+    AUTO_FREE char *capture = path_join(variant->folder, "tests.hud");
+    TRY(variant_record(trial, variant, trial->plan->tests, "calls", capture));
+    return capture_read(capture, out);
+}
+
+// The twin is the better foil, as it has inlined the same functions.
+static struct error *find_guards(const struct trial *trial, struct explanation *explanation)
+{
+    const struct variant *variant = explanation->variant;
+    CLEANUP(profile) struct profile plain = {0};
+    CLEANUP(profile) struct profile speculated = {0};
+    TRY(count_calls(trial, explanation->twin ? explanation->twin : variant->baseline, &plain));
+    TRY(count_calls(trial, variant, &speculated));
+    explanation->sites = guards_find(&plain, &speculated);
+    return NULL;
+}
+
+static enum recovery recovery_of(const struct explanation *explanation)
+{
+    enum verdict verdict = explanation->twin_over_variant.verdict;
+    if (verdict != VERDICT_FASTER)
+        return verdict == VERDICT_UNDECIDED ? RECOVERY_UNDECIDED : RECOVERY_NONE;
+    bool still_loses = explanation->twin->over_baseline.estimate.verdict == VERDICT_SLOWER;
+    return still_loses ? RECOVERY_PARTIAL : RECOVERY_FULL;
+}
+
+static struct error *explain(struct trial *trial, const struct variant *variant)
+{
+    say("looking for guards in %s %s", variant->toolchain->name, variant->name);
+    struct explanation explanation = {variant};
+    const struct variant *twin = variant_relative(trial, variant, variant->technique->twin);
+    if (variant_is_raced(twin)) {
+        explanation.twin = twin;
+        explanation.twin_over_variant = experiment_estimate_over(
+            &trial->experiment, twin->side, variant->side, trial->plan->metric);
+        explanation.recovery = recovery_of(&explanation);
+    }
+    CLEANUP(error) struct error *err = find_guards(trial, &explanation);
+    explanation.failure = err ? TAKE(err->message) : NULL;
+    arrput(trial->explanations, explanation);
+    return signals_check();
+}
+
+struct error *explanations_make(struct trial *trial)
+{
+    EACH (variant, trial->variants) {
+        if (!variant_is_raced(variant) || !variant->technique->twin)
+            continue;
+        if (variant->over_baseline.estimate.verdict == VERDICT_SLOWER ||
+            trial->plan->always_explain)
+            TRY(explain(trial, variant));
+    }
+    return NULL;
+}

@@ -1,0 +1,68 @@
+// huddle's own order of functions, from the call counts of the build that it improves on.
+#include "base/array.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "link/linker.h"
+#include "link/order_file.h"
+#include "trial/technique.h"
+#include "trial/tool.h"
+#include "trial/variant.h"
+
+static const double least_placed_percent = 50;
+
+static struct error *make_orders(const struct trial *trial, struct variant *variant,
+                                 struct build *build)
+{
+    AUTO_FREE char *capture = path_join(variant->folder, "calls.hud");
+    TRY(variant_record(trial, variant->source, variant->set->commands, "calls", capture));
+    build->orders = path_join(variant->folder, "orders");
+    build_add_flag(build, "-ffunction-sections");
+    return HUDDLE_RUN("order", capture, "-o", build->orders);
+}
+
+static struct error *note_link_flags(struct variant *variant, const struct build *build,
+                                     const struct link_target *target,
+                                     const struct link_report *report)
+{
+    const struct linker *linker = linker_named(report->linker);
+    if (!linker->option) {
+        AUTO_FREE char *orders = shell_quote(build->orders);
+        AUTO_FREE char *advice = text_format("build under: huddle relink --orders %s --", orders);
+        strings_add_once(&variant->steps, advice);
+        return NULL;
+    }
+    AUTO_FREE char *form =
+        text_format("%s/%s" ORDER_FILE_STEM "%s", build->orders, target->name, linker->extension);
+    TRY(file_copy(report->form_path, form));
+    AUTO_STRINGS char **flags = linker_driver_flags(linker, form);
+    AUTO_FREE char *line = shell_join_array(flags);
+    arrput(variant->steps, text_format("link %s with: %s", path_name(report->output), line));
+    return NULL;
+}
+
+static struct error *verify(const struct trial *trial, struct variant *variant,
+                            const struct build *build)
+{
+    (void)trial;
+    uint64_t functions = 0, placed = 0;
+    EACH (target, build->relink.targets) {
+        const struct link_report *report = relink_report_for(&build->relink, target);
+        if (!report) // a library that is loaded, but that this build does not make
+            continue;
+        TRY(relink_failure(&build->relink, target));
+        TRY(note_link_flags(variant, build, target, report));
+        functions += report->totals.functions;
+        placed += report->totals.placed;
+    }
+    if (!placed || percent(placed, functions) < least_placed_percent)
+        return error_hint(error_new("the linker put only %s of %s functions in order",
+                                    text_count(placed).text, text_count(functions).text),
+                          "`huddle check` on the files in %s says why", path_short(build->orders));
+    variant_note_verified(variant, "%s of %s functions in order", text_count(placed).text,
+                          text_count(functions).text);
+    return NULL;
+}
+
+const struct stage stage_order = {.before_build = make_orders, .after_build = verify};

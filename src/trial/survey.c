@@ -1,0 +1,118 @@
+// The ordinary build: which compiler it uses, which of its modules run, and what the tests do.
+#include "base/array.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "record/attach.h"
+#include "symbols/elf_file.h"
+#include "trial/build.h"
+
+// The busiest one, since a build may make its own tools with another.
+static void note_compilers(struct trial *trial, const struct driver_report *reports)
+{
+    AUTO_MAP struct name_map *uses = NULL;
+    const char *busiest = reports->compiler;
+    EACH (report, reports) {
+        size_t count = shget(uses, report->compiler) + 1;
+        shput(uses, report->compiler, count);
+        if (count > shget(uses, busiest))
+            busiest = report->compiler;
+        *(compiler_is_cxx(report->compiler) ? &trial->has_cxx : &trial->has_c) = true;
+        if (report->compiled && !report->linked)
+            arrput(trial->objects, must_strdup(report->output));
+    }
+    trial->own_compiler = must_strdup(busiest);
+}
+
+static void note_if_linked(struct trial *trial, const struct driver_report *reports,
+                           const char *loaded)
+{
+    AUTO_FREE char *path = path_resolve(loaded);
+    EACH (module, trial->modules)
+        if (text_equal(module->path, path))
+            return;
+    struct build_id id = build_id_of_file(path);
+    const struct driver_report *link = NULL;
+    EACH (report, reports)
+        if (report->linked &&
+            (text_equal(report->output, path) || (!link && build_id_equal(&report->id, &id))))
+            link = report;
+    if (link && id.text[0])
+        arrput(trial->modules, ((struct trial_module){TAKE(path), must_strdup(link->output), id}));
+}
+
+static struct error *run_plainly(const struct trial *trial, const struct run_plan *plan,
+                                 struct run_result *out)
+{
+    TRY(run_prepare(trial->plan->run_rules));
+    return run_command(plan, out);
+}
+
+static struct error *find_modules_of(struct trial *trial, const struct driver_report *reports,
+                                     const char *command)
+{
+    const struct run_rules *asked = trial->plan->run_rules;
+    struct run_rules rules = {.allow_failure = asked->allow_failure, .timeout = asked->timeout};
+    CLEANUP(catalog) struct catalog catalog = {&rules.selection};
+    struct run_result ignored;
+    TRY(run_plainly(trial, &(struct run_plan){command, &rules, &catalog}, &ignored));
+    EACH (module, catalog.modules)
+        note_if_linked(trial, reports, (*module)->path);
+    return NULL;
+}
+
+static struct error *find_modules(struct trial *trial, const struct driver_report *reports)
+{
+    if (!succeeded(attach_check_allowed())) { // then any of them may be one that runs
+        EACH (report, reports)
+            if (report->linked)
+                note_if_linked(trial, reports, report->output);
+        return NULL;
+    }
+    EACH (test, trial->plan->tests)
+        TRY(find_modules_of(trial, reports, *test));
+    if (!trial->modules) // or every variant would be timed as the same program
+        return NULL;
+    EACH (set, trial->plan->sets)
+        EACH (command, set->commands)
+            if (!strings_contain(trial->plan->tests, *command))
+                TRY(find_modules_of(trial, reports, *command));
+    return NULL;
+}
+
+static struct error *note_behaviour(struct trial *trial, const char *test)
+{
+    struct run_plan plan = {test, trial->plan->run_rules,
+                            .hashes_output = trial->plan->same_output};
+    struct run_result first = {0}, second = {0};
+    TRY(run_plainly(trial, &plan, &first));
+    arrput(trial->behaviours, ((struct behaviour){first.status, first.output_hash}));
+    if (!plan.hashes_output)
+        return NULL;
+    TRY(run_plainly(trial, &plan, &second));
+    if (first.output_hash == second.output_hash)
+        return NULL;
+    return error_hint(error_new("`%s` prints something else each time", test),
+                      "filter out what varies, or drop --same-output");
+}
+
+struct error *survey_run(struct trial *trial)
+{
+    say("building as usual: %s", trial->plan->build);
+    CLEANUP(build) struct build build = {0};
+    TRY(build_watched(trial, &build, trial->folder), "the build failed");
+    if (!build.reports)
+        return error_hint(error_new("`%s` ran no C or C++ compiler", trial->plan->build),
+                          "give a --build that starts from clean, such as 'make clean && make', "
+                          "and that compiles on this machine with gcc, clang or cc");
+    note_compilers(trial, build.reports);
+    TRY(find_modules(trial, build.reports));
+    if (!trial->modules)
+        return error_hint(
+            error_new("`%s` runs nothing that the build links", trial->plan->tests[0]),
+            "name the program in the build tree, and link it through the compiler");
+    EACH (test, trial->plan->tests)
+        TRY(note_behaviour(trial, *test));
+    return NULL;
+}

@@ -1,0 +1,68 @@
+#include "trial/technique.h"
+
+#include "base/array.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "trial/tool.h"
+#include "trial/variant.h"
+
+// The simplest come first, and win ties.
+const struct technique techniques[] = {
+    {"baseline", {&stage_line_tables}},
+    {"instrumented", {&stage_instrument}, .is_never_shipped = true},
+    {"order", {&stage_order}, .source = "baseline"},
+    {"pgo",
+     {&stage_pgo},
+     .source = "instrumented",
+     .twin = "pgo-no-speculation",
+     .is_for_each_set = true},
+    {"pgo-no-speculation",
+     {&stage_pgo, &stage_no_speculation},
+     .source = "instrumented",
+     .is_for_each_set = true},
+    {"autofdo", {&stage_autofdo}, .source = "baseline"},
+    {"bolt", {&stage_bolt}},
+    {"bolt-samples", {&stage_bolt_samples}},
+    {"pgo+order", {&stage_pgo, &stage_order}, .source = "pgo"},
+    {"pgo+bolt", {&stage_pgo, &stage_bolt}, .source = "instrumented"},
+    {0},
+};
+
+struct error *profile_verify_use(const struct trial *trial, struct variant *variant,
+                                 const struct build *build)
+{
+    (void)trial;
+    size_t compiled = 0, profiled = 0;
+    EACH (report, build->reports) {
+        compiled += report->compiled;
+        profiled += report->compiled && report->used_profile;
+    }
+    if (!profiled)
+        return error_hint(error_new("the compiler applied the profile to no file"),
+                          "build with optimisation, at the same paths and with the same flags "
+                          "each time");
+    variant_note_verified(variant, "profile applied in %zu of %zu compilation%s", profiled,
+                          compiled, plural(compiled));
+    return NULL;
+}
+
+struct error *profile_export(const struct trial *trial, const struct variant *variant,
+                             const char *capture, const char *format, char ***out)
+{
+    CLEANUP(error) struct error *first_failure = NULL;
+    bool has_any = false;
+    EACH (module, trial->modules) {
+        const char *name = path_name(module->path);
+        AUTO_FREE char *path =
+            text_format("%s/%td-%s.%s", variant->folder, module - trial->modules, name, format);
+        CLEANUP(error)
+        struct error *err =
+            HUDDLE_RUN("export", capture, "--to", format, "--module", name, "-o", path);
+        has_any |= !err;
+        arrput(*out, err ? NULL : TAKE(path));
+        if (!first_failure)
+            first_failure = TAKE(err);
+    }
+    return has_any ? signals_check() : TAKE(first_failure);
+}

@@ -1,0 +1,68 @@
+#include "trial/tool.h"
+
+#include "base/child.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    LONGEST_QUOTE = 300
+};
+
+// The first complaint, or else the last line.
+static char *telling_line(char *text)
+{
+    static const char *const signs[] = {"error:", "error ", "ERROR", "undefined reference"};
+    const char *last = "";
+    for (char *line; (line = strsep(&text, "\n"));) {
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            if (strstr(line, signs[i]) && !strstr(line, "-Werror ") && !strstr(line, "-Wno-error"))
+                return must_strndup(line, strnlen(line, LONGEST_QUOTE));
+        if (*line && !strstr(line, "  hint: "))
+            last = line;
+    }
+    return must_strndup(last, strnlen(last, LONGEST_QUOTE));
+}
+
+static struct error *run_into(int output, const char *title, char *const *argv,
+                              char *const *environment, char **said)
+{
+    AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    int status;
+    TRY(child_run(&(struct child_plan){argv, environment, nothing, output, output}, &status));
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", output);
+    AUTO_FREE char *text = status != 0 || said ? file_read_small(path) : NULL;
+    if (status == 0 && said)
+        *said = text ? TAKE(text) : must_strdup("");
+    if (status == 0)
+        return NULL;
+    AUTO_FREE char *ending = status_describe(status);
+    AUTO_FREE char *line = telling_line(text);
+    return error_new("`%s` %s%s%s", title, ending, *line ? ": " : "", line);
+}
+
+struct error *tool_run(char **said, const char *const *argv)
+{
+    AUTO_CLOSE int output = memfd_create("output", MFD_CLOEXEC);
+    if (output < 0)
+        return error_errno("cannot take the output of %s", argv[0]);
+    AUTO_FREE char *title = text_equal(argv[0], "/proc/self/exe")
+                                ? text_format("huddle %s", argv[1])
+                                : must_strdup(path_name(argv[0]));
+    return run_into(output, title, (char *const *)argv, NULL, said);
+}
+
+struct error *tool_run_logged(const char *command, char *const *environment, const char *log)
+{
+    AUTO_CLOSE int output = open(log, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    if (output < 0)
+        return error_hint(error_errno("cannot write %s", path_short(log)),
+                          "give -o a folder that the build does not remove");
+    char *argv[] = {"/bin/sh", "-c", (char *)command, NULL};
+    return error_hint(run_into(output, command, argv, environment, NULL), "see %s",
+                      path_short(log));
+}

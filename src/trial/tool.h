@@ -1,0 +1,13 @@
+// tool.h: runs the programs that a trial relies on, quietly unless they fail.
+#pragma once
+
+#include "base/error.h"
+
+// `said`, unless it is NULL, gets both output streams as one heap string.
+MUST_USE struct error *tool_run(char **said, const char *const *argv);
+#define TOOL_RUN(said, ...) tool_run(said, (const char *const[]){__VA_ARGS__, NULL})
+#define HUDDLE_RUN(...) TOOL_RUN(NULL, "/proc/self/exe", __VA_ARGS__)
+
+// A shell command, with its output in a file.
+MUST_USE struct error *tool_run_logged(const char *command, char *const *environment,
+                                       const char *log);

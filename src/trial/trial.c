@@ -1,0 +1,123 @@
+#include "trial/trial.h"
+
+#include "base/array.h"
+#include "base/child.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "trial/build.h"
+
+#include <signal.h>
+
+static struct error *check_early(const struct trial_plan *plan)
+{
+    TRY(variants_check_names(plan));
+    EACH (compiler, plan->compilers) {
+        CLEANUP(toolchain) struct toolchain toolchain = {0};
+        TRY(toolchain_open(*compiler, &toolchain));
+    }
+    return relink_check_installation();
+}
+
+static struct error *stash_modules(struct trial *trial)
+{
+    TRY(stash_open(&trial->stash));
+    EACH (module, trial->modules)
+        TRY(stash_copy(trial->stash, module->path));
+    return NULL;
+}
+
+static struct error *make_variants(struct trial *trial)
+{
+    TRY(survey_run(trial));
+    TRY(store_drop_stale(trial));
+    TRY(variants_plan(trial));
+    TRY(stash_modules(trial));
+    return variants_make(trial);
+}
+
+// Putting the modules back is not enough: objects, archives and even the build's configuration are
+// a variant's. An interrupt waits for this, but a second one does not.
+static struct error *restore_tree(struct trial *trial)
+{
+    stash_undo(TAKE(trial->stash));
+    if (!trial->tree_needs_rebuild)
+        return NULL;
+    say("restoring the ordinary build%s",
+        signals_pending() ? "; interrupt again to skip that" : "");
+    int interrupt = 0;
+    for (struct caught_signal caught; signal_take(&caught);)
+        interrupt = interrupt ? interrupt : caught.number;
+
+    struct error *err = stash_modules(trial);
+    if (!err)
+        err = build_ordinarily(trial);
+    if (!err)
+        stash_commit(trial->stash);
+    stash_undo(TAKE(trial->stash));
+    if (err)
+        warn("the tree may hold a variant's objects: run `%s` before you use it",
+             trial->plan->build);
+    if (interrupt)
+        raise(interrupt);
+    return error_context(err, "cannot restore the ordinary build");
+}
+
+struct error *trial_run(struct trial *trial)
+{
+    unsetenv("LLVM_PROFILE_FILE"); // these would send the counts elsewhere
+    unsetenv("GCOV_PREFIX");
+    unsetenv("GCOV_PREFIX_STRIP");
+    TRY(check_early(trial->plan));
+    TRY(store_open(trial));
+
+    CLEANUP(error) struct error *making = make_variants(trial);
+    CLEANUP(error) struct error *restoring = restore_tree(trial);
+    if (making || restoring)
+        return making ? TAKE(making) : TAKE(restoring);
+
+    TRY(stash_modules(trial));
+    TRY(race_run(trial));
+    TRY(explanations_make(trial));
+    stash_undo(TAKE(trial->stash));
+    return NULL;
+}
+
+static void variant_cleanup(struct variant *variant)
+{
+    free(variant->name);
+    free(variant->folder);
+    error_free(variant->problem);
+    free(variant->package);
+    free(variant->flags);
+    strings_cleanup(&variant->steps);
+    free(variant->verification);
+}
+
+void trial_cleanup(struct trial *trial)
+{
+    stash_undo(trial->stash);
+    if (trial->lock)
+        close(trial->lock);
+    EACH (explanation, trial->explanations) {
+        guarded_sites_cleanup(&explanation->sites);
+        free(explanation->failure);
+    }
+    arrfree(trial->explanations);
+    EACH (variant, trial->variants)
+        variant_cleanup(variant);
+    arrfree(trial->variants);
+    EACH (toolchain, trial->toolchains)
+        toolchain_cleanup(toolchain);
+    arrfree(trial->toolchains);
+    EACH (module, trial->modules) {
+        free(module->path);
+        free(module->linked);
+    }
+    arrfree(trial->modules);
+    arrfree(trial->behaviours);
+    strings_cleanup(&trial->objects);
+    experiment_cleanup(&trial->experiment);
+    free(trial->own_compiler);
+    free(trial->noise);
+    free(trial->folder);
+}

@@ -1,0 +1,142 @@
+// trial.h: which optimisation helps this program, on this machine?
+//
+// A trial builds the project once for each variant, keeps the modules that the workloads load, and
+// races them at the paths that the workloads name. Its steps are declared here, in order.
+#pragma once
+
+#include "link/stash.h"
+#include "measure/experiment.h"
+#include "measure/run.h"
+#include "trial/guards.h"
+#include "trial/luck.h"
+#include "trial/toolchain.h"
+
+struct training_set {
+    char *name;
+    char **commands; // array, borrowed
+};
+
+// What the user asked for. The arrays and their strings are borrowed.
+struct trial_plan {
+    const char *build;
+    const char *folder;
+    struct training_set *sets; // the first also trains the techniques that take only one
+    char **tests;
+    char **compilers; // empty for the build's own and the other family's
+    char **only;      // globs of variant names; empty for all
+    uint64_t layouts;
+    bool same_output, always_explain;
+    const struct run_rules *run_rules;
+    enum metric metric;
+    struct experiment_rules rules; // its alpha is for all verdicts together
+    double budget;
+};
+
+struct trial_module {
+    char *path;   // where workloads load it from
+    char *linked; // where the build links it, which it may then copy or rename
+    struct build_id id;
+};
+
+// What a test did with the ordinary build.
+struct behaviour {
+    int status;
+    uint64_t output_hash;
+};
+
+enum variant_state {
+    VARIANT_PLANNED,
+    VARIANT_READY,
+    VARIANT_UNAVAILABLE, // for lack of a tool
+    VARIANT_FAILED,
+};
+
+// One variant over another.
+struct contrast {
+    struct estimate estimate;
+    struct luck luck;
+    bool is_luck; // a difference, but one that another layout could undo
+};
+
+enum recovery {
+    RECOVERY_NOT_TRIED,
+    RECOVERY_UNDECIDED,
+    RECOVERY_NONE,
+    RECOVERY_PARTIAL,
+    RECOVERY_FULL,
+};
+
+struct explanation {
+    const struct variant *variant;
+    struct guarded_site *sites; // array, the busiest first
+    char *failure;              // why the sites are unknown, or NULL
+    const struct variant *twin; // the same with speculation off, or NULL
+    struct estimate twin_over_variant;
+    enum recovery recovery;
+};
+
+struct variant {
+    const struct technique *technique;
+    const struct toolchain *toolchain;
+    const struct training_set *set;
+    char *name;               // "pgo", or with several sets "pgo:skewed"
+    char *folder;             // holds its modules, profiles and log
+    struct variant *baseline; // its compiler's
+    struct variant *source;   // the one that is run to get its profile, or NULL
+    bool is_wanted;           // rather than made only as another's source
+
+    enum variant_state state;
+    struct error *problem;
+    char *package;      // that would make it available, or NULL
+    char *flags;        // as a shell takes them
+    char **steps;       // array: what else it takes to make it
+    char *verification; // how it is known to have used its profile, or NULL
+
+    size_t side; // in the experiment
+    double median;
+    double branch_miss_rate;       // NAN without counters
+    struct contrast over_baseline; // a baseline's own is over the first compiler's
+    struct contrast over_first;
+};
+
+// A zeroed struct with a plan is ready for trial_run(), and needs its cleanup either way.
+struct trial {
+    const struct trial_plan *plan;
+    char *folder;
+    int lock;
+    struct stash *stash;
+    bool tree_needs_rebuild;
+
+    // Arrays, from the ordinary build.
+    char *own_compiler;
+    bool has_c, has_cxx;
+    char **objects;
+    struct trial_module *modules;
+    struct behaviour *behaviours; // one for each test
+
+    struct toolchain *toolchains; // array
+    struct variant *variants;     // array; the first is the first compiler's baseline
+
+    struct experiment experiment;
+    size_t comparison_count;
+    char *noise;
+    const struct variant *recommended; // NULL if nothing is proven better than the first
+    struct explanation *explanations;  // array
+};
+
+MUST_USE struct error *trial_run(struct trial *trial);
+void trial_cleanup(struct trial *trial);
+
+MUST_USE struct error *variants_check_names(const struct trial_plan *plan);
+MUST_USE struct error *store_open(struct trial *trial);
+MUST_USE struct error *survey_run(struct trial *trial);
+MUST_USE struct error *store_drop_stale(const struct trial *trial);
+MUST_USE struct error *variants_plan(struct trial *trial);
+MUST_USE struct error *variants_make(struct trial *trial);
+MUST_USE struct error *race_run(struct trial *trial);
+MUST_USE struct error *explanations_make(struct trial *trial);
+
+static inline bool variant_is_raced(const struct variant *variant)
+{
+    return variant->is_wanted && variant->state == VARIANT_READY;
+}

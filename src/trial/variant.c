@@ -1,0 +1,145 @@
+#include "trial/variant.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "trial/technique.h"
+#include "trial/tool.h"
+
+// A short command gives few samples, so it is repeated.
+static const double least_sampled_seconds = 1;
+enum {
+    MOST_REPEATS = 20
+};
+
+char *variant_file(const struct trial *trial, const struct variant *variant,
+                   const struct trial_module *module, size_t layout)
+{
+    return text_format("%s/%td-%s.layout-%zu", variant->folder, module - trial->modules,
+                       path_name(module->path), layout);
+}
+
+const char *variant_compiler(const struct variant *variant)
+{
+    return variant->toolchain->c ? variant->toolchain->c : variant->toolchain->cxx;
+}
+
+struct variant *variant_relative(const struct trial *trial, const struct variant *variant,
+                                 const char *technique)
+{
+    EACH (other, trial->variants)
+        if (other->toolchain == variant->toolchain &&
+            text_equal(other->technique->name, technique) &&
+            (other->set == variant->set || !other->technique->is_for_each_set))
+            return other;
+    return NULL;
+}
+
+struct error *variant_put_in_place(const struct trial *trial, const struct variant *variant,
+                                   size_t layout)
+{
+    EACH (module, trial->modules) {
+        AUTO_FREE char *kept = variant_file(trial, variant, module, layout);
+        AUTO_FREE char *folder = path_folder(module->path);
+        TRY(folder_create(folder, 0777)); // a failed build may have cleaned it away
+        // A build that is still to come could write through a link.
+        TRY(trial->tree_needs_rebuild ? file_copy(kept, module->path)
+                                      : file_link(kept, module->path));
+    }
+    stash_claim_changes(trial->stash);
+    return NULL;
+}
+
+// A command that trains need not print the metric.
+static struct error *run_untimed(const struct trial *trial, const char *command)
+{
+    const struct run_rules *asked = trial->plan->run_rules;
+    struct run_rules rules = {.allow_failure = asked->allow_failure, .timeout = asked->timeout};
+    struct run_result ignored;
+    TRY(run_prepare(asked));
+    return run_command(&(struct run_plan){command, &rules}, &ignored);
+}
+
+struct error *variant_run(const struct trial *trial, const struct variant *variant,
+                          char *const *commands)
+{
+    TRY(variant_put_in_place(trial, variant, 0));
+    EACH (command, commands)
+        TRY(run_untimed(trial, *command));
+    return NULL;
+}
+
+static struct error *record_once(const struct trial *trial, const char *command, const char *mode,
+                                 const char *capture)
+{
+    AUTO_STRINGS char **words = shell_arguments(command);
+    AUTO_ARRAY const char **argv = NULL;
+    const char *front[] = {"/proc/self/exe", "record", "--mode", mode, "-o", capture, "--"};
+    memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
+    EACH (word, words)
+        arrput(argv, *word);
+    TRY(run_prepare(trial->plan->run_rules));
+    CLEANUP(error) struct error *err = tool_run(NULL, argv);
+    bool is_forgiven = trial->plan->run_rules->allow_failure && path_is_file(capture);
+    return is_forgiven ? signals_check() : TAKE(err);
+}
+
+struct error *variant_record(const struct trial *trial, const struct variant *variant,
+                             char *const *commands, const char *mode, const char *capture)
+{
+    TRY(variant_put_in_place(trial, variant, 0));
+    CLEANUP(scratch) char *scratch = NULL;
+    TRY(folder_create_scratch(&scratch));
+    AUTO_STRINGS char **parts = NULL;
+    double enough = clock_now() + (text_equal(mode, "calls") ? 0 : least_sampled_seconds);
+    for (int repeat = 0; repeat == 0 || (repeat < MOST_REPEATS && clock_now() < enough); repeat++) {
+        EACH (command, commands) {
+            char *part = text_format("%s/%td.hud", scratch, arrlen(parts));
+            arrput(parts, part);
+            TRY(record_once(trial, *command, mode, part));
+        }
+    }
+    if (arrlen(parts) == 1)
+        return file_copy(parts[0], capture);
+
+    AUTO_ARRAY const char **argv = NULL;
+    const char *front[] = {"/proc/self/exe", "merge", "-o", capture};
+    memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
+    EACH (part, parts)
+        arrput(argv, *part);
+    arrput(argv, NULL);
+    return tool_run(NULL, argv);
+}
+
+void variant_note_verified(struct variant *variant, const char *format, ...)
+{
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+    text_append(&variant->verification, "%s%s", variant->verification ? "; " : "", text);
+}
+
+struct error *variant_lacks(struct variant *variant, const char *what, const char *package_format,
+                            ...)
+{
+    variant->package = FORMAT_ARGUMENTS(package_format);
+    return error_hint(error_new("%s is not installed", what), "install the package %s",
+                      variant->package);
+}
+
+struct error *variant_give_up(const struct trial *trial, struct variant *variant, struct error *err)
+{
+    if (!err || signals_pending())
+        return err;
+    if (variant == trial->variants) // everything is measured against it
+        return error_context(err, "no baseline with %s", variant->toolchain->name);
+    variant->problem = err;
+    if (variant->state != VARIANT_UNAVAILABLE)
+        variant->state = variant->package ? VARIANT_UNAVAILABLE : VARIANT_FAILED;
+    if (variant->state == VARIANT_FAILED)
+        warn("going on without %s %s: %s", variant->toolchain->name, variant->name, err->message);
+    return NULL;
+}
