@@ -42,6 +42,12 @@ static const char *first_source(const struct link_command *command)
     return NULL;
 }
 
+static char *object_of(const char *source)
+{
+    const char *name = path_name(source);
+    return text_format("%.*s.o", (int)(strrchr(name, '.') - name), name);
+}
+
 // What Autoconf, CMake and Meson compile to learn about the compiler.
 static bool is_probe(const char *path)
 {
@@ -73,7 +79,9 @@ static bool classify(struct driver *driver)
     report->compiled = source;
     report->linked = !HAS_ANY(command, "-c", "-S");
     bool names_output = report->linked || !text_equal(command->output, "a.out");
-    report->output = path_resolve(names_output || !source ? command->output : source);
+    AUTO_FREE char *output =
+        names_output || !source ? must_strdup(command->output) : object_of(source);
+    report->output = path_resolve(output);
     return !is_probe(report->output);
 }
 

@@ -102,8 +102,11 @@ struct error *survey_run(struct trial *trial)
     say("building as usual: %s", trial->plan->build);
     CLEANUP(build) struct build build = {0};
     TRY(build_watched(trial, &build, trial->folder), "the build failed");
-    if (!build.reports)
-        return error_hint(error_new("`%s` ran no C or C++ compiler", trial->plan->build),
+    bool has_compiled = false;
+    EACH (report, build.reports)
+        has_compiled |= report->compiled;
+    if (!has_compiled)
+        return error_hint(error_new("`%s` compiled no C or C++ file", trial->plan->build),
                           "give a --build that starts from clean, such as 'make clean && make', "
                           "and that compiles on this machine with gcc, clang or cc");
     note_compilers(trial, build.reports);

@@ -1,0 +1,275 @@
+// `trial` on real builds. Where a verdict matters, the metric is a number that a script derives
+// from the binary, so that no test depends on time.
+#include "fixture.h"
+
+#include "trial/luck.h"
+
+#include <signal.h>
+
+#define TRIAL "huddle trial --build 'make clean && make' "
+#define QUICKLY "--budget 1ms --layouts 1 --format json "
+
+// The compiler's flags end up in the binary, where scripts can see them.
+static void make_project(const char *flags)
+{
+    must("cp $PROGRAMS/interpreter.c .");
+    put("Makefile", format_text("CFLAGS = -O2 -Wall -Werror -frecord-gcc-switches %s\n"
+                                "app: interpreter.o\n\tgcc $(CFLAGS) $< -o $@\n"
+                                "%%.o: %%.c\n\tgcc $(CFLAGS) -c $<\n"
+                                "clean:\n\trm -f app *.o\n",
+                                flags));
+    must("make && mkdir usual && cp app *.o usual");
+}
+
+static void assert_ordinary_build(void)
+{
+    must("cmp app usual/app && cmp interpreter.o usual/interpreter.o");
+}
+
+static const char *result(const char *variant, const char *key)
+{
+    return must("jq -j '.results[] | select(.variant == \"%s\") | .%s' out.json", variant, key);
+}
+
+static void need_clang_pgo(void)
+{
+    if (sh("clang -fprofile-generate $PROGRAMS/simple.c -o probe && "
+           "test -x $(dirname $(realpath $(command -v clang)))/llvm-profdata")
+            .status != 0)
+        skip();
+}
+
+static void need_bolt(void)
+{
+    if (sh("ls /usr/bin | grep -E '^llvm-bolt(-[0-9]+)?$'").status != 0)
+        skip();
+}
+
+static void assert_layouts_shift_as_a_whole(const char *variant)
+{
+    const char *files = format_text("huddle-trial/variants/*/%s/*app.layout", variant);
+    const char *address = "nm %s-%d | grep ' interpret$'";
+    assert_string_not_equal(must(address, files, 0), must(address, files, 1));
+    const char *order = "nm -n %s-%d | grep -oE ' (interpret|common|rare|other)$'";
+    assert_string_equal(must(order, files, 0), must(order, files, 1));
+}
+
+TEST_EACH(pgo_and_order_are_built_and_verified, "gcc", "clang")
+{
+    if (each_is("clang"))
+        need_clang_pgo();
+    make_project("-s");
+    must(TRIAL QUICKLY
+         "--layouts 2 --compiler $EACH --variant pgo --variant '*speculation' --variant pgo+order "
+         "--same-output --explain -- ./app > out.json");
+    assert_ordinary_build();
+    assert_string_equal(result("pgo+order", "verdict"), "undecided");
+    assert_contains(result("pgo+order", "verification"), "profile applied in 1 of 1 compilation; ");
+    assert_contains(result("pgo+order", "verification"), " functions in order");
+    assert_layouts_shift_as_a_whole("pgo+order");
+    const char *kept = "huddle-trial/variants/*/pgo/*app.layout-0";
+    assert_int_equal(sh("grep -q 'clang version' %s", kept).status == 0, each_is("clang"));
+
+    must("jq -e '.explanations[0].sites[0] | .function == \"interpret\" and .calls == 10000 and "
+         "(.targets[0] | .function == \"common\" and .share == 0.8 and .guarded) and "
+         "(.failure_rate + ([.targets[] | select(.guarded) | .share] | add) - 1 | fabs < 1e-6)' "
+         "out.json");
+}
+
+TEST_EACH(layouts_move_the_code_under_each_linker, "bfd", "gold", "lld", "mold")
+{
+    need(format_text("ld.%s", getenv("EACH")));
+    make_project("-fuse-ld=$$EACH -Wl,--gc-sections");
+    must(TRIAL QUICKLY "--layouts 2 --compiler gcc --variant order -- ./app > out.json");
+    assert_contains(result("order", "verification"), "in order");
+    assert_layouts_shift_as_a_whole("baseline");
+    assert_layouts_shift_as_a_whole("order");
+}
+
+TEST_EACH(bolt_is_fed_by_huddle, "bolt", "bolt-samples")
+{
+    need_bolt();
+    make_project("");
+    must(TRIAL QUICKLY "--layouts 2 --compiler gcc --variant $EACH --same-output "
+                       "-- ./app 20000000 > out.json");
+    assert_contains(result(getenv("EACH"), "verification"), "BOLT had a profile for");
+    assert_contains(must("readelf -SW huddle-trial/variants/*/$EACH/*layout-1"), ".bolt.org.text");
+    assert_layouts_shift_as_a_whole(getenv("EACH"));
+    assert_ordinary_build();
+}
+
+TEST(autofdo_is_fed_by_huddle)
+{
+    need_clang_pgo();
+    make_project("");
+    must(TRIAL QUICKLY "--compiler clang --variant autofdo -- ./app 20000000 > out.json");
+    assert_string_equal(result("autofdo", "verification"), "profile applied in 1 of 1 compilation");
+}
+
+TEST(a_loss_is_explained_and_the_recommended_flags_work)
+{
+    make_project("");
+    put("cost", "./app; case $(strings -a app) in *no-vpt*) n=80;; *profile-use*) n=110;; "
+                "*) n=100;; esac; echo cost $n");
+    const char *trial = TRIAL "--compiler gcc --variant 'pgo' --variant '*speculation' --layouts 2 "
+                              "--train ./app --test 'sh cost' --metric pattern:cost --same-output";
+    const char *text = must("%s", trial);
+    assert_contains(text, "1.100  1.100 to 1.100  1.100 to 1.100  slower\n");
+    assert_contains(text, "pgo lost. It has a guard at 1 indirect call site");
+    assert_contains(text, "fails on 20.0% of calls");
+    assert_contains(text, "Turning speculation off won it back: 0.727 of PGO, 0.800 of the base");
+    assert_contains(text, "pgo-no-speculation, at 0.800");
+    assert_contains(text, "for 3 comparisons");
+
+    must("%s --format json > out.json", trial);
+    must(
+        "gcc -O2 -Werror=missing-profile $(jq -r .recommendation.flags out.json) -c interpreter.c");
+    must("%s --higher-is-better --format json | jq -e '.recommendation.variant == \"pgo\"'", trial);
+    assert_contains(must("%s --budget 1ms --format csv", trial), ",pgo,undecided,1.1");
+    assert_contains(must("%s --budget 1ms --format markdown", trial), "| pgo-no-speculation |");
+}
+
+TEST(a_gain_that_one_layout_undoes_is_called_luck)
+{
+    make_project("");
+    put("cost", "./app; n=100; strings -a app | grep -q profile-use && n=90; "
+                "cmp -s app huddle-trial/variants/*/pgo/*layout-3 && n=105; echo cost $n");
+    must(TRIAL "--compiler gcc --variant pgo --train ./app --test 'sh cost' --metric pattern:cost "
+               "--format json > out.json");
+    assert_string_equal(result("pgo", "verdict"), "faster");
+    assert_string_equal(result("pgo", "luck_high"), "1.05");
+    assert_string_equal(result("pgo", "within_luck"), "true");
+    must("jq -e '.recommendation == null' out.json");
+}
+
+TEST(luck_pairs_every_layout_with_every_other)
+{
+    AUTO_ARRAY double *a = NULL;
+    AUTO_ARRAY double *b = NULL;
+    for (size_t round = 0; round < 6; round++) {
+        arrput(a, round % 2 ? 100 : 80);
+        arrput(b, round % 2 ? 90 : 72); // a tenth less in every round
+    }
+    assert_float_equal(luck_between(a, b, 2).low, 0.72, 1e-6);
+    assert_float_equal(luck_between(a, b, 2).high, 1.125, 1e-6);
+    assert_false(luck_could_explain(luck_between(a, b, 1)));
+}
+
+TEST_EACH(a_variant_that_behaves_otherwise_is_rejected, "exit 3", "echo surprise")
+{
+    make_project("");
+    put("check", "./app; if strings -a app | grep -q profile-use; then $EACH; fi");
+    must(TRIAL QUICKLY "--compiler gcc --variant pgo --train ./app --test 'sh check' "
+                       "--same-output --allow-failure > out.json");
+    assert_string_equal(result("pgo", "verdict"), "failed");
+    assert_contains(result("pgo", "reason"), each_is("exit 3") ? "status 3" : "prints something");
+    assert_ordinary_build();
+}
+
+TEST_EACH(a_profile_that_is_not_applied_is_noticed, "gcc", "clang")
+{
+    if (each_is("clang"))
+        need_clang_pgo();
+    // Each build gives the file and its functions other names.
+    put("build", "cp $PROGRAMS/interpreter.c v$$.c; echo \"int f$$(int, char **); \"\\\n"
+                 "\"int main(int c, char **v) { return f$$(c, v); }\" > m$$.c\n"
+                 "gcc -O2 -w -c -Dmain=f$$ -Dinterpret=g$$ v$$.c && gcc v$$.o m$$.c -o app");
+    must("huddle trial --build 'rm -f *.o; sh build' " QUICKLY
+         "--compiler $EACH --variant pgo -- ./app > out.json");
+    assert_string_equal(result("pgo", "reason"), "the compiler applied the profile to no file");
+}
+
+TEST(what_cannot_be_built_is_listed_with_its_package)
+{
+    make_project("");
+    must("mkdir bin && for tool in huddle make rm gcc as ld; do "
+         "ln -s $(command -v $tool) bin; done");
+    must("PATH=$PWD/bin " TRIAL QUICKLY "--variant bolt --variant autofdo -- ./app > out.json");
+    assert_string_equal(must("jq -r '.results[1:][] | \"\\(.variant) \\(.verdict) \\(.package)\"' "
+                             "out.json"),
+                        "autofdo unavailable null\nbolt unavailable bolt-19\n"
+                        "baseline unavailable clang\n");
+}
+
+TEST(an_interrupted_trial_restores_the_tree_and_resumes)
+{
+    make_project("");
+    put("build", "make clean && make; echo >> builds; "
+                 "if [ -e hang ] && strings -a app | grep -q profile-use; then touch hung; "
+                 "sleep 100; fi");
+    const char *trial = "huddle trial --build 'sh build' " QUICKLY
+                        "--compiler gcc --variant pgo -- ./app > out.json";
+    must("touch hang");
+    pid_t started = start("%s", trial);
+    await("test -e hung");
+    kill(started, SIGINT);
+    assert_int_equal(finish(started).status, 128 + SIGINT);
+    assert_ordinary_build();
+
+    must("rm hang builds && %s", trial);
+    assert_int_equal(number_from("wc -l < builds"), 3); // as usual, with PGO, and as usual
+    assert_contains(result("pgo", "verification"), "profile applied");
+    assert_ordinary_build();
+
+    must("sed -i s/0x55/0x56/ interpreter.c");
+    struct outcome edited = sh("%s", trial);
+    assert_contains(edited.err, "starting afresh");
+    assert_lacks(edited.err, "keeping");
+}
+
+TEST(a_variant_that_does_not_build_leaves_the_others)
+{
+    need("clang");
+    make_project("");
+    must("printf '#ifdef __clang__\\n#error only for GCC\\n#endif\\n' >> interpreter.c");
+    const char *text = must(TRIAL "--budget 1ms --variant order -- ./app");
+    assert_contains(text, "baseline failed: `make clean && make` exited with status 2");
+    assert_contains(text, "only for GCC");
+    assert_contains(text, "order failed: it needs baseline");
+    assert_ordinary_build();
+}
+
+TEST_EACH(generated_builds_with_a_library_need_no_edits, "cmake", "meson")
+{
+    need(getenv("EACH"));
+    need_clang_pgo();
+    must("sed s/main/entry/ $PROGRAMS/interpreter.c > core.c");
+    put("main.c", "int entry(int, char **); int main(int c, char **v) { return entry(c, v); }\n");
+    put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.13)\nproject(p C)\n"
+                          "add_library(core SHARED core.c)\nadd_executable(app main.c)\n"
+                          "set_target_properties(core PROPERTIES VERSION 1.2)\n"
+                          "target_link_libraries(app core)\n");
+    put("meson.build", "project('p', 'c')\ncore = shared_library('core', 'core.c')\n"
+                       "executable('app', 'main.c', link_with: core)\n");
+    must(each_is("cmake") ? "cmake -G Ninja -B out -DCMAKE_BUILD_TYPE=Release"
+                          : "meson setup --buildtype release out");
+    must("huddle trial --build 'ninja -C out clean && ninja -C out' " QUICKLY
+         "--compiler clang --variant pgo -- out/app > out.json");
+    assert_contains(result("pgo", "verification"), " of 2 compilations");
+    must("grep -q 'clang version' huddle-trial/variants/*/pgo/*libcore.so*");
+    must("! grep -q 'clang version' out/libcore.so");
+}
+
+// As assert_refused(), for a message that comes after some progress.
+static void assert_given_up(struct outcome outcome, const char *subject, const char *cause)
+{
+    for (const char *next; (next = strstr(outcome.err, "\nhuddle: "));)
+        outcome.err = next + 1;
+    assert_refused(outcome, subject, cause);
+}
+
+TEST(bad_requests_are_refused)
+{
+    make_project("");
+    assert_given_up(sh("huddle trial --build make -- ./app"), "make", "compiled no C");
+    assert_given_up(sh("make clean; huddle trial --build 'rm -f app; make' -- ./app"),
+                    "interpreter.o", "did not compile");
+    assert_given_up(sh(TRIAL "-- true"), "true", "runs nothing that the build links");
+    assert_given_up(sh(TRIAL "--same-output --train './app; echo $$'"), "./app", "something else");
+    assert_given_up(sh(TRIAL "--compiler true -- ./app"), "true", "neither GCC nor Clang");
+    assert_given_up(sh("mkdir -p mine/variants; " TRIAL "-o mine -- ./app"), "mine", "overwrite");
+    assert_ordinary_build();
+    assert_int_equal(sh(TRIAL "--variant lto -- ./app").status, 2);
+    assert_int_equal(sh(TRIAL "--train-set ./app").status, 2);
+    assert_int_equal(sh(TRIAL).status, 2);
+}
