@@ -2,6 +2,7 @@
 // from the binary, so that no test depends on time.
 #include "fixture.h"
 
+#include "trial/gcc_samples.h"
 #include "trial/luck.h"
 
 #include <signal.h>
@@ -98,12 +99,47 @@ TEST_EACH(bolt_is_fed_by_huddle, "bolt", "bolt-samples")
     assert_ordinary_build();
 }
 
-TEST(autofdo_is_fed_by_huddle)
+TEST(a_function_that_bolt_refuses_is_left_out)
+{
+    need_bolt();
+    make_project("-fPIE -pie");
+    must("sed -i 's/^int main(/int start(/' interpreter.c");
+    put("goto.c", "static __attribute__((noinline)) long spin(long n) {\n"
+                  "  static void *const next[] = {&&even, &&odd}; long sum = 0;\n"
+                  "  even: sum += n; if (!n--) return sum; goto *next[n & 1];\n"
+                  "  odd: sum ^= n--; goto *next[n & 1]; }\n"
+                  "int main(int c, char **v) { return start(c, v) + !spin(c * 10000000L); }\n");
+    must("cat goto.c >> interpreter.c");
+    must(TRIAL QUICKLY "--compiler gcc --variant bolt --same-output -- ./app 20000000 > out.json");
+    assert_string_equal(result("bolt", "verdict"), "undecided");
+    assert_contains(result("bolt", "steps[0]"), "-skip-funcs=spin");
+}
+
+TEST_EACH(autofdo_is_fed_by_huddle, "gcc", "clang")
 {
     need_clang_pgo();
     make_project("");
-    must(TRIAL QUICKLY "--compiler clang --variant autofdo -- ./app 20000000 > out.json");
+    must(TRIAL QUICKLY "--compiler $EACH --variant autofdo -- ./app 20000000 > out.json");
     assert_string_equal(result("autofdo", "verification"), "profile applied in 1 of 1 compilation");
+}
+
+TEST(gcc_reads_samples_in_its_own_format)
+{
+    if (number_from("gcc -dumpversion") < OLDEST_GCC_FOR_SAMPLES)
+        skip();
+    put("hot.c", "void work(void);\n"
+                 "static inline void twice(void) {\n  work(); }\n"
+                 "void hot(int n) {\n  while (n--)\n    twice(); }\n");
+    put("hot.prof",
+        "hot:9000:7\n 1: 7\n 1.2: 9321\n 1.4: 9\n 2: twice:8765\n  1: 8765 work:8765\n");
+    assert_ok(gcc_samples_convert("hot.prof", "hot.afdo"));
+    const char *dump =
+        must("gcc -O2 -c hot.c -fauto-profile=hot.afdo -fdump-ipa-afdo-blocks-details=stdout");
+    assert_contains(dump, "count 9321 (auto FDO)");
+    assert_lacks(must("gcc -O2 -c hot.c -Dhot=cold -fauto-profile=hot.afdo "
+                      "-fdump-ipa-afdo-blocks-details=stdout"),
+                 "(auto FDO)");
+    assert_contains(dump, "count 8765 (auto FDO)");
 }
 
 TEST(a_loss_is_explained_and_the_recommended_flags_work)
@@ -187,7 +223,7 @@ TEST(what_cannot_be_built_is_listed_with_its_package)
     must("PATH=$PWD/bin " TRIAL QUICKLY "--variant bolt --variant autofdo -- ./app > out.json");
     assert_string_equal(must("jq -r '.results[1:][] | \"\\(.variant) \\(.verdict) \\(.package)\"' "
                              "out.json"),
-                        "autofdo unavailable null\nbolt unavailable bolt-19\n"
+                        "autofdo unavailable llvm\nbolt unavailable bolt-19\n"
                         "baseline unavailable clang\n");
 }
 

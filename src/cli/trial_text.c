@@ -63,7 +63,7 @@ static void print_absentees(const struct trial *trial, enum format format)
         const struct error *problem = variant->problem;
         if (!variant->is_wanted || !problem)
             continue;
-        print_line(format, "%s %s %s: %s%s%s.", variant->toolchain->name, variant->name,
+        print_line(format, "%s %s %s: %s%s%s", variant->toolchain->name, variant->name,
                    variant->state == VARIANT_FAILED ? "failed" : "is unavailable", problem->message,
                    problem->hint ? "; " : "", problem->hint ? problem->hint : "");
         end_paragraph(format);

@@ -2,19 +2,22 @@
 #include "base/array.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "trial/gcc_samples.h"
 #include "trial/technique.h"
 #include "trial/tool.h"
 #include "trial/variant.h"
 
 // They tie addresses to source lines, and leave the code as it is.
-static const char *const line_flags[] = {"-gline-tables-only", "-fdebug-info-for-profiling", NULL};
+static const char *const line_flags[FAMILY_COUNT][3] = {
+    [FAMILY_GCC] = {"-g"},
+    [FAMILY_CLANG] = {"-gline-tables-only", "-fdebug-info-for-profiling"},
+};
 
 static struct error *add_line_tables(const struct trial *trial, struct variant *variant,
                                      struct build *build)
 {
     (void)trial;
-    if (variant->toolchain->family == FAMILY_CLANG)
-        build_add_quietly(build, line_flags);
+    build_add_quietly(build, line_flags[variant->toolchain->family]);
     return NULL;
 }
 
@@ -22,16 +25,16 @@ const struct stage stage_line_tables = {.before_build = add_line_tables};
 
 static struct error *check(struct variant *variant)
 {
-    if (variant->toolchain->family == FAMILY_GCC) {
-        variant->state = VARIANT_UNAVAILABLE;
-        return error_hint(error_new("huddle writes no profile in GCC's AutoFDO format"),
-                          "use Clang, or create_gcov from the package autofdo on a CPU with LBR");
-    }
+    const struct toolchain *toolchain = variant->toolchain;
+    bool is_gcc = toolchain->family == FAMILY_GCC;
+    if (is_gcc && toolchain->major < OLDEST_GCC_FOR_SAMPLES)
+        return variant_lacks(variant, "a GCC that reads huddle's samples", "gcc-%d",
+                             OLDEST_GCC_FOR_SAMPLES);
     static const char *const tools[] = {"llvm-profgen", "llvm-profdata"};
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
-        AUTO_FREE char *path = toolchain_tool(variant->toolchain, tools[i]);
+        AUTO_FREE char *path = toolchain_tool(toolchain, tools[i]);
         if (!path)
-            return variant_lacks(variant, tools[i], "llvm-%d", variant->toolchain->major);
+            return variant_lacks(variant, tools[i], is_gcc ? "llvm" : "llvm-%d", toolchain->major);
     }
     return NULL;
 }
@@ -46,7 +49,7 @@ static struct error *make_profile(const struct trial *trial, const struct varian
 
     AUTO_FREE char *merger = toolchain_tool(variant->toolchain, "llvm-profdata");
     AUTO_ARRAY const char **argv = NULL;
-    const char *front[] = {merger, "merge", "--sample", "-o", profile};
+    const char *front[] = {merger, "merge", "--sample", "--text", "-o", profile};
     memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
     EACH (part, parts)
         if (*part)
@@ -55,16 +58,33 @@ static struct error *make_profile(const struct trial *trial, const struct varian
     return tool_run(NULL, argv);
 }
 
-static struct error *use_profile(const struct trial *trial, struct variant *variant,
-                                 struct build *build)
+static void use_with_clang(struct build *build, const char *profile)
 {
-    AUTO_FREE char *profile = path_join(variant->folder, "samples.profdata");
-    TRY(make_profile(trial, variant, profile));
     build_add_flag(build, "-fprofile-sample-use=%s", profile);
-    for (const char *const *flag = line_flags; *flag; flag++)
+    for (const char *const *flag = line_flags[FAMILY_CLANG]; *flag; flag++)
         build_add_flag(build, "%s", *flag);
     BUILD_ADD_QUIETLY(build, "-Rpass-analysis=sample-profile", "-fno-caret-diagnostics");
     build->job.sign_of_profile = must_strdup("samples from profile");
+}
+
+static struct error *use_with_gcc(struct build *build, const char *profile)
+{
+    AUTO_FREE char *converted = text_format("%s.afdo", profile);
+    TRY(gcc_samples_convert(profile, converted));
+    build_add_flag(build, "-fauto-profile=%s", converted);
+    BUILD_ADD_QUIETLY(build, "-fdump-ipa-afdo-blocks-details=stderr");
+    build->job.sign_of_profile = must_strdup("(auto FDO)");
+    return NULL;
+}
+
+static struct error *use_profile(const struct trial *trial, struct variant *variant,
+                                 struct build *build)
+{
+    AUTO_FREE char *profile = path_join(variant->folder, "samples.prof");
+    TRY(make_profile(trial, variant, profile));
+    if (variant->toolchain->family == FAMILY_GCC)
+        return use_with_gcc(build, profile);
+    use_with_clang(build, profile);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/shell.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "trial/technique.h"
 #include "trial/tool.h"
@@ -16,10 +17,15 @@
 static const char *const options[] = {"-reorder-blocks=ext-tsp", "-split-functions",
                                       "-split-all-cold", "-split-eh"};
 
+enum {
+    MOST_SKIPPED = 20
+};
+
 struct rewrite {
     char *bolt;
     const char *function_order_option;
     const char *input, *profile;
+    char *skip_option; // names the functions that BOLT cannot move, or NULL
 };
 
 static struct error *check(struct variant *variant)
@@ -47,6 +53,8 @@ static const char **command_for(const struct rewrite *rewrite, const char *input
     const char *front[] = {rewrite->bolt, input, "-o", output, "-data", rewrite->profile};
     memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
     memcpy(arraddnptr(argv, COUNT_OF(options)), options, sizeof options);
+    if (rewrite->skip_option)
+        arrput(argv, rewrite->skip_option);
     return argv;
 }
 
@@ -69,20 +77,49 @@ static size_t profiled_functions(const char *said)
     return at ? strtoul(at, NULL, 10) : 0;
 }
 
+// From "... in function luaV_execute/1. Consider adding this function to --skip-funcs", which is
+// what a computed goto in position-independent code comes to. NULL for any other failure.
+static char *refused_function(const char *said)
+{
+    const char *end = said ? strstr(said, ". Consider adding this function to --skip") : NULL;
+    const char *blank = end ? memrchr(said, ' ', (size_t)(end - said)) : NULL;
+    if (!blank)
+        return NULL;
+    char *name = must_strndup(blank + 1, (size_t)(end - blank - 1));
+    name[strcspn(name, "(")] = '\0'; // "(*2)" counts its aliases
+    return name;
+}
+
+static struct error *make_first_layout(struct variant *variant, struct rewrite *rewrite,
+                                       const char *output, const char *order_path, size_t *profiled)
+{
+    const char *extra[] = {rewrite->function_order_option, "-generate-function-order", order_path,
+                           NULL};
+    for (int skipped = 0;; skipped++) {
+        AUTO_FREE char *said = NULL;
+        CLEANUP(error) struct error *err = run_bolt(rewrite, output, extra, &said);
+        if (!err) {
+            *profiled += profiled_functions(said);
+            return NULL;
+        }
+        AUTO_FREE char *function = refused_function(said);
+        if (!function || skipped == MOST_SKIPPED)
+            return TAKE(err);
+        text_append(&rewrite->skip_option, "%s%s", skipped ? "," : "-skip-funcs=", function);
+        variant_note_verified(variant, "BOLT could not rewrite %s", function);
+        warn("BOLT cannot rewrite %s, and leaves it as it is", function);
+    }
+}
+
 // BOLT starts its code at a round address whatever the input. So the other layouts repeat its
 // order of functions behind one that is padded.
-static struct error *make_layouts(const struct trial *trial, const struct variant *variant,
-                                  const struct trial_module *module, const struct rewrite *rewrite,
+static struct error *make_layouts(const struct trial *trial, struct variant *variant,
+                                  const struct trial_module *module, struct rewrite *rewrite,
                                   size_t *profiled)
 {
     AUTO_FREE char *first = variant_file(trial, variant, module, 0);
     AUTO_FREE char *order_path = text_format("%s.functions", rewrite->input);
-    AUTO_FREE char *said = NULL;
-    TRY(run_bolt(rewrite, first,
-                 (const char *[]){rewrite->function_order_option, "-generate-function-order",
-                                  order_path, NULL},
-                 &said));
-    *profiled += profiled_functions(said);
+    TRY(make_first_layout(variant, rewrite, first, order_path, profiled));
 
     AUTO_FREE char *order = file_read_small(order_path);
     AUTO_FREE char *padded_order = text_format(PADDED_FUNCTION "\n%s", order ? order : "");
@@ -124,8 +161,10 @@ static struct error *rewrite_module(const struct trial *trial, struct variant *v
     if (rename(linked, input) != 0)
         return error_errno("cannot write %s", path_short(input));
     rewrite.input = input;
+    struct error *err = make_layouts(trial, variant, module, &rewrite, profiled);
     note_command(variant, module, &rewrite);
-    return make_layouts(trial, variant, module, &rewrite, profiled);
+    free(rewrite.skip_option);
+    return err;
 }
 
 static struct error *rewrite_all(const struct trial *trial, struct variant *variant,

@@ -16,11 +16,11 @@ enum {
 // The first complaint, or else the last line.
 static char *telling_line(char *text)
 {
-    static const char *const signs[] = {"error:", "error ", "ERROR", "undefined reference"};
+    static const char *const signs[] = {"error:", "ERROR:", "undefined reference"};
     const char *last = "";
     for (char *line; (line = strsep(&text, "\n"));) {
         for (size_t i = 0; i < COUNT_OF(signs); i++)
-            if (strstr(line, signs[i]) && !strstr(line, "-Werror ") && !strstr(line, "-Wno-error"))
+            if (strstr(line, signs[i]))
                 return must_strndup(line, strnlen(line, LONGEST_QUOTE));
         if (*line && !strstr(line, "  hint: "))
             last = line;
@@ -36,8 +36,8 @@ static struct error *run_into(int output, const char *title, char *const *argv,
     TRY(child_run(&(struct child_plan){argv, environment, nothing, output, output}, &status));
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", output);
     AUTO_FREE char *text = status != 0 || said ? file_read_small(path) : NULL;
-    if (status == 0 && said)
-        *said = text ? TAKE(text) : must_strdup("");
+    if (said)
+        *said = must_strdup(text ? text : "");
     if (status == 0)
         return NULL;
     AUTO_FREE char *ending = status_describe(status);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-// `said`, unless it is NULL, gets both output streams as one heap string.
+// `said`, unless it is NULL, gets both output streams as one heap string, even on failure.
 MUST_USE struct error *tool_run(char **said, const char *const *argv);
 #define TOOL_RUN(said, ...) tool_run(said, (const char *const[]){__VA_ARGS__, NULL})
 #define HUDDLE_RUN(...) TOOL_RUN(NULL, "/proc/self/exe", __VA_ARGS__)

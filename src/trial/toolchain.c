@@ -111,6 +111,8 @@ void toolchain_cleanup(struct toolchain *toolchain)
 
 char *toolchain_tool(const struct toolchain *toolchain, const char *name)
 {
+    if (toolchain->family != FAMILY_CLANG)
+        return newest_tool(name);
     AUTO_FREE char *versioned = text_format("%s-%d", name, toolchain->major);
     AUTO_FREE char *compiler = path_resolve(toolchain->c ? toolchain->c : toolchain->cxx);
     AUTO_FREE char *folder = path_folder(compiler);

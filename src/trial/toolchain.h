@@ -24,7 +24,7 @@ MUST_USE struct error *toolchain_open(const char *compiler, struct toolchain *ou
 struct toolchain toolchain_of_family(enum family family);
 void toolchain_cleanup(struct toolchain *toolchain);
 
-// The path of an LLVM tool of the same version, or NULL. The caller frees it.
+// The path of an LLVM tool, which for Clang is of its own version; or NULL. The caller frees it.
 char *toolchain_tool(const struct toolchain *toolchain, const char *name);
 // The same for NAME, or else the highest NAME-VERSION, on PATH.
 char *newest_tool(const char *name);

@@ -137,8 +137,7 @@ struct error *variant_give_up(const struct trial *trial, struct variant *variant
     if (variant == trial->variants) // everything is measured against it
         return error_context(err, "no baseline with %s", variant->toolchain->name);
     variant->problem = err;
-    if (variant->state != VARIANT_UNAVAILABLE)
-        variant->state = variant->package ? VARIANT_UNAVAILABLE : VARIANT_FAILED;
+    variant->state = variant->package ? VARIANT_UNAVAILABLE : VARIANT_FAILED;
     if (variant->state == VARIANT_FAILED)
         warn("going on without %s %s: %s", variant->toolchain->name, variant->name, err->message);
     return NULL;
