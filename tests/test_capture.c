@@ -16,6 +16,17 @@ TEST(every_stored_capture_opens_whole)
          "done; done");
 }
 
+TEST(stored_branches_are_all_there)
+{
+    CLEANUP(profile) struct profile profile = {0};
+    assert_ok(
+        capture_read(format_text("%s/tests/captures/v1-branches.hud", getenv("SOURCE")), &profile));
+    uint64_t total = 0;
+    for (ptrdiff_t i = 0; i < hmlen(profile.branches); i++)
+        total += profile.branches[i].value;
+    assert_int_equal(total, 1374);
+}
+
 static struct profile random_profile(uint64_t seed, size_t count)
 {
     struct random random = {seed};

@@ -6,7 +6,7 @@
 
 #include <signal.h>
 
-static const char makefile[] = "CFLAGS = -O1 $(SECTIONS)\napp: app.o\nclean:\n\trm -f app app.o\n";
+static const char makefile[] = "CFLAGS = $(SECTIONS)\napp: app.o\nclean:\n\trm -f app app.o\n";
 static const char ordered[] = "main f4095 f4079 f4063";
 
 static void make_large_project(const char *sections)
