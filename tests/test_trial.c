@@ -87,6 +87,13 @@ TEST_EACH(layouts_move_the_code_under_each_linker, "bfd", "gold", "lld", "mold")
     assert_layouts_shift_as_a_whole("order");
 }
 
+TEST(a_static_libc_does_not_count_against_the_order)
+{
+    make_project("-static");
+    must(TRIAL QUICKLY "--compiler gcc --variant order -- ./app > out.json");
+    assert_string_equal(result("order", "reason"), "null");
+}
+
 TEST_EACH(bolt_is_fed_by_huddle, "bolt", "bolt-samples")
 {
     need_bolt();
@@ -178,17 +185,20 @@ TEST(a_gain_that_one_layout_undoes_is_called_luck)
     must("jq -e '.recommendation == null' out.json");
 }
 
-TEST(luck_pairs_every_layout_with_every_other)
+TEST(luck_pairs_every_layout_with_every_other_whatever_the_drift)
 {
+    const double of_a[] = {100, 80, 90, 95}, of_b[] = {85, 72, 90, 75};
     AUTO_ARRAY double *a = NULL;
     AUTO_ARRAY double *b = NULL;
-    for (size_t round = 0; round < 6; round++) {
-        arrput(a, round % 2 ? 100 : 80);
-        arrput(b, round % 2 ? 90 : 72); // a tenth less in every round
+    for (size_t round = 0; round < 64; round++) {
+        double drift = 1 + (double)(round * round % 7);
+        arrput(a, drift * of_a[layout_in_round(0, round, 4)]);
+        arrput(b, drift * of_b[layout_in_round(1, round, 4)]);
     }
-    assert_float_equal(luck_between(a, b, 2).low, 0.72, 1e-6);
-    assert_float_equal(luck_between(a, b, 2).high, 1.125, 1e-6);
-    assert_false(luck_could_explain(luck_between(a, b, 1)));
+    struct luck luck = luck_between((struct series){0, a}, (struct series){1, b}, 4);
+    assert_float_equal(luck.low, 72.0 / 100, 0.005);
+    assert_float_equal(luck.high, 90.0 / 80, 0.005);
+    assert_false(luck_could_explain(luck_between((struct series){0, a}, (struct series){1, b}, 1)));
 }
 
 TEST_EACH(a_variant_that_behaves_otherwise_is_rejected, "exit 3", "echo surprise")

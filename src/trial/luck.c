@@ -1,30 +1,58 @@
 #include "trial/luck.h"
 
 #include "base/array.h"
+#include "base/random.h"
 #include "measure/statistics.h"
 
 #include <math.h>
 
-static struct luck range_of_medians(const double *values, size_t layouts)
+enum {
+    POLISH_PASSES = 4
+};
+
+size_t layout_in_round(size_t side, size_t round, size_t layouts)
 {
-    struct luck range = {NAN, NAN};
-    for (size_t layout = 0; layout < MIN(layouts, arrlenu(values)); layout++) {
-        AUTO_ARRAY double *own = NULL;
-        for (size_t round = 0; round < arrlenu(values); round++)
-            if (layout_in_round(round, layouts) == layout)
-                arrput(own, values[round]);
-        double median = summarize(own).median;
-        range = (struct luck){fmin(range.low, median), fmax(range.high, median)};
-    }
-    return range;
+    struct random random = {side << 32 | round / layouts};
+    return (round + random_below(&random, layouts)) % layouts;
 }
 
-struct luck luck_between(const double *a, const double *b, size_t layouts)
+// Moves what the rounds of each layout have in common from the residuals to its effect.
+static void polish(double *residuals, size_t side, double *effects, size_t layouts)
 {
-    if (MIN(layouts, arrlenu(a)) < 2)
-        return (struct luck){NAN, NAN};
-    struct luck of_a = range_of_medians(a, layouts), of_b = range_of_medians(b, layouts);
-    return (struct luck){of_b.low / of_a.high, of_b.high / of_a.low};
+    for (size_t layout = 0; layout < layouts; layout++) {
+        AUTO_ARRAY double *own = NULL;
+        for (size_t round = 0; round < arrlenu(residuals); round++)
+            if (layout_in_round(side, round, layouts) == layout)
+                arrput(own, residuals[round]);
+        double median = summarize(own).median; // NAN for a layout that has not had its turn
+        effects[layout] += median;
+        for (size_t round = 0; round < arrlenu(residuals); round++)
+            if (layout_in_round(side, round, layouts) == layout)
+                residuals[round] -= median;
+    }
+}
+
+struct luck luck_between(struct series a, struct series b, size_t layouts)
+{
+    struct luck luck = {NAN, NAN};
+    if (MIN(layouts, arrlenu(a.values)) < 2 || a.side == b.side)
+        return luck;
+    AUTO_ARRAY double *residuals = NULL;
+    for (size_t round = 0; round < arrlenu(a.values); round++)
+        arrput(residuals, log(b.values[round] / a.values[round]));
+    AUTO_FREE double *of_a = must_calloc(layouts, sizeof *of_a);
+    AUTO_FREE double *of_b = must_calloc(layouts, sizeof *of_b);
+    for (int pass = 0; pass < POLISH_PASSES; pass++) {
+        polish(residuals, b.side, of_b, layouts);
+        polish(residuals, a.side, of_a, layouts);
+    }
+    for (size_t i = 0; i < layouts; i++) {
+        for (size_t j = 0; j < layouts; j++) {
+            double ratio = exp(of_a[i] + of_b[j]);
+            luck = (struct luck){fmin(luck.low, ratio), fmax(luck.high, ratio)};
+        }
+    }
+    return luck;
 }
 
 bool luck_could_explain(struct luck luck)

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "link/blame.h"
 #include "link/linker.h"
 #include "link/order_file.h"
 #include "trial/technique.h"
@@ -23,9 +24,9 @@ static struct error *make_orders(const struct trial *trial, struct variant *vari
 }
 
 static struct error *note_link_flags(struct variant *variant, const struct build *build,
-                                     const struct link_target *target,
-                                     const struct link_report *report)
+                                     const struct link_target *target)
 {
+    const struct link_report *report = relink_report_for(&build->relink, target);
     const struct linker *linker = linker_named(report->linker);
     if (!linker->option) {
         AUTO_FREE char *orders = shell_quote(build->orders);
@@ -42,19 +43,35 @@ static struct error *note_link_flags(struct variant *variant, const struct build
     return NULL;
 }
 
+static struct error *check_module(const char *path, const struct link_target *target,
+                                  struct check_totals *out)
+{
+    CLEANUP(binary) struct binary *binary = NULL;
+    CLEANUP(order_file) struct order_file order = {0};
+    TRY(binary_load(path, NULL, &binary));
+    TRY(order_file_read(target->order_path, &order));
+    excuse_toolchain(binary);
+    CLEANUP(order_check) struct order_check check = order_check(order.names, binary);
+    *out = check.totals;
+    return NULL;
+}
+
 static struct error *verify(const struct trial *trial, struct variant *variant,
                             const struct build *build)
 {
-    (void)trial;
     uint64_t functions = 0, placed = 0;
-    EACH (target, build->relink.targets) {
-        const struct link_report *report = relink_report_for(&build->relink, target);
-        if (!report) // a library that is loaded, but that this build does not make
-            continue;
-        TRY(relink_failure(&build->relink, target));
-        TRY(note_link_flags(variant, build, target, report));
-        functions += report->totals.functions;
-        placed += report->totals.placed;
+    EACH (module, trial->modules) {
+        EACH (target, build->relink.targets) {
+            if (!text_equal(target->path, module->path))
+                continue;
+            TRY(relink_failure(&build->relink, target));
+            TRY(note_link_flags(variant, build, target));
+            AUTO_FREE char *path = variant_file(trial, variant, module, 0);
+            struct check_totals totals = {0};
+            TRY(check_module(path, target, &totals));
+            functions += totals.functions;
+            placed += totals.placed;
+        }
     }
     if (!placed || percent(placed, functions) < least_placed_percent)
         return error_hint(error_new("the linker put only %s of %s functions in order",

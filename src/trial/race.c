@@ -90,7 +90,8 @@ static struct error *take_sample(void *context, size_t side, struct sample *out)
     const struct variant *variant = race->sides[side];
     size_t round = race->trial->experiment.rounds;
     progress("timing %td variants: %zu round%s so far", arrlen(race->sides), round, plural(round));
-    TRY(run_tests(race, variant, layout_in_round(round, race->trial->plan->layouts), false, out),
+    TRY(run_tests(race, variant, layout_in_round(side, round, race->trial->plan->layouts), false,
+                  out),
         "%s %s", variant->toolchain->name, variant->name);
     return NULL;
 }
@@ -139,6 +140,12 @@ static struct error *time_all(struct race *race)
     return err;
 }
 
+static struct series series_of(const struct trial *trial, const struct variant *variant)
+{
+    return (struct series){variant->side,
+                           trial->experiment.sides[variant->side].values[trial->plan->metric]};
+}
+
 static struct contrast contrast_of(const struct trial *trial, const struct variant *variant,
                                    const struct variant *reference)
 {
@@ -146,8 +153,7 @@ static struct contrast contrast_of(const struct trial *trial, const struct varia
     enum metric metric = trial->plan->metric;
     struct contrast contrast = {
         experiment_estimate_over(experiment, variant->side, reference->side, metric),
-        luck_between(experiment->sides[reference->side].values[metric],
-                     experiment->sides[variant->side].values[metric], trial->plan->layouts),
+        luck_between(series_of(trial, reference), series_of(trial, variant), trial->plan->layouts),
     };
     enum verdict verdict = contrast.estimate.verdict;
     contrast.is_luck = (verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER) &&
