@@ -7,10 +7,11 @@ build_packages=(gcc libc6-dev cmake ninja-build pkg-config libdw-dev libelf-dev 
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 # Tests that need one of these are skipped without it.
 optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold musl-tools
-    graphviz protobuf-compiler valgrind)
+    graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev)
 lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev)
 clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
     libncurses-dev libz3-dev)
+dispatch_benchmark_packages=(make g++ clang-19 llvm-19 bolt-19 libclang-rt-19-dev)
 mupdf_benchmark_packages=(libmupdf-dev libmujs-dev libgumbo-dev libopenjp2-7-dev libjbig2dec0-dev
     libharfbuzz-dev libfreetype-dev libjpeg-dev)
 
