@@ -37,6 +37,20 @@ TEST(faults_come_from_the_programs_own_instructions)
                     "loads on_fault divides");
 }
 
+TEST(a_sigtrap_handler_survives_threads_that_block_it)
+{
+    must("gcc -O2 -pthread $PROGRAMS/sigtrap.c -o app");
+    record_unchanged("--mode branches --complete", "./app in-company");
+}
+
+TEST_EACH(a_program_that_rewrites_its_code_is_let_go, "calls", "branches --complete")
+{
+    must("gcc -O2 $PROGRAMS/rewrite.c -o app");
+    struct outcome outcome = sh("huddle record --mode $EACH ./app");
+    assert_string_equal(outcome.out, "1\n2\n3\n4\n");
+    assert_contains(outcome.err, "rewrites its code");
+}
+
 TEST(cramped_assembly_runs_as_it_does_natively)
 {
     must("gcc -O2 $PROGRAMS/cramped.c -o app");

@@ -55,7 +55,7 @@ TEST(functions_with_no_room_are_counted_all_the_same)
     must("gcc -O2 $PROGRAMS/cramped.c -o app");
     record_unchanged("--mode calls", "./app");
     assert_string_equal(
-        pairs_in_capture("^(main|tiny|.*_tail|.*loop.*|.*flags|own_.*|by_.*)$"),
+        pairs_in_capture("^(main|tiny|.*_tail|.*loop.*|(passes|takes)_flags|own_.*|by_.*)$"),
         "by_eviction tiny 1000\nby_island tiny 1000\nindirect_tail tiny 1000\n"
         "main by_eviction 1000\nmain by_island 1000\n"
         "main counted_loop 1000\nmain indirect_tail 1000\nmain loop_near_entry 1000\n"

@@ -95,6 +95,7 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(totals) struct totals totals = totals_of(&profile);
 
     job.profile = &profile;
+    job.prefers_samples = source == SOURCE_SAMPLES && profile.samples;
     job.totals = &totals;
     job.names = labels.names;
     job.most_pairs = job.most_pairs ? job.most_pairs : UINT64_MAX;

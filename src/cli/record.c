@@ -94,6 +94,8 @@ static struct error *run(struct invocation *invocation)
         return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
     if ((is_complete || burst) && mode != MODE_BRANCHES)
         return error_usage("--burst and --complete are for --mode branches");
+    if (is_complete && burst)
+        return error_usage("give --burst or --complete, not both");
     if (plan.rate != DEFAULT_RATE && mode != MODE_SAMPLES && mode != MODE_BRANCHES)
         return error_usage("--rate is for --mode samples and --mode branches");
     plan.prefers_hardware = mode == MODE_BRANCHES && !is_complete && !burst;

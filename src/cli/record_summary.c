@@ -13,7 +13,8 @@ static void warn_of_ending(const struct recording_plan *plan, const struct recor
     const struct catalog *catalog = plan->catalog;
     const struct selection *selection = catalog->selection;
     if (result->gave_way)
-        warn("the recording ended early: the program uses ptrace itself, or shuts tracers out");
+        warn("the recording ended early: the program uses ptrace itself, rewrites its code, or "
+             "shuts tracers out");
     else if (catalog->is_waiting && !selection->from)
         warn("the recording ended before its window opened, after %g s", plan->after);
     else if (catalog->is_waiting ||

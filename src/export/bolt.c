@@ -122,7 +122,7 @@ static void write_samples(struct writer *writer, uint8_t **out)
     for (ptrdiff_t i = 0; i < hmlen(writer->profile->branches); i++) {
         const struct branch_count *spot = &writer->profile->branches[i];
         const char *name = name_of(writer, spot->key.function);
-        if (name)
+        if (name && spot->key.kind == BRANCH_SAMPLE)
             write_line(out, "1 %s %x %" PRIu64, name, spot->key.from, spot->value);
     }
 }
@@ -136,7 +136,7 @@ static struct error *write_fdata(const struct export_job *job, uint8_t **out)
     if (!writer.names)
         return error_hint(error_new("%s is stripped", job->profile->modules[writer.module].path),
                           "BOLT needs its symbols; name the unstripped build with --binary");
-    if (profile_has_branches(job->profile))
+    if (profile_has_branches(job->profile) && !job->prefers_samples)
         write_branches(&writer, out);
     else
         write_samples(&writer, out);

@@ -12,6 +12,7 @@ struct export_job {
     const char *const *names; // a distinct label for each function
     const char *module;       // for a format that holds one: its name or path, or NULL
     const char *binary;       // where that module is now, or NULL
+    bool prefers_samples;     // to branches
     uint64_t most_pairs;      // for a format that has room for only so many
 };
 

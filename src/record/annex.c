@@ -2,16 +2,18 @@
 
 enum {
     CODE_PER_FUNCTION = 96,
-    CODE_SHARE = 8, // and that part of the module's own size
+    CODE_PER_GATE = 32, // of the module's, at the densest
+    GATE_SIZE = 16,
+    TAIL_CODE_PER_GATE = 4,
     LEAST_CODE = 1 << 14,
     NODES_PER_FUNCTION = 32,
     LEAST_NODES = 1 << 18,
     MOST_NODES = 1 << 25,
-    SPARE_NODES = 1 << 16, // for threads that pass the limit at once
-    SLOTS_PER_FUNCTION = 3,
+    SPARE_NODES = 1 << 16,  // for threads that pass the limit at once
+    FUNCTIONS_PER_SLOT = 2, // gates take most of the load
     LEAST_SLOTS = 1 << 15,
     MOST_SLOTS = 1 << 22,
-    SLOTS_PER_HEAD = 4,
+    SLOTS_PER_HEAD = 2,
 };
 
 static size_t slot_count(const struct count_table *table)
@@ -22,7 +24,7 @@ static size_t slot_count(const struct count_table *table)
 static struct annex sized_for(const struct module *module)
 {
     size_t functions = arrlenu(module->sites), slots = LEAST_SLOTS;
-    while (slots < functions * SLOTS_PER_FUNCTION && slots < MOST_SLOTS)
+    while (slots < functions / FUNCTIONS_PER_SLOT && slots < MOST_SLOTS)
         slots *= 2;
     size_t heads = slots / SLOTS_PER_HEAD;
     size_t nodes = MIN(LEAST_NODES + functions * NODES_PER_FUNCTION, MOST_NODES);
@@ -33,9 +35,12 @@ static struct annex sized_for(const struct module *module)
         .node_bytes = nodes * NODE_SIZE,
     };
     size_t chains_size = table.first_node + (nodes + SPARE_NODES) * NODE_SIZE;
+    size_t gates = 1 + module->binary->code_size / CODE_PER_GATE,
+           near_size = gates * sizeof(uint64_t);
     size_t code_size =
-        LEAST_CODE + functions * CODE_PER_FUNCTION + module->binary->code_size / CODE_SHARE;
-    return (struct annex){{code_size, slots * SLOT_SIZE + chains_size}, table};
+        LEAST_CODE + functions * CODE_PER_FUNCTION + gates * (GATE_SIZE + TAIL_CODE_PER_GATE);
+    return (struct annex){{code_size + near_size, slots * SLOT_SIZE + chains_size, near_size},
+                          table};
 }
 
 const char *annex_create(struct space *space, pid_t thread, const struct region *region,

@@ -12,6 +12,14 @@ const struct region *code_map_find(const struct region *map, uint64_t address)
     return NULL;
 }
 
+bool code_map_overlaps(const struct region *map, uint64_t start, uint64_t end)
+{
+    EACH (region, map)
+        if (region->start < end && start < region->end)
+            return true;
+    return false;
+}
+
 void code_map_remove(struct region **map, uint64_t start, uint64_t end)
 {
     for (size_t i = arrlenu(*map); i-- > 0;) {

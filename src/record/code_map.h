@@ -12,6 +12,7 @@ struct region {
 
 // A code map is an array of regions that do not overlap.
 const struct region *code_map_find(const struct region *map, uint64_t address); // or NULL
+bool code_map_overlaps(const struct region *map, uint64_t start, uint64_t end);
 void code_map_remove(struct region **map, uint64_t start, uint64_t end);
 struct region *code_map_copy(const struct region *map);
 

@@ -42,6 +42,7 @@ struct counter *counter_forked(struct counter *parent, struct space *child)
     EACH (patcher, parent->patchers) {
         const struct annex *annex = &(*patcher)->annex;
         uint8_t byte;
+        (*patcher)->has_copies = true;
         if (!annex->memory.code || (space_read(child, annex->memory.code_address, &byte, 1) &&
                                     space_read(child, annex->table.slots, &byte, 1)))
             arrput(counter->patchers, *patcher);
@@ -76,9 +77,19 @@ void counter_free(struct counter *counter)
 void counter_expect_company(struct counter *counter)
 {
     counter->family->has_company = true;
-    EACH (patcher, counter->family->patchers)
+    EACH (patcher, counter->family->patchers) {
         if ((*patcher)->annex.memory.code)
             routines_make_atomic((*patcher)->annex.memory.code);
+        gates_make_atomic(&(*patcher)->gates);
+    }
+}
+
+static struct patcher *patcher_of(const struct counter *counter, const struct region *region)
+{
+    EACH (patcher, region ? counter->patchers : NULL)
+        if ((*patcher)->module == region->module && (*patcher)->bias == region->bias)
+            return *patcher;
+    return NULL;
 }
 
 void counter_note_region(struct counter *counter, const struct region *region)
@@ -91,16 +102,11 @@ void counter_note_region(struct counter *counter, const struct region *region)
             break;
         }
     }
+    struct patcher *earlier = patcher_of(counter, region);
+    if (earlier)
+        patcher_note_reload(earlier);
     code_map_remove(&family->map, region->start, region->end);
     arrput(family->map, *region);
-}
-
-static struct patcher *patcher_of(const struct counter *counter, const struct region *region)
-{
-    EACH (patcher, region ? counter->patchers : NULL)
-        if ((*patcher)->module == region->module && (*patcher)->bias == region->bias)
-            return *patcher;
-    return NULL;
 }
 
 struct patcher *counter_patcher(struct counter *counter, struct space *space, pid_t thread,

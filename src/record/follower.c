@@ -106,16 +106,13 @@ static void give_up(struct follower *follower, struct module *module, const char
     catalog_note_uncounted(follower->notes->catalog, module, NULL, reason);
 }
 
-void follower_forget(struct follower *follower, uint64_t start, uint64_t end, bool is_rewritten)
+void follower_forget(struct follower *follower, uint64_t start, uint64_t end)
 {
     EACH (known, follower->routes) {
         struct route *route = &follower->table->routes[known->place];
         if (route->target >= start && route->target < end)
             route->target = forgotten_target;
     }
-    EACH (edge, is_rewritten ? follower->edges : NULL)
-        if (edge->start < end && edge->end > start && !follower->has_given_up)
-            give_up(follower, edge->module, "the program rewrote code that had been translated");
 }
 
 static struct code_cache *cache_for(struct follower *follower, struct thread *thread,
@@ -139,6 +136,7 @@ static struct code_cache *cache_for(struct follower *follower, struct thread *th
         give_up(follower, region->module, failure);
     if (failure)
         return cache;
+    shared_memory_keep_from_children(&cache->memory, &thread->process->space, thread->id);
     if (!follower->table) {
         follower->table = (struct trace_table *)cache->memory.table;
         follower->table->budget = follower->first_budget;
@@ -273,6 +271,12 @@ bool follower_take_trap(struct follower *follower, struct thread *thread, bool g
         add_route(follower, thread, &departure, translation);
     go_to(thread, translation);
     return true;
+}
+
+void follower_withdraw(struct follower *follower, struct thread *thread)
+{
+    EACH (cache, follower ? follower->caches : NULL)
+        shared_memory_unmap(&(*cache)->memory, &thread->process->space, thread->id);
 }
 
 static bool is_fault(int signal)

@@ -17,8 +17,8 @@ void follower_free(struct follower *follower); // NULL is fine; it gathers first
 // Starts a burst of that many branches, unless one is under way.
 void follower_grant(struct follower *follower, int64_t branches);
 void follower_expect_company(struct follower *follower);
-// Call before the code in a range is unmapped, or is made writable.
-void follower_forget(struct follower *follower, uint64_t start, uint64_t end, bool is_rewritten);
+// Call before the code in a range is unmapped.
+void follower_forget(struct follower *follower, uint64_t start, uint64_t end);
 // Brings the notes up to date.
 void follower_gather(struct follower *follower);
 
@@ -27,5 +27,7 @@ void follower_enter(struct follower *follower, struct thread *thread, uint64_t t
 // False if the breakpoint that it ran into is not in the cache.
 bool follower_take_trap(struct follower *follower, struct thread *thread, bool goes_on,
                         uint64_t time_ns);
+// Unmaps the caches, which no thread may be in. The follower may be NULL.
+void follower_withdraw(struct follower *follower, struct thread *thread);
 // Returns the signal to deliver now, for one that it stopped with, or for 0.
 int follower_leave(struct follower *follower, struct thread *thread, int signal);

@@ -33,6 +33,7 @@ struct instruction {
     uint64_t target;    // of a direct call, jump or branch; otherwise 0
     uint64_t reference; // what may be an address among its operands, or 0
     bool is_movable;
+    bool reads_flags, sets_flags; // any, and all, of those that a gate changes
     // Registers, from 1, or 0: one that another is added to, and one that holds the target.
     uint8_t sum_register, target_register;
     uint8_t operand_at, relative_at; // for the CPU's own file
@@ -71,6 +72,13 @@ void routines_make_atomic(uint8_t *routines);
 
 // A jump that can be aimed elsewhere while it is in use. Returns its address.
 uint64_t code_add_relay(struct code *code, uint64_t target);
+
+// A gate stands between one direct call and its target. Shut, it only jumps there. Open, it adds to
+// a counter of its own, changing the flags, and jumps elsewhere. Either can be done while it is
+// used.
+uint64_t code_add_gate(struct code *code, uint64_t target);
+void gate_open(uint8_t *gate, uint64_t address, uint64_t counter, uint64_t target, bool is_atomic);
+void gate_shut(uint8_t *gate, uint64_t address, uint64_t target);
 
 // For whole functions, translated to count their branches.
 struct trace_routines {

@@ -5,6 +5,8 @@
 static struct step *step_around(const struct listing *listing, uint64_t address)
 {
     struct step *steps = listing->steps;
+    if (address - listing->start >= arrlenu(listing->bytes))
+        return NULL;
     size_t after = LOWER_BOUND(i, arrlenu(steps), steps[i].instruction.address <= address);
     struct step *step = after ? &steps[after - 1] : NULL;
     return step && address - step->instruction.address < step->instruction.size ? step : NULL;
@@ -57,6 +59,16 @@ static bool refers_to_itself(const struct listing *listing)
         if (step->instruction.reference != listing->start &&
             listing_holds(listing, step->instruction.reference))
             return true;
+    return false;
+}
+
+bool listing_reads_flags_at(const struct listing *listing, const struct step *step)
+{
+    for (; step < listing->steps + arrlen(listing->steps); step++) {
+        const struct instruction *instruction = &step->instruction;
+        if (instruction->reads_flags || instruction->sets_flags || instruction->flow > FLOW_PADDING)
+            return instruction->reads_flags;
+    }
     return false;
 }
 

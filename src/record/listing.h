@@ -30,6 +30,8 @@ struct listing listing_of(uint8_t *bytes, size_t size, uint64_t start);
 void listing_cleanup(struct listing *listing);
 
 struct step *listing_step_at(const struct listing *listing, uint64_t address); // or NULL
+// Whether the code from a step on goes by flags that were set before it, as only assembly does.
+bool listing_reads_flags_at(const struct listing *listing, const struct step *step);
 bool listing_jumps_indirectly(const struct listing *listing);
 void listing_pin(struct listing *listing, uint64_t address);
 

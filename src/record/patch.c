@@ -27,6 +27,7 @@ static void add_probe(struct maker *maker, const struct step *tail_call)
     struct probe probe = {.function = maker->function};
     struct instruction jump = {0};
     if (tail_call) {
+        maker->patch->has_tail_calls = true;
         jump = tail_call->instruction;
         probe.offset = (uint32_t)(jump.address + jump.size - maker->listing->start);
         probe.target = jump.target;
@@ -118,6 +119,7 @@ bool patch_make(const struct listing *listing, uint32_t function, bool has_entry
     if (has_entry && !detours)
         return false;
     out->start = listing->start;
+    out->takes_flags = listing_reads_flags_at(listing, listing->steps);
     write_bytes(&out->patched, listing->bytes, arrlenu(listing->bytes));
     struct maker maker = {listing, function, has_entry, writer, out};
 

@@ -19,10 +19,11 @@ struct patch {
     uint64_t start;
     uint8_t *original, *patched; // arrays, up to the last byte that differs
     uint64_t entry;              // the stub for the entry, or 0
-    struct relocation *moved;    // array: each instruction in a detour, and its stand-in
-    struct relocation *traps;    // array: breakpoints, and the stubs that they lead to
-    struct relocation *islands;  // array: likewise
-    uint32_t *companions;        // array: functions that have to be patched along with it
+    bool has_tail_calls, takes_flags;
+    struct relocation *moved;   // array: each instruction in a detour, and its stand-in
+    struct relocation *traps;   // array: breakpoints, and the stubs that they lead to
+    struct relocation *islands; // array: likewise
+    uint32_t *companions;       // array: functions that have to be patched along with it
 };
 
 // Where stubs are going.

@@ -59,6 +59,7 @@ struct patcher *patcher_new(struct space *space, pid_t thread, const struct regi
     struct patcher *patcher = must_calloc(1, sizeof *patcher);
     *patcher = (struct patcher){.module = region->module, .bias = region->bias};
     patcher->failure = annex_create(space, thread, region, &patcher->annex);
+    patcher->gates.memory = &patcher->annex.memory;
     survey(patcher);
     return patcher;
 }
@@ -70,6 +71,7 @@ void patcher_free(struct patcher *patcher)
             patch_cleanup(patcher->patches[i].value);
         free(patcher->patches[i].value);
     }
+    gates_cleanup(&patcher->gates);
     annex_cleanup(&patcher->annex);
     hmfree(patcher->patches);
     hmfree(patcher->relays);
@@ -200,6 +202,23 @@ static void aim_steps(struct patcher *patcher, struct listing *listing, struct c
     }
 }
 
+static void add_gates(struct patcher *patcher, struct listing *listing, uint32_t caller,
+                      struct code *code)
+{
+    EACH (step, listing->steps) {
+        const struct instruction *call = &step->instruction;
+        if (call->flow != FLOW_CALL || !call->target || step->is_doubtful ||
+            listing_reads_flags_at(listing, step + 1))
+            continue;
+        const struct site *site = module_site_at(patcher->module, call->target - patcher->bias);
+        uint32_t offset = (uint32_t)(call->address + call->size - listing->start);
+        if (site)
+            step->destination =
+                gates_add(&patcher->gates, code, (struct gate){0, caller, site->function, offset},
+                          step->destination);
+    }
+}
+
 static struct patch *make_patch(struct patcher *patcher, struct space *space, uint32_t index)
 {
     CLEANUP(listing) struct listing listing = {0};
@@ -217,9 +236,12 @@ static struct patch *make_patch(struct patcher *patcher, struct space *space, ui
 
     struct stub_writer writer = annex_writer(&patcher->annex);
     aim_steps(patcher, &listing, &writer.code, &patch->companions);
+    add_gates(patcher, &listing, index, &writer.code);
     bool is_made = patch_make(&listing, index, !cold_part_stem(function), &writer, patch);
     if (!shared_memory_commit(&patcher->annex.memory, &writer.code))
         patcher->failure = "there was no room left for stubs";
+    else
+        gates_settle(&patcher->gates);
     if (is_made && !patcher->failure)
         return patch;
     patch_cleanup(patch);
@@ -257,6 +279,24 @@ static void write_all_but_entries(struct patcher *patcher, struct space *space, 
     }
 }
 
+// An open gate leads past the breakpoint. So in a copy that lacks the patch it would never be made,
+// which matters only if it holds more than the entry.
+static bool can_be_bypassed(const struct patcher *patcher, const struct patch *patch)
+{
+    return patch->entry && !patch->takes_flags &&
+           (!patcher->has_copies || (!patch->has_tail_calls && !patch->companions));
+}
+
+void patcher_note_reload(struct patcher *patcher)
+{
+    patcher->has_copies = true;
+    for (ptrdiff_t i = 0; i < hmlen(patcher->patches); i++) {
+        const struct patch *patch = patcher->patches[i].value;
+        if (patch && !can_be_bypassed(patcher, patch))
+            gates_shut(&patcher->gates, patcher->patches[i].key, patch->start);
+    }
+}
+
 // The breakpoint goes last, since it is all that keeps other threads out meanwhile.
 void patcher_apply(struct patcher *patcher, struct space *space, uint32_t function, bool is_alone)
 {
@@ -266,6 +306,8 @@ void patcher_apply(struct patcher *patcher, struct space *space, uint32_t functi
         write_all_but_entries(patcher, space, function);
     space_write(space, patch->start, patch->patched, at_once ? arrlenu(patch->patched) : 1);
 
+    if (can_be_bypassed(patcher, patch))
+        gates_open(&patcher->gates, function, relocated(patch->moved, patch->start));
     uint64_t relay = hmget(patcher->relays, patch->start);
     if (relay && patch->entry && !patcher->failure)
         patch_target(patcher->annex.memory.code + (relay - patcher->annex.memory.code_address),

@@ -3,12 +3,15 @@
 // A function's patch is made once, and written to each process of a family that calls it.
 #pragma once
 
-#include "record/annex.h"
+#include "record/gates.h"
 
 struct patcher {
     struct module *module;
     uint64_t bias;
     struct annex annex;
+    struct gates gates;
+    bool
+        has_copies; // of the module, in which a function may not be patched though it is in another
     const char *failure; // why there is no annex, or NULL
 
     struct patch_map {
@@ -35,6 +38,8 @@ const struct patch *patcher_prepare(struct patcher *patcher, struct space *space
                                     uint32_t function);
 // Writes a prepared patch over the function's breakpoint. Its companions keep theirs.
 void patcher_apply(struct patcher *patcher, struct space *space, uint32_t function, bool is_alone);
+// Call when the module is mapped afresh at the same address.
+void patcher_note_reload(struct patcher *patcher);
 // Puts the original code back. No thread may be running.
 void patcher_remove(const struct patcher *patcher, struct space *space);
 

@@ -64,6 +64,12 @@ static bool map_on_both_sides(struct shared_memory *memory, struct space *space,
                         ? code
                         : inject_mmap(space, thread, 0, memory->table_size, PROT_READ | PROT_WRITE,
                                       fd, memory->code_size);
+    if (table >= 0 && memory->near_size) {
+        uint64_t near = (uint64_t)code + memory->code_size - memory->near_size;
+        struct system_call protect = {SYS_mprotect,
+                                      {near, memory->near_size, PROT_READ | PROT_WRITE}};
+        table = inject_call(space, thread, protect) == 0 ? table : -EPERM;
+    }
     uint8_t *view =
         table < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, own, 0);
     if (view == MAP_FAILED)
@@ -84,6 +90,7 @@ const char *shared_memory_map(struct shared_memory *memory, struct space *space,
         return "the program had put itself in a sandbox";
 
     memory->code_size = roundup(memory->code_size, GRAIN);
+    memory->near_size = roundup(memory->near_size, GRAIN);
     memory->table_size = roundup(memory->table_size, GRAIN);
     char name[] = "huddle";
     struct system_call create = {SYS_memfd_create, {0, MFD_CLOEXEC}};
@@ -92,6 +99,30 @@ const char *shared_memory_map(struct shared_memory *memory, struct space *space,
     if (fd >= 0)
         inject_call(space, thread, (struct system_call){SYS_close, {fd}});
     return is_mapped ? NULL : "the program could not map memory for the counters";
+}
+
+static void call_on_both_parts(const struct shared_memory *memory, struct space *space,
+                               pid_t thread, long number, uint64_t argument)
+{
+    if (memory->code)
+        inject_call(
+            space, thread,
+            (struct system_call){number, {memory->code_address, memory->code_size, argument}});
+    if (memory->code && memory->table_size)
+        inject_call(
+            space, thread,
+            (struct system_call){number, {memory->table_address, memory->table_size, argument}});
+}
+
+void shared_memory_keep_from_children(const struct shared_memory *memory, struct space *space,
+                                      pid_t thread)
+{
+    call_on_both_parts(memory, space, thread, SYS_madvise, MADV_DONTFORK);
+}
+
+void shared_memory_unmap(const struct shared_memory *memory, struct space *space, pid_t thread)
+{
+    call_on_both_parts(memory, space, thread, SYS_munmap, 0);
 }
 
 void shared_memory_cleanup(struct shared_memory *memory)
@@ -108,7 +139,7 @@ struct code shared_memory_begin(const struct shared_memory *memory)
 bool shared_memory_commit(struct shared_memory *memory, struct code *code)
 {
     size_t size = arrlenu(code->bytes);
-    bool fits = size <= memory->code_size - memory->code_used;
+    bool fits = memory->code_used + size <= memory->code_size - memory->near_size;
     if (fits && size)
         memcpy(memory->code + memory->code_used, code->bytes, size);
     memory->code_used = fits ? memory->code_used + size : memory->code_size;

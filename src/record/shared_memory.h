@@ -9,7 +9,8 @@
 
 struct shared_memory {
     size_t code_size, table_size; // set these first; the table may be empty
-    uint8_t *code, *table;        // the tracer's views
+    size_t near_size;      // and this: how much of the end of the code is writable data instead
+    uint8_t *code, *table; // the tracer's views
     uint64_t code_address, table_address;
     size_t code_used;
 };
@@ -17,6 +18,9 @@ struct shared_memory {
 // Has a stopped thread map it, with the code near the region. Returns why it could not, or NULL.
 const char *shared_memory_map(struct shared_memory *memory, struct space *space, pid_t thread,
                               const struct region *region);
+void shared_memory_keep_from_children(const struct shared_memory *memory, struct space *space,
+                                      pid_t thread);
+void shared_memory_unmap(const struct shared_memory *memory, struct space *space, pid_t thread);
 void shared_memory_cleanup(struct shared_memory *memory);
 
 struct code shared_memory_begin(const struct shared_memory *memory);

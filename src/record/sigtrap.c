@@ -90,6 +90,23 @@ void sigtrap_note_step(struct process *process)
     process->trap_action_is_lost |= is_ignored(process);
 }
 
+bool sigtrap_handler_is_at_risk(struct crew *crew, const struct process *process)
+{
+    if (is_ignored(process) || process->trap_action.handler == (uintptr_t)SIG_DFL)
+        return false;
+    EACH_THREAD (thread, crew)
+        if (thread->process == process && thread->blocks_trap)
+            return process->thread_count > 1;
+    return false;
+}
+
+void sigtrap_secure_handler(struct thread *thread)
+{
+    thread->process->trap_action_is_lost |=
+        !(process_status_field(thread->id, "SigCgt", 16) & trap_bit);
+    sigtrap_restore_action(thread);
+}
+
 bool sigtrap_should_deliver(struct thread *thread, bool was_sent)
 {
     struct process *process = thread->process;

@@ -5,7 +5,7 @@
 // and puts them back after each such breakpoint.
 #pragma once
 
-#include "record/tracee.h"
+#include "record/crew.h"
 
 // Call at every stop after which the thread's mask may have changed.
 void sigtrap_read_mask(struct thread *thread);
@@ -21,6 +21,11 @@ void sigtrap_repair_after_breakpoint(struct thread *thread);
 void sigtrap_note_step(struct process *process); // which traps too, though never while blocked
 // Reinstates the action if it is lost. The thread must not be at the entry of a system call.
 void sigtrap_restore_action(struct thread *thread);
+
+// Whether another thread's breakpoint could take the program's handler away at any moment.
+bool sigtrap_handler_is_at_risk(struct crew *crew, const struct process *process);
+// With the other threads stopped: reinstates the handler if that has just happened.
+void sigtrap_secure_handler(struct thread *thread);
 
 // For a SIGTRAP that is the program's own: whether to deliver it.
 bool sigtrap_should_deliver(struct thread *thread, bool was_sent);

@@ -71,7 +71,20 @@ static void enter_timed_wait(struct thread *thread)
         thread->wait_deadline = deadline_after((int)thread->call.arguments[3] * 1e-3);
 }
 
-static enum call_need enter(struct thread *thread)
+// Stubs and the code cache hold copies, which would not follow the change.
+static bool rewrites_copied_code(const struct thread *thread, const struct catalog *catalog)
+{
+    const uint64_t *arguments = thread->call.arguments;
+    const struct process *process = thread->process;
+    const struct region *copied = catalog->profile && catalog->selection->mode == MODE_BRANCHES
+                                      ? process->map
+                                  : process->counter ? process->space.regions
+                                                     : NULL;
+    return thread->call.number == SYS_mprotect && (arguments[2] & PROT_WRITE) &&
+           code_map_overlaps(copied, arguments[0], arguments[0] + arguments[1]);
+}
+
+static enum call_need enter(struct thread *thread, const struct catalog *catalog)
 {
     long number = thread->call.number;
     if (is_timed_wait(&thread->call))
@@ -82,9 +95,8 @@ static enum call_need enter(struct thread *thread)
     // On the way in: afterwards another thread may already have mapped something new there.
     if (number == SYS_munmap)
         process_unmap(thread->process, thread->call.arguments[0], thread->call.arguments[1]);
-    if (number == SYS_mprotect && (thread->call.arguments[2] & PROT_WRITE))
-        process_make_writable(thread->process, thread->call.arguments[0],
-                              thread->call.arguments[1]);
+    if (catalog && rewrites_copied_code(thread, catalog))
+        return CALL_NEEDS_PROGRAM_FREE;
     if (number == SYS_ptrace || (thread_is_cloning(thread) && child_would_be_out_of_reach(thread)))
         return CALL_NEEDS_PROGRAM_FREE;
     if (number == SYS_execve && execs_privileged_program(thread))
@@ -137,7 +149,7 @@ enum call_need system_call_observe(struct thread *thread, struct catalog *catalo
     } else if (now.result == -ENOSYS) { // what the kernel puts there on the way in
         thread->in_call = true;
         thread->call = now;
-        return enter(thread);
+        return enter(thread, catalog);
     }
     return CALL_NEEDS_NOTHING;
 }

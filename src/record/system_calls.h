@@ -11,7 +11,7 @@ enum call_need {
     CALL_NEEDS_OWN_AFFINITY,          // it reads the thread's CPU mask, sets it, or hands it on
     CALL_NEEDS_OWN_AFFINITY_FOR_GOOD, // it opens a file that shows the mask
     CALL_NEEDS_THREAD_FREE,           // it starts a privileged program, which tracing would demote
-    CALL_NEEDS_PROGRAM_FREE, // it uses ptrace, or makes a child that the tracer could not serve
+    CALL_NEEDS_PROGRAM_FREE, // it uses ptrace, rewrites code, or makes an untraceable child
 };
 
 // Call at each system call stop. New modules are armed unless `catalog` is NULL.

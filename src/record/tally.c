@@ -129,6 +129,23 @@ static bool gather_node(struct tally *tally, const struct region *map,
     return true;
 }
 
+static void gather_gates(struct tally *tally, struct patcher *patcher)
+{
+    struct module *module = patcher->module;
+    for (struct gate *gate = patcher->gates.all;
+         gate && gate < patcher->gates.all + patcher->gates.settled; gate++) {
+        uint64_t count = gates_count(&patcher->gates, gate);
+        if (count <= gate->gathered)
+            continue;
+        struct edge edge = {
+            catalog_function(tally->catalog, module, &module->binary->functions[gate->caller]),
+            catalog_function(tally->catalog, module, &module->binary->functions[gate->callee]),
+            gate->offset};
+        add(tally, edge, (int64_t)(count - gate->gathered));
+        gate->gathered = count;
+    }
+}
+
 static void gather_from(struct tally *tally, struct patcher *patcher, const struct region *map,
                         bool tail_calls)
 {
@@ -141,6 +158,8 @@ static void gather_from(struct tally *tally, struct patcher *patcher, const stru
         if (news.count && gather_node(tally, map, patcher, news, tail_calls))
             patcher->gathered[i] += news.count;
     }
+    if (!tail_calls)
+        gather_gates(tally, patcher);
     if (annex_has_overflowed(&patcher->annex))
         catalog_note_uncounted(tally->catalog, patcher->module, NULL,
                                "the table of counts was full");

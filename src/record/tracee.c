@@ -45,25 +45,11 @@ void process_map(struct process *process, struct region *regions)
     arrfree(regions);
 }
 
-static bool process_has_code_in(const struct process *process, uint64_t start, uint64_t end)
-{
-    EACH (region, process->map)
-        if (region->start < end && start < region->end)
-            return true;
-    return false;
-}
-
-void process_make_writable(struct process *process, uint64_t start, uint64_t size)
-{
-    if (process->follower && process_has_code_in(process, start, start + size))
-        follower_forget(process->follower, start, start + size, true);
-}
-
 void process_unmap(struct process *process, uint64_t start, uint64_t size)
 {
     uint64_t end = start + roundup(size, (uint64_t)getpagesize());
-    if (process->follower && process_has_code_in(process, start, end))
-        follower_forget(process->follower, start, end, false);
+    if (process->follower && code_map_overlaps(process->map, start, end))
+        follower_forget(process->follower, start, end);
     code_map_remove(&process->map, start, end);
     code_map_remove(&process->space.regions, start, end);
 }

@@ -42,7 +42,6 @@ void process_free(struct process *process);
 // Takes in an array of new regions, and frees it.
 void process_map(struct process *process, struct region *regions);
 void process_unmap(struct process *process, uint64_t start, uint64_t size);
-void process_make_writable(struct process *process, uint64_t start, uint64_t size);
 // Takes all breakpoints and patches out. If there are patches, no thread may be running.
 void process_disarm(struct process *process);
 

@@ -190,8 +190,10 @@ static void on_pause(struct tracer *tracer, struct thread *thread, int signal)
         ptrace(PTRACE_CONT, thread->id, 0, 0);
     } else {
         follower_leave(thread->process->follower, thread, 0);
-        if (thread->process->thread_count == 1)
+        if (thread->process->thread_count == 1) {
+            follower_withdraw(thread->process->follower, thread);
             sigtrap_restore_action(thread);
+        }
         detach(tracer, thread);
     }
 }
@@ -233,7 +235,17 @@ static void on_signal(struct tracer *tracer, struct thread *thread, int signal)
         signal = on_trap(tracer, thread);
     else // a signal that the program ignores still wakes it when it is traced
         thread->is_restarting |= cpu_restart_interrupted_call(thread->id);
-    resume(tracer, thread, signal ? follower_leave(thread->process->follower, thread, signal) : 0);
+    signal = signal ? follower_leave(thread->process->follower, thread, signal) : 0;
+
+    bool is_at_risk =
+        signal == SIGTRAP && sigtrap_handler_is_at_risk(&tracer->crew, thread->process);
+    if (is_at_risk) {
+        crew_freeze(&tracer->crew, thread->process, thread->id);
+        sigtrap_secure_handler(thread);
+    }
+    resume(tracer, thread, signal);
+    if (is_at_risk) // the others stay stopped until this one is in its handler
+        crew_freeze(&tracer->crew, thread->process, 0);
 }
 
 static void dispatch(struct tracer *tracer, pid_t id, int status)

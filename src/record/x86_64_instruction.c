@@ -19,6 +19,8 @@ enum {
     RETURN = 0xc3,
     COUNTED_BRANCHES = 0xe0, // loop and jrcxz
     LOCK = 0xf0,
+    IDLE_PREFIX = 0x3e,
+    GATE_COUNT_SIZE = 8, // so that one aligned store replaces it
 };
 
 // Opcode 0xff does one of several things to its operand, by three bits of the ModRM byte.
@@ -102,6 +104,12 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
     *out = (struct instruction){address, bytes, decoded.length, flow_of(&decoded)};
     out->is_movable = is_movable(&decoded, out->flow);
     note_registers(&decoded, out);
+    const ZydisAccessedFlags *flags = decoded.cpu_flags;
+    const uint32_t changed = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF |
+                             ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
+    out->reads_flags = flags->tested & changed;
+    out->sets_flags =
+        !(changed & ~(flags->modified | flags->set_0 | flags->set_1 | flags->undefined));
     out->operand_at = decoded.raw.modrm.offset;
     uint64_t end = address + decoded.length;
     if (decoded.raw.imm[0].is_relative) {
@@ -266,6 +274,39 @@ void routines_make_atomic(uint8_t *routines)
     routines[count_lock_slot - count_routines] = LOCK;
     routines[count_lock_0 - count_routines] = LOCK;
     routines[count_lock_8 - count_routines] = LOCK;
+}
+
+uint64_t code_add_gate(struct code *code, uint64_t target)
+{
+    while (code_end(code) % GATE_COUNT_SIZE != 0)
+        arrput(code->bytes, NOP);
+    uint64_t gate = code_end(code);
+    code_add_jump(code, target);
+    write_uint(&code->bytes, 0, GATE_COUNT_SIZE);
+    return gate;
+}
+
+static void replace_gate_count(uint8_t *gate, const uint8_t bytes[GATE_COUNT_SIZE])
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    __atomic_store_n((uint64_t *)gate, word, __ATOMIC_RELEASE);
+}
+
+void gate_open(uint8_t *gate, uint64_t address, uint64_t counter, uint64_t target, bool is_atomic)
+{
+    patch_far_jump(gate + GATE_COUNT_SIZE, address + GATE_COUNT_SIZE, target);
+    uint8_t increment[GATE_COUNT_SIZE] = {is_atomic ? LOCK : IDLE_PREFIX, 0x48, 0xff, 0x05};
+    size_t opcode_end = GATE_COUNT_SIZE - FAR_JUMP_SIZE; // the distance stands as a jump's would
+    patch_target(increment + opcode_end, address + opcode_end, counter);
+    replace_gate_count(gate, increment);
+}
+
+void gate_shut(uint8_t *gate, uint64_t address, uint64_t target)
+{
+    uint8_t jump[GATE_COUNT_SIZE] = {0};
+    patch_far_jump(jump, address, target);
+    replace_gate_count(gate, jump);
 }
 
 struct trace_routines code_add_trace_routines(struct code *code, uint64_t table)

@@ -20,6 +20,11 @@ __asm__(
     "done passes_flags\n"
     "function takes_flags; setl %al; movzbl %al, %eax; add -8(%rsp), %eax; ret\n"
     "done takes_flags\n"
+    "function calls_with_flags; movq $5, -16(%rsp); cmp $3, %edi; call takes_flags; ret\n"
+    "done calls_with_flags\n"
+    "function keeps_flags; xor %eax, %eax; cmp $3, %edi; call quiet; setl %al; ret\n"
+    "done keeps_flags\n"
+    "function quiet; mov $1, %ecx; ret; done quiet\n"
     "function own_address; call 1f; 1: pop %rax; ret; done own_address\n"
     "function by_island; push %rax; call *%rdi; pop %rcx; ret; .fill 8, 1, 0x90\n"
     "done by_island\n"
@@ -30,6 +35,7 @@ void tiny(void), short_tail(void), odd_tail(int);
 void indirect_tail(void (*)(void)), stack_tail(void (*)(void)), by_island(void (*)(void));
 int by_eviction(void (*)(void)), loop_to_entry(int), loop_near_entry(int), counted_loop(int),
     passes_flags(int);
+int calls_with_flags(int), keeps_flags(int);
 char *own_address(void);
 
 int main(void)
@@ -44,6 +50,7 @@ int main(void)
         by_island(tiny);
         sum += by_eviction(tiny);
         sum += loop_to_entry(5) + loop_near_entry(9) + counted_loop(4) + passes_flags(i % 6);
+        sum += calls_with_flags(i % 6) + keeps_flags(i % 6);
         sum += own_address() - (char *)own_address;
     }
     printf("%ld\n", sum);

@@ -1,6 +1,7 @@
 // Sets SIGTRAP up in some way, calls a new function, and shows what is left of the set-up.
 #include "step.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -11,6 +12,25 @@ static void on_signal(int number)
 {
     (void)number;
     in_handler();
+}
+
+static void *spin_with_all_blocked(void *unused)
+{
+    sigset_t mask;
+    sigfillset(&mask);
+    pthread_sigmask(SIG_BLOCK, &mask, NULL);
+    for (;;)
+        getppid();
+    return unused;
+}
+
+static void trap_in_company(void)
+{
+    pthread_t thread;
+    for (int i = 0; i < 3; i++)
+        pthread_create(&thread, NULL, spin_with_all_blocked, NULL);
+    for (int i = 0; i < 500; i++)
+        __asm__ volatile("int3");
 }
 
 int main(int argc, char **argv)
@@ -29,6 +49,8 @@ int main(int argc, char **argv)
         raise(SIGUSR1);
 
     fresh();
+    if (SCENE("in-company"))
+        trap_in_company();
     if (SCENE("own-breakpoint"))
         __asm__ volatile("int3");
 
