@@ -172,6 +172,23 @@ TEST(a_loss_is_explained_and_the_recommended_flags_work)
     assert_contains(must("%s --budget 1ms --format markdown", trial), "| pgo-no-speculation |");
 }
 
+TEST(an_unrolled_call_is_one_site_and_new_input_is_trained_anew)
+{
+    put("app.c",
+        "#include <stdio.h>\n"
+        "static int a(int x) { return x + 1; } static int b(int x) { return x * 3; }\n"
+        "int (*table[])(int) = {a, a, a, b};\n"
+        "int main(void) { long n = 0, sum = 0; if (scanf(\"%ld\", &n) != 1) return 1;\n"
+        "for (long i = 0; i < n; i++) sum += table[i & 3](i); printf(\"%ld\\n\", sum); }\n");
+    const char *trial =
+        "huddle trial --build 'gcc -O2 app.c -o app' --compiler gcc --variant 'pgo' "
+        "--variant pgo-no-speculation --train './app < input' --budget 0.3 --explain";
+    put("input", "400000");
+    assert_contains(must("%s", trial), "fails on 25.0% of calls");
+    put("input", "800000");
+    assert_contains(sh("%s", trial).err, "starting afresh");
+}
+
 TEST(a_gain_that_one_layout_undoes_is_called_luck)
 {
     make_project("");

@@ -76,8 +76,16 @@ static void add_site(struct table *table, const struct guarded_site *site)
     table_text(table, "%s+0x%x", caller, site->offset);
     table_count(table, site->calls);
     table_empty(table);
-    table_text(table, "fails on %.1f%% of calls",
-               100 * (double)site->failures / (double)site->calls);
+    // Of a chain of guards, the first does no better than the busiest target's would.
+    uint64_t busiest = 0;
+    EACH (target, site->targets)
+        busiest = target->is_guarded ? MAX(busiest, target->calls) : busiest;
+    double all_fail = 100 * (double)site->failures / (double)site->calls;
+    if (busiest + site->failures == site->calls)
+        table_text(table, "fails on %.1f%% of calls", all_fail);
+    else
+        table_text(table, "all fail on %.1f%% of calls, the first on at least %.1f%%", all_fail,
+                   100 - 100 * (double)busiest / (double)site->calls);
     for (size_t i = 0; i < arrlenu(site->targets); i++) {
         const struct call_target *target = &site->targets[i];
         if (i >= MOST_TARGETS_SHOWN && !target->is_guarded)

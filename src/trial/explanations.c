@@ -19,11 +19,15 @@ static struct error *count_calls(const struct trial *trial, const struct variant
 static struct error *find_guards(const struct trial *trial, struct explanation *explanation)
 {
     const struct variant *variant = explanation->variant;
+    CLEANUP(profile) struct profile baseline = {0};
     CLEANUP(profile) struct profile plain = {0};
     CLEANUP(profile) struct profile speculated = {0};
-    TRY(count_calls(trial, explanation->twin ? explanation->twin : variant->baseline, &plain));
+    TRY(count_calls(trial, variant->baseline, &baseline));
+    if (explanation->twin)
+        TRY(count_calls(trial, explanation->twin, &plain));
     TRY(count_calls(trial, variant, &speculated));
-    explanation->sites = guards_find(&plain, &speculated);
+    explanation->sites =
+        guards_find(&baseline, explanation->twin ? &plain : &baseline, &speculated);
     return NULL;
 }
 

@@ -108,13 +108,24 @@ static bool have_same_targets(const struct guarded_site *a, const struct guarded
     return arrlen(a->targets) == arrlen(b->targets);
 }
 
-static struct guarded_site *without_copies(struct guarded_site *sites)
+static bool has_one_site(const struct guarded_site *sites, const char *function)
+{
+    size_t count = 0;
+    EACH (site, sites)
+        count += text_equal(site->function, function);
+    return count == 1;
+}
+
+// The copies of an unrolled call may each see other targets, but the ordinary build has only one.
+static struct guarded_site *without_copies(struct guarded_site *sites,
+                                           const struct guarded_site *ordinary)
 {
     struct guarded_site *kept = NULL;
     EACH (site, sites) {
         struct guarded_site *first = NULL;
+        bool is_one = has_one_site(ordinary, site->function);
         for (size_t i = arrlenu(kept); i-- > 0 && text_equal(kept[i].function, site->function);)
-            if (have_same_targets(&kept[i], site))
+            if (is_one || have_same_targets(&kept[i], site))
                 first = &kept[i];
         if (!first) {
             arrput(kept, *site);
@@ -139,9 +150,11 @@ static int busiest_site_first(const void *a, const void *b)
                    ((const struct guarded_site *)a)->calls);
 }
 
-struct guarded_site *guards_find(const struct profile *plain, const struct profile *speculated)
+struct guarded_site *guards_find(const struct profile *baseline, const struct profile *plain,
+                                 const struct profile *speculated)
 {
-    AUTO_ARRAY struct guarded_site *sites = without_copies(indirect_sites(plain));
+    CLEANUP(guarded_sites) struct guarded_site *ordinary = indirect_sites(baseline);
+    AUTO_ARRAY struct guarded_site *sites = without_copies(indirect_sites(plain), ordinary);
     CLEANUP(guarded_sites) struct guarded_site *remaining = indirect_sites(speculated);
     AUTO_MAP struct name_map *before = tally(sites);
     AUTO_MAP struct name_map *after = tally(remaining);

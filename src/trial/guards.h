@@ -13,7 +13,7 @@ struct call_target {
     bool is_guarded;
 };
 
-// Sites of one function that have the same targets, as after unrolling, count as one.
+// The copies of a site, as after unrolling, count as one.
 struct guarded_site {
     char *function;
     uint32_t offset;
@@ -21,6 +21,8 @@ struct guarded_site {
     struct call_target *targets; // array, the busiest first
 };
 
-// Both profiles have call counts. Returns an array, the busiest first.
-struct guarded_site *guards_find(const struct profile *plain, const struct profile *speculated);
+// The profiles have call counts; `plain` is as like `speculated` as can be, but for the guards.
+// Returns an array, the busiest first.
+struct guarded_site *guards_find(const struct profile *baseline, const struct profile *plain,
+                                 const struct profile *speculated);
 void guarded_sites_cleanup(struct guarded_site **sites);

@@ -6,12 +6,18 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "trial/variant.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <xxhash.h>
+
+enum {
+    LARGEST_HASHED_INPUT = 256 << 20,
+};
 
 struct error *store_open(struct trial *trial)
 {
@@ -36,6 +42,30 @@ struct error *store_open(struct trial *trial)
     return file_write(fingerprint, "", 0);
 }
 
+static bool is_module(const struct trial *trial, const char *path)
+{
+    EACH (module, trial->modules)
+        if (path_same_file(module->path, path))
+            return true;
+    return false;
+}
+
+// The files that a command names are likely to be its input. They go by their contents, as it may
+// write one anew each time.
+static void append_training(char **text, const struct trial *trial, const char *set,
+                            const char *command)
+{
+    text_append(text, "train %s=%s\n", set, command);
+    AUTO_STRINGS char **words = shell_split(command);
+    EACH (word, words) {
+        AUTO_ARRAY uint8_t *bytes = NULL;
+        if (path_is_file(*word) && !is_module(trial, *word) &&
+            succeeded(file_read(*word, LARGEST_HASHED_INPUT, &bytes)))
+            text_append(text, "input %s %016llx\n", *word,
+                        (unsigned long long)XXH3_64bits(bytes, arrlenu(bytes)));
+    }
+}
+
 static char *fingerprint_of(const struct trial *trial)
 {
     const struct trial_plan *plan = trial->plan;
@@ -44,7 +74,7 @@ static char *fingerprint_of(const struct trial *trial)
                              plan->build, prepare ? prepare : "", (size_t)plan->layouts);
     EACH (set, plan->sets)
         EACH (command, set->commands)
-            text_append(&text, "train %s=%s\n", set->name, *command);
+            append_training(&text, trial, set->name, *command);
     EACH (module, trial->modules)
         text_append(&text, "module %s %s\n", module->path, module->id.text);
     return text;
