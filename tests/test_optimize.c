@@ -17,8 +17,9 @@ static void make_large_project(const char *sections)
 
 static const char *optimize(const char *arguments)
 {
-    // A margin this wide keeps noise in the times from vetoing the result.
-    return must("huddle optimize --goal startup --margin 40 %s", arguments);
+    // A margin this wide keeps noise in the times from vetoing the result. It must stay below the
+    // gain in RSS, of which a sanitized huddle's own 11 MB hide a part.
+    return must("huddle optimize --goal startup --margin 25 %s", arguments);
 }
 
 TEST(a_gain_is_proven_kept_and_made_permanent_by_the_printed_lines)
