@@ -173,7 +173,7 @@ TEST_EACH(packed_relocations_are_offered_but_not_applied, "with an order", "with
     make_project_with_pointers(each_is("with an order") ? 4096 : 1,
                                "LDFLAGS = -pie\npackage: app\n\tgzip -1 < app > package\n"
                                "app: app.o\n");
-    const char *said = optimize("--margin 25 --build make -- ./app");
+    const char *said = optimize("--build make -- ./app");
     assert_contains(said, each_is("with an order") ? "Kept the relinked" : "No proven gain");
     assert_contains(said, "An offer, not applied: packed relocations");
     assert_contains(said, "glibc 2.36");
@@ -201,7 +201,7 @@ TEST(an_offer_that_breaks_the_build_costs_nothing)
 {
     make_project_with_pointers(4096, "app: app.o\n\tcc -pie app.o -o app\n"
                                      "\t! readelf -S app | grep -q relr || { rm app; false; }\n");
-    const char *said = optimize("--margin 25 --build make -- ./app");
+    const char *said = optimize("--build make -- ./app");
     assert_contains(said, "Kept the relinked");
     assert_contains(said, "Not measured: packed relocations");
     assert_adjacent(layout_of("app"), ordered);
@@ -231,7 +231,7 @@ TEST(of_orders_that_the_model_cannot_separate_the_one_that_is_kept_is_linked)
     must(
         "$PROGRAMS/generate 4096 | sed -E 's/^    (f[0-9]*[37]\\(\\);)/if (getenv(\"MORE\")) \\1/' "
         "| sed '1i #include <stdlib.h>' > app.c && make -s");
-    struct outcome outcome = sh("huddle optimize --goal startup --margin 40 --build make "
+    struct outcome outcome = sh("huddle optimize --goal startup --margin 25 --build make "
                                 "--train 'MORE=1 ./app' --train ./app --test 'MORE=1 ./app'");
     assert_contains(outcome.err, "timing the orders against each other");
     assert_contains(outcome.out, "Kept");
@@ -241,7 +241,7 @@ TEST(of_orders_that_the_model_cannot_separate_the_one_that_is_kept_is_linked)
 TEST_EACH(the_default_goal_counts_calls, "", "--ready listening", "--until serve")
 {
     make_large_project("-ffunction-sections");
-    struct outcome outcome = sh("huddle optimize --margin 40 --build make $EACH -- ./app %s",
+    struct outcome outcome = sh("huddle optimize --margin 25 --build make $EACH -- ./app %s",
                                 each_is("") ? "" : "serve");
     assert_contains(outcome.err, "recording call counts");
     assert_lacks(outcome.err, "without call counts");
