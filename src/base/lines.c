@@ -4,61 +4,20 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#include <iconv.h>
 #include <string.h>
 
 static const char utf8_mark[] = "\xef\xbb\xbf";
-
-// Without a mark, the zero half of a first ASCII character gives UTF-16 away.
-static const char *wide_encoding(const uint8_t *bytes, size_t size)
-{
-    if (size < 2)
-        return NULL;
-    if ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1]))
-        return "UTF-16LE";
-    if ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]))
-        return "UTF-16BE";
-    return NULL;
-}
-
-static bool convert_to_utf8(const char *encoding, uint8_t **bytes)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return false;
-    size_t left = arrlenu(*bytes), room = left / 2 * 3;
-    uint8_t *utf8 = NULL;
-    arrsetlen(utf8, room + 1);
-    char *in = (char *)*bytes, *out = (char *)utf8;
-    bool converted = iconv(converter, &in, &left, &out, &room) != (size_t)-1;
-    iconv_close(converter);
-    *out = '\0';
-    size_t size = (size_t)(out - (char *)utf8);
-    arrsetlen(utf8, size);
-    arrfree(*bytes);
-    *bytes = utf8;
-    return converted;
-}
-
-struct error *text_file_read(const char *path, size_t most_bytes, uint8_t **out)
-{
-    AUTO_ARRAY uint8_t *bytes = NULL;
-    TRY(file_read(path, most_bytes, &bytes));
-    const char *encoding = wide_encoding(bytes, arrlenu(bytes));
-    if ((encoding && !convert_to_utf8(encoding, &bytes)) || strlen((char *)bytes) != arrlenu(bytes))
-        return error_hint(error_new("%s is not a text file", path),
-                          "check that this is the file you meant");
-    if (text_starts_with((char *)bytes, utf8_mark))
-        memset(bytes, ' ', strlen(utf8_mark));
-    *out = TAKE(bytes);
-    return NULL;
-}
 
 // How many bytes of blank space end the text, or start it. Pasted text has no-break spaces, and
 // files joined end to end have byte order marks inside.
 static size_t blank_at(const char *start, const char *end, bool at_end)
 {
-    static const char *const blanks[] = {" ", "\t", "\v", "\f", "\x1a", "\xc2\xa0", utf8_mark};
+    if (start == end)
+        return 0;
+    unsigned char outermost = (unsigned char)(at_end ? end[-1] : *start);
+    if (outermost < 0x80)
+        return outermost == ' ' || (outermost < ' ' && strchr("\t\v\f\x1a", outermost));
+    static const char *const blanks[] = {"\xc2\xa0", utf8_mark};
     for (size_t i = 0; i < COUNT_OF(blanks); i++) {
         size_t size = strlen(blanks[i]);
         if ((size_t)(end - start) >= size && !memcmp(at_end ? end - size : start, blanks[i], size))
@@ -77,23 +36,108 @@ static char *trim(char *start, char *end)
     return start;
 }
 
+// Has the stream hold the next line and its end, which may be two bytes. Returns its length.
+static size_t hold_line(struct stream *stream)
+{
+    struct stream_buffer *ready = &stream->ready;
+    for (size_t length = 0;;) {
+        struct reader wanted = stream_peek(stream, length + 2);
+        if (!reader_left(&wanted))
+            return 0;
+        ready->bytes[ready->end] = '\0';
+        const char *start = (char *)ready->bytes + ready->at;
+        bool is_last = reader_left(&wanted) < length + 2;
+        length += strcspn(start + length, "\r\n");
+        if (is_last || length + 2 <= ready->end - ready->at || length > LINE_MOST_BYTES)
+            return length;
+    }
+}
+
+bool line_next(struct line_cursor *cursor)
+{
+    if (!cursor->line.number)
+        stream_decode_text(cursor->stream);
+    while (cursor->state == LINES_FINE) {
+        size_t length = hold_line(cursor->stream);
+        struct stream_buffer *ready = &cursor->stream->ready;
+        if (ready->at == ready->end)
+            return false;
+        char *start = (char *)ready->bytes + ready->at, *end = start + length;
+        bool is_unfinished = ready->at + length == ready->end;
+        cursor->line.number++;
+        if (length > LINE_MOST_BYTES || (!*end && !is_unfinished)) {
+            cursor->state = length > LINE_MOST_BYTES ? LINES_TOO_LONG : LINES_NOT_TEXT;
+            break;
+        }
+        ready->at += length + !is_unfinished + (end[0] == '\r' && end[1] == '\n');
+        cursor->line.is_unfinished = is_unfinished;
+        cursor->line.text = trim(start, end);
+        if (*cursor->line.text)
+            return true;
+    }
+    return false;
+}
+
+static struct error *not_text(const char *path)
+{
+    return error_hint(error_new("%s is not a text file", path),
+                      "check that this is the file you meant");
+}
+
+struct error *line_cursor_fault(const struct line_cursor *cursor)
+{
+    const char *path = cursor->stream->path;
+    TRY(stream_fault(cursor->stream));
+    if (cursor->state == LINES_TOO_LONG)
+        return error_hint(error_new("line %zu of %s is longer than the limit of %d MiB",
+                                    cursor->line.number, path, LINE_MOST_BYTES >> 20),
+                          "check that this is the file you meant");
+    return cursor->state == LINES_NOT_TEXT ? not_text(path) : NULL;
+}
+
+static struct error *load(const char *path, size_t most_bytes, struct stream *out)
+{
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    TRY(file_read(path, most_bytes, &bytes));
+    *out = stream_of_bytes(path, reader_over(bytes, arrlenu(bytes)));
+    return NULL;
+}
+
 struct error *lines_read(const char *path, size_t most_bytes, struct lines *out)
 {
-    TRY(text_file_read(path, most_bytes, &out->bytes));
-    char *at = (char *)out->bytes;
-    for (size_t number = 1; *at; number++) {
-        char *end = at + strcspn(at, "\r\n");
-        char *next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
-        struct line line = {.text = trim(at, end), .number = number};
-        if (*line.text)
-            arrput(out->items, line);
-        at = next;
-    }
-    return NULL;
+    CLEANUP(stream) struct stream stream = {0};
+    TRY(load(path, most_bytes, &stream));
+    struct line_cursor cursor = {&stream};
+    while (line_next(&cursor))
+        lines_add(out, cursor.line);
+    return line_cursor_fault(&cursor);
+}
+
+void lines_add(struct lines *lines, struct line line)
+{
+    line.text = arena_strdup(&lines->texts, line.text);
+    arrput(lines->items, line);
 }
 
 void lines_cleanup(struct lines *lines)
 {
     arrfree(lines->items);
-    arrfree(lines->bytes);
+    arena_cleanup(&lines->texts);
+}
+
+struct error *text_file_read(const char *path, size_t most_bytes, uint8_t **out)
+{
+    CLEANUP(stream) struct stream stream = {0};
+    TRY(load(path, most_bytes, &stream));
+    stream_decode_text(&stream);
+    struct reader text = stream_take(&stream, SIZE_MAX);
+    size_t size = reader_left(&text);
+    if (memchr(text.at, '\0', size))
+        return not_text(path);
+    write_bytes(out, text.at, size);
+    arrput(*out, '\0');
+    arrsetlen(*out, size);
+    if (text_starts_with((char *)*out, utf8_mark))
+        memset(*out, ' ', strlen(utf8_mark));
+    return NULL;
 }

@@ -26,7 +26,9 @@ enum {
     FUNCTION_ORDERABLE = 1,
     MODULE_FOREIGN = 1,
     MODULE_BUILDS_DIFFER = 2,
+    MODULE_UNNAMED = 4,
     RUN_SAMPLED = 1,
+    RUN_LISTED = 2,
 };
 
 // An index into an array of `count` items, or else the chunk is malformed.
@@ -63,7 +65,8 @@ static void write_module(uint8_t **file, const struct profile_module *module)
     write_varint(&chunk, module->code_size);
     write_varint(&chunk, module->function_count);
     write_varint(&chunk, (module->is_foreign ? MODULE_FOREIGN : 0) |
-                             (module->builds_differ ? MODULE_BUILDS_DIFFER : 0));
+                             (module->builds_differ ? MODULE_BUILDS_DIFFER : 0) |
+                             (module->is_unnamed ? MODULE_UNNAMED : 0));
     container_add(file, CHUNK_MODULE, chunk);
 }
 
@@ -76,6 +79,7 @@ static void read_module(struct profile *profile, struct reader *chunk)
     uint64_t flags = read_varint(chunk);
     module.is_foreign = flags & MODULE_FOREIGN;
     module.builds_differ = flags & MODULE_BUILDS_DIFFER;
+    module.is_unnamed = flags & MODULE_UNNAMED;
     if (!chunk->failed)
         profile_add_module(profile, &module);
 }
@@ -263,7 +267,7 @@ static void read_other_build(struct profile *profile, struct reader *chunk)
 static void write_run(uint8_t **chunk, const struct program_run *run)
 {
     write_varint(chunk, run->weight);
-    write_varint(chunk, run->is_sampled ? RUN_SAMPLED : 0);
+    write_varint(chunk, (run->is_sampled ? RUN_SAMPLED : 0) | (run->is_listed ? RUN_LISTED : 0));
     write_varint(chunk, arrlenu(run->functions));
     EACH (function, run->functions)
         write_varint(chunk, *function);
@@ -272,7 +276,9 @@ static void write_run(uint8_t **chunk, const struct program_run *run)
 static void read_run(struct profile *profile, struct reader *chunk)
 {
     struct program_run run = {.weight = read_varint(chunk)};
-    run.is_sampled = read_varint(chunk) & RUN_SAMPLED;
+    uint64_t flags = read_varint(chunk);
+    run.is_sampled = flags & RUN_SAMPLED;
+    run.is_listed = flags & RUN_LISTED;
     for (uint64_t left = read_varint(chunk); left > 0 && !chunk->failed; left--)
         arrput(run.functions, read_index(chunk, arrlenu(profile->functions)));
     if (chunk->failed)
@@ -366,8 +372,15 @@ static bool read_chunk(uint32_t type, struct reader *chunk, void *profile)
 
 struct error *capture_read(const char *path, struct profile *out)
 {
+    CLEANUP(stream) struct stream stream = {0};
+    TRY(stream_open(path, &stream));
+    return capture_read_stream(&stream, out);
+}
+
+struct error *capture_read_stream(struct stream *stream, struct profile *out)
+{
     struct error *flaw = NULL;
-    TRY(container_read(path, read_chunk, out, &flaw));
+    TRY(container_read(stream, read_chunk, out, &flaw));
     if (!flaw || profile_is_empty(out))
         return flaw;
     text_append(&flaw->message, "; using what it holds before that");

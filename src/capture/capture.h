@@ -1,6 +1,7 @@
 // capture.h: a profile as a .hud file.
 #pragma once
 
+#include "base/stream.h"
 #include "capture/profile.h"
 
 MUST_USE struct error *capture_write(const char *path, const struct profile *profile);
@@ -8,3 +9,4 @@ MUST_USE struct error *capture_write(const char *path, const struct profile *pro
 // A cut or damaged file gives what its whole chunks hold, with a warning; it is an error only if
 // that is nothing. `out` starts zeroed, and needs its cleanup either way.
 MUST_USE struct error *capture_read(const char *path, struct profile *out);
+MUST_USE struct error *capture_read_stream(struct stream *stream, struct profile *out);

@@ -1,7 +1,6 @@
 #include "capture/container.h"
 
 #include "base/array.h"
-#include "base/file.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -61,21 +60,26 @@ void container_end(uint8_t **file)
     container_add(file, CHUNK_END, NULL);
 }
 
-static struct error *read_file_header(int fd, const char *path)
+bool container_recognises(struct reader start)
 {
-    uint8_t header[FILE_HEADER_SIZE];
-    ssize_t size = fd_read(fd, header, sizeof header);
-    if (size < 0)
-        return error_errno("cannot read %s", path);
-    if (size == 0)
+    size_t size = MIN(reader_left(&start), sizeof magic);
+    return size > 0 && memcmp(start.at, magic, size) == 0;
+}
+
+static struct error *read_file_header(struct stream *stream)
+{
+    const char *path = stream->path;
+    struct reader fields = stream_take(stream, FILE_HEADER_SIZE);
+    TRY(stream_fault(stream));
+    if (!reader_left(&fields))
         return error_hint(error_new("%s is empty", path), "record it again");
-    if (memcmp(header, magic, MIN((size_t)size, sizeof magic)) != 0)
+    if (!container_recognises(fields))
         return error_hint(error_new("%s is not a huddle capture", path),
                           "make one with: huddle record -o FILE -- PROGRAM");
-    if (size < FILE_HEADER_SIZE)
+    if (reader_left(&fields) < FILE_HEADER_SIZE)
         return error_hint(error_new("%s is cut short", path), "copy or record it again");
 
-    struct reader fields = reader_over(header + sizeof magic, 4);
+    read_bytes(&fields, sizeof magic);
     uint64_t version = read_uint(&fields, 4);
     if (version > FORMAT_VERSION)
         return error_hint(error_new("%s has format version %" PRIu64 ", and this huddle reads "
@@ -87,63 +91,64 @@ static struct error *read_file_header(int fd, const char *path)
 
 struct chunk {
     uint32_t type;
-    uint8_t *stored, *unpacked; // arrays, reused from chunk to chunk
+    size_t stored_size;
+    uint8_t *unpacked; // array, reused from chunk to chunk
     struct reader payload;
 };
 
 static void chunk_cleanup(struct chunk *chunk)
 {
-    arrfree(chunk->stored);
     arrfree(chunk->unpacked);
 }
 
 // Returns what is wrong with the file here, or NULL.
-static const char *read_chunk(int fd, struct chunk *chunk)
+static const char *read_chunk(struct stream *stream, struct chunk *chunk)
 {
     uint8_t header[CHUNK_HEADER_SIZE];
-    if (fd_read(fd, header, sizeof header) != sizeof header)
+    struct reader fields = stream_take(stream, sizeof header);
+    if (reader_left(&fields) < sizeof header)
         return "cut short";
-    struct reader fields = reader_over(header, sizeof header);
+    memcpy(header, fields.at, sizeof header);
     chunk->type = (uint32_t)read_uint(&fields, 4);
     uint64_t encoding = read_uint(&fields, 4);
-    size_t stored_size = read_uint(&fields, 4);
+    size_t stored_size = chunk->stored_size = read_uint(&fields, 4);
     size_t size = read_uint(&fields, 4);
+    uint64_t expected = read_uint(&fields, 4);
     if (size > CHUNK_MOST_BYTES || stored_size > size || size > stored_size * MOST_COMPRESSION)
         return "damaged";
 
-    arrsetlen(chunk->stored, stored_size);
-    if (fd_read(fd, chunk->stored, stored_size) != (ssize_t)stored_size)
+    chunk->payload = stream_take(stream, stored_size);
+    const uint8_t *stored = chunk->payload.at;
+    if (reader_left(&chunk->payload) < stored_size)
         return "cut short";
-    if (read_uint(&fields, 4) != checksum(header, chunk->stored, stored_size))
+    if (checksum(header, stored, stored_size) != expected)
         return "damaged";
-    chunk->payload = reader_over(chunk->stored, stored_size);
     if (encoding == ENCODING_RAW)
         return NULL;
 
     arrsetlen(chunk->unpacked, size);
     if (encoding != ENCODING_ZSTD ||
-        ZSTD_decompress(chunk->unpacked, size, chunk->stored, stored_size) != size)
+        ZSTD_decompress(chunk->unpacked, size, stored, stored_size) != size)
         return "damaged";
     chunk->payload = reader_over(chunk->unpacked, size);
     return NULL;
 }
 
-struct error *container_read(const char *path, chunk_visitor *visit, void *context,
+struct error *container_read(struct stream *stream, chunk_visitor *visit, void *context,
                              struct error **flaw)
 {
-    AUTO_CLOSE int fd = -1;
-    TRY(file_open(path, &fd));
-    TRY(read_file_header(fd, path));
+    TRY(read_file_header(stream));
 
     CLEANUP(chunk) struct chunk chunk = {0};
     for (uint64_t offset = FILE_HEADER_SIZE; chunk.type != CHUNK_END;
-         offset += CHUNK_HEADER_SIZE + arrlenu(chunk.stored)) {
-        const char *fault = read_chunk(fd, &chunk);
+         offset += CHUNK_HEADER_SIZE + chunk.stored_size) {
+        const char *fault = read_chunk(stream, &chunk);
         if (!fault && !visit(chunk.type, &chunk.payload, context))
             fault = "damaged";
         if (fault) {
-            *flaw = error_hint(error_new("%s is %s after byte %" PRIu64, path, fault, offset),
-                               "copy or record it again");
+            *flaw =
+                error_hint(error_new("%s is %s after byte %" PRIu64, stream->path, fault, offset),
+                           "copy or record it again");
             break;
         }
     }

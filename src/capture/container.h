@@ -1,8 +1,7 @@
 // container.h: the .hud file as a sequence of chunks. docs/capture-format.md has the layout.
 #pragma once
 
-#include "base/bytes.h"
-#include "base/error.h"
+#include "base/stream.h"
 
 #define CHUNK_TYPE(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
 
@@ -15,10 +14,13 @@ void container_begin(uint8_t **file);
 void container_add(uint8_t **file, uint32_t type, const uint8_t *payload_array);
 void container_end(uint8_t **file);
 
+// Whether a file that starts so is a container, or what is left of one.
+bool container_recognises(struct reader start);
+
 // Returns false if the payload is malformed.
 typedef bool chunk_visitor(uint32_t type, struct reader *payload, void *context);
 
 // Streams the chunks to `visit`. If the file is cut or damaged part of the way, that is no error:
 // the whole chunks before the fault are visited, and `flaw` says what happened.
-MUST_USE struct error *container_read(const char *path, chunk_visitor *visit, void *context,
+MUST_USE struct error *container_read(struct stream *stream, chunk_visitor *visit, void *context,
                                       struct error **flaw);

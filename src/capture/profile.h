@@ -12,6 +12,7 @@ struct profile_module {
     uint64_t function_count; // including those that never ran
     bool is_foreign;         // seen only as a caller or in samples, and not the user's to order
     bool builds_differ;      // merged by name: addresses and sizes may be of any of its builds
+    bool is_unnamed;         // of a profile that names no modules: the path is only a label
 };
 
 // Another path or build id that a merged module was recorded with.
@@ -23,6 +24,8 @@ struct other_build {
 
 // Code that has no symbol is one function of size 0 for each module, named like "[libc.so.6]".
 // Outside any file, that module's path is "[unknown]".
+//
+// Other tools' profiles know functions by name only. Those are orderable and have size 0.
 struct profile_function {
     uint32_t module;
     struct function symbol;
@@ -101,6 +104,7 @@ struct program_run {
     uint32_t *functions; // array, in order of first call, no function twice
     uint64_t weight;     // in calls: see profile_weight()
     bool is_sampled;     // so it has only what samples caught, in the order that they did
+    bool is_listed;      // imported as a list of names
 };
 
 // A zeroed struct is an empty profile.

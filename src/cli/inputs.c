@@ -19,6 +19,7 @@ void input_options_cleanup(struct input_options *options)
 {
     arrfree(options->weights);
     arrfree(options->symbols);
+    arrfree(options->binaries);
 }
 
 // Reads up to the end of `text`, or to the separator, which it steps over.

@@ -5,7 +5,7 @@
 
 // Zero it, and let options_parse() fill it.
 struct input_options {
-    char **weights, **symbols; // arrays
+    char **weights, **symbols, **binaries; // arrays
     bool normalize;
 };
 void input_options_cleanup(struct input_options *options);

@@ -91,14 +91,14 @@ static struct error *run(struct invocation *invocation)
     const char *folder = ".";
     int goal = GOAL_BOTH, algorithm = ALGORITHM_AUTO, linker_choice = 0;
     bool no_predict = false;
-    AUTO_ARRAY char **binaries = NULL;
     CLEANUP(input_options) struct input_options inputs = {0};
     const struct option_spec specs[] = {
         {"output", "DIR", "where the order files go (default: this folder)", 'o', .text = &folder},
         OPTION_GOAL(&goal),
         {"linker", "L", "also write the form for gold or ld (default: lld)",
          .choice = &linker_choice, .choices = linker_names},
-        {"binary", "FILE", "order this build, which may be newer (repeatable)", .list = &binaries},
+        {"binary", "FILE", "order this build, which may be newer (repeatable)",
+         .list = &inputs.binaries},
         OPTIONS_FOR_INPUTS(&inputs),
         {"no-predict", NULL, "list only functions that ran", .flag = &no_predict},
         {"algorithm", "A", "first-call, balanced, groups, c3, cdsort or blend (default: auto)",
@@ -119,9 +119,9 @@ static struct error *run(struct invocation *invocation)
             error_new("these captures have no call counts, so the order is as for start-up"),
             "record with --mode calls or --mode samples"));
     CLEANUP(plan) struct planned_module *plan = NULL;
-    TRY(plan_make(
-        &(struct plan_inputs){&profile, binaries, inputs.symbols, goal, algorithm, no_predict},
-        &plan));
+    TRY(plan_make(&(struct plan_inputs){&profile, inputs.binaries, inputs.symbols, goal, algorithm,
+                                        no_predict},
+                  &plan));
 
     const struct linker *linker = linker_named(linker_names[linker_choice]);
     TRY(plan_write(plan, linker, folder));

@@ -186,6 +186,14 @@ const struct function *binary_function_at(const struct binary *binary, uint64_t 
     return at < arrlenu(functions) && functions[at].start == start ? &functions[at] : NULL;
 }
 
+const struct function *binary_function_holding(const struct binary *binary, uint64_t address)
+{
+    const struct function *functions = binary->functions;
+    size_t after = LOWER_BOUND(i, arrlenu(functions), functions[i].start <= address);
+    const struct function *last = after ? &functions[after - 1] : NULL;
+    return last && address - last->start < last->size ? last : NULL;
+}
+
 bool function_is_startup_glue(const struct function *function)
 {
     for (uint32_t i = 0; i < function->name_count; i++)

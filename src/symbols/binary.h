@@ -36,5 +36,8 @@ MUST_USE struct error *binary_need_symbols(const struct binary *binary);
 // The function that starts exactly there, or NULL.
 const struct function *binary_function_at(const struct binary *binary, uint64_t start);
 
+// The function that has this address in it, or NULL.
+const struct function *binary_function_holding(const struct binary *binary, uint64_t address);
+
 // Whether it is the toolchain's start-up glue, which comes in objects that users do not compile.
 bool function_is_startup_glue(const struct function *function);

@@ -1,0 +1,146 @@
+#include "base/stream.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+enum {
+    BLOCK_SIZE = 64 * 1024
+};
+
+static size_t held(const struct stream_buffer *buffer)
+{
+    return buffer->end - buffer->at;
+}
+
+static void make_room(struct stream_buffer *buffer, size_t room)
+{
+    if (buffer->at > 0)
+        memmove(buffer->bytes, buffer->bytes + buffer->at, held(buffer));
+    buffer->end -= buffer->at;
+    buffer->at = 0;
+    if (buffer->end + room < buffer->capacity)
+        return;
+    buffer->capacity = MAX(buffer->end + room + 1, buffer->capacity + buffer->capacity / 2);
+    buffer->bytes = must_realloc(buffer->bytes, buffer->capacity);
+}
+
+static void read_block(struct stream *stream, struct stream_buffer *buffer)
+{
+    make_room(buffer, BLOCK_SIZE);
+    ssize_t size = fd_read(stream->fd, buffer->bytes + buffer->end, BLOCK_SIZE);
+    stream->read_errno = size < 0 ? errno : 0;
+    stream->is_drained = size < BLOCK_SIZE;
+    buffer->end += (size_t)MAX(size, 0);
+}
+
+// Half a character waits for the next block. An invalid one becomes a NUL, which no text has.
+static void decode_block(struct stream *stream)
+{
+    struct stream_buffer *from = &stream->undecoded, *to = &stream->ready;
+    size_t left = held(from), room = left / 2 * 3 + 1;
+    make_room(to, room);
+    char *in = (char *)from->bytes + from->at, *out = (char *)to->bytes + to->end;
+    if (iconv(stream->decoder, &in, &left, &out, &room) == (size_t)-1 && errno == EILSEQ) {
+        *out++ = '\0';
+        stream->is_drained = true;
+    }
+    from->at = from->end - left;
+    to->end = (size_t)((uint8_t *)out - to->bytes);
+}
+
+struct error *stream_open(const char *path, struct stream *out)
+{
+    if (text_equal(path, "-"))
+        out->fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    else
+        TRY(file_open(path, &out->fd));
+    out->path = path;
+    out->is_open = true;
+    return NULL;
+}
+
+struct stream stream_of_bytes(const char *path, struct reader bytes)
+{
+    struct stream stream = {path};
+    make_room(&stream.ready, reader_left(&bytes));
+    stream.ready.end = reader_left(&bytes);
+    if (stream.ready.end)
+        memcpy(stream.ready.bytes, bytes.at, stream.ready.end);
+    return stream;
+}
+
+void stream_cleanup(struct stream *stream)
+{
+    if (stream->is_open)
+        close(stream->fd);
+    if (stream->decoder)
+        iconv_close(stream->decoder);
+    free(stream->ready.bytes);
+    free(stream->undecoded.bytes);
+    *stream = (struct stream){0};
+}
+
+struct reader stream_peek(struct stream *stream, size_t size)
+{
+    struct stream_buffer *ready = &stream->ready;
+    while (held(ready) < size && stream->is_open && !stream->is_drained) {
+        read_block(stream, stream->decoder ? &stream->undecoded : ready);
+        if (stream->decoder)
+            decode_block(stream);
+    }
+    return reader_over(ready->bytes ? ready->bytes + ready->at : NULL, MIN(size, held(ready)));
+}
+
+struct reader stream_take(struct stream *stream, size_t size)
+{
+    struct reader bytes = stream_peek(stream, size);
+    stream->ready.at += reader_left(&bytes);
+    return bytes;
+}
+
+bool stream_seek(struct stream *stream, uint64_t offset)
+{
+    if (!stream->is_open || offset > INT64_MAX || lseek(stream->fd, (off_t)offset, SEEK_SET) < 0)
+        return false;
+    stream->ready.at = stream->ready.end = 0;
+    stream->is_drained = false;
+    return true;
+}
+
+// Without a mark, the zero half of a first ASCII character gives UTF-16 away.
+static const char *wide_encoding(struct reader start)
+{
+    const uint8_t *bytes = read_bytes(&start, 2);
+    if (!bytes)
+        return NULL;
+    if ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1]))
+        return "UTF-16LE";
+    if ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]))
+        return "UTF-16BE";
+    return NULL;
+}
+
+void stream_decode_text(struct stream *stream)
+{
+    const char *encoding = stream->decoder ? NULL : wide_encoding(stream_peek(stream, 2));
+    if (!encoding)
+        return;
+    iconv_t decoder = iconv_open("UTF-8", encoding);
+    if ((intptr_t)decoder == -1)
+        return;
+    stream->decoder = decoder;
+    stream->undecoded = stream->ready;
+    stream->ready = (struct stream_buffer){0};
+    decode_block(stream);
+}
+
+struct error *stream_fault(const struct stream *stream)
+{
+    errno = stream->read_errno;
+    return errno ? error_errno("cannot read %s", stream->path) : NULL;
+}
