@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "symbols/debug_file.h"
+#include "symbols/host_path.h"
 
 struct name_source {
     char *file_name;
@@ -16,21 +17,22 @@ struct error *recorded_binary_load(const struct profile_module *module, char *co
 {
     AUTO_FREE char *other_build = NULL;
     AUTO_FREE char *found = debug_file_by_id(module->path, &module->id, places, &other_build);
-    struct build_id present = build_id_of_file(module->path);
+    AUTO_FREE char *path = host_path(module->path);
+    struct build_id present = build_id_of_file(path);
     if (build_id_equal(&present, &module->id)) {
-        TRY(binary_load(module->path, places, out));
+        TRY(binary_load(path, places, out));
         if ((*out)->has_symbols && (!other_build || found || !build_id_is_note(&module->id)))
             return NULL;
         binary_free(TAKE(*out));
     }
     if (found)
-        return binary_load(found, NULL, out);
-    if (other_build)
-        return error_hint(
-            error_new("%s is not the build of %s that was recorded (build id %s)", other_build,
-                      path_name(module->path), module->id.text),
-            "--symbols must match the recording; to order a newer build, use --binary");
-    return NULL;
+        return binary_load_slice(found, module->id.text, places, out);
+    if (!other_build)
+        return NULL;
+    AUTO_FREE char *mismatch = build_id_mismatch(other_build, &module->id);
+    return error_hint(error_new("%s is not the build of %s that was recorded: %s", other_build,
+                                windows_path_name(module->path), mismatch),
+                      "--symbols must match the recording; to order a newer build, use --binary");
 }
 
 static struct name_source *source_named(struct namer *namer, const char *file_name)

@@ -2,6 +2,8 @@
 //
 // Addresses are link-time values. Names that share an address count as one function, because a
 // linker moves them together. A loaded binary keeps no file open and never changes.
+//
+// On Windows, addresses are RVAs, and names are as /ORDER takes them: without x86's underscore.
 #pragma once
 
 #include "base/error.h"
@@ -13,11 +15,19 @@ struct function {
     const char **names; // as the linker knows them, the best first; none in stripped code
     uint32_t name_count;
     bool is_orderable;  // in .text, rather than in .init or a section of the user's own
-    const char *source; // the source file of a static function, or NULL
+    const char *source; // the source or object file of a static function, or NULL
+};
+
+enum platform {
+    PLATFORM_ELF,
+    PLATFORM_WINDOWS,
+    PLATFORM_APPLE,
 };
 
 struct binary {
     const char *path;
+    enum platform platform;
+    bool is_x86_windows; // whose objects have an underscore before C names
     struct build_id id;
     bool has_symbols; // otherwise only exported functions have names
     uint64_t code_size;
@@ -26,7 +36,11 @@ struct binary {
 };
 
 // Symbols come from the file itself, or else from its debug file: see debug_file.h for `places`.
+// The format is told by content. A PDB or a /MAP file stands in for its binary.
 MUST_USE struct error *binary_load(const char *path, char *const *places, struct binary **out);
+// Of a file with several architectures, the one that has this name or build id.
+MUST_USE struct error *binary_load_slice(const char *path, const char *slice, char *const *places,
+                                         struct binary **out);
 void binary_free(struct binary *binary); // NULL is fine
 DEFINE_CLEANUP(binary, binary_free)
 

@@ -3,11 +3,14 @@
 #include "base/array.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "symbols/windows_search.h"
 
 #include <elfutils/libdwelf.h>
 #include <zlib.h>
 
 static const char system_debug_folder[] = "/usr/lib/debug";
+
+static char **capture_folders; // array
 
 struct search {
     const char *path;
@@ -92,11 +95,39 @@ char *debug_file_for(const char *path, const struct elf_file *module, char *cons
     return search.found;
 }
 
+// The binary is better than its PDB alone, as it leads to the map too and shows any thunks.
+static char *windows_file_by_id(const struct windows_module *module, char **other_build)
+{
+    AUTO_FREE char *other_binary = NULL;
+    char *found =
+        windows_find_binary(module, &other_binary) ?: windows_find_pdb(module, other_build);
+    if (!*other_build)
+        *other_build = TAKE(other_binary);
+    return found;
+}
+
 char *debug_file_by_id(const char *path, const struct build_id *id, char *const *places,
                        char **other_build)
 {
+    *other_build = NULL;
+    if (build_id_is_windows(id))
+        return windows_file_by_id(&(struct windows_module){path, NULL, *id, places}, other_build);
     struct search search = {.path = path, .id = *id};
     look_in_places(&search, places);
-    *other_build = search.other_build;
+    *other_build = TAKE(search.other_build);
+    EACH (folder, capture_folders)
+        look_in(&search, *folder);
+    free(search.other_build); // the user did not point at it
     return search.found;
+}
+
+void debug_file_look_beside(const char *capture_path)
+{
+    AUTO_FREE char *folder = path_folder(capture_path);
+    strings_add_once(&capture_folders, folder);
+}
+
+char *const *debug_file_capture_folders(void)
+{
+    return capture_folders;
 }

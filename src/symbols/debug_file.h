@@ -8,7 +8,12 @@
 
 // For a module at hand: by build id, by debug link, or by name.
 char *debug_file_for(const char *path, const struct elf_file *module, char *const *places);
-// For a module known only from a capture. `other_build` gets a file that has the module's name
+// For a module known only from a capture. It may find a PE file whose symbols lie elsewhere in
+// `places`. `other_build` gets a file that has the module's name
 // but belongs to another build, if there is one.
 char *debug_file_by_id(const char *path, const struct build_id *id, char *const *places,
                        char **other_build);
+
+// From now on, a module's files are also looked for by name in the folder of this capture.
+void debug_file_look_beside(const char *capture_path);
+char *const *debug_file_capture_folders(void); // an array

@@ -74,12 +74,6 @@ struct build_id elf_file_build_id(const struct elf_file *file)
     return hash ? build_id_of_code(hash) : (struct build_id){0};
 }
 
-struct build_id build_id_of_file(const char *path)
-{
-    CLEANUP(elf_file) struct elf_file file = {0};
-    return succeeded(elf_file_open(path, &file)) ? elf_file_build_id(&file) : (struct build_id){0};
-}
-
 const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uint64_t size)
 {
     size_t file_size = 0;

@@ -17,8 +17,6 @@ MUST_USE struct error *elf_file_open(const char *path, struct elf_file *out);
 void elf_file_cleanup(struct elf_file *file);
 
 struct build_id elf_file_build_id(const struct elf_file *file);
-// The id of the module at `path`; unknown if there is none.
-struct build_id build_id_of_file(const char *path);
 
 // The file's bytes at a link-time address, or NULL if it has none there.
 const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uint64_t size);

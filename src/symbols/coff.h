@@ -1,0 +1,31 @@
+// coff.h: what PE files, PDBs and /MAP files have in common.
+#pragma once
+
+#include "base/bytes.h"
+#include "symbols/label_set.h"
+
+enum {
+    COFF_X86 = 0x14c,
+    COFF_X64 = 0x8664,
+    COFF_ARM64 = 0xaa64,
+    COFF_EXECUTABLE = 0x20000000, // among a section's flags
+    COFF_SECTION_BYTES = 40,
+};
+
+struct coff_section {
+    char name[9];
+    uint32_t address, size, file_offset, file_size, flags;
+};
+
+struct coff_section *coff_sections(struct reader table); // an array
+// Symbols give a section, from 1, and an offset. Returns the RVA, or 0 unless that is code.
+uint64_t coff_code_address(const struct coff_section *sections, uint64_t number, uint64_t offset);
+void coff_add_sections(const struct coff_section *sections, struct label_set *labels);
+
+// A PDB has only the source's name for a static C++ function. This ending marks such a name.
+#define SOURCE_NAME_ENDING "(...)"
+
+// labels_to_functions(), with only the labels that start a function, and only their best names.
+void coff_labels_to_functions(struct label_set *labels, bool is_x86, struct binary *binary);
+
+MUST_USE struct error *coff_incremental_error(const char *path, const char *evidence);

@@ -1,0 +1,12 @@
+// host_path.h: where on this machine is a file that Windows named? The caller frees the answer.
+#pragma once
+
+// Maps backslashes, WSL's drives and shares, and Wine's drives, in any case. A path that exists, or
+// that leads nowhere either way, comes back as it is.
+char *host_path(const char *path);
+
+// What `folder` has under a relative path, in any case; or NULL.
+char *path_in_any_case(const char *folder, const char *relative);
+
+// The last component, after either kind of slash. Borrowed.
+const char *windows_path_name(const char *path);

@@ -1,0 +1,105 @@
+#include "symbols/label_set.h"
+
+#include "base/array.h"
+#include "base/text.h"
+
+#include <limits.h>
+#include <string.h>
+
+void label_set_cleanup(struct label_set *labels)
+{
+    arrfree(labels->items);
+    arrfree(labels->sections);
+    arrfree(labels->limits);
+}
+
+static int name_rank(const struct label *label)
+{
+    return label->name ? (int)label->rank : INT_MAX;
+}
+
+static int by_start_then_best_name(const void *left, const void *right)
+{
+    const struct label *a = left, *b = right;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    if (name_rank(a) != name_rank(b) || !a->name)
+        return COMPARE(name_rank(a), name_rank(b));
+    return strcmp(a->name, b->name);
+}
+
+void labels_sort(struct label_set *labels)
+{
+    SORT(labels->items, by_start_then_best_name);
+}
+
+bool labels_have_names(const struct label_set *labels)
+{
+    EACH (label, labels->items)
+        if (label->name)
+            return true;
+    return false;
+}
+
+static const struct code_section *section_holding(const struct code_section *sections,
+                                                  uint64_t address)
+{
+    EACH (section, sections)
+        if (address >= section->start && address < section->end)
+            return section;
+    return NULL;
+}
+
+static struct function function_of_labels(struct binary *binary, const struct label *labels,
+                                          size_t count)
+{
+    struct function function = {
+        .start = labels->start,
+        .source = labels->source,
+        .names = arena_alloc(&binary->arena, count * sizeof *function.names),
+    };
+    for (size_t i = 0; i < count; i++) {
+        function.size = MAX(function.size, labels[i].size);
+        bool repeats = i > 0 && labels[i].name && text_equal(labels[i].name, labels[i - 1].name);
+        if (labels[i].name && !repeats)
+            function.names[function.name_count++] = labels[i].name;
+    }
+    return function;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static uint64_t limit_after(const uint64_t *limits, uint64_t address)
+{
+    size_t at = LOWER_BOUND(i, arrlenu(limits), limits[i] <= address);
+    return at < arrlenu(limits) ? limits[at] : UINT64_MAX;
+}
+
+void labels_to_functions(struct label_set *labels, struct binary *binary)
+{
+    EACH (section, labels->sections)
+        binary->code_size += section->end - section->start;
+    labels_sort(labels);
+    SORT(labels->limits, by_value);
+    const struct label *items = labels->items;
+    size_t count = arrlenu(items);
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        uint64_t start = items[first].start;
+        while (next < count && items[next].start == start)
+            next++;
+        const struct code_section *section = section_holding(labels->sections, start);
+        if (!section)
+            continue;
+        struct function function = function_of_labels(binary, items + first, next - first);
+        if (!function.size) {
+            uint64_t limit = limit_after(labels->limits, start);
+            function.size = MIN(next < count ? items[next].start : limit, limit) - start;
+        }
+        function.size = MIN(function.size, section->end - start);
+        function.is_orderable = section->is_text;
+        arrput(binary->functions, function);
+    }
+}

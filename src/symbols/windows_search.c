@@ -1,0 +1,171 @@
+#include "symbols/windows_search.h"
+
+#include "base/array.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "symbols/debug_file.h"
+#include "symbols/host_path.h"
+#include "symbols/image.h"
+
+#include <string.h>
+
+struct search {
+    const struct windows_module *module;
+    const char *extension;
+    char **names; // array: what the file may be called
+    file_taker *take;
+    void *context;
+    bool is_done;
+};
+
+static void search_cleanup(struct search *search)
+{
+    strings_cleanup(&search->names);
+}
+
+static const char *extension_of(const char *path)
+{
+    return strrchr(windows_path_name(path), '.') ?: path + strlen(path);
+}
+
+static void add_name(struct search *search, const char *path)
+{
+    const char *name = windows_path_name(path);
+    AUTO_FREE char *renamed =
+        text_format("%.*s%s", (int)(extension_of(name) - name), name, search->extension);
+    if (*name)
+        strings_add_once(&search->names, renamed);
+}
+
+static void offer(struct search *search, const char *path, bool is_named_for_it)
+{
+    if (!search->is_done && path && path_is_file(path))
+        search->is_done = search->take(path, is_named_for_it, search->context);
+}
+
+static bool has_its_name(const struct search *search, const char *path)
+{
+    EACH (name, search->names)
+        if (strcasecmp(*name, path_name(path)) == 0)
+            return true;
+    return false;
+}
+
+static void look_in(struct search *search, const char *folder)
+{
+    EACH (name, search->names) {
+        AUTO_STRINGS char **layouts = NULL;
+        const char *key = build_id_store_key(&search->module->id);
+        arrput(layouts, text_format("%s/%s/%s", *name, key, *name));
+        arrput(layouts, text_format("%.2s/%s/%s/%s", *name, *name, key, *name)); // a two-tier store
+        arrput(layouts, must_strdup(*name));
+        const char *kind = extension_of(search->module->path); // as in symbols/dll/Engine.pdb
+        if (*kind) {
+            arrput(layouts, text_format("%s/%s", kind + 1, *name));
+            arrput(layouts, text_format("symbols/%s/%s", kind + 1, *name));
+        }
+        EACH (layout, layouts) {
+            AUTO_FREE char *path = search->is_done ? NULL : path_in_any_case(folder, *layout);
+            offer(search, path, true);
+        }
+    }
+}
+
+static void look_beside(struct search *search, const char *path)
+{
+    AUTO_FREE char *windows_folder = must_strndup(path, (size_t)(windows_path_name(path) - path));
+    AUTO_FREE char *folder = host_path(*windows_folder ? windows_folder : ".");
+    look_in(search, folder);
+}
+
+// Elements are folders, or chains such as srv*C:\cache*https://server, whose folders count too.
+static void look_in_symbol_path(struct search *search)
+{
+    AUTO_FREE char *elements = must_strdup(getenv(NT_SYMBOL_PATH) ?: "");
+    for (char *rest = elements, *part; (part = strsep(&rest, ";*\""));) {
+        part += strspn(part, " ");
+        bool is_keyword =
+            !strcasecmp(part, "srv") || !strcasecmp(part, "cache") || !strcasecmp(part, "symsrv");
+        if (!*part || is_keyword || strstr(part, "://"))
+            continue;
+        AUTO_FREE char *folder = host_path(part);
+        look_in(search, folder);
+    }
+}
+
+static void offer_by_extension(const char *path, const struct stat *info, void *context)
+{
+    (void)info;
+    struct search *search = context;
+    if (strcasecmp(extension_of(path), search->extension) == 0)
+        offer(search, path, has_its_name(search, path));
+}
+
+void windows_search(const struct windows_module *module, const char *extension, file_taker *take,
+                    void *context)
+{
+    CLEANUP(search) struct search search = {module, extension, .take = take, .context = context};
+    if (module->pdb_path)
+        add_name(&search, module->pdb_path);
+    add_name(&search, module->path);
+    arrput(search.names,
+           text_format("%s%s", windows_path_name(module->path), extension)); // Game.exe.map
+
+    AUTO_STRINGS char **folders = NULL;
+    EACH (place, module->places) {
+        AUTO_FREE char *path = host_path(*place);
+        // A map has no id, so one that the user names is taken to be meant for any module.
+        if (!path_is_folder(path))
+            offer(&search, path, has_its_name(&search, path) || text_equal(extension, ".map"));
+        else
+            arrput(folders, TAKE(path));
+    }
+    EACH (folder, folders)
+        look_in(&search, *folder);
+    look_beside(&search, module->path);
+    if (module->pdb_path && *module->pdb_path) {
+        AUTO_FREE char *written = host_path(module->pdb_path);
+        offer(&search, written, has_its_name(&search, written));
+        look_beside(&search, module->pdb_path);
+    }
+    EACH (folder, debug_file_capture_folders())
+        look_in(&search, *folder);
+    look_in_symbol_path(&search);
+    EACH (folder, folders)
+        if (!search.is_done)
+            folder_walk(*folder, offer_by_extension, &search);
+}
+
+struct id_search {
+    const struct build_id *id;
+    const struct image_format *format;
+    char *found, **other_build;
+};
+
+static bool take_by_id(const char *path, bool is_named_for_it, void *context)
+{
+    struct id_search *search = context;
+    CLEANUP(image) struct image image = {0};
+    if (!succeeded(image_open(path, &image)) || image.format != search->format)
+        return false;
+    struct build_id id = image.format->build_id(&image, NULL);
+    if (build_id_equal(&id, search->id))
+        search->found = must_strdup(path);
+    else if (is_named_for_it && !*search->other_build)
+        *search->other_build = must_strdup(path);
+    return search->found;
+}
+
+char *windows_find_pdb(const struct windows_module *module, char **other_build)
+{
+    struct id_search search = {&module->id, &image_pdb, .other_build = other_build};
+    windows_search(module, ".pdb", take_by_id, &search);
+    return search.found;
+}
+
+char *windows_find_binary(const struct windows_module *module, char **other_build)
+{
+    struct id_search search = {&module->id, &image_pe, .other_build = other_build};
+    windows_search(module, extension_of(module->path), take_by_id, &search);
+    return search.found;
+}
