@@ -1,11 +1,11 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf libzstd libxxhash zlib jansson)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf libzstd libxxhash zlib jansson libmd)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_path(STB_INCLUDE_DIR stb/stb_ds.h REQUIRED)
 
 # Each layer uses only those before it; tests/test_project.c holds them to that.
-set(layers base symbols capture record order link measure analyze export trial)
+set(layers base symbols capture record import order link measure analyze export trial)
 list(TRANSFORM layers APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)

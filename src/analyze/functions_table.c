@@ -32,11 +32,15 @@ static int by_first_call(const void *left, const void *right)
 
 static struct row *rows_of(const struct report_job *job)
 {
+    // Without first calls, as in a table of pairs, main is known only by the calls that it makes.
+    AUTO_FREE bool *is_caller = must_calloc(arrlenu(job->totals->functions), sizeof *is_caller);
+    EACH (call, job->profile->calls)
+        is_caller[call->caller] = !job->profile->first_calls;
     struct row *rows = NULL;
     EACH (sums, job->totals->functions) {
         uint32_t function = (uint32_t)(sums - job->totals->functions);
-        bool was_seen =
-            sums->first != NOT_RANKED || sums->calls || sums->total.count || sums->uncounted;
+        bool was_seen = sums->first != NOT_RANKED || sums->calls || sums->total.count ||
+                        sums->uncounted || is_caller[function];
         if (was_seen && is_chosen(job, function))
             arrput(rows, ((struct row){function, *sums}));
     }
@@ -48,6 +52,12 @@ static struct first_call first_call_of(const struct report_job *job, const struc
 {
     return row->sums.first == NOT_RANKED ? (struct first_call){0}
                                          : job->profile->first_calls[row->sums.first];
+}
+
+// A list of names has only their order.
+static bool has_time(const struct report_job *job, const struct row *row)
+{
+    return first_call_of(job, row).time_ns || first_call_of(job, row).thread;
 }
 
 // Names are long, so people get them last.
@@ -64,11 +74,12 @@ static void fill_for_people(const struct report_job *job, const struct row *rows
         table_count(table, sums->self.count);
         table_count(table, sums->calls);
         table_integer_if(table, has_first_call, sums->first);
-        if (has_first_call)
+        if (has_time(job, row))
             table_text(table, "%.3f", (double)first_call_of(job, row).time_ns * 1e-6);
         else
             table_empty(table);
-        table_integer(table, job->profile->functions[row->function].symbol.size);
+        const struct function *symbol = &job->profile->functions[row->function].symbol;
+        table_integer_if(table, !function_is_known_by_name(symbol), symbol->size);
         table_string(table, sums->uncounted);
         table_string(table, module_label(job->profile, row->function));
         table_string(table, job->names[row->function]);
@@ -89,16 +100,19 @@ static void fill_for_scripts(const struct report_job *job, const struct row *row
         bool has_first_call = sums->first != NOT_RANKED;
         table_string(table, module_label(job->profile, row->function));
         table_string(table, job->names[row->function]);
-        table_integer(table, symbol->size);
+        table_integer_if(table, !function_is_known_by_name(symbol), symbol->size);
         table_integer_if(table, has_first_call, sums->first);
         table_integer_if(table, sums->calls > 0, sums->calls);
         table_integer_if(table, is_sampled, sums->self.count);
         table_integer_if(table, is_sampled, sums->self.weight);
-        table_integer_if(table, has_first_call, first_call_of(job, row).time_ns);
-        table_integer_if(table, has_first_call, first_call_of(job, row).thread);
+        table_integer_if(table, has_time(job, row), first_call_of(job, row).time_ns);
+        table_integer_if(table, has_time(job, row), first_call_of(job, row).thread);
         table_integer_if(table, is_sampled, sums->total.count);
         table_integer_if(table, is_sampled, sums->total.weight);
-        table_text(table, "0x%" PRIx64, symbol->start);
+        if (function_is_known_by_name(symbol))
+            table_empty(table);
+        else
+            table_text(table, "0x%" PRIx64, symbol->start);
         table_string(table, symbol->source);
         table_string(table, sums->uncounted);
     }

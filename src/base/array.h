@@ -16,6 +16,9 @@
 #define EACH(item, array) \
     for (__typeof__(*(array)) *item = (array); item && item < (array) + arrlen(array); item++)
 
+// Empties an array, and keeps its memory.
+#define ARRAY_CLEAR(array) ((array) ? (void)(stbds_header(array)->length = 0) : (void)0)
+
 #define SORT(array, compare) \
     ((array) ? qsort(array, arrlenu(array), sizeof *(array), compare) : (void)0)
 

@@ -4,13 +4,9 @@
 #include "base/text.h"
 #include "capture/call_sums.h"
 #include "capture/roster.h"
+#include "capture/stack_sums.h"
 
 #include <string.h>
-
-struct frame_index {
-    struct frame key;
-    uint32_t value;
-};
 
 // What the result says so far of one function.
 struct function_marks {
@@ -21,11 +17,10 @@ struct merger {
     struct profile merged;
     struct roster roster;
     struct call_sums calls; // the result's, at the end
-    struct frame_index *frames;
+    struct stack_sums stacks;
 
-    // Arrays in step with the result's functions, frames and runs.
+    // Arrays in step with the result's functions and runs.
     struct function_marks *marks;
-    uint32_t *sample_numbers; // from 1; 0 if no sample ends in the frame
     uint64_t *run_hashes;
 };
 
@@ -38,7 +33,7 @@ struct input {
 struct merger *merger_new(void)
 {
     struct merger *merger = must_calloc(1, sizeof *merger);
-    merger->roster.merged = &merger->merged;
+    merger->roster.merged = merger->stacks.profile = &merger->merged;
     return merger;
 }
 
@@ -49,9 +44,8 @@ void merger_free(struct merger *merger)
     profile_cleanup(&merger->merged);
     roster_cleanup(&merger->roster);
     call_sums_cleanup(&merger->calls);
-    hmfree(merger->frames);
+    stack_sums_cleanup(&merger->stacks);
     arrfree(merger->marks);
-    arrfree(merger->sample_numbers);
     arrfree(merger->run_hashes);
     free(merger);
 }
@@ -143,41 +137,25 @@ static void add_branches(struct merger *merger, const struct input *input)
     }
 }
 
-static uint32_t add_frame(struct merger *merger, struct frame frame)
-{
-    ptrdiff_t at = hmgeti(merger->frames, frame);
-    if (at >= 0)
-        return merger->frames[at].value;
-    uint32_t index = (uint32_t)arrlen(merger->merged.frames);
-    hmput(merger->frames, frame, index);
-    arrput(merger->merged.frames, frame);
-    arrput(merger->sample_numbers, 0);
-    return index;
-}
-
 static void add_samples(struct merger *merger, const struct input *input)
 {
     AUTO_ARRAY uint32_t *frames = NULL;
     EACH (frame, input->profile->frames) {
         uint32_t caller = frame->caller == NO_FRAME ? NO_FRAME : frames[frame->caller];
-        arrput(frames,
-               add_frame(merger, (struct frame){input->functions[frame->function], caller}));
+        arrput(frames, stack_sums_frame(&merger->stacks,
+                                        (struct frame){input->functions[frame->function], caller}));
     }
-    EACH (sample, input->profile->samples) {
-        uint32_t frame = frames[sample->frame];
-        if (!merger->sample_numbers[frame]) {
-            arrput(merger->merged.samples, (struct stack_sample){.frame = frame});
-            merger->sample_numbers[frame] = (uint32_t)arrlen(merger->merged.samples);
-        }
-        struct stack_sample *sum = &merger->merged.samples[merger->sample_numbers[frame] - 1];
-        count_add(&sum->count, sample->count);
-        count_add(&sum->weight, scaled(sample->weight, input->scale));
-    }
+    EACH (sample, input->profile->samples)
+        stack_sums_add(&merger->stacks,
+                       &(struct stack_sample){.frame = frames[sample->frame],
+                                              .count = sample->count,
+                                              .weight = scaled(sample->weight, input->scale)});
 }
 
 static bool runs_equal(const struct program_run *a, const struct program_run *b)
 {
-    return a->is_sampled == b->is_sampled && arrlen(a->functions) == arrlen(b->functions) &&
+    return a->is_sampled == b->is_sampled && a->is_listed == b->is_listed &&
+           arrlen(a->functions) == arrlen(b->functions) &&
            memcmp(a->functions, b->functions, arrlenu(a->functions) * sizeof *a->functions) == 0;
 }
 
@@ -193,7 +171,8 @@ static void drop_run_of_largest_hash(struct merger *merger)
 
 static void add_run(struct merger *merger, const struct input *input, const struct program_run *run)
 {
-    struct program_run copy = {NULL, scaled(run->weight, input->scale), run->is_sampled};
+    struct program_run copy = {NULL, scaled(run->weight, input->scale), run->is_sampled,
+                               run->is_listed};
     AUTO_FREE bool *is_listed = must_calloc(arrlenu(merger->merged.functions), sizeof *is_listed);
     uint64_t hash = 0;
     EACH (function, run->functions) {

@@ -31,6 +31,11 @@ struct profile_function {
     struct function symbol;
 };
 
+static inline bool function_is_known_by_name(const struct function *function)
+{
+    return function->is_orderable && function->name_count && !function->size;
+}
+
 struct first_call {
     uint32_t function;
     uint32_t thread;  // the OS thread id

@@ -70,9 +70,9 @@ static struct error *run(struct invocation *invocation)
          .integer = &job.most_pairs},
         {"module", "NAME", "for lld, bolt and autofdo: the module (default: the busiest)",
          .text = &job.module},
-        {"binary", "FILE", "for bolt and autofdo: that module, if it has moved",
-         .text = &job.binary},
-        OPTION_SYMBOLS(&inputs.symbols),
+        {"binary", "FILE", "that module, if it has moved; or where imported functions are",
+         .list = &inputs.binaries},
+        OPTIONS_FOR_INPUTS(&inputs),
         {0},
     };
     char **captures;
@@ -95,6 +95,7 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(totals) struct totals totals = totals_of(&profile);
 
     job.profile = &profile;
+    job.binary = inputs.binaries ? arrlast(inputs.binaries) : NULL;
     job.prefers_samples = source == SOURCE_SAMPLES && profile.samples;
     job.totals = &totals;
     job.names = labels.names;
@@ -110,7 +111,7 @@ const struct command command_export = {
     .examples = "  huddle export frame.hud --to folded | flamegraph.pl > frame.svg\n"
                 "  huddle export frame.hud --to pprof -o frame.pb.gz\n"
                 "  huddle export frame.hud --to dot --top 50 | dot -Tsvg > calls.svg\n",
-    .usage = "CAPTURE... --to FORMAT [OPTIONS]",
+    .usage = "INPUT... --to FORMAT [OPTIONS]",
     .details = "folded     stacks for flame graphs and speedscope\n"
                "pprof      for go tool pprof\n"
                "callgrind  for KCachegrind and callgrind_annotate\n"

@@ -4,10 +4,12 @@
 #include "base/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "capture/capture.h"
 #include "capture/merge.h"
 #include "capture/naming.h"
 #include "cli/options.h"
+#include "import/binding.h"
+#include "import/importer.h"
+#include "import/input_list.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,6 +22,8 @@ void input_options_cleanup(struct input_options *options)
     arrfree(options->weights);
     arrfree(options->symbols);
     arrfree(options->binaries);
+    arrfree(options->mappings);
+    import_session_cleanup(&options->session);
 }
 
 // Reads up to the end of `text`, or to the separator, which it steps over.
@@ -45,7 +49,7 @@ static struct error *weigh_by_name(const char *option, char *const *paths, doubl
     if (!take_weight(&number, '\0', &weight))
         return bad_weight(option);
     bool is_input = false;
-    for (size_t i = 0; paths[i]; i++) {
+    for (size_t i = 0; i < arrlenu(paths); i++) {
         if (text_equal(paths[i], file) || path_same_file(paths[i], file)) {
             weights[i] *= weight;
             is_input = true;
@@ -54,15 +58,12 @@ static struct error *weigh_by_name(const char *option, char *const *paths, doubl
     return is_input ? NULL : error_usage("--weight names %s, which is not among the inputs", file);
 }
 
-// Fills an array with a weight for each path.
-static struct error *parse_weights(char *const *options, char *const *paths, double **weights)
+static struct error *apply_weights(char *const *options, struct input_list *inputs)
 {
-    for (char *const *path = paths; *path; path++)
-        arrput(*weights, 1);
-    size_t count = arrlenu(*weights), listed = 0;
+    size_t count = arrlenu(inputs->paths), listed = 0;
     EACH (option, options) {
         if (strchr(*option, '=')) {
-            TRY(weigh_by_name(*option, paths, *weights));
+            TRY(weigh_by_name(*option, inputs->paths, inputs->weights));
             continue;
         }
         for (const char *rest = *option; *rest; listed++) {
@@ -70,7 +71,7 @@ static struct error *parse_weights(char *const *options, char *const *paths, dou
             if (!take_weight(&rest, ',', &weight))
                 return bad_weight(*option);
             if (listed < count)
-                (*weights)[listed] *= weight;
+                inputs->weights[listed] *= weight;
         }
     }
     if (listed && listed != count)
@@ -80,17 +81,30 @@ static struct error *parse_weights(char *const *options, char *const *paths, dou
     return NULL;
 }
 
-static struct error *read_and_name(const char *path, struct namer *namer, struct profile *out)
+static struct error *begin_reading(struct input_options *options)
 {
-    TRY(capture_read(path, out));
+    options->session = (struct import_session){options->mappings, options->binaries,
+                                               options->symbols, options->event};
+    return options_check_symbols(options->symbols);
+}
+
+static struct error *read_and_name(const char *path, struct input_options *options,
+                                   struct namer *namer, struct profile *out)
+{
+    TRY(profile_read(path, &options->session, out));
     return namer_name(namer, out);
 }
 
-struct error *input_read(const char *path, char *const *symbols, struct profile *out)
+struct error *input_read(char *path, struct input_options *options, struct profile *out)
 {
-    TRY(options_check_symbols(symbols));
-    CLEANUP(namer) struct namer namer = {symbols};
-    return read_and_name(path, &namer, out);
+    char *const arguments[] = {path, NULL};
+    CLEANUP(input_list) struct input_list inputs = {0};
+    TRY(input_list_expand(arguments, &inputs));
+    if (arrlen(inputs.paths) > 1)
+        return inputs_merge(arguments, options, out);
+    TRY(begin_reading(options));
+    CLEANUP(namer) struct namer namer = {options->symbols};
+    return read_and_name(inputs.paths[0], options, &namer, out);
 }
 
 static struct error *with_recording_hint(struct error *err)
@@ -116,35 +130,54 @@ static void warn_of_builds(const struct profile *profile)
     }
 }
 
-struct error *inputs_merge(char *const *paths, const struct input_options *options,
+// Names that came with no module may be of one that another input recorded.
+static struct error *join_recorded_modules(struct input_options *options, struct profile *merged)
+{
+    size_t unnamed = 0;
+    EACH (module, merged->modules)
+        unnamed += module->is_unnamed;
+    if (!unnamed || unnamed == arrlenu(merged->modules) || options->binaries)
+        return NULL;
+    TRY(bind_names(&options->session, "the imported profiles", merged));
+    CLEANUP(merger) struct merger *merger = merger_new();
+    merger_add(merger, merged, 1);
+    profile_cleanup(merged);
+    *merged = merger_finish(merger);
+    return NULL;
+}
+
+struct error *inputs_merge(char *const *arguments, struct input_options *options,
                            struct profile *out)
 {
-    if (!paths[0])
+    if (!arguments[0])
         return error_usage("name at least one capture");
-    AUTO_ARRAY double *weights = NULL;
-    TRY(parse_weights(options->weights, paths, &weights));
-    TRY(options_check_symbols(options->symbols));
+    CLEANUP(input_list) struct input_list inputs = {0};
+    TRY(input_list_expand(arguments, &inputs));
+    TRY(apply_weights(options->weights, &inputs));
+    TRY(begin_reading(options));
 
     CLEANUP(namer) struct namer namer = {options->symbols};
     CLEANUP(merger) struct merger *merger = merger_new();
-    size_t count = arrlenu(weights);
+    size_t count = arrlenu(inputs.paths);
     for (size_t i = 0; i < count; i++) {
+        const char *path = inputs.paths[i];
         if (count > 1)
             progress("merging capture %zu of %zu", i + 1, count);
         CLEANUP(profile) struct profile input = {0};
-        TRY(read_and_name(paths[i], &namer, &input));
+        TRY(read_and_name(path, options, &namer, &input));
         double scale = options->normalize ? normal_weight / (double)profile_weight(&input) : 1;
         if (!profile_is_empty(&input))
-            merger_add(merger, &input, scale * weights[i]);
+            merger_add(merger, &input, scale * inputs.weights[i]);
         else if (count > 1)
-            warn("%s holds no calls, and is left out", paths[i]);
+            warn("%s holds no calls, and is left out", path);
         else
-            return with_recording_hint(error_new("%s holds no calls", paths[i]));
+            return with_recording_hint(error_new("%s holds no calls", path));
     }
     progress_done();
     *out = merger_finish(merger);
     if (profile_is_empty(out))
         return with_recording_hint(error_new("none of the %zu captures holds any calls", count));
+    TRY(join_recorded_modules(options, out));
     warn_of_builds(out);
     return NULL;
 }

@@ -13,6 +13,8 @@ static struct error *run(struct invocation *invocation)
     const struct option_spec specs[] = {
         {"output", "FILE", "the merged capture, which may be one of the inputs", 'o',
          .text = &output},
+        {"binary", "FILE", "where an imported profile's functions are (repeatable)",
+         .list = &options.binaries},
         OPTIONS_FOR_INPUTS(&options),
         {0},
     };
@@ -37,9 +39,10 @@ const struct command command_merge = {
     .examples = "  huddle merge captures/*.hud -o all.hud\n"
                 "  huddle merge menu.hud level.hud --normalize --weight level.hud=3 -o game.hud\n"
                 "  huddle merge all.hud today.hud -o all.hud\n",
-    .usage = "CAPTURE... -o FILE [OPTIONS]",
+    .usage = "INPUT... -o FILE [OPTIONS]",
     .details =
         "Captures of any mode add up by their total of calls, so a long one outweighs a short\n"
-        "one. Merging in stages gives the same file as merging at once.\n",
+        "one. Merging in stages gives the same file as merging at once. Other tools' profiles\n"
+        "are inputs too: see docs/import.md.\n",
     .run = run,
 };

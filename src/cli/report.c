@@ -55,33 +55,33 @@ static struct error *run(struct invocation *invocation)
 {
     int which = -1, format = FORMAT_TEXT;
     const char *function = NULL;
-    AUTO_ARRAY char **binaries = NULL;
-    AUTO_ARRAY char **symbols = NULL;
+    CLEANUP(input_options) struct input_options inputs = {0};
     const struct option_spec specs[] = {
         {"table", "T", "functions (default), calls, sites or pages", .choice = &which,
          .choices = report_names},
         {"function", "NAME", "only this one (or a glob); by default, its callers and callees",
          .text = &function},
         OPTION_FORMAT(&format),
-        {"binary", "FILE", "for pages: the relinked build, to show in place of a prediction",
-         .list = &binaries},
-        OPTION_SYMBOLS(&symbols),
+        {"binary", "FILE", "for pages: the relinked build; or where imported functions are",
+         .list = &inputs.binaries},
+        OPTIONS_FOR_ONE_INPUT(&inputs),
         {0},
     };
     char **captures;
     TRY(options_parse(invocation, specs, &captures));
     if (!captures[0] || captures[1])
         return error_hint(error_usage("name one capture"), "`huddle merge` makes one of many");
-    const struct report *report = which >= 0 ? reports[which]
-                                  : function ? &report_calls
-                                  : binaries ? &report_pages
-                                             : &report_functions;
-    if (report == &report_pages ? function != NULL : binaries != NULL)
-        return error_usage("--%s does not go with --table %s",
-                           report == &report_pages ? "function" : "binary", report->name);
 
     CLEANUP(profile) struct profile profile = {0};
-    TRY(input_read(captures[0], symbols, &profile));
+    TRY(input_read(captures[0], &inputs, &profile));
+    bool is_relink_given = inputs.binaries && !inputs.session.known_binaries;
+    const struct report *report = which >= 0        ? reports[which]
+                                  : function        ? &report_calls
+                                  : is_relink_given ? &report_pages
+                                                    : &report_functions;
+    if (report == &report_pages ? function != NULL : is_relink_given)
+        return error_usage("--%s does not go with --table %s",
+                           report == &report_pages ? "function" : "binary", report->name);
     AUTO_FREE bool *chosen = function ? must_calloc(arrlenu(profile.functions), 1) : NULL;
     if (function)
         TRY(choose_functions(&profile, captures[0], function, chosen));
@@ -92,8 +92,8 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(totals) struct totals totals = totals_of(&profile);
 
     CLEANUP(table) struct table table = {0};
-    struct report_job job = {&profile, &totals,  labels.names, is_for_people,
-                             chosen,   binaries, symbols};
+    struct report_job job = {&profile, &totals,         labels.names,  is_for_people,
+                             chosen,   inputs.binaries, inputs.symbols};
     TRY(report->fill(&job, &table));
     table_print(&table, format, stdout);
     warn_of_gaps(&profile, report, &table, captures[0]);
@@ -107,7 +107,7 @@ const struct command command_report = {
                 "  huddle report frame.hud --function 'World::update'\n"
                 "  huddle report start.hud --table pages\n"
                 "  huddle report frame.hud --table calls --format csv > calls.csv\n",
-    .usage = "CAPTURE [OPTIONS]",
+    .usage = "INPUT [OPTIONS]",
     .details =
         "functions  each function's first call, calls and samples\n"
         "calls      each pair of caller and callee\n"

@@ -127,6 +127,8 @@ struct candidate *candidates_make(const struct workload *workload, enum goal goa
     }
     if (!algorithm && goal == GOAL_STARTUP && arrlen(workload->traces) <= 1)
         algorithm = ALGORITHM_FIRST_CALL; // one run maps the same in any order, and reads this best
+    if (!algorithm && goal == GOAL_STARTUP && workload->counts.lacks_sizes)
+        algorithm = ALGORITHM_FIRST_CALL; // the others fit functions to pages
 
     AUTO_FREE uint32_t *groups = must_calloc(workload_size(workload), sizeof *groups);
     struct workshop shop = {workload, .groups = groups};

@@ -4,15 +4,28 @@
 #include "order/ranking.h"
 #include "symbols/name_index.h"
 
+#include <math.h>
+
+enum {
+    ASSUMED_SIZE = 256 // of a function that is known by name only
+};
+
 struct matcher {
     const struct binary *target;
     struct name_index *index;
     struct matching matching;
 };
 
-bool name_fits_on_a_line(const char *name)
+// Objective-C and MSVC have such marks in their linker names too.
+static bool is_demangled(const char *name)
 {
-    return *name && *name != '#' && !strpbrk(name, "\r\n");
+    return (strstr(name, "::") || strchr(name, '(') || strchr(name, '<')) && *name != '?' &&
+           !strstr(name, "-[") && !strstr(name, "+[");
+}
+
+bool name_is_listable(const char *name)
+{
+    return *name && *name != '#' && !strpbrk(name, "\r\n") && !is_demangled(name);
 }
 
 bool function_is_listable(const struct function *function)
@@ -55,10 +68,15 @@ static void match(struct matcher *matcher, const struct function *recorded,
     struct matching *matching = &matcher->matching;
     if (itself && itself->name_count)
         recorded = itself;
-    if (!recorded->is_orderable || !recorded->size)
+    if (!recorded->is_orderable || (!recorded->size && !recorded->name_count))
         return;
     if (!recorded->name_count) {
         matching->counts.nameless++;
+        return;
+    }
+
+    if (!matcher->target && recorded->name_count == 1 && is_demangled(recorded->names[0])) {
+        matching->counts.demangled++;
         return;
     }
 
@@ -85,8 +103,9 @@ static void place_in_target(struct matcher *matcher, const struct profile *profi
     if (recorded->builds_differ || !build_id_equal(&recorded->id, &target->id))
         return;
     for (size_t i = 0; i < arrlenu(profile->functions); i++) {
+        const struct function *symbol = &profile->functions[i].symbol;
         const struct function *same =
-            binary_function_at(target, profile->functions[i].symbol.start);
+            symbol->size ? binary_function_at(target, symbol->start) : NULL;
         places[i] = same ? &matcher->matching.functions[same - target->functions] : NULL;
     }
 }
@@ -97,13 +116,23 @@ static void place_as_recorded(struct matcher *matcher, const struct profile *pro
     AUTO_ARRAY uint32_t *own = NULL;
     AUTO_ARRAY double *starts = NULL;
     for (uint32_t i = 0; i < arrlenu(profile->functions); i++) {
-        arrput(starts, (double)profile->functions[i].symbol.start);
+        const struct function *symbol = &profile->functions[i].symbol;
+        arrput(starts, function_is_known_by_name(symbol) ? INFINITY : (double)symbol->start);
         if (profile->functions[i].module == module)
             arrput(own, i);
     }
     sort_by_key(own, starts);
-    EACH (index, own)
-        arrput(matcher->matching.functions, profile->functions[*index].symbol);
+    uint64_t end = 0;
+    EACH (index, own) {
+        struct function function = profile->functions[*index].symbol;
+        if (function_is_known_by_name(&function)) {
+            function.start = end;
+            function.size = ASSUMED_SIZE;
+            matcher->matching.counts.lacks_sizes = true;
+        }
+        end = function.start + function.size;
+        arrput(matcher->matching.functions, function);
+    }
     for (size_t i = 0; i < arrlenu(own); i++)
         places[own[i]] = &matcher->matching.functions[i];
 }

@@ -6,7 +6,9 @@
 
 struct match_counts {
     size_t recorded;       // functions, the toolchain's start-up glue aside
-    size_t lost, nameless; // left out: the first are among `recorded`, and the second are not
+    size_t lost, nameless; // left out: the first are among `recorded`, and the others are not
+    size_t demangled;      // left out too: no linker knows them by that name
+    bool lacks_sizes;      // some are known by name only, and have been given a size and a place
 };
 
 struct matching {
@@ -24,5 +26,5 @@ void matching_cleanup(struct matching *matching);
 
 // Whether an order file can name it.
 bool function_is_listable(const struct function *function);
-// Such a name would read as a comment, or as two lines.
-bool name_fits_on_a_line(const char *name);
+// Other names would read as a comment or as two lines, or are demangled.
+bool name_is_listable(const char *name);

@@ -9,7 +9,7 @@ static size_t add_names(struct order *order, struct name_map **listed,
         const struct function *function = &workload->functions[*index];
         size_t before = arrlenu(order->names);
         for (uint32_t i = 0; i < function->name_count; i++)
-            if (name_fits_on_a_line(function->names[i]) && name_map_add(listed, function->names[i]))
+            if (name_is_listable(function->names[i]) && name_map_add(listed, function->names[i]))
                 arrput(order->names, function->names[i]);
         count += arrlenu(order->names) > before;
     }

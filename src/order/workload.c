@@ -1,6 +1,6 @@
 #include "order/workload.h"
 
-#define NO_FUNCTION UINT32_MAX
+#include "order/consensus.h"
 
 // A sample shows where time goes, not how often calls are made: main is on every stack, and is
 // called once. So a sample counts in full for the innermost call, and less for each further out.
@@ -60,6 +60,19 @@ static void add_traces(struct builder *builder)
         trace->share /= total;
 }
 
+// Lists have no times to say which came first, so their weights do.
+static void start_with_consensus(struct builder *builder)
+{
+    EACH (run, builder->profile->runs)
+        if (!run->is_listed && !run->is_sampled)
+            return;
+    if (!builder->workload->traces)
+        return;
+    builder->workload->ran = consensus_of_traces(builder->workload);
+    EACH (function, builder->workload->ran)
+        builder->has_run[*function] = true;
+}
+
 static void add_heat(struct workload *workload, uint32_t function, double heat)
 {
     if (function == NO_FUNCTION)
@@ -88,8 +101,11 @@ static void add_samples(struct builder *builder)
 {
     const struct frame *frames = builder->profile->frames;
     AUTO_FREE double *counts = must_calloc(arrlenu(frames), sizeof *counts);
+    // Beside calls, a cost with no stack, such as callgrind's, says nothing more of control
+    // entering.
     EACH (sample, builder->profile->samples)
-        counts[sample->frame] += (double)MAX(sample->weight / NS_PER_CALL, sample->count);
+        if (frames[sample->frame].caller != NO_FRAME || !builder->profile->calls)
+            counts[sample->frame] += (double)MAX(sample->weight / NS_PER_CALL, sample->count);
     for (size_t i = arrlenu(frames); i-- > 0;) { // callers come earlier, and so are done later
         uint32_t outer = frames[i].caller;
         if (outer == NO_FRAME) {
@@ -130,6 +146,8 @@ struct workload workload_make(const struct profile *profile, uint32_t module,
     AUTO_FREE bool *is_noted = must_calloc(arrlenu(profile->functions), sizeof *is_noted);
     struct builder builder = {profile, &matching.matches, &workload, has_run, is_noted};
 
+    add_traces(&builder);
+    start_with_consensus(&builder);
     EACH (call, profile->first_calls)
         note_ran(&builder, call->function);
     EACH (call, profile->calls) {
@@ -140,7 +158,6 @@ struct workload workload_make(const struct profile *profile, uint32_t module,
     EACH (frame, profile->frames)
         note_ran(&builder, frame->function);
     add_samples(&builder);
-    add_traces(&builder);
     link_namesakes(&workload);
     return workload;
 }

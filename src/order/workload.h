@@ -27,7 +27,7 @@ struct workload {
     struct function *functions; // array; the names are borrowed
     struct match_counts counts;
 
-    uint32_t *ran;        // a sequence: first calls end to end, then those known in other ways
+    uint32_t *ran;        // a sequence: first calls end to end or by consensus, then the rest
     struct trace *traces; // array of at most MOST_RUNS; samples miss too much to make one
     struct arc *arcs;     // array
     double *heat;         // by function: how often control enters it, by a call or by a return

@@ -1,0 +1,283 @@
+#include "import/import.h"
+
+#include "base/path.h"
+#include "base/terminal.h"
+#include "base/text.h"
+
+#include <strings.h>
+
+enum {
+    MOST_TIMED_SAMPLES = 1 << 20,
+    CALLS_PER_LIST = 1000, // a list has no counts, and weighs as much as a short start-up
+    EVENTS_SHOWN = 6,
+};
+
+struct event_count {
+    char *key;
+    uint64_t value;
+};
+
+static const char unknown_module[] = "[unknown]";
+
+static bool is_kernel_or_no_file(const char *path)
+{
+    const char *name = path_name(path);
+    return *name == '[' || text_starts_with(path, "//anon") || text_starts_with(name, "vmlinux") ||
+           strstr(name, ".ko.") || text_ends_with(name, ".ko") || text_ends_with(name, ".map");
+}
+
+static bool is_of_android(const char *path)
+{
+    static const char *const folders[] = {"/system", "/system_ext", "/apex", "/vendor"};
+    static const char *const managed_code[] = {".oat", ".odex", ".vdex", ".dex", ".jar"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (path_is_inside(path, folders[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(managed_code); i++)
+        if (text_ends_with(path, managed_code[i]))
+            return true;
+    return false;
+}
+
+uint32_t import_module(struct import *import, const char *path)
+{
+    ptrdiff_t at = shgeti(import->modules, path ? path : "");
+    if (at >= 0)
+        return (uint32_t)import->modules[at].value;
+    struct profile_module module = {
+        .path = path ? path : "",
+        .is_unnamed = !path,
+        .is_foreign =
+            path && (is_kernel_or_no_file(path) || path_is_system(path) || is_of_android(path)),
+    };
+    uint32_t index = profile_add_module(import->profile, &module);
+    shput(import->modules, import->profile->modules[index].path, index);
+    arrput(import->functions, NULL);
+    return index;
+}
+
+static uint32_t find_or_add(struct import *import, uint32_t module, const char *key,
+                            const struct function *symbol)
+{
+    ptrdiff_t at = shgeti(import->functions[module], key);
+    if (at >= 0)
+        return (uint32_t)import->functions[module][at].value;
+    struct profile *profile = import->profile;
+    uint32_t index = profile_add_function(profile, module, symbol);
+    key = key == symbol->names[0] ? profile->functions[index].symbol.names[0]
+                                  : arena_strdup(&profile->arena, key);
+    shput(import->functions[module], key, index);
+    return index;
+}
+
+uint32_t import_function(struct import *import, uint32_t module, const char *name)
+{
+    return import_static(import, module, NULL, name);
+}
+
+uint32_t import_static(struct import *import, uint32_t module, const char *source, const char *name)
+{
+    AUTO_FREE char *key = source ? text_format("%s\n%s", source, name) : NULL;
+    struct function symbol = {
+        .names = &name,
+        .name_count = 1,
+        .is_orderable = true,
+        .source = source ? path_name(source) : NULL,
+    };
+    return find_or_add(import, module, key ? key : name, &symbol);
+}
+
+uint32_t import_elf_function(struct import *import, uint32_t module, char *name)
+{
+    char *version = *name == '?' || *name == '@' ? NULL : strchr(name, '@');
+    if (version && !strcasecmp(version, "@plt"))
+        return import_other_code(import, module, name);
+    if (version)
+        *version = '\0';
+    return import_function(import, module, name);
+}
+
+uint32_t import_other_code(struct import *import, uint32_t module, const char *name)
+{
+    const char *file = path_name(import->profile->modules[module].path);
+    AUTO_FREE char *bracketed = name || !*file || *file == '[' ? NULL : text_format("[%s]", file);
+    if (!name)
+        name = bracketed ? bracketed : *file ? file : unknown_module;
+    return find_or_add(import, module, name, &(struct function){.names = &name, .name_count = 1});
+}
+
+uint32_t import_stack(struct import *import, const uint32_t *stack)
+{
+    uint32_t frame = NO_FRAME;
+    EACH (function, stack)
+        frame = stack_sums_frame(&import->stacks, (struct frame){*function, frame});
+    if (frame != NO_FRAME)
+        return frame;
+    uint32_t unknown = import_other_code(import, import_module(import, unknown_module), NULL);
+    return stack_sums_frame(&import->stacks, (struct frame){unknown, NO_FRAME});
+}
+
+void import_call(struct import *import, struct call_count call)
+{
+    call_sums_add(&import->calls, &call);
+}
+
+void import_sample(struct import *import, struct stack_sample sample)
+{
+    struct profile *profile = import->profile;
+    if (!import->sums_samples && sample.time_ns && arrlen(profile->samples) < MOST_TIMED_SAMPLES) {
+        arrput(profile->samples, sample);
+        return;
+    }
+    if (!import->sums_samples) {
+        AUTO_ARRAY struct stack_sample *timed = TAKE(profile->samples);
+        EACH (earlier, timed)
+            stack_sums_add(&import->stacks, earlier);
+        import->sums_samples = true;
+    }
+    stack_sums_add(&import->stacks, &sample);
+}
+
+void import_run(struct import *import, const uint32_t *functions, uint64_t weight)
+{
+    struct profile *profile = import->profile;
+    struct program_run run = {.is_listed = true};
+    if (__builtin_mul_overflow(MAX(weight, 1), CALLS_PER_LIST, &run.weight))
+        run.weight = UINT64_MAX;
+    CLEANUP(positions) struct positions seen = {0};
+    EACH (function, functions)
+        if (positions_claim(&seen, KEYED(run.functions, sizeof *function), function) ==
+            arrlenu(run.functions))
+            arrput(run.functions, *function);
+    if (!run.functions)
+        return;
+    arrput(profile->runs, run);
+    profile->merged_count++;
+    count_add(&profile->merged_weight, run.weight);
+}
+
+// `cycles` stands for `cycles:u` too.
+bool import_wants_event(struct import *import, const char *event)
+{
+    if (shgeti(import->events, event) < 0)
+        shput(import->events, event, 0);
+    shgetp(import->events, event)->value++;
+    const char *wanted = import->session->event, *rest = wanted ? text_after(event, wanted) : "";
+    return rest && (!*rest || *rest == ':');
+}
+
+void import_skip_line(struct import *import)
+{
+    if (import->lines.line.is_unfinished)
+        import_note_cut(import);
+    else if (!import->skipped_lines++)
+        import->first_skipped_line = import->lines.line.number;
+}
+
+void import_note_cut(struct import *import)
+{
+    if (!import->is_cut)
+        warn_of(error_hint(error_new("%s is cut short at line %zu; using what it holds before that",
+                                     import->path, import->lines.line.number),
+                           "copy or write it again"));
+    import->is_cut = true;
+}
+
+void import_begin(struct import *import)
+{
+    import->lines.stream = import->stream;
+    import->stacks.profile = import->profile;
+    sh_new_arena(import->events);
+}
+
+static void join_first_calls(struct profile *profile)
+{
+    AUTO_FREE bool *is_there = must_calloc(arrlenu(profile->functions), sizeof *is_there);
+    EACH (run, profile->runs) {
+        EACH (function, run->functions) {
+            if (!is_there[*function])
+                arrput(profile->first_calls, (struct first_call){*function});
+            is_there[*function] = true;
+        }
+    }
+}
+
+static void start_times_at_zero(struct profile *profile)
+{
+    uint64_t start = UINT64_MAX;
+    EACH (sample, profile->samples)
+        start = MIN(start, sample->time_ns);
+    EACH (sample, profile->samples) {
+        sample->time_ns -= start;
+        profile->duration_ns = MAX(profile->duration_ns, sample->time_ns);
+    }
+}
+
+// Whoever profiles an installed program and nothing else means that program.
+static void adopt_installed_programs(struct profile *profile)
+{
+    EACH (module, profile->modules)
+        if (!module->is_foreign)
+            return;
+    EACH (module, profile->modules)
+        module->is_foreign = is_kernel_or_no_file(module->path) || is_of_android(module->path) ||
+                             strstr(path_name(module->path), ".so");
+}
+
+static struct error *check_events(const struct import *import)
+{
+    const char *wanted = import->session->event;
+    bool is_missing = wanted && shlen(import->events) && !import->profile->samples;
+    if (!is_missing && (wanted || shlen(import->events) < 2))
+        return NULL;
+    AUTO_STRINGS char **counts = NULL;
+    for (ptrdiff_t i = 0; i < shlen(import->events); i++)
+        arrput(counts, text_format("%s of %s", text_count(import->events[i].value).text,
+                                   import->events[i].key));
+    AUTO_FREE char *list = text_list(counts, EVENTS_SHOWN);
+    if (is_missing)
+        return error_hint(error_new("%s has no samples of %s", import->path, wanted),
+                          "choose among those it has: %s", list);
+    warn_of(error_hint(
+        error_new("%s has samples of several events, which are added up: %s", import->path, list),
+        "choose one with --perf-event"));
+    return NULL;
+}
+
+static struct error *check_lines(struct import *import)
+{
+    if (import->lines.state == LINES_NOT_TEXT) // a crash leaves zeros where the rest should be
+        import_note_cut(import);
+    else
+        TRY(line_cursor_fault(&import->lines));
+    if (import->skipped_lines)
+        warn("%s: %s line%s could not be read as %s, the first being line %zu", import->path,
+             text_count(import->skipped_lines).text, plural(import->skipped_lines),
+             import->profile->mode, import->first_skipped_line);
+    if (import->lines.line.is_unfinished && !import->is_cut)
+        warn("%s has no line end after line %zu, which may be cut short", import->path,
+             import->lines.line.number);
+    return NULL;
+}
+
+struct error *import_finish(struct import *import)
+{
+    struct profile *profile = import->profile;
+    profile->calls = TAKE(import->calls.calls);
+    join_first_calls(profile);
+    start_times_at_zero(profile);
+    adopt_installed_programs(profile);
+    TRY(check_lines(import));
+    return check_events(import);
+}
+
+void import_cleanup(struct import *import)
+{
+    shfree(import->modules);
+    EACH (functions, import->functions)
+        shfree(*functions);
+    arrfree(import->functions);
+    call_sums_cleanup(&import->calls);
+    stack_sums_cleanup(&import->stacks);
+    shfree(import->events);
+}

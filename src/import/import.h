@@ -1,0 +1,68 @@
+// import.h: what an importer reads from, and how it fills a profile.
+//
+// Other tools know functions by name. binding.h later finds them in a binary, if one is at hand.
+#pragma once
+
+#include "base/lines.h"
+#include "capture/call_sums.h"
+#include "capture/stack_sums.h"
+
+// The user's options, and what is kept from one input to the next. Zero the rest.
+struct import_session {
+    char *const *mappings, *const *binaries, *const *symbols; // arrays
+    const char *event;                                        // of perf; NULL for all
+
+    struct hashed_names *hashed_names;
+    struct name_group *groups;
+    struct known_binary *known_binaries;
+};
+
+struct import {
+    const char *path;
+    struct import_session *session;
+    struct stream *stream;
+    struct line_cursor lines; // over that stream
+    struct profile *profile;
+
+    // The rest is the builder's own.
+    struct name_map *modules, **functions; // the second is an array, by module
+    struct call_sums calls;
+    struct stack_sums stacks;
+    bool sums_samples;
+    struct event_count *events;
+    size_t skipped_lines, first_skipped_line;
+    bool is_cut;
+};
+
+// These give an index into the profile, and add what is new.
+
+// `path` is NULL in a format that names no modules. The system's modules are foreign.
+uint32_t import_module(struct import *import, const char *path);
+uint32_t import_function(struct import *import, uint32_t module, const char *name);
+uint32_t import_static(struct import *import, uint32_t module, const char *source,
+                       const char *name);
+// For a name as ELF tools print it: `f@@GLIBC_2.14` is f, and `f@plt` cannot be ordered.
+uint32_t import_elf_function(struct import *import, uint32_t module, char *name);
+// What has a name that is no function's, such as an address. With NULL, the module's unknown code.
+uint32_t import_other_code(struct import *import, uint32_t module, const char *name);
+// `stack` is an array of functions, the outermost first.
+uint32_t import_stack(struct import *import, const uint32_t *stack);
+
+void import_call(struct import *import, struct call_count call);
+// Samples keep their threads and times until there are too many, and are then added up by stack.
+void import_sample(struct import *import, struct stack_sample sample);
+// An array of functions in order of first call, repeats allowed. A plain list weighs 1.
+void import_run(struct import *import, const uint32_t *functions, uint64_t weight);
+
+// Counts a sample of a perf event, and says whether the user wants that event.
+bool import_wants_event(struct import *import, const char *event);
+
+// The current line means nothing in this format. One warning sums these up.
+void import_skip_line(struct import *import);
+// Warns, once, that the file ends too early at the current line.
+void import_note_cut(struct import *import);
+
+// For importer.c, around an importer's work.
+void import_begin(struct import *import);
+MUST_USE struct error *import_finish(struct import *import);
+void import_cleanup(struct import *import);

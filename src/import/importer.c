@@ -1,0 +1,90 @@
+#include "import/importer.h"
+
+#include "capture/capture.h"
+#include "capture/container.h"
+#include "import/binding.h"
+#include "import/grouping.h"
+#include "import/hashed_names.h"
+#include "import/refusals.h"
+
+enum {
+    HEAD_BYTES = 1 << 20, // perf's comments alone can take much of that
+    HEAD_LINES = 64,
+};
+
+#define IMPORTER_ADDRESS(name) &importer_##name,
+static const struct importer *const importers[] = {EACH_IMPORTER(IMPORTER_ADDRESS)};
+
+bool head_is_mostly(const struct head *head, bool (*is_right)(char *text))
+{
+    size_t right = 0, wrong = 0;
+    EACH (line, head->lines) {
+        AUTO_FREE char *text = must_strdup(line->text);
+        if (is_right(text))
+            right++;
+        else
+            wrong += !line->is_unfinished;
+    }
+    return right > wrong;
+}
+
+static bool read_head_lines(const char *path, struct reader bytes, struct lines *out)
+{
+    CLEANUP(stream) struct stream copy = stream_of_bytes(path, bytes);
+    struct line_cursor cursor = {&copy};
+    while (arrlen(out->items) < HEAD_LINES && line_next(&cursor))
+        if (*cursor.line.text != '#')
+            lines_add(out, cursor.line);
+    return cursor.state == LINES_FINE;
+}
+
+static struct error *find_importer(struct stream *stream, const struct import_session *session,
+                                   const struct importer **out)
+{
+    struct head head = {stream_peek(stream, HEAD_BYTES), .session = session};
+    TRY(stream_fault(stream));
+    CLEANUP(lines) struct lines lines = {0};
+    head.is_text = read_head_lines(stream->path, head.bytes, &lines);
+    head.lines = lines.items;
+    TRY(refuse_known_formats(stream->path, &head));
+    for (size_t i = 0; i < COUNT_OF(importers); i++) {
+        if (importers[i]->recognises(&head)) {
+            *out = importers[i];
+            return NULL;
+        }
+    }
+    return refuse_unknown_format(stream->path, &head);
+}
+
+static struct error *read_any_format(const char *path, struct import_session *session,
+                                     struct profile *out)
+{
+    CLEANUP(stream) struct stream stream = {0};
+    TRY(stream_open(path, &stream));
+    struct reader start = stream_peek(&stream, sizeof(uint64_t));
+    if (!reader_left(&start) || container_recognises(start))
+        return capture_read_stream(&stream, out);
+
+    const struct importer *importer = NULL;
+    TRY(find_importer(&stream, session, &importer));
+    CLEANUP(import) struct import import = {path, session, &stream, .profile = out};
+    out->mode = importer->name;
+    import_begin(&import);
+    TRY(importer->read(&import));
+    return import_finish(&import);
+}
+
+struct error *profile_read(const char *path, struct import_session *session, struct profile *out)
+{
+    TRY(read_any_format(path, session, out));
+    TRY(bind_names(session, path, out));
+    label_unnamed_module(session, path, out);
+    return NULL;
+}
+
+void import_session_cleanup(struct import_session *session)
+{
+    hashed_names_free(session->hashed_names);
+    name_groups_cleanup(&session->groups);
+    known_binaries_cleanup(&session->known_binaries);
+}

@@ -1,0 +1,112 @@
+// An existing order file: a name a line, gold's sections, GNU ld's patterns, or ld64's lines.
+#include "import/name_list.h"
+
+#include "base/text.h"
+#include "import/fields.h"
+#include "import/importer.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    MOST_TYPED_NAMES = 20 // a list that someone typed often has no last line end, and is whole
+};
+
+static bool is_objective_c(const char *name)
+{
+    return strstr(name, "-[") || strstr(name, "+[");
+}
+
+// `.text.hot.f` holds f.
+static char *name_of_section(char *section)
+{
+    static const char *const prefixes[] = {".text.startup.", ".text.hot.", ".text.unlikely.",
+                                           ".text.exit.", ".text."};
+    section[strcspn(section, " \t)")] = '\0';
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(section, prefixes[i]))
+            return strpbrk(section, "*?") ? NULL : section + strlen(prefixes[i]);
+    return NULL;
+}
+
+// ld64 has `arm64:game.o:_main` and `libgame.a(game.o):_main`.
+static char *without_origin(char *text)
+{
+    char *colon = strchr(text, ':');
+    if (!colon)
+        return text;
+    *colon = '\0';
+    bool is_origin = text_ends_with(text, ".o") || text_ends_with(text, ".o)") ||
+                     TEXT_IS_ANY(text, "i386", "x86_64", "arm", "arm64", "arm64e", "ppc", "ppc64");
+    *colon = ':';
+    return is_origin ? without_origin(colon + 1) : text;
+}
+
+static bool is_script_syntax(const char *text)
+{
+    return TEXT_IS_ANY(text, "{", "SECTIONS") || *text == '}' || text_ends_with(text, " {") ||
+           text_starts_with(text, "INSERT ") || text_starts_with(text, "/*");
+}
+
+char *order_line_name(char *text)
+{
+    char *comment = strchr(text, '#');
+    if (comment && (comment == text || is_blank(comment[-1])))
+        *comment = '\0';
+    text = trim_blanks(text);
+    if (!*text || is_script_syntax(text))
+        return NULL;
+    char *pattern = *text == '*' ? strchr(text, '(') : NULL;
+    if (pattern || text_starts_with(text, ".text")) {
+        char *section = pattern ? skip_blanks(pattern + 1) : text;
+        section += *section == '"';
+        section[strcspn(section, "\"")] = '\0';
+        text = name_of_section(section);
+    } else {
+        text = without_origin(text);
+    }
+    return text && *text ? text : NULL;
+}
+
+// Prose and tables are not lists of names, though demangled names have much of their punctuation.
+static bool looks_like_name(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (iscntrl((unsigned char)*at))
+            return false;
+    if (is_objective_c(name))
+        return true;
+    bool starts_well = isalpha((unsigned char)*name) || strchr("_?@$.", *name) || *name & 0x80;
+    bool is_demangled =
+        strstr(name, "::") || text_ends_with(name, ")") || text_ends_with(name, ") const");
+    return starts_well && !strpbrk(name, is_demangled ? ";\"" : " ,;\"=(){}[]/\\|");
+}
+
+static bool is_order_line(char *text)
+{
+    const char *name = order_line_name(text);
+    return !name || looks_like_name(name);
+}
+
+static bool recognises(const struct head *head)
+{
+    return head->is_text && head_is_mostly(head, is_order_line);
+}
+
+static struct error *read_names(struct import *import)
+{
+    AUTO_ARRAY uint32_t *functions = NULL;
+    while (line_next(&import->lines)) {
+        const char *name = order_line_name(import->lines.line.text);
+        if (name && looks_like_name(name))
+            arrput(functions, import_function(import, import_module(import, NULL), name));
+        else if (name)
+            import_skip_line(import);
+    }
+    import_run(import, functions, 1);
+    if (arrlen(functions) <= MOST_TYPED_NAMES)
+        import->lines.line.is_unfinished = false;
+    return NULL;
+}
+
+const struct importer importer_name_list = {"order file", recognises, read_names};

@@ -1,0 +1,274 @@
+// The text of `perf script`, and of simpleperf's report_sample.py:
+//
+//   game 4242 [001] 1333.768765:  250000 cpu-clock:
+//           44bee3 blend+0x13 (/opt/game)
+//           4093d0 main+0x40 (/opt/game)
+//
+// Frames run from the innermost out. Without call stacks, the one frame ends the sample's own line.
+// Only the time marks that line for sure: a program can be called `dd`, which reads as an address.
+#include "base/text.h"
+#include "import/fields.h"
+#include "import/importer.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define HEX_DIGITS "0123456789abcdef"
+
+struct sample_line {
+    struct stack_sample sample;
+    const char *event;
+    char *rest;
+};
+
+struct frame_line {
+    char *symbol, *module; // the second may be NULL
+};
+
+struct parser {
+    struct import *import;
+    bool has_sample, has_stack, has_seen_modules;
+    struct stack_sample sample;
+    char *own_frame; // array: the rest of the sample's line, for want of a stack
+    uint32_t *stack; // array, the innermost first
+};
+
+static void parser_cleanup(struct parser *parser)
+{
+    arrfree(parser->own_frame);
+    arrfree(parser->stack);
+}
+
+static char *digits_before(const char *start, char *end)
+{
+    while (end > start && isdigit((unsigned char)end[-1]))
+        end--;
+    return end;
+}
+
+// The word that looks like "1333.768765:", or NULL.
+static char *find_time(char *text)
+{
+    for (char *colon = text; (colon = strchr(colon, ':')); colon++) {
+        char *fraction = digits_before(text, colon);
+        if ((colon[1] && !is_blank(colon[1])) || fraction == colon || fraction == text ||
+            fraction[-1] != '.')
+            continue;
+        char *seconds = digits_before(text, fraction - 1);
+        if (seconds < fraction - 1 && (seconds == text || is_blank(seconds[-1])))
+            return seconds;
+    }
+    return NULL;
+}
+
+static uint64_t nanoseconds_of(const char *time)
+{
+    char *at;
+    uint64_t ns = strtoull(time, &at, 10);
+    for (int place = 0; place < 9; place++)
+        ns = ns * 10 + (isdigit((unsigned char)at[1]) ? (uint64_t)(*++at - '0') : 0);
+    return ns;
+}
+
+// The last number before the time, but for the CPU's in brackets, is `tid` or `pid/tid`.
+static uint32_t thread_before(char *text, char *time)
+{
+    for (char *end = time; end > text; end--) {
+        char *start = digits_before(text, end);
+        if (start < end && is_blank(*end) && start > text && strchr(" \t/", start[-1]))
+            return (uint32_t)strtoul(start, NULL, 10);
+        end = MAX(start, text + 1);
+    }
+    return 0;
+}
+
+static size_t word_length(const char *text)
+{
+    return strcspn(text, " \t");
+}
+
+static bool starts_with_address(const char *text)
+{
+    size_t digits = strspn(text, HEX_DIGITS);
+    return digits && is_blank(text[digits]);
+}
+
+// A period and an address can both be all digits, and an event may or may not part them.
+static bool starts_with_period(const char *text)
+{
+    size_t digits = strspn(text, DIGITS);
+    if (!digits || digits != word_length(text))
+        return false;
+    const char *next = skip_blanks(text + digits), *next_end = next + word_length(next);
+    return !*next || next_end[-1] == ':' ||
+           (starts_with_address(next) && *skip_blanks(next_end) != '(');
+}
+
+static bool parse_sample(char *text, struct sample_line *out)
+{
+    char *rest = find_time(text);
+    if (!rest)
+        return false;
+    *out = (struct sample_line){{.thread = thread_before(text, rest), .count = 1, .weight = 1}, ""};
+    out->sample.time_ns = nanoseconds_of(take_word(&rest));
+    if (starts_with_period(rest))
+        parse_number(take_word(&rest), 10, &out->sample.weight);
+    size_t length = word_length(rest);
+    if (length && rest[length - 1] == ':') {
+        char *event = take_word(&rest);
+        event[length - 1] = '\0';
+        out->event = event;
+    }
+    out->rest = rest;
+    return true;
+}
+
+// Names and paths both have brackets of their own.
+static char *split_off_module(char *text)
+{
+    char *end = text + strlen(text);
+    if (end == text || end[-1] != ')')
+        return NULL;
+    int depth = 0;
+    for (char *at = end - 1; at >= text; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth > 0)
+            continue;
+        if (at > text && !is_blank(at[-1]))
+            return NULL;
+        *at = end[-1] = '\0';
+        return at + 1;
+    }
+    return NULL;
+}
+
+static void cut_off(char *text, const char *ending)
+{
+    if (text_ends_with(text, ending))
+        text[strlen(text) - strlen(ending)] = '\0';
+}
+
+static bool parse_frame(char *text, struct frame_line *out)
+{
+    if (!starts_with_address(text))
+        return false;
+    take_word(&text);
+    char *branches = strstr(text, ") 0x"); // from -F brstack
+    if (branches)
+        branches[1] = '\0';
+    out->module = split_off_module(text);
+    if (out->module)
+        cut_off(out->module, " (deleted)");
+    out->symbol = trim_blanks(text);
+    char *offset = strrchr(out->symbol, '+');
+    if (offset && text_starts_with(offset, "+0x") && !offset[3 + strspn(offset + 3, HEX_DIGITS)])
+        *offset = '\0';
+    return true;
+}
+
+static void add_frame(struct parser *parser, struct frame_line frame)
+{
+    struct import *import = parser->import;
+    parser->has_seen_modules |= frame.module != NULL;
+    if (frame.module && text_equal(frame.module, "inlined")) // the next frame holds its code
+        return;
+    uint32_t module = import_module(import, frame.module);
+    bool is_unknown = !*frame.symbol || TEXT_IS_ANY(frame.symbol, "[unknown]", "unknown") ||
+                      strstr(frame.symbol, "[+"); // simpleperf: libfoo.so[+1a2b]
+    arrput(parser->stack, is_unknown ? import_other_code(import, module, NULL)
+                                     : import_elf_function(import, module, frame.symbol));
+}
+
+static bool take_own_frame(struct parser *parser)
+{
+    struct frame_line frame;
+    if (!parse_frame(parser->own_frame, &frame) ||
+        (parser->import->lines.line.is_unfinished && !frame.module && parser->has_seen_modules))
+        return false;
+    add_frame(parser, frame);
+    return true;
+}
+
+static void end_sample(struct parser *parser, bool is_last)
+{
+    if (!parser->has_sample)
+        return;
+    parser->has_sample = false;
+    if (!parser->has_stack && !take_own_frame(parser) && is_last) {
+        import_note_cut(parser->import);
+        return;
+    }
+    uint32_t *stack = parser->stack;
+    for (size_t i = 0, count = arrlenu(stack); i < count / 2; i++) {
+        uint32_t inner = stack[i];
+        stack[i] = stack[count - 1 - i];
+        stack[count - 1 - i] = inner;
+    }
+    parser->sample.frame = import_stack(parser->import, stack);
+    import_sample(parser->import, parser->sample);
+}
+
+static void begin_sample(struct parser *parser, const struct sample_line *line)
+{
+    bool is_side_band = text_starts_with(line->event, "PERF_RECORD_") ||
+                        text_starts_with(line->rest, "PERF_RECORD_");
+    bool lacks_event = !*line->event && parser->import->lines.line.is_unfinished;
+    parser->has_sample =
+        !is_side_band && (lacks_event || import_wants_event(parser->import, line->event));
+    parser->has_stack = false;
+    parser->sample = line->sample;
+    ARRAY_CLEAR(parser->stack);
+    ARRAY_CLEAR(parser->own_frame);
+    write_string((uint8_t **)&parser->own_frame, line->rest);
+}
+
+// From -F srcline: "game.c:42".
+static bool is_source_line(char *text)
+{
+    char *end = text + strlen(text), *number = digits_before(text, end);
+    return number < end && number > text && number[-1] == ':';
+}
+
+static void read_line(struct parser *parser, struct line line)
+{
+    struct sample_line sample;
+    struct frame_line frame;
+    if (parse_sample(line.text, &sample)) {
+        end_sample(parser, false);
+        begin_sample(parser, &sample);
+    } else if (!parse_frame(line.text, &frame)) {
+        if (line.is_unfinished || !is_source_line(line.text))
+            import_skip_line(parser->import);
+    } else if (line.is_unfinished && !frame.module && parser->has_seen_modules) {
+        import_note_cut(parser->import);
+    } else if (parser->has_sample) {
+        parser->has_stack = true;
+        add_frame(parser, frame);
+    }
+}
+
+static bool is_perf_line(char *text)
+{
+    return find_time(text) || starts_with_address(text) || is_source_line(text);
+}
+
+static bool recognises(const struct head *head)
+{
+    EACH (line, head->lines)
+        if (find_time(line->text))
+            return head_is_mostly(head, is_perf_line);
+    return false;
+}
+
+static struct error *read_samples(struct import *import)
+{
+    CLEANUP(parser) struct parser parser = {import};
+    while (line_next(&import->lines))
+        if (*import->lines.line.text != '#')
+            read_line(&parser, import->lines.line);
+    end_sample(&parser, true);
+    return NULL;
+}
+
+const struct importer importer_perf_script = {"perf script", recognises, read_samples};
