@@ -71,7 +71,8 @@ TEST(foreign_modules_and_unknown_code_are_never_ordered)
 {
     struct profile profile = profile_of("samples", "/nowhere/app", 1);
     ADD_SAMPLE(&profile, "main", "[app]");
-    profile.functions[function_named(&profile, "[app]")].symbol.size = 0;
+    struct function *unknown = &profile.functions[function_named(&profile, "[app]")].symbol;
+    *unknown = (struct function){.names = unknown->names, .name_count = 1};
     profile_add_module(&profile, &(struct profile_module){"/lib/libc.so.6", .is_foreign = true});
     ADD_SAMPLE(&profile, "main", "memcpy");
     save("run.hud", &profile);

@@ -20,6 +20,13 @@ struct numbered_name {
 
 struct place {
     const char *module, *function;
+    uint64_t unknown_module; // a number that has no name yet, plus 1
+};
+
+// Some files name a callee's module only further on.
+struct waiting_call {
+    struct call_count call;
+    struct place callee;
 };
 
 struct parser {
@@ -28,7 +35,8 @@ struct parser {
     struct numbered_name *modules, *functions;
     size_t position_count;
     struct place own, callee;
-    uint32_t own_frame; // NO_FRAME until the function has a cost
+    struct waiting_call *waiting; // array
+    uint32_t own_frame;           // NO_FRAME until the function has a cost
     bool is_after_call, awaits_totals;
 };
 
@@ -37,6 +45,7 @@ static void parser_cleanup(struct parser *parser)
     arena_cleanup(&parser->arena);
     hmfree(parser->modules);
     hmfree(parser->functions);
+    arrfree(parser->waiting);
 }
 
 // NULL for a number that no line has given a name.
@@ -105,18 +114,30 @@ static bool read_costs(struct parser *parser, char *rest)
     return true;
 }
 
+static void add_call(struct parser *parser, struct call_count call, struct place callee)
+{
+    if (callee.unknown_module) {
+        const char *module = hmget(parser->modules, callee.unknown_module - 1);
+        callee.module = module ? module : "???";
+    }
+    call.callee = function_at(parser, callee);
+    import_call(parser->import, call);
+}
+
 static bool read_calls(struct parser *parser, char *rest)
 {
     struct place callee = parser->callee;
-    parser->callee.module = NULL;
+    parser->callee = (struct place){.function = callee.function};
     parser->is_after_call = true;
     struct call_count call = {0};
     if (!parse_cost(take_word(&rest), &call.count))
         return false;
     callee.module = callee.module ? callee.module : parser->own.module;
     call.caller = function_at(parser, parser->own);
-    call.callee = function_at(parser, callee);
-    import_call(parser->import, call);
+    if (callee.unknown_module)
+        arrput(parser->waiting, ((struct waiting_call){call, callee}));
+    else
+        add_call(parser, call, callee);
     return true;
 }
 
@@ -127,8 +148,10 @@ static bool read_assignment(struct parser *parser, const char *key, char *value)
     struct place *place = *key == 'c' ? &parser->callee : &parser->own;
     if (TEXT_IS_ANY(key, "ob", "fn"))
         parser->own_frame = NO_FRAME;
-    if (TEXT_IS_ANY(key, "ob", "cob"))
-        return (place->module = resolve(parser, &parser->modules, value));
+    if (TEXT_IS_ANY(key, "ob", "cob")) {
+        place->module = resolve(parser, &parser->modules, value);
+        place->unknown_module = place->module ? 0 : strtoull(skip_blanks(value) + 1, NULL, 10) + 1;
+    }
     if (TEXT_IS_ANY(key, "fn", "cfn"))
         return (place->function = resolve(parser, &parser->functions, value));
     if (text_equal(key, "jfn")) // a jump can be the first to name a function
@@ -180,6 +203,8 @@ static struct error *read_profile(struct import *import)
     while (line_next(&import->lines))
         if (!read_line(&parser, import->lines.line))
             import_skip_line(import);
+    EACH (waiting, parser.waiting)
+        add_call(&parser, waiting->call, waiting->callee);
     if (parser.awaits_totals || parser.is_after_call)
         import_note_cut(import);
     return NULL;

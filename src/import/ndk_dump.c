@@ -94,10 +94,11 @@ static bool recognises_raw(const struct head *head)
     if (head->is_text) // a few hashes, cut off from their zeros, can pass for that
         return head->session->mappings && !importer_name_list.recognises(head) && size <= 4096;
     bool has_end, has_only_zeros = true;
-    read_bytes(&bytes, count_entries(bytes, &has_end) * HASH_BYTES);
+    size_t count = count_entries(bytes, &has_end);
+    read_bytes(&bytes, count * HASH_BYTES);
     while (reader_left(&bytes))
         has_only_zeros &= !*read_bytes(&bytes, 1);
-    if (has_end)
+    if (has_end && (count || !has_only_zeros))
         return has_only_zeros;
     return size == DUMP_BYTES || head->session->mappings || head->session->binaries;
 }

@@ -10,7 +10,8 @@ static const char instead_of_pix[] =
     "huddle's portable recorder (docs/recorder.md)";
 static const char as_llvm_text[] = "convert it: llvm-profdata merge --text "
                                    "--temporal-profile-max-trace-length=10000000 -o OUT FILE";
-static const char as_binary[] = "give it with --binary, beside a profile of it";
+static const char as_binary[] =
+    "record it with huddle record, or give it with --binary beside a profile of it";
 
 static const struct refusal {
     const char *extension, *magic;
@@ -23,11 +24,12 @@ static const struct refusal {
     {NULL, "\377lprofi\201", "an indexed LLVM profile", as_llvm_text},
     {NULL, "\x1f\x8b\x08", "compressed",
      "unpack it, or pipe it in and name - as the input; huddle does not read pprof"},
-    {NULL, "\177ELF", "a binary, not a profile", as_binary},
-    {NULL, "\xcf\xfa\xed\xfe", "a binary, not a profile", as_binary},
-    {NULL, "MZ\x90", "a binary, not a profile", as_binary},
-    {NULL, "MZx", "a binary, not a profile", as_binary},
-    {NULL, "Microsoft C/C++ MSF", "a PDB, not a profile", "give it, or its folder, with --symbols"},
+    {NULL, "\177ELF", "a binary, not a huddle capture", as_binary},
+    {NULL, "\xcf\xfa\xed\xfe", "a binary, not a huddle capture", as_binary},
+    {NULL, "MZ\x90", "a binary, not a huddle capture", as_binary},
+    {NULL, "MZx", "a binary, not a huddle capture", as_binary},
+    {NULL, "Microsoft C/C++ MSF", "a PDB, not a huddle capture",
+     "give it, or its folder, with --symbols"},
 };
 
 static bool applies(const struct refusal *refusal, const char *path, struct reader bytes)
