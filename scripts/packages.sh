@@ -4,6 +4,8 @@
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libdw-dev libelf-dev libiberty-dev
     libjansson-dev libmd-dev libstb-dev libxxhash-dev libzstd-dev libzydis-dev zlib1g-dev)
+# Without these, reports show MSVC's names decorated.
+optional_build_packages=(g++ llvm-dev)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 # Tests that need one of these are skipped without it.
 optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold musl-tools

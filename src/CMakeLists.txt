@@ -14,6 +14,7 @@ add_library(huddle-core STATIC ${core_sources} record/x86_64_count.S record/x86_
 target_include_directories(huddle-core PUBLIC . ${PROJECT_SOURCE_DIR}/runtime)
 target_include_directories(huddle-core SYSTEM PUBLIC ${STB_INCLUDE_DIR})
 target_link_libraries(huddle-core PUBLIC PkgConfig::LIBRARIES ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY} m util)
+include(symbols/msvc_demangle.cmake)
 if(HUDDLE_SANITIZE)
   target_compile_options(huddle-core PUBLIC
     -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

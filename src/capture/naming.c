@@ -18,9 +18,8 @@ struct error *recorded_binary_load(const struct profile_module *module, char *co
     AUTO_FREE char *other_build = NULL;
     AUTO_FREE char *found = debug_file_by_id(module->path, &module->id, places, &other_build);
     AUTO_FREE char *path = host_path(module->path);
-    struct build_id present = build_id_of_file(path);
-    if (build_id_equal(&present, &module->id)) {
-        TRY(binary_load(path, places, out));
+    if (file_is_build(path, &module->id)) {
+        TRY(binary_load_slice(path, module->id.text, places, out));
         if ((*out)->has_symbols && (!other_build || found || !build_id_is_note(&module->id)))
             return NULL;
         binary_free(TAKE(*out));

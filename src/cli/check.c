@@ -1,22 +1,37 @@
 #include "link/check.h"
 #include "analyze/table.h"
-#include "base/terminal.h"
 #include "base/text.h"
+#include "cli/check_log.h"
 #include "cli/link_summary.h"
+#include "cli/name_list.h"
 #include "cli/options.h"
 #include "link/blame.h"
+#include "link/link_log.h"
 #include "link/order_file.h"
-#include "symbols/demangle.h"
+#include "symbols/windows_search.h"
 
 enum {
-    EXAMPLES_SHOWN = 5,
     OBJECTS_SHOWN = 20
 };
+
+struct check_options {
+    double least_placed, most_stale;
+    int format;
+    char **symbols; // array
+    const char *architecture, *log_path;
+    bool ignores_symbol_path;
+};
+
+static void check_options_cleanup(struct check_options *options)
+{
+    arrfree(options->symbols);
+}
 
 struct findings {
     const char *order_path, *binary_path;
     struct order_check check;
     size_t excused; // functions of the toolchain
+    enum platform platform;
     char **objects; // that need -ffunction-sections
     double placed_percent, placed_bytes_percent, stale_percent;
 };
@@ -25,19 +40,6 @@ static void findings_cleanup(struct findings *findings)
 {
     order_check_cleanup(&findings->check);
     strings_cleanup(&findings->objects);
-}
-
-static void print_list(const char *heading, char *const *items, size_t most)
-{
-    if (!items)
-        return;
-    printf("%s\n", heading);
-    for (size_t i = 0; i < MIN(arrlenu(items), most); i++) {
-        AUTO_FREE char *line = text_format("  %s\n", items[i]);
-        terminal_put(stdout, line);
-    }
-    if (arrlenu(items) > most)
-        printf("  and %s more\n", text_count(arrlenu(items) - most).text);
 }
 
 static void print_for_people(const struct findings *findings)
@@ -58,14 +60,11 @@ static void print_for_people(const struct findings *findings)
         printf("Left out  %s functions of the statically linked C and C++ runtimes\n",
                text_count(findings->excused).text);
 
-    AUTO_STRINGS char **stale = NULL;
-    EACH (name, findings->check.stale_names)
-        arrput(stale, demangle(*name));
-    print_list("Stale names:", stale, EXAMPLES_SHOWN);
-    AUTO_STRINGS char **stuck = NULL;
+    print_names("Stale names:", findings->check.stale_names);
+    AUTO_ARRAY const char **stuck = NULL;
     EACH (function, findings->check.stuck)
-        arrput(stuck, demangle((*function)->names[0]));
-    print_list("Out of place:", stuck, EXAMPLES_SHOWN);
+        arrput(stuck, (*function)->names[0]);
+    print_names("Out of place:", stuck);
     print_list("Compiled without -ffunction-sections:", findings->objects, OBJECTS_SHOWN);
 }
 
@@ -103,6 +102,11 @@ static struct error *judge(const struct findings *findings, double least_placed,
     struct error *err =
         error_new("the order did not take: %.1f%% of it is in place in %s (the least is %g%%)",
                   placed, findings->binary_path, least_placed);
+    if (findings->platform == PLATFORM_WINDOWS)
+        return error_hint(err, "compile with /Gy, and link with /ORDER:@%s", findings->order_path);
+    if (findings->platform == PLATFORM_APPLE)
+        return error_hint(
+            err, "link with -order_file, and a file that `huddle order --linker ld64` wrote");
     if (findings->objects)
         return error_hint(
             err, "compile the files above with -ffunction-sections, and link with the order");
@@ -111,47 +115,79 @@ static struct error *judge(const struct findings *findings, double least_placed,
                       "-ffunction-sections");
 }
 
-static struct error *run(struct invocation *invocation)
+static struct error *check_binary(const struct check_options *options, const char *order_path,
+                                  struct order_file *order, const char *binary_path)
 {
-    double least_placed = LEAST_PLACED_PERCENT, most_stale = MOST_STALE_PERCENT;
-    int format = FORMAT_TEXT;
-    AUTO_ARRAY char **symbols = NULL;
-    const struct option_spec specs[] = {
-        {"min-placed", "PERCENT", "of functions and of bytes that must be in place (default 90)",
-         .percent = &least_placed},
-        {"max-stale", "PERCENT", "of names that may be gone (default 10)", .percent = &most_stale},
-        OPTION_SYMBOLS(&symbols),
-        OPTION_FORMAT(&format),
-        {0},
-    };
-    char **files;
-    TRY(options_parse(invocation, specs, &files));
-    if (!files[0] || !files[1] || files[2])
-        return error_usage("name an order file and a binary");
-    TRY(options_check_symbols(symbols));
-
-    CLEANUP(order_file) struct order_file order = {0};
-    TRY(order_file_read(files[0], &order));
+    TRY(options_check_symbols(options->symbols));
+    if (options->ignores_symbol_path)
+        unsetenv(NT_SYMBOL_PATH);
     CLEANUP(binary) struct binary *binary = NULL;
-    TRY(binary_load(files[1], symbols, &binary));
+    TRY(binary_load_slice(binary_path, options->architecture, options->symbols, &binary));
     TRY(binary_need_symbols(binary));
+    if (binary->platform == PLATFORM_APPLE)
+        order_file_keep_for_apple(order, binary->architecture);
+    if (!order->names)
+        return error_hint(
+            error_new("%s lists no functions for %s", order_path, binary->architecture),
+            "choose another with --arch");
     size_t excused = excuse_toolchain(binary);
 
     CLEANUP(findings)
-    struct findings findings = {files[0], files[1], order_check(order.names, binary), excused};
+    struct findings findings = {order_path, binary_path, order_check(order->names, binary), excused,
+                                binary->platform};
     const struct check_totals *totals = &findings.check.totals;
     bool is_all_stale = totals->stale && !totals->functions;
     findings.placed_percent = is_all_stale ? 0 : percent(totals->placed, totals->functions);
     findings.placed_bytes_percent = is_all_stale ? 0 : percent(totals->placed_bytes, totals->bytes);
     findings.stale_percent = totals->names ? percent(totals->stale, totals->names) : 0;
-    if (format == FORMAT_TEXT) {
+    if (options->format == FORMAT_TEXT) {
         findings.objects =
             findings.check.stuck ? blame_near_binary(findings.check.stuck, binary) : NULL;
         print_for_people(&findings);
     } else {
-        print_for_scripts(&findings, format);
+        print_for_scripts(&findings, options->format);
     }
-    return judge(&findings, least_placed, most_stale);
+    return judge(&findings, options->least_placed, options->most_stale);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+    CLEANUP(check_options)
+    struct check_options options = {LEAST_PLACED_PERCENT, MOST_STALE_PERCENT, FORMAT_TEXT};
+    const struct option_spec specs[] = {
+        {"min-placed", "PERCENT", "of functions and of bytes that must be in place (default 90)",
+         .percent = &options.least_placed},
+        {"max-stale", "PERCENT", "of names that may be gone (default 10)",
+         .percent = &options.most_stale},
+        {"log", "FILE", "sum up LNK4037 and LNK4065 in a log of link.exe or lld-link",
+         .text = &options.log_path},
+        {"arch", "A", "of a fat Mach-O file, check this part (default: arm64)",
+         .text = &options.architecture},
+        OPTION_SYMBOLS(&options.symbols),
+        OPTION_IGNORE_SYMBOL_PATH(&options.ignores_symbol_path),
+        OPTION_FORMAT(&options.format),
+        {0},
+    };
+    char **files;
+    TRY(options_parse(invocation, specs, &files));
+    size_t count = 0;
+    while (files[count])
+        count++;
+    if (count && !options.log_path && file_is_link_log(files[count - 1]))
+        options.log_path = files[--count];
+    if (count > 2 || (count < 2 && !options.log_path))
+        return error_usage("name an order file and a binary");
+
+    CLEANUP(order_file) struct order_file order = {0};
+    if (count > 0)
+        TRY(order_file_read(files[0], &order));
+    if (options.log_path && count == 2 && options.format != FORMAT_TEXT)
+        return error_usage("--format gives one table: check the log and the binary in turn");
+    if (options.log_path)
+        TRY(check_log(&(struct log_check){options.log_path, count ? files[0] : NULL,
+                                          count ? &order : NULL, options.most_stale,
+                                          options.format}));
+    return count == 2 ? check_binary(&options, files[0], &order, files[1]) : NULL;
 }
 
 const struct command command_check = {
@@ -159,8 +195,9 @@ const struct command command_check = {
     .summary = "Did an order take, and is it stale?",
     .examples =
         "  huddle check game.linkorder.txt build/game\n"
-        "  huddle check --min-placed 98 --max-stale 2 libengine.linkorder.txt libengine.so\n",
-    .usage = "ORDER BINARY [OPTIONS]",
+        "  huddle check --min-placed 98 --max-stale 2 libengine.linkorder.txt libengine.so\n"
+        "  huddle check Game.linkorder.txt --log msbuild.log\n",
+    .usage = "ORDER BINARY|LOG [OPTIONS]",
     .details =
         "Reads the linked addresses. Exits with 1 if a threshold is not met, so it can gate CI.\n",
     .run = run,

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "symbols/host_path.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -98,6 +99,27 @@ static int code_of(const struct option_spec *specs, const struct option_spec *sp
     return spec->letter ? spec->letter : FIRST_LONG_ONLY + (int)(spec - specs);
 }
 
+// Sets those flags and takes them out, as getopt would read each as a row of letters.
+static int take_windows_flags(int argc, char **argv, const struct option_spec *specs)
+{
+    int kept = 0;
+    bool is_past_options = false;
+    for (int i = 0; i < argc; i++) {
+        is_past_options |= text_equal(argv[i], "--");
+        size_t dashes = is_past_options ? 0 : strspn(argv[i], "-");
+        const struct option_spec *spec = specs;
+        while (spec->name &&
+               !(dashes && spec->windows_name && !strcasecmp(argv[i] + dashes, spec->windows_name)))
+            spec++;
+        if (spec->name)
+            *spec->flag = true;
+        else
+            argv[kept++] = argv[i];
+    }
+    argv[kept] = NULL;
+    return kept;
+}
+
 struct error *options_parse(const struct invocation *invocation, const struct option_spec *specs,
                             char ***operands)
 {
@@ -113,7 +135,8 @@ struct error *options_parse(const struct invocation *invocation, const struct op
     arrput(longs, (struct option){0});
 
     char **argv = invocation->argv;
-    for (int code; (code = getopt_long(invocation->argc, argv, letters, longs, NULL)) != -1;) {
+    int argc = take_windows_flags(invocation->argc, argv, specs);
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
         if (code == 'h') {
             print_help(invocation->command, specs);
             exit(EXIT_SUCCESS);
@@ -134,9 +157,11 @@ struct error *options_parse(const struct invocation *invocation, const struct op
 
 struct error *options_check_symbols(char *const *places)
 {
-    EACH (place, places)
-        if (access(*place, R_OK) != 0)
+    EACH (place, places) {
+        AUTO_FREE char *path = host_path(*place);
+        if (access(path, R_OK) != 0)
             return error_hint(error_errno("cannot read --symbols %s", *place),
                               "name a debug file, or a folder of them");
+    }
     return NULL;
 }

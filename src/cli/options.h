@@ -21,6 +21,8 @@ struct option_spec {
     uint64_t *integer;
     int *choice; // an index into `choices`, which is NULL-terminated
     const char *const *choices;
+    const char
+        *windows_name; // of a flag: as Windows tools spell it, after one dash and in any case
 };
 
 // The table ends in a zeroed row. `operands` gets the NULL-terminated rest of the command line.
@@ -40,6 +42,9 @@ MUST_USE struct error *option_set_value(const struct option_spec *spec, char *va
      .choices = format_names}
 #define OPTION_GOAL(target) \
     {"goal", "G", "startup, speed or both (default)", .choice = (target), .choices = goal_names}
+#define OPTION_IGNORE_SYMBOL_PATH(target) \
+    {"ignore-nt-symbol-path", NULL, "or -ignoreNTSymbolPath: skip _NT_SYMBOL_PATH's folders", \
+     .flag = (target), .windows_name = "ignoreNTSymbolPath"}
 // clang-format on
 
 // A mistyped --symbols would otherwise show only as names that are missing.

@@ -1,13 +1,17 @@
 #include "analyze/table.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "link/plan.h"
+#include "symbols/host_path.h"
+#include "symbols/windows_search.h"
 
-static const char *const linker_names[] = {"lld", "gold", "ld", NULL};
+static const char *const linker_names[] = {"lld",  "gold",     "ld",   "link",
+                                           "msvc", "lld-link", "ld64", NULL};
 
 static void add_change(struct table *table, uint64_t before, uint64_t after, uint64_t floor)
 {
@@ -72,12 +76,14 @@ static void print_expectation(const struct planned_module *planned)
     terminal_put(stdout, text);
 }
 
-static void print_flags(const struct planned_module *plan, const struct linker *linker,
-                        const char *folder)
+static void print_flags(const struct planned_module *plan, const char *folder)
 {
-    printf(
-        "\nCompile with -ffunction-sections. Then run your build under `huddle relink`, or link\n");
     EACH (planned, plan) {
+        const struct linker *linker = planned->linker;
+        if (planned == plan || linker != planned[-1].linker)
+            printf("\n%s\n", linker->advice
+                                 ?: "Compile with -ffunction-sections. Then run your build under "
+                                    "`huddle relink`, or link");
         AUTO_FREE char *path = plan_file_path(folder, planned->name, linker);
         AUTO_STRINGS char **flags = linker_driver_flags(linker, path);
         AUTO_FREE char *line = shell_join_array(flags);
@@ -86,20 +92,48 @@ static void print_flags(const struct planned_module *plan, const struct linker *
     }
 }
 
+static const struct linker *chosen_linker(int choice)
+{
+    if (choice < 0)
+        return NULL;
+    return text_equal(linker_names[choice], "msvc") ? &linker_msvc
+                                                    : linker_named(linker_names[choice]);
+}
+
+static bool is_place_of_symbols(const char *operand)
+{
+    AUTO_FREE char *path = host_path(operand);
+    const char *extension = strrchr(path, '.') ?: "";
+    return path_is_folder(path) || !strcasecmp(extension, ".pdb") || !strcasecmp(extension, ".map");
+}
+
+// As in PGOLite, the folders of PDBs may follow the captures.
+static void take_trailing_places(char **operands, char ***places)
+{
+    size_t first = 1;
+    for (size_t i = 1; operands[i]; i++)
+        if (!is_place_of_symbols(operands[i]))
+            first = i + 1;
+    for (size_t i = first; operands[i]; i++)
+        arrput(*places, operands[i]);
+    operands[first] = NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
     const char *folder = ".";
-    int goal = GOAL_BOTH, algorithm = ALGORITHM_AUTO, linker_choice = 0;
-    bool no_predict = false;
+    int goal = GOAL_BOTH, algorithm = ALGORITHM_AUTO, linker_choice = -1;
+    bool no_predict = false, ignores_symbol_path = false;
     CLEANUP(input_options) struct input_options inputs = {0};
     const struct option_spec specs[] = {
         {"output", "DIR", "where the order files go (default: this folder)", 'o', .text = &folder},
         OPTION_GOAL(&goal),
-        {"linker", "L", "also write the form for gold or ld (default: lld)",
+        {"linker", "L", "lld, gold, ld, link (or msvc), lld-link or ld64 (default: by platform)",
          .choice = &linker_choice, .choices = linker_names},
         {"binary", "FILE", "order this build, which may be newer (repeatable)",
          .list = &inputs.binaries},
         OPTIONS_FOR_INPUTS(&inputs),
+        OPTION_IGNORE_SYMBOL_PATH(&ignores_symbol_path),
         {"no-predict", NULL, "list only functions that ran", .flag = &no_predict},
         {"algorithm", "A", "first-call, balanced, groups, c3, cdsort or blend (default: auto)",
          .choice = &algorithm, .choices = algorithm_names},
@@ -109,6 +143,9 @@ static struct error *run(struct invocation *invocation)
     TRY(options_parse(invocation, specs, &captures));
     if (!captures[0])
         return error_usage("name at least one capture");
+    take_trailing_places(captures, &inputs.symbols);
+    if (ignores_symbol_path)
+        unsetenv(NT_SYMBOL_PATH);
     TRY(folder_check_writable(folder));
 
     CLEANUP(profile) struct profile profile = {0};
@@ -120,15 +157,14 @@ static struct error *run(struct invocation *invocation)
             "record with --mode calls or --mode samples"));
     CLEANUP(plan) struct planned_module *plan = NULL;
     TRY(plan_make(&(struct plan_inputs){&profile, inputs.binaries, inputs.symbols, goal, algorithm,
-                                        no_predict},
+                                        no_predict, chosen_linker(linker_choice)},
                   &plan));
 
-    const struct linker *linker = linker_named(linker_names[linker_choice]);
-    TRY(plan_write(plan, linker, folder));
+    TRY(plan_write(plan, NULL, folder));
     print_table(plan, folder);
     EACH (planned, plan)
         print_expectation(planned);
-    print_flags(plan, linker, folder);
+    print_flags(plan, folder);
     return NULL;
 }
 
@@ -138,8 +174,9 @@ const struct command command_order = {
     .examples = "  huddle order start.hud\n"
                 "  huddle order menu.hud level.hud -o orders --linker gold\n"
                 "  huddle order calls/*.hud --goal speed --normalize\n"
-                "  huddle order last-week.hud --binary build/game\n",
-    .usage = "CAPTURE... [OPTIONS]",
+                "  huddle order last-week.hud --binary build/game\n"
+                "  huddle order a.hud b.hud -ignoreNTSymbolPath -o orders 'C:\\game\\pdbs'\n",
+    .usage = "CAPTURE... [OPTIONS] [PDBDIR...]",
     .details =
         "Writes <Module>.linkorder.txt: the functions that ran, then those that other inputs are\n"
         "likely to need. Says what gain to expect. Ordering for speed takes calls or samples.\n",

@@ -65,6 +65,8 @@ static void blame_units(const struct function *const *stuck, const char *path, c
 
 char **blame_near_binary(const struct function *const *stuck, const struct binary *binary)
 {
+    if (binary->platform != PLATFORM_ELF)
+        return NULL;
     AUTO_ARRAY const char **wanted = NULL;
     EACH (function, stuck)
         arrput(wanted, (*function)->names[0]);
@@ -82,15 +84,6 @@ char **blame_near_binary(const struct function *const *stuck, const struct binar
     return names;
 }
 
-static bool defines(const struct binary *binary, const char *name)
-{
-    EACH (function, binary->functions)
-        for (uint32_t i = 0; i < function->name_count; i++)
-            if (text_equal(function->names[i], name))
-                return true;
-    return false;
-}
-
 static void search_toolchain(struct homes *homes, const struct binary *binary)
 {
     static const struct {
@@ -100,7 +93,7 @@ static void search_toolchain(struct homes *homes, const struct binary *binary)
                     {"libgcc_eh.a", "_Unwind_Resume"}};
     for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
         AUTO_FREE char *question = text_format("-print-file-name=%s", runtimes[i].archive);
-        AUTO_FREE char *path = defines(binary, runtimes[i].hallmark)
+        AUTO_FREE char *path = binary_defines(binary, runtimes[i].hallmark)
                                    ? child_output((char *[]){"cc", question, NULL})
                                    : NULL;
         if (path) {
@@ -112,6 +105,8 @@ static void search_toolchain(struct homes *homes, const struct binary *binary)
 
 size_t excuse_toolchain(struct binary *binary)
 {
+    if (binary->platform != PLATFORM_ELF)
+        return 0;
     AUTO_ARRAY const char **names = NULL;
     EACH (function, binary->functions)
         if (function->name_count)

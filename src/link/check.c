@@ -1,7 +1,10 @@
 #include "link/check.h"
 
 #include "base/array.h"
+#include "base/text.h"
 #include "symbols/name_index.h"
+
+#include <string.h>
 
 #define UNLISTED SIZE_MAX
 
@@ -10,9 +13,20 @@ struct standing {
     bool is_renamed, is_placed;
 };
 
+// Where branches are short, linkers put these among the functions, whatever the order.
+static bool is_range_thunk(const struct function *function)
+{
+    const char *name = function->name_count ? function->names[0] : "";
+    bool is_for_arm = text_starts_with(name, "__AArch64") || text_starts_with(name, "__ARM") ||
+                      text_starts_with(name, "__Thumb");
+    return (is_for_arm && strstr(name, "Thunk_")) || text_starts_with(name, "__CortexA") ||
+           text_ends_with(name, "_veneer") || strstr(name, ".thunk.") || strstr(name, ".island");
+}
+
 static bool counts(const struct function *function)
 {
-    return function->is_orderable && !function_is_startup_glue(function);
+    return function->is_orderable && !is_range_thunk(function) &&
+           !function_is_startup_glue(function);
 }
 
 static void add_current_name(struct order_check *check, struct name_map **seen, const char *name)

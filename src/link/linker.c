@@ -5,13 +5,29 @@
 
 #define LINKER_ADDRESS(name) &linker_##name,
 static const struct linker *const linkers[] = {EACH_LINKER(LINKER_ADDRESS)};
+static const struct linker *const cross_linkers[] = {EACH_CROSS_LINKER(LINKER_ADDRESS)};
 
 const struct linker *linker_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(linkers); i++)
         if (text_equal(linkers[i]->name, name))
             return linkers[i];
+    for (size_t i = 0; i < COUNT_OF(cross_linkers); i++)
+        if (text_equal(cross_linkers[i]->name, name))
+            return cross_linkers[i];
     return NULL;
+}
+
+const struct linker *linker_for(enum platform platform, const struct linker *wanted)
+{
+    // What was recorded on Linux, or is of no known platform, can order a build for any other.
+    if (platform == PLATFORM_ELF)
+        return wanted ? wanted : &linker_lld;
+    if (wanted && wanted->platform == platform)
+        return wanted;
+    if (platform == PLATFORM_APPLE) // whose linkers go by these names too
+        return !wanted || wanted == &linker_lld || wanted == &linker_gnu_ld ? &linker_ld64 : NULL;
+    return !wanted ? &linker_msvc : wanted == &linker_lld ? &linker_lld_link : NULL;
 }
 
 const struct linker *linker_of_command(const struct link_command *command)
@@ -31,7 +47,10 @@ const struct linker *linker_of_command(const struct link_command *command)
 char **linker_arguments(const struct linker *linker, const char *form_path)
 {
     char **arguments = NULL;
-    arrput(arguments, text_format("%s%s", linker->option, form_path));
+    if (linker->takes_path_apart)
+        arrput(arguments, must_strdup(linker->option));
+    arrput(arguments,
+           text_format("%s%s", linker->takes_path_apart ? "" : linker->option, form_path));
     if (linker->companion)
         arrput(arguments, must_strdup(linker->companion));
     return arguments;
@@ -40,12 +59,18 @@ char **linker_arguments(const struct linker *linker, const char *form_path)
 char **linker_driver_flags(const struct linker *linker, const char *form_path)
 {
     AUTO_STRINGS char **arguments = linker_arguments(linker, form_path);
+    if (linker->platform == PLATFORM_WINDOWS) // where builds run the linker themselves
+        return TAKE(arguments);
     char **flags = NULL;
     EACH (argument, arguments) {
-        bool would_split = strchr(*argument, ',');
-        if (would_split)
+        if (strchr(*argument, ',')) { // -Wl would split it
             arrput(flags, must_strdup("-Xlinker"));
-        arrput(flags, text_format("%s%s", would_split ? "" : "-Wl,", *argument));
+            arrput(flags, must_strdup(*argument));
+        } else if (linker->takes_path_apart && flags) {
+            text_append(&arrlast(flags), ",%s", *argument);
+        } else {
+            arrput(flags, text_format("-Wl,%s", *argument));
+        }
     }
     return flags;
 }

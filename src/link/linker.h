@@ -19,6 +19,16 @@ struct linker {
     const char *extension; // of <Module>.linkorder.*
     const char *option;    // takes the file's path, joined on; NULL if there is none
     const char *companion; // an option that should go with it, or NULL
+    bool takes_path_apart; // as an argument of its own
+
+    // Only for the linkers of other platforms, which huddle does not run. Their form is the order
+    // file itself.
+    enum platform platform;
+    const char *advice;                                // what else the build needs
+    bool (*can_name)(const struct function *function); // NULL if it can name any
+    const char *unnamed_note; // says why, after "left out N static functions that ran, as"
+    // `binary` is the one that the names are of, or NULL.
+    void (*write_names)(uint8_t **out, const char *const *names, const struct binary *binary);
 
     // Appends the order in the linker's own form.
     void (*write)(uint8_t **out, const char *const *names, struct homes *homes);
@@ -33,11 +43,20 @@ struct linker {
     ROW(gold)            \
     ROW(gnu_ld)
 
+#define EACH_CROSS_LINKER(ROW) \
+    ROW(msvc)                  \
+    ROW(lld_link)              \
+    ROW(ld64)
+
 #define DECLARE_LINKER(name) extern const struct linker linker_##name;
 EACH_LINKER(DECLARE_LINKER)
+EACH_CROSS_LINKER(DECLARE_LINKER)
 #undef DECLARE_LINKER
 
 const struct linker *linker_named(const char *name); // or NULL
+// The linker for a module of that platform, given the one that the user `wanted`, if any.
+// NULL if that one cannot link it.
+const struct linker *linker_for(enum platform platform, const struct linker *wanted);
 // Asks the linker itself, since `ld` can be any of them. NULL if it is none that huddle knows.
 const struct linker *linker_of_command(const struct link_command *command);
 

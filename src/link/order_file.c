@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "symbols/apple_names.h"
+#include "symbols/host_path.h"
 
 #include <ctype.h>
 
@@ -33,9 +35,25 @@ void order_file_cleanup(struct order_file *file)
     lines_cleanup(&file->lines);
 }
 
+void order_file_keep_for_apple(struct order_file *file, const char *architecture)
+{
+    arrfree(file->names);
+    AUTO_MAP struct name_map *seen = NULL;
+    EACH (line, file->lines.items) {
+        size_t length = strcspn(line->text, "#");
+        while (length && isspace((unsigned char)line->text[length - 1]))
+            length--;
+        line->text[length] = '\0';
+        struct apple_line parts = apple_line_split(line->text);
+        if (*parts.symbol && apple_line_is_for(&parts, architecture) &&
+            name_map_add(&seen, parts.object))
+            arrput(file->names, parts.object);
+    }
+}
+
 char *module_stem(const char *path)
 {
-    const char *name = path_name(path);
+    const char *name = windows_path_name(path);
     const char *end = strstr(name, ".so.");
     if (!end)
         end = strrchr(name, '.');

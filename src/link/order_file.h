@@ -14,6 +14,8 @@ struct order_file {
 // Lines that open with # are comments, as they are to lld. A file with no names is an error.
 MUST_USE struct error *order_file_read(const char *path, struct order_file *out);
 void order_file_cleanup(struct order_file *file);
+// Reads the lines again as ld64 does: # opens a comment anywhere, and a line may be for one CPU.
+void order_file_keep_for_apple(struct order_file *file, const char *architecture);
 
 // `Game` for Game.exe, `libfoo` for libfoo.so.1. The caller frees it.
 char *module_stem(const char *path);

@@ -24,10 +24,65 @@ static void warn_of_gaps(const struct planned_module *planned)
     if (counts->lost)
         warn("%s of the %s recorded functions are not in %s", text_count(counts->lost).text,
              text_count(counts->recorded).text, path_short(planned->path));
+    if (planned->unnamed_count)
+        say("%s: left out %s static function%s that ran, as %s", path_name(planned->path),
+            text_count(planned->unnamed_count).text, plural(planned->unnamed_count),
+            planned->linker->unnamed_note);
     if (counts->nameless)
         warn_of(error_hint(error_new("%s is stripped, so %s functions that ran cannot be listed",
                                      path_short(planned->path), text_count(counts->nameless).text),
                            "point --symbols at its debug file"));
+}
+
+static struct error *choose_linker(const struct plan_inputs *inputs, struct planned_module *planned)
+{
+    enum platform platform = planned->binary                           ? planned->binary->platform
+                             : build_id_is_windows(&planned->id)       ? PLATFORM_WINDOWS
+                             : text_ends_with(planned->path, ".dylib") ? PLATFORM_APPLE
+                                                                       : PLATFORM_ELF;
+    planned->linker = linker_for(platform, inputs->linker);
+    if (planned->linker)
+        return NULL;
+    bool is_windows = platform == PLATFORM_WINDOWS;
+    return error_hint(error_new("%s is for %s, so --linker %s cannot order it",
+                                path_short(planned->path),
+                                is_windows ? "Windows" : "Apple's platforms", inputs->linker->name),
+                      "use --linker %s", is_windows ? "link or lld-link" : "ld64");
+}
+
+static size_t count_unnamed(const struct profile *profile, uint32_t module,
+                            const struct planned_module *planned)
+{
+    CLEANUP(matching) struct matching matching = matching_make(profile, module, planned->binary);
+    size_t count = 0;
+    EACH (match, matching.matches.items) {
+        struct function *function = &matching.functions[*match];
+        count += function->is_orderable && !planned->linker->can_name(function);
+        function->is_orderable = false; // so as to count it once
+    }
+    return count;
+}
+
+// What the linker cannot be told of will not move, and the forecast has to know.
+static void make_workload(const struct profile *profile, uint32_t module,
+                          struct planned_module *planned)
+{
+    bool (*can_name)(const struct function *) = planned->linker->can_name;
+    struct profile nameable = *profile;
+    AUTO_ARRAY struct profile_function *functions = NULL;
+    if (can_name)
+        planned->unnamed_count = count_unnamed(profile, module, planned);
+    if (can_name && planned->binary) {
+        EACH (function, planned->binary->functions)
+            function->is_orderable &= can_name(function);
+    } else if (can_name) {
+        EACH (function, profile->functions) {
+            arrput(functions, *function);
+            arrlast(functions).symbol.is_orderable &= can_name(&function->symbol);
+        }
+        nameable.functions = functions;
+    }
+    planned->workload = workload_make(&nameable, module, planned->binary);
 }
 
 static struct error *keep_useful_modules(const struct profile *profile, struct planned_module *all,
@@ -39,7 +94,7 @@ static struct error *keep_useful_modules(const struct profile *profile, struct p
         any_useful |= is_useful(planned);
     EACH (planned, all) {
         if (!any_useful && planned->workload.counts.nameless)
-            return binary_need_symbols(&(struct binary){.path = planned->path});
+            return binary_need_symbols(&(struct binary){planned->path, planned->linker->platform});
         warn_of_gaps(planned);
         if (!is_useful(planned))
             continue;
@@ -73,9 +128,12 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
     EACH (module, profile->modules)
         arrput(all, (struct planned_module){0});
     TRY(plan_find_builds(inputs, all));
-    for (uint32_t i = 0; i < arrlenu(all); i++)
-        if (!profile->modules[i].is_foreign)
-            all[i].workload = workload_make(profile, i, all[i].binary);
+    for (uint32_t i = 0; i < arrlenu(all); i++) {
+        if (profile->modules[i].is_foreign)
+            continue;
+        TRY(choose_linker(inputs, &all[i]));
+        make_workload(profile, i, &all[i]);
+    }
     TRY(keep_useful_modules(profile, all, out));
 
     EACH (planned, *out)
@@ -149,7 +207,10 @@ static struct error *write_form(const struct planned_module *planned, const stru
 {
     CLEANUP(homes) struct homes homes = homes_wanted(planned->order.names, planned->binary);
     AUTO_ARRAY uint8_t *form = NULL;
-    linker->write(&form, planned->order.names, &homes);
+    if (linker->write_names)
+        linker->write_names(&form, planned->order.names, planned->binary);
+    else
+        linker->write(&form, planned->order.names, &homes);
     AUTO_FREE char *path = plan_file_path(folder, planned->name, linker);
     return file_write(path, form, arrlenu(form));
 }
@@ -160,9 +221,10 @@ struct error *plan_write(const struct planned_module *plan, const struct linker 
     TRY(folder_create(folder, 0777));
     AUTO_ARRAY struct manifest_entry *manifest = NULL;
     EACH (planned, plan) {
-        TRY(write_form(planned, &linker_lld, folder));
-        if (linker != &linker_lld)
-            TRY(write_form(planned, linker, folder));
+        const struct linker *own = linker ? linker : planned->linker;
+        if (!text_equal(own->extension, linker_lld.extension))
+            TRY(write_form(planned, &linker_lld, folder));
+        TRY(write_form(planned, own, folder));
         arrput(manifest, ((struct manifest_entry){planned->name, planned->path, planned->id}));
     }
     return manifest_update(folder, manifest);

@@ -9,6 +9,8 @@ struct planned_module {
     char *path;            // of the build that the order is for
     struct build_id id;    // likewise
     struct binary *binary; // that build, or NULL if it is not at hand
+    const struct linker *linker;
+    size_t unnamed_count; // functions that ran, and that this linker cannot be told of
 
     struct workload workload;
     struct candidate *candidates; // array, the best first
@@ -23,6 +25,7 @@ struct plan_inputs {
     enum goal goal;
     enum algorithm algorithm;
     bool no_predict;
+    const struct linker *linker; // NULL for the usual one of each module's platform
 };
 
 // Gives an array of at least one module, each with its best candidate chosen. It warns of what it
@@ -40,7 +43,8 @@ void plan_choose(struct planned_module *plan, size_t rank);
 bool plan_footprint_in(const struct planned_module *planned, const char *path,
                        struct footprint *out);
 
-// Writes each module's order file, its form for `linker`, and the manifest.
+// Writes each module's order file, its form for `linker`, and the manifest. With NULL for the
+// linker, each has its own.
 MUST_USE struct error *plan_write(const struct planned_module *plan, const struct linker *linker,
                                   const char *folder);
 char *plan_file_path(const char *folder, const char *name, const struct linker *linker);

@@ -5,6 +5,7 @@
 #include "capture/naming.h"
 #include "link/check.h"
 #include "link/order_file.h"
+#include "symbols/host_path.h"
 
 // How much of a recording a --binary must still have, to pass for a build of the same module.
 static const double least_percent_with_same_name = 20, least_percent_with_other_name = 50;
@@ -19,9 +20,10 @@ static double percent_kept(const struct profile *profile, uint32_t module,
     return has_only_main ? 0 : percent(kept, counts.recorded);
 }
 
-static struct error *assign_binary(const struct plan_inputs *inputs, const char *path,
+static struct error *assign_binary(const struct plan_inputs *inputs, const char *given,
                                    struct planned_module *plan)
 {
+    AUTO_FREE char *path = host_path(given);
     CLEANUP(binary) struct binary *binary = NULL;
     TRY(binary_load(path, inputs->symbols, &binary));
     TRY(binary_need_symbols(binary));
@@ -79,17 +81,17 @@ static struct error *open_recorded_build(const struct plan_inputs *inputs, uint3
             break;
         }
     }
-    planned->path = must_strdup(chosen->path);
+    planned->path = host_path(chosen->path);
     planned->id = chosen->id;
     TRY(TAKE(refusal));
 
-    struct build_id present = build_id_of_file(chosen->path);
+    struct build_id present = build_id_of_file(planned->path);
     if (!planned->binary && present.text[0] && !build_id_equal(&present, &chosen->id))
         warn_of(error_hint(error_new("%s is no longer the build that was recorded, so the order "
                                      "has the recorded names",
-                                     path_short(chosen->path)),
+                                     path_short(planned->path)),
                            "to order the present build, add --binary %s",
-                           path_short(chosen->path)));
+                           path_short(planned->path)));
     return NULL;
 }
 

@@ -6,6 +6,7 @@
 #include "link/manifest.h"
 #include "link/order_file.h"
 #include "symbols/elf_file.h"
+#include "symbols/image.h"
 
 #include <dirent.h>
 
@@ -118,10 +119,22 @@ static struct error *list_targets(const char *folder, struct link_target **out)
     return error_hint(err, "point --orders at the folder that `huddle order` wrote to");
 }
 
+static struct error *need_elf(const struct link_target *target)
+{
+    CLEANUP(image) struct image image = {0};
+    bool is_other = succeeded(image_open(target->path, &image)) && image.format != &image_elf;
+    if (!is_other && !build_id_is_windows(&target->id))
+        return NULL;
+    return error_hint(error_new("%s is not an ELF file, and `relink` steps into ELF linkers only",
+                                path_short(target->path)),
+                      "put the flag that `huddle order` printed in your build");
+}
+
 struct error *targets_find(const char *orders_folder, struct link_target **out)
 {
     TRY(list_targets(orders_folder, out));
     EACH (target, *out) {
+        TRY(need_elf(target));
         CLEANUP(order_file) struct order_file order = {0};
         TRY(order_file_read(path_short(target->order_path), &order));
     }

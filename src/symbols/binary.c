@@ -57,6 +57,15 @@ const struct function *binary_function_holding(const struct binary *binary, uint
     return last && address - last->start < last->size ? last : NULL;
 }
 
+bool binary_defines(const struct binary *binary, const char *name)
+{
+    EACH (function, binary->functions)
+        for (uint32_t i = 0; i < function->name_count; i++)
+            if (text_equal(function->names[i], name))
+                return true;
+    return false;
+}
+
 bool function_is_startup_glue(const struct function *function)
 {
     for (uint32_t i = 0; i < function->name_count; i++)

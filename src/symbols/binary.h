@@ -4,6 +4,7 @@
 // linker moves them together. A loaded binary keeps no file open and never changes.
 //
 // On Windows, addresses are RVAs, and names are as /ORDER takes them: without x86's underscore.
+// On Apple's platforms they are as -order_file takes them: with the underscore.
 #pragma once
 
 #include "base/error.h"
@@ -27,7 +28,8 @@ enum platform {
 struct binary {
     const char *path;
     enum platform platform;
-    bool is_x86_windows; // whose objects have an underscore before C names
+    const char *architecture; // as ld64 names it; only on Apple's platforms
+    bool is_x86_windows;      // whose objects have an underscore before C names
     struct build_id id;
     bool has_symbols; // otherwise only exported functions have names
     uint64_t code_size;
@@ -52,6 +54,8 @@ const struct function *binary_function_at(const struct binary *binary, uint64_t 
 
 // The function that has this address in it, or NULL.
 const struct function *binary_function_holding(const struct binary *binary, uint64_t address);
+
+bool binary_defines(const struct binary *binary, const char *name); // by a search of them all
 
 // Whether it is the toolchain's start-up glue, which comes in objects that users do not compile.
 bool function_is_startup_glue(const struct function *function);

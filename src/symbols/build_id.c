@@ -55,11 +55,22 @@ struct build_id build_id_of_pe(uint32_t time_stamp, uint32_t image_size)
     return id;
 }
 
-struct build_id build_id_of_file(const char *path)
+static struct build_id id_of_slice(const char *path, const char *slice)
 {
     CLEANUP(image) struct image image = {0};
-    return succeeded(image_open(path, &image)) ? image.format->build_id(&image, NULL)
+    return succeeded(image_open(path, &image)) ? image.format->build_id(&image, slice)
                                                : (struct build_id){0};
+}
+
+struct build_id build_id_of_file(const char *path)
+{
+    return id_of_slice(path, NULL);
+}
+
+bool file_is_build(const char *path, const struct build_id *id)
+{
+    struct build_id present = id_of_slice(path, id->text);
+    return build_id_equal(&present, id);
 }
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)

@@ -24,6 +24,7 @@ struct build_id build_id_of_pdb(const uint8_t guid[16], uint32_t age);
 struct build_id build_id_of_pe(uint32_t time_stamp, uint32_t image_size);
 // The id of the module or PDB at `path`; unknown if there is none.
 struct build_id build_id_of_file(const char *path);
+bool file_is_build(const char *path, const struct build_id *id); // in any of its architectures
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b); // unknown equals nothing
 bool build_id_is_note(const struct build_id *id);

@@ -22,9 +22,6 @@ struct coff_section *coff_sections(struct reader table); // an array
 uint64_t coff_code_address(const struct coff_section *sections, uint64_t number, uint64_t offset);
 void coff_add_sections(const struct coff_section *sections, struct label_set *labels);
 
-// A PDB has only the source's name for a static C++ function. This ending marks such a name.
-#define SOURCE_NAME_ENDING "(...)"
-
 // labels_to_functions(), with only the labels that start a function, and only their best names.
 void coff_labels_to_functions(struct label_set *labels, bool is_x86, struct binary *binary);
 

@@ -3,12 +3,17 @@
 #include "base/array.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "symbols/macho.h"
 #include "symbols/windows_search.h"
 
 #include <elfutils/libdwelf.h>
 #include <zlib.h>
 
 static const char system_debug_folder[] = "/usr/lib/debug";
+
+enum {
+    MOST_BUNDLE_DEPTH = 4
+};
 
 static char **capture_folders; // array
 
@@ -21,23 +26,31 @@ struct search {
     char *other_build;
 };
 
-static bool has_link_crc(const struct search *search, const struct elf_file *file)
+static bool has_link_crc(const struct search *search, struct reader file)
 {
-    size_t size = 0;
-    const uint8_t *image = (const uint8_t *)elf_rawfile(file->elf, &size);
-    return search->link_name && crc32_z(0, image, size) == search->link_crc;
+    return search->link_name && crc32_z(0, file.at, reader_left(&file)) == search->link_crc;
+}
+
+static bool has_symbols(const struct search *search, const struct image *image)
+{
+    CLEANUP(elf_file) struct elf_file file = {0};
+    GElf_Shdr header;
+    if (image->format == &image_macho)
+        return macho_has_symbols_of(image, &search->id);
+    return succeeded(elf_file_open(image->path, &file)) &&
+           elf_section_typed(file.elf, SHT_SYMTAB, &header);
 }
 
 static void consider(struct search *search, const char *candidate, bool is_named_for_it)
 {
-    CLEANUP(elf_file) struct elf_file file = {0};
-    if (search->found || !succeeded(elf_file_open(candidate, &file)))
+    CLEANUP(image) struct image image = {0};
+    if (search->found || !succeeded(image_open(candidate, &image)) ||
+        !(image.format == &image_macho || image_elf.is_format_of(image.bytes)))
         return;
-    struct build_id id = elf_file_build_id(&file);
-    GElf_Shdr header;
+    struct build_id id = image.format->build_id(&image, search->id.text);
     // A debug file holds no code to hash, so without a build id only the link's checksum can tell.
-    if (build_id_equal(&id, &search->id) || (!id.text[0] && has_link_crc(search, &file))) {
-        if (elf_section_typed(file.elf, SHT_SYMTAB, &header))
+    if (build_id_equal(&id, &search->id) || (!id.text[0] && has_link_crc(search, image.bytes))) {
+        if (has_symbols(search, &image))
             search->found = must_strdup(candidate);
     } else if (is_named_for_it && !search->other_build) {
         search->other_build = must_strdup(candidate);
@@ -54,6 +67,9 @@ static void look_in(struct search *search, const char *folder)
     if (search->link_name)
         arrput(candidates, path_join(folder, search->link_name));
     arrput(candidates, text_format("%s/%s.debug", folder, name));
+    arrput(candidates, text_format("%s/%s.dSYM", folder, name));
+    arrput(candidates, text_format("%s/%s.app.dSYM", folder, name));
+    arrput(candidates, text_format("%s/%s.framework.dSYM", folder, name));
     arrput(candidates, path_join(folder, name));
     EACH (candidate, candidates)
         consider(search, *candidate, true);
@@ -95,6 +111,21 @@ char *debug_file_for(const char *path, const struct elf_file *module, char *cons
     return search.found;
 }
 
+char *debug_file_for_macho(const char *path, const struct build_id *id, char *const *places)
+{
+    struct search search = {.path = path, .id = *id};
+    look_in_places(&search, places);
+    // A bundle's dSYM is beside the bundle, as far out as Game.app is from Contents/MacOS/Game.
+    AUTO_FREE char *folder = path_resolve(path);
+    for (int i = 0; i < MOST_BUNDLE_DEPTH; i++) {
+        AUTO_FREE char *inner = folder;
+        folder = path_folder(inner);
+        look_in(&search, folder);
+    }
+    free(search.other_build);
+    return search.found;
+}
+
 // The binary is better than its PDB alone, as it leads to the map too and shows any thunks.
 static char *windows_file_by_id(const struct windows_module *module, char **other_build)
 {
@@ -103,7 +134,7 @@ static char *windows_file_by_id(const struct windows_module *module, char **othe
         windows_find_binary(module, &other_binary) ?: windows_find_pdb(module, other_build);
     if (!*other_build)
         *other_build = TAKE(other_binary);
-    return found;
+    return found ? found : windows_named_map(module);
 }
 
 char *debug_file_by_id(const char *path, const struct build_id *id, char *const *places,

@@ -8,6 +8,7 @@
 
 // For a module at hand: by build id, by debug link, or by name.
 char *debug_file_for(const char *path, const struct elf_file *module, char *const *places);
+char *debug_file_for_macho(const char *path, const struct build_id *id, char *const *places);
 // For a module known only from a capture. It may find a PE file whose symbols lie elsewhere in
 // `places`. `other_build` gets a file that has the module's name
 // but belongs to another build, if there is one.

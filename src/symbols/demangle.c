@@ -2,6 +2,7 @@
 #include "symbols/demangle.h"
 
 #include "base/text.h"
+#include "symbols/msvc_demangle.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -9,9 +10,39 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
+enum {
+    MSVC_MOST_BYTES = 4096 // it hashes longer names, and the undecorator recurses
+};
+
+static void drop_parameters(char *name)
+{
+    char *at = strrchr(name, ')');
+    for (int depth = 0; at && at > name; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+static char *undecorate(const char *name)
+{
+#ifdef HAVE_MSVC_DEMANGLE
+    if (*name == '?' && strlen(name) <= MSVC_MOST_BYTES)
+        return msvc_demangle(name);
+#endif
+    return text_ends_with(name, SOURCE_NAME_ENDING) ? must_strdup(name) : NULL;
+}
+
 static char *demangle_with(const char *name, int options)
 {
-    char *plain = name[0] == '_' ? cplus_demangle(name, options | DMGL_AUTO) : NULL;
+    char *plain = undecorate(name);
+    if (plain && !(options & DMGL_PARAMS))
+        drop_parameters(plain);
+    bool is_macho = text_starts_with(name, "__Z") || text_starts_with(name, "__R");
+    if (!plain && name[0] == '_')
+        plain = cplus_demangle(name + is_macho, options | DMGL_AUTO);
     return plain ? plain : must_strdup(name);
 }
 

@@ -1,8 +1,11 @@
-// demangle.h: C++ and Rust names as their authors wrote them.
+// demangle.h: C++ and Rust names as their authors wrote them, from any platform's mangling.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+
+// A PDB has only the source's name for a static C++ function. This ending marks such a name.
+#define SOURCE_NAME_ENDING "(...)"
 
 // Both return heap strings; a name that is not mangled comes back as it is.
 char *demangle(const char *name);

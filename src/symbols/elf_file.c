@@ -22,7 +22,7 @@ static struct error *read_header(const char *path, struct elf_file *file)
         return error_hint(error_new("%s is empty", path), "build it again");
     if (elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header))
         return error_hint(error_new("%s is not an ELF file", path),
-                          "name a Linux program or shared library");
+                          "this works on programs and libraries for Linux and Android only");
     if (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN)
         return error_hint(error_new("%s is not a linked program or library", path),
                           "name the linker's output");

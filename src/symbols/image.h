@@ -8,6 +8,7 @@ struct image {
     const char *path; // borrowed
     struct reader bytes;
     const struct image_format *format; // never NULL once it is open
+    char *file_in_dsym;                // what `path` points to, if a dSYM folder was opened
 };
 
 struct load_request {
@@ -26,6 +27,7 @@ struct image_format {
 // Tried in this order. The last takes any file, and says what is wrong with it.
 #define EACH_IMAGE_FORMAT(ROW) \
     ROW(pe)                    \
+    ROW(macho)                 \
     ROW(pdb)                   \
     ROW(link_map)              \
     ROW(elf)

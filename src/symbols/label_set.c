@@ -1,7 +1,6 @@
 #include "symbols/label_set.h"
 
 #include "base/array.h"
-#include "base/text.h"
 
 #include <limits.h>
 #include <string.h>
@@ -41,10 +40,9 @@ bool labels_have_names(const struct label_set *labels)
     return false;
 }
 
-static const struct code_section *section_holding(const struct code_section *sections,
-                                                  uint64_t address)
+const struct code_section *labels_section_holding(const struct label_set *labels, uint64_t address)
 {
-    EACH (section, sections)
+    EACH (section, labels->sections)
         if (address >= section->start && address < section->end)
             return section;
     return NULL;
@@ -58,10 +56,10 @@ static struct function function_of_labels(struct binary *binary, const struct la
         .source = labels->source,
         .names = arena_alloc(&binary->arena, count * sizeof *function.names),
     };
+    AUTO_MAP struct name_map *seen = NULL;
     for (size_t i = 0; i < count; i++) {
         function.size = MAX(function.size, labels[i].size);
-        bool repeats = i > 0 && labels[i].name && text_equal(labels[i].name, labels[i - 1].name);
-        if (labels[i].name && !repeats)
+        if (labels[i].name && (count == 1 || name_map_add(&seen, labels[i].name)))
             function.names[function.name_count++] = labels[i].name;
     }
     return function;
@@ -90,7 +88,7 @@ void labels_to_functions(struct label_set *labels, struct binary *binary)
         uint64_t start = items[first].start;
         while (next < count && items[next].start == start)
             next++;
-        const struct code_section *section = section_holding(labels->sections, start);
+        const struct code_section *section = labels_section_holding(labels, start);
         if (!section)
             continue;
         struct function function = function_of_labels(binary, items + first, next - first);

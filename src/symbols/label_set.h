@@ -35,5 +35,6 @@ void label_set_cleanup(struct label_set *labels);
 
 void labels_sort(struct label_set *labels); // by address, and there the best name first
 bool labels_have_names(const struct label_set *labels);
+const struct code_section *labels_section_holding(const struct label_set *labels, uint64_t address);
 // Fills in the binary's functions and the size of its code.
 void labels_to_functions(struct label_set *labels, struct binary *binary);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "symbols/apple_names.h"
 #include "symbols/demangle.h"
 
 #include <string.h>
@@ -17,15 +18,36 @@ struct name_index {
     struct name_map *first_entry[NAME_MISSING]; // each is built when first needed
     struct entry *entries;
     struct arena keys;
+    int64_t other_spelling_lead; // of names found only in their other spelling over the reverse
 };
 
 // Legacy Rust names end in "17h", sixteen hex digits and "E". Returns that ending, or NULL.
 static const char *rust_hash(const char *name)
 {
-    for (const char *at = name; text_starts_with(name, "_ZN") && (at = strstr(at, "17h")); at++)
+    for (const char *at = name; text_starts_with(name + (*name == '_' && name[1] == '_'), "_ZN") &&
+                                (at = strstr(at, "17h"));
+         at++)
         if (strspn(at + 3, "0123456789abcdef") == 16 && at[19] == 'E')
             return at;
     return NULL;
+}
+
+// On Windows, f@8 has the size of its arguments, and an anonymous namespace a hash of its path.
+static void drop_windows_numbers(char *name)
+{
+    for (char *hash = name; *name == '?' && (hash = strstr(hash, "?A0x"));) {
+        hash += strlen("?A0x");
+        const char *rest = strchrnul(hash, '@');
+        memmove(hash, rest, strlen(rest) + 1);
+    }
+    const char *size = strrchr(name, '@');
+    if (*name == '?' || !size || size == name || !size[1] ||
+        size[1 + strspn(size + 1, "0123456789")])
+        return;
+    const char *start = name + (*name == '@');
+    size_t length = strcspn(start, "@");
+    memmove(name, start, length);
+    name[length] = '\0';
 }
 
 // The part before any suffix, less its hashes. `suffixes` gets the rest.
@@ -34,8 +56,10 @@ static char *stable_stem(const char *name, const char **suffixes)
     const char *hash = rust_hash(name); // such names have dots of their own
     *suffixes = hash ? hash + 20 : strchrnul(name + (*name == '.'), '.');
     AUTO_FREE char *stem = must_strndup(name, (size_t)((hash ? hash : *suffixes) - name));
+    drop_windows_numbers(stem);
     // Rust's newer scheme has a hash for each crate it mentions; demangling drops them.
-    return text_starts_with(stem, "_R") ? demangle(stem) : TAKE(stem);
+    return text_starts_with(stem, "_R") || text_starts_with(stem, "__R") ? demangle(stem)
+                                                                         : TAKE(stem);
 }
 
 static bool suffix_counts(const char *word, enum name_match match)
@@ -80,14 +104,30 @@ static void add_entry(struct name_index *index, enum name_match match, const cha
     arrput(index->entries, ((struct entry){function, first}));
 }
 
+// What a PDB calls the static C++ function of this linker name, or NULL.
+static char *source_name(const char *name)
+{
+    AUTO_FREE char *plain = *name == '?' ? demangle_without_parameters(name) : NULL;
+    return plain ? text_format("%s" SOURCE_NAME_ENDING, plain) : NULL;
+}
+
+static void add_function(struct name_index *index, enum name_match match, size_t at)
+{
+    const struct function *function = &index->binary->functions[at];
+    for (uint32_t i = 0; i < function->name_count; i++) {
+        add_entry(index, match, function->names[i], at);
+        AUTO_FREE char *in_pdb = function->source ? source_name(function->names[i]) : NULL;
+        if (in_pdb)
+            add_entry(index, match, arena_strdup(&index->keys, in_pdb), at);
+    }
+}
+
 static size_t first_entry(struct name_index *index, enum name_match match, const char *key)
 {
     if (!index->first_entry[match]) {
         shdefault(index->first_entry[match], NO_ENTRY);
-        const struct function *functions = index->binary->functions;
-        for (size_t i = arrlenu(functions); i-- > 0;)
-            for (uint32_t n = 0; n < functions[i].name_count; n++)
-                add_entry(index, match, functions[i].names[n], i);
+        for (size_t i = arrlenu(index->binary->functions); i-- > 0;)
+            add_function(index, match, i);
     }
     return shget(index->first_entry[match], key);
 }
@@ -110,16 +150,57 @@ void name_index_free(struct name_index *index)
     free(index);
 }
 
+// How the binary would have the name if it came from another kind of tool, or NULL.
+static char *other_spelling(const struct binary *binary, const char *name)
+{
+    if (binary->platform == PLATFORM_APPLE)
+        return text_format("_%s", name);
+    return binary->is_x86_windows && *name == '_' ? must_strdup(name + 1) : NULL;
+}
+
+static size_t entry_named(struct name_index *index, enum name_match match, const char *name)
+{
+    AUTO_FREE char *key = name ? name_key(name, match) : NULL;
+    return key ? first_entry(index, match, key) : NO_ENTRY;
+}
+
+// With both f and _f in the source, "_f" can mean either. The names before it tell which.
+static size_t entry_in_either_spelling(struct name_index *index, enum name_match match,
+                                       const char *name)
+{
+    AUTO_FREE char *other = other_spelling(index->binary, name);
+    size_t as_is = entry_named(index, match, name), respelled = entry_named(index, match, other);
+    index->other_spelling_lead += (as_is == NO_ENTRY) - (respelled == NO_ENTRY);
+    bool is_respelled =
+        respelled != NO_ENTRY && (as_is == NO_ENTRY || index->other_spelling_lead > 0);
+    return is_respelled ? respelled : as_is;
+}
+
+// A static of the object that the line names, or failing that all the functions.
+static void collect(const struct name_index *index, size_t first, const struct apple_line *line,
+                    size_t **found)
+{
+    for (size_t at = first; line->object_length && at != NO_ENTRY; at = index->entries[at].next)
+        if (apple_line_names_object(line,
+                                    index->binary->functions[index->entries[at].function].source))
+            arrput(*found, index->entries[at].function);
+    for (size_t at = *found ? NO_ENTRY : first; at != NO_ENTRY; at = index->entries[at].next)
+        arrput(*found, index->entries[at].function);
+}
+
 enum name_match name_index_find(struct name_index *index, const char *name, size_t **found)
 {
     arrfree(*found);
+    name += *name == '\1'; // LLVM's mark for a name that is final
+    struct apple_line line = index->binary->platform == PLATFORM_APPLE
+                                 ? apple_line_split(name)
+                                 : (struct apple_line){.symbol = name};
     for (enum name_match match = NAME_EXACT; match < NAME_MISSING; match++) {
-        AUTO_FREE char *key = name_key(name, match);
-        for (size_t at = first_entry(index, match, key); at != NO_ENTRY;
-             at = index->entries[at].next)
-            arrput(*found, index->entries[at].function);
+        collect(index, entry_in_either_spelling(index, match, line.symbol), &line, found);
         if (*found)
             return match;
     }
-    return NAME_MISSING;
+    AUTO_FREE char *in_pdb = source_name(name);
+    collect(index, entry_named(index, NAME_EXACT, in_pdb), &line, found);
+    return *found ? NAME_RENUMBERED : NAME_MISSING;
 }

@@ -3,6 +3,8 @@
 // Compilers decorate names with hashes and counters that change from build to build. A name is
 // looked up exactly first, then without those numbers (`f.constprop.3` finds `f.constprop.0`, and
 // `g.llvm.123` finds `g`), and last without its clone suffixes (`f.isra.0` finds `f`).
+//
+// Where the platform adds an underscore, a name finds its function with or without it.
 #pragma once
 
 #include "symbols/binary.h"

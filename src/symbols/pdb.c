@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "symbols/coff.h"
+#include "symbols/demangle.h"
 #include "symbols/host_path.h"
 #include "symbols/msf.h"
 

@@ -101,16 +101,22 @@ static void offer_by_extension(const char *path, const struct stat *info, void *
         offer(search, path, has_its_name(search, path));
 }
 
-void windows_search(const struct windows_module *module, const char *extension, file_taker *take,
-                    void *context)
+static struct search search_for(const struct windows_module *module, const char *extension)
 {
-    CLEANUP(search) struct search search = {module, extension, .take = take, .context = context};
+    struct search search = {module, extension};
     if (module->pdb_path)
         add_name(&search, module->pdb_path);
     add_name(&search, module->path);
-    arrput(search.names,
-           text_format("%s%s", windows_path_name(module->path), extension)); // Game.exe.map
+    arrput(search.names, text_format("%s%s", windows_path_name(module->path), extension));
+    return search;
+}
 
+void windows_search(const struct windows_module *module, const char *extension, file_taker *take,
+                    void *context)
+{
+    CLEANUP(search) struct search search = search_for(module, extension);
+    search.take = take;
+    search.context = context;
     AUTO_STRINGS char **folders = NULL;
     EACH (place, module->places) {
         AUTO_FREE char *path = host_path(*place);
@@ -168,4 +174,15 @@ char *windows_find_binary(const struct windows_module *module, char **other_buil
     struct id_search search = {&module->id, &image_pe, .other_build = other_build};
     windows_search(module, extension_of(module->path), take_by_id, &search);
     return search.found;
+}
+
+char *windows_named_map(const struct windows_module *module)
+{
+    CLEANUP(search) struct search search = search_for(module, ".map");
+    EACH (place, module->places) {
+        AUTO_FREE char *path = host_path(*place);
+        if (has_its_name(&search, path))
+            return TAKE(path);
+    }
+    return NULL;
 }

@@ -24,3 +24,6 @@ void windows_search(const struct windows_module *module, const char *extension, 
 // Both return a path or NULL. `other_build` gets one that has the right name and the wrong id.
 char *windows_find_pdb(const struct windows_module *module, char **other_build);
 char *windows_find_binary(const struct windows_module *module, char **other_build);
+// A map that is itself one of the places, and has the module's name. Without the binary nothing
+// shows which build a map is of, so only the user's word counts.
+char *windows_named_map(const struct windows_module *module);

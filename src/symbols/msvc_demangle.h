@@ -1,0 +1,9 @@
+// msvc_demangle.h: LLVM's undecorator, for C. It is there if HAVE_MSVC_DEMANGLE is defined.
+#pragma once
+
+#ifdef __cplusplus
+extern "C"
+#endif
+    // A heap string such as "Game::tick(int)", or NULL.
+    char *
+    msvc_demangle(const char *name);
