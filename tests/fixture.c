@@ -223,6 +223,11 @@ const char *first_calls_in(const char *capture)
                          capture));
 }
 
+const char *order_in(const char *orders)
+{
+    return words_of(must("cat %s/*.linkorder.txt", orders));
+}
+
 const char *layout_of(const char *binary)
 {
     return words_of(must("nm -n %s | awk '$2 ~ /^[tTwW]$/ {print $3}'", binary));

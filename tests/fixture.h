@@ -55,6 +55,7 @@ void assert_refused(struct outcome outcome, const char *file, const char *cause)
 // Lists are words with a blank before and after each: " a b c ".
 const char *words_of(const char *lines);
 const char *first_calls_in(const char *capture); // by `huddle report`
+const char *order_in(const char *folder);        // the names of its order files
 const char *layout_of(const char *binary);       // its functions by address, as nm has them
 void assert_in_order(const char *list, const char *words);
 void assert_adjacent(const char *list, const char *words);

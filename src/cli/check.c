@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "link/blame.h"
 #include "link/link_log.h"
+#include "link/list_rules.h"
 #include "link/order_file.h"
 #include "symbols/windows_search.h"
 
@@ -17,7 +18,8 @@ enum {
 struct check_options {
     double least_placed, most_stale;
     int format;
-    char **symbols; // array
+    char **symbols, **allowed, **denied, **partial; // arrays
+    uint64_t least_count;
     const char *architecture, *log_path;
     bool ignores_symbol_path;
 };
@@ -25,6 +27,9 @@ struct check_options {
 static void check_options_cleanup(struct check_options *options)
 {
     arrfree(options->symbols);
+    arrfree(options->allowed);
+    arrfree(options->denied);
+    arrfree(options->partial);
 }
 
 struct findings {
@@ -150,6 +155,26 @@ static struct error *check_binary(const struct check_options *options, const cha
     return judge(&findings, options->least_placed, options->most_stale);
 }
 
+static struct error *check_list(const struct check_options *options, const char *order_path,
+                                const struct order_file *order)
+{
+    CLEANUP(list_rules) struct list_rules rules = {.least_count = options->least_count};
+    TRY(name_set_read(options->allowed, &rules.allowed));
+    TRY(name_set_read(options->denied, &rules.denied));
+    TRY(name_set_read(options->partial, &rules.partial));
+    AUTO_STRINGS char **broken = list_rules_broken(&rules, order->names);
+    AUTO_FREE char *faults = NULL;
+    EACH (fault, broken)
+        text_append(&faults, "%s%s", faults ? "; " : "", *fault);
+    if (faults)
+        return error_hint(error_new("%s is not valid: %s", order_path, faults),
+                          "record and order again, or change the rule");
+    if (options->format == FORMAT_TEXT)
+        printf("Order file is valid: its %s names meet every rule\n",
+               text_count(arrlenu(order->names)).text);
+    return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
     CLEANUP(check_options)
@@ -159,6 +184,12 @@ static struct error *run(struct invocation *invocation)
          .percent = &options.least_placed},
         {"max-stale", "PERCENT", "of names that may be gone (default 10)",
          .percent = &options.most_stale},
+        {"allowlist", "LIST", "names that must be listed: a,b,c or @FILE",
+         .list = &options.allowed},
+        {"denylist", "LIST", "names that must not", .list = &options.denied},
+        {"partial", "LIST", "names that must be in this order, if listed",
+         .list = &options.partial},
+        {"min-count", "N", "the least number of names", .integer = &options.least_count},
         {"log", "FILE", "sum up LNK4037 and LNK4065 in a log of link.exe or lld-link",
          .text = &options.log_path},
         {"arch", "A", "of a fat Mach-O file, check this part (default: arm64)",
@@ -175,7 +206,9 @@ static struct error *run(struct invocation *invocation)
         count++;
     if (count && !options.log_path && file_is_link_log(files[count - 1]))
         options.log_path = files[--count];
-    if (count > 2 || (count < 2 && !options.log_path))
+    bool has_rules = options.allowed || options.denied || options.partial || options.least_count;
+    size_t least_files = has_rules ? 1 : options.log_path ? 0 : 2;
+    if (count > 2 || count < least_files)
         return error_usage("name an order file and a binary");
 
     CLEANUP(order_file) struct order_file order = {0};
@@ -183,6 +216,8 @@ static struct error *run(struct invocation *invocation)
         TRY(order_file_read(files[0], &order));
     if (options.log_path && count == 2 && options.format != FORMAT_TEXT)
         return error_usage("--format gives one table: check the log and the binary in turn");
+    if (has_rules)
+        TRY(check_list(&options, files[0], &order));
     if (options.log_path)
         TRY(check_log(&(struct log_check){options.log_path, count ? files[0] : NULL,
                                           count ? &order : NULL, options.most_stale,
@@ -196,8 +231,9 @@ const struct command command_check = {
     .examples =
         "  huddle check game.linkorder.txt build/game\n"
         "  huddle check --min-placed 98 --max-stale 2 libengine.linkorder.txt libengine.so\n"
-        "  huddle check Game.linkorder.txt --log msbuild.log\n",
-    .usage = "ORDER BINARY|LOG [OPTIONS]",
+        "  huddle check Game.linkorder.txt --log msbuild.log\n"
+        "  huddle check libgame.linkorder.txt --allowlist JNI_OnLoad --min-count 500\n",
+    .usage = "ORDER [BINARY|LOG] [OPTIONS]",
     .details =
         "Reads the linked addresses. Exits with 1 if a threshold is not met, so it can gate CI.\n",
     .run = run,

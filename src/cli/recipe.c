@@ -43,15 +43,26 @@ static char *cmake_target(const struct recipe_module *module)
     return must_strdup(stem + (is_library ? strlen("lib") : 0));
 }
 
+static char *cmake_quoted(const char *text)
+{
+    AUTO_FREE char *inside = escaped(text, "\\\"$;", '\\');
+    return text_format("\"%s\"", inside);
+}
+
+static void append_link_options(char **lines, const char *target, char **flags)
+{
+    text_append(lines, "    target_link_options(%s PRIVATE", target);
+    EACH (flag, flags) {
+        AUTO_FREE char *text = cmake_quoted(*flag);
+        text_append(lines, " %s", text);
+    }
+    text_append(lines, ")\n");
+}
+
 static void append_for_cmake(char **lines, const struct recipe_module *module, char **flags)
 {
     AUTO_FREE char *target = cmake_target(module);
-    text_append(lines, "    target_link_options(%s PRIVATE", target);
-    EACH (flag, flags) {
-        AUTO_FREE char *text = escaped(*flag, "\\\"$;", '\\');
-        text_append(lines, " \"%s\"", text);
-    }
-    text_append(lines, ")\n");
+    append_link_options(lines, target, flags);
 }
 
 static void append_for_meson(char **lines, const struct recipe_module *module, char **flags)
@@ -79,13 +90,18 @@ static void append_for_cargo(char **lines, const struct recipe_module *module, c
     }
 }
 
-static void append_for_make(char **lines, const struct recipe_module *module, char **flags)
+static char *make_words(char **flags)
 {
     AUTO_FREE char *words = shell_join_array(flags);
     AUTO_FREE char *no_variables = escaped(words, "$", '$');
-    AUTO_FREE char *no_comments = escaped(no_variables, "#", '\\');
+    return escaped(no_variables, "#", '\\');
+}
+
+static void append_for_make(char **lines, const struct recipe_module *module, char **flags)
+{
+    AUTO_FREE char *words = make_words(flags);
     AUTO_FREE char *target = escaped(path_short(module->path), " #:", '\\');
-    text_append(lines, "    %s: private LDFLAGS += %s\n", target, no_comments);
+    text_append(lines, "    %s: private LDFLAGS += %s\n", target, words);
 }
 
 static void append_for_shell(char **lines, const struct recipe_module *module, char **flags)
@@ -191,5 +207,26 @@ void recipe_print(const char *build_command, const char *orders_folder,
     AUTO_FREE char *build = shell_join(argv);
     text_append(&lines, "%s    huddle relink --orders %s -- %s\n",
                 needs_huddle ? "" : "\nOr leave it as it is, and build with:\n\n", folder, build);
+    terminal_put(stdout, lines);
+}
+
+void recipe_print_for_android(const char *module_name, const char *order_path)
+{
+    const char *target = text_after(module_name, "lib") ?: module_name;
+    AUTO_FREE char *path = path_resolve(order_path);
+    AUTO_FREE char *quoted = cmake_quoted(path);
+    AUTO_STRINGS char **flags = linker_driver_flags(&linker_lld, path);
+    AUTO_FREE char *words = make_words(flags);
+    AUTO_FREE char *lines =
+        text_format("\nFor the release build of %s, add to CMakeLists.txt:\n\n"
+                    "    target_compile_options(%s PRIVATE -ffunction-sections)\n",
+                    module_name, target);
+    append_link_options(&lines, target, flags);
+    text_append(&lines,
+                "    set_property(TARGET %s APPEND PROPERTY LINK_DEPENDS %s)\n\n"
+                "Or for ndk-build, to its module in Android.mk:\n\n"
+                "    LOCAL_CFLAGS += -ffunction-sections\n"
+                "    LOCAL_LDFLAGS += %s\n",
+                target, quoted, words);
     terminal_put(stdout, lines);
 }

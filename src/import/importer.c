@@ -1,5 +1,6 @@
 #include "import/importer.h"
 
+#include "base/text.h"
 #include "capture/capture.h"
 #include "capture/container.h"
 #include "import/binding.h"
@@ -62,6 +63,9 @@ static struct error *read_any_format(const char *path, struct import_session *se
     CLEANUP(stream) struct stream stream = {0};
     TRY(stream_open(path, &stream));
     struct reader start = stream_peek(&stream, sizeof(uint64_t));
+    if (!reader_left(&start) && (session->mappings || text_ends_with(path, ".order")))
+        return error_hint(error_new("the dump %s is empty", path), "%s",
+                          hint_for_unoptimised_build);
     if (!reader_left(&start) || container_recognises(start))
         return capture_read_stream(&stream, out);
 

@@ -1,9 +1,8 @@
 // An existing order file: a name a line, gold's sections, GNU ld's patterns, or ld64's lines.
-#include "import/name_list.h"
-
 #include "base/text.h"
 #include "import/fields.h"
 #include "import/importer.h"
+#include "symbols/apple_names.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -29,26 +28,14 @@ static char *name_of_section(char *section)
     return NULL;
 }
 
-// ld64 has `arm64:game.o:_main` and `libgame.a(game.o):_main`.
-static char *without_origin(char *text)
-{
-    char *colon = strchr(text, ':');
-    if (!colon)
-        return text;
-    *colon = '\0';
-    bool is_origin = text_ends_with(text, ".o") || text_ends_with(text, ".o)") ||
-                     TEXT_IS_ANY(text, "i386", "x86_64", "arm", "arm64", "arm64e", "ppc", "ppc64");
-    *colon = ':';
-    return is_origin ? without_origin(colon + 1) : text;
-}
-
 static bool is_script_syntax(const char *text)
 {
     return TEXT_IS_ANY(text, "{", "SECTIONS") || *text == '}' || text_ends_with(text, " {") ||
            text_starts_with(text, "INSERT ") || text_starts_with(text, "/*");
 }
 
-char *order_line_name(char *text)
+// The function that a line names, as a part of `text`, or NULL.
+static char *order_line_name(char *text)
 {
     char *comment = strchr(text, '#');
     if (comment && (comment == text || is_blank(comment[-1])))
@@ -63,7 +50,7 @@ char *order_line_name(char *text)
         section[strcspn(section, "\"")] = '\0';
         text = name_of_section(section);
     } else {
-        text = without_origin(text);
+        text = (char *)apple_line_split(text).symbol;
     }
     return text && *text ? text : NULL;
 }
@@ -79,7 +66,7 @@ static bool looks_like_name(const char *name)
     bool starts_well = isalpha((unsigned char)*name) || strchr("_?@$.", *name) || *name & 0x80;
     bool is_demangled =
         strstr(name, "::") || text_ends_with(name, ")") || text_ends_with(name, ") const");
-    return starts_well && !strpbrk(name, is_demangled ? ";\"" : " ,;\"=(){}[]/\\|");
+    return starts_well && !strpbrk(name, is_demangled ? ";\"" : " ,;:\"=(){}[]/\\|");
 }
 
 static bool is_order_line(char *text)

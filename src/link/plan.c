@@ -28,6 +28,12 @@ static void warn_of_gaps(const struct planned_module *planned)
         say("%s: left out %s static function%s that ran, as %s", path_name(planned->path),
             text_count(planned->unnamed_count).text, plural(planned->unnamed_count),
             planned->linker->unnamed_note);
+    if (counts->demangled)
+        warn_of(error_hint(
+            error_new("%s: left out %s function%s with a demangled name, which no linker knows",
+                      path_name(planned->path), text_count(counts->demangled).text,
+                      plural(counts->demangled)),
+            "add --binary, to look up the linker's names"));
     if (counts->nameless)
         warn_of(error_hint(error_new("%s is stripped, so %s functions that ran cannot be listed",
                                      path_short(planned->path), text_count(counts->nameless).text),
@@ -108,7 +114,8 @@ static struct error *keep_useful_modules(const struct profile *profile, struct p
     if (any_useful)
         return NULL;
     return error_hint(error_new("none of your own functions was recorded"),
-                      "record a program that you built; for a system library, add --module");
+                      "record a program that you built; for a system library, add --module, or "
+                      "with an imported profile --binary");
 }
 
 static void find_orders(const struct plan_inputs *inputs, struct planned_module *planned)
@@ -138,6 +145,8 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
 
     EACH (planned, *out)
         find_orders(inputs, planned);
+    if (inputs->edits)
+        TRY(plan_edit(*out, inputs->edits));
     plan_choose(*out, 0);
     return NULL;
 }
@@ -151,6 +160,7 @@ void plan_cleanup(struct planned_module **plan)
         workload_cleanup(&planned->workload);
         candidates_cleanup(&planned->candidates);
         arrfree(planned->predicted);
+        arrfree(planned->leftovers);
         order_cleanup(&planned->order);
     }
     arrfree(*plan);
@@ -178,7 +188,8 @@ void plan_choose(struct planned_module *plan, size_t rank)
         const struct candidate *chosen =
             &planned->candidates[rank < contender_count(planned) ? rank : 0];
         order_cleanup(&planned->order);
-        planned->order = order_make(&planned->workload, chosen, planned->predicted);
+        planned->order =
+            order_make(&planned->workload, chosen, planned->predicted, planned->leftovers);
     }
 }
 

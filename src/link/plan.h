@@ -2,6 +2,7 @@
 #pragma once
 
 #include "link/linker.h"
+#include "link/plan_edits.h"
 #include "order/order.h"
 
 struct planned_module {
@@ -15,6 +16,7 @@ struct planned_module {
     struct workload workload;
     struct candidate *candidates; // array, the best first
     uint32_t *predicted;          // the sequence that follows any of them
+    const char **leftovers;       // array of names that follow those
     struct order order;           // of the candidate that was chosen
 };
 
@@ -26,6 +28,7 @@ struct plan_inputs {
     enum algorithm algorithm;
     bool no_predict;
     const struct linker *linker; // NULL for the usual one of each module's platform
+    struct plan_edits *edits;    // or NULL
 };
 
 // Gives an array of at least one module, each with its best candidate chosen. It warns of what it

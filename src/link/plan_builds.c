@@ -74,6 +74,8 @@ static struct error *open_recorded_build(const struct plan_inputs *inputs, uint3
     const struct profile_module *chosen = builds;
     CLEANUP(error) struct error *refusal = NULL;
     EACH (build, builds) {
+        if (!build->id.text[0]) // imported, and its binary was not found then
+            continue;
         error_free(refusal);
         refusal = recorded_binary_load(build, inputs->symbols, &planned->binary);
         if (planned->binary) {
@@ -86,7 +88,8 @@ static struct error *open_recorded_build(const struct plan_inputs *inputs, uint3
     TRY(TAKE(refusal));
 
     struct build_id present = build_id_of_file(planned->path);
-    if (!planned->binary && present.text[0] && !build_id_equal(&present, &chosen->id))
+    if (!planned->binary && present.text[0] && chosen->id.text[0] &&
+        !build_id_equal(&present, &chosen->id))
         warn_of(error_hint(error_new("%s is no longer the build that was recorded, so the order "
                                      "has the recorded names",
                                      path_short(planned->path)),

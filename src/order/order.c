@@ -32,7 +32,7 @@ static void add_expectations(struct order *order, const struct workload *workloa
 }
 
 struct order order_make(const struct workload *workload, const struct candidate *candidate,
-                        const uint32_t *predicted)
+                        const uint32_t *predicted, const char *const *leftovers)
 {
     struct order order = {
         .algorithm = algorithm_names[candidate->algorithm],
@@ -43,6 +43,9 @@ struct order order_make(const struct workload *workload, const struct candidate 
     add_names(&order, &listed, workload, candidate->sequence);
     order.ran_names = arrlenu(order.names);
     order.predicted_count = add_names(&order, &listed, workload, predicted);
+    EACH (name, leftovers)
+        if (name_is_listable(*name) && name_map_add(&listed, *name))
+            arrput(order.names, *name);
     add_expectations(&order, workload, candidate->sequence);
     return order;
 }

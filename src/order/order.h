@@ -18,7 +18,7 @@ struct order {
     struct layout_cost cost_before, cost_after;
 };
 
-// `predicted` is a sequence, and may be empty.
+// `predicted` is a sequence, and `leftovers` an array of names to end with. Both may be empty.
 struct order order_make(const struct workload *workload, const struct candidate *candidate,
-                        const uint32_t *predicted);
+                        const uint32_t *predicted, const char *const *leftovers);
 void order_cleanup(struct order *order);

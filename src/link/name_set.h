@@ -1,0 +1,21 @@
+// name_set.h: names from the command line, as `a,b,c`, `@FILE` or the path of a file of them.
+#pragma once
+
+#include "base/array.h"
+#include "base/lines.h"
+
+// A zeroed struct is empty.
+struct name_set {
+    const char **names;    // array, in the order given and none twice
+    const char **patterns; // array of those that have a *
+    struct name_map *known;
+    struct arena arena;
+};
+
+// `arguments` is an array of the values of an option.
+MUST_USE struct error *name_set_read(char *const *arguments, struct name_set *out);
+void name_set_cleanup(struct name_set *set);
+
+// Whether a linker name is in the set: as it is, demangled with or without parameters, or by a
+// glob.
+bool name_set_has(struct name_set *set, const char *name);
