@@ -3,6 +3,7 @@
 #include "analyze/named_data.h"
 #include "base/array.h"
 #include "base/text.h"
+#include "symbols/binary.h"
 #include "symbols/relocations.h"
 
 struct touched_pages {
@@ -104,12 +105,26 @@ static void add_section(const GElf_Shdr *header, const char *name, struct touche
     arrput(*sections, section);
 }
 
+// What the loaders of other platforms do to data is not modelled.
+static struct error *estimate_code_only(const char *path, const struct code_range *code,
+                                        struct section_residency **out)
+{
+    CLEANUP(binary) struct binary *binary = NULL;
+    TRY(binary_load(path, NULL, &binary));
+    struct footprint footprint = footprint_in_place(code);
+    arrput(*out, ((struct section_residency){
+                     must_strdup(".text"), BASIS_CODE, binary->code_size, footprint.pages,
+                     MIN(footprint.windows * WINDOW_BYTES, binary->code_size)}));
+    return NULL;
+}
+
 struct error *residency_estimate(const char *path, const struct code_range *code,
                                  struct section_residency **out)
 {
     static const uint64_t most_section_bytes = 1ULL << 37; // past this, the header is damaged
     CLEANUP(elf_file) struct elf_file file = {0};
-    TRY(elf_file_open(path, &file));
+    if (!succeeded(elf_file_open(path, &file)))
+        return estimate_code_only(path, code, out);
     CLEANUP(touched_pages)
     struct touched_pages touched = {pages_of(addresses_read(&file, code)),
                                     pages_of(relocated_addresses(&file))};

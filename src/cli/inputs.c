@@ -10,6 +10,7 @@
 #include "import/binding.h"
 #include "import/importer.h"
 #include "import/input_list.h"
+#include "symbols/debug_file.h"
 
 #include <math.h>
 #include <string.h>
@@ -91,6 +92,7 @@ static struct error *begin_reading(struct input_options *options)
 static struct error *read_and_name(const char *path, struct input_options *options,
                                    struct namer *namer, struct profile *out)
 {
+    debug_file_look_beside(path);
     TRY(profile_read(path, &options->session, out));
     return namer_name(namer, out);
 }

@@ -22,4 +22,5 @@ add_custom_command(OUTPUT msvc_demangle.o DEPENDS ${shim}
     -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${LLVM_INCLUDE_DIR} -c ${shim} -o msvc_demangle.o)
 target_sources(huddle-core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/msvc_demangle.o)
 target_link_libraries(huddle-core PUBLIC ${LLVM_DEMANGLE_LIBRARY} ${cxx_library})
+target_link_options(huddle-core PUBLIC -static-libgcc LINKER:--gc-sections)
 set_source_files_properties(symbols/demangle.c PROPERTIES COMPILE_DEFINITIONS HAVE_MSVC_DEMANGLE)
