@@ -44,20 +44,18 @@ static void build(const char *cpu, const char *link_flags)
 }
 
 // The linker's own map has the truth, under a name that huddle does not look for.
-static const char *symbols(void)
-{
-    return must("awk '/^ 0001:/ && $4 ~ /obj$/ {print substr($3, 12), $2}' truth | sort");
-}
+static const char list_symbols[] =
+    "awk '/^ 0001:/ && $4 ~ /obj$/ {print substr($3, 12), $2}' truth | sort";
 
-static const char *address_of(const char *pattern)
+static const char *addresses_of(const char *parts_of_names)
 {
-    return must("printf '%%s' '%s' | awk '$2 ~ /%s/ {printf \"%%s \", $1; exit}'", symbols(),
-                pattern);
+    return must("%s > symbols && for part in %s; do grep -m1 $part symbols; done | cut -d' ' -f1",
+                list_symbols, parts_of_names);
 }
 
 static const char *layout(void)
 {
-    return words_of(must("printf '%%s' '%s' | cut -d' ' -f2", symbols()));
+    return words_of(must("%s | cut -d' ' -f2", list_symbols));
 }
 
 static const char *store_key(void)
@@ -68,11 +66,8 @@ static const char *store_key(void)
 
 static void record_as(const char *path, const char *id)
 {
-    const char *const ran[] = {"main", "tick", "local", "fast", "hidden", "_under", "standard"};
-    const char *addresses = "";
-    for (size_t i = 0; i < COUNT_OF(ran); i++)
-        addresses = format_text("%s%s", addresses, address_of(ran[i]));
-    save_addresses("run.hud", path, id, addresses);
+    save_addresses("run.hud", path, id,
+                   addresses_of("main tick local fast hidden _under standard"));
 }
 
 static void record_at(const char *path)
@@ -97,14 +92,14 @@ TEST_EACH(a_pdb_gives_names_sizes_statics_and_aliases, "i686", "x86_64", "aarch6
     assert_int_equal(arrlen(binary->functions), 10);
 
     const struct function *hidden =
-        binary_function_at(binary, strtoull(address_of("hidden"), NULL, 16));
+        binary_function_at(binary, strtoull(addresses_of("hidden"), NULL, 16));
     assert_string_equal(hidden->names[0], "hidden");
     assert_string_equal(hidden->source, "game.obj");
     assert_int_equal(hidden->size,
                      number_from("llvm-pdbutil$V dump -symbols Game.pdb | grep -A1 "
                                  "'PROC32.*`hidden`' | sed -n 's/.*code size = //p'"));
     assert_int_equal(
-        binary_function_at(binary, strtoull(address_of("twin1"), NULL, 16))->name_count, 2);
+        binary_function_at(binary, strtoull(addresses_of("twin1"), NULL, 16))->name_count, 2);
 
     CLEANUP(name_index) struct name_index *index = name_index_new(binary);
     AUTO_ARRAY size_t *found = NULL;
@@ -355,6 +350,6 @@ TEST(the_log_of_msbuild_counts_each_warning_once)
 
 TEST_EACH(damaged_files_load_or_are_refused, "Game.exe", "Game.pdb", "truth")
 {
-    build("x86_64", "/debug:dwarf /pdb:Game.pdb");
+    build("x86_64", each_is("Game.pdb") ? "/debug" : "/debug:dwarf");
     load_damaged_copies(getenv("EACH"));
 }

@@ -147,7 +147,8 @@ char *debug_file_by_id(const char *path, const struct build_id *id, char *const 
     look_in_places(&search, places);
     *other_build = TAKE(search.other_build);
     EACH (folder, capture_folders)
-        look_in(&search, *folder);
+        if (!*other_build)
+            look_in(&search, *folder);
     free(search.other_build); // the user did not point at it
     return search.found;
 }

@@ -18,6 +18,7 @@ enum {
 struct map_search {
     const struct pe_file *file;
     struct label_set *labels;
+    char *const *places;
     char *other_build;
     const char *difference;
 };
@@ -27,33 +28,43 @@ static void map_search_cleanup(struct map_search *search)
     free(search->other_build);
 }
 
-// How the map shows that it is of another link, or NULL.
-static const char *map_difference(const struct pe_file *file, const struct link_map_facts *facts,
-                                  const struct label_set *map)
+static bool has_same_code_size(const struct pe_file *file, const struct label_set *map)
 {
-    if (facts->time_stamp != file->time_stamp && !facts->is_reproducible)
+    EACH (code, map->sections)
+        EACH (section, file->sections)
+            if (section->address == code->start)
+                return section->size == code->end - code->start;
+    return false;
+}
+
+// How the map shows that it is of another link, or NULL. It has no id, so where its name or its
+// time stamp does not vouch for it, its layout has to.
+static const char *map_difference(const struct pe_file *file, const struct link_map_facts *facts,
+                                  const struct label_set *map, bool is_named_for_it)
+{
+    bool has_same_time = facts->time_stamp == file->time_stamp;
+    if (!has_same_time && !facts->is_reproducible)
         return "its time stamp differs";
     if (facts->entry && file->entry && facts->entry != file->entry)
         return "its entry point differs";
-    EACH (code, map->sections)
-        EACH (section, file->sections)
-            if (facts->time_stamp != file->time_stamp && section->address == code->start &&
-                section->size != code->end - code->start)
-                return "its code has another size";
-    return NULL;
+    return (has_same_time && is_named_for_it) || has_same_code_size(file, map)
+               ? NULL
+               : "the size of its code differs";
 }
 
 static bool take_map(const char *path, bool is_named_for_it, void *context)
 {
     struct map_search *search = context;
+    if (!is_named_for_it && !strings_contain(search->places, path))
+        return false;
     CLEANUP(image) struct image image = {0};
     CLEANUP(label_set) struct label_set map = {search->labels->arena};
     struct link_map_facts facts = {0};
-    if (!is_named_for_it || !succeeded(image_open(path, &image)) ||
-        image.format != &image_link_map || !succeeded(link_map_read(&image, &map, &facts)))
+    if (!succeeded(image_open(path, &image)) || image.format != &image_link_map ||
+        !succeeded(link_map_read(&image, &map, &facts)))
         return false;
-    const char *difference = map_difference(search->file, &facts, &map);
-    if (difference && !search->other_build) {
+    const char *difference = map_difference(search->file, &facts, &map, is_named_for_it);
+    if (difference && is_named_for_it && !search->other_build) {
         search->other_build = must_strdup(path);
         search->difference = difference;
     }
@@ -81,7 +92,7 @@ static struct error *add_names(const char *path, const struct pe_file *file, cha
         TRY(pdb_add_labels(&pdb, labels, facts));
     }
     // Even with a PDB: only these have the linker's names for static C++ functions.
-    CLEANUP(map_search) struct map_search maps = {file, labels};
+    CLEANUP(map_search) struct map_search maps = {file, labels, places};
     windows_search(&module, ".map", take_map, &maps);
     pe_file_add_symbols(file, arena_strdup(labels->arena, path_name(path)), labels);
 

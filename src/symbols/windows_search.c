@@ -120,9 +120,8 @@ void windows_search(const struct windows_module *module, const char *extension, 
     AUTO_STRINGS char **folders = NULL;
     EACH (place, module->places) {
         AUTO_FREE char *path = host_path(*place);
-        // A map has no id, so one that the user names is taken to be meant for any module.
         if (!path_is_folder(path))
-            offer(&search, path, has_its_name(&search, path) || text_equal(extension, ".map"));
+            offer(&search, path, has_its_name(&search, path));
         else
             arrput(folders, TAKE(path));
     }
