@@ -9,7 +9,8 @@ optional_build_packages=(g++ llvm-dev)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 # Tests that need one of these are skipped without it.
 optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold musl-tools
-    bsdextrautils graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev)
+    bsdextrautils graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev
+    clang-19 lld-19 llvm-19 gcc-mingw-w64-x86-64-win32)
 lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev)
 clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
     libncurses-dev libz3-dev)

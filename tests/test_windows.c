@@ -237,6 +237,7 @@ TEST(the_map_of_link_exe_has_flags_and_short_addresses)
                     " 0001:00000040       _WndProc@16                00401040 f   ui:window.obj\n"
                     " 0002:00000000       _count                     00402000     main.obj\n\n"
                     " entry point at        0001:00000000\n\n Static symbols\n\n"
+                    " 0001:00000028       $LN5                       00401028     main.obj\n"
                     " 0001:00000030       __catch$?run@@YAXXZ$0      00401030 f   main.obj\n");
     put("order.txt", "main\n?run@@YAXXZ\nWndProc@16\n");
     assert_contains(must("huddle check order.txt Game.map"), "3 of 3 functions");

@@ -31,7 +31,7 @@ struct map_reader {
         IN_STATICS,
         PAST_SYMBOLS,
     } part;
-    int64_t underscore_lead; // of C names with x86's decoration over those without
+    int64_t underscore_lead; // of public C names with x86's decoration over those without
 };
 
 // Reads "0001:00000040". NULL if it is anything else.
@@ -55,7 +55,7 @@ static void add_symbol(struct map_reader *map, struct segment *segment, uint64_t
         return;
     segment->address = start - offset;
     map->facts.is_incremental |= text_starts_with(name, "@ILT+");
-    if (*name != '?' && !text_starts_with(name, "_Z"))
+    if (map->part == IN_PUBLICS && *name != '?' && !text_starts_with(name, "_Z"))
         map->underscore_lead += strpbrk(name, "_@") == name || strchr(name, '@') ? 1 : -4;
     struct label label = {start, .name = arena_strdup(map->labels->arena, name)};
     if (map->part == IN_STATICS) {
