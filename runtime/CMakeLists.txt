@@ -5,3 +5,12 @@ set_target_properties(huddle-build-hook PROPERTIES
   C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS huddle-build-hook LIBRARY DESTINATION lib/huddle)
+
+add_library(huddle-recorder STATIC recorder/huddle_recorder.c)
+target_include_directories(huddle-recorder PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/../include)
+set_target_properties(huddle-recorder PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS huddle-recorder ARCHIVE DESTINATION lib)
+install(FILES recorder/huddle_recorder.c LICENSE DESTINATION share/huddle)
+install(FILES ../include/huddle/recorder.h DESTINATION include/huddle)

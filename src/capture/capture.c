@@ -5,6 +5,8 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "capture/container.h"
+#include "capture/places.h"
+#include "symbols/debug_file.h"
 
 enum {
     CHUNK_INFO = CHUNK_TYPE('I', 'N', 'F', 'O'),
@@ -19,6 +21,7 @@ enum {
     CHUNK_MERGED = CHUNK_TYPE('M', 'R', 'G', 'D'),
     CHUNK_OTHER_BUILDS = CHUNK_TYPE('B', 'L', 'D', 'S'),
     CHUNK_RUNS = CHUNK_TYPE('R', 'U', 'N', 'S'),
+    CHUNK_HOOKS = CHUNK_TYPE('H', 'O', 'O', 'K'),
 };
 
 enum {
@@ -356,8 +359,17 @@ static const struct {
     {CHUNK_BRANCHES, read_branch},
 };
 
-static bool read_chunk(uint32_t type, struct reader *chunk, void *profile)
+struct reading {
+    struct profile *profile;
+    struct hook_reader *hooks;
+};
+
+static bool read_chunk(uint32_t type, struct reader *chunk, void *context)
 {
+    const struct reading *reading = context;
+    struct profile *profile = reading->profile;
+    while (type == CHUNK_HOOKS && reader_left(chunk) && !chunk->failed)
+        hook_read(reading->hooks, profile, chunk);
     if (type == CHUNK_INFO)
         read_info(profile, chunk);
     if (type == CHUNK_MODULE)
@@ -380,7 +392,10 @@ struct error *capture_read(const char *path, struct profile *out)
 struct error *capture_read_stream(struct stream *stream, struct profile *out)
 {
     struct error *flaw = NULL;
-    TRY(container_read(stream, read_chunk, out, &flaw));
+    CLEANUP(hook_reader) struct hook_reader hooks = {0};
+    TRY(container_read(stream, read_chunk, &(struct reading){out, &hooks}, &flaw));
+    if (profile_has_places(out)) // it was recorded elsewhere, and its binaries may have come along
+        debug_file_look_beside(stream->path);
     if (!flaw || profile_is_empty(out))
         return flaw;
     text_append(&flaw->message, "; using what it holds before that");

@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/code_crc.h"
+#include "capture/places.h"
 #include "symbols/debug_file.h"
 #include "symbols/host_path.h"
 
@@ -43,13 +45,29 @@ static struct name_source *source_named(struct namer *namer, const char *file_na
     return &arrlast(namer->sources);
 }
 
+static struct error *load_source(const struct namer *namer, const struct profile_module *module,
+                                 struct binary **out)
+{
+    EACH (path, namer->binaries) {
+        struct build_id id = build_id_of_file(*path);
+        if (!build_id_equal(&id, &module->id))
+            continue;
+        TRY(binary_load(*path, namer->places, out));
+        if ((*out)->has_symbols)
+            return NULL;
+        binary_free(TAKE(*out));
+    }
+    return recorded_binary_load(module, namer->places, out);
+}
+
 static struct error *name_module(struct namer *namer, struct profile *profile, uint32_t index)
 {
-    const struct profile_module *module = &profile->modules[index];
+    struct profile_module *module = &profile->modules[index];
+    code_crc_identify(module, namer->binaries, namer->places);
     struct name_source *source = source_named(namer, path_name(module->path));
     if (!build_id_equal(&source->id, &module->id)) {
         binary_free(TAKE(source->binary));
-        TRY(recorded_binary_load(module, namer->places, &source->binary));
+        TRY(load_source(namer, module, &source->binary));
         source->id = module->id;
     }
     if (!source->binary)
@@ -63,6 +81,8 @@ static struct error *name_module(struct namer *namer, struct profile *profile, u
         if (named)
             function->symbol = profile_copy_symbol(profile, named);
     }
+    if (module_has_places(profile, index))
+        places_resolve(profile, index, source->binary);
     return NULL;
 }
 
@@ -74,6 +94,25 @@ struct error *namer_name(struct namer *namer, struct profile *profile)
     for (uint32_t i = 0; i < arrlenu(profile->modules); i++)
         if (lacks_names[i])
             TRY(name_module(namer, profile, i));
+    return NULL;
+}
+
+struct error *profile_need_names(const struct profile *profile)
+{
+    EACH (function, profile->functions)
+        if (function->symbol.name_count && !profile->modules[function->module].is_foreign)
+            return NULL;
+    // The recorder lists its modules newest first, and the oldest is the likeliest to matter.
+    for (uint32_t i = (uint32_t)arrlen(profile->modules); i-- > 0;) {
+        const struct profile_module *module = &profile->modules[i];
+        if (module_has_places(profile, i) && !module->function_count)
+            return error_hint(
+                error_new("the capture has only addresses, and the symbols of %s (build id %s) "
+                          "were not found",
+                          path_short(module->path), module->id.text),
+                "point --symbols at the instrumented build that was recorded, before it was "
+                "stripped, or at its PDB");
+    }
     return NULL;
 }
 

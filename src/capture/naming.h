@@ -8,12 +8,17 @@
 MUST_USE struct error *recorded_binary_load(const struct profile_module *module,
                                             char *const *places, struct binary **out);
 
-// Set `places` and zero the rest. It keeps one build of each module loaded, for the next profile.
+// Set the two arrays and zero the rest. It keeps one build of each module loaded, for the next
+// profile.
 struct namer {
     char *const *places;
+    char *const *binaries; // which may or may not be the recorded builds
     struct name_source *sources;
 };
 
 // Names the functions that were recorded by address, as far as their symbols can be found.
 MUST_USE struct error *namer_name(struct namer *namer, struct profile *profile);
 void namer_cleanup(struct namer *namer);
+
+// An error if it is of the portable recorder, and none of its modules could be named.
+MUST_USE struct error *profile_need_names(const struct profile *profile);

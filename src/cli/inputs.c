@@ -105,7 +105,7 @@ struct error *input_read(char *path, struct input_options *options, struct profi
     if (arrlen(inputs.paths) > 1)
         return inputs_merge(arguments, options, out);
     TRY(begin_reading(options));
-    CLEANUP(namer) struct namer namer = {options->symbols};
+    CLEANUP(namer) struct namer namer = {options->symbols, options->binaries};
     return read_and_name(inputs.paths[0], options, &namer, out);
 }
 
@@ -158,7 +158,7 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
     TRY(apply_weights(options->weights, &inputs));
     TRY(begin_reading(options));
 
-    CLEANUP(namer) struct namer namer = {options->symbols};
+    CLEANUP(namer) struct namer namer = {options->symbols, options->binaries};
     CLEANUP(merger) struct merger *merger = merger_new();
     size_t count = arrlenu(inputs.paths);
     for (size_t i = 0; i < count; i++) {
@@ -179,6 +179,8 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
     *out = merger_finish(merger);
     if (profile_is_empty(out))
         return with_recording_hint(error_new("none of the %zu captures holds any calls", count));
+    if (options->binaries) // which are matched by name
+        TRY(profile_need_names(out));
     TRY(join_recorded_modules(options, out));
     warn_of_builds(out);
     return NULL;

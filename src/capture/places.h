@@ -1,0 +1,23 @@
+// places.h: the bare addresses that the portable recorder writes.
+//
+// It knows no symbols, only places in the code: where a hook ran, and where its function was
+// called from. Until it is named, each place stands in a profile as a nameless function of size 1.
+// So such a profile can be merged and stored like any other, and named later.
+#pragma once
+
+#include "base/bytes.h"
+#include "capture/profile.h"
+
+bool profile_has_places(const struct profile *profile);
+bool module_has_places(const struct profile *profile, uint32_t module);
+
+// What reading one capture's HOOK chunks has to remember. A zeroed struct is empty.
+struct hook_reader {
+    struct known_place *places;
+    uint32_t nowhere; // the module "[unknown]" plus 1, or 0
+};
+void hook_read(struct hook_reader *reader, struct profile *profile, struct reader *chunk);
+void hook_reader_cleanup(struct hook_reader *reader);
+
+// Replaces a module's places by the functions of `binary` that hold them.
+void places_resolve(struct profile *profile, uint32_t module, const struct binary *binary);
