@@ -190,7 +190,7 @@ TEST(what_huddle_writes_reads_back)
         must("huddle order app.hud --linker %s -o first && huddle order first/app.linkorder.%s -o "
              "again",
              linker, linker);
-        assert_adjacent(order_in("again"), "early middle late");
+        assert_string_equal(order_in("again"), order_in("first"));
     }
 }
 

@@ -191,7 +191,7 @@ static bool read_line(struct parser *parser, struct line line)
 static bool recognises(const struct head *head)
 {
     EACH (line, head->lines)
-        if (text_starts_with(line->text, "events: ") ||
+        if (text_starts_with(line->text, "events: ") || text_equal(line->text, "version: 1") ||
             text_starts_with(line->text, "creator: callgrind"))
             return true;
     return false;

@@ -5,11 +5,17 @@
 #include "base/text.h"
 
 #include <strings.h>
+#include <xxhash.h>
 
 enum {
     MOST_TIMED_SAMPLES = 1 << 20,
     CALLS_PER_LIST = 1000, // a list has no counts, and weighs as much as a short start-up
     EVENTS_SHOWN = 6,
+};
+
+struct function_hash {
+    XXH128_hash_t hash;
+    uint32_t function;
 };
 
 struct event_count {
@@ -41,33 +47,38 @@ static bool is_of_android(const char *path)
 
 uint32_t import_module(struct import *import, const char *path)
 {
-    ptrdiff_t at = shgeti(import->modules, path ? path : "");
+    const char *key = path ? path : "";
+    if (import->modules && text_equal(import->modules[import->latest_module].key, key))
+        return (uint32_t)import->modules[import->latest_module].value;
+    ptrdiff_t at = shgeti(import->modules, key);
+    import->latest_module = (size_t)(at >= 0 ? at : shlen(import->modules));
     if (at >= 0)
         return (uint32_t)import->modules[at].value;
     struct profile_module module = {
-        .path = path ? path : "",
+        .path = key,
         .is_unnamed = !path,
         .is_foreign =
             path && (is_kernel_or_no_file(path) || path_is_system(path) || is_of_android(path)),
     };
     uint32_t index = profile_add_module(import->profile, &module);
     shput(import->modules, import->profile->modules[index].path, index);
-    arrput(import->functions, NULL);
     return index;
 }
 
-static uint32_t find_or_add(struct import *import, uint32_t module, const char *key,
-                            const struct function *symbol)
+// This runs for every frame of a large file. A hash this long stands for the name, and comparing
+// it takes no second trip to memory.
+static uint32_t find_or_add(struct import *import, uint32_t module, const struct function *symbol)
 {
-    ptrdiff_t at = shgeti(import->functions[module], key);
-    if (at >= 0)
-        return (uint32_t)import->functions[module][at].value;
-    struct profile *profile = import->profile;
-    uint32_t index = profile_add_function(profile, module, symbol);
-    key = key == symbol->names[0] ? profile->functions[index].symbol.names[0]
-                                  : arena_strdup(&profile->arena, key);
-    shput(import->functions[module], key, index);
-    return index;
+    const char *name = symbol->names[0], *source = symbol->source;
+    uint64_t seed = source ? XXH3_64bits_withSeed(source, strlen(source), module) : module;
+    XXH128_hash_t hash = XXH3_128bits_withSeed(name, strlen(name), seed);
+    uint32_t at =
+        positions_claim(&import->functions, KEYED(import->function_hashes, sizeof hash), &hash);
+    if (at == arrlenu(import->function_hashes))
+        arrput(
+            import->function_hashes,
+            ((struct function_hash){hash, profile_add_function(import->profile, module, symbol)}));
+    return import->function_hashes[at].function;
 }
 
 uint32_t import_function(struct import *import, uint32_t module, const char *name)
@@ -77,14 +88,13 @@ uint32_t import_function(struct import *import, uint32_t module, const char *nam
 
 uint32_t import_static(struct import *import, uint32_t module, const char *source, const char *name)
 {
-    AUTO_FREE char *key = source ? text_format("%s\n%s", source, name) : NULL;
     struct function symbol = {
         .names = &name,
         .name_count = 1,
         .is_orderable = true,
         .source = source ? path_name(source) : NULL,
     };
-    return find_or_add(import, module, key ? key : name, &symbol);
+    return find_or_add(import, module, &symbol);
 }
 
 uint32_t import_elf_function(struct import *import, uint32_t module, char *name)
@@ -103,7 +113,7 @@ uint32_t import_other_code(struct import *import, uint32_t module, const char *n
     AUTO_FREE char *bracketed = name || !*file || *file == '[' ? NULL : text_format("[%s]", file);
     if (!name)
         name = bracketed ? bracketed : *file ? file : unknown_module;
-    return find_or_add(import, module, name, &(struct function){.names = &name, .name_count = 1});
+    return find_or_add(import, module, &(struct function){.names = &name, .name_count = 1});
 }
 
 uint32_t import_stack(struct import *import, const uint32_t *stack)
@@ -274,9 +284,8 @@ struct error *import_finish(struct import *import)
 void import_cleanup(struct import *import)
 {
     shfree(import->modules);
-    EACH (functions, import->functions)
-        shfree(*functions);
-    arrfree(import->functions);
+    positions_cleanup(&import->functions);
+    arrfree(import->function_hashes);
     call_sums_cleanup(&import->calls);
     stack_sums_cleanup(&import->stacks);
     shfree(import->events);

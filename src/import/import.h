@@ -25,7 +25,10 @@ struct import {
     struct profile *profile;
 
     // The rest is the builder's own.
-    struct name_map *modules, **functions; // the second is an array, by module
+    struct name_map *modules;
+    size_t latest_module; // in that map
+    struct function_hash *function_hashes;
+    struct positions functions;
     struct call_sums calls;
     struct stack_sums stacks;
     bool sums_samples;

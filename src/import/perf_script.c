@@ -28,7 +28,7 @@ struct frame_line {
 
 struct parser {
     struct import *import;
-    bool has_sample, has_stack, has_seen_modules;
+    bool has_sample, has_stack;
     struct stack_sample sample;
     char *own_frame; // array: the rest of the sample's line, for want of a stack
     uint32_t *stack; // array, the innermost first
@@ -170,7 +170,6 @@ static bool parse_frame(char *text, struct frame_line *out)
 static void add_frame(struct parser *parser, struct frame_line frame)
 {
     struct import *import = parser->import;
-    parser->has_seen_modules |= frame.module != NULL;
     if (frame.module && text_equal(frame.module, "inlined")) // the next frame holds its code
         return;
     uint32_t module = import_module(import, frame.module);
@@ -184,7 +183,7 @@ static bool take_own_frame(struct parser *parser)
 {
     struct frame_line frame;
     if (!parse_frame(parser->own_frame, &frame) ||
-        (parser->import->lines.line.is_unfinished && !frame.module && parser->has_seen_modules))
+        (parser->import->lines.line.is_unfinished && !frame.module))
         return false;
     add_frame(parser, frame);
     return true;
@@ -240,7 +239,7 @@ static void read_line(struct parser *parser, struct line line)
     } else if (!parse_frame(line.text, &frame)) {
         if (line.is_unfinished || !is_source_line(line.text))
             import_skip_line(parser->import);
-    } else if (line.is_unfinished && !frame.module && parser->has_seen_modules) {
+    } else if (line.is_unfinished && !frame.module) {
         import_note_cut(parser->import);
     } else if (parser->has_sample) {
         parser->has_stack = true;
