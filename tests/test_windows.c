@@ -82,6 +82,12 @@ static const char *wine_path(void)
 
 static const char x64_order[] = " main ?tick@engine@@YAHH@Z fast _under standard ";
 
+static void assert_x64_order(const char *command)
+{
+    must("rm -f Game.linkorder.txt && %s", command);
+    assert_string_equal(lines_of("Game.linkorder.txt"), x64_order);
+}
+
 TEST_EACH(a_pdb_gives_names_sizes_statics_and_aliases, "i686", "x86_64", "aarch64")
 {
     build(getenv("EACH"), "/debug");
@@ -160,19 +166,16 @@ TEST(a_pdb_alone_is_found_wherever_pgolite_would_look)
          "kept",
          store_key());
     assert_refused(sh("huddle order captures/run.hud"), "Game.exe", "no function symbols");
-    const char *const ways[] = {
-        "huddle order captures/run.hud captures/run.hud -IGNORENTSYMBOLPATH -o . captures pdbs/x64",
-        "huddle order captures/run.hud --symbols pdbs",
-        "huddle order captures/run.hud \"Z:$PWD\\\\PDBS\"",
-        "_NT_SYMBOL_PATH=\"C:\\\\none;srv*$PWD/store*https://symbols.invalid\" huddle order "
-        "captures/run.hud",
-        "WINEPREFIX=$PWD/wine _NT_SYMBOL_PATH='cache*Q:\\symbols' huddle order captures/run.hud",
-        "cp kept captures/Game.pdb && huddle order captures/run.hud && rm captures/Game.pdb",
-    };
-    for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        must("rm -f Game.linkorder.txt && %s", ways[i]);
-        assert_string_equal(lines_of("Game.linkorder.txt"), x64_order);
-    }
+    assert_x64_order("huddle order captures/run.hud captures/run.hud -IGNORENTSYMBOLPATH -o . "
+                     "captures pdbs/x64");
+    assert_x64_order("huddle order captures/run.hud --symbols pdbs");
+    assert_x64_order("huddle order captures/run.hud \"Z:$PWD\\\\PDBS\"");
+    assert_x64_order("_NT_SYMBOL_PATH=\"C:\\\\none;srv*$PWD/store*https://symbols.invalid\" huddle "
+                     "order captures/run.hud");
+    assert_x64_order(
+        "WINEPREFIX=$PWD/wine _NT_SYMBOL_PATH='cache*Q:\\symbols' huddle order captures/run.hud");
+    assert_x64_order(
+        "cp kept captures/Game.pdb && huddle order captures/run.hud && rm captures/Game.pdb");
     assert_refused(sh("_NT_SYMBOL_PATH=store huddle order captures/run.hud -ignoreNTSymbolPath"),
                    "Game.exe", "no function symbols");
     assert_int_equal(

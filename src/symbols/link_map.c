@@ -136,7 +136,8 @@ static bool is_link_map(struct reader bytes)
     struct stream head =
         stream_of_bytes("", part_of(bytes, 0, MIN(reader_left(&bytes), HEAD_BYTES)));
     struct line_cursor cursor = {&head};
-    return line_next(&cursor) && line_next(&cursor) &&
+    bool has_module_name = line_next(&cursor);
+    return has_module_name && line_next(&cursor) &&
            text_starts_with(cursor.line.text, time_stamp_heading);
 }
 
