@@ -21,6 +21,7 @@ struct importer {
 
 // Tried in this order, the surest signs first.
 #define EACH_IMPORTER(ROW) \
+    ROW(perf_data)         \
     ROW(callgrind)         \
     ROW(temporal)          \
     ROW(ndk_text)          \

@@ -23,6 +23,7 @@ struct sample_line {
 };
 
 struct frame_line {
+    uint64_t address;
     char *symbol, *module; // the second may be NULL
 };
 
@@ -32,12 +33,17 @@ struct parser {
     struct stack_sample sample;
     char *own_frame; // array: the rest of the sample's line, for want of a stack
     uint32_t *stack; // array, the innermost first
+
+    // A frame that names no module waits here, as the next line may say that it is inlined.
+    struct frame_line held; // owns its symbol, which is NULL if there is none
+    bool is_held_inlined;
 };
 
 static void parser_cleanup(struct parser *parser)
 {
     arrfree(parser->own_frame);
     arrfree(parser->stack);
+    free(parser->held.symbol);
 }
 
 static char *digits_before(const char *start, char *end)
@@ -153,7 +159,7 @@ static bool parse_frame(char *text, struct frame_line *out)
 {
     if (!starts_with_address(text))
         return false;
-    take_word(&text);
+    out->address = strtoull(take_word(&text), NULL, 16);
     char *branches = strstr(text, ") 0x"); // from -F brstack
     if (branches)
         branches[1] = '\0';
@@ -170,13 +176,36 @@ static bool parse_frame(char *text, struct frame_line *out)
 static void add_frame(struct parser *parser, struct frame_line frame)
 {
     struct import *import = parser->import;
-    if (frame.module && text_equal(frame.module, "inlined")) // the next frame holds its code
-        return;
     uint32_t module = import_module(import, frame.module);
     bool is_unknown = !*frame.symbol || TEXT_IS_ANY(frame.symbol, "[unknown]", "unknown") ||
                       strstr(frame.symbol, "[+"); // simpleperf: libfoo.so[+1a2b]
     arrput(parser->stack, is_unknown ? import_other_code(import, module, NULL)
                                      : import_elf_function(import, module, frame.symbol));
+}
+
+// An inlined frame's code is in the frame that follows at the same address. There is none if the
+// debug information has another name for a function, as for a clone, and so no module is known.
+static void release_frame(struct parser *parser, const struct frame_line *next)
+{
+    struct import *import = parser->import;
+    if (!parser->held.symbol)
+        return;
+    if (!parser->is_held_inlined)
+        add_frame(parser, parser->held);
+    else if (!next || next->address != parser->held.address)
+        arrput(parser->stack,
+               import_other_code(import, import_module(import, "[unknown]"), parser->held.symbol));
+    free(TAKE(parser->held.symbol));
+}
+
+static void take_frame(struct parser *parser, struct frame_line frame)
+{
+    release_frame(parser, &frame);
+    parser->is_held_inlined = frame.module && text_equal(frame.module, "inlined");
+    if (frame.module && !parser->is_held_inlined)
+        add_frame(parser, frame);
+    else
+        parser->held = (struct frame_line){frame.address, must_strdup(frame.symbol)};
 }
 
 static bool take_own_frame(struct parser *parser)
@@ -194,6 +223,7 @@ static void end_sample(struct parser *parser, bool is_last)
     if (!parser->has_sample)
         return;
     parser->has_sample = false;
+    release_frame(parser, NULL);
     if (!parser->has_stack && !take_own_frame(parser) && is_last) {
         import_note_cut(parser->import);
         return;
@@ -222,11 +252,15 @@ static void begin_sample(struct parser *parser, const struct sample_line *line)
     write_string((uint8_t **)&parser->own_frame, line->rest);
 }
 
-// From -F srcline: "game.c:42".
+// From -F srcline: "game.c:42", or "libc.so.6[271d0]" for want of debug information.
 static bool is_source_line(char *text)
 {
-    char *end = text + strlen(text), *number = digits_before(text, end);
-    return number < end && number > text && number[-1] == ':';
+    const char *colon = strrchr(text, ':'), *bracket = strrchr(text, '[');
+    size_t digits = colon ? strspn(colon + 1, DIGITS) : 0;
+    if (digits && TEXT_IS_ANY(colon + 1 + digits, "", " (inlined)"))
+        return true;
+    digits = bracket ? strspn(bracket + 1, HEX_DIGITS) : 0;
+    return digits && TEXT_IS_ANY(bracket + 1 + digits, "]", "] (inlined)");
 }
 
 static void read_line(struct parser *parser, struct line line)
@@ -239,11 +273,12 @@ static void read_line(struct parser *parser, struct line line)
     } else if (!parse_frame(line.text, &frame)) {
         if (line.is_unfinished || !is_source_line(line.text))
             import_skip_line(parser->import);
+        parser->is_held_inlined |= text_ends_with(line.text, " (inlined)");
     } else if (line.is_unfinished && !frame.module) {
         import_note_cut(parser->import);
     } else if (parser->has_sample) {
         parser->has_stack = true;
-        add_frame(parser, frame);
+        take_frame(parser, frame);
     }
 }
 
