@@ -208,11 +208,17 @@ static void take_frame(struct parser *parser, struct frame_line frame)
         parser->held = (struct frame_line){frame.address, must_strdup(frame.symbol)};
 }
 
+// A cut can also fall just after brackets in the module's own path.
+static bool is_cut(const struct parser *parser, struct frame_line frame)
+{
+    return parser->import->lines.line.is_unfinished &&
+           (!frame.module || strstr(frame.symbol, " (/"));
+}
+
 static bool take_own_frame(struct parser *parser)
 {
     struct frame_line frame;
-    if (!parse_frame(parser->own_frame, &frame) ||
-        (parser->import->lines.line.is_unfinished && !frame.module))
+    if (!parse_frame(parser->own_frame, &frame) || is_cut(parser, frame))
         return false;
     add_frame(parser, frame);
     return true;
@@ -274,7 +280,7 @@ static void read_line(struct parser *parser, struct line line)
         if (line.is_unfinished || !is_source_line(line.text))
             import_skip_line(parser->import);
         parser->is_held_inlined |= text_ends_with(line.text, " (inlined)");
-    } else if (line.is_unfinished && !frame.module) {
+    } else if (is_cut(parser, frame)) {
         import_note_cut(parser->import);
     } else if (parser->has_sample) {
         parser->has_stack = true;
