@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "capture/merge.h"
 #include "capture/naming.h"
+#include "capture/places.h"
 #include "cli/options.h"
 #include "import/binding.h"
 #include "import/importer.h"
@@ -94,6 +95,9 @@ static struct error *read_and_name(const char *path, struct input_options *optio
 {
     debug_file_look_beside(path);
     TRY(profile_read(path, &options->session, out));
+    options->needs_binaries |= options->session.has_imported || options->session.known_binaries;
+    for (uint32_t i = 0; i < arrlenu(out->modules); i++)
+        options->needs_binaries |= module_has_places(out, i);
     return namer_name(namer, out);
 }
 
@@ -179,8 +183,6 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
     *out = merger_finish(merger);
     if (profile_is_empty(out))
         return with_recording_hint(error_new("none of the %zu captures holds any calls", count));
-    if (options->binaries) // which are matched by name
-        TRY(profile_need_names(out));
     TRY(join_recorded_modules(options, out));
     warn_of_builds(out);
     return NULL;

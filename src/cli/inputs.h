@@ -10,6 +10,7 @@ struct input_options {
     bool normalize;
 
     struct import_session session; // what reading them has loaded
+    bool needs_binaries;           // an input was imported, or has only the recorder's addresses
 };
 void input_options_cleanup(struct input_options *options);
 

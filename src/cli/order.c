@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "capture/naming.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "cli/order_summary.h"
@@ -77,6 +78,7 @@ static struct error *run(struct invocation *invocation)
 
     CLEANUP(profile) struct profile profile = {0};
     TRY(inputs_merge(captures, &inputs, &profile));
+    TRY(profile_need_names(&profile));
     if ((goal == GOAL_SPEED || algorithm_needs_calls(algorithm)) && !profile.calls &&
         !profile.samples)
         warn_of(error_hint(

@@ -74,7 +74,7 @@ static struct error *run(struct invocation *invocation)
 
     CLEANUP(profile) struct profile profile = {0};
     TRY(input_read(captures[0], &inputs, &profile));
-    bool is_relink_given = inputs.binaries && !inputs.session.known_binaries;
+    bool is_relink_given = inputs.binaries && !inputs.needs_binaries;
     const struct report *report = which >= 0        ? reports[which]
                                   : function        ? &report_calls
                                   : is_relink_given ? &report_pages

@@ -4,6 +4,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "import/spellings.h"
+#include "symbols/host_path.h"
 
 struct known_binary {
     char *path;
@@ -36,7 +37,8 @@ static struct error *load(struct import_session *session, const char *path,
         }
     }
     CLEANUP(binary) struct binary *binary = NULL;
-    struct error *err = binary_load(path, session->symbols, &binary);
+    AUTO_FREE char *here = host_path(path);
+    struct error *err = binary_load(here, session->symbols, &binary);
     err = err ? err : binary_need_symbols(binary);
     *out = (struct known_binary){must_strdup(path)};
     if (!err) {
@@ -50,7 +52,8 @@ static struct error *load(struct import_session *session, const char *path,
 static bool load_if_there(struct import_session *session, const char *path,
                           struct known_binary *out)
 {
-    return path_is_file(path) && succeeded(load(session, path, out)) && out->binary;
+    AUTO_FREE char *here = host_path(path);
+    return path_is_file(here) && succeeded(load(session, path, out)) && out->binary;
 }
 
 struct error *given_binary(struct import_session *session, const char *path,
@@ -136,7 +139,8 @@ static void bind_functions(struct binder *binder, uint32_t from, uint32_t to,
 static void describe(struct profile *profile, uint32_t module, const char *path,
                      const struct binary *binary)
 {
-    AUTO_FREE char *resolved = path_resolve(path);
+    AUTO_FREE char *here = host_path(path);
+    AUTO_FREE char *resolved = path_resolve(here);
     profile->modules[module] =
         (struct profile_module){arena_strdup(&profile->arena, resolved), binary->id,
                                 binary->code_size, arrlenu(binary->functions)};
@@ -159,8 +163,8 @@ static bool claim_by_name(struct binder *binder, const struct known_binary *know
 {
     bool is_claimed = false;
     for (uint32_t i = 0; i < arrlenu(binder->pending); i++) {
-        const char *name = path_name(binder->profile->modules[i].path);
-        if (is_open(binder, i) && text_equal(name, path_name(known->path)) &&
+        const char *name = windows_path_name(binder->profile->modules[i].path);
+        if (is_open(binder, i) && text_equal(name, windows_path_name(known->path)) &&
             count_found(binder, i, known)) {
             bind_module(binder, i, known, known->path);
             is_claimed = true;

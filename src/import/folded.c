@@ -97,8 +97,8 @@ static struct error *read_stacks(struct import *import)
             if (function != NO_FUNCTION)
                 arrput(stack, function);
         }
-        import_sample(import, (struct stack_sample){import_stack(import, stack), .count = count,
-                                                    .weight = count});
+        import_sample(import, (struct stack_sample){import_stack(import, stack, false),
+                                                    .count = count, .weight = count});
     }
     if (starts_with_processes(import->profile))
         disown_processes(import->profile);

@@ -77,12 +77,13 @@ static struct error *read_mapping(struct hashed_names *names, const char *path)
     return NULL;
 }
 
-// The compiler hashed the name before ThinLTO gave it a suffix.
+// The compiler hashed the name before ThinLTO gave it a suffix, or Mach-O an underscore.
 static void hash_symbols(struct hashed_names *names, const struct binary *binary)
 {
     EACH (function, binary->functions) {
         for (uint32_t i = 0; i < function->name_count; i++) {
             const char *name = function->names[i], *suffix = strstr(name, ".llvm.");
+            name += binary->platform == PLATFORM_APPLE && *name == '_';
             uint64_t hashes[] = {hash_of(name, strlen(name)),
                                  suffix ? hash_of(name, (size_t)(suffix - name)) : 0};
             for (size_t n = 0; n < COUNT_OF(hashes); n++)

@@ -12,6 +12,7 @@ struct import_session {
     char *const *mappings, *const *binaries, *const *symbols; // arrays
     const char *event;                                        // of perf; NULL for all
 
+    bool has_imported;
     struct hashed_names *hashed_names;
     struct name_group *groups;
     struct known_binary *known_binaries;
@@ -48,8 +49,8 @@ uint32_t import_static(struct import *import, uint32_t module, const char *sourc
 uint32_t import_elf_function(struct import *import, uint32_t module, char *name);
 // What has a name that is no function's, such as an address. With NULL, the module's unknown code.
 uint32_t import_other_code(struct import *import, uint32_t module, const char *name);
-// `stack` is an array of functions, the outermost first.
-uint32_t import_stack(struct import *import, const uint32_t *stack);
+// Gives the innermost frame of an array of functions, which runs from the outermost on or to it.
+uint32_t import_stack(struct import *import, const uint32_t *stack, bool starts_innermost);
 
 void import_call(struct import *import, struct call_count call);
 // Samples keep their threads and times until there are too many, and are then added up by stack.

@@ -73,6 +73,7 @@ static struct error *read_any_format(const char *path, struct import_session *se
     TRY(find_importer(&stream, session, &importer));
     CLEANUP(import) struct import import = {path, session, &stream, .profile = out};
     out->mode = importer->name;
+    session->has_imported = true;
     import_begin(&import);
     TRY(importer->read(&import));
     return import_finish(&import);

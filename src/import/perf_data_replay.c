@@ -165,15 +165,6 @@ static void add_calls(struct perf_replay *replay, struct region *map, struct rea
     }
 }
 
-static void reverse(uint32_t *items)
-{
-    for (size_t i = 0, count = arrlenu(items); i < count / 2; i++) {
-        uint32_t first = items[i];
-        items[i] = items[count - 1 - i];
-        items[count - 1 - i] = first;
-    }
-}
-
 static void add_sample(struct perf_replay *replay, struct perf_record record)
 {
     struct import *import = replay->modules.import;
@@ -197,9 +188,8 @@ static void add_sample(struct perf_replay *replay, struct perf_record record)
         push_open_calls(replay, map, context, sample.branches);
     replay->lacks_callers |=
         is_user && !user_frames && (attr->sample_type & PERF_SAMPLE_STACK_USER);
-    reverse(replay->stack);
-    import_sample(import, (struct stack_sample){import_stack(import, replay->stack), sample.thread,
-                                                sample.time_ns, 1, sample.period});
+    import_sample(import, (struct stack_sample){import_stack(import, replay->stack, true),
+                                                sample.thread, sample.time_ns, 1, sample.period});
 }
 
 void perf_replay_record(struct perf_record record, void *replay)

@@ -234,13 +234,7 @@ static void end_sample(struct parser *parser, bool is_last)
         import_note_cut(parser->import);
         return;
     }
-    uint32_t *stack = parser->stack;
-    for (size_t i = 0, count = arrlenu(stack); i < count / 2; i++) {
-        uint32_t inner = stack[i];
-        stack[i] = stack[count - 1 - i];
-        stack[count - 1 - i] = inner;
-    }
-    parser->sample.frame = import_stack(parser->import, stack);
+    parser->sample.frame = import_stack(parser->import, parser->stack, true);
     import_sample(parser->import, parser->sample);
 }
 
