@@ -39,10 +39,21 @@ static bool read_head_lines(const char *path, struct reader bytes, struct lines 
     return cursor.state == LINES_FINE;
 }
 
+// One deep stack can be longer than that, and has its count at the end.
+static struct reader peek_head(struct stream *stream)
+{
+    for (size_t size = HEAD_BYTES;; size *= 2) {
+        struct reader bytes = stream_peek(stream, size);
+        if (reader_left(&bytes) < size || size > LINE_MOST_BYTES || memchr(bytes.at, '\n', size) ||
+            memchr(bytes.at, '\r', size) || memmem(bytes.at, size, "\0", 2))
+            return bytes;
+    }
+}
+
 static struct error *find_importer(struct stream *stream, const struct import_session *session,
                                    const struct importer **out)
 {
-    struct head head = {stream_peek(stream, HEAD_BYTES), .session = session};
+    struct head head = {peek_head(stream), .session = session};
     TRY(stream_fault(stream));
     CLEANUP(lines) struct lines lines = {0};
     head.is_text = read_head_lines(stream->path, head.bytes, &lines);
