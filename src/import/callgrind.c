@@ -64,14 +64,9 @@ static const char *resolve(struct parser *parser, struct numbered_name **names, 
 // Callgrind tells depths of recursion apart as f'2, and callers as f'main. Rust has 'a of its own.
 static void drop_context(char *name)
 {
-    int depth = 0;
-    for (char *at = name; *at; at++) {
-        depth += !!strchr("(<[", *at) - !!strchr(")>]", *at);
-        if (*at == '\'' && (depth <= 0 || isdigit((unsigned char)at[1]))) {
-            *at = '\0';
-            return;
-        }
-    }
+    char *mark = find_outside_brackets(name, '\'');
+    if (mark)
+        *mark = '\0';
 }
 
 static uint32_t function_at(struct parser *parser, struct place place)

@@ -30,6 +30,29 @@ char *take_word(char **rest)
     return word;
 }
 
+// How much of the text looks like a bracket and is none, as in `operator<<` and `->`.
+static size_t false_bracket_at(const char *text)
+{
+    const char *sign = *text == 'o' ? text_after(text, "operator") : NULL;
+    if (sign)
+        return (size_t)(sign - text) + strspn(sign, "<>=-");
+    return text[0] == '-' && text[1] == '>' ? 2 : 0;
+}
+
+char *find_outside_brackets(const char *text, char mark)
+{
+    ptrdiff_t depth = 0;
+    for (const char *at = text; *at;) {
+        if (*at == mark && depth <= 0)
+            return (char *)at;
+        depth +=
+            (*at == '(' || *at == '<' || *at == '[') - (*at == ')' || *at == '>' || *at == ']');
+        size_t skipped = false_bracket_at(at);
+        at += skipped ? skipped : 1;
+    }
+    return depth > 0 ? strchr(text, mark) : NULL;
+}
+
 static unsigned digit_value(unsigned char c)
 {
     return isdigit(c)    ? (unsigned)c - '0'

@@ -48,17 +48,7 @@ static char *take_quoted(char **rest, char separator)
 // Writers forget to quote C++ names, so a comma inside brackets does not part fields.
 static char *end_of_field(char *field, char separator)
 {
-    int depth = 0;
-    for (char *at = field; *at; at++) {
-        if (*at == separator && (depth <= 0 || separator != ','))
-            return at;
-        bool is_operator = at - field >= 8 &&
-                           memmem(MAX(field, at - 10), MIN(at - field, 10), "operator", 8) &&
-                           strchr("<>", *at);
-        if (!is_operator)
-            depth += !!strchr("(<", *at) - !!strchr(")>", *at);
-    }
-    return depth > 0 ? strchr(field, separator) : NULL;
+    return separator == ',' ? find_outside_brackets(field, ',') : strchr(field, separator);
 }
 
 static void split(char *rest, char separator, char ***fields)

@@ -24,7 +24,8 @@ struct spellings {
     bool has_demangled;
 };
 
-// Demanglers disagree on blanks, and on whether to show the hash that ends a Rust name.
+// Demanglers disagree on blanks, and on whether to show the hash that ends a Rust name. Folded
+// stacks have `[u8: 4]` for `[u8; 4]`.
 static uint64_t hash_of(const char *name, size_t length)
 {
     if (length > RUST_HASH_LENGTH && text_starts_with(name + length - RUST_HASH_LENGTH, "::h") &&
@@ -34,7 +35,7 @@ static uint64_t hash_of(const char *name, size_t length)
     size_t size = 0;
     for (size_t i = 0; i < length; i++)
         if (name[i] != ' ')
-            packed[size++] = name[i];
+            packed[size++] = name[i] == ';' ? ':' : name[i];
     return XXH3_64bits(packed, size);
 }
 
@@ -72,18 +73,6 @@ static void find_demangled(const struct spellings *spellings, uint64_t hash, siz
          at < arrlenu(all) && all[at].hash == hash; at++)
         if (!*found || arrlast(*found) != all[at].function)
             arrput(*found, all[at].function);
-}
-
-// Where the last list of parameters opens, or else the end.
-static size_t length_before_parameters(const char *name)
-{
-    int depth = 0;
-    for (const char *at = strrchr(name, ')'); at && at > name; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0)
-            return (size_t)(at - name);
-    }
-    return strlen(name);
 }
 
 struct spellings *spellings_new(const struct binary *binary)

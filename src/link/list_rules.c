@@ -31,9 +31,10 @@ static struct name_map *lines_by_spelling(const char *const *names)
 static size_t line_of(struct name_map *lines, const char *wanted)
 {
     size_t line = shget(lines, wanted);
-    if (line == NOWHERE && strchr(wanted, '*'))
+    AUTO_FREE char *pattern = line == NOWHERE ? name_pattern(wanted) : NULL;
+    if (pattern)
         for (ptrdiff_t i = 0; i < shlen(lines); i++)
-            if (fnmatch(wanted, lines[i].key, 0) == 0)
+            if (fnmatch(pattern, lines[i].key, 0) == 0)
                 line = MIN(line, lines[i].value);
     return line;
 }

@@ -51,13 +51,22 @@ static void remove_from(uint32_t **sequence, const bool *is_dropped)
             arrput(*sequence, *function);
 }
 
-static void find_leftovers(struct planned_module *planned, struct plan_edits *edits)
+static void add_names_that_ran(const struct workload *workload, struct name_map **ran)
+{
+    EACH (index, workload->ran)
+        for (uint32_t i = 0; i < workload->functions[*index].name_count; i++)
+            name_map_add(ran, workload->functions[*index].names[i]);
+}
+
+// A mapping does not say which library a name is of, but what ran in another is of that one.
+static void find_leftovers(const struct planned_module *plan, struct planned_module *planned,
+                           struct plan_edits *edits)
 {
     const struct workload *workload = &planned->workload;
     AUTO_MAP struct name_map *ran = NULL;
-    EACH (index, workload->ran)
-        for (uint32_t i = 0; i < workload->functions[*index].name_count; i++)
-            name_map_add(&ran, workload->functions[*index].names[i]);
+    EACH (other, plan)
+        if (other == planned || !planned->binary)
+            add_names_that_ran(&other->workload, &ran);
     AUTO_ARRAY const char **names = NULL;
     EACH (function, workload->functions)
         if (function_is_listable(function) && !function_is_startup_glue(function))
@@ -79,8 +88,6 @@ static bool edit_module(struct planned_module *planned, struct plan_edits *edits
     EACH (candidate, planned->candidates)
         remove_from(&candidate->sequence, is_dropped);
     remove_from(&planned->predicted, is_dropped);
-    if (edits->adds_leftovers)
-        find_leftovers(planned, edits);
     return has_last;
 }
 
@@ -89,6 +96,8 @@ struct error *plan_edit(struct planned_module *plan, struct plan_edits *edits)
     bool has_last = false;
     EACH (planned, plan) {
         has_last |= edit_module(planned, edits);
+        if (edits->adds_leftovers)
+            find_leftovers(plan, planned, edits);
         if (!planned->candidates->sequence)
             return error_hint(
                 error_new("the deny list leaves nothing of %s to order", path_name(planned->path)),

@@ -14,16 +14,17 @@ enum {
     MSVC_MOST_BYTES = 4096 // it hashes longer names, and the undecorator recurses
 };
 
-static void drop_parameters(char *name)
+size_t length_before_parameters(const char *name)
 {
-    char *at = strrchr(name, ')');
+    const char *at = strrchr(name, ')');
+    if (at && strstr(at, "::")) // they are those of a function around it
+        return strlen(name);
     for (int depth = 0; at && at > name; at--) {
         depth += (*at == ')') - (*at == '(');
-        if (depth == 0) {
-            *at = '\0';
-            return;
-        }
+        if (depth == 0)
+            return (size_t)(at - name);
     }
+    return strlen(name);
 }
 
 static char *undecorate(const char *name)
@@ -39,7 +40,7 @@ static char *demangle_with(const char *name, int options)
 {
     char *plain = undecorate(name);
     if (plain && !(options & DMGL_PARAMS))
-        drop_parameters(plain);
+        plain[length_before_parameters(plain)] = '\0';
     bool is_macho = text_starts_with(name, "__Z") || text_starts_with(name, "__R");
     if (!plain && name[0] == '_')
         plain = cplus_demangle(name + is_macho, options | DMGL_AUTO);

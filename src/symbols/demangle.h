@@ -11,6 +11,9 @@
 char *demangle(const char *name);
 char *demangle_without_parameters(const char *name);
 
+// Where a demangled name's own parameters open, or else its end.
+size_t length_before_parameters(const char *name);
+
 // Whether a user who typed `wanted` means the function with this linker name: that name itself,
 // or the demangled one with or without its parameters. A compiler's clone of it counts too.
 bool name_is_meant_by(const char *name, const char *wanted);
