@@ -234,6 +234,39 @@ TEST(demangled_names_need_a_binary)
                    "other", "not a build");
 }
 
+TEST(a_function_that_is_gone_is_not_the_one_around_it)
+{
+    build_overloads();
+    put("stacks", "main;ui::idle 5\nmain;load()::Local::run 2\n");
+    must("huddle order stacks --binary game");
+    assert_absent(order_in("."), "_Z4loadv");
+}
+
+TEST(operators_are_no_brackets)
+{
+    put("profile", "events: Ir\nfn=main\ncfn=V::operator<(V)'main\ncalls=2 0\n0 1\n");
+    assert_string_equal(calls_in("profile"), "main\tV::operator<(V)\t2\n");
+    put("table", "S::operator()<int>(int, int),operator>>(A, B),3\n");
+    assert_string_equal(calls_in("table"), "S::operator()<int>(int, int)\toperator>>(A, B)\t3\n");
+}
+
+TEST(nothing_after_the_first_part_of_a_file_or_line_is_lost)
+{
+    put("joined", ":ir\n:temporal_prof_traces\n1\n1\n1\nmain,a,\n\nmain\n0x12\n1\n1\n"
+                  ":ir\n:temporal_prof_traces\n1\n1\n9\nmain,b,\n\nmain\n0x12\n1\n1\n");
+    must("huddle order joined -o traces");
+    assert_string_equal(order_in("traces"), " main b a ");
+    put("script", "*(.text.c .text.hot.c \".text.a\") *(.text.b)\n");
+    must("huddle order script -o patterns");
+    assert_string_equal(order_in("patterns"), " c a b ");
+}
+
+TEST(a_first_stack_of_megabytes_is_recognised)
+{
+    must("(yes $(printf %%0999d 0 | tr 0 f) | head -1500 | tr '\\n' ';'; echo leaf 7) > stacks");
+    assert_contains(must("huddle report stacks --format csv"), "leaf,,,,7,");
+}
+
 TEST(a_list_joins_the_capture_that_it_is_merged_with)
 {
     build_overloads();

@@ -90,6 +90,63 @@ TEST(each_library_gets_its_own_file)
     assert_int_equal(number_from("wc -l < out/libaudio.linkorder.txt"), 2);
 }
 
+TEST(dumps_that_were_joined_all_count)
+{
+    const char *truth = instrument(10, "-O1");
+    must("head -c 16 libapp.order > short && truncate -s 512K short && "
+         "cat short short libapp.order > raw && (od -h short; od -h libapp.order) > text");
+    assert_string_equal(sh("huddle order raw --binary app -o 1").err, "");
+    assert_string_equal(order_in("1"), truth);
+    assert_string_equal(sh("huddle order text --binary app -o 2").err, "");
+    assert_string_equal(order_in("2"), truth);
+}
+
+// Each library has a function `common`, as C++ libraries have their templates.
+static void dump_two_libraries(const char *flags)
+{
+    put("lib.c", "#define F(f) __attribute__((noinline)) void f(void) { __asm__ volatile(\"\"); }\n"
+                 "#define JOIN(a, b) a##_##b\n#define OWN(lib, f) JOIN(lib, f)\n"
+                 "int __llvm_orderfile_dump(void), __llvm_profile_set_filename(const char *);\n"
+                 "static F(common) F(OWN(LIB, a)) F(OWN(LIB, b)) F(OWN(LIB, idle))\n"
+                 "void OWN(LIB, run)(const char *dump) { OWN(LIB, b)(); common(); OWN(LIB, a)();\n"
+                 "__llvm_profile_set_filename(dump); __llvm_orderfile_dump(); }\n");
+    put("two.c", "void game_run(char *), audio_run(char *);\n"
+                 "int main(void) { game_run(\"libgame\"); audio_run(\"libaudio\"); }\n");
+    must("rm -f mapping *.order && for l in game audio; do clang-19 -O1 -shared -fPIC -DLIB=$l "
+         "-forder-file-instrumentation -mllvm -orderfile-write-mapping=mapping lib.c "
+         "-o lib$l.so %s; done && cc two.c ./libgame.so ./libaudio.so -o two && ./two",
+         flags);
+}
+
+TEST(libraries_of_one_process_stay_apart)
+{
+    instrument(1, "-O1");
+    const char *order = "huddle order libgame.order libaudio.order --mapping mapping";
+    dump_two_libraries("");
+    assert_refused(sh("%s", order), "libaudio.order", "another library");
+
+    put("own.map", "{ local: _llvm_order_file_buffer*; };\n");
+    dump_two_libraries("-Wl,--version-script=own.map");
+    must("%s --binary libgame.so -o one", order);
+    assert_string_equal(must("xargs < one/libgame.linkorder.txt"),
+                        "game_run game_b common game_a\n");
+    assert_string_equal(must("xargs < one/libaudio.linkorder.txt"),
+                        "audio_run audio_b common audio_a\n");
+    const char *filled = must("%s --leftover -o all >&2 && cat all/libgame.linkorder.txt", order);
+    assert_contains(filled, "game_idle");
+    assert_absent(filled, "audio_run");
+}
+
+TEST(lists_take_the_commas_and_stars_of_cpp_names)
+{
+    // f(char*), f(char, int), g<int, long>() and S::operator[](int)
+    put("order", "_Z1fPc\n_Z1fci\n_Z1gIilEvv\n_ZN1SixEi\nmain\n");
+    must("huddle order order --denylist 'f(char*),g<int, long>,*::operator[]' -o out");
+    assert_string_equal(order_in("out"), " _Z1fci main ");
+    assert_refused(sh("huddle check out/*.txt --allowlist 'main,f(char*)'"), "order",
+                   "allow list: f(char*)");
+}
+
 TEST(faults_of_the_build_and_of_the_dump_are_pointed_out)
 {
     instrument(30, "-O0");

@@ -72,7 +72,8 @@ static void print_expectation(const struct planned_module *planned)
         text_append(&text, "%s: expect %.0f%% fewer misses in the instruction TLB.\n",
                     planned->name, 100 * (1 - after.tlb_misses / before.tlb_misses));
     if (!text && is_a_gain(before.windows, after.windows, 1))
-        text_append(&text, "%s: expect a run to map less code; samples cannot tell how much.\n",
+        text_append(&text,
+                    "%s: expect a run to map less code; this profile cannot tell how much.\n",
                     planned->name);
     if (!text && order->before.windows <= 2)
         text_append(&text, "%s: expect no gain, as the code that ran already fits in %s page%s.\n",

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "import/grouping.h"
 #include "import/spellings.h"
 #include "symbols/host_path.h"
 
@@ -240,13 +241,22 @@ static size_t share_out(struct binder *binder, uint32_t module, const struct kno
     }
 }
 
+// C++ libraries have their templates in common, so a few functions do not outweigh the file's name.
+static bool is_other_library(const struct binder *binder, uint32_t module, const char *label,
+                             const struct known_binary *known)
+{
+    return is_called_after_other_library(label, known->path) &&
+           2 * count_found(binder, module, known) < arrlenu(binder->pending[module]);
+}
+
 static void bind_unnamed(struct binder *binder, uint32_t module, const char *label)
 {
     struct profile *profile = binder->profile;
     AUTO_ARRAY struct known_binary *homes = NULL;
     struct known_binary known;
     EACH (path, binder->session->binaries)
-        if (load_if_there(binder->session, *path, &known))
+        if (load_if_there(binder->session, *path, &known) &&
+            !is_other_library(binder, module, label, &known))
             arrput(homes, known);
     EACH (other, profile->modules)
         if (!binder->session->binaries && !other->is_foreign && other->id.text[0] &&

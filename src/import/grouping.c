@@ -33,6 +33,11 @@ static bool are_other_libraries(const char *a, const char *b)
     return false;
 }
 
+bool is_called_after_other_library(const char *path, const char *binary_path)
+{
+    return are_other_libraries(path_name(path), path_name(binary_path));
+}
+
 static bool shares_a_name(struct name_group *group, const struct profile *profile)
 {
     EACH (function, profile->functions)

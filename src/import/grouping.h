@@ -12,4 +12,7 @@
 // Gives a path to the profile's unnamed module, if it has one. Equal paths merge.
 void label_unnamed_module(struct import_session *session, const char *path,
                           struct profile *profile);
+// As libaudio.order is, beside libgame.so.
+bool is_called_after_other_library(const char *path, const char *binary_path);
+
 void name_groups_cleanup(struct name_group **groups);

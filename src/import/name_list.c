@@ -17,11 +17,10 @@ static bool is_objective_c(const char *name)
 }
 
 // `.text.hot.f` holds f.
-static char *name_of_section(char *section)
+static const char *name_of_section(const char *section)
 {
     static const char *const prefixes[] = {".text.startup.", ".text.hot.", ".text.unlikely.",
                                            ".text.exit.", ".text."};
-    section[strcspn(section, " \t)")] = '\0';
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(section, prefixes[i]))
             return strpbrk(section, "*?") ? NULL : section + strlen(prefixes[i]);
@@ -34,25 +33,27 @@ static bool is_script_syntax(const char *text)
            text_starts_with(text, "INSERT ") || text_starts_with(text, "/*");
 }
 
-// The function that a line names, as a part of `text`, or NULL.
-static char *order_line_name(char *text)
+// Adds the functions that a line names, as parts of `text`. Only a pattern has more than one.
+static void find_names(char *text, const char ***names)
 {
     char *comment = strchr(text, '#');
     if (comment && (comment == text || is_blank(comment[-1])))
         *comment = '\0';
     text = trim_blanks(text);
     if (!*text || is_script_syntax(text))
-        return NULL;
-    char *pattern = *text == '*' ? strchr(text, '(') : NULL;
-    if (pattern || text_starts_with(text, ".text")) {
-        char *section = pattern ? skip_blanks(pattern + 1) : text;
-        section += *section == '"';
-        section[strcspn(section, "\"")] = '\0';
-        text = name_of_section(section);
-    } else {
-        text = (char *)apple_line_split(text).symbol;
+        return;
+    char *sections = *text == '*' ? strchr(text, '(') : NULL;
+    if (!sections && !text_starts_with(text, ".text")) {
+        const char *symbol = apple_line_split(text).symbol;
+        if (symbol && *symbol)
+            arrput(*names, symbol);
+        return;
     }
-    return text && *text ? text : NULL;
+    for (char *rest = sections ? sections : text, *section; (section = strsep(&rest, " \t()\""));) {
+        const char *name = name_of_section(section);
+        if (name && *name)
+            arrput(*names, name);
+    }
 }
 
 // Prose and tables are not lists of names, though demangled names have much of their punctuation.
@@ -71,8 +72,9 @@ static bool looks_like_name(const char *name)
 
 static bool is_order_line(char *text)
 {
-    const char *name = order_line_name(text);
-    return !name || looks_like_name(name);
+    AUTO_ARRAY const char **names = NULL;
+    find_names(text, &names);
+    return !names || looks_like_name(*names);
 }
 
 static bool recognises(const struct head *head)
@@ -84,11 +86,14 @@ static struct error *read_names(struct import *import)
 {
     AUTO_ARRAY uint32_t *functions = NULL;
     while (line_next(&import->lines)) {
-        const char *name = order_line_name(import->lines.line.text);
-        if (name && looks_like_name(name))
-            arrput(functions, import_function(import, import_module(import, NULL), name));
-        else if (name)
-            import_skip_line(import);
+        AUTO_ARRAY const char **names = NULL;
+        find_names(import->lines.line.text, &names);
+        EACH (name, names) {
+            if (looks_like_name(*name))
+                arrput(functions, import_function(import, import_module(import, NULL), *name));
+            else
+                import_skip_line(import);
+        }
     }
     import_run(import, functions, 1);
     if (arrlen(functions) <= MOST_TYPED_NAMES)

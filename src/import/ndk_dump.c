@@ -15,6 +15,7 @@ enum {
     MOST_ENTRIES = 65536, // the runtime writes half of its buffer
     DUMP_BYTES = MOST_ENTRIES * HASH_BYTES,
     MOST_BYTES = 64 * DUMP_BYTES, // leaves room for runtimes with a larger one
+    ALL_BASES = 1 << 8 | 1 << 10 | 1 << 16,
 };
 
 // Counts the hashes up to the first zero.
@@ -68,9 +69,11 @@ static struct error *read_dump(struct import *import, struct reader dump)
 {
     bool has_end;
     size_t count = count_entries(dump, &has_end);
-    if (!count && has_end)
+    if (!count && has_end && !import->profile->runs)
         return error_hint(
-            error_new("%s is an order-file dump in which no function ran", import->path), "%s",
+            error_new("%s is an order-file dump in which no function ran", import->path),
+            "its calls may be in another library's dump: keep _llvm_order_file_buffer* local in "
+            "each (docs/android.md); or %s",
             hint_for_unoptimised_build);
     if (count == MOST_ENTRIES && !has_end)
         warn_of(error_hint(
@@ -89,8 +92,8 @@ static struct error *read_dump(struct import *import, struct reader dump)
 // Hashes look random, so the signs are the zeros after them, the size, and the user's options.
 static bool recognises_raw(const struct head *head)
 {
-    struct reader bytes = head->bytes;
-    size_t size = reader_left(&bytes);
+    size_t size = MIN(reader_left(&head->bytes), DUMP_BYTES);
+    struct reader bytes = reader_over(head->bytes.at, size);
     if (head->is_text) // a few hashes, cut off from their zeros, can pass for that
         return head->session->mappings && !importer_name_list.recognises(head) && size <= 4096;
     bool has_end, has_only_zeros = true;
@@ -100,12 +103,20 @@ static bool recognises_raw(const struct head *head)
         has_only_zeros &= !*read_bytes(&bytes, 1);
     if (has_end && (count || !has_only_zeros))
         return has_only_zeros;
-    return size == DUMP_BYTES || head->session->mappings || head->session->binaries;
+    return reader_left(&head->bytes) == DUMP_BYTES || head->session->mappings ||
+           head->session->binaries;
 }
 
+// Dumps that were joined end to end each start at a multiple of their size.
 static struct error *read_raw(struct import *import)
 {
-    return read_dump(import, stream_take(import->stream, MOST_BYTES));
+    for (struct reader dump; dump = stream_peek(import->stream, MOST_BYTES), reader_left(&dump);) {
+        TRY(read_dump(import, dump));
+        bool has_end;
+        stream_take(import->stream,
+                    (count_entries(dump, &has_end) / MOST_ENTRIES + 1) * DUMP_BYTES);
+    }
+    return NULL;
 }
 
 struct row {
@@ -164,14 +175,18 @@ static bool place_row(const struct row *row, bool follows_star, uint32_t *bases,
     return true;
 }
 
+static bool is_first_row(const struct row *row)
+{
+    return !row->offset[strspn(row->offset, "0")];
+}
+
 static bool recognises_text(const struct head *head)
 {
     EACH (line, head->lines) {
         AUTO_FREE char *text = must_strdup(line->text);
         struct row row;
         if (parse_row(text, &row))
-            return !row.offset[strspn(row.offset, "0")] &&
-                   (row.size >= HASH_BYTES || line->is_unfinished);
+            return is_first_row(&row) && (row.size >= HASH_BYTES || line->is_unfinished);
     }
     return false;
 }
@@ -179,13 +194,22 @@ static bool recognises_text(const struct head *head)
 static struct error *read_text(struct import *import)
 {
     AUTO_ARRAY uint8_t *dump = NULL;
-    uint32_t bases = 1 << 8 | 1 << 10 | 1 << 16;
+    uint32_t bases = ALL_BASES;
     for (bool follows_star = false; line_next(&import->lines);) {
         char *text = import->lines.line.text;
-        struct row row;
         if (*text == '*' || *text == '#') {
             follows_star |= *text == '*';
-        } else if (parse_row(text, &row) && place_row(&row, follows_star, &bases, &dump)) {
+            continue;
+        }
+        struct row row;
+        bool is_row = parse_row(text, &row);
+        if (dump && is_row && row.size && is_first_row(&row)) { // another dump was joined on
+            TRY(read_dump(import, reader_over(dump, arrlenu(dump))));
+            arrfree(dump);
+            bases = ALL_BASES;
+            follows_star = false;
+        }
+        if (is_row && place_row(&row, follows_star, &bases, &dump)) {
             follows_star = false;
         } else if (dump) { // what comes before the first row is a title
             import_note_cut(import);

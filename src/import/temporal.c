@@ -58,15 +58,9 @@ static size_t read_trace(struct import *import, char *rest, uint64_t weight)
     return arrlenu(functions);
 }
 
-static struct error *read_traces(struct import *import)
+static void read_traces(struct import *import)
 {
     char *text;
-    while ((text = next_line(import)) && *text == ':' && !text_equal(text, ":temporal_prof_traces"))
-        continue;
-    if (text && *text != ':')
-        return error_hint(error_new("%s is an LLVM profile without temporal traces", import->path),
-                          "build with -ftemporal-profile, or before LLVM 20 with "
-                          "-fprofile-generate -mllvm -pgo-temporal-instrumentation");
     uint64_t left = 1, seen, weight = 1;
     bool is_whole = next_number(import, &left) && next_number(import, &seen), was_limited = false;
     while (is_whole && left > 0 && (text = next_line(import))) {
@@ -83,6 +77,25 @@ static struct error *read_traces(struct import *import)
                                      "functions",
                                      import->path),
                            "merge again with --temporal-profile-max-trace-length=10000000"));
+}
+
+// Profiles that were joined end to end have their traces between the counters.
+static struct error *read_profile(struct import *import)
+{
+    bool has_traces = false, has_counters = false;
+    for (const char *text; (text = next_line(import));) {
+        has_counters |= *text != ':';
+        if (text_equal(text, ":temporal_prof_traces")) {
+            has_traces = true;
+            read_traces(import);
+        }
+    }
+    if (!has_traces && has_counters)
+        return error_hint(error_new("%s is an LLVM profile without temporal traces", import->path),
+                          "build with -ftemporal-profile, or before LLVM 20 with "
+                          "-fprofile-generate -mllvm -pgo-temporal-instrumentation");
+    if (!has_traces)
+        import_note_cut(import);
     return NULL;
 }
 
@@ -92,4 +105,4 @@ static bool recognises(const struct head *head)
                                       ":temporal_prof_traces");
 }
 
-const struct importer importer_temporal = {"LLVM temporal profile", recognises, read_traces};
+const struct importer importer_temporal = {"LLVM temporal profile", recognises, read_profile};
