@@ -242,6 +242,15 @@ TEST(a_function_that_is_gone_is_not_the_one_around_it)
     assert_absent(order_in("."), "_Z4loadv");
 }
 
+TEST(a_rust_array_is_found_by_its_folded_spelling)
+{
+    put("array.c", "void go(void) __asm__(\"_ZN32_$LT$$u5b$u8$u3b$$u20$4$u5d$$GT$2go17h0123456789abcdefE\");\n"
+                   "void go(void) {}\nint main(void) { go(); }\n");
+    put("stacks", "main;<[u8: 4]>::go 5\n");
+    must("gcc array.c -o array && huddle order stacks --binary array");
+    assert_contains(order_in("."), "2go17h");
+}
+
 TEST(operators_are_no_brackets)
 {
     put("profile", "events: Ir\nfn=main\ncfn=V::operator<(V)'main\ncalls=2 0\n0 1\n");
@@ -259,6 +268,13 @@ TEST(nothing_after_the_first_part_of_a_file_or_line_is_lost)
     put("script", "*(.text.c .text.hot.c \".text.a\") *(.text.b)\n");
     must("huddle order script -o patterns");
     assert_string_equal(order_in("patterns"), " c a b ");
+}
+
+TEST(half_a_mangled_name_is_left_out_of_a_list)
+{
+    put("list", "main\n_Z4loadv\n_ZN2ui4dr");
+    assert_contains(sh("huddle order list").err, "cut short at line 3");
+    assert_string_equal(order_in("."), " main _Z4loadv ");
 }
 
 TEST(a_first_stack_of_megabytes_is_recognised)

@@ -3,6 +3,7 @@
 #include "import/fields.h"
 #include "import/importer.h"
 #include "symbols/apple_names.h"
+#include "symbols/demangle.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -82,6 +83,14 @@ static bool recognises(const struct head *head)
     return head->is_text && head_is_mostly(head, is_order_line);
 }
 
+// Only a mangled name shows that its end is missing.
+static bool is_half_a_name(const char *name)
+{
+    AUTO_FREE char *plain = demangle(name);
+    return (text_starts_with(name, "_Z") || text_starts_with(name, "__Z")) &&
+           text_equal(plain, name);
+}
+
 static struct error *read_names(struct import *import)
 {
     AUTO_ARRAY uint32_t *functions = NULL;
@@ -89,7 +98,8 @@ static struct error *read_names(struct import *import)
         AUTO_ARRAY const char **names = NULL;
         find_names(import->lines.line.text, &names);
         EACH (name, names) {
-            if (looks_like_name(*name))
+            bool is_cut = import->lines.line.is_unfinished && is_half_a_name(*name);
+            if (!is_cut && looks_like_name(*name))
                 arrput(functions, import_function(import, import_module(import, NULL), *name));
             else
                 import_skip_line(import);

@@ -35,7 +35,7 @@ static uint64_t hash_of(const char *name, size_t length)
     size_t size = 0;
     for (size_t i = 0; i < length; i++)
         if (name[i] != ' ')
-            packed[size++] = name[i] == ';' ? ':' : name[i];
+            packed[size++] = (char)(name[i] == ';' ? ':' : name[i]);
     return XXH3_64bits(packed, size);
 }
 
