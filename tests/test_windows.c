@@ -165,7 +165,7 @@ TEST(a_pdb_alone_is_found_wherever_pgolite_would_look)
          "for d in pdbs/x64 store/*/* wine/*/*/*; do cp Game.pdb $d/game.pdb; done && mv Game.pdb "
          "kept",
          store_key());
-    assert_refused(sh("huddle order captures/run.hud"), "Game.exe", "no function symbols");
+    assert_refused(sh("huddle order captures/run.hud"), "Game.exe", "were not found");
     assert_x64_order("huddle order captures/run.hud captures/run.hud -IGNORENTSYMBOLPATH -o . "
                      "captures pdbs/x64");
     assert_x64_order("huddle order captures/run.hud --symbols pdbs");
@@ -177,7 +177,7 @@ TEST(a_pdb_alone_is_found_wherever_pgolite_would_look)
     assert_x64_order(
         "cp kept captures/Game.pdb && huddle order captures/run.hud && rm captures/Game.pdb");
     assert_refused(sh("_NT_SYMBOL_PATH=store huddle order captures/run.hud -ignoreNTSymbolPath"),
-                   "Game.exe", "no function symbols");
+                   "Game.exe", "were not found");
     assert_int_equal(
         sh("_NT_SYMBOL_PATH=store huddle order captures/run.hud --ignore-nt-symbol-path").status,
         1);
