@@ -12,5 +12,6 @@ set_target_properties(huddle-recorder PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS huddle-recorder ARCHIVE DESTINATION lib)
-install(FILES recorder/huddle_recorder.c LICENSE DESTINATION share/huddle)
+install(DIRECTORY recorder/ DESTINATION share/huddle)
+install(FILES LICENSE DESTINATION share/huddle)
 install(FILES ../include/huddle/recorder.h DESTINATION include/huddle)

@@ -18,6 +18,14 @@
 static const char game_calls[] =
     " main game_boot game_menu engine_run engine_load engine_draw game_play ";
 
+// The recorder itself is never sanitized, so a test of it alone need not run twice.
+static void skip_if_sanitized(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    skip();
+#endif
+}
+
 static double calls_of(const char *capture, const char *function)
 {
     return number_from(
@@ -74,12 +82,31 @@ TEST(a_function_that_gcc_inlined_is_neither_listed_nor_counted)
 // The recorder is compiled with the program, under its flags and against its own header.
 TEST_EACH(it_drops_into_any_build, GCC "-static -flto -D_FORTIFY_SOURCE=2", GCC "-O0 -std=c99",
           "musl-" GCC, "musl-" GCC "-static", "clang -O2 -flto -fuse-ld=lld" CLANG_FLAG,
-          "clang -Os -Wl,--gc-sections -finstrument-function-entry-bare")
+          "clang -Os -Wl,--gc-sections -finstrument-function-entry-bare",
+          "g++ -O1 -finstrument-functions -x c++", "clang++ -O1" CLANG_FLAG "-x c++")
 {
+    skip_if_sanitized();
     need("${EACH%% *}");
-    must("$EACH -Wall -Wextra -Werror -include $SOURCE/include/huddle/recorder.h "
-         "$PROGRAMS/simple.c" RECORDER "-o app && ./app");
+    must("$EACH -Wall -Wextra -Werror -include $SOURCE/include/huddle/recorder.h" RECORDER
+         "-x c $PROGRAMS/simple.c -o app && ./app");
     assert_string_equal(first_calls_in("app.[0-9]*.hud"), " main early middle late ");
+}
+
+TEST(the_installed_source_compiles_and_tells_of_a_missing_flag)
+{
+    skip_if_sanitized();
+    must("cmake --install $(dirname $(command -v huddle)) --prefix . && "
+         "gcc $PROGRAMS/simple.c share/huddle/huddle_recorder.c -o app");
+    assert_contains(sh("./app").err, "-finstrument-functions");
+}
+
+// glibc has empty hooks, which a library must not take for its own.
+TEST(a_library_in_cxx_keeps_its_hooks_to_itself)
+{
+    skip_if_sanitized();
+    must("g++ -fPIC -c" RECORDER "&& " GCC "-fPIC -shared $PROGRAMS/library.c huddle_recorder.o -o "
+         "liba.so && gcc $PROGRAMS/loader.c -o app && " RECORD "./app ./liba.so lib_entry");
+    assert_in_order(first_calls_in("run.hud"), "lib_entry lib_early");
 }
 
 TEST(there_is_no_cap_on_functions)
@@ -97,6 +124,7 @@ TEST(there_is_no_cap_on_functions)
 
 TEST_EACH(threads_lose_no_call, "", "-fsanitize=thread")
 {
+    skip_if_sanitized();
     must("clang -O1 -g $EACH" CLANG_FLAG "$PROGRAMS/hooked.c" RECORDER "-pthread -o app && " COUNT
          "setarch -R ./app threads midway.hud");
     assert_true(calls_of("run.hud", "leaf") == 8 * 20000 + 1);
@@ -110,6 +138,7 @@ TEST_EACH(threads_lose_no_call, "", "-fsanitize=thread")
 
 static void build_scenes(const char *flags)
 {
+    skip_if_sanitized();
     must(GCC "%s $PROGRAMS/hooked.c" ARCHIVE "-pthread -o app", flags);
 }
 
@@ -245,18 +274,22 @@ TEST(an_aarch64_program_is_recorded_ordered_and_relinked)
 // With no Android headers at hand, this compiles its branches against glibc's.
 TEST(it_compiles_for_android)
 {
+    skip_if_sanitized();
     need("aarch64-linux-gnu-gcc");
     must("clang --target=aarch64-linux-android24 -isystem /usr/aarch64-linux-gnu/include -Wall "
          "-Wextra -Werror -c" RECORDER "&& nm huddle_recorder.o | grep -q syslog");
 }
 
-// The prefix takes long to make, so it stays in the build folder.
+// A whole prefix takes ten seconds and 700 MB. This one stays empty, as Wine is told not to update
+// it and to load its DLLs from where they are installed.
 static struct outcome wine(const char *command)
 {
-    return sh("export WINEPREFIX=$(dirname $(command -v huddle))/wine WINEDEBUG=-all DISPLAY= "
-              "WAYLAND_DISPLAY= WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' "
-              "LC_ALL=C.UTF-8; (%s); status=$?; wineserver -k; wineserver -w; exit $status",
-              command);
+    return sh(
+        "export WINEPREFIX=$(dirname $(command -v huddle))/bare-wine WINEBOOTSTRAPMODE=1 "
+        "WINEDEBUG=-all DISPLAY= WAYLAND_DISPLAY= LC_ALL=C.UTF-8; mkdir -p \"$WINEPREFIX\" && "
+        "echo disable > \"$WINEPREFIX/.update-timestamp\" && (%s); status=$?; "
+        "wineserver -k; wineserver -w; exit $status",
+        command);
 }
 
 // In the manner of MSVC, and with no C runtime, as none is at hand.
@@ -319,7 +352,8 @@ TEST(it_records_a_program_on_mingws_c_runtime)
 {
     need("wine");
     need("x86_64-w64-mingw32-gcc");
-    must("cc='x86_64-w64-mingw32-" GCC "$PROGRAMS/game.c" RECORDER "' && "
+    must("x86_64-w64-mingw32-" GCC "-c" RECORDER "&& "
+         "cc='x86_64-w64-mingw32-" GCC "$PROGRAMS/game.c huddle_recorder.o' && "
          "eval $cc -shared -DLIBRARY -o engine.dll && eval $cc engine.dll -o game.exe");
     assert_int_equal(wine(RECORD "wine game.exe").status, 42);
     assert_string_equal(first_calls_in("run.hud"), game_calls);
@@ -327,6 +361,7 @@ TEST(it_records_a_program_on_mingws_c_runtime)
 
 TEST(it_links_for_x86_windows_with_kernel32_alone)
 {
+    skip_if_sanitized();
     need_windows_tools("i686");
     build_windows_game("hooked", "i686", true, false);
     assert_contains(must("objdump -p hooked/Game.exe | grep 'Thread Storage'"), "00000018");
@@ -334,6 +369,7 @@ TEST(it_links_for_x86_windows_with_kernel32_alone)
 
 TEST(a_c_runtimes_tls_directory_is_not_displaced)
 {
+    skip_if_sanitized();
     need_windows_tools("x86_64");
     put("crt.c", "const struct { void *at[4]; int more[2]; } _tls_used = {0};\n"
                  "int main(void) { return 0; }\n");
