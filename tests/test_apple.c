@@ -121,6 +121,15 @@ TEST(a_dsym_names_a_stripped_program)
     must("mv far/game.app.dSYM . && huddle check one game.app/game");
 }
 
+TEST_EACH(a_bundle_stands_for_its_program, "My Game.app", "My Game.app/Contents/MacOS")
+{
+    build("arm64", "");
+    must("mkdir -p \"$EACH\" && mv game \"$EACH/My Game\" && echo hidden > one && "
+         "huddle order one --binary 'My Game.app' --no-predict && huddle check *.txt 'My "
+         "Game.app/'");
+    assert_string_equal(lines_of("'My Game.linkorder.txt'"), " _hidden ");
+}
+
 TEST(damaged_files_load_or_are_refused)
 {
     build("arm64", "");

@@ -54,7 +54,7 @@ static bool load_if_there(struct import_session *session, const char *path,
                           struct known_binary *out)
 {
     AUTO_FREE char *here = host_path(path);
-    return path_is_file(here) && succeeded(load(session, path, out)) && out->binary;
+    return path_exists(here) && succeeded(load(session, path, out)) && out->binary;
 }
 
 struct error *given_binary(struct import_session *session, const char *path,

@@ -12,7 +12,7 @@ static const struct image_format *const formats[] = {EACH_IMAGE_FORMAT(FORMAT_AD
 
 struct error *image_open(const char *path, struct image *out)
 {
-    AUTO_FREE char *inner = path_is_folder(path) ? macho_file_in_dsym(path) : NULL;
+    AUTO_FREE char *inner = path_is_folder(path) ? macho_file_in_bundle(path) : NULL;
     path = inner ? inner : path;
     if (path_exists(path) && !path_is_file(path))
         return error_hint(error_new("%s is not a file", path), "name a program or shared library");
@@ -23,7 +23,7 @@ struct error *image_open(const char *path, struct image *out)
     void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
     if (bytes == MAP_FAILED)
         return error_hint(error_errno("cannot read %s", path), "copy it to a local folder");
-    *out = (struct image){path, reader_over(bytes, size), .file_in_dsym = TAKE(inner)};
+    *out = (struct image){path, reader_over(bytes, size), .file_in_bundle = TAKE(inner)};
     for (size_t i = 0; !out->format; i++)
         if (i + 1 == COUNT_OF(formats) || formats[i]->is_format_of(out->bytes))
             out->format = formats[i];
@@ -34,7 +34,7 @@ void image_cleanup(struct image *image)
 {
     if (reader_left(&image->bytes))
         munmap((void *)image->bytes.at, reader_left(&image->bytes));
-    free(image->file_in_dsym);
+    free(image->file_in_bundle);
     *image = (struct image){0};
 }
 

@@ -8,7 +8,7 @@ struct image {
     const char *path; // borrowed
     struct reader bytes;
     const struct image_format *format; // never NULL once it is open
-    char *file_in_dsym;                // what `path` points to, if a dSYM folder was opened
+    char *file_in_bundle;              // what `path` points to, if a dSYM or an .app was opened
 };
 
 struct load_request {

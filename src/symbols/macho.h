@@ -3,7 +3,8 @@
 
 #include "symbols/image.h"
 
-// The file of symbols inside a dSYM folder, or NULL. The caller frees it.
-char *macho_file_in_dsym(const char *folder);
+// A dSYM's symbols, or the program or library that has its bundle's name; or NULL.
+// The caller frees it.
+char *macho_file_in_bundle(const char *folder);
 // Whether one of its architectures is this build, and is not stripped.
 bool macho_has_symbols_of(const struct image *image, const struct build_id *id);
