@@ -70,7 +70,7 @@ static bool names_another_order(const struct log_reader *reader, const char *ori
     if (!ending || !reader->order_name || !strcasestr(reader->order_name, ORDER_FILE_SUFFIX))
         return false;
     const char *own = strcasestr(origin, reader->order_name);
-    return !own || (own > origin && !strchr("\\/>@ \t", own[-1]));
+    return !own || (own > origin && !strchr("\\/>@'\" \t", own[-1]));
 }
 
 static bool is_listed(struct log_reader *reader, const char *name)
@@ -89,6 +89,17 @@ static void add_warning(struct log_reader *reader, char ***list, const char *nam
         arrput(*list, must_strdup(name));
     else
         reader->log->other_count++;
+}
+
+// Such a log has no warning about any one function, and would pass for a good one.
+static bool shows_order_unused(const struct log_reader *reader, const char *line)
+{
+    const char *ignored = strstr(line, "LNK4075");
+    if (ignored) // "ignoring '/ORDER' due to", in any language
+        return text_starts_with(strchrnul(ignored, '/'), "/ORDER");
+    const char *unread = strstr(line, "LNK1104") ?: strstr(line, "error: could not open ");
+    return unread && strcasestr(unread, reader->order_name ?: ORDER_FILE_SUFFIX) &&
+           !names_another_order(reader, unread);
 }
 
 static void read_line(struct log_reader *reader, char *line)
@@ -119,8 +130,13 @@ struct error *link_log_read(const char *path, const char *order_path,
     CLEANUP(stream) struct stream stream = {0};
     TRY(stream_open(path, &stream));
     struct line_cursor cursor = {&stream};
-    while (line_next(&cursor))
+    while (line_next(&cursor)) {
+        if (shows_order_unused(&reader, cursor.line.text))
+            return error_hint(error_new("%s shows that the linker did not use the order file: %s",
+                                        path, cursor.line.text),
+                              "put that right, and link again");
         read_line(&reader, cursor.line.text);
+    }
     return error_hint(line_cursor_fault(&cursor), "name a file with what the linker printed");
 }
 
