@@ -219,7 +219,9 @@ TEST_EACH(symbols_are_found_on_the_host, "-Wl,--build-id", "-Wl,--build-id=none,
     must("rm -r device && huddle merge run.hud run.hud -o twice.hud");
     must("gcc $PROGRAMS/simple.c -o other");
     assert_refused(sh("huddle order run.hud --binary other"), "device/", "only addresses");
-    must("huddle order run.hud --binary obj/arm/game && grep -q game_menu game.linkorder.txt");
+    assert_contains(must("huddle order run.hud --binary obj/arm/game 2>&1 && grep -q game_menu "
+                         "game.linkorder.txt"),
+                    "only addresses for device/libengine.so");
 
     assert_string_equal(first_calls_in("run.hud --symbols obj"), game_calls);
     assert_string_equal(first_calls_in("twice.hud --symbols obj"), game_calls);

@@ -165,7 +165,7 @@ TEST(a_pdb_alone_is_found_wherever_pgolite_would_look)
          "for d in pdbs/x64 store/*/* wine/*/*/*; do cp Game.pdb $d/game.pdb; done && mv Game.pdb "
          "kept",
          store_key());
-    assert_refused(sh("huddle order captures/run.hud"), "Game.exe", "were not found");
+    assert_refused(sh("huddle order captures/run.hud"), "Game.exe", "symbols were not found");
     assert_x64_order("huddle order captures/run.hud captures/run.hud -IGNORENTSYMBOLPATH -o . "
                      "captures pdbs/x64");
     assert_x64_order("huddle order captures/run.hud --symbols pdbs");
@@ -177,10 +177,41 @@ TEST(a_pdb_alone_is_found_wherever_pgolite_would_look)
     assert_x64_order(
         "cp kept captures/Game.pdb && huddle order captures/run.hud && rm captures/Game.pdb");
     assert_refused(sh("_NT_SYMBOL_PATH=store huddle order captures/run.hud -ignoreNTSymbolPath"),
-                   "Game.exe", "were not found");
+                   "Game.exe", "symbols were not found");
     assert_int_equal(
         sh("_NT_SYMBOL_PATH=store huddle order captures/run.hud --ignore-nt-symbol-path").status,
         1);
+}
+
+TEST(every_path_may_be_given_as_windows_has_it)
+{
+    build("x86_64", "/debug");
+    record_at("D:/builds/Game.exe");
+    must("mkdir -p wine/dosdevices/q: && mkdir 'wine/dosdevices/q:/My Game' && "
+         "mv run.hud Game.* wine/*/*/*/ && export WINEPREFIX=$PWD/wine && "
+         "huddle order 'Q:\\my game\\run.hud' -o 'Q:\\new\\orders\\' --weight 'Q:\\My "
+         "Game\\run.hud=2' && "
+         "echo main > one && huddle check one 'Q:\\My Game\\Game.exe'");
+    assert_string_equal(lines_of("wine/*/*/new/orders/Game.linkorder.txt"), x64_order);
+    assert_refused(sh("WINEPREFIX=$PWD/none huddle order wine/*/*/*/run.hud -o 'Q:\\orders'"),
+                   "Q:\\orders", "drive");
+    assert_x64_order("mv wine/*/*/*/run.hud . && _NT_SYMBOL_PATH=\"none ; $(echo wine/*/*/My*) ;\" "
+                     "huddle order run.hud");
+}
+
+TEST_EACH(a_cut_pdb_is_called_that, "0", "20000")
+{
+    build("x86_64", "/debug");
+    record_at("C:/game/Game.exe");
+    must("truncate -s $EACH Game.pdb && echo main > one");
+    assert_refused(sh("huddle check one Game.exe"), "Game.pdb", "cut short");
+    assert_refused(sh("rm Game.exe && huddle order run.hud"), "Game.pdb", "cut short");
+}
+
+TEST(a_module_that_is_known_only_by_name_gets_its_platforms_linker)
+{
+    put("run.callgrind", "events: Ir\nob=Engine.DLL\nfn=tick\n1 10\n");
+    assert_contains(must("huddle order run.callgrind"), "/ORDER:@Engine.linkorder.txt");
 }
 
 TEST(the_pdb_that_the_linker_named_is_found_for_a_newer_build)
@@ -208,13 +239,18 @@ TEST(the_pdb_of_another_link_is_refused_with_the_reason)
     assert_refused(sh("huddle check order.txt Game.exe --symbols old"), "old/Game.pdb", "GUID");
 }
 
-TEST_EACH(a_map_serves_in_place_of_a_pdb, "/timestamp:1234", "/brepro")
+static void record_without_a_pdb(void)
 {
-    build("x86_64", getenv("EACH"));
     need("llvm-readobj$V");
     const char *id = must("llvm-readobj$V -h Game.exe | tr -d '()' | awk '/TimeDateStamp/ {stamp = "
                           "$NF} /SizeOfImage/ {print stamp, $2}' | xargs printf pe:%%08X%%x");
     record_as("C:/game/Game.exe", id);
+}
+
+TEST_EACH(a_map_serves_in_place_of_a_pdb, "/timestamp:1234", "/brepro")
+{
+    build("x86_64", getenv("EACH"));
+    record_without_a_pdb();
     must("mkdir maps && sed 's/$/\\r/' truth | iconv -t UTF-16 > maps/game.map && huddle order "
          "run.hud maps");
     assert_string_equal(lines_of("Game.linkorder.txt"), x64_order);
@@ -223,6 +259,40 @@ TEST_EACH(a_map_serves_in_place_of_a_pdb, "/timestamp:1234", "/brepro")
     link_game("/timestamp:99 /order:@Game.linkorder.txt");
     assert_refused(sh("huddle check Game.linkorder.txt Game.exe --symbols maps"), "game.map",
                    "differs");
+}
+
+TEST(a_map_alone_is_known_by_its_time_stamp)
+{
+    build("x86_64", "/timestamp:1234");
+    record_without_a_pdb();
+    assert_x64_order(
+        "mkdir maps && cp truth maps/Game.map && rm Game.exe && huddle order run.hud maps");
+    link_game("/timestamp:99");
+    assert_refused(
+        sh("mv truth maps/Game.map && rm Game.exe && huddle order run.hud maps/Game.map"),
+        "Game.map", "time stamp differs");
+}
+
+TEST(a_map_that_is_cut_among_its_statics_is_refused)
+{
+    build("x86_64", "");
+    must("head -c -30 truth > Game.map && echo main > one");
+    assert_refused(sh("huddle check one Game.map"), "Game.map", "cut short");
+    assert_refused(sh("huddle check one Game.exe"), "Game.map", "cut short");
+}
+
+// Under /Brepro, neither the time stamp nor the size nor the entry point tells the two links apart.
+TEST(a_map_from_before_the_order_does_not_overrule_the_pdb)
+{
+    put("before", "main\nidle\nfast\n");
+    put("after", "main\nfast\nidle\n");
+    build("x86_64", "/debug /brepro /order:@before");
+    must("cp truth Game.map");
+    link_game("/debug /brepro /order:@after");
+    CLEANUP(binary) struct binary *binary = NULL;
+    assert_ok(binary_load("Game.exe", NULL, &binary));
+    assert_int_equal(
+        binary_function_at(binary, strtoull(addresses_of("fast"), NULL, 16))->name_count, 1);
 }
 
 TEST(the_map_of_link_exe_has_flags_and_short_addresses)
@@ -350,6 +420,16 @@ TEST(the_log_of_msbuild_counts_each_warning_once)
     assert_refused(sh("huddle check plain.log"), "plain.log", "/Gy");
     assert_refused(sh("huddle check Game.linkorder.txt Game.linkorder.txt"), "Game.linkorder.txt",
                    "not an ELF file");
+}
+
+TEST_EACH(a_log_of_a_link_that_used_no_order_is_not_a_good_one,
+          "LINK : warning LNK4075: ignoring '/ORDER' due to '/INCREMENTAL' specification",
+          "LINK : fatal error LNK1104: cannot open file 'Game.linkorder.txt'",
+          "lld-link: error: could not open Game.linkorder.txt: No such file or directory")
+{
+    must("echo main | tee Game.linkorder.txt > Tool.linkorder.txt && echo \"$EACH\" > link.log");
+    assert_refused(sh("huddle check Game.linkorder.txt link.log"), "link.log", "did not use");
+    must("sed -i /LNK4075/d link.log && huddle check Tool.linkorder.txt --log link.log");
 }
 
 TEST_EACH(damaged_files_load_or_are_refused, "Game.exe", "Game.pdb", "truth")

@@ -97,22 +97,28 @@ struct error *namer_name(struct namer *namer, struct profile *profile)
     return NULL;
 }
 
+struct error *module_need_names(const struct profile *profile, uint32_t index)
+{
+    const struct profile_module *module = &profile->modules[index];
+    if (module->function_count || !module_has_places(profile, index))
+        return NULL;
+    return error_hint(
+        error_new(
+            "the capture has only addresses for %s, whose symbols were not found (build id %s)",
+            path_short(module->path), module->id.text),
+        "point --symbols at the instrumented build that was recorded, %s",
+        build_id_is_windows(&module->id) ? "at the folder of its PDB, or at its map file itself"
+                                         : "before it was stripped");
+}
+
 struct error *profile_need_names(const struct profile *profile)
 {
     EACH (function, profile->functions)
         if (function->symbol.name_count && !profile->modules[function->module].is_foreign)
             return NULL;
     // The recorder lists its modules newest first, and the oldest is the likeliest to matter.
-    for (uint32_t i = (uint32_t)arrlen(profile->modules); i-- > 0;) {
-        const struct profile_module *module = &profile->modules[i];
-        if (module_has_places(profile, i) && !module->function_count)
-            return error_hint(
-                error_new("the capture has only addresses, and the symbols of %s (build id %s) "
-                          "were not found",
-                          path_short(module->path), module->id.text),
-                "point --symbols at the instrumented build that was recorded, before it was "
-                "stripped, or at its PDB");
-    }
+    for (uint32_t i = (uint32_t)arrlen(profile->modules); i-- > 0;)
+        TRY(module_need_names(profile, i));
     return NULL;
 }
 

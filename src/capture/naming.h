@@ -20,5 +20,7 @@ struct namer {
 MUST_USE struct error *namer_name(struct namer *namer, struct profile *profile);
 void namer_cleanup(struct namer *namer);
 
-// An error if it is of the portable recorder, and none of its modules could be named.
+// Errors for a capture of the portable recorder: if this module, or all of them, could not be
+// named.
+MUST_USE struct error *module_need_names(const struct profile *profile, uint32_t module);
 MUST_USE struct error *profile_need_names(const struct profile *profile);

@@ -81,6 +81,8 @@ static struct error *set_number(const struct option_spec *spec, const char *valu
 
 struct error *option_set_value(const struct option_spec *spec, char *value)
 {
+    if (spec->value_name && TEXT_IS_ANY(spec->value_name, "DIR", "FILE", "FILE=N"))
+        TRY(host_path_of_argument(&value));
     if (spec->flag)
         *spec->flag = true;
     else if (!value[strspn(value, " \t")])
@@ -152,6 +154,8 @@ struct error *options_parse(const struct invocation *invocation, const struct op
                 TRY(option_set_value(spec, optarg));
     }
     *operands = argv + optind;
+    for (char **operand = *operands; *operand && !invocation->command->runs_program; operand++)
+        TRY(host_path_of_argument(operand));
     return NULL;
 }
 

@@ -4,12 +4,15 @@
 #include "base/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "capture/naming.h"
 #include "link/check.h"
 #include "link/manifest.h"
 #include "link/order_file.h"
 #include "link/plan_builds.h"
 #include "order/predict.h"
 #include "symbols/static_graph.h"
+
+#include <string.h>
 
 // A library in which only start-up glue ran has nothing to gain from a relink.
 static bool is_useful(const struct planned_module *planned)
@@ -40,12 +43,20 @@ static void warn_of_gaps(const struct planned_module *planned)
                            "point --symbols at its debug file"));
 }
 
+static enum platform platform_of(const struct planned_module *planned)
+{
+    if (planned->binary)
+        return planned->binary->platform;
+    const char *extension = strrchr(planned->path, '.') ?: "";
+    if (build_id_is_windows(&planned->id) || !strcasecmp(extension, ".exe") ||
+        !strcasecmp(extension, ".dll"))
+        return PLATFORM_WINDOWS;
+    return text_equal(extension, ".dylib") ? PLATFORM_APPLE : PLATFORM_ELF;
+}
+
 static struct error *choose_linker(const struct plan_inputs *inputs, struct planned_module *planned)
 {
-    enum platform platform = planned->binary                           ? planned->binary->platform
-                             : build_id_is_windows(&planned->id)       ? PLATFORM_WINDOWS
-                             : text_ends_with(planned->path, ".dylib") ? PLATFORM_APPLE
-                                                                       : PLATFORM_ELF;
+    enum platform platform = platform_of(planned);
     planned->linker = linker_for(platform, inputs->linker);
     if (planned->linker)
         return NULL;
@@ -101,7 +112,11 @@ static struct error *keep_useful_modules(const struct profile *profile, struct p
     EACH (planned, all) {
         if (!any_useful && planned->workload.counts.nameless)
             return binary_need_symbols(&(struct binary){planned->path, planned->linker->platform});
-        warn_of_gaps(planned);
+        struct error *lacks_names = module_need_names(profile, (uint32_t)(planned - all));
+        if (lacks_names)
+            warn_of(lacks_names);
+        else
+            warn_of_gaps(planned);
         if (!is_useful(planned))
             continue;
         arrput(paths, (char *)profile->modules[planned - all].path);

@@ -93,9 +93,22 @@ const char *build_id_store_key(const struct build_id *id)
     return strchr(id->text, ':') + 1;
 }
 
+bool build_id_time_stamp(const struct build_id *id, uint32_t *out)
+{
+    const char *key = text_after(id->text, PE_PREFIX);
+    char digits[9];
+    snprintf(digits, sizeof digits, "%.8s", key ? key : "");
+    *out = (uint32_t)strtoul(digits, NULL, 16);
+    return key;
+}
+
 char *build_id_mismatch(const char *path, const struct build_id *wanted)
 {
     struct build_id found = build_id_of_file(path);
+    CLEANUP(image) struct image image = {0};
+    if (!*found.text && build_id_is_windows(wanted) && succeeded(image_open(path, &image)))
+        return must_strdup(image.format == &image_link_map ? "its time stamp differs"
+                                                           : "it is cut short or damaged");
     const char *is = text_after(found.text, PDB_PREFIX),
                *ought = text_after(wanted->text, PDB_PREFIX);
     if (!is || !ought || strlen(ought) < GUID_DIGITS)

@@ -29,7 +29,8 @@ bool file_is_build(const char *path, const struct build_id *id); // in any of it
 bool build_id_equal(const struct build_id *a, const struct build_id *b); // unknown equals nothing
 bool build_id_is_note(const struct build_id *id);
 bool build_id_is_windows(const struct build_id *id);
-const char *
-build_id_store_key(const struct build_id *id); // of a Windows one: its folder in a store
+// Of a Windows one: its folder in a symbol store.
+const char *build_id_store_key(const struct build_id *id);
+bool build_id_time_stamp(const struct build_id *id, uint32_t *out); // only a "pe:" one has it
 // Why the file at `path` is not the `wanted` build, as a clause. The caller frees it.
 char *build_id_mismatch(const char *path, const struct build_id *wanted);

@@ -134,7 +134,7 @@ static char *windows_file_by_id(const struct windows_module *module, char **othe
         windows_find_binary(module, &other_binary) ?: windows_find_pdb(module, other_build);
     if (!*other_build)
         *other_build = TAKE(other_binary);
-    return found ? found : windows_named_map(module);
+    return found ? found : windows_find_map(module, other_build);
 }
 
 char *debug_file_by_id(const char *path, const struct build_id *id, char *const *places,

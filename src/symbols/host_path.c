@@ -55,13 +55,18 @@ static char *on_drive(char letter, const char *rest)
     return found;
 }
 
+static bool has_drive(const char *path)
+{
+    return isalpha((unsigned char)path[0]) && path[1] == ':';
+}
+
 static char *mapped(const char *path)
 {
     AUTO_FREE char *copy = must_strdup(path);
     for (char *slash = copy; (slash = strchr(slash, '\\'));)
         *slash = '/';
     const char *plain = text_after(copy, "//?/") ?: copy;
-    if (isalpha((unsigned char)plain[0]) && plain[1] == ':')
+    if (has_drive(plain))
         return on_drive((char)tolower((unsigned char)plain[0]), plain + 2);
     const char *distribution =
         text_after(plain, "//wsl$/") ?: text_after(plain, "//wsl.localhost/");
@@ -74,6 +79,32 @@ char *host_path(const char *path)
 {
     char *found = path_exists(path) ? NULL : mapped(path);
     return found ? found : must_strdup(path);
+}
+
+// Maps as much of it as there is so far. NULL if not even the drive is there.
+static char *mapped_in_part(const char *path)
+{
+    char *found = mapped(path);
+    const char *name = windows_path_name(path);
+    if (found || name == path)
+        return found;
+    AUTO_FREE char *windows_folder = must_strndup(path, (size_t)(name - path - 1));
+    AUTO_FREE char *folder = mapped_in_part(windows_folder);
+    return folder ? path_join(folder, name) : NULL;
+}
+
+struct error *host_path_of_argument(char **argument)
+{
+    static char **kept; // array
+    const char *path = *argument;
+    if (!has_drive(path) || !path[2] || !strchr("\\/", path[2]) || path_exists(path))
+        return NULL;
+    char *found = mapped_in_part(path);
+    if (!found)
+        return error_hint(error_new("cannot find the drive of %s", path),
+                          "mount it as /mnt/%c, or give a Linux path", tolower((uint8_t)*path));
+    arrput(kept, *argument = found);
+    return NULL;
 }
 
 const char *windows_path_name(const char *path)

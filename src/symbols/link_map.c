@@ -117,8 +117,9 @@ struct error *link_map_read(const struct image *image, struct label_set *labels,
     while (line_next(&cursor) && !cursor.line.is_unfinished)
         read_line(&map, cursor.line.text);
     TRY(line_cursor_fault(&cursor));
-    if (map.part < IN_STATICS && !map.facts.entry &&
-        (cursor.line.is_unfinished || map.part == IN_SECTIONS))
+    // A function that is missing would be taken for more of the one before it.
+    bool is_among_symbols = map.part == IN_STATICS || (map.part == IN_PUBLICS && !map.facts.entry);
+    if (map.part == IN_SECTIONS || (is_among_symbols && cursor.line.is_unfinished))
         return image_damaged(image);
     for (const struct segment *at = map.segments; at < map.segments + MOST_SEGMENTS; at++)
         if (at->address)

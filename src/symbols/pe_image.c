@@ -37,6 +37,20 @@ static bool has_same_code_size(const struct pe_file *file, const struct label_se
     return false;
 }
 
+// Whether the map puts a public function elsewhere than the PDB does.
+static bool contradicts(const struct label_set *map, const struct label_set *pdb)
+{
+    AUTO_MAP struct name_map *starts = NULL;
+    EACH (label, pdb->items)
+        if (label->name && label->rank == LABEL_GLOBAL)
+            shput(starts, label->name, label->start);
+    EACH (label, map->items)
+        if (label->rank == LABEL_GLOBAL && shgeti(starts, label->name) >= 0 &&
+            shget(starts, label->name) != label->start)
+            return true;
+    return false;
+}
+
 // How the map shows that it is of another link, or NULL. It has no id, so where its name or its
 // time stamp does not vouch for it, its layout has to.
 static const char *map_difference(const struct pe_file *file, const struct link_map_facts *facts,
@@ -60,10 +74,13 @@ static bool take_map(const char *path, bool is_named_for_it, void *context)
     CLEANUP(image) struct image image = {0};
     CLEANUP(label_set) struct label_set map = {search->labels->arena};
     struct link_map_facts facts = {0};
-    if (!succeeded(image_open(path, &image)) || image.format != &image_link_map ||
-        !succeeded(link_map_read(&image, &map, &facts)))
+    if (!succeeded(image_open(path, &image)) || image.format != &image_link_map)
         return false;
-    const char *difference = map_difference(search->file, &facts, &map, is_named_for_it);
+    const char *difference = succeeded(link_map_read(&image, &map, &facts))
+                                 ? map_difference(search->file, &facts, &map, is_named_for_it)
+                                 : "it is cut short or damaged";
+    if (!difference && contradicts(&map, search->labels))
+        return false;
     if (difference && is_named_for_it && !search->other_build) {
         search->other_build = must_strdup(path);
         search->difference = difference;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "symbols/debug_file.h"
 #include "symbols/host_path.h"
-#include "symbols/image.h"
+#include "symbols/link_map.h"
 
 #include <string.h>
 
@@ -84,6 +84,8 @@ static void look_in_symbol_path(struct search *search)
     AUTO_FREE char *elements = must_strdup(getenv(NT_SYMBOL_PATH) ?: "");
     for (char *rest = elements, *part; (part = strsep(&rest, ";*\""));) {
         part += strspn(part, " ");
+        for (char *end = part + strlen(part); end > part && strchr(" \r", end[-1]);)
+            *--end = '\0';
         bool is_keyword =
             !strcasecmp(part, "srv") || !strcasecmp(part, "cache") || !strcasecmp(part, "symsrv");
         if (!*part || is_keyword || strstr(part, "://"))
@@ -142,46 +144,64 @@ void windows_search(const struct windows_module *module, const char *extension, 
 }
 
 struct id_search {
-    const struct build_id *id;
+    const struct windows_module *module;
     const struct image_format *format;
     char *found, **other_build;
 };
+
+static bool settle(struct id_search *search, const char *path, bool is_it, bool ought_to_be)
+{
+    if (is_it)
+        search->found = must_strdup(path);
+    else if (ought_to_be && !*search->other_build)
+        *search->other_build = must_strdup(path);
+    return is_it;
+}
 
 static bool take_by_id(const char *path, bool is_named_for_it, void *context)
 {
     struct id_search *search = context;
     CLEANUP(image) struct image image = {0};
-    if (!succeeded(image_open(path, &image)) || image.format != search->format)
+    if (!succeeded(image_open(path, &image)))
         return false;
-    struct build_id id = image.format->build_id(&image, NULL);
-    if (build_id_equal(&id, search->id))
-        search->found = must_strdup(path);
-    else if (is_named_for_it && !*search->other_build)
-        *search->other_build = must_strdup(path);
-    return search->found;
+    struct build_id id = image.format == search->format ? image.format->build_id(&image, NULL)
+                                                        : (struct build_id){0};
+    return settle(search, path, build_id_equal(&id, &search->module->id), is_named_for_it);
+}
+
+static bool take_map_by_time(const char *path, bool is_named_for_it, void *context)
+{
+    struct id_search *search = context;
+    CLEANUP(image) struct image image = {0};
+    if (!is_named_for_it || !succeeded(image_open(path, &image)) || image.format != search->format)
+        return false;
+    CLEANUP(arena) struct arena arena = {0};
+    CLEANUP(label_set) struct label_set labels = {&arena};
+    struct link_map_facts facts = {0};
+    uint32_t time_stamp;
+    if (build_id_time_stamp(&search->module->id, &time_stamp) &&
+        succeeded(link_map_read(&image, &labels, &facts)) && !facts.is_reproducible)
+        return settle(search, path, facts.time_stamp == time_stamp, true);
+    return settle(search, path, strings_contain(search->module->places, path), false);
 }
 
 char *windows_find_pdb(const struct windows_module *module, char **other_build)
 {
-    struct id_search search = {&module->id, &image_pdb, .other_build = other_build};
+    struct id_search search = {module, &image_pdb, .other_build = other_build};
     windows_search(module, ".pdb", take_by_id, &search);
     return search.found;
 }
 
 char *windows_find_binary(const struct windows_module *module, char **other_build)
 {
-    struct id_search search = {&module->id, &image_pe, .other_build = other_build};
+    struct id_search search = {module, &image_pe, .other_build = other_build};
     windows_search(module, extension_of(module->path), take_by_id, &search);
     return search.found;
 }
 
-char *windows_named_map(const struct windows_module *module)
+char *windows_find_map(const struct windows_module *module, char **other_build)
 {
-    CLEANUP(search) struct search search = search_for(module, ".map");
-    EACH (place, module->places) {
-        AUTO_FREE char *path = host_path(*place);
-        if (has_its_name(&search, path))
-            return TAKE(path);
-    }
-    return NULL;
+    struct id_search search = {module, &image_link_map, .other_build = other_build};
+    windows_search(module, ".map", take_map_by_time, &search);
+    return search.found;
 }

@@ -21,9 +21,9 @@ typedef bool file_taker(const char *path, bool is_named_for_it, void *context);
 void windows_search(const struct windows_module *module, const char *extension, file_taker *take,
                     void *context);
 
-// Both return a path or NULL. `other_build` gets one that has the right name and the wrong id.
+// These return a path or NULL. `other_build` gets one that has the right name and the wrong id.
 char *windows_find_pdb(const struct windows_module *module, char **other_build);
 char *windows_find_binary(const struct windows_module *module, char **other_build);
-// A map that is itself one of the places, and has the module's name. Without the binary nothing
-// shows which build a map is of, so only the user's word counts.
-char *windows_named_map(const struct windows_module *module);
+// For when the binary is not at hand. Only an id with a time stamp shows which build a map is of;
+// otherwise the user's word counts, and the map has to be one of the places itself.
+char *windows_find_map(const struct windows_module *module, char **other_build);
