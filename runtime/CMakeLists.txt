@@ -14,4 +14,23 @@ set_target_properties(huddle-recorder PROPERTIES
 install(TARGETS huddle-recorder ARCHIVE DESTINATION lib)
 install(DIRECTORY recorder/ DESTINATION share/huddle)
 install(FILES LICENSE DESTINATION share/huddle)
-install(FILES ../include/huddle/recorder.h DESTINATION include/huddle)
+
+# libhuddle. The static one can go into a shared library, and the shared one is never unloaded.
+file(GLOB zones_sources CONFIGURE_DEPENDS zones/*.c)
+add_library(huddle-static STATIC ${zones_sources})
+add_library(huddle-shared SHARED ${zones_sources})
+target_compile_definitions(huddle-shared PRIVATE HUDDLE_IS_SHARED=true)
+target_link_options(huddle-shared PRIVATE -Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions)
+set_target_properties(huddle-shared PROPERTIES SOVERSION 0)
+foreach(library huddle-static huddle-shared)
+  target_include_directories(${library} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/../include)
+  target_link_libraries(${library} PUBLIC -pthread)
+  set_target_properties(${library} PROPERTIES
+    OUTPUT_NAME huddle
+    C_VISIBILITY_PRESET hidden
+    POSITION_INDEPENDENT_CODE ON
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+install(TARGETS huddle-static huddle-shared ARCHIVE DESTINATION lib LIBRARY DESTINATION lib)
+install(DIRECTORY ../include/huddle DESTINATION include)

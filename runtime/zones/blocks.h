@@ -1,0 +1,30 @@
+// blocks.h: the buffers that threads write to, which are live chunks of the capture itself.
+//
+// A full block is appended to the file and used again. A flight recorder appends nothing: it keeps
+// full blocks as they are until they are too old, or until it needs the room.
+#pragma once
+
+#include "file.h"
+
+#pragma GCC visibility push(hidden)
+
+enum {
+    BLOCK_BYTES = 64 * 1024
+};
+
+struct block {
+    struct block_header header;
+    uint8_t events[BLOCK_BYTES - sizeof(struct block_header)];
+};
+
+// These two take the session's lock. The first gives NULL if nothing can be recorded.
+struct block *huddle_block_take(const struct block_header *header);
+void huddle_block_give_back(struct block *block);
+
+// These need it.
+int huddle_blocks_save(struct capture_file *file);
+// Unmaps the blocks of a recording that is over. Threads give theirs back in their own time, unless
+// a fork has left them behind.
+void huddle_blocks_forget(bool even_if_taken);
+
+#pragma GCC visibility pop

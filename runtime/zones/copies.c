@@ -1,0 +1,85 @@
+// Each copy of the runtime announces itself in an ELF note. Unlike a symbol, that can be found in a
+// program that exports nothing, with no help from dlsym(), which allocates.
+#include "session.h"
+#include "writer.h"
+
+#include <link.h>
+#include <string.h>
+
+#ifndef HUDDLE_IS_SHARED
+#define HUDDLE_IS_SHARED false
+#endif
+
+__attribute__((used)) const struct runtime huddle_own_runtime = {
+    huddle_writer_enter,       huddle_writer_leave,  huddle_writer_note,
+    huddle_clock_now_in_order, huddle_session_serve, HUDDLE_IS_SHARED,
+};
+const struct runtime *huddle_chosen_runtime;
+
+struct announcement {
+    uint32_t name_size, description_size, type;
+    char name[8];
+    int32_t runtime; // from this field to it
+};
+__asm__(".pushsection .note.huddle, \"a\", %note\n"
+        ".balign 4\n"
+        ".long 7, 4, 1\n"
+        ".asciz \"huddle\"\n"
+        ".balign 4\n"
+        ".long huddle_own_runtime - .\n"
+        ".popsection");
+
+static const struct runtime *find_in_notes(const char *notes, size_t size)
+{
+    static const struct announcement wanted = {7, 4, 1, "huddle"};
+    for (size_t at = 0; at + sizeof wanted <= size; at += 4) {
+        const struct announcement *note = (const void *)(notes + at);
+        if (!memcmp(note, &wanted, offsetof(struct announcement, runtime)))
+            return (const void *)((const char *)&note->runtime + note->runtime);
+    }
+    return NULL;
+}
+
+struct search {
+    bool is_past_program;
+    const struct runtime *found;
+};
+
+static int search_module(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    struct search *search = context;
+    for (size_t i = 0; i < module->dlpi_phnum && !search->found; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type != PT_NOTE)
+            continue;
+        const struct runtime *runtime =
+            find_in_notes((const char *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz);
+        if (runtime && (!search->is_past_program || runtime->is_permanent))
+            search->found = runtime;
+    }
+    search->is_past_program = true;
+    return search->found != NULL;
+}
+
+const struct runtime *huddle_choose_runtime(void)
+{
+    struct search search = {0};
+    dl_iterate_phdr(search_module, &search);
+    const struct runtime *chosen = search.found ? search.found : &huddle_own_runtime;
+    RELAXED_STORE(&huddle_chosen_runtime, chosen);
+    return chosen;
+}
+
+// Before the program can change its environment or give up its rights.
+__attribute__((constructor(101))) static void on_load(void)
+{
+    if (huddle_runtime() == &huddle_own_runtime)
+        huddle_session_on_load();
+}
+
+__attribute__((destructor(101))) static void on_unload(void)
+{
+    if (huddle_runtime() == &huddle_own_runtime)
+        huddle_session_on_unload();
+}

@@ -1,0 +1,76 @@
+#include "flight.h"
+
+#include "blocks.h"
+#include "clock.h"
+#include "names.h"
+#include "session.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    MOST_SLOW_FRAMES = 100, // so that a slow machine does not fill its disk
+    CHUNK_END = ZONES_CHUNK_TYPE('E', 'N', 'D', ' '),
+};
+
+static uint64_t last_frame_ns, quiet_until_ns;
+
+bool huddle_flight_frame_was_slow(void)
+{
+    uint64_t most = RELAXED_LOAD(&huddle_session.slow_frame_ns);
+    if (!most)
+        return false;
+    uint64_t now = huddle_monotonic_ns();
+    uint64_t before = __atomic_exchange_n(&last_frame_ns, now, __ATOMIC_RELAXED);
+    return before && now > before + most && now >= RELAXED_LOAD(&quiet_until_ns);
+}
+
+void huddle_flight_reset(void)
+{
+    RELAXED_STORE(&last_frame_ns, 0);
+    RELAXED_STORE(&quiet_until_ns, 0);
+}
+
+static int write_chunks(struct capture_file *file)
+{
+    struct process_record record;
+    huddle_clock_copy_record(&record);
+    record.flags |= PROCESS_HAS_ENDED;
+    record.file_size = 0;
+    struct sealed_chunk first = huddle_chunk_seal(CHUNK_PROCESS, &record, sizeof record, NULL, 0);
+    struct sealed_chunk last = huddle_chunk_seal(CHUNK_END, NULL, 0, NULL, 0);
+    int failure = huddle_file_append(file, &first);
+    failure = failure ? failure : huddle_names_write_all(file);
+    failure = failure ? failure : huddle_blocks_save(file);
+    return failure ? failure : huddle_file_append(file, &last);
+}
+
+int huddle_flight_save(const char *path)
+{
+    static struct capture_file file;
+    int failure = huddle_file_create_draft(&file, path);
+    if (failure)
+        return failure;
+    failure = write_chunks(&file);
+    failure = failure ? failure : huddle_file_rename(&file, path);
+    if (failure)
+        huddle_file_discard(&file);
+    else
+        huddle_file_close(&file);
+    return failure;
+}
+
+void huddle_flight_save_slow_frame(const char *stem)
+{
+    static char path[PATH_MAX + 32];
+    for (int number = 1; number <= MOST_SLOW_FRAMES; number++) {
+        snprintf(path, sizeof path, "%s.slow-%d.hud", stem, number);
+        if (access(path, F_OK) != 0) {
+            huddle_flight_save(path);
+            break;
+        }
+    }
+    uint64_t now = huddle_monotonic_ns();
+    RELAXED_STORE(&last_frame_ns, now); // saving is no fault of the next frame
+    RELAXED_STORE(&quiet_until_ns, now + huddle_session.window_ns);
+}

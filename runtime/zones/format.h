@@ -1,0 +1,108 @@
+// format.h: what the runtime writes and the tool reads. docs/capture-format.md describes it.
+//
+// The structs are stored as they are: little-endian, with no padding.
+#pragma once
+
+#include <stdint.h>
+
+#define ZONES_CHUNK_TYPE(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
+
+enum {
+    CHUNK_PROCESS = ZONES_CHUNK_TYPE('P', 'R', 'O', 'C'), // a process_record
+    CHUNK_NAMES = ZONES_CHUNK_TYPE('N', 'A', 'M', 'E'),   // a names_header, then kinds and names
+    CHUNK_EVENTS = ZONES_CHUNK_TYPE('E', 'V', 'T', 'S'),  // a block_header, then events
+};
+
+// How `huddle record` talks to the runtime.
+#define ZONES_SPOOL_VARIABLE "HUDDLE_ZONES_SPOOL"   // the folder for each process's file
+#define ZONES_OUTPUT_VARIABLE "HUDDLE_ZONES_OUTPUT" // what slow frames are named after
+#define ZONES_LAST_VARIABLE "HUDDLE_ZONES_LAST_NS"  // for a flight recorder
+#define ZONES_SLOW_FRAME_VARIABLE "HUDDLE_ZONES_SLOW_FRAME_NS"
+#define ZONES_CLOCK_VARIABLE "HUDDLE_CLOCK" // "monotonic" keeps it from using the CPU's
+
+enum {
+    ZONES_MOST_DEPTH = 1024,
+    ZONES_MOST_TEXT = 511,
+    ZONES_MOST_NAMES = 1 << 20,
+    // The names below this number stand for each kind, and a text follows them.
+    ZONES_FIRST_FIXED_NAME = 4,
+};
+
+enum zones_clock {
+    ZONES_CLOCK_MONOTONIC,
+    ZONES_CLOCK_TSC,
+    ZONES_CLOCK_CUSTOM,
+};
+
+// The same moment by both clocks.
+struct clock_pair {
+    uint64_t ticks, ns;
+};
+
+enum process_flags {
+    PROCESS_HAS_MEMORY_ZONES = 1,
+    PROCESS_HAS_ENDED = 2,    // it exited, or stopped recording
+    PROCESS_CLOCK_FAILED = 4, // it jumped, and CLOCK_MONOTONIC took over
+};
+
+struct process_record {
+    uint64_t key; // unique to this recording of this process
+    uint32_t pid, flags;
+    uint32_t clock, latest_pair; // the second is an index, so that a kill cannot tear a pair
+    struct clock_pair first_pair, later_pairs[2];
+    uint64_t claimed_ticks_per_second; // or 0
+    uint64_t backward_steps;           // too small to give up on the clock
+    uint64_t dropped_events, lost_blocks;
+    uint64_t window_ns, whole_since_ns; // of a flight recorder: how much it keeps, and has room for
+    uint64_t file_size;                 // of the whole chunks, while the process writes them
+    char program[64];
+};
+
+struct names_header {
+    uint64_t process;
+    uint32_t first, count;
+};
+
+struct block_header {
+    uint64_t process;
+    uint64_t start_ticks;
+    uint32_t stream, sequence; // a thread's number in its process, and this block's in the thread
+    uint32_t thread;           // the OS thread id
+    uint32_t size;             // of the events
+    uint32_t is_last, unused;  // the thread has ended
+    char thread_name[40];
+};
+
+// An event starts with a varint: the ticks since the last event, above two bits of this.
+enum event_kind {
+    EVENT_LEAVE,
+    EVENT_ENTER, // a varint follows: the number of its name
+    EVENT_NOTE,  // a varint follows: a note_type above four bits of note_fields, then those fields
+    EVENT_KIND_BITS = 2,
+};
+
+// A field that is 0 or empty is left out.
+enum note_fields {
+    NOTE_HAS_KEY = 1,
+    NOTE_HAS_ADDRESS = 2, // less the block's previous one, zigzag-coded
+    NOTE_HAS_VALUE = 4,
+    NOTE_HAS_TEXT = 8, // ends in a NUL
+    NOTE_FIELD_BITS = 4,
+};
+
+enum note_type {
+    NOTE_NOTHING,
+    NOTE_HEAP_ALLOC,  // address, value: size
+    NOTE_HEAP_FREE,   // address
+    NOTE_ALLOC,       // key: pool, address, value: size, text: description
+    NOTE_FREE,        // key: pool, address
+    NOTE_PLOT,        // value: the bits of a double, its bytes reversed; text
+    NOTE_FRAME,       // text
+    NOTE_FIBER,       // key: the fiber, or 0 for the thread itself; text
+    NOTE_POOL_RESET,  // key
+    NOTE_MESSAGE,     // text
+    NOTE_SPAN_BEGIN,  // key, text
+    NOTE_SPAN_END,    // key
+    NOTE_OPEN_ZONE,   // one that was entered before this block. key: depth, value: name, text
+    NOTE_STRAY_LEAVE, // of a zone that is not open here. value: its name, if that is known
+};

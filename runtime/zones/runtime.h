@@ -1,0 +1,65 @@
+// runtime.h: the few calls behind the public header, of the one copy that records.
+//
+// A process can have several copies of libhuddle: in the program, in the library that follows the
+// heap, in plug-ins. All use the first that cannot be unloaded, so their zones nest.
+//
+// Nothing here calls malloc. What is not static starts with huddle_, since it is linked into other
+// people's programs.
+#pragma once
+
+#include "format.h"
+
+#include <huddle/huddle.h>
+#include <stdbool.h>
+
+#pragma GCC visibility push(hidden)
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define RELAXED_LOAD(place) __atomic_load_n(place, __ATOMIC_RELAXED)
+#define RELAXED_STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
+#define ACQUIRE(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+#define RELEASE(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+
+struct note {
+    enum note_type type;
+    uint64_t key, address, value;
+    const char *text; // or NULL
+    uint64_t ticks;   // from `now`, for what happened before it could be reported; or 0
+};
+
+struct request {
+    enum {
+        REQUEST_START,
+        REQUEST_SAVE,
+        REQUEST_STOP,
+        REQUEST_CLOCK,
+        REQUEST_THREAD_NAME,
+    } kind;
+    const char *text;
+    uint64_t window_ns, slow_frame_ns;
+    uint64_t (*read_clock)(void);
+    double ticks_per_second;
+};
+
+// Copies of different versions meet, so these three structs change only with the type of the ELF
+// note in copies.c.
+struct runtime {
+    huddle_scope (*enter)(struct huddle_site *site, enum huddle_kind kind, const char *name);
+    void (*leave)(huddle_scope scope);
+    void (*note)(const struct note *note);
+    uint64_t (*now)(void);
+    int (*serve)(const struct request *request); // 0, or an errno
+    bool is_permanent;                           // in a library that is never unloaded
+};
+
+extern const struct runtime huddle_own_runtime;
+extern const struct runtime *huddle_chosen_runtime;
+const struct runtime *huddle_choose_runtime(void);
+
+static inline const struct runtime *huddle_runtime(void)
+{
+    const struct runtime *chosen = RELAXED_LOAD(&huddle_chosen_runtime);
+    return UNLIKELY(!chosen) ? huddle_choose_runtime() : chosen;
+}
+
+#pragma GCC visibility pop

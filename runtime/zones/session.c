@@ -1,0 +1,312 @@
+#include "session.h"
+
+#include "blocks.h"
+#include "clock.h"
+#include "flight.h"
+#include "names.h"
+#include "stacks.h"
+#include "writer.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+struct session huddle_session = {.generation = 1};
+static struct session *const session = &huddle_session;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static enum {
+    UNDECIDED,
+    IDLE,
+    RECORDING,
+} state;
+static char spool[PATH_MAX];  // the folder that `huddle record` collects from, or empty
+static char stem[PATH_MAX];   // the capture's path without .hud
+static uint64_t early_events; // dropped before there was a record to count them in
+
+static void set_state(int new_state)
+{
+    RELAXED_STORE(&state, new_state);
+    RELAXED_STORE(&huddle_enabled, new_state == RECORDING);
+    __atomic_fetch_add(&session->generation, 1, __ATOMIC_RELEASE);
+}
+
+static void set_flag(enum process_flags flag)
+{
+    struct process_record *record = ACQUIRE(&session->record);
+    if (record)
+        __atomic_fetch_or(&record->flags, flag, __ATOMIC_RELAXED);
+}
+
+static void describe_process(struct process_record *record)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    record->pid = (uint32_t)getpid();
+    record->key =
+        ((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec) ^ (uint64_t)record->pid << 40;
+    record->flags = RELAXED_LOAD(&session->has_memory_zones) ? PROCESS_HAS_MEMORY_ZONES : 0;
+    record->window_ns = session->window_ns;
+    record->dropped_events = __atomic_exchange_n(&early_events, 0, __ATOMIC_RELAXED);
+    const char *path = (const char *)getauxval(AT_EXECFN),
+               *slash = path ? strrchr(path, '/') : NULL;
+    snprintf(record->program, sizeof record->program, "%s", slash ? slash + 1 : path ? path : "");
+    huddle_clock_attach(record);
+}
+
+// It takes its name only once it can be read, and replaces an older file in one step.
+static int open_capture(const char *path)
+{
+    int failure = huddle_file_create_draft(&session->file, path);
+    if (failure)
+        return failure;
+    void *record;
+    failure =
+        huddle_file_append_live(&session->file, CHUNK_PROCESS, sizeof *session->record, &record);
+    if (!failure) {
+        describe_process(record);
+        RELEASE(&session->record, record);
+        failure = huddle_names_write_all(&session->file);
+    }
+    failure = failure ? failure : huddle_file_rename(&session->file, path);
+    if (failure) {
+        RELEASE(&session->record, NULL);
+        huddle_file_discard(&session->file);
+    }
+    return failure;
+}
+
+// For a process that did not choose a name. After exec, its id is the same as before.
+static void open_own_capture(void)
+{
+    char path[PATH_MAX + 64], message[sizeof path + 128];
+    if (session->is_launched)
+        snprintf(path, sizeof path, "%s/%d-%llu.hud", spool, getpid(),
+                 (unsigned long long)huddle_monotonic_ns());
+    else
+        snprintf(path, sizeof path, "%s.%d.hud", stem, getpid());
+    int failure = open_capture(path);
+    if (!failure)
+        return;
+    set_state(IDLE);
+    int length = snprintf(message, sizeof message,
+                          "huddle: process %d is not recorded: cannot write %s (errno %d)\n",
+                          getpid(), path, failure);
+    if (failure != ENOENT) // it has outlived `huddle record`
+        syscall(SYS_write, STDERR_FILENO, message, length);
+}
+
+static void after_fork_in_child(void)
+{
+    int before = errno;
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    huddle_blocks_forget(true);
+    huddle_clock_after_fork();
+    huddle_stacks_after_fork();
+    if (session->record) {
+        huddle_live_unmap(session->record, sizeof *session->record);
+        huddle_file_close(&session->file);
+        session->record = NULL;
+    }
+    huddle_writer_after_fork();
+    errno = before;
+}
+
+static void set_stem(const char *path)
+{
+    size_t length = strlen(path), suffix = strlen(".hud");
+    if (length > suffix && !strcmp(path + length - suffix, ".hud"))
+        length -= suffix;
+    snprintf(stem, sizeof stem, "%.*s", (int)length, path);
+}
+
+static void begin_recording(void)
+{
+    static bool has_hooks;
+    if (!has_hooks) {
+        pthread_atfork(NULL, NULL, after_fork_in_child);
+        huddle_writer_watch_threads();
+    }
+    has_hooks = true;
+    huddle_flight_reset();
+    set_state(RECORDING);
+}
+
+static uint64_t number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+static void decide(void)
+{
+    const char *folder = getauxval(AT_SECURE) ? NULL : getenv(ZONES_SPOOL_VARIABLE);
+    const char *output = getenv(ZONES_OUTPUT_VARIABLE);
+    if (!folder || !output) {
+        set_state(IDLE);
+        return;
+    }
+    snprintf(spool, sizeof spool, "%s", folder);
+    set_stem(output);
+    RELAXED_STORE(&session->is_launched, true);
+    RELAXED_STORE(&session->window_ns, number_in(ZONES_LAST_VARIABLE));
+    RELAXED_STORE(&session->slow_frame_ns, number_in(ZONES_SLOW_FRAME_VARIABLE));
+    begin_recording();
+}
+
+void huddle_session_lock_as_is(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void huddle_session_unlock(void)
+{
+    if (session->record)
+        session->record->file_size = session->file.size;
+    pthread_mutex_unlock(&lock);
+}
+
+bool huddle_session_lock(void)
+{
+    if (RELAXED_LOAD(&state) == IDLE)
+        return false;
+    huddle_session_lock_as_is();
+    if (state == UNDECIDED && environ) // which is not set until libc has started
+        decide();
+    if (state == RECORDING && !session->record)
+        open_own_capture();
+    if (state == RECORDING)
+        return true;
+    huddle_session_unlock();
+    return false;
+}
+
+void huddle_session_note_memory_zone(void)
+{
+    if (RELAXED_LOAD(&session->has_memory_zones))
+        return;
+    RELAXED_STORE(&session->has_memory_zones, true);
+    set_flag(PROCESS_HAS_MEMORY_ZONES);
+}
+
+void huddle_session_count_dropped_event(void)
+{
+    struct process_record *record = ACQUIRE(&session->record);
+    if (RELAXED_LOAD(&state) != IDLE)
+        __atomic_fetch_add(record ? &record->dropped_events : &early_events, 1, __ATOMIC_RELAXED);
+}
+
+void huddle_session_end_frame(void)
+{
+    if (huddle_flight_frame_was_slow() && huddle_session_lock()) {
+        huddle_flight_save_slow_frame(stem);
+        huddle_session_unlock();
+    }
+}
+
+static void note_end(void)
+{
+    huddle_clock_verify();
+    set_flag(PROCESS_HAS_ENDED);
+}
+
+// The record stays mapped, as other threads may still count in it.
+static void stop(void)
+{
+    if (session->record) {
+        note_end();
+        session->record->file_size = session->file.size;
+        huddle_file_close(&session->file);
+    }
+    RELEASE(&session->record, NULL);
+    huddle_blocks_forget(false);
+    set_state(IDLE);
+}
+
+static int start(const struct request *request)
+{
+    if (state == RECORDING)
+        return EBUSY;
+    RELAXED_STORE(&session->window_ns, request->window_ns);
+    RELAXED_STORE(&session->slow_frame_ns, request->slow_frame_ns);
+    int failure = request->text && *request->text ? open_capture(request->text) : EINVAL;
+    if (failure)
+        return failure;
+    set_stem(session->file.path);
+    begin_recording();
+    return 0;
+}
+
+static int replace_clock(const struct request *request)
+{
+    if (RELAXED_LOAD(&session->has_events))
+        return EBUSY;
+    huddle_clock_choose(request->read_clock, request->ticks_per_second);
+    if (session->record)
+        huddle_clock_attach(session->record);
+    return 0;
+}
+
+static int serve_locked(const struct request *request)
+{
+    if (state == UNDECIDED)
+        decide();
+    switch (request->kind) {
+    case REQUEST_START:
+        return session->is_launched ? 0 : start(request);
+    case REQUEST_SAVE:
+        return session->record && session->window_ns && request->text
+                   ? huddle_flight_save(request->text)
+                   : EINVAL;
+    case REQUEST_STOP:
+        if (!session->is_launched)
+            stop();
+        return 0;
+    case REQUEST_CLOCK:
+        return replace_clock(request);
+    default:
+        return ENOSYS;
+    }
+}
+
+int huddle_session_serve(const struct request *request)
+{
+    if (request->kind == REQUEST_THREAD_NAME) {
+        huddle_writer_name_thread(request->text);
+        return 0;
+    }
+    if (!huddle_writer_hold())
+        return EDEADLK;
+    huddle_session_lock_as_is();
+    int failure = serve_locked(request);
+    huddle_session_unlock();
+    huddle_writer_let_go();
+    return failure;
+}
+
+void huddle_session_on_load(void)
+{
+    int before = errno;
+    huddle_writer_hold();
+    huddle_session_lock_as_is();
+    if (state == UNDECIDED)
+        decide();
+    huddle_session_unlock();
+    if (huddle_session_lock())
+        huddle_session_unlock();
+    huddle_writer_let_go();
+    errno = before;
+}
+
+// At exit, recording goes on: other threads and later destructors still have their blocks.
+void huddle_session_on_unload(void)
+{
+    note_end();
+    huddle_writer_unwatch_threads();
+}

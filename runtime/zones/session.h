@@ -1,0 +1,34 @@
+// session.h: whether this process is recording, and into which file.
+#pragma once
+
+#include "file.h"
+
+#pragma GCC visibility push(hidden)
+
+struct session {
+    // These can be read without the lock.
+    unsigned generation; // changes whenever recording starts or stops
+    uint64_t window_ns, slow_frame_ns;
+    bool is_launched; // by `huddle record`, and so from the very start
+    bool has_memory_zones, has_events;
+
+    struct capture_file file;
+    struct process_record *record; // in that file; NULL while there is none
+};
+extern struct session huddle_session;
+
+// Takes the lock if the process is recording, and first decides that or makes the file if need be.
+bool huddle_session_lock(void);
+void huddle_session_lock_as_is(void);
+void huddle_session_unlock(void);
+
+void huddle_session_note_memory_zone(void);
+void huddle_session_count_dropped_event(void);
+// Saves what the flight recorder holds, if the frame was slow.
+void huddle_session_end_frame(void);
+
+int huddle_session_serve(const struct request *request);
+void huddle_session_on_load(void);
+void huddle_session_on_unload(void);
+
+#pragma GCC visibility pop

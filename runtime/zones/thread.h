@@ -1,0 +1,107 @@
+// thread.h: one thread's place in its block, shared by writer.c and events.c.
+#pragma once
+
+#include "blocks.h"
+#include "session.h"
+#include "stacks.h"
+#include "writer.h"
+
+#include <string.h>
+
+#pragma GCC visibility push(hidden)
+
+enum {
+    LONG_GAP_TICKS = 1 << 18
+};
+
+struct thread {
+    uint8_t *cursor, *limit; // below the limit there is room for any one event
+    uint64_t last_ticks, last_address;
+    struct block *block;
+    struct zone_stack *stack, *own_stack; // they differ while it runs a fiber
+    unsigned generation;
+    bool is_busy, has_ended;
+    uint32_t stream, sequence;
+
+    // The heap's latest block, in case the program reports that one itself.
+    uint8_t *heap_note;
+    uint64_t heap_size;
+    char name[sizeof((struct block_header *)0)->thread_name];
+};
+
+// Other models can call malloc, but only glibc has room for this one in a library that is loaded
+// late.
+#ifdef __GLIBC__
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define THREAD_LOCAL _Thread_local
+#endif
+extern THREAD_LOCAL struct thread huddle_thread;
+
+bool huddle_thread_make_room(struct thread *thread);
+void huddle_thread_finish(struct thread *thread);
+uint64_t huddle_thread_check_time(struct thread *thread, uint64_t ticks, bool is_fresh);
+void huddle_thread_put_note(struct thread *thread, uint64_t elapsed, const struct note *note);
+void huddle_thread_put_open_zones(struct thread *thread);
+
+static inline void set_busy(struct thread *thread, bool is_busy)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->is_busy = is_busy;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+// Whether there is room for an event, which end_event() must then follow.
+static inline bool begin_event(struct thread *thread)
+{
+    if (UNLIKELY(thread->is_busy))
+        return false;
+    set_busy(thread, true);
+    if (!UNLIKELY(thread->cursor >= thread->limit ||
+                  thread->generation != RELAXED_LOAD(&huddle_session.generation)) ||
+        huddle_thread_make_room(thread))
+        return true;
+    set_busy(thread, false);
+    return false;
+}
+
+static inline void commit(struct thread *thread, uint8_t *end)
+{
+    thread->cursor = end;
+    RELEASE(&thread->block->header.size, (uint32_t)(end - thread->block->events));
+}
+
+static inline void end_event(struct thread *thread)
+{
+    if (UNLIKELY(thread->has_ended)) // no later chance to give the block back may come
+        huddle_thread_finish(thread);
+    set_busy(thread, false);
+}
+
+// The ticks since the thread's last event. `is_fresh` says that they were read just now.
+static inline uint64_t advance(struct thread *thread, uint64_t ticks, bool is_fresh)
+{
+    if (UNLIKELY(ticks - thread->last_ticks >= LONG_GAP_TICKS))
+        ticks = huddle_thread_check_time(thread, ticks, is_fresh);
+    uint64_t elapsed = ticks - thread->last_ticks;
+    thread->last_ticks = ticks;
+    return elapsed;
+}
+
+static inline uint8_t *put_varint(uint8_t *at, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at++ = (uint8_t)value;
+    return at;
+}
+
+static inline uint8_t *put_text(uint8_t *at, const char *text)
+{
+    size_t length = strnlen(text, ZONES_MOST_TEXT);
+    memcpy(at, text, length);
+    at[length] = '\0';
+    return at + length + 1;
+}
+
+#pragma GCC visibility pop

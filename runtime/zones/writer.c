@@ -1,0 +1,212 @@
+// A thread's life as a writer: its blocks, its name, and its end.
+#include "thread.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    // The longest event: a note with every field, or the leaving of every zone.
+    EVENT_MOST_BYTES = ZONES_MOST_DEPTH + 64,
+};
+
+THREAD_LOCAL struct thread huddle_thread;
+
+static pthread_key_t end_key;
+static bool has_end_key;
+static uint32_t last_stream;
+
+void huddle_thread_put_note(struct thread *thread, uint64_t elapsed, const struct note *note)
+{
+    bool has_text = note->text && *note->text;
+    uint8_t *at = put_varint(thread->cursor, elapsed << EVENT_KIND_BITS | EVENT_NOTE);
+    thread->heap_note = note->type == NOTE_HEAP_ALLOC ? at : NULL;
+    thread->heap_size = note->value;
+    at = put_varint(at, note->type << NOTE_FIELD_BITS | (note->key ? NOTE_HAS_KEY : 0) |
+                            (note->address ? NOTE_HAS_ADDRESS : 0) |
+                            (note->value ? NOTE_HAS_VALUE : 0) | (has_text ? NOTE_HAS_TEXT : 0));
+    if (note->key)
+        at = put_varint(at, note->key);
+    if (note->address) {
+        uint64_t step = note->address - thread->last_address;
+        at = put_varint(at, step << 1 ^ (uint64_t)((int64_t)step >> 63));
+        thread->last_address = note->address;
+    }
+    if (note->value)
+        at = put_varint(at, note->value);
+    commit(thread, has_text ? put_text(at, note->text) : at);
+}
+
+void huddle_thread_put_open_zones(struct thread *thread)
+{
+    const struct zone_stack *stack = thread->stack;
+    for (uint32_t depth = 0; depth < stack->depth && thread->cursor < thread->limit; depth++) {
+        const struct level *outer = &stack->levels[depth], *level = outer + 1;
+        const char *text =
+            level->texts_end > outer->texts_end ? stack->texts + outer->texts_end : NULL;
+        huddle_thread_put_note(thread, 0,
+                               &(struct note){NOTE_OPEN_ZONE, depth, 0, level->name, text});
+    }
+}
+
+uint64_t huddle_thread_check_time(struct thread *thread, uint64_t ticks, bool is_fresh)
+{
+    int before = errno;
+    if (huddle_clock_verify() && is_fresh)
+        ticks = huddle_clock_now();
+    errno = before;
+    if (ticks >= thread->last_ticks)
+        return ticks;
+    if (is_fresh)
+        huddle_clock_note_backward_step();
+    return thread->last_ticks;
+}
+
+// The system's name can change at any time, so it is read for each block, at both ends.
+static void put_name(const struct thread *thread, struct block_header *header)
+{
+    char name[sizeof header->thread_name];
+    memcpy(name, thread->name, sizeof name);
+    if (!*name)
+        prctl(PR_GET_NAME, name);
+    for (size_t i = 0; i < sizeof name; i++)
+        RELAXED_STORE(&header->thread_name[i], name[i]);
+}
+
+static void give_block_back(struct thread *thread)
+{
+    if (thread->block) {
+        put_name(thread, &thread->block->header);
+        RELAXED_STORE(&thread->block->header.is_last, thread->has_ended);
+        huddle_block_give_back(thread->block);
+    }
+    thread->block = NULL;
+    thread->cursor = thread->limit = thread->heap_note = NULL;
+}
+
+static void leave_fiber(struct thread *thread)
+{
+    if (thread->stack != thread->own_stack)
+        huddle_stack_give_back(thread->stack);
+    thread->stack = thread->own_stack;
+}
+
+// Zones may have been left while nothing was recording.
+static void join_recording(struct thread *thread)
+{
+    thread->generation = ACQUIRE(&huddle_session.generation);
+    thread->stream = 0;
+    leave_fiber(thread);
+    if (thread->stack)
+        thread->stack->depth = thread->stack->excess = 0;
+}
+
+static bool take_block(struct thread *thread)
+{
+    if (!huddle_session_lock())
+        return false;
+    RELAXED_STORE(&huddle_session.has_events, true);
+    if (thread->generation != huddle_session.generation)
+        join_recording(thread);
+    huddle_session_unlock();
+    if (!thread->stack)
+        thread->stack = thread->own_stack = huddle_stack_take(0);
+    huddle_clock_verify();
+    if (!thread->stream) {
+        thread->stream = __atomic_add_fetch(&last_stream, 1, __ATOMIC_RELAXED);
+        thread->sequence = 0;
+        thread->last_ticks = huddle_clock_now();
+    }
+    struct block_header header = {0, thread->last_ticks, thread->stream, thread->sequence++,
+                                  (uint32_t)syscall(SYS_gettid)};
+    put_name(thread, &header);
+    thread->block = thread->stack ? huddle_block_take(&header) : NULL;
+    return thread->block;
+}
+
+bool huddle_thread_make_room(struct thread *thread)
+{
+    int before = errno;
+    give_block_back(thread);
+    bool has_room = take_block(thread);
+    if (has_room) {
+        thread->cursor = thread->block->events;
+        thread->limit = thread->cursor + sizeof thread->block->events - EVENT_MOST_BYTES;
+        thread->last_address = 0;
+        if (thread->stack->fiber)
+            huddle_thread_put_note(thread, 0, &(struct note){NOTE_FIBER, thread->stack->fiber});
+        huddle_thread_put_open_zones(thread);
+        if (ACQUIRE(&has_end_key) && !thread->has_ended)
+            pthread_setspecific(end_key, thread);
+    } else {
+        huddle_session_count_dropped_event();
+    }
+    errno = before;
+    return has_room;
+}
+
+void huddle_thread_finish(struct thread *thread)
+{
+    int before = errno;
+    give_block_back(thread);
+    leave_fiber(thread);
+    if (thread->stack && !thread->stack->depth) {
+        huddle_stack_give_back(thread->stack);
+        thread->stack = thread->own_stack = NULL;
+    }
+    errno = before;
+}
+
+static void on_thread_end(void *value)
+{
+    struct thread *thread = value;
+    set_busy(thread, true);
+    thread->has_ended = true;
+    if (thread->own_stack)
+        thread->own_stack->depth = 0;
+    end_event(thread);
+}
+
+void huddle_writer_name_thread(const char *name)
+{
+    struct thread *thread = &huddle_thread;
+    memset(thread->name, 0, sizeof thread->name);
+    memcpy(thread->name, name, strnlen(name, sizeof thread->name - 1));
+    if (thread->block && !thread->is_busy)
+        put_name(thread, &thread->block->header);
+}
+
+bool huddle_writer_hold(void)
+{
+    bool was_busy = huddle_thread.is_busy;
+    set_busy(&huddle_thread, true);
+    return !was_busy;
+}
+
+void huddle_writer_let_go(void)
+{
+    set_busy(&huddle_thread, false);
+}
+
+void huddle_writer_watch_threads(void)
+{
+    RELEASE(&has_end_key, pthread_key_create(&end_key, on_thread_end) == 0);
+}
+
+// The code of the destructor may be about to go.
+void huddle_writer_unwatch_threads(void)
+{
+    if (__atomic_exchange_n(&has_end_key, false, __ATOMIC_ACQ_REL))
+        pthread_key_delete(end_key);
+}
+
+// It keeps its open zones, as the context of what the child does.
+void huddle_writer_after_fork(void)
+{
+    struct thread *thread = &huddle_thread;
+    thread->block = NULL;
+    thread->cursor = thread->limit = thread->heap_note = NULL;
+    thread->stream = 0;
+}
