@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/labels.h"
+#include "analyze/playback.h"
 #include "analyze/table.h"
 #include "analyze/totals.h"
 
@@ -13,11 +14,13 @@ struct report_job {
     const bool *chosen;    // for each function, whether the user asked about it; NULL for all
     char *const *binaries; // array: relinked builds
     char *const *symbols;  // array: see debug_file.h
+    const struct playback *playback;
 };
 
 struct report {
     const char *name;
     const char *when_empty; // how to get rows
+    bool needs_playback;
     struct error *(*fill)(const struct report_job *job, struct table *out);
 };
 
@@ -25,7 +28,9 @@ struct report {
     ROW(functions)       \
     ROW(calls)           \
     ROW(sites)           \
-    ROW(pages)
+    ROW(pages)           \
+    ROW(zones)           \
+    ROW(memory)
 
 #define DECLARE_REPORT(name) extern const struct report report_##name;
 EACH_REPORT(DECLARE_REPORT)

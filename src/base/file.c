@@ -93,16 +93,10 @@ static struct error *cannot_write(const char *path)
     return error_hint(error_errno("cannot write %s", path), "%s", hint);
 }
 
-// A file that takes the place of another once it is complete, and otherwise goes away.
-struct draft {
-    char *path;
-    int fd;
-};
-
 static struct draft draft_beside(const char *path)
 {
     AUTO_FREE char *folder = path_folder(path);
-    struct draft draft = {.path = text_format("%s/.huddle-draft-%d", folder, getpid()), .fd = -1};
+    struct draft draft = {path, text_format("%s/.huddle-draft-%d", folder, getpid()), .fd = -1};
     unlink(draft.path);
     return draft;
 }
@@ -113,11 +107,14 @@ static bool draft_create(struct draft *draft, mode_t mode)
     return draft->fd >= 0;
 }
 
-static void draft_cleanup(struct draft *draft)
+void draft_cleanup(struct draft *draft)
 {
-    fd_cleanup(&draft->fd);
-    unlink(draft->path);
+    if (draft->name)
+        fd_cleanup(&draft->fd);
+    if (draft->path)
+        unlink(draft->path);
     free(draft->path);
+    free(draft->target);
 }
 
 // Such as /dev/null or a pipe, which must be written to rather than replaced.
@@ -149,20 +146,42 @@ struct error *folder_check_writable(const char *path)
     return draft_create(&draft, 0600) ? NULL : cannot_write(path);
 }
 
-struct error *file_write(const char *path, const void *bytes, size_t size)
+struct error *draft_begin(const char *path, struct draft *out)
 {
     if (is_stream(path)) {
-        AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-        return fd >= 0 && fd_write(fd, bytes, size) ? NULL : cannot_write(path);
+        *out = (struct draft){path, .fd = open(path, O_WRONLY | O_CLOEXEC)};
+        return out->fd >= 0 ? NULL : cannot_write(path);
     }
-    AUTO_FREE char *target = path_resolve(path);
-    CLEANUP(draft) struct draft draft = draft_beside(target);
-    if (!draft_create(&draft, 0666) || !fd_write(draft.fd, bytes, size))
-        return cannot_write(path);
+    char *target = path_resolve(path);
+    *out = draft_beside(target);
+    out->name = path;
+    out->target = target;
+    return draft_create(out, 0666) ? NULL : cannot_write(path);
+}
+
+struct error *draft_write(struct draft *draft, const void *bytes, size_t size)
+{
+    if (fd_write(draft->name ? draft->fd : STDOUT_FILENO, bytes, size))
+        return NULL;
+    return cannot_write(draft->name ? draft->name : "the output");
+}
+
+struct error *draft_commit(struct draft *draft)
+{
+    if (!draft->target)
+        return NULL;
     struct stat old;
-    if (stat(target, &old) == 0)
-        fchmod(draft.fd, old.st_mode & ACCESSPERMS);
-    return rename(draft.path, target) == 0 ? NULL : cannot_write(path);
+    if (stat(draft->target, &old) == 0)
+        fchmod(draft->fd, old.st_mode & ACCESSPERMS);
+    return rename(draft->path, draft->target) == 0 ? NULL : cannot_write(draft->name);
+}
+
+struct error *file_write(const char *path, const void *bytes, size_t size)
+{
+    CLEANUP(draft) struct draft draft = {0};
+    TRY(draft_begin(path, &draft));
+    TRY(draft_write(&draft, bytes, size));
+    return draft_commit(&draft);
 }
 
 struct error *file_copy(const char *from, const char *to)

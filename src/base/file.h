@@ -26,4 +26,16 @@ MUST_USE struct error *file_write(const char *path, const void *bytes, size_t si
 MUST_USE struct error *file_copy(const char *from, const char *to); // with mode and times
 MUST_USE struct error *file_link(const char *from, const char *to); // copies across file systems
 
+// The same for a file that is too large to hold: it takes its place at draft_commit(), and
+// otherwise goes away. A zeroed draft writes to standard output.
+struct draft {
+    const char *name; // borrowed, for messages
+    char *path, *target;
+    int fd;
+};
+MUST_USE struct error *draft_begin(const char *path, struct draft *out);
+MUST_USE struct error *draft_write(struct draft *draft, const void *bytes, size_t size);
+MUST_USE struct error *draft_commit(struct draft *draft);
+void draft_cleanup(struct draft *draft);
+
 bool file_contents_equal(const char *a, const char *b);

@@ -45,6 +45,11 @@ uint32_t positions_claim(struct positions *positions, struct keyed_items array, 
     return *slot - 1;
 }
 
+bool positions_have(const struct positions *positions, struct keyed_items array, const void *key)
+{
+    return positions->slots && *slot_for(positions, array, key);
+}
+
 void positions_cleanup(struct positions *positions)
 {
     free(positions->slots);

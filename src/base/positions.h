@@ -27,4 +27,5 @@ struct keyed_items {
 void positions_reserve(struct positions *positions, struct keyed_items array, size_t count);
 // Where the item with that key is. For a new key that is the end, and the caller appends the item.
 uint32_t positions_claim(struct positions *positions, struct keyed_items array, const void *key);
+bool positions_have(const struct positions *positions, struct keyed_items array, const void *key);
 void positions_cleanup(struct positions *positions);

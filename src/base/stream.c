@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -101,6 +102,11 @@ struct reader stream_take(struct stream *stream, size_t size)
     struct reader bytes = stream_peek(stream, size);
     stream->ready.at += reader_left(&bytes);
     return bytes;
+}
+
+bool stream_is_file(const struct stream *stream)
+{
+    return !text_equal(stream->path, "-") && path_is_file(stream->path);
 }
 
 bool stream_seek(struct stream *stream, uint64_t offset)

@@ -35,6 +35,8 @@ void stream_cleanup(struct stream *stream);
 // The next `size` bytes, or as many as are left.
 struct reader stream_peek(struct stream *stream, size_t size);
 struct reader stream_take(struct stream *stream, size_t size);
+// Whether it is a file that can be opened again by its path.
+bool stream_is_file(const struct stream *stream);
 // False for a pipe.
 bool stream_seek(struct stream *stream, uint64_t offset);
 

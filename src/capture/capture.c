@@ -340,8 +340,15 @@ struct error *capture_write(const char *path, const struct profile *profile)
                   write_branch);
     if (profile->merged_count)
         write_merged(&file, profile);
+
+    CLEANUP(draft) struct draft draft = {0};
+    TRY(draft_begin(path, &draft));
+    TRY(draft_write(&draft, file, arrlenu(file)));
+    TRY(timeline_write(&profile->timeline, &draft));
+    ARRAY_CLEAR(file);
     container_end(&file);
-    return file_write(path, file, arrlenu(file));
+    TRY(draft_write(&draft, file, arrlenu(file)));
+    return draft_commit(&draft);
 }
 
 static const struct {
@@ -362,11 +369,15 @@ static const struct {
 struct reading {
     struct profile *profile;
     struct hook_reader *hooks;
+    struct stream *stream;
+    uint64_t whole_bytes;
 };
 
-static bool read_chunk(uint32_t type, struct reader *chunk, void *context)
+static bool read_chunk(struct chunk *whole, void *context)
 {
-    const struct reading *reading = context;
+    struct reading *reading = context;
+    struct reader *chunk = &whole->payload;
+    uint32_t type = whole->type;
     struct profile *profile = reading->profile;
     while (type == CHUNK_HOOKS && reader_left(chunk) && !chunk->failed)
         hook_read(reading->hooks, profile, chunk);
@@ -379,7 +390,10 @@ static bool read_chunk(uint32_t type, struct reader *chunk, void *context)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         while (type == lists[i].type && reader_left(chunk) && !chunk->failed)
             lists[i].read_item(profile, chunk);
-    return !chunk->failed;
+    if (chunk->failed || !timeline_read_chunk(&profile->timeline, reading->stream, whole))
+        return false;
+    reading->whole_bytes = whole->end;
+    return true;
 }
 
 struct error *capture_read(const char *path, struct profile *out)
@@ -393,7 +407,14 @@ struct error *capture_read_stream(struct stream *stream, struct profile *out)
 {
     struct error *flaw = NULL;
     CLEANUP(hook_reader) struct hook_reader hooks = {0};
-    TRY(container_read(stream, read_chunk, &(struct reading){out, &hooks}, &flaw));
+    struct reading reading = {out, &hooks, stream};
+    TRY(container_read(stream, read_chunk, &reading, &flaw));
+    timeline_sort(&out->timeline);
+    if (out->timeline.processes && !out->mode)
+        out->mode = "zones";
+    uint64_t claimed_size = timeline_claimed_size(&out->timeline);
+    if (claimed_size && reading.whole_bytes >= claimed_size)
+        error_free(TAKE(flaw));
     if (profile_has_places(out)) // it was recorded elsewhere, and its binaries may have come along
         debug_file_look_beside(stream->path);
     if (!flaw || profile_is_empty(out))

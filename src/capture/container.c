@@ -23,6 +23,7 @@ enum {
 enum encoding {
     ENCODING_RAW,
     ENCODING_ZSTD,
+    ENCODING_LIVE,
 };
 
 static uint32_t checksum(const uint8_t *header, const uint8_t *stored, size_t size)
@@ -89,14 +90,7 @@ static struct error *read_file_header(struct stream *stream)
     return NULL;
 }
 
-struct chunk {
-    uint32_t type;
-    size_t stored_size;
-    uint8_t *unpacked; // array, reused from chunk to chunk
-    struct reader payload;
-};
-
-static void chunk_cleanup(struct chunk *chunk)
+void chunk_cleanup(struct chunk *chunk)
 {
     arrfree(chunk->unpacked);
 }
@@ -111,7 +105,7 @@ static const char *read_chunk(struct stream *stream, struct chunk *chunk)
     memcpy(header, fields.at, sizeof header);
     chunk->type = (uint32_t)read_uint(&fields, 4);
     uint64_t encoding = read_uint(&fields, 4);
-    size_t stored_size = chunk->stored_size = read_uint(&fields, 4);
+    size_t stored_size = read_uint(&fields, 4);
     size_t size = read_uint(&fields, 4);
     uint64_t expected = read_uint(&fields, 4);
     if (size > CHUNK_MOST_BYTES || stored_size > size || size > stored_size * MOST_COMPRESSION)
@@ -121,9 +115,11 @@ static const char *read_chunk(struct stream *stream, struct chunk *chunk)
     const uint8_t *stored = chunk->payload.at;
     if (reader_left(&chunk->payload) < stored_size)
         return "cut short";
-    if (checksum(header, stored, stored_size) != expected)
+    chunk->end = chunk->offset + CHUNK_HEADER_SIZE + stored_size;
+    chunk->is_live = encoding == ENCODING_LIVE;
+    if (checksum(header, stored, chunk->is_live ? 0 : stored_size) != expected)
         return "damaged";
-    if (encoding == ENCODING_RAW)
+    if (encoding == ENCODING_RAW || chunk->is_live)
         return NULL;
 
     arrsetlen(chunk->unpacked, size);
@@ -140,17 +136,22 @@ struct error *container_read(struct stream *stream, chunk_visitor *visit, void *
     TRY(read_file_header(stream));
 
     CLEANUP(chunk) struct chunk chunk = {0};
-    for (uint64_t offset = FILE_HEADER_SIZE; chunk.type != CHUNK_END;
-         offset += CHUNK_HEADER_SIZE + chunk.stored_size) {
+    for (chunk.offset = FILE_HEADER_SIZE; chunk.type != CHUNK_END; chunk.offset = chunk.end) {
         const char *fault = read_chunk(stream, &chunk);
-        if (!fault && !visit(chunk.type, &chunk.payload, context))
+        if (!fault && !visit(&chunk, context))
             fault = "damaged";
         if (fault) {
-            *flaw =
-                error_hint(error_new("%s is %s after byte %" PRIu64, stream->path, fault, offset),
-                           "copy or record it again");
+            *flaw = error_hint(
+                error_new("%s is %s after byte %" PRIu64, stream->path, fault, chunk.offset),
+                "copy or record it again");
             break;
         }
     }
     return NULL;
+}
+
+bool container_read_at(struct stream *stream, uint64_t offset, struct chunk *chunk)
+{
+    chunk->offset = offset;
+    return stream_seek(stream, offset) && !read_chunk(stream, chunk);
 }

@@ -17,10 +17,21 @@ void container_end(uint8_t **file);
 // Whether a file that starts so is a container, or what is left of one.
 bool container_recognises(struct reader start);
 
+struct chunk {
+    uint32_t type;
+    struct reader payload;
+    uint64_t offset, end; // in the file
+    bool is_live;         // a running program had it mapped, so it has no checksum
+    uint8_t *unpacked;    // array, reused from chunk to chunk
+};
+void chunk_cleanup(struct chunk *chunk);
+
 // Returns false if the payload is malformed.
-typedef bool chunk_visitor(uint32_t type, struct reader *payload, void *context);
+typedef bool chunk_visitor(struct chunk *chunk, void *context);
 
 // Streams the chunks to `visit`. If the file is cut or damaged part of the way, that is no error:
 // the whole chunks before the fault are visited, and `flaw` says what happened.
 MUST_USE struct error *container_read(struct stream *stream, chunk_visitor *visit, void *context,
                                       struct error **flaw);
+// One that was visited before. Its payload lasts until the stream or the chunk is used again.
+bool container_read_at(struct stream *stream, uint64_t offset, struct chunk *chunk);

@@ -49,7 +49,7 @@ bool profile_has_branches(const struct profile *profile)
 bool profile_is_empty(const struct profile *profile)
 {
     return !arrlen(profile->first_calls) && !arrlen(profile->calls) && !arrlen(profile->samples) &&
-           !hmlen(profile->branches);
+           !hmlen(profile->branches) && timeline_is_empty(&profile->timeline);
 }
 
 uint64_t profile_weight(const struct profile *profile)
@@ -78,6 +78,7 @@ void profile_cleanup(struct profile *profile)
     EACH (run, profile->runs)
         arrfree(run->functions);
     arrfree(profile->runs);
+    timeline_cleanup(&profile->timeline);
     arena_cleanup(&profile->arena);
 }
 

@@ -3,6 +3,7 @@
 // A profile owns its strings and needs no binary to be understood.
 #pragma once
 
+#include "capture/timeline.h"
 #include "symbols/binary.h"
 
 struct profile_module {
@@ -131,6 +132,7 @@ struct profile {
     struct branch_count *branches; // a hash map, for profile_add_branch()
     struct program_run *runs;      // only if it was merged, and then at most MOST_RUNS of them
 
+    struct timeline timeline;
     struct arena arena;
 };
 
@@ -142,7 +144,7 @@ uint32_t profile_add_function(struct profile *profile, uint32_t module,
 struct function profile_copy_symbol(struct profile *profile, const struct function *symbol);
 void profile_add_branch(struct profile *profile, struct branch branch, uint64_t count);
 bool profile_has_branches(const struct profile *profile); // other than where samples fell
-// Whether it says nothing of any function having run.
+// Whether it says nothing of any function having run, and has no events.
 bool profile_is_empty(const struct profile *profile);
 
 enum {

@@ -91,11 +91,16 @@ static struct error *run(struct invocation *invocation)
         labels_of(&profile, is_for_people ? LABELS_DEMANGLED | LABELS_DISTINCT : 0);
     CLEANUP(totals) struct totals totals = totals_of(&profile);
 
+    CLEANUP(playback) struct playback playback = {0};
+    if (report->needs_playback)
+        TRY(playback_run(&profile.timeline, NULL, &playback));
+
     CLEANUP(table) struct table table = {0};
-    struct report_job job = {&profile, &totals,         labels.names,  is_for_people,
-                             chosen,   inputs.binaries, inputs.symbols};
+    struct report_job job = {&profile, &totals,         labels.names,   is_for_people,
+                             chosen,   inputs.binaries, inputs.symbols, &playback};
     TRY(report->fill(&job, &table));
     table_print(&table, format, stdout);
+    playback_warn(&playback);
     warn_of_gaps(&profile, report, &table, captures[0]);
     return NULL;
 }

@@ -15,7 +15,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-const char *const mode_names[] = {"startup", "calls", "samples", "branches", NULL};
+const char *const mode_names[] = {"startup", "calls", "samples", "branches", "zones", NULL};
 
 void selection_cleanup(struct selection *selection)
 {

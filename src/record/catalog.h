@@ -11,6 +11,7 @@ enum record_mode {
     MODE_CALLS,
     MODE_SAMPLES,
     MODE_BRANCHES,
+    MODE_ZONES, // needs no catalog: see zones.h
 };
 extern const char *const mode_names[]; // NULL-terminated, in that order
 

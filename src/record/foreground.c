@@ -121,8 +121,7 @@ static void supervise(struct session *session)
     }
 }
 
-struct error *record_in_foreground(const struct recording_plan *plan, char *const *argv,
-                                   struct recording_result *out)
+static struct error *run(const struct child_plan *child_plan, struct session *session)
 {
     static const int relayed[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
                                   SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
@@ -130,13 +129,28 @@ struct error *record_in_foreground(const struct recording_plan *plan, char *cons
         signal_catch(relayed[i]);
 
     struct child child;
-    TRY(child_start(&(struct child_plan){.argv = argv}, &child));
-    struct session session = {.plan = plan, .result = out, .program = child.pid};
-    TRY(recorder_start(plan, &child, &session.recorder));
+    TRY(child_start(child_plan, &child));
+    session->program = child.pid;
+    if (session->plan)
+        TRY(recorder_start(session->plan, &child, &session->recorder));
     child_release(&child);
-    supervise(&session);
+    supervise(session);
     // Nothing is left to pass a late signal on to, and it must not become huddle's own ending.
     for (struct caught_signal late; signal_take(&late);)
         continue;
-    return session.save_error;
+    return session->save_error;
+}
+
+struct error *record_in_foreground(const struct recording_plan *plan, char *const *argv,
+                                   struct recording_result *out)
+{
+    return run(&(struct child_plan){.argv = argv}, &(struct session){.plan = plan, .result = out});
+}
+
+struct error *run_in_foreground(const struct child_plan *plan, int *status)
+{
+    struct recording_result result = {0};
+    TRY(run(plan, &(struct session){.result = &result}));
+    *status = result.status;
+    return NULL;
 }

@@ -6,3 +6,5 @@
 // Returns when the program has ended, which may be long after the recording has.
 MUST_USE struct error *record_in_foreground(const struct recording_plan *plan, char *const *argv,
                                             struct recording_result *out);
+// The same with no recorder. `status` is as from waitpid.
+MUST_USE struct error *run_in_foreground(const struct child_plan *plan, int *status);

@@ -1,0 +1,313 @@
+#include "analyze/playback.h"
+
+#include "analyze/lanes.h"
+#include "analyze/ledger.h"
+#include "capture/events.h"
+
+#include <string.h>
+
+// From one process's ticks to CLOCK_MONOTONIC, and the stretch of that which it covers.
+struct time_base {
+    struct clock_pair first;
+    double ns_per_tick;
+    uint64_t start_ns, end_ns;
+};
+
+struct open_span {
+    uint64_t key;
+    struct zone_interval value;
+};
+
+struct last_frame {
+    uint32_t key;            // a name
+    struct frame_span value; // with the ledger's counts at its start
+};
+
+struct player {
+    struct stage stage;
+    const struct timeline_process *process;
+    struct process_totals *totals;
+    struct time_base base;
+    uint64_t origin_ns;
+    uint32_t *names; // for each of the process's fixed names; NO_NAME until it is used
+    struct lanes lanes;
+    struct ledger ledger;
+    struct open_span *spans;
+    struct last_frame *frames;
+};
+
+static void player_cleanup(struct player *player)
+{
+    free(player->names);
+    lanes_cleanup(&player->lanes);
+    ledger_cleanup(&player->ledger);
+    hmfree(player->spans);
+    hmfree(player->frames);
+}
+
+static uint64_t monotonic_ns(const struct time_base *base, uint64_t ticks)
+{
+    static const double most_ns = 0x1p62; // a damaged file must not overflow
+    double ns = (double)(int64_t)(ticks - base->first.ticks) * base->ns_per_tick;
+    return (base->first.ns & (uint64_t)INT64_MAX) + (uint64_t)(ns < 0         ? 0
+                                                               : ns < most_ns ? ns
+                                                                              : most_ns);
+}
+
+static struct time_base time_base_of(const struct timeline_process *process)
+{
+    const struct process_record *record = &process->record;
+    struct clock_pair first = record->first_pair, last = record->later_pairs[record->latest_pair];
+    bool has_rate = last.ticks > first.ticks && last.ns > first.ns;
+    struct time_base base = {
+        first, has_rate ? (double)(last.ns - first.ns) / (double)(last.ticks - first.ticks) : 1};
+    base.start_ns = base.end_ns = monotonic_ns(&base, last.ticks);
+    EACH (place, process->blocks)
+        base.start_ns = MIN(base.start_ns, monotonic_ns(&base, place->header.start_ticks));
+    if (record->window_ns && base.end_ns > record->window_ns)
+        base.start_ns = MAX(base.start_ns, base.end_ns - record->window_ns);
+    base.start_ns = MAX(base.start_ns, MIN(record->whole_since_ns, base.end_ns));
+    return base;
+}
+
+static struct open_zone zone_named(struct player *player, uint64_t number, const char *text)
+{
+    struct names *names = &player->stage.playback->names;
+    if (number < ZONES_FIRST_FIXED_NAME)
+        return (struct open_zone){names_add(names, *text ? text : "[unnamed]"),
+                                  (enum zone_kind)number};
+    number -= ZONES_FIRST_FIXED_NAME;
+    if (number >= arrlenu(player->process->names)) // in a cut file
+        return (struct open_zone){names_add(names, "[unknown]")};
+    const struct fixed_name *fixed = &player->process->names[number];
+    if (!player->names[number])
+        player->names[number] = names_add(names, *fixed->text ? fixed->text : "[unnamed]");
+    return (struct open_zone){player->names[number], fixed->kind};
+}
+
+static void enter(struct player *player, struct zone_stack *stack, const struct event *event,
+                  uint64_t time_ns)
+{
+    struct open_zone zone = zone_named(player, event->value, event->text);
+    zone.was_open = event->kind == EVENT_NOTE;
+    if (arrlen(stack->zones) < ZONES_MOST_DEPTH)
+        zone_stack_enter(&player->stage, stack, zone, time_ns);
+}
+
+static void note_stray_leave(struct player *player, uint64_t name)
+{
+    player->totals->stray_leaves++;
+    if (name >= ZONES_FIRST_FIXED_NAME && !player->totals->first_stray_name)
+        player->totals->first_stray_name = zone_named(player, name, "").name;
+}
+
+static struct pool_key pool_of(const struct event *event)
+{
+    return (struct pool_key){event->key,
+                             event->type == NOTE_HEAP_ALLOC || event->type == NOTE_HEAP_FREE};
+}
+
+static void allocate(struct player *player, struct zone_stack *stack, const struct event *event,
+                     uint64_t time_ns)
+{
+    struct playback *playback = player->stage.playback;
+    const struct open_zone *top = zone_stack_top(&player->stage, stack);
+    if (top && top->is_excluded)
+        return;
+    uint32_t zone = top ? top->memory_zone : TREE_ROOT;
+    if (*event->text || playback->is_all_one_memory_zone) {
+        const char *name = *event->text ? event->text : player->process->record.program;
+        zone = memory_zone_below(playback, TREE_ROOT, names_add(&playback->names, name));
+    }
+    if (zone != TREE_ROOT)
+        ledger_allocate(
+            &player->ledger, pool_of(event),
+            &(struct allocation){stack->track, zone, event->address, event->value, time_ns});
+}
+
+static void end_span(struct player *player, uint64_t id, uint64_t time_ns, bool is_unfinished)
+{
+    const struct open_span *open = hmgetp_null(player->spans, id);
+    if (!open) {
+        player->totals->unpaired_spans += !is_unfinished;
+        return;
+    }
+    struct zone_interval span = open->value;
+    (void)hmdel(player->spans, id);
+    span.is_unfinished = is_unfinished;
+    span.end_ns = MAX(time_ns, span.start_ns);
+    span.self_ns = span.end_ns - span.start_ns;
+    zone_finish(&player->stage, &span);
+}
+
+static void begin_span(struct player *player, uint32_t track, const struct event *event,
+                       uint64_t time_ns)
+{
+    struct playback *playback = player->stage.playback;
+    end_span(player, event->key, time_ns, true);
+    uint32_t zone =
+        zone_below(playback, TREE_ROOT, zone_named(player, ZONE_PLAIN, event->text).name);
+    hmput(player->spans, event->key, ((struct zone_interval){track, zone, 0, ZONE_SPAN, time_ns}));
+}
+
+static void end_frame(struct player *player, struct zone_stack *stack, const struct mark *mark)
+{
+    struct frame_span next = {mark->name, mark->track, mark->time_ns,
+                              .allocations = player->ledger.allocations,
+                              .bytes = player->ledger.bytes};
+    const struct last_frame *last = hmgetp_null(player->frames, mark->name);
+    if (last) {
+        uint64_t start_ns = MIN(last->value.start_ns, mark->time_ns);
+        struct frame_span frame = {mark->name,
+                                   mark->track,
+                                   start_ns,
+                                   mark->time_ns - start_ns,
+                                   stack->longest_zone,
+                                   stack->longest_ns,
+                                   next.allocations - last->value.allocations,
+                                   next.bytes - last->value.bytes};
+        arrput(player->stage.playback->frames, frame);
+    }
+    hmput(player->frames, mark->name, next);
+    stack->longest_zone = TREE_ROOT;
+    stack->longest_ns = 0;
+}
+
+static void put_mark(struct player *player, struct zone_stack *stack, const struct event *event,
+                     uint64_t time_ns)
+{
+    struct mark mark = {event->type == NOTE_PLOT    ? MARK_PLOT
+                        : event->type == NOTE_FRAME ? MARK_FRAME
+                                                    : MARK_MESSAGE,
+                        stack->track, time_ns, event->text};
+    if (mark.kind != MARK_MESSAGE)
+        mark.name = names_add(&player->stage.playback->names, event->text);
+    uint64_t bits = __builtin_bswap64(event->value);
+    memcpy(&mark.value, &bits, sizeof bits);
+    if (mark.kind == MARK_FRAME)
+        end_frame(player, stack, &mark);
+    if (player->stage.listener->mark)
+        player->stage.listener->mark(player->stage.listener->context, &mark);
+}
+
+static void play_note(struct player *player, struct zone_stack *stack, const struct event *event,
+                      uint64_t time_ns)
+{
+    switch (event->type) {
+    case NOTE_HEAP_ALLOC:
+    case NOTE_ALLOC:
+        allocate(player, stack, event, time_ns);
+        break;
+    case NOTE_HEAP_FREE:
+    case NOTE_FREE:
+        ledger_free(&player->ledger, pool_of(event), event->address, time_ns);
+        break;
+    case NOTE_POOL_RESET:
+        ledger_reset(&player->ledger, pool_of(event), time_ns);
+        break;
+    case NOTE_PLOT:
+    case NOTE_FRAME:
+    case NOTE_MESSAGE:
+        put_mark(player, stack, event, time_ns);
+        break;
+    case NOTE_SPAN_BEGIN:
+        begin_span(player, stack->track, event, time_ns);
+        break;
+    case NOTE_SPAN_END:
+        end_span(player, event->key, time_ns, false);
+        break;
+    case NOTE_STRAY_LEAVE:
+        note_stray_leave(player, event->value);
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_event(void *context, uint32_t thread, const struct event *event)
+{
+    struct player *player = context;
+    struct thread_lane *lane = &player->lanes.threads[thread];
+    struct zone_stack *stack = lane->current;
+    uint64_t time_ns = monotonic_ns(&player->base, event->ticks);
+    lane->last_ns = time_ns =
+        time_ns < player->base.start_ns ? BEFORE_WINDOW : time_ns - player->origin_ns;
+    if (time_ns != BEFORE_WINDOW) {
+        player->totals->events++;
+        player->totals->end_ns = MAX(player->totals->end_ns, time_ns);
+    }
+    if (event->kind == EVENT_LEAVE && arrlen(stack->zones))
+        zone_stack_leave(&player->stage, stack, time_ns);
+    else if (event->kind == EVENT_LEAVE)
+        note_stray_leave(player, 0);
+    else if (event->kind == EVENT_ENTER ||
+             (event->type == NOTE_OPEN_ZONE && event->key == arrlenu(stack->zones)))
+        enter(player, stack, event, time_ns);
+    else if (event->type == NOTE_FIBER)
+        lanes_switch(&player->lanes, thread, event->key, event->text);
+    else if (time_ns != BEFORE_WINDOW)
+        play_note(player, stack, event, time_ns);
+}
+
+static void on_block(void *player, uint32_t thread, const struct block_header *header,
+                     bool follows_gap)
+{
+    lanes_begin_block(&((struct player *)player)->lanes, thread, header, follows_gap);
+}
+
+static struct error *play_process(struct stage stage, const struct timeline_process *process,
+                                  uint64_t origin_ns)
+{
+    struct time_base base = time_base_of(process);
+    stage.process = (uint32_t)arrlen(stage.playback->processes);
+    stage.start_ns = base.start_ns - origin_ns;
+    arrput(stage.playback->processes,
+           ((struct process_totals){&process->record, stage.start_ns, base.end_ns - origin_ns,
+                                    1e9 / base.ns_per_tick}));
+    CLEANUP(player)
+    struct player player = {
+        stage, process,   &arrlast(stage.playback->processes),
+        base,  origin_ns, must_calloc(arrlenu(process->names), sizeof *player.names)};
+    player.lanes.stage = player.ledger.stage = &player.stage;
+    TRY(events_read(process, &(struct event_sink){&player, on_block, on_event},
+                    &player.totals->damaged_blocks));
+
+    uint64_t end_ns = player.totals->end_ns;
+    lanes_close(&player.lanes, end_ns);
+    while (hmlen(player.spans))
+        end_span(&player, player.spans[hmlen(player.spans) - 1].key, end_ns, true);
+    ledger_close(&player.ledger, end_ns);
+    return NULL;
+}
+
+struct error *playback_run(const struct timeline *timeline,
+                           const struct playback_listener *listener, struct playback *out)
+{
+    uint64_t origin_ns = UINT64_MAX;
+    out->is_all_one_memory_zone = true;
+    EACH (process, timeline->processes) {
+        if (process->blocks)
+            origin_ns = MIN(origin_ns, time_base_of(process).start_ns);
+        out->is_all_one_memory_zone &= !(process->record.flags & PROCESS_HAS_MEMORY_ZONES);
+    }
+    const struct playback_listener deaf = {0};
+    EACH (process, timeline->processes)
+        if (process->blocks)
+            TRY(play_process((struct stage){out, listener ? listener : &deaf}, process, origin_ns));
+    return NULL;
+}
+
+void playback_cleanup(struct playback *playback)
+{
+    names_cleanup(&playback->names);
+    name_tree_cleanup(&playback->zone_tree);
+    name_tree_cleanup(&playback->memory_tree);
+    EACH (zone, playback->zones)
+        durations_cleanup(&zone->durations);
+    arrfree(playback->zones);
+    arrfree(playback->memory_zones);
+    arrfree(playback->leaks);
+    arrfree(playback->tracks);
+    arrfree(playback->frames);
+    arrfree(playback->processes);
+}

@@ -1,0 +1,251 @@
+#include "capture/timeline.h"
+
+#include "base/array.h"
+
+#include <string.h>
+
+enum {
+    NAMES_PER_CHUNK = 4096
+};
+
+static bool read_struct(struct reader *payload, void *out, size_t size)
+{
+    const uint8_t *bytes = read_bytes(payload, size);
+    return bytes && memcpy(out, bytes, size);
+}
+
+// A process's chunks follow its record, so the search is short.
+static struct timeline_process *process_with_key(struct timeline *timeline, uint64_t key)
+{
+    for (size_t i = arrlenu(timeline->processes); i-- > 0;)
+        if (timeline->processes[i].record.key == key)
+            return &timeline->processes[i];
+    return NULL;
+}
+
+static bool read_process(struct timeline *timeline, const char *path, struct chunk *chunk)
+{
+    struct timeline_process process = {.path = arena_strdup(&timeline->arena, path)};
+    if (!read_struct(&chunk->payload, &process.record, sizeof process.record) ||
+        process.record.latest_pair > 1)
+        return false;
+    process.record.program[sizeof process.record.program - 1] = '\0';
+    if (!chunk->is_live)
+        process.record.file_size = 0;
+    arrput(timeline->processes, process);
+    return true;
+}
+
+static bool read_names(struct timeline *timeline, struct reader *payload)
+{
+    struct names_header header;
+    struct timeline_process *process = read_struct(payload, &header, sizeof header)
+                                           ? process_with_key(timeline, header.process)
+                                           : NULL;
+    if (!process || header.first != ZONES_FIRST_FIXED_NAME + arrlenu(process->names) ||
+        (uint64_t)header.first + header.count > ZONES_MOST_NAMES)
+        return false;
+    for (uint32_t i = 0; i < header.count; i++) {
+        struct fixed_name name = {(uint8_t)read_uint(payload, 1)};
+        name.text = arena_strdup(&timeline->arena, read_string(payload));
+        if (payload->failed || name.kind >= ZONES_FIRST_FIXED_NAME)
+            return false;
+        arrput(process->names, name);
+    }
+    return true;
+}
+
+static bool read_block(struct timeline *timeline, const struct stream *stream, struct chunk *chunk)
+{
+    struct block_place place = {.offset = chunk->offset};
+    if (!read_struct(&chunk->payload, &place.header, sizeof place.header))
+        return false;
+    if (!place.header.size && !place.header.is_last) // it is not in use
+        return true;
+    struct timeline_process *process = process_with_key(timeline, place.header.process);
+    const uint8_t *events = read_bytes(&chunk->payload, place.header.size);
+    if (!process || !events)
+        return false;
+    place.header.thread_name[sizeof place.header.thread_name - 1] = '\0';
+    if (chunk->is_live || !stream_is_file(stream))
+        write_bytes(&place.events, events, place.header.size);
+    arrput(process->blocks, place);
+    return true;
+}
+
+bool timeline_read_chunk(struct timeline *timeline, struct stream *stream, struct chunk *chunk)
+{
+    switch (chunk->type) {
+    case CHUNK_PROCESS:
+        return read_process(timeline, stream->path, chunk);
+    case CHUNK_NAMES:
+        return read_names(timeline, &chunk->payload);
+    case CHUNK_EVENTS:
+        return read_block(timeline, stream, chunk);
+    default:
+        return true;
+    }
+}
+
+static int by_stream_then_sequence(const void *left, const void *right)
+{
+    const struct block_header *a = left, *b = right;
+    if (a->stream != b->stream)
+        return COMPARE(a->stream, b->stream);
+    return a->sequence != b->sequence ? COMPARE(a->sequence, b->sequence)
+                                      : COMPARE(b->size, a->size);
+}
+
+// A block is there twice if its process was killed just after appending it.
+void timeline_sort(struct timeline *timeline)
+{
+    EACH (process, timeline->processes) {
+        AUTO_ARRAY struct block_place *all = TAKE(process->blocks);
+        SORT(all, by_stream_then_sequence);
+        EACH (place, all) {
+            if (place > all && place[-1].header.stream == place->header.stream &&
+                place[-1].header.sequence == place->header.sequence)
+                arrfree(place->events);
+            else
+                arrput(process->blocks, *place);
+        }
+    }
+}
+
+uint64_t timeline_claimed_size(const struct timeline *timeline)
+{
+    return timeline->processes ? timeline->processes->record.file_size : 0;
+}
+
+bool timeline_is_empty(const struct timeline *timeline)
+{
+    EACH (process, timeline->processes)
+        if (process->blocks)
+            return false;
+    return true;
+}
+
+void timeline_add(struct timeline *timeline, const struct timeline *more)
+{
+    EACH (process, more->processes) {
+        struct timeline_process copy = {process->record,
+                                        arena_strdup(&timeline->arena, process->path)};
+        EACH (name, process->names)
+            arrput(copy.names,
+                   ((struct fixed_name){name->kind, arena_strdup(&timeline->arena, name->text)}));
+        EACH (place, process->blocks) {
+            arrput(copy.blocks, ((struct block_place){place->header, place->offset}));
+            if (place->events)
+                write_bytes(&arrlast(copy.blocks).events, place->events, place->header.size);
+        }
+        arrput(timeline->processes, copy);
+    }
+}
+
+static struct error *write_chunk(struct draft *out, uint32_t type, uint8_t **payload)
+{
+    AUTO_ARRAY uint8_t *chunk = NULL;
+    container_add(&chunk, type, *payload);
+    ARRAY_CLEAR(*payload);
+    return draft_write(out, chunk, arrlenu(chunk));
+}
+
+// Its key becomes its number, which keeps two captures of one run apart in a merge.
+static struct error *write_process(const struct timeline_process *process, uint64_t key,
+                                   struct draft *out)
+{
+    AUTO_ARRAY uint8_t *payload = NULL;
+    struct process_record record = process->record;
+    record.key = key;
+    record.file_size = 0;
+    write_bytes(&payload, &record, sizeof record);
+    TRY(write_chunk(out, CHUNK_PROCESS, &payload));
+
+    for (uint32_t first = 0, total = (uint32_t)arrlen(process->names); first < total;
+         first += NAMES_PER_CHUNK) {
+        struct names_header header = {key, ZONES_FIRST_FIXED_NAME + first,
+                                      MIN(total - first, NAMES_PER_CHUNK)};
+        write_bytes(&payload, &header, sizeof header);
+        for (uint32_t i = first; i < first + header.count; i++) {
+            arrput(payload, process->names[i].kind);
+            write_string(&payload, process->names[i].text);
+        }
+        TRY(write_chunk(out, CHUNK_NAMES, &payload));
+    }
+    return NULL;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct block_header *a = left, *b = right;
+    return a->start_ticks != b->start_ticks ? COMPARE(a->start_ticks, b->start_ticks)
+                                            : by_stream_then_sequence(a, b);
+}
+
+// In order of time, so that a cut file has the start of every thread.
+static struct error *write_blocks(const struct timeline_process *process, uint64_t key,
+                                  struct draft *out)
+{
+    AUTO_ARRAY struct block_place *places = NULL;
+    EACH (place, process->blocks)
+        arrput(places, *place);
+    SORT(places, by_start);
+    CLEANUP(block_loader) struct block_loader loader = {process};
+    AUTO_ARRAY uint8_t *payload = NULL;
+    EACH (place, places) {
+        struct reader events;
+        TRY(block_load(&loader, place, &events));
+        place->header.process = key;
+        write_bytes(&payload, &place->header, sizeof place->header);
+        write_bytes(&payload, events.at, reader_left(&events));
+        TRY(write_chunk(out, CHUNK_EVENTS, &payload));
+    }
+    return NULL;
+}
+
+struct error *timeline_write(const struct timeline *timeline, struct draft *out)
+{
+    for (size_t i = 0; i < arrlenu(timeline->processes); i++) {
+        TRY(write_process(&timeline->processes[i], i + 1, out));
+        TRY(write_blocks(&timeline->processes[i], i + 1, out));
+    }
+    return NULL;
+}
+
+void timeline_cleanup(struct timeline *timeline)
+{
+    EACH (process, timeline->processes) {
+        EACH (place, process->blocks)
+            arrfree(place->events);
+        arrfree(process->blocks);
+        arrfree(process->names);
+    }
+    arrfree(timeline->processes);
+    arena_cleanup(&timeline->arena);
+}
+
+struct error *block_load(struct block_loader *loader, const struct block_place *place,
+                         struct reader *events)
+{
+    if (place->events || !place->header.size) {
+        *events = reader_over(place->events, place->header.size);
+        return NULL;
+    }
+    if (!loader->stream.is_open)
+        TRY(stream_open(loader->process->path, &loader->stream));
+    struct block_header header;
+    struct reader *payload = &loader->chunk.payload;
+    if (!container_read_at(&loader->stream, place->offset, &loader->chunk) ||
+        !read_struct(payload, &header, sizeof header) || header.size != place->header.size ||
+        header.start_ticks != place->header.start_ticks || reader_left(payload) < header.size)
+        return error_hint(error_new("%s changed while it was being read", loader->process->path),
+                          "try again when the recording has ended");
+    *events = reader_over(payload->at, header.size);
+    return NULL;
+}
+
+void block_loader_cleanup(struct block_loader *loader)
+{
+    stream_cleanup(&loader->stream);
+    chunk_cleanup(&loader->chunk);
+}

@@ -1,0 +1,58 @@
+// timeline.h: where a capture has the events of marked-up code.
+//
+// There can be billions, so they stay in the file. A timeline is an index of their blocks, and
+// events.h reads those. runtime/zones/format.h has the layout.
+#pragma once
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "capture/container.h"
+#include "zones/format.h"
+
+struct fixed_name {
+    uint8_t kind; // an enum huddle_kind
+    const char *text;
+};
+
+struct block_place {
+    struct block_header header;
+    uint64_t offset; // of its chunk
+    uint8_t *events; // array: a copy, if the file cannot give them again
+};
+
+struct timeline_process {
+    struct process_record record;
+    const char *path;           // of the file
+    struct fixed_name *names;   // array, from ZONES_FIRST_FIXED_NAME on
+    struct block_place *blocks; // array, by stream and then by sequence, none twice
+};
+
+// A zeroed struct is empty.
+struct timeline {
+    struct timeline_process *processes; // array
+    struct arena arena;
+};
+
+// Takes a chunk if it is one of its own. False if that is malformed.
+bool timeline_read_chunk(struct timeline *timeline, struct stream *stream, struct chunk *chunk);
+// Call it after the last chunk.
+void timeline_sort(struct timeline *timeline);
+// A program's own file has no END chunk, and says instead how long it is. 0 for other files.
+uint64_t timeline_claimed_size(const struct timeline *timeline);
+
+bool timeline_is_empty(const struct timeline *timeline);
+void timeline_add(struct timeline *timeline, const struct timeline *more);
+// As chunks that are compressed, and have checksums.
+MUST_USE struct error *timeline_write(const struct timeline *timeline, struct draft *out);
+void timeline_cleanup(struct timeline *timeline);
+
+// Reads the blocks of one process. Set that, and zero the rest.
+struct block_loader {
+    const struct timeline_process *process;
+    struct stream stream;
+    struct chunk chunk;
+};
+// The events last until the next call.
+MUST_USE struct error *block_load(struct block_loader *loader, const struct block_place *place,
+                                  struct reader *events);
+void block_loader_cleanup(struct block_loader *loader);

@@ -1,0 +1,77 @@
+#include "cli/record_zones.h"
+
+#include "base/array.h"
+#include "base/child.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/terminal.h"
+#include "base/text.h"
+
+#include <time.h>
+
+static const double usual_last_seconds = 5;
+
+void zones_options_cleanup(struct zones_options *options)
+{
+    arrfree(options->memory_zones);
+}
+
+bool zones_options_are_given(const struct zones_options *options)
+{
+    return options->last_seconds > 0 || options->slow_frame_seconds > 0 || options->follows_heap ||
+           options->memory_zones;
+}
+
+static void sum_up(const struct zones_plan *plan, const struct profile *profile)
+{
+    if (timeline_is_empty(&profile->timeline)) {
+        warn_of(error_hint(
+            error_new("%s recorded no events", path_name(plan->program)),
+            profile->timeline.processes
+                ? "it has libhuddle, but ran no marked-up code"
+                : "mark it up with <huddle/huddle.h> and link libhuddle, or add --heap"));
+        return;
+    }
+    size_t processes = 0, threads = 0;
+    uint64_t lost_blocks = 0;
+    EACH (process, profile->timeline.processes) {
+        processes += process->blocks != NULL;
+        lost_blocks += process->record.lost_blocks;
+        EACH (place, process->blocks)
+            threads += place == process->blocks || place->header.stream != place[-1].header.stream;
+    }
+    if (lost_blocks)
+        warn_of(error_hint(error_new("some events could not be written beside %s", plan->output),
+                           "free some disk space, or keep less with --last"));
+    AUTO_FREE char *word = shell_quote(plan->output);
+    say("recorded %s thread%s of %s process%s in %s; see `huddle report %s`",
+        text_count(threads).text, plural(threads), text_count(processes).text,
+        processes == 1 ? "" : "es", text_seconds((double)profile->duration_ns * 1e-9).text, word);
+}
+
+struct error *record_zones_and_sum_up(const struct zones_options *options, const char *output,
+                                      char *const *symbols, char *const *argv, int *status)
+{
+    AUTO_FREE char *program = NULL;
+    TRY(program_find(argv[0], &program));
+    AUTO_FREE char *default_output = text_format("%s.hud", path_name(argv[0]));
+    bool needs_window = options->slow_frame_seconds > 0 && options->last_seconds == 0;
+    const struct zones_plan plan = {
+        .output = output ? output : default_output,
+        .program = program,
+        .last_seconds = needs_window ? usual_last_seconds : options->last_seconds,
+        .slow_frame_seconds = options->slow_frame_seconds,
+        .follows_heap = options->follows_heap || options->memory_zones,
+        .memory_zones = options->memory_zones,
+        .symbols = symbols,
+    };
+    TRY(file_check_writable(plan.output));
+    if (path_same_file(plan.output, program))
+        return error_usage("the capture %s would overwrite the program", plan.output);
+
+    AUTO_FREE char *command = shell_join(argv);
+    CLEANUP(profile) struct profile profile = {"zones", command, (uint64_t)time(NULL)};
+    TRY(record_zones(&plan, argv, &profile, status));
+    sum_up(&plan, &profile);
+    return NULL;
+}

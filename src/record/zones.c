@@ -1,0 +1,149 @@
+#include "record/zones.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/descendants.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "capture/capture.h"
+#include "record/foreground.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+
+// A daemon's parent exits at once, and the daemon has no file until its first event.
+static const double grace_seconds = 0.5, poll_seconds = 0.05;
+
+static struct error *create_spool(const char *output, char **out)
+{
+    if (path_exists(output) && !path_is_file(output))
+        return folder_create_scratch(out);
+    AUTO_FREE char *target = path_resolve(output);
+    AUTO_FREE char *path = text_format("%s.parts-XXXXXX", target);
+    if (!mkdtemp(path))
+        return error_hint(error_errno("cannot create a folder beside %s", output),
+                          "choose a place that you can write to");
+    *out = TAKE(path);
+    return NULL;
+}
+
+static char **environment_for(const struct zones_plan *plan, const char *spool)
+{
+    AUTO_FREE char *output = path_resolve(plan->output);
+    char **settings = NULL;
+    arrput(settings, text_format(ZONES_SPOOL_VARIABLE "=%s", spool));
+    arrput(settings, text_format(ZONES_OUTPUT_VARIABLE "=%s", output));
+    arrput(settings, text_format(ZONES_LAST_VARIABLE "=%.0f", plan->last_seconds * 1e9));
+    arrput(settings,
+           text_format(ZONES_SLOW_FRAME_VARIABLE "=%.0f", plan->slow_frame_seconds * 1e9));
+    return settings;
+}
+
+static void add_part(const char *path, const struct stat *info, void *parts)
+{
+    (void)info;
+    if (text_ends_with(path, ".hud"))
+        arrput(*(char ***)parts, must_strdup(path));
+}
+
+static char **parts_in(const char *spool)
+{
+    char **parts = NULL;
+    folder_walk(spool, add_part, &parts);
+    return parts;
+}
+
+// A part is named after its process, which holds a lock on it. 0 if none does.
+static long process_still_writing(const char *spool)
+{
+    AUTO_STRINGS char **parts = parts_in(spool);
+    EACH (part, parts) {
+        AUTO_CLOSE int fd = open(*part, O_RDONLY | O_CLOEXEC);
+        if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0)
+            return strtol(path_name(*part), NULL, 10);
+    }
+    return 0;
+}
+
+static bool has_children_left(void)
+{
+    pid_t reaped;
+    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+        continue;
+    return reaped == 0;
+}
+
+static void wait_for_daemons(const char *spool)
+{
+    double grace_end = deadline_after(grace_seconds);
+    for (bool has_said = false; has_children_left();) {
+        struct caught_signal caught;
+        if (signal_take(&caught) &&
+            (caught.number == SIGINT || caught.number == SIGTERM || caught.number == SIGHUP))
+            return;
+        if (clock_now() > grace_end) {
+            long pid = process_still_writing(spool);
+            if (!pid)
+                return;
+            if (!has_said)
+                say("the program has ended, but process %ld is still recording; Ctrl-C saves what "
+                    "there is",
+                    pid);
+            has_said = true;
+        }
+        signals_sleep(-1, deadline_after(poll_seconds));
+    }
+}
+
+static int by_first_event(const void *left, const void *right)
+{
+    const struct timeline_process *a = left, *b = right;
+    uint64_t a_ticks = a->blocks ? a->blocks->header.start_ticks : 0,
+             b_ticks = b->blocks ? b->blocks->header.start_ticks : 0;
+    return COMPARE(a_ticks, b_ticks);
+}
+
+static struct error *pack(const char *spool, const char *output, struct profile *profile)
+{
+    AUTO_STRINGS char **parts = parts_in(spool);
+    EACH (path, parts) {
+        CLEANUP(profile) struct profile part = {0};
+        struct error *err = capture_read(*path, &part);
+        if (err)
+            warn_of(err);
+        timeline_add(&profile->timeline, &part.timeline);
+    }
+    SORT(profile->timeline.processes, by_first_event);
+    progress("packing %s", output);
+    struct error *err = capture_write(output, profile);
+    progress_done();
+    return err;
+}
+
+struct error *record_zones(const struct zones_plan *plan, char *const *argv,
+                           struct profile *profile, int *status)
+{
+    CLEANUP(scratch) char *spool = NULL;
+    TRY(create_spool(plan->output, &spool));
+    AUTO_STRINGS char **environment = environment_for(plan, spool);
+
+    uint64_t start_ns = clock_now_ns();
+    descendants_adopt(true);
+    TRY(run_in_foreground(&(struct child_plan){argv, environment}, status));
+    wait_for_daemons(spool);
+    profile->duration_ns = clock_now_ns() - start_ns;
+
+    struct error *err = pack(spool, plan->output, profile);
+    for (struct caught_signal late; signal_take(&late);)
+        continue;
+    if (!err)
+        return NULL;
+    AUTO_FREE char *kept = TAKE(spool);
+    AUTO_FREE char *word = shell_quote(path_short(kept));
+    return error_hint(err, "nothing is lost: with room for it, run `huddle merge %s/*.hud -o FILE`",
+                      word);
+}
