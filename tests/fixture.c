@@ -283,6 +283,7 @@ int main(int argc, char **argv)
     child_serve_lean_start(argc, argv);
     AUTO_FREE char *path = text_format("%s:%s", BUILD_FOLDER, getenv("PATH"));
     setenv("PATH", path, 1);
+    setenv("BUILD", BUILD_FOLDER, 1);
     setenv("SOURCE", SOURCE_FOLDER, 1);
     setenv("PROGRAMS", SOURCE_FOLDER "/tests/programs", 1);
     setenv("LC_ALL", "C", 1);

@@ -1,7 +1,7 @@
 // fixture.h: tests that use huddle as a user would, each in an empty folder of its own.
 //
 // Commands run in a shell with this build's huddle on PATH. $SOURCE is the project's folder and
-// $PROGRAMS is tests/programs. Strings that the helpers return last until the test ends.
+// $PROGRAMS is tests/programs; $BUILD has the libraries. Strings that the helpers return last until the test ends.
 // A suite runs alone as `build/tests/test_NAME ['pattern*']`.
 #pragma once
 

@@ -5,13 +5,13 @@
 
 enum {
     MOST_BLOCKS = 32768,
-    MOST_KEPT = 512, // 32 MiB
+    MOST_KEPT = 512,    // by a flight recorder: 32 MiB
+    MOST_WAITING = 128, // for `huddle record`
 };
 
 static struct slot {
     struct block *block;
-    uint64_t given_back_ns;
-    bool is_taken;
+    uint64_t full_since_ns;
 } slots[MOST_BLOCKS];
 static size_t slot_count;
 
@@ -26,49 +26,13 @@ static void drop(struct slot *slot)
     *slot = slots[--slot_count];
 }
 
-static struct slot *find_reusable(void)
-{
-    struct slot *oldest = NULL;
-    size_t kept = 0;
-    for (struct slot *slot = slots; slot < slots + slot_count; slot++) {
-        kept += !slot->is_taken;
-        if (!slot->is_taken && (!oldest || slot->given_back_ns < oldest->given_back_ns))
-            oldest = slot;
-    }
-    struct process_record *record = huddle_session.record;
-    if (!oldest || oldest->given_back_ns + record->window_ns <= huddle_monotonic_ns())
-        return oldest;
-    if (kept < MOST_KEPT)
-        return NULL;
-    record->whole_since_ns = oldest->given_back_ns;
-    return oldest;
-}
-
-static struct slot *add_slot(void)
+static struct block *add_block(void)
 {
     void *block;
     if (slot_count == MOST_BLOCKS ||
         huddle_file_append_live(&huddle_session.file, CHUNK_EVENTS, BLOCK_BYTES, &block) != 0)
         return NULL;
-    slots[slot_count] = (struct slot){block};
-    return &slots[slot_count++];
-}
-
-struct block *huddle_block_take(const struct block_header *header)
-{
-    if (!huddle_session_lock())
-        return NULL;
-    struct slot *slot = find_reusable();
-    slot = slot ? slot : add_slot();
-    struct block *block = slot ? slot->block : NULL;
-    if (slot) {
-        slot->is_taken = true;
-        RELEASE(&block->header.size, 0); // first, in case the process is killed here
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        block->header = *header;
-        block->header.process = huddle_session.record->key;
-    }
-    huddle_session_unlock();
+    slots[slot_count++] = (struct slot){block};
     return block;
 }
 
@@ -77,21 +41,72 @@ static struct sealed_chunk seal(const struct block_header *header, const struct 
     return huddle_chunk_seal(CHUNK_EVENTS, header, sizeof *header, block->events, header->size);
 }
 
+// False if `huddle record` got there first.
+static bool write_out(struct block *block)
+{
+    uint32_t full = BLOCK_FULL;
+    if (!__atomic_compare_exchange_n(&block->header.state, &full, BLOCK_BEING_WRITTEN, false,
+                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+        return false;
+    struct sealed_chunk chunk = seal(&block->header, block);
+    huddle_session.record->lost_blocks += huddle_file_append(&huddle_session.file, &chunk) != 0;
+    return true;
+}
+
+static struct block *find_block(void)
+{
+    const struct slot *oldest = NULL;
+    size_t full = 0;
+    for (const struct slot *slot = slots; slot < slots + slot_count; slot++) {
+        uint32_t state = ACQUIRE(&slot->block->header.state);
+        if (state == BLOCK_FREE)
+            return slot->block;
+        full += state == BLOCK_FULL;
+        if (state == BLOCK_FULL && (!oldest || slot->full_since_ns < oldest->full_since_ns))
+            oldest = slot;
+    }
+    struct process_record *record = huddle_session.record;
+    if (oldest && record->window_ns &&
+        oldest->full_since_ns + record->window_ns <= huddle_monotonic_ns())
+        return oldest->block;
+    size_t most_full = record->window_ns            ? MOST_KEPT
+                       : huddle_session.is_launched ? MOST_WAITING
+                                                    : 1;
+    struct block *added = full < most_full ? add_block() : NULL;
+    if (added || !oldest)
+        return added;
+    if (record->window_ns)
+        record->whole_since_ns = oldest->full_since_ns;
+    return record->window_ns || write_out(oldest->block) ? oldest->block : find_block();
+}
+
+struct block *huddle_block_take(struct block_header header)
+{
+    if (!huddle_session_lock())
+        return NULL;
+    struct block *block = find_block();
+    if (block) {
+        RELEASE(&block->header.size, 0); // first, in case the process is killed here
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        header.process = huddle_session.record->key;
+        header.state = BLOCK_IN_USE;
+        block->header = header;
+    }
+    huddle_session_unlock();
+    return block;
+}
+
 void huddle_block_give_back(struct block *block)
 {
-    bool is_kept = RELAXED_LOAD(&huddle_session.window_ns) > 0;
-    struct sealed_chunk chunk = is_kept ? (struct sealed_chunk){0} : seal(&block->header, block);
     huddle_session_lock_as_is();
     struct slot *slot = slots;
     while (slot->block != block)
         slot++;
-    *slot = (struct slot){block, huddle_monotonic_ns()};
-    if (!is_current(block))
+    slot->full_since_ns = huddle_monotonic_ns();
+    if (is_current(block))
+        RELEASE(&block->header.state, BLOCK_FULL);
+    else
         drop(slot);
-    else if (!is_kept && huddle_file_append(&huddle_session.file, &chunk) != 0)
-        huddle_session.record->lost_blocks++;
-    else if (!is_kept)
-        RELEASE(&block->header.size, 0);
     huddle_session_unlock();
 }
 
@@ -119,6 +134,6 @@ int huddle_blocks_save(struct capture_file *file)
 void huddle_blocks_forget(bool even_if_taken)
 {
     for (size_t i = slot_count; i-- > 0;)
-        if (even_if_taken || !slots[i].is_taken)
+        if (even_if_taken || slots[i].block->header.state != BLOCK_IN_USE)
             drop(&slots[i]);
 }

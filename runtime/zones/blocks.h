@@ -1,7 +1,9 @@
 // blocks.h: the buffers that threads write to, which are live chunks of the capture itself.
 //
-// A full block is appended to the file and used again. A flight recorder appends nothing: it keeps
-// full blocks as they are until they are too old, or until it needs the room.
+// `huddle record` collects full blocks, so the program makes no system call for them. Without it,
+// or if it falls behind, a full block is appended to the file when it is needed again. A flight
+// recorder writes nothing out: it keeps full blocks until they are too old, or until it needs the
+// room.
 #pragma once
 
 #include "file.h"
@@ -18,7 +20,7 @@ struct block {
 };
 
 // These two take the session's lock. The first gives NULL if nothing can be recorded.
-struct block *huddle_block_take(const struct block_header *header);
+struct block *huddle_block_take(struct block_header header);
 void huddle_block_give_back(struct block *block);
 
 // These need it.

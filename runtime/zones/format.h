@@ -13,6 +13,9 @@ enum {
     CHUNK_EVENTS = ZONES_CHUNK_TYPE('E', 'V', 'T', 'S'),  // a block_header, then events
 };
 
+// Beside a process's own file, this one has the blocks that `huddle record` took from it.
+#define ZONES_COLLECTED_SUFFIX ".collected"
+
 // How `huddle record` talks to the runtime.
 #define ZONES_SPOOL_VARIABLE "HUDDLE_ZONES_SPOOL"   // the folder for each process's file
 #define ZONES_OUTPUT_VARIABLE "HUDDLE_ZONES_OUTPUT" // what slow frames are named after
@@ -63,13 +66,23 @@ struct names_header {
     uint32_t first, count;
 };
 
+// A live block goes round these. Whoever changes it from full, the runtime or `huddle record`, has
+// to write it out.
+enum block_state {
+    BLOCK_FREE,
+    BLOCK_IN_USE,
+    BLOCK_FULL,
+    BLOCK_BEING_WRITTEN,
+};
+
 struct block_header {
     uint64_t process;
     uint64_t start_ticks;
     uint32_t stream, sequence; // a thread's number in its process, and this block's in the thread
     uint32_t thread;           // the OS thread id
     uint32_t size;             // of the events
-    uint32_t is_last, unused;  // the thread has ended
+    uint32_t is_last;          // the thread has ended
+    uint32_t state;            // an enum block_state, while it is live
     char thread_name[40];
 };
 

@@ -168,7 +168,7 @@ void huddle_session_lock_as_is(void)
 void huddle_session_unlock(void)
 {
     if (session->record)
-        session->record->file_size = session->file.size;
+        RELEASE(&session->record->file_size, session->file.size);
     pthread_mutex_unlock(&lock);
 }
 

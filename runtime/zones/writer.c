@@ -122,7 +122,7 @@ static bool take_block(struct thread *thread)
     struct block_header header = {0, thread->last_ticks, thread->stream, thread->sequence++,
                                   (uint32_t)syscall(SYS_gettid)};
     put_name(thread, &header);
-    thread->block = thread->stack ? huddle_block_take(&header) : NULL;
+    thread->block = thread->stack ? huddle_block_take(header) : NULL;
     return thread->block;
 }
 

@@ -35,11 +35,14 @@ uint32_t name_tree_child(struct name_tree *tree, uint32_t parent, uint32_t name)
 {
     if (!tree->nodes)
         find_or_add(tree, (struct tree_node){UINT32_MAX});
+    uint32_t *recent = &tree->recent[(parent * 61 + name) % COUNT_OF(tree->recent)];
+    if (tree->nodes[*recent].parent == parent && tree->nodes[*recent].name == name)
+        return *recent;
     struct tree_node node = {parent, name};
     if (arrlen(tree->nodes) >= MOST_DIFFERENT_NAMES &&
         !positions_have(&tree->positions, KEYED(tree->nodes, sizeof node), &node))
         node.name = OTHER_NAMES;
-    return find_or_add(tree, node);
+    return *recent = find_or_add(tree, node);
 }
 
 char *name_tree_path(const struct name_tree *tree, const struct names *names, uint32_t node)

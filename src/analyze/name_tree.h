@@ -32,6 +32,7 @@ struct tree_node {
 struct name_tree {
     struct tree_node *nodes; // array
     struct positions positions;
+    uint32_t recent[1024]; // by a quick hash; most zones are found here
 };
 uint32_t name_tree_child(struct name_tree *tree, uint32_t parent, uint32_t name);
 // The names from the outermost on, joined by slashes. The caller frees it.

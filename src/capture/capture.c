@@ -396,6 +396,18 @@ static bool read_chunk(struct chunk *whole, void *context)
     return true;
 }
 
+// If `huddle record` was killed, the last chunk may be cut; the process's own file has that block.
+static void read_collected_blocks(const char *own_path, struct profile *profile)
+{
+    AUTO_FREE char *path = text_format("%s" ZONES_COLLECTED_SUFFIX, own_path);
+    CLEANUP(stream) struct stream stream = {0};
+    CLEANUP(error) struct error *flaw = NULL;
+    CLEANUP(hook_reader) struct hook_reader hooks = {0};
+    if (succeeded(stream_open(path, &stream)))
+        error_free(container_read(&stream, read_chunk, &(struct reading){profile, &hooks, &stream},
+                                  &flaw));
+}
+
 struct error *capture_read(const char *path, struct profile *out)
 {
     CLEANUP(stream) struct stream stream = {0};
@@ -409,12 +421,14 @@ struct error *capture_read_stream(struct stream *stream, struct profile *out)
     CLEANUP(hook_reader) struct hook_reader hooks = {0};
     struct reading reading = {out, &hooks, stream};
     TRY(container_read(stream, read_chunk, &reading, &flaw));
-    timeline_sort(&out->timeline);
     if (out->timeline.processes && !out->mode)
         out->mode = "zones";
     uint64_t claimed_size = timeline_claimed_size(&out->timeline);
     if (claimed_size && reading.whole_bytes >= claimed_size)
         error_free(TAKE(flaw));
+    if (claimed_size)
+        read_collected_blocks(stream->path, out);
+    timeline_sort(&out->timeline);
     if (profile_has_places(out)) // it was recorded elsewhere, and its binaries may have come along
         debug_file_look_beside(stream->path);
     if (!flaw || profile_is_empty(out))

@@ -12,8 +12,6 @@ static const uint8_t magic[8] = {0x89, 'H', 'U', 'D', '\r', '\n', 0x1a, '\n'};
 
 enum {
     FORMAT_VERSION = 1,
-    FILE_HEADER_SIZE = 12,
-    CHUNK_HEADER_SIZE = 20,
     CHECKED_HEADER_SIZE = 16, // all but the checksum itself
     MOST_COMPRESSION = 1000,  // keeps a small file from unpacking to a huge one
     ZSTD_LEVEL = 1,
@@ -154,4 +152,16 @@ bool container_read_at(struct stream *stream, uint64_t offset, struct chunk *chu
 {
     chunk->offset = offset;
     return stream_seek(stream, offset) && !read_chunk(stream, chunk);
+}
+
+struct chunk container_view(const uint8_t *file, uint64_t offset, uint64_t size)
+{
+    struct reader rest = reader_over(file + offset, size - offset);
+    struct chunk chunk = {(uint32_t)read_uint(&rest, 4), .offset = offset};
+    chunk.is_live = read_uint(&rest, 4) == ENCODING_LIVE;
+    uint64_t stored_size = read_uint(&rest, 4);
+    read_bytes(&rest, 8);
+    chunk.payload = reader_over(rest.at, stored_size <= reader_left(&rest) ? stored_size : 0);
+    chunk.end = offset + CHUNK_HEADER_SIZE + stored_size;
+    return chunk;
 }

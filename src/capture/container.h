@@ -6,6 +6,8 @@
 #define CHUNK_TYPE(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
 
 enum {
+    FILE_HEADER_SIZE = 12,
+    CHUNK_HEADER_SIZE = 20,
     CHUNK_MOST_BYTES = 64 << 20
 };
 
@@ -35,3 +37,5 @@ MUST_USE struct error *container_read(struct stream *stream, chunk_visitor *visi
                                       struct error **flaw);
 // One that was visited before. Its payload lasts until the stream or the chunk is used again.
 bool container_read_at(struct stream *stream, uint64_t offset, struct chunk *chunk);
+// The chunk at an offset of a mapped file, as it is stored and unchecked. It is empty if it is cut.
+struct chunk container_view(const uint8_t *file, uint64_t offset, uint64_t size);

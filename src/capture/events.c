@@ -151,7 +151,7 @@ static void make_cursors(struct merge *merge, const struct block_place *blocks)
 struct error *events_read(const struct timeline_process *process, const struct event_sink *sink,
                           uint64_t *damaged_blocks)
 {
-    CLEANUP(merge) struct merge merge = {sink, {process}};
+    CLEANUP(merge) struct merge merge = {sink};
     make_cursors(&merge, process->blocks);
     for (struct cursor **heap = merge.heap; arrlen(heap);) {
         uint64_t until = UINT64_MAX;

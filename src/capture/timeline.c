@@ -1,6 +1,7 @@
 #include "capture/timeline.h"
 
 #include "base/array.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -23,9 +24,9 @@ static struct timeline_process *process_with_key(struct timeline *timeline, uint
     return NULL;
 }
 
-static bool read_process(struct timeline *timeline, const char *path, struct chunk *chunk)
+static bool read_process(struct timeline *timeline, struct chunk *chunk)
 {
-    struct timeline_process process = {.path = arena_strdup(&timeline->arena, path)};
+    struct timeline_process process = {0};
     if (!read_struct(&chunk->payload, &process.record, sizeof process.record) ||
         process.record.latest_pair > 1)
         return false;
@@ -55,17 +56,25 @@ static bool read_names(struct timeline *timeline, struct reader *payload)
     return true;
 }
 
+static const char *own_path(struct timeline *timeline, const char *path)
+{
+    if (!timeline->latest_path || !text_equal(timeline->latest_path, path))
+        timeline->latest_path = arena_strdup(&timeline->arena, path);
+    return timeline->latest_path;
+}
+
 static bool read_block(struct timeline *timeline, const struct stream *stream, struct chunk *chunk)
 {
-    struct block_place place = {.offset = chunk->offset};
+    struct block_place place = {.path = own_path(timeline, stream->path), .offset = chunk->offset};
     if (!read_struct(&chunk->payload, &place.header, sizeof place.header))
         return false;
-    if (!place.header.size && !place.header.is_last) // it is not in use
+    if (chunk->is_live && place.header.state == BLOCK_FREE)
         return true;
     struct timeline_process *process = process_with_key(timeline, place.header.process);
     const uint8_t *events = read_bytes(&chunk->payload, place.header.size);
     if (!process || !events)
         return false;
+    place.header.state = BLOCK_FREE;
     place.header.thread_name[sizeof place.header.thread_name - 1] = '\0';
     if (chunk->is_live || !stream_is_file(stream))
         write_bytes(&place.events, events, place.header.size);
@@ -77,7 +86,7 @@ bool timeline_read_chunk(struct timeline *timeline, struct stream *stream, struc
 {
     switch (chunk->type) {
     case CHUNK_PROCESS:
-        return read_process(timeline, stream->path, chunk);
+        return read_process(timeline, chunk);
     case CHUNK_NAMES:
         return read_names(timeline, &chunk->payload);
     case CHUNK_EVENTS:
@@ -128,13 +137,14 @@ bool timeline_is_empty(const struct timeline *timeline)
 void timeline_add(struct timeline *timeline, const struct timeline *more)
 {
     EACH (process, more->processes) {
-        struct timeline_process copy = {process->record,
-                                        arena_strdup(&timeline->arena, process->path)};
+        struct timeline_process copy = {process->record};
         EACH (name, process->names)
             arrput(copy.names,
                    ((struct fixed_name){name->kind, arena_strdup(&timeline->arena, name->text)}));
         EACH (place, process->blocks) {
-            arrput(copy.blocks, ((struct block_place){place->header, place->offset}));
+            arrput(copy.blocks,
+                   ((struct block_place){place->header, own_path(timeline, place->path),
+                                         place->offset}));
             if (place->events)
                 write_bytes(&arrlast(copy.blocks).events, place->events, place->header.size);
         }
@@ -190,7 +200,7 @@ static struct error *write_blocks(const struct timeline_process *process, uint64
     EACH (place, process->blocks)
         arrput(places, *place);
     SORT(places, by_start);
-    CLEANUP(block_loader) struct block_loader loader = {process};
+    CLEANUP(block_loader) struct block_loader loader = {0};
     AUTO_ARRAY uint8_t *payload = NULL;
     EACH (place, places) {
         struct reader events;
@@ -231,14 +241,16 @@ struct error *block_load(struct block_loader *loader, const struct block_place *
         *events = reader_over(place->events, place->header.size);
         return NULL;
     }
-    if (!loader->stream.is_open)
-        TRY(stream_open(loader->process->path, &loader->stream));
+    if (!loader->stream.is_open || !text_equal(loader->stream.path, place->path)) {
+        stream_cleanup(&loader->stream);
+        TRY(stream_open(place->path, &loader->stream));
+    }
     struct block_header header;
     struct reader *payload = &loader->chunk.payload;
     if (!container_read_at(&loader->stream, place->offset, &loader->chunk) ||
         !read_struct(payload, &header, sizeof header) || header.size != place->header.size ||
         header.start_ticks != place->header.start_ticks || reader_left(payload) < header.size)
-        return error_hint(error_new("%s changed while it was being read", loader->process->path),
+        return error_hint(error_new("%s changed while it was being read", place->path),
                           "try again when the recording has ended");
     *events = reader_over(payload->at, header.size);
     return NULL;

@@ -16,13 +16,13 @@ struct fixed_name {
 
 struct block_place {
     struct block_header header;
-    uint64_t offset; // of its chunk
-    uint8_t *events; // array: a copy, if the file cannot give them again
+    const char *path; // of its file
+    uint64_t offset;  // of its chunk
+    uint8_t *events;  // array: a copy, if the file cannot give them again
 };
 
 struct timeline_process {
     struct process_record record;
-    const char *path;           // of the file
     struct fixed_name *names;   // array, from ZONES_FIRST_FIXED_NAME on
     struct block_place *blocks; // array, by stream and then by sequence, none twice
 };
@@ -30,6 +30,7 @@ struct timeline_process {
 // A zeroed struct is empty.
 struct timeline {
     struct timeline_process *processes; // array
+    const char *latest_path;
     struct arena arena;
 };
 
@@ -46,9 +47,8 @@ void timeline_add(struct timeline *timeline, const struct timeline *more);
 MUST_USE struct error *timeline_write(const struct timeline *timeline, struct draft *out);
 void timeline_cleanup(struct timeline *timeline);
 
-// Reads the blocks of one process. Set that, and zero the rest.
+// A zeroed struct is ready.
 struct block_loader {
-    const struct timeline_process *process;
     struct stream stream;
     struct chunk chunk;
 };

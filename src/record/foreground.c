@@ -13,6 +13,7 @@ struct session {
     const struct recording_plan *plan;
     struct recording_result *result;
     struct recorder *recorder; // NULL once the capture is saved
+    const struct chore *chore; // or NULL
     pid_t program;
     bool program_ended;
     struct error *save_error;
@@ -95,15 +96,24 @@ static void on_child_event(struct session *session, const struct child_event *ev
     }
 }
 
+static struct child_event next_event(struct session *session, double deadline)
+{
+    if (session->recorder)
+        return recorder_next_event(session->recorder, deadline);
+    if (session->chore) {
+        deadline = fmin(deadline, deadline_after(session->chore->seconds));
+        session->chore->run(session->chore->context);
+    }
+    return child_next_event(&(struct child_watch){-1, deadline});
+}
+
 static void supervise(struct session *session)
 {
     while (!session->program_ended || session->recorder) {
         double deadline =
             session->held_signal ? session->held_since + same_signal_seconds : NO_DEADLINE;
         bool was_traced = session->recorder && recorder_is_tracing(session->recorder);
-        struct child_event event = session->recorder
-                                       ? recorder_next_event(session->recorder, deadline)
-                                       : child_next_event(&(struct child_watch){-1, deadline});
+        struct child_event event = next_event(session, deadline);
         struct caught_signal caught;
         if (event.kind == CHILD_CHANGED)
             on_child_event(session, &event, was_traced);
@@ -147,10 +157,11 @@ struct error *record_in_foreground(const struct recording_plan *plan, char *cons
     return run(&(struct child_plan){.argv = argv}, &(struct session){.plan = plan, .result = out});
 }
 
-struct error *run_in_foreground(const struct child_plan *plan, int *status)
+struct error *run_in_foreground(const struct child_plan *plan, const struct chore *chore,
+                                int *status)
 {
     struct recording_result result = {0};
-    TRY(run(plan, &(struct session){.result = &result}));
+    TRY(run(plan, &(struct session){.result = &result, .chore = chore}));
     *status = result.status;
     return NULL;
 }

@@ -9,14 +9,14 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "capture/capture.h"
+#include "record/collector.h"
 #include "record/foreground.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/wait.h>
 
 // A daemon's parent exits at once, and the daemon has no file until its first event.
-static const double grace_seconds = 0.5, poll_seconds = 0.05;
+static const double grace_seconds = 0.5;
+static const double poll_seconds = 0.01;
 
 static struct error *create_spool(const char *output, char **out)
 {
@@ -43,30 +43,9 @@ static char **environment_for(const struct zones_plan *plan, const char *spool)
     return settings;
 }
 
-static void add_part(const char *path, const struct stat *info, void *parts)
+static void collect(void *collector)
 {
-    (void)info;
-    if (text_ends_with(path, ".hud"))
-        arrput(*(char ***)parts, must_strdup(path));
-}
-
-static char **parts_in(const char *spool)
-{
-    char **parts = NULL;
-    folder_walk(spool, add_part, &parts);
-    return parts;
-}
-
-// A part is named after its process, which holds a lock on it. 0 if none does.
-static long process_still_writing(const char *spool)
-{
-    AUTO_STRINGS char **parts = parts_in(spool);
-    EACH (part, parts) {
-        AUTO_CLOSE int fd = open(*part, O_RDONLY | O_CLOEXEC);
-        if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0)
-            return strtol(path_name(*part), NULL, 10);
-    }
-    return 0;
+    collector_poll(collector);
 }
 
 static bool has_children_left(void)
@@ -77,7 +56,7 @@ static bool has_children_left(void)
     return reaped == 0;
 }
 
-static void wait_for_daemons(const char *spool)
+static void wait_for_daemons(struct collector *collector)
 {
     double grace_end = deadline_after(grace_seconds);
     for (bool has_said = false; has_children_left();) {
@@ -86,7 +65,7 @@ static void wait_for_daemons(const char *spool)
             (caught.number == SIGINT || caught.number == SIGTERM || caught.number == SIGHUP))
             return;
         if (clock_now() > grace_end) {
-            long pid = process_still_writing(spool);
+            long pid = collector_live_process(collector);
             if (!pid)
                 return;
             if (!has_said)
@@ -95,6 +74,7 @@ static void wait_for_daemons(const char *spool)
                     pid);
             has_said = true;
         }
+        collector_poll(collector);
         signals_sleep(-1, deadline_after(poll_seconds));
     }
 }
@@ -109,7 +89,7 @@ static int by_first_event(const void *left, const void *right)
 
 static struct error *pack(const char *spool, const char *output, struct profile *profile)
 {
-    AUTO_STRINGS char **parts = parts_in(spool);
+    AUTO_STRINGS char **parts = spool_list(spool);
     EACH (path, parts) {
         CLEANUP(profile) struct profile part = {0};
         struct error *err = capture_read(*path, &part);
@@ -133,8 +113,10 @@ struct error *record_zones(const struct zones_plan *plan, char *const *argv,
 
     uint64_t start_ns = clock_now_ns();
     descendants_adopt(true);
-    TRY(run_in_foreground(&(struct child_plan){argv, environment}, status));
-    wait_for_daemons(spool);
+    CLEANUP(collector) struct collector collector = {spool};
+    TRY(run_in_foreground(&(struct child_plan){argv, environment},
+                          &(struct chore){collect, &collector, poll_seconds}, status));
+    wait_for_daemons(&collector);
     profile->duration_ns = clock_now_ns() - start_ns;
 
     struct error *err = pack(spool, plan->output, profile);

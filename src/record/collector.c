@@ -1,0 +1,158 @@
+#include "record/collector.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/container.h"
+#include "zones/format.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+
+// A process has room for about this long at full speed.
+static const double survey_seconds = 0.04, most_survey_share = 0.02;
+enum {
+    MAPPED_BYTES = 256 << 20 // of each file; a process is left to write out blocks past that
+};
+
+struct live_block {
+    struct block_header *header;
+    size_t room; // for events
+};
+
+struct part {
+    const char *path;
+    uint8_t *bytes;
+    uint64_t scanned;          // up to here, the live blocks are known
+    struct live_block *blocks; // array
+    bool has_failed;
+};
+
+static void add_path(const char *path, const struct stat *info, void *paths)
+{
+    (void)info;
+    if (text_ends_with(path, ".hud"))
+        arrput(*(char ***)paths, must_strdup(path));
+}
+
+char **spool_list(const char *spool)
+{
+    char **paths = NULL;
+    folder_walk(spool, add_path, &paths);
+    return paths;
+}
+
+static void adopt(struct collector *collector, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
+    uint8_t *bytes = mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    arrput(collector->parts,
+           ((struct part){path, bytes == MAP_FAILED ? NULL : bytes, FILE_HEADER_SIZE}));
+}
+
+static void part_cleanup(struct part *part)
+{
+    if (part->bytes)
+        munmap(part->bytes, MAPPED_BYTES);
+    arrfree(part->blocks);
+}
+
+static bool is_being_written(const struct part *part)
+{
+    AUTO_CLOSE int fd = open(part->path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0;
+}
+
+static void survey(struct collector *collector)
+{
+    double start = clock_now();
+    if (!collector->known)
+        sh_new_arena(collector->known);
+    AUTO_STRINGS char **paths = spool_list(collector->spool);
+    EACH (path, paths)
+        if (name_map_add(&collector->known, *path))
+            adopt(collector, shgetp(collector->known, *path)->key);
+    for (size_t i = arrlenu(collector->parts); i-- > 0;) {
+        if (!is_being_written(&collector->parts[i])) {
+            part_cleanup(&collector->parts[i]);
+            arrdelswap(collector->parts, i);
+        }
+    }
+    collector->next_survey_time =
+        deadline_after(fmax(survey_seconds, (clock_now() - start) / most_survey_share));
+}
+
+// The process's record is its first chunk, and says how much of the file is whole.
+static void find_new_blocks(struct part *part)
+{
+    const struct process_record *record =
+        (void *)(part->bytes + FILE_HEADER_SIZE + CHUNK_HEADER_SIZE);
+    uint64_t end = MIN(__atomic_load_n(&record->file_size, __ATOMIC_ACQUIRE), MAPPED_BYTES);
+    while (!record->window_ns && part->scanned + CHUNK_HEADER_SIZE <= end) {
+        struct chunk chunk = container_view(part->bytes, part->scanned, end);
+        size_t size = reader_left(&chunk.payload);
+        if (chunk.type == CHUNK_EVENTS && chunk.is_live && size >= sizeof(struct block_header))
+            arrput(part->blocks, ((struct live_block){(void *)chunk.payload.at,
+                                                      size - sizeof(struct block_header)}));
+        part->scanned = chunk.end;
+    }
+}
+
+static bool append_block(int fd, struct live_block block)
+{
+    AUTO_ARRAY uint8_t *payload = NULL;
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    write_bytes(&payload, block.header, sizeof *block.header + MIN(block.header->size, block.room));
+    off_t size = lseek(fd, 0, SEEK_END);
+    if (size == 0)
+        container_begin(&bytes);
+    container_add(&bytes, CHUNK_EVENTS, payload);
+    return size >= 0 && fd_write(fd, bytes, arrlenu(bytes));
+}
+
+static void collect(struct part *part)
+{
+    AUTO_CLOSE int fd = -1;
+    EACH (block, part->blocks) {
+        uint32_t *state = &block->header->state, full = BLOCK_FULL;
+        if (part->has_failed || __atomic_load_n(state, __ATOMIC_RELAXED) != BLOCK_FULL ||
+            !__atomic_compare_exchange_n(state, &full, BLOCK_BEING_WRITTEN, false, __ATOMIC_ACQUIRE,
+                                         __ATOMIC_RELAXED))
+            continue;
+        if (fd < 0) {
+            AUTO_FREE char *path = text_format("%s" ZONES_COLLECTED_SUFFIX, part->path);
+            fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+        }
+        part->has_failed = !append_block(fd, *block);
+        __atomic_store_n(state, part->has_failed ? BLOCK_FULL : BLOCK_FREE, __ATOMIC_RELEASE);
+    }
+}
+
+void collector_poll(struct collector *collector)
+{
+    if (clock_now() >= collector->next_survey_time)
+        survey(collector);
+    EACH (part, collector->parts) {
+        if (part->bytes) {
+            find_new_blocks(part);
+            collect(part);
+        }
+    }
+}
+
+// A file is named after its process.
+long collector_live_process(struct collector *collector)
+{
+    survey(collector);
+    return arrlen(collector->parts) ? strtol(path_name(collector->parts->path), NULL, 10) : 0;
+}
+
+void collector_cleanup(struct collector *collector)
+{
+    EACH (part, collector->parts)
+        part_cleanup(part);
+    arrfree(collector->parts);
+    shfree(collector->known);
+}
