@@ -71,3 +71,11 @@ install_optional_packages() {
     done
     install_packages "${available[@]}" || true
 }
+
+# Installs what package-lock.json lists, and Node first if there is none.
+install_node_packages() {
+    command -v node >/dev/null || install_optional_packages nodejs npm
+    [[ node_modules/.package-lock.json -nt package-lock.json ]] && return 0
+    echo "Installing with npm: what package.json lists" >&2
+    npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+}
