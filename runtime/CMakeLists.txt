@@ -34,3 +34,20 @@ foreach(library huddle-static huddle-shared)
 endforeach()
 install(TARGETS huddle-static huddle-shared ARCHIVE DESTINATION lib LIBRARY DESTINATION lib)
 install(DIRECTORY ../include/huddle DESTINATION include)
+
+# What `record --heap` preloads. Without -fno-builtin, a compiler may turn one of the malloc family
+# into a call of another.
+file(GLOB heap_sources CONFIGURE_DEPENDS heap/*.c heap/*.S)
+set(heap_exports ${CMAKE_CURRENT_SOURCE_DIR}/heap/exports.map)
+add_library(huddle-heap MODULE ${heap_sources} ${zones_sources})
+set_source_files_properties(heap/malloc.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
+target_compile_definitions(huddle-heap PRIVATE HUDDLE_IS_SHARED=true)
+target_include_directories(huddle-heap PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/../include)
+target_link_libraries(huddle-heap PRIVATE -pthread ${CMAKE_DL_LIBS})
+target_link_options(huddle-heap PRIVATE
+  -Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions -Wl,--version-script=${heap_exports})
+set_target_properties(huddle-heap PROPERTIES
+  C_VISIBILITY_PRESET hidden
+  LINK_DEPENDS ${heap_exports}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS huddle-heap LIBRARY DESTINATION lib/huddle)

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/child.h"
 #include "base/path.h"
+#include "base/preload.h"
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -14,47 +15,23 @@
 
 static const char hook_name[] = "libhuddle-build-hook.so";
 
-static struct error *find_hook(char **out)
-{
-    AUTO_FREE char *self = path_resolve("/proc/self/exe");
-    AUTO_FREE char *folder = path_folder(self);
-    static const char *const places[] = {"", "../lib/huddle/"}; // as built, and as installed
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        AUTO_FREE char *path = text_format("%s/%s%s", folder, places[i], hook_name);
-        if (path_is_file(path)) {
-            *out = TAKE(path);
-            return NULL;
-        }
-    }
-    return error_hint(error_new("%s is missing from %s", hook_name, folder),
-                      "keep it beside huddle, or build or install huddle again");
-}
-
 struct error *relink_check_installation(void)
 {
     AUTO_FREE char *hook = NULL;
-    return find_hook(&hook);
-}
-
-static char *with_first(const char *variable, const char *first)
-{
-    const char *rest = getenv(variable);
-    return text_format("%s=%s%s%s", variable, first, rest && *rest ? ":" : "", rest ? rest : "");
+    return preload_find(hook_name, &hook);
 }
 
 // Both are reached through links, since LD_PRELOAD cannot hold a path with a space or a colon.
 static struct error *install_hook(struct relink *relink)
 {
     AUTO_FREE char *hook = NULL;
-    TRY(find_hook(&hook));
+    TRY(preload_find(hook_name, &hook));
     AUTO_FREE char *self = path_resolve("/proc/self/exe");
     AUTO_FREE char *hook_link = path_join(relink->folder, HOOK_LIBRARY_NAME);
     AUTO_FREE char *shim_link = path_join(relink->folder, HOOK_SHIM_NAME);
     if (symlink(hook, hook_link) != 0 || symlink(self, shim_link) != 0)
         return error_errno("cannot write to %s", relink->folder);
-    arrput(relink->environment, with_first("LD_PRELOAD", hook_link));
-    // A program built with AddressSanitizer otherwise refuses to start behind another library.
-    arrput(relink->environment, with_first("ASAN_OPTIONS", "verify_asan_link_order=0"));
+    preload_add(&relink->environment, hook_link);
     return NULL;
 }
 

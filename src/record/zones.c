@@ -11,6 +11,7 @@
 #include "capture/capture.h"
 #include "record/collector.h"
 #include "record/foreground.h"
+#include "record/heap.h"
 
 #include <sys/wait.h>
 
@@ -110,6 +111,11 @@ struct error *record_zones(const struct zones_plan *plan, char *const *argv,
     CLEANUP(scratch) char *spool = NULL;
     TRY(create_spool(plan->output, &spool));
     AUTO_STRINGS char **environment = environment_for(plan, spool);
+    CLEANUP(scratch) char *heap_folder = NULL;
+    if (plan->follows_heap) {
+        TRY(folder_create_scratch(&heap_folder));
+        TRY(heap_prepare(plan, heap_folder, &environment));
+    }
 
     uint64_t start_ns = clock_now_ns();
     descendants_adopt(true);

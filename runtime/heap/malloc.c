@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: 0BSD
+// The malloc family, preloaded by `record --heap`. Each passes its call on to the allocator that
+// the program would have had, and reports the block.
+//
+// An allocation is dated after the real call and a free before it, so that an address which another
+// thread gets next is never live twice.
+#include "../zones/runtime.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+// C23 has these two, and older headers do not.
+EXPORT void free_sized(void *block, size_t size);
+EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size);
+
+#define EACH_FUNCTION(ROW) \
+    ROW(malloc)            \
+    ROW(calloc)            \
+    ROW(realloc)           \
+    ROW(free)              \
+    ROW(aligned_alloc)     \
+    ROW(posix_memalign)    \
+    ROW(memalign)          \
+    ROW(valloc)            \
+    ROW(pvalloc)
+
+static struct {
+#define DECLARE(name) __typeof__(name) *name;
+    EACH_FUNCTION(DECLARE)
+} next;
+
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+    bool is_inside; // a call of the family, which may use the others to do its work
+    bool has_stream;
+} this_thread;
+
+// For dlsym(), while it looks for the real functions. Nothing here is ever reused.
+static alignas(max_align_t) char early_heap[16 << 10];
+static size_t early_used;
+
+static void *early_malloc(size_t size)
+{
+    if (size >= sizeof early_heap - early_used)
+        return NULL;
+    void *block = early_heap + early_used;
+    early_used += (size / alignof(max_align_t) + 1) * alignof(max_align_t);
+    return block;
+}
+
+static void *early_calloc(size_t count, size_t size)
+{
+    return __builtin_mul_overflow(count, size, &size) ? NULL : early_malloc(size);
+}
+
+static bool is_early(const void *block)
+{
+    return (uintptr_t)block - (uintptr_t)early_heap < sizeof early_heap;
+}
+
+static void *early_realloc(void *block, size_t size)
+{
+    void *moved = malloc(size);
+    size_t most = block ? (size_t)(early_heap + sizeof early_heap - (char *)block) : 0;
+    return moved && block ? memmove(moved, block, size < most ? size : most) : moved;
+}
+
+// The first call comes before there is a second thread, since starting one allocates.
+__attribute__((noinline)) static void find_next(void)
+{
+    int before = errno;
+    next = (__typeof__(next)){early_malloc, early_calloc, early_realloc};
+    __typeof__(next) found;
+#define FIND(name) found.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
+    EACH_FUNCTION(FIND)
+    next = found;
+    errno = before;
+}
+
+// Whether this is the program's own call, and so the one to report.
+static inline bool begin_call(void)
+{
+    if (UNLIKELY(this_thread.is_inside))
+        return false;
+    this_thread.is_inside = true;
+    if (UNLIKELY(!next.malloc))
+        find_next();
+    return true;
+}
+
+static inline void *end_call(bool is_outermost, void *block, size_t size)
+{
+    if (is_outermost && block)
+        huddle_runtime()->note(&(struct note){NOTE_HEAP_ALLOC, 0, (uintptr_t)block, size});
+    this_thread.is_inside = !is_outermost;
+    return block;
+}
+
+static inline void report_free(uintptr_t block, uint64_t ticks)
+{
+    huddle_runtime()->note(&(struct note){NOTE_HEAP_FREE, 0, block, .ticks = ticks});
+}
+
+// Nothing can be dated before a thread's first event.
+static uint64_t date_for_later(void)
+{
+    if (UNLIKELY(!this_thread.has_stream))
+        huddle_runtime()->note(&(struct note){NOTE_NOTHING});
+    this_thread.has_stream = true;
+    return huddle_runtime()->now();
+}
+
+EXPORT void *malloc(size_t size)
+{
+    bool is_outermost = begin_call();
+    return end_call(is_outermost, next.malloc(size), size);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    bool is_outermost = begin_call();
+    return end_call(is_outermost, next.calloc(count, size), count * size);
+}
+
+EXPORT void *realloc(void *block, size_t size)
+{
+    if (UNLIKELY(is_early(block)))
+        return early_realloc(block, size);
+    bool is_outermost = begin_call();
+    uintptr_t old = is_outermost ? (uintptr_t)block : 0;
+    uint64_t ticks = old ? date_for_later() : 0;
+    void *moved = next.realloc(block, size);
+    if (old && (moved || !size))
+        report_free(old, ticks);
+    return end_call(is_outermost, moved, size);
+}
+
+EXPORT void *reallocarray(void *block, size_t count, size_t size)
+{
+    if (!__builtin_mul_overflow(count, size, &size))
+        return realloc(block, size);
+    errno = ENOMEM;
+    return NULL;
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    bool is_outermost = begin_call();
+    return end_call(is_outermost, next.aligned_alloc(alignment, size), size);
+}
+
+EXPORT int posix_memalign(void **out, size_t alignment, size_t size)
+{
+    bool is_outermost = begin_call();
+    int failure = next.posix_memalign(out, alignment, size);
+    end_call(is_outermost, failure ? NULL : *out, size);
+    return failure;
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    bool is_outermost = begin_call();
+    return end_call(is_outermost, next.memalign(alignment, size), size);
+}
+
+EXPORT void *valloc(size_t size)
+{
+    bool is_outermost = begin_call();
+    return end_call(is_outermost, next.valloc(size), size);
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    bool is_outermost = begin_call();
+    return end_call(is_outermost, next.pvalloc(size), size);
+}
+
+EXPORT void free(void *block)
+{
+    if (!block || UNLIKELY(is_early(block)))
+        return;
+    bool is_outermost = begin_call();
+    if (is_outermost)
+        report_free((uintptr_t)block, 0);
+    next.free(block);
+    end_call(is_outermost, NULL, 0);
+}
+
+void free_sized(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
+
+void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment;
+    free_sized(block, size);
+}

@@ -1,0 +1,11 @@
+// preload.h: huddle's own libraries, and how they get into other programs.
+#pragma once
+
+#include "base/error.h"
+
+// Beside huddle, or where it was installed.
+MUST_USE struct error *preload_find(const char *name, char **out);
+// Whether LD_PRELOAD can hold the path. One in a scratch folder always fits.
+bool preload_path_fits(const char *path);
+// Adds to a child's environment, an array, so that the library comes before the user's own.
+void preload_add(char ***environment, const char *path);

@@ -1,0 +1,9 @@
+// heap.h: gets the library that follows the heap into a program.
+#pragma once
+
+#include "record/zones.h"
+
+// Adds to the array `environment`, or says why the program's heap cannot be followed. What the run
+// needs goes into `folder`, a scratch folder.
+MUST_USE struct error *heap_prepare(const struct zones_plan *plan, const char *folder,
+                                    char ***environment);
