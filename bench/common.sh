@@ -1,18 +1,23 @@
 # shellcheck shell=bash
-# Sourced by each benchmark. Builds huddle and Clang, and enters build-bench/, where Clang is
-# `cc1.plain`. A benchmark exits with 1 if it misses a target.
+# Sourced by each benchmark. Builds huddle and enters build-bench/. A benchmark exits with 1 if it
+# misses a target.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 root=$PWD
 . scripts/packages.sh
 
 scripts/build >/dev/null
-install_packages "${clang_benchmark_packages[@]}" jq time
+install_packages jq time
 PATH=$root/build:$PATH
 mkdir -p build-bench
 cd build-bench
 make_clang=(make --silent -f "$root/bench/clang/Makefile")
-"${make_clang[@]}" OUT=cc1.plain
+
+# Links Clang as cc1.plain.
+need_clang() {
+    install_packages "${clang_benchmark_packages[@]}"
+    "${make_clang[@]}" OUT=cc1.plain
+}
 
 missed=0
 trap '(($? == 0)) && exit "$missed"' EXIT

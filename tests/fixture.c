@@ -182,6 +182,21 @@ void need(const char *program)
         skip();
 }
 
+void skip_if_sanitized(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    skip();
+#endif
+}
+
+int divert_messages(void)
+{
+    int terminal = dup(STDERR_FILENO);
+    AUTO_CLOSE int file = open("messages", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    dup2(file, STDERR_FILENO);
+    return terminal;
+}
+
 void assert_contains(const char *text, const char *part)
 {
     if (strstr(text, part))

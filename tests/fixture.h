@@ -1,8 +1,8 @@
 // fixture.h: tests that use huddle as a user would, each in an empty folder of its own.
 //
 // Commands run in a shell with this build's huddle on PATH. $SOURCE is the project's folder and
-// $PROGRAMS is tests/programs; $BUILD has the libraries. Strings that the helpers return last until the test ends.
-// A suite runs alone as `build/tests/test_NAME ['pattern*']`.
+// $PROGRAMS is tests/programs; $BUILD has the libraries. Strings that the helpers return last until
+// the test ends. A suite runs alone as `build/tests/test_NAME ['pattern*']`.
 #pragma once
 
 #include <setjmp.h>
@@ -45,6 +45,10 @@ PRINTF_LIKE(1) void await(const char *format, ...);
 PRINTF_LIKE(1) const char *format_text(const char *format, ...);
 void put(const char *path, const char *text);
 void need(const char *program); // skips the test if it is not installed
+// For a test of code that is never sanitized, which need not run twice.
+void skip_if_sanitized(void);
+// Sends this process's stderr to the file `messages`. Returns a descriptor to put back with dup2().
+int divert_messages(void);
 void assert_ok(struct error *err);
 
 void assert_contains(const char *text, const char *part);

@@ -6,8 +6,6 @@
 #include "capture/capture.h"
 #include "import/importer.h"
 
-#include <fcntl.h>
-
 static const char *calls_in(const char *input)
 {
     return must("huddle report %s --table calls --format tsv | cut -f1-3 | tail -n +2", input);
@@ -100,9 +98,7 @@ static struct error *import_quietly(const char *path, struct profile *out)
     AUTO_ARRAY char **mappings = NULL;
     arrput(mappings, "mapping");
     CLEANUP(import_session) struct import_session session = {mappings};
-    AUTO_CLOSE int terminal = dup(STDERR_FILENO);
-    AUTO_CLOSE int log = open("messages", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    dup2(log, STDERR_FILENO);
+    AUTO_CLOSE int terminal = divert_messages();
     struct error *err = profile_read(path, &session, out);
     dup2(terminal, STDERR_FILENO);
     return err;
@@ -244,8 +240,9 @@ TEST(a_function_that_is_gone_is_not_the_one_around_it)
 
 TEST(a_rust_array_is_found_by_its_folded_spelling)
 {
-    put("array.c", "void go(void) __asm__(\"_ZN32_$LT$$u5b$u8$u3b$$u20$4$u5d$$GT$2go17h0123456789abcdefE\");\n"
-                   "void go(void) {}\nint main(void) { go(); }\n");
+    put("array.c",
+        "void go(void) __asm__(\"_ZN32_$LT$$u5b$u8$u3b$$u20$4$u5d$$GT$2go17h0123456789abcdefE\");\n"
+        "void go(void) {}\nint main(void) { go(); }\n");
     put("stacks", "main;<[u8: 4]>::go 5\n");
     must("gcc array.c -o array && huddle order stacks --binary array");
     assert_contains(order_in("."), "2go17h");

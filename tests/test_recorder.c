@@ -18,14 +18,6 @@
 static const char game_calls[] =
     " main game_boot game_menu engine_run engine_load engine_draw game_play ";
 
-// The recorder itself is never sanitized, so a test of it alone need not run twice.
-static void skip_if_sanitized(void)
-{
-#ifdef __SANITIZE_ADDRESS__
-    skip();
-#endif
-}
-
 static double calls_of(const char *capture, const char *function)
 {
     return number_from(
