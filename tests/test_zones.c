@@ -234,8 +234,8 @@ TEST_EACH(plug_ins_keep_their_names_and_really_unload, LINK_STATIC, LINK_SHARED)
     must("mkdir lib && gcc -shared -xc /dev/null -o lib/libhelper.so && for name in a b; do "
          "gcc -shared -fPIC -I$SOURCE/include -DNAME=\\\"$name\\\" plugin.c %s "
          "'-Wl,-rpath,$ORIGIN' -o lib/$name.so; "
-         "done && gcc -I$SOURCE/include host.c %1$s -o app",
-         getenv("EACH"));
+         "done && gcc -I$SOURCE/include host.c %s -o app",
+         getenv("EACH"), getenv("EACH"));
     record("lib/a.so lib/b.so lib/a.so");
     assert_string_equal(zones_of("app.hud"), "host 1|host/a 2|host/b 1|");
 }

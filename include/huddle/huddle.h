@@ -169,9 +169,10 @@ HUDDLE_PRINTF_ struct huddle_text huddle_format(const char *format, ...);
 #define HUDDLE_BY_COUNT_(ONE, MANY, ...)                                                         \
     HUDDLE_SAME_(HUDDLE_21ST_(__VA_ARGS__, MANY, MANY, MANY, MANY, MANY, MANY, MANY, MANY, MANY, \
                               MANY, MANY, MANY, MANY, MANY, MANY, MANY, MANY, MANY, MANY, ONE, 0))
+#define HUDDLE_AS_IT_IS_(text) text
 #define HUDDLE_FORMATTED_(...) huddle_format(__VA_ARGS__).text
 #define HUDDLE_TEXT_(...) \
-    HUDDLE_BY_COUNT_(HUDDLE_SAME_, HUDDLE_FORMATTED_, __VA_ARGS__)(__VA_ARGS__)
+    HUDDLE_BY_COUNT_(HUDDLE_AS_IT_IS_, HUDDLE_FORMATTED_, __VA_ARGS__)(__VA_ARGS__)
 
 #ifdef HUDDLE_DISABLE
 
