@@ -47,6 +47,7 @@ void durations_add(struct durations *durations, uint64_t ns)
 {
     durations->least = durations->count++ ? MIN(durations->least, ns) : ns;
     durations->most = MAX(durations->most, ns);
+    durations->sum += ns;
     if (durations->count <= MOST_EXACT) {
         size_t at = LOWER_BOUND(i, arrlenu(durations->few), durations->few[i] <= ns);
         arrins(durations->few, at, ns);

@@ -7,7 +7,7 @@
 
 // A zeroed struct is empty.
 struct durations {
-    uint64_t count, least, most;
+    uint64_t count, sum, least, most;
     uint64_t *few;     // array, until there are many
     uint64_t *buckets; // array, from then on
     uint32_t first_bucket;

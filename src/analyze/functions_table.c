@@ -128,8 +128,16 @@ static struct error *fill(const struct report_job *job, struct table *out)
     return NULL;
 }
 
+static const struct compared_column compared[] = {
+    {"calls", "count", 3},
+    {"weight", "self", 1},
+    {"total_weight", "total", 2},
+    {0},
+};
+
 const struct report report_functions = {
     .name = "functions",
     .when_empty = "record a program that you built; for a system library, add --module",
     .fill = fill,
+    .compared = compared,
 };

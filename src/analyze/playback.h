@@ -29,6 +29,7 @@ extern const char *const zone_kind_names[];
 struct zone {
     enum zone_kind kind;
     uint64_t count, unfinished, total_ns, self_ns;
+    uint64_t longest_ns;        // whole or not
     struct durations durations; // of those that are whole
 };
 

@@ -6,6 +6,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+enum {
+    SPILL_ROWS = 4096
+};
+
 const char *const format_names[] = {"text", "csv", "tsv", "json", "markdown", NULL};
 
 void table_column(struct table *table, const char *name, bool is_numeric)
@@ -32,7 +36,17 @@ void table_text(struct table *table, const char *format, ...)
 
 void table_integer(struct table *table, uint64_t value)
 {
-    table_text(table, "%" PRIu64, value);
+    char digits[24] = "", *first = digits + sizeof digits - 1; // printf would take most of the time
+    do
+        *--first = (char)('0' + value % 10);
+    while (value /= 10);
+    table_string(table, first);
+    arrlast(table->cells).is_number = true;
+}
+
+void table_signed(struct table *table, int64_t value)
+{
+    table_text(table, "%" PRId64, value);
     arrlast(table->cells).is_number = true;
 }
 
@@ -77,7 +91,12 @@ static size_t row_count(const struct table *table)
     return table->columns ? arrlenu(table->cells) / arrlenu(table->columns) : 0;
 }
 
-// Row 0 is the header.
+// Row 0 is the header, which is printed once.
+static size_t first_row(const struct table *table)
+{
+    return table->spilled_rows > 0;
+}
+
 static struct cell cell_at(const struct table *table, size_t row, size_t column)
 {
     if (row == 0)
@@ -98,18 +117,22 @@ static size_t width_of(const char *text)
     return width;
 }
 
-// Columns with nothing in them are left out.
+// 0 for a column with nothing in it, which is left out.
+static size_t column_width(const struct table *table, size_t column)
+{
+    size_t width = table->columns[column].width;
+    for (size_t row = 1; row <= row_count(table); row++)
+        width = MAX(width, width_of(cell_at(table, row, column).text));
+    return width || !table->cells ? MAX(width, width_of(table->columns[column].name)) : 0;
+}
+
 static void print_aligned(const struct table *table, FILE *out)
 {
     size_t columns = arrlenu(table->columns), rows = row_count(table);
     AUTO_FREE size_t *widths = must_calloc(columns, sizeof *widths);
-    for (size_t column = 0; column < columns; column++) {
-        for (size_t row = 1; row <= rows; row++)
-            widths[column] = MAX(widths[column], width_of(cell_at(table, row, column).text));
-        if (widths[column] || rows == 0)
-            widths[column] = MAX(widths[column], width_of(table->columns[column].name));
-    }
-    for (size_t row = 0; row <= rows; row++) {
+    for (size_t column = 0; column < columns; column++)
+        widths[column] = column_width(table, column);
+    for (size_t row = first_row(table); row <= rows; row++) {
         size_t owed = 0; // blanks, which are dropped at the end of a line
         for (size_t column = 0; column < columns; column++) {
             const char *text = cell_at(table, row, column).text;
@@ -135,14 +158,14 @@ static void print_csv_cell(struct cell cell, char separator, FILE *out)
     for (const char *at = cell.text; *at; at++) {
         if (is_quoted && *at == '"')
             fputc('"', out);
-        fputc(separator == '\t' && is_control(*at) ? ' ' : *at, out);
+        putc_unlocked(separator == '\t' && is_control(*at) ? ' ' : *at, out);
     }
     fputs(is_quoted ? "\"" : "", out);
 }
 
 static void print_separated(const struct table *table, char separator, FILE *out)
 {
-    for (size_t row = 0; row <= row_count(table); row++) {
+    for (size_t row = first_row(table); row <= row_count(table); row++) {
         for (size_t column = 0; column < arrlenu(table->columns); column++) {
             struct cell cell = cell_at(table, row, column);
             if (column > 0)
@@ -165,7 +188,7 @@ void markdown_print_text(const char *text, FILE *out)
 
 static void print_markdown(const struct table *table, FILE *out)
 {
-    for (size_t row = 0; row <= row_count(table); row++) {
+    for (size_t row = first_row(table); row <= row_count(table); row++) {
         for (size_t column = 0; column < arrlenu(table->columns); column++) {
             fputs("| ", out);
             markdown_print_text(cell_at(table, row, column).text, out);
@@ -192,6 +215,15 @@ static void print_json_cell(struct cell cell, FILE *out)
         fputs(cell.text ? cell.text : "null", out);
         return;
     }
+    const char *end = cell.text;
+    while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+        end++;
+    if (!*end) { // as most are, and it is far quicker
+        fputc('"', out);
+        fputs(cell.text, out);
+        fputc('"', out);
+        return;
+    }
     json_auto_t *string = json_text(cell.text);
     json_dumpf(string, out, JSON_ENCODE_ANY);
 }
@@ -199,9 +231,9 @@ static void print_json_cell(struct cell cell, FILE *out)
 // A row at a time, as a tree of the whole would take many times the table's memory.
 static void print_json(const struct table *table, FILE *out)
 {
-    fputc('[', out);
+    fputs(table->spilled_rows ? "" : "[", out);
     for (size_t row = 1; row <= row_count(table); row++) {
-        fputs(row > 1 ? ",\n  {" : "\n  {", out);
+        fputs(table->spilled_rows + row > 1 ? ",\n  {" : "\n  {", out);
         for (size_t column = 0; column < arrlenu(table->columns); column++) {
             fputs(column > 0 ? ", " : "", out);
             print_json_cell(cell_at(table, 0, column), out);
@@ -210,10 +242,9 @@ static void print_json(const struct table *table, FILE *out)
         }
         fputc('}', out);
     }
-    fputs("\n]\n", out);
 }
 
-void table_print(const struct table *table, enum format format, FILE *out)
+static void print_rows(const struct table *table, enum format format, FILE *out)
 {
     switch (format) {
     case FORMAT_TEXT:
@@ -230,6 +261,36 @@ void table_print(const struct table *table, enum format format, FILE *out)
         print_markdown(table, out);
         break;
     }
+}
+
+void table_print(const struct table *table, enum format format, FILE *out)
+{
+    print_rows(table, format, out);
+    fputs(format == FORMAT_JSON ? "\n]\n" : "", out);
+}
+
+void table_spill(struct table *table)
+{
+    if (row_count(table) < SPILL_ROWS)
+        return;
+    // Later rows may have what these lack, so no column is left out.
+    for (size_t i = 0; table->format == FORMAT_TEXT && i < arrlenu(table->columns); i++)
+        table->columns[i].width = MAX(column_width(table, i), 1);
+    print_rows(table, table->format, table->sink);
+    table->spilled_rows += row_count(table);
+    ARRAY_CLEAR(table->cells);
+    CLEANUP(arena) struct arena spent = table->arena;
+    table->arena = (struct arena){0};
+    EACH (column, table->columns)
+        column->name = arena_strdup(&table->arena, column->name);
+}
+
+void table_break(struct table *table)
+{
+    table_print(table, table->format, table->sink);
+    fputc('\n', table->sink);
+    table_cleanup(table);
+    *table = (struct table){.sink = table->sink, .format = table->format};
 }
 
 void table_cleanup(struct table *table)

@@ -25,6 +25,7 @@ static inline bool format_is_for_people(enum format format)
 struct column {
     const char *name;
     bool is_numeric; // so aligned right
+    size_t width;    // of the rows that have been spilled
 };
 
 struct cell {
@@ -37,6 +38,11 @@ struct table {
     struct column *columns;
     struct cell *cells;
     struct arena arena;
+
+    // For table_spill() and table_break().
+    FILE *sink;
+    enum format format;
+    size_t spilled_rows;
 };
 
 void table_column(struct table *table, const char *name, bool is_numeric);
@@ -49,10 +55,17 @@ PRINTF_LIKE(2) void table_text(struct table *table, const char *format, ...);
 void table_integer(struct table *table, uint64_t value);
 void table_integer_if(struct table *table, bool is_known, uint64_t value); // or else empty
 void table_number(struct table *table, double value); // empty unless it is finite
+void table_signed(struct table *table, int64_t value);
 void table_empty(struct table *table);
 // For people: "19,300" and "12.5%". Both are empty for zero.
 void table_count(struct table *table, uint64_t count);
 void table_share(struct table *table, uint64_t part, uint64_t whole);
+
+// Call it between the rows of a table that may not fit in memory. Now and then it prints those that
+// it has, and table_print() then prints the rest.
+void table_spill(struct table *table);
+// For people: prints the table, and empties it for another.
+void table_break(struct table *table);
 
 // Text stays text: no cell can start a spreadsheet formula, or mark anything up.
 void table_print(const struct table *table, enum format format, FILE *out);

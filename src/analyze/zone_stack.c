@@ -64,6 +64,7 @@ void zone_finish(const struct stage *stage, const struct zone_interval *interval
     zone->unfinished += interval->is_unfinished;
     zone->total_ns += interval->end_ns - interval->start_ns;
     zone->self_ns += interval->self_ns;
+    zone->longest_ns = MAX(zone->longest_ns, interval->end_ns - interval->start_ns);
     if (!interval->was_open && !interval->is_unfinished)
         durations_add(&zone->durations, interval->end_ns - interval->start_ns);
     if (stage->listener->leave)

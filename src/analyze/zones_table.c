@@ -1,26 +1,67 @@
-// A row for each path of zones.
-#include "analyze/report.h"
+// A row for each path of zones, with its times.
+#include "analyze/tree_rows.h"
+
+// A span lies over the zones of some thread, and would count their time twice.
+static uint64_t time_in_zones(const struct playback *playback)
+{
+    uint64_t ns = 0;
+    EACH (zone, playback->zones)
+        ns += zone->kind == ZONE_SPAN ? 0 : zone->self_ns;
+    return ns;
+}
+
+static void fill_for_people(const struct report_job *job, const struct tree_row *rows,
+                            struct table *table)
+{
+    TABLE_NUMBERS(table, "share", "total", "self", "count", "mean", "p50", "p99", "max",
+                  "unfinished");
+    TABLE_TEXTS(table, "kind", "zone");
+    uint64_t whole = time_in_zones(job->playback);
+    EACH (row, rows) {
+        const struct zone *zone = &row->subject->time;
+        table_share(table, zone->kind == ZONE_SPAN ? 0 : zone->total_ns, whole);
+        TABLE_FIGURES(table, row->subject, "total", "self", "count", "mean", "p50", "p99", "max",
+                      "unfinished");
+        table_string(table, zone->kind == ZONE_PLAIN ? NULL : zone_kind_names[zone->kind]);
+        table_tree_name(table, job, &job->playback->zone_tree, row);
+        table_spill(table);
+    }
+}
+
+static void fill_for_scripts(const struct tree_row *rows, struct table *table)
+{
+    TABLE_TEXTS(table, "zone");
+    TABLE_NUMBERS(table, "count", "total_ns", "self_ns", "unfinished");
+    TABLE_TEXTS(table, "kind");
+    TABLE_NUMBERS(table, "min_ns", "mean_ns", "p50_ns", "p90_ns", "p99_ns", "max_ns");
+    EACH (row, rows) {
+        table_string(table, row->subject->path);
+        TABLE_FIGURES(table, row->subject, "count", "total", "self", "unfinished");
+        table_string(table, zone_kind_names[row->subject->time.kind]);
+        TABLE_FIGURES(table, row->subject, "min", "mean", "p50", "p90", "p99", "max");
+        table_spill(table);
+    }
+}
 
 static struct error *fill(const struct report_job *job, struct table *out)
 {
-    const struct playback *playback = job->playback;
-    TABLE_TEXTS(out, "zone");
-    TABLE_NUMBERS(out, "count", "total_ns", "self_ns", "unfinished");
-    for (uint32_t i = 1; i < arrlenu(playback->zones); i++) {
-        const struct zone *zone = &playback->zones[i];
-        AUTO_FREE char *path = name_tree_path(&playback->zone_tree, &playback->names, i);
-        table_string(out, path);
-        table_integer(out, zone->count);
-        table_integer(out, zone->total_ns);
-        table_integer(out, zone->self_ns);
-        table_integer(out, zone->unfinished);
-    }
+    AUTO_ARRAY struct tree_row *rows = tree_rows(job, &job->playback->zone_tree, "total");
+    if (job->is_for_people)
+        fill_for_people(job, rows, out);
+    else
+        fill_for_scripts(rows, out);
     return NULL;
 }
 
+static const struct compared_column compared[] = {
+    {"count", "count", 3}, {"total_ns", "total", 1}, {"self_ns", "self", 2}, {"mean_ns", "mean"},
+    {"p50_ns", "p50"},     {"p99_ns", "p99"},        {"max_ns", "max"},      {0},
+};
+
 const struct report report_zones = {
     .name = "zones",
-    .when_empty = "mark the program up with <huddle/huddle.h>, and record with --mode zones",
-    .needs_playback = true,
+    .when_empty = HOW_TO_GET_ZONES,
+    .about = SUBJECT_ZONES,
     .fill = fill,
+    .compared = compared,
 };

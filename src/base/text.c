@@ -129,6 +129,17 @@ struct short_text text_seconds(double seconds)
     return seconds >= 1 ? three_digits(seconds, "s") : three_digits(seconds * 1e3, "ms");
 }
 
+struct short_text text_ns(double ns)
+{
+    if (ns >= 999.5e3)
+        return text_seconds(ns / 1e9);
+    if (ns >= 999.5)
+        return three_digits(ns / 1e3, "us");
+    struct short_text out;
+    snprintf(out.text, sizeof out.text, "%.0f ns", ns);
+    return out;
+}
+
 struct short_text text_count(uint64_t count)
 {
     char digits[24];

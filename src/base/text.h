@@ -44,6 +44,7 @@ struct short_text {
 };
 struct short_text text_bytes(double bytes);     // "12.3 MB"
 struct short_text text_seconds(double seconds); // "45.6 ms"
+struct short_text text_ns(double ns);           // the same, but down to "789 ns"
 struct short_text text_count(uint64_t count);   // "19,300"
 
 static inline const char *plural(uint64_t count)

@@ -113,9 +113,30 @@ struct error *input_read(char *path, struct input_options *options, struct profi
     return read_and_name(inputs.paths[0], options, &namer, out);
 }
 
-static struct error *with_recording_hint(struct error *err)
+bool is_only_of_zones(const struct profile *profile)
 {
-    return error_hint(err, "record a program that you built; for a system library, add --module");
+    return !profile->functions && (!timeline_is_empty(&profile->timeline) ||
+                                   (profile->mode && text_equal(profile->mode, "zones")));
+}
+
+const char *inputs_hint_for_none(const struct input_options *options, const struct profile *profile)
+{
+    if (is_only_of_zones(profile))
+        return "for functions, record again without --mode zones or --heap";
+    if (options->session.has_imported)
+        return "profile again with the tool that wrote it, while the program does some work";
+    return "record a program that you built; for a system library, add --module";
+}
+
+struct error *inputs_require_functions(char *const *arguments, const struct input_options *options,
+                                       const struct profile *merged)
+{
+    if (!is_only_of_zones(merged))
+        return NULL;
+    return error_hint(error_new("%s %s only zones, and no functions",
+                                arguments[1] ? "the captures" : arguments[0],
+                                arguments[1] ? "hold" : "holds"),
+                      "%s", inputs_hint_for_none(options, merged));
 }
 
 static void warn_of_builds(const struct profile *profile)
@@ -177,12 +198,14 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
         else if (count > 1)
             warn("%s holds no calls, and is left out", path);
         else
-            return with_recording_hint(error_new("%s holds no calls", path));
+            return error_hint(error_new("%s holds no calls", path), "%s",
+                              inputs_hint_for_none(options, &input));
     }
     progress_done();
     *out = merger_finish(merger);
     if (profile_is_empty(out))
-        return with_recording_hint(error_new("none of the %zu captures holds any calls", count));
+        return error_hint(error_new("none of the %zu captures holds any calls", count), "%s",
+                          inputs_hint_for_none(options, out));
     TRY(join_recorded_modules(options, out));
     warn_of_builds(out);
     return NULL;

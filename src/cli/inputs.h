@@ -37,3 +37,13 @@ MUST_USE struct error *inputs_merge(char *const *arguments, struct input_options
 
 // Reads one input as it is, but for those names. It may be empty.
 MUST_USE struct error *input_read(char *path, struct input_options *options, struct profile *out);
+
+// Whether it was recorded for its zones, and has no functions.
+bool is_only_of_zones(const struct profile *profile);
+// How to get functions, for an input that has none.
+const char *inputs_hint_for_none(const struct input_options *options,
+                                 const struct profile *profile);
+// For commands that can do nothing with zones.
+MUST_USE struct error *inputs_require_functions(char *const *arguments,
+                                                const struct input_options *options,
+                                                const struct profile *merged);

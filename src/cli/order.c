@@ -78,6 +78,7 @@ static struct error *run(struct invocation *invocation)
 
     CLEANUP(profile) struct profile profile = {0};
     TRY(inputs_merge(captures, &inputs, &profile));
+    TRY(inputs_require_functions(captures, &inputs, &profile));
     TRY(profile_need_names(&profile));
     if ((goal == GOAL_SPEED || algorithm_needs_calls(algorithm)) && !profile.calls &&
         !profile.samples)

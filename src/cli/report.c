@@ -1,123 +1,263 @@
-#include "analyze/report.h"
-#include "base/array.h"
+#include "analyze/budget.h"
 #include "base/terminal.h"
-#include "base/text.h"
-#include "cli/inputs.h"
 #include "cli/options.h"
-#include "symbols/demangle.h"
-
-#include <fnmatch.h>
+#include "cli/report_side.h"
 
 #define REPORT_ADDRESS(name) &report_##name,
 #define REPORT_NAME(name) #name,
 static const struct report *const reports[] = {EACH_REPORT(REPORT_ADDRESS)};
 static const char *const report_names[] = {EACH_REPORT(REPORT_NAME) NULL};
 
-static bool is_meant(const struct function *symbol, const char *label, const char *wanted)
+struct request {
+    const struct report *report; // NULL until it is known
+    bool is_table_named;
+    int format;
+    const char *function, *zone;
+    uint64_t plot_step;
+    struct budgets budgets;
+    struct input_options inputs;
+    struct report_side capture, baseline; // the second has no path if there is none
+};
+
+static void request_cleanup(struct request *request)
 {
-    for (uint32_t i = 0; i < symbol->name_count; i++)
-        if (name_is_meant_by(symbol->names[i], wanted))
-            return true;
-    return text_equal(label, wanted);
+    report_side_cleanup(&request->capture);
+    report_side_cleanup(&request->baseline);
+    budgets_cleanup(&request->budgets);
+    input_options_cleanup(&request->inputs);
 }
 
-// C++ names are full of a glob's characters, so it is one only if no function has that name.
-static struct error *choose_functions(const struct profile *profile, const char *capture,
-                                      const char *wanted, bool *chosen)
+static struct error *parse_plot_step(const char *text, uint64_t *out)
 {
-    CLEANUP(labels) struct labels labels = labels_of(profile, LABELS_DEMANGLED | LABELS_DISTINCT);
-    size_t count = 0;
-    for (size_t i = 0; i < arrlenu(profile->functions); i++)
-        count += chosen[i] = is_meant(&profile->functions[i].symbol, labels.names[i], wanted);
-    if (count > 0)
-        return NULL;
-    for (size_t i = 0; i < arrlenu(profile->functions); i++)
-        count += chosen[i] = fnmatch(wanted, labels.names[i], 0) == 0;
-    if (count > 0)
-        return NULL;
-    return error_hint(error_new("%s has no function named %s", capture, wanted),
-                      "it may be inlined or may not have run; a glob such as '*name*' finds more");
+    enum unit unit;
+    if (text && (!quantity_parse(text, &unit, out) || unit == UNIT_NS || *out == 0))
+        return error_usage("--plot-step takes a size above 0, such as 4096 or 1MiB, not '%s'",
+                           text);
+    return NULL;
 }
 
-static void warn_of_gaps(const struct profile *profile, const struct report *report,
-                         const struct table *table, const char *capture)
+static struct error *parse(struct invocation *invocation, struct request *request)
 {
-    size_t uncounted = arrlenu(profile->uncounted);
-    if (!table->cells)
-        warn_of(error_hint(error_new("%s has no %s to show", capture, report->name), "%s",
-                           report->when_empty));
-    else if (uncounted && report == &report_calls)
-        warn("calls of %s function%s were not counted; --table functions says which, and why",
-             text_count(uncounted).text, plural(uncounted));
-}
-
-static struct error *run(struct invocation *invocation)
-{
-    int which = -1, format = FORMAT_TEXT;
-    const char *function = NULL;
-    CLEANUP(input_options) struct input_options inputs = {0};
+    int which = -1;
+    const char *baseline = NULL, *plot_step = NULL;
+    AUTO_ARRAY char **budgets = NULL;
     const struct option_spec specs[] = {
-        {"table", "T", "functions (default), calls, sites or pages", .choice = &which,
+        {"table", "T", "one of those above; by default functions, or zones", .choice = &which,
          .choices = report_names},
         {"function", "NAME", "only this one (or a glob); by default, its callers and callees",
-         .text = &function},
-        OPTION_FORMAT(&format),
+         .text = &request->function},
+        {"zone", "ZONE", "only this one: a path, a last name or a glob", .text = &request->zone},
+        OPTION_FORMAT(&request->format),
+        {"baseline", "FILE", "show the change since this capture", .text = &baseline},
+        {"budget", "LIMIT", "exit 1 if over: ZONE=4ms, ZONE=64MB, @FILE (repeatable)",
+         .list = &budgets},
+        {"plot-step", "BYTES", "for usage: the change between points (default 16KiB)",
+         .text = &plot_step},
         {"binary", "FILE", "for pages: the relinked build; or where imported functions are",
-         .list = &inputs.binaries},
-        OPTIONS_FOR_ONE_INPUT(&inputs),
+         .list = &request->inputs.binaries},
+        OPTIONS_FOR_ONE_INPUT(&request->inputs),
         {0},
     };
     char **captures;
     TRY(options_parse(invocation, specs, &captures));
-    if (!captures[0] || captures[1])
-        return error_hint(error_usage("name one capture"), "`huddle merge` makes one of many");
+    if (!captures[0] || (captures[1] && (captures[2] || baseline)))
+        return error_hint(error_usage("name one capture, or an old one and a new one"),
+                          "`huddle merge` makes one of many");
+    request->capture.path = captures[1] ? captures[1] : captures[0];
+    request->baseline.path = captures[1] ? captures[0] : (char *)baseline;
+    request->is_table_named = which >= 0;
+    request->report = which >= 0 ? reports[which] : NULL;
+    EACH (budget, budgets)
+        TRY(budgets_add(&request->budgets, *budget));
+    EACH (budget, request->budgets.items)
+        if (budget->is_growth && !request->baseline.path)
+            return error_usage("the budget '%s' needs a --baseline to grow from", budget->text);
+    return parse_plot_step(plot_step, &request->plot_step);
+}
 
-    CLEANUP(profile) struct profile profile = {0};
-    TRY(input_read(captures[0], &inputs, &profile));
-    bool is_relink_given = inputs.binaries && !inputs.needs_binaries;
-    const struct report *report = which >= 0        ? reports[which]
-                                  : function        ? &report_calls
-                                  : is_relink_given ? &report_pages
-                                                    : &report_functions;
-    if (report == &report_pages ? function != NULL : is_relink_given)
-        return error_usage("--%s does not go with --table %s",
-                           report == &report_pages ? "function" : "binary", report->name);
-    AUTO_FREE bool *chosen = function ? must_calloc(arrlenu(profile.functions), 1) : NULL;
-    if (function)
-        TRY(choose_functions(&profile, captures[0], function, chosen));
-    bool is_for_people = format_is_for_people(format);
-    CLEANUP(labels)
-    struct labels labels =
-        labels_of(&profile, is_for_people ? LABELS_DEMANGLED | LABELS_DISTINCT : 0);
-    CLEANUP(totals) struct totals totals = totals_of(&profile);
+static bool is_relink_given(const struct request *request)
+{
+    return request->inputs.binaries && !request->inputs.needs_binaries;
+}
 
-    CLEANUP(playback) struct playback playback = {0};
-    if (report->needs_playback)
-        TRY(playback_run(&profile.timeline, NULL, &playback));
+// NULL if it depends on what the events hold.
+static const struct report *implied_report(const struct request *request)
+{
+    const struct profile *profile = &request->capture.profile;
+    if (request->function)
+        return request->baseline.path ? &report_functions : &report_calls;
+    if (is_relink_given(request))
+        return &report_pages;
+    if (request->plot_step)
+        return &report_usage;
+    bool is_about_events = request->zone || request->budgets.items || is_only_of_zones(profile);
+    return is_about_events ? NULL : &report_functions;
+}
 
-    CLEANUP(table) struct table table = {0};
-    struct report_job job = {&profile, &totals,         labels.names,   is_for_people,
-                             chosen,   inputs.binaries, inputs.symbols, &playback};
-    TRY(report->fill(&job, &table));
-    table_print(&table, format, stdout);
-    playback_warn(&playback);
-    warn_of_gaps(&profile, report, &table, captures[0]);
+static const struct report *first_with_rows(const struct request *request)
+{
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        if (reports[i]->compared && report_side_has(&request->capture, reports[i]))
+            return reports[i];
+    return &report_zones;
+}
+
+static struct error *read_captures(struct request *request)
+{
+    struct report_side *sides[] = {&request->capture, &request->baseline};
+    size_t count = request->baseline.path ? 2 : 1;
+    for (size_t i = 0; i < count; i++)
+        TRY(input_read(sides[i]->path, &request->inputs, &sides[i]->profile));
+    if (!request->report)
+        request->report = implied_report(request);
+    if (!request->report || request->report->about != SUBJECT_FUNCTIONS || request->budgets.items)
+        for (size_t i = 0; i < count; i++)
+            TRY(report_side_play(sides[i]));
+    if (!request->report)
+        request->report = first_with_rows(request);
     return NULL;
+}
+
+static struct error *check_options(const struct request *request)
+{
+    const struct report *report = request->report;
+    bool has_functions = report->about == SUBJECT_FUNCTIONS;
+    const char *misfit =
+        request->function && (!has_functions || report == &report_pages)    ? "--function"
+        : request->zone && (has_functions || report->about == SUBJECT_NONE) ? "--zone"
+        : is_relink_given(request) && report != &report_pages               ? "--binary"
+        : request->plot_step && report != &report_usage                     ? "--plot-step"
+        : request->baseline.path && !report->compared                       ? "a baseline"
+                                                                            : NULL;
+    return misfit ? error_usage("%s does not go with --table %s", misfit, report->name) : NULL;
+}
+
+static struct error *prepare(struct request *request)
+{
+    struct report_side *capture = &request->capture, *baseline = &request->baseline;
+    struct report_job job = {.is_for_people = format_is_for_people(request->format),
+                             .binaries = request->inputs.binaries,
+                             .symbols = request->inputs.symbols,
+                             .plot_step = request->plot_step};
+    report_side_prepare(capture, request->report, baseline->path, job);
+    if (baseline->path)
+        report_side_prepare(baseline, request->report, true, job);
+    const char *wanted = request->function ? request->function : request->zone;
+    if (!wanted)
+        return NULL;
+    bool was_there = baseline->path && report_side_choose(baseline, wanted);
+    if (report_side_choose(capture, wanted) || was_there)
+        return NULL;
+    struct error *err = error_new("%s has no %s named %s", capture->path,
+                                  subject_noun(request->report->about), wanted);
+    if (request->function)
+        return error_hint(
+            err, "it may be inlined or may not have run; a glob such as '*name*' finds more");
+    AUTO_FREE char *offer = subjects_offer(&capture->subjects);
+    return error_hint(err, "%s", capture->subjects.items ? offer : request->report->when_empty);
+}
+
+static void warn_of_no_rows(const struct request *request, const struct report_side *side)
+{
+    const struct report *report = request->report;
+    const char *hint = report->when_empty;
+    if (report->about == SUBJECT_FUNCTIONS && !side->profile.functions)
+        hint = inputs_hint_for_none(&request->inputs, &side->profile);
+    warn_of(error_hint(error_new("%s has no %s to show", side->path, report->name), "%s", hint));
+}
+
+static void warn_of_gaps(const struct request *request, const struct table *table)
+{
+    const struct report *report = request->report;
+    const struct report_side *capture = &request->capture, *baseline = &request->baseline;
+    size_t uncounted = arrlenu(capture->profile.uncounted);
+    // A capture with no leaks lacks nothing, and one with only empty memory zones has rows.
+    bool is_lacking = report->about == SUBJECT_MEMORY ? !report_side_has(capture, &report_memory)
+                      : baseline->path                ? !capture->subjects.items
+                                                      : !table->cells;
+    if (is_lacking)
+        warn_of_no_rows(request, capture);
+    else if (uncounted && report == &report_calls)
+        warn("calls of %s function%s were not counted; --table functions says which, and why",
+             text_count(uncounted).text, plural(uncounted));
+    if (baseline->path && !baseline->subjects.items)
+        warn_of_no_rows(request, baseline);
+}
+
+static void offer_other_tables(const struct request *request)
+{
+    AUTO_ARRAY char **names = NULL;
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        if (reports[i] != request->report && report_side_has(&request->capture, reports[i]) &&
+            (reports[i]->compared || !request->baseline.path))
+            arrput(names, (char *)reports[i]->name);
+    AUTO_FREE char *list = text_list(names, COUNT_OF(reports));
+    if (names)
+        say("--table also has %s", list);
+}
+
+static struct error *show(const struct request *request)
+{
+    const struct report *report = request->report;
+    const struct report_side *capture = &request->capture, *baseline = &request->baseline;
+    CLEANUP(table) struct table table = {.sink = stdout, .format = request->format};
+    if (baseline->path)
+        fill_changes(report, &capture->job, &baseline->job, &table);
+    else
+        TRY(report->fill(&capture->job, &table));
+    table_print(&table, request->format, stdout);
+    fflush(stdout); // so that what follows comes after it
+
+    playback_warn(&baseline->playback);
+    playback_warn(&capture->playback);
+    warn_of_gaps(request, &table);
+    if (report->remark)
+        report->remark(&capture->job);
+    if (!request->is_table_named && !request->budgets.items)
+        offer_other_tables(request);
+    return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+    CLEANUP(request) struct request request = {.format = FORMAT_TEXT};
+    TRY(parse(invocation, &request));
+    TRY(read_captures(&request));
+    TRY(check_options(&request));
+    TRY(prepare(&request));
+    TRY(show(&request));
+    if (!request.budgets.items)
+        return NULL;
+    return budgets_check(&request.budgets,
+                         &(struct budget_job){request.capture.path, &request.capture.playback,
+                                              &request.baseline.playback,
+                                              request.report->about == SUBJECT_MEMORY});
 }
 
 const struct command command_report = {
     .name = "report",
-    .summary = "Print a capture as a table",
+    .summary = "Print a capture as a table, compare two, or hold one to budgets",
     .examples = "  huddle report start.hud | less\n"
                 "  huddle report frame.hud --function 'World::update'\n"
-                "  huddle report start.hud --table pages\n"
-                "  huddle report frame.hud --table calls --format csv > calls.csv\n",
-    .usage = "INPUT [OPTIONS]",
+                "  huddle report frame.hud --table calls --format csv > calls.csv\n"
+                "  huddle report game.hud --table memory\n"
+                "  huddle report old.hud new.hud\n"
+                "  huddle report game.hud --budget 'frame/physics:p99=4ms' --budget 'level=64MB'\n",
+    .usage = "[BASELINE] INPUT [OPTIONS]",
     .details =
-        "functions  each function's first call, calls and samples\n"
-        "calls      each pair of caller and callee\n"
-        "sites      the targets of each indirect call\n"
-        "pages      what is resident, by section, before and after ordering\n\n"
-        "Names are demangled in text and Markdown, and as the linker knows them otherwise.\n",
+        "functions    each function's first call, calls and samples\n"
+        "calls        each pair of caller and callee\n"
+        "sites        the targets of each indirect call\n"
+        "pages        what is resident, by section, before and after ordering\n"
+        "zones        each zone's calls, times and percentiles\n"
+        "memory       each memory zone's allocations, peak and temporaries\n"
+        "frames       frame times, and the slowest frames\n"
+        "leaks        the blocks that were never freed, by zone and size\n"
+        "usage        the points of each memory zone's plot\n"
+        "allocations  each block, and when it lived\n"
+        "plots, messages, threads, processes\n\n"
+        "Names are demangled in text and Markdown, and as the linker knows them otherwise.\n"
+        "A budget holds the longest call or the inclusive peak, unless it names a statistic,\n"
+        "as in ZONE:p99=4ms. With a baseline it can be ZONE=+10%. See docs/budgets.md.\n",
     .run = run,
 };

@@ -1,0 +1,153 @@
+// Holds a playback to its budgets.
+#include "analyze/budget.h"
+#include "base/terminal.h"
+
+#include <math.h>
+
+// The subjects of both captures, by kind.
+struct audit {
+    const struct budget_job *job;
+    struct subjects now[SUBJECT_NONE], before[SUBJECT_NONE];
+};
+
+static void audit_cleanup(struct audit *audit)
+{
+    for (int kind = 0; kind < SUBJECT_NONE; kind++) {
+        subjects_cleanup(&audit->now[kind]);
+        subjects_cleanup(&audit->before[kind]);
+    }
+}
+
+// Where a budget may apply. The first of these that has its name is the one.
+struct scope {
+    enum subject_kind kind;
+    const char *statistic;
+};
+
+static struct scope *scopes_of(const struct budget *budget, bool prefers_memory)
+{
+    struct scope *scopes = NULL;
+    const char *name = budget->statistic_name;
+    bool is_of_memory = name ? statistic_named(name).source == OF_MEMORY : prefers_memory;
+    if (is_of_memory) {
+        arrput(scopes, ((struct scope){SUBJECT_MEMORY, name ? name : "peak"}));
+        if (name && TEXT_IS_ANY(name, "allocations", "bytes"))
+            arrput(scopes, ((struct scope){SUBJECT_FRAMES, name}));
+        return scopes;
+    }
+    arrput(scopes, ((struct scope){SUBJECT_ZONES, name ? name : "max"}));
+    arrput(scopes, ((struct scope){SUBJECT_FRAMES, name ? name : "max"}));
+    if (!name)
+        arrput(scopes, ((struct scope){SUBJECT_MEMORY, "peak"}));
+    return scopes;
+}
+
+static bool has_any(const struct audit *audit, const char *pattern)
+{
+    for (int kind = 0; kind < SUBJECT_NONE; kind++) {
+        AUTO_ARRAY const struct subject **found = subjects_matching(&audit->now[kind], pattern);
+        if (found)
+            return true;
+    }
+    return false;
+}
+
+// Only the capture can tell a mistyped statistic from a name with a colon in it.
+static struct error *no_match(const struct audit *audit, const struct budget *budget,
+                              enum subject_kind kind)
+{
+    const char *colon = budget_last_colon(budget->pattern);
+    AUTO_FREE char *zone =
+        colon ? must_strndup(budget->pattern, (size_t)(colon - budget->pattern)) : NULL;
+    if (zone && !has_any(audit, budget->pattern) && has_any(audit, zone))
+        return error_hint(error_usage("the budget '%s' names '%s', which is no statistic",
+                                      budget->text, colon + 1),
+                          "there are " STATISTIC_NAMES);
+    AUTO_FREE char *offer = subjects_offer(&audit->now[kind]);
+    return error_hint(error_new("the budget '%s' matches no %s of %s", budget->text,
+                                subject_noun(kind), audit->job->capture),
+                      "%s", offer);
+}
+
+static void tell_of_excess(const struct budget *budget, const struct subject *subject,
+                           const char *statistic, uint64_t figure, uint64_t limit)
+{
+    enum unit unit = statistic_named(statistic).unit;
+    report_error(error_new("%s is over budget: %s is %s, %s more than the %s of '%s'",
+                           subject->path, statistic, figure_text(unit, figure).text,
+                           figure_text(unit, figure - limit).text, figure_text(unit, limit).text,
+                           budget->text));
+}
+
+static uint64_t limit_over(const struct budget *budget, uint64_t before)
+{
+    double growth = floor((double)before * budget->percent / 100);
+    count_add(&before, growth < 0x1p63 ? (uint64_t)growth : UINT64_MAX);
+    count_add(&before, budget->limit);
+    return before;
+}
+
+static struct error *check_each(const struct audit *audit, const struct budget *budget,
+                                struct scope scope, const struct subject **found, bool *is_met)
+{
+    struct statistic statistic = statistic_named(scope.statistic);
+    const struct subjects *baseline = &audit->before[scope.kind];
+    AUTO_MAP struct name_map *index = budget->is_growth ? subjects_index(baseline) : NULL;
+    AUTO_ARRAY char **added = NULL;
+    EACH (subject, found) {
+        const struct subject *before = subjects_take(baseline, &index, (*subject)->path);
+        if (budget->is_growth && !before) {
+            arrput(added, (char *)(*subject)->path);
+            continue;
+        }
+        uint64_t limit = limit_over(budget, before ? figure_of(before, statistic) : 0);
+        uint64_t figure = figure_of(*subject, statistic);
+        if (figure > limit) {
+            tell_of_excess(budget, *subject, scope.statistic, figure, limit);
+            *is_met = false;
+        }
+    }
+    AUTO_FREE char *list = text_list(added, 3);
+    if (arrlen(added) == arrlen(found))
+        return error_hint(error_new("the budget '%s' has nothing to go by: the baseline lacks %s",
+                                    budget->text, list),
+                          "record the baseline again, or give a limit of its own");
+    if (added)
+        warn("the budget '%s' leaves out what the baseline lacks: %s", budget->text, list);
+    return NULL;
+}
+
+static struct error *check(const struct audit *audit, const struct budget *budget, bool *is_met)
+{
+    AUTO_ARRAY struct scope *scopes = scopes_of(budget, audit->job->prefers_memory);
+    EACH (scope, scopes) {
+        AUTO_ARRAY const struct subject **found =
+            subjects_matching(&audit->now[scope->kind], budget->pattern);
+        if (found)
+            return check_each(audit, budget, *scope, found, is_met);
+    }
+    return no_match(audit, budget, scopes[0].kind);
+}
+
+struct error *budgets_check(const struct budgets *budgets, const struct budget_job *job)
+{
+    CLEANUP(audit) struct audit audit = {job};
+    for (int kind = SUBJECT_ZONES; kind < SUBJECT_NONE; kind++) {
+        audit.now[kind] = subjects_of_playback(job->playback, kind);
+        audit.before[kind] = subjects_of_playback(job->baseline, kind);
+    }
+    size_t count = arrlenu(budgets->items), failed = 0;
+    EACH (budget, budgets->items) {
+        bool is_met = true;
+        struct error *err = check(&audit, budget, &is_met);
+        if (err && err->is_usage)
+            return err;
+        failed += err || !is_met;
+        report_error(err);
+    }
+    if (failed)
+        return error_new("%s fails %zu of %zu budget%s", job->capture, failed, count,
+                         plural(count));
+    say("%s is within %zu budget%s", job->capture, count, plural(count));
+    return NULL;
+}

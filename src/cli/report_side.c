@@ -1,0 +1,106 @@
+#include "cli/report_side.h"
+
+#include "symbols/demangle.h"
+
+#include <fnmatch.h>
+
+void report_side_cleanup(struct report_side *side)
+{
+    free(side->chosen);
+    subjects_cleanup(&side->subjects);
+    totals_cleanup(&side->totals);
+    labels_cleanup(&side->labels);
+    playback_cleanup(&side->playback);
+    profile_cleanup(&side->profile);
+}
+
+static void note_mark(void *context, const struct mark *mark)
+{
+    struct report_side *side = context;
+    side->has_plots |= mark->kind == MARK_PLOT;
+    side->has_messages |= mark->kind == MARK_MESSAGE;
+}
+
+struct error *report_side_play(struct report_side *side)
+{
+    return playback_run(&side->profile.timeline,
+                        &(struct playback_listener){side, .mark = note_mark}, &side->playback);
+}
+
+bool report_side_has(const struct report_side *side, const struct report *report)
+{
+    const struct playback *playback = &side->playback;
+    if (report == &report_plots || report == &report_messages)
+        return report == &report_plots ? side->has_plots : side->has_messages;
+    if (report == &report_leaks)
+        return playback->leaks;
+    switch (report->about) {
+    case SUBJECT_ZONES:
+        return playback->zones;
+    case SUBJECT_MEMORY:
+        return playback->memory_zones && playback->memory_zones[TREE_ROOT].inclusive.allocations;
+    case SUBJECT_FRAMES:
+        return playback->frames;
+    case SUBJECT_NONE:
+        return playback->processes;
+    default:
+        return false;
+    }
+}
+
+void report_side_prepare(struct report_side *side, const struct report *report, bool is_compared,
+                         struct report_job job)
+{
+    if (report->about == SUBJECT_FUNCTIONS) {
+        enum label_flags flags = job.is_for_people ? LABELS_DEMANGLED | LABELS_DISTINCT : 0;
+        side->labels = labels_of(&side->profile, flags);
+        side->totals = totals_of(&side->profile);
+        if (is_compared) {
+            CLEANUP(labels) struct labels keys = labels_of(&side->profile, flags | LABELS_DISTINCT);
+            side->subjects = subjects_of_functions(&side->totals, keys.names);
+        }
+    } else {
+        side->subjects = subjects_of_playback(&side->playback, report->about);
+    }
+    job.profile = &side->profile;
+    job.totals = &side->totals;
+    job.names = side->labels.names;
+    job.playback = &side->playback;
+    job.subjects = &side->subjects;
+    side->job = job;
+}
+
+static bool is_meant(const struct function *symbol, const char *label, const char *wanted)
+{
+    for (uint32_t i = 0; i < symbol->name_count; i++)
+        if (name_is_meant_by(symbol->names[i], wanted))
+            return true;
+    return text_equal(label, wanted);
+}
+
+// C++ names are full of a glob's characters, so it is one only if no function has that name.
+static bool choose_functions(const struct profile *profile, const char *wanted, bool *chosen)
+{
+    CLEANUP(labels) struct labels labels = labels_of(profile, LABELS_DEMANGLED | LABELS_DISTINCT);
+    size_t count = 0;
+    for (size_t i = 0; i < arrlenu(profile->functions); i++)
+        count += chosen[i] = is_meant(&profile->functions[i].symbol, labels.names[i], wanted);
+    if (count > 0)
+        return true;
+    for (size_t i = 0; i < arrlenu(profile->functions); i++)
+        count += chosen[i] = fnmatch(wanted, labels.names[i], 0) == 0;
+    return count > 0;
+}
+
+bool report_side_choose(struct report_side *side, const char *wanted)
+{
+    size_t ids = arrlenu(side->profile.functions) + arrlenu(side->subjects.items) +
+                 shlenu(side->playback.names.texts) + 1; // enough for any kind
+    side->job.chosen = side->chosen = must_calloc(ids, sizeof *side->chosen);
+    if (side->subjects.kind == SUBJECT_FUNCTIONS)
+        return choose_functions(&side->profile, wanted, side->chosen);
+    AUTO_ARRAY const struct subject **found = subjects_matching(&side->subjects, wanted);
+    EACH (subject, found)
+        side->chosen[(*subject)->id] = true;
+    return found;
+}
