@@ -19,6 +19,14 @@
 #define RELAXED_STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
 #define ACQUIRE(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
 #define RELEASE(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+// Stores `value` if the place still has what was `seen`, which is otherwise brought up to date.
+#define CLAIM(place, seen, value) \
+    __atomic_compare_exchange_n(place, seen, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
+
+static inline size_t hash_of_address(uint64_t address, unsigned bits)
+{
+    return address * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
 
 struct note {
     enum note_type type;

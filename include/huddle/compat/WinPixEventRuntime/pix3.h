@@ -1,0 +1,2 @@
+// Stands in for PIX's header. SPDX-License-Identifier: 0BSD
+#include "../../pix.h"
