@@ -1,30 +1,10 @@
-// Tables with a row for each event of a kind. There can be any number, so the capture is played
-// once more, and the rows leave as they come.
-#include "analyze/report.h"
+// Tables with a row for each usage point, allocation, plotted value or message.
+#include "analyze/replay.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-struct filling {
-    const struct report_job *job;
-    struct table *table;
-};
-
-static struct error *listen_to(const struct report_job *job, struct playback_listener listener,
-                               struct table *out)
-{
-    listener.context = &(struct filling){job, out};
-    listener.plot_step = job->plot_step;
-    CLEANUP(playback) struct playback again = {0};
-    return playback_run(&job->profile->timeline, &listener, &again);
-}
-
 // A program that is still writing its capture can have more to tell the second time.
-static bool is_known_track(const struct report_job *job, uint32_t track)
-{
-    return track < arrlenu(job->playback->tracks);
-}
-
 static bool is_wanted_zone(const struct report_job *job, uint32_t zone)
 {
     return zone < arrlenu(job->playback->memory_zones) && is_chosen(job, zone);
@@ -32,15 +12,15 @@ static bool is_wanted_zone(const struct report_job *job, uint32_t zone)
 
 static void put_usage(void *context, const struct usage_point *point)
 {
-    const struct report_job *job = ((struct filling *)context)->job;
-    struct table *table = ((struct filling *)context)->table;
-    if (point->zone == TREE_ROOT || !is_wanted_zone(job, point->zone))
+    const struct replay *replay = context;
+    struct table *table = replay->table;
+    if (point->zone == TREE_ROOT || !is_wanted_zone(replay->job, point->zone))
         return;
-    table_string(table, subject_at(job, point->zone)->path);
+    table_string(table, subject_at(replay->job, point->zone)->path);
     table_string(table, point->is_inclusive ? "inclusive" : "own");
     table_integer(table, point->time_ns);
     table_integer(table, point->bytes);
-    table_integer(table, job->playback->processes[point->process].record->pid);
+    table_integer(table, replay->playback.processes[point->process].record->pid);
     table_spill(table);
 }
 
@@ -48,21 +28,21 @@ static struct error *fill_usage(const struct report_job *job, struct table *out)
 {
     TABLE_TEXTS(out, "zone", "series");
     TABLE_NUMBERS(out, "time_ns", "bytes", "pid");
-    return listen_to(job, (struct playback_listener){.usage = put_usage}, out);
+    return replay_into(out, job, (struct playback_listener){.usage = put_usage});
 }
 
 static void put_allocation(void *context, const struct allocation *block)
 {
-    const struct report_job *job = ((struct filling *)context)->job;
-    struct table *table = ((struct filling *)context)->table;
-    if (!is_wanted_zone(job, block->zone) || !is_known_track(job, block->track))
+    const struct replay *replay = context;
+    struct table *table = replay->table;
+    if (!is_wanted_zone(replay->job, block->zone))
         return;
-    table_string(table, subject_at(job, block->zone)->path);
+    table_string(table, subject_at(replay->job, block->zone)->path);
     table_text(table, "0x%" PRIx64, block->address);
     table_integer(table, block->size);
     table_integer(table, block->start_ns);
     table_integer_if(table, !block->is_live, block->end_ns);
-    table_track(table, job->playback, block->track);
+    table_track(table, &replay->playback, block->track);
     table_spill(table);
 }
 
@@ -70,7 +50,7 @@ static struct error *fill_allocations(const struct report_job *job, struct table
 {
     TABLE_TEXTS(out, "zone", "address");
     TABLE_NUMBERS(out, "size", "start_ns", "end_ns", "thread", "pid");
-    return listen_to(job, (struct playback_listener){.allocation = put_allocation}, out);
+    return replay_into(out, job, (struct playback_listener){.allocation = put_allocation});
 }
 
 // With as many digits as it takes to read the same number back.
@@ -87,14 +67,14 @@ static void table_exact_number(struct table *table, double value)
 
 static void put_plot(void *context, const struct mark *mark)
 {
-    const struct report_job *job = ((struct filling *)context)->job;
-    struct table *table = ((struct filling *)context)->table;
-    if (mark->kind != MARK_PLOT || !is_known_track(job, mark->track))
+    const struct replay *replay = context;
+    struct table *table = replay->table;
+    if (mark->kind != MARK_PLOT)
         return;
     table_string(table, mark->text);
     table_integer(table, mark->time_ns);
     table_exact_number(table, mark->value);
-    table_track(table, job->playback, mark->track);
+    table_track(table, &replay->playback, mark->track);
     table_spill(table);
 }
 
@@ -102,17 +82,17 @@ static struct error *fill_plots(const struct report_job *job, struct table *out)
 {
     TABLE_TEXTS(out, "plot");
     TABLE_NUMBERS(out, "time_ns", "value", "thread", "pid");
-    return listen_to(job, (struct playback_listener){.mark = put_plot}, out);
+    return replay_into(out, job, (struct playback_listener){.mark = put_plot});
 }
 
 static void put_message(void *context, const struct mark *mark)
 {
-    const struct report_job *job = ((struct filling *)context)->job;
-    struct table *table = ((struct filling *)context)->table;
-    if (mark->kind != MARK_MESSAGE || !is_known_track(job, mark->track))
+    const struct replay *replay = context;
+    struct table *table = replay->table;
+    if (mark->kind != MARK_MESSAGE)
         return;
     table_integer(table, mark->time_ns);
-    table_track(table, job->playback, mark->track);
+    table_track(table, &replay->playback, mark->track);
     table_string(table, mark->text);
     table_spill(table);
 }
@@ -121,7 +101,7 @@ static struct error *fill_messages(const struct report_job *job, struct table *o
 {
     TABLE_NUMBERS(out, "time_ns", "thread", "pid");
     TABLE_TEXTS(out, "message");
-    return listen_to(job, (struct playback_listener){.mark = put_message}, out);
+    return replay_into(out, job, (struct playback_listener){.mark = put_message});
 }
 
 const struct report report_usage = {

@@ -1,40 +1,6 @@
 // Scripts get a row for each frame. People get the percentiles of each name, and the slowest
 // frames.
-#include "analyze/report.h"
-
-enum {
-    SLOWEST_SHOWN = 5 // of each name
-};
-
-struct numbered_frame {
-    const struct frame_span *span;
-    uint64_t number; // from 1, among those of its name
-};
-
-// A zeroed struct starts before the first.
-struct frame_cursor {
-    size_t next;
-    uint64_t *counts; // by name
-    struct numbered_frame frame;
-};
-
-static void frame_cursor_cleanup(struct frame_cursor *cursor)
-{
-    free(cursor->counts);
-}
-
-static bool next_chosen(const struct report_job *job, struct frame_cursor *cursor)
-{
-    if (!cursor->counts)
-        cursor->counts = must_calloc(shlenu(job->playback->names.texts) + 1, sizeof(uint64_t));
-    while (cursor->next < arrlenu(job->playback->frames)) {
-        const struct frame_span *span = &job->playback->frames[cursor->next++];
-        cursor->frame = (struct numbered_frame){span, ++cursor->counts[span->name]};
-        if (is_chosen(job, span->name))
-            return true;
-    }
-    return false;
-}
+#include "analyze/replay.h"
 
 static void table_longest_zone(struct table *table, const struct playback *playback,
                                const struct frame_span *span)
@@ -49,15 +15,15 @@ static void table_longest_zone(struct table *table, const struct playback *playb
 }
 
 static void put_frame(struct table *table, const struct playback *playback,
-                      const struct numbered_frame *frame)
+                      const struct frame_span *frame)
 {
-    table_string(table, frame_name(playback, frame->span->name));
+    table_string(table, frame_name(playback, frame->name));
     table_integer(table, frame->number);
-    table_figure(table, UNIT_NS, frame->span->start_ns);
-    table_figure(table, UNIT_NS, frame->span->duration_ns);
-    table_figure(table, UNIT_COUNT, frame->span->allocations);
-    table_figure(table, UNIT_BYTES, frame->span->bytes);
-    table_longest_zone(table, playback, frame->span);
+    table_figure(table, UNIT_NS, frame->start_ns);
+    table_figure(table, UNIT_NS, frame->duration_ns);
+    table_figure(table, UNIT_COUNT, frame->allocations);
+    table_figure(table, UNIT_BYTES, frame->bytes);
+    table_longest_zone(table, playback, frame);
 }
 
 static void fill_percentiles(const struct report_job *job, struct table *table)
@@ -76,48 +42,38 @@ static void fill_percentiles(const struct report_job *job, struct table *table)
 
 static void fill_slowest(const struct report_job *job, struct table *table)
 {
-    size_t names = shlenu(job->playback->names.texts);
-    AUTO_FREE struct numbered_frame **slowest = must_calloc(names, sizeof *slowest); // arrays
-    CLEANUP(frame_cursor) struct frame_cursor cursor = {0};
-    while (next_chosen(job, &cursor)) {
-        const struct frame_span *span = cursor.frame.span;
-        struct numbered_frame **kept = &slowest[span->name];
-        size_t at =
-            LOWER_BOUND(i, arrlenu(*kept), (*kept)[i].span->duration_ns >= span->duration_ns);
-        arrins(*kept, at, cursor.frame);
-        if (arrlen(*kept) > SLOWEST_SHOWN)
-            (void)arrpop(*kept);
-    }
     TABLE_TEXTS(table, "slowest");
     TABLE_NUMBERS(table, "number", "at", "took", "allocations", "allocated", "self");
     TABLE_TEXTS(table, "longest zone");
-    for (size_t name = 0; name < names; name++) {
-        EACH (frame, slowest[name])
-            put_frame(table, job->playback, frame);
-        arrfree(slowest[name]);
-    }
+    for (ptrdiff_t i = 0; i < hmlen(job->playback->beats); i++)
+        EACH (frame, job->playback->beats[i].slowest)
+            if (is_chosen(job, frame->name))
+                put_frame(table, job->playback, frame);
 }
 
-static void fill_for_scripts(const struct report_job *job, struct table *table)
+static void put_frame_for_scripts(void *context, const struct frame_span *frame)
+{
+    const struct replay *replay = context;
+    if (!is_chosen(replay->job, frame->name))
+        return;
+    put_frame(replay->table, &replay->playback, frame);
+    table_track(replay->table, &replay->playback, frame->track);
+    table_spill(replay->table);
+}
+
+static struct error *fill_for_scripts(const struct report_job *job, struct table *table)
 {
     TABLE_TEXTS(table, "name");
     TABLE_NUMBERS(table, "frame", "start_ns", "duration_ns", "allocations", "bytes", "longest_ns");
     TABLE_TEXTS(table, "longest_zone");
     TABLE_NUMBERS(table, "thread", "pid");
-    CLEANUP(frame_cursor) struct frame_cursor cursor = {0};
-    while (next_chosen(job, &cursor)) {
-        put_frame(table, job->playback, &cursor.frame);
-        table_track(table, job->playback, cursor.frame.span->track);
-        table_spill(table);
-    }
+    return replay_into(table, job, (struct playback_listener){.frame = put_frame_for_scripts});
 }
 
 static struct error *fill(const struct report_job *job, struct table *out)
 {
-    if (!job->is_for_people) {
-        fill_for_scripts(job, out);
-        return NULL;
-    }
+    if (!job->is_for_people)
+        return fill_for_scripts(job, out);
     fill_percentiles(job, out);
     if (out->cells) {
         table_break(out);

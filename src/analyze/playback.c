@@ -150,6 +150,26 @@ static void begin_span(struct player *player, uint32_t track, const struct event
     hmput(player->spans, event->key, ((struct zone_interval){track, zone, 0, ZONE_SPAN, time_ns}));
 }
 
+static void add_to_beat(const struct stage *stage, struct frame_span *frame)
+{
+    if (hmgeti(stage->playback->beats, frame->name) < 0)
+        hmputs(stage->playback->beats, (struct beat){frame->name});
+    struct beat *beat = hmgetp(stage->playback->beats, frame->name);
+    uint64_t ns = frame->duration_ns;
+    frame->number = ++beat->time.count;
+    beat->time.self_ns = beat->time.total_ns += ns;
+    beat->time.longest_ns = MAX(beat->time.longest_ns, ns);
+    durations_add(&beat->time.durations, ns);
+    beat->most_allocations = MAX(beat->most_allocations, frame->allocations);
+    beat->most_bytes = MAX(beat->most_bytes, frame->bytes);
+    size_t at = LOWER_BOUND(i, arrlenu(beat->slowest), beat->slowest[i].duration_ns >= ns);
+    arrins(beat->slowest, at, *frame);
+    if (arrlen(beat->slowest) > SLOWEST_FRAMES)
+        (void)arrpop(beat->slowest);
+    if (stage->listener->frame)
+        stage->listener->frame(stage->listener->context, frame);
+}
+
 static void end_frame(struct player *player, struct zone_stack *stack, const struct mark *mark)
 {
     struct frame_span next = {mark->name, mark->track, mark->time_ns,
@@ -166,7 +186,7 @@ static void end_frame(struct player *player, struct zone_stack *stack, const str
                                    stack->longest_ns,
                                    next.allocations - last->value.allocations,
                                    next.bytes - last->value.bytes};
-        arrput(player->stage.playback->frames, frame);
+        add_to_beat(&player->stage, &frame);
     }
     hmput(player->frames, mark->name, next);
     stack->longest_zone = TREE_ROOT;
@@ -308,6 +328,10 @@ void playback_cleanup(struct playback *playback)
     arrfree(playback->memory_zones);
     arrfree(playback->leaks);
     arrfree(playback->tracks);
-    arrfree(playback->frames);
+    for (ptrdiff_t i = 0; i < hmlen(playback->beats); i++) {
+        durations_cleanup(&playback->beats[i].time.durations);
+        arrfree(playback->beats[i].slowest);
+    }
+    hmfree(playback->beats);
     arrfree(playback->processes);
 }

@@ -1,6 +1,6 @@
 // playback.h: what the events of marked-up code add up to.
 //
-// Playing a timeline gives totals whose size does not grow with its length, but for its frames.
+// Playing a timeline gives totals whose size does not grow with its length.
 // Whoever wants the events themselves, as an export does, listens while it plays. Times are
 // nanoseconds since the capture began, and processes are played one after another.
 #pragma once
@@ -11,6 +11,7 @@
 
 enum {
     USUAL_PLOT_STEP = 16 * 1024,
+    SLOWEST_FRAMES = 5,
     TEMPORARY_NS = 1000 * 1000, // a block that is freed sooner is a temporary
 };
 
@@ -65,6 +66,15 @@ struct frame_span {
     uint32_t longest_zone; // by self time, on that track; TREE_ROOT if none ended there
     uint64_t longest_ns;
     uint64_t allocations, bytes; // on all threads
+    uint64_t number;             // from 1, among those of its name
+};
+
+// All frames of one name.
+struct beat {
+    uint32_t key; // that name
+    struct zone time;
+    uint64_t most_allocations, most_bytes;
+    struct frame_span *slowest; // array of at most SLOWEST_FRAMES, in that order
 };
 
 struct process_totals {
@@ -88,8 +98,8 @@ struct playback {
     struct memory_zone *memory_zones;
     struct leak *leaks;
     struct track *tracks;
-    struct frame_span *frames;
     struct process_totals *processes;
+    struct beat *beats;          // a hash map, in order of their first frames
     bool is_all_one_memory_zone; // it has none of its own, so each program stands for one
 };
 
@@ -137,6 +147,7 @@ struct playback_listener {
                   const struct zone_interval *zone); // with no end yet; not for spans
     void (*leave)(void *context, const struct zone_interval *zone);
     void (*mark)(void *context, const struct mark *mark);
+    void (*frame)(void *context, const struct frame_span *frame);
     void (*usage)(void *context, const struct usage_point *point);
     void (*allocation)(void *context, const struct allocation *allocation); // as it ends
 };

@@ -25,32 +25,17 @@ static struct subject *add_subject(struct subjects *subjects, const char *path, 
     return &arrlast(subjects->items);
 }
 
-static void add_frames(const struct playback *playback, struct subjects *subjects)
-{
-    AUTO_MAP struct name_map *places = NULL;
-    EACH (frame, playback->frames) {
-        const char *name = frame_name(playback, frame->name);
-        if (shgeti(places, name) < 0) {
-            AUTO_FREE char *path = text_format(FRAMES_PATH "/%s", name);
-            shput(places, name, arrlenu(subjects->items));
-            add_subject(subjects, path, frame->name);
-        }
-        struct subject *subject = &subjects->items[shget(places, name)];
-        subject->time.count++;
-        subject->time.self_ns = subject->time.total_ns += frame->duration_ns;
-        subject->time.longest_ns = MAX(subject->time.longest_ns, frame->duration_ns);
-        durations_add(&subject->time.durations, frame->duration_ns);
-        struct memory_figures *worst = &subject->memory.inclusive;
-        worst->allocations = MAX(worst->allocations, frame->allocations);
-        worst->bytes = MAX(worst->bytes, frame->bytes);
-    }
-}
-
 struct subjects subjects_of_playback(const struct playback *playback, enum subject_kind kind)
 {
     struct subjects subjects = {kind};
-    if (kind == SUBJECT_FRAMES)
-        add_frames(playback, &subjects);
+    for (size_t i = 0; kind == SUBJECT_FRAMES && i < hmlenu(playback->beats); i++) {
+        const struct beat *beat = &playback->beats[i];
+        AUTO_FREE char *path = text_format(FRAMES_PATH "/%s", frame_name(playback, beat->key));
+        struct subject *subject = add_subject(&subjects, path, beat->key);
+        subject->time = beat->time;
+        subject->memory.inclusive =
+            (struct memory_figures){beat->most_allocations, beat->most_bytes};
+    }
     for (uint32_t i = 1; kind == SUBJECT_ZONES && i < arrlenu(playback->zones); i++) {
         AUTO_FREE char *path = name_tree_path(&playback->zone_tree, &playback->names, i);
         add_subject(&subjects, path, i)->time = playback->zones[i];
@@ -76,9 +61,6 @@ struct subjects subjects_of_functions(const struct totals *totals, const char *c
 
 void subjects_cleanup(struct subjects *subjects)
 {
-    EACH (subject, subjects->items)
-        if (subjects->kind == SUBJECT_FRAMES) // the others borrow theirs
-            durations_cleanup(&subject->time.durations);
     arrfree(subjects->items);
     arena_cleanup(&subjects->arena);
 }

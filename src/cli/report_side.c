@@ -40,7 +40,7 @@ bool report_side_has(const struct report_side *side, const struct report *report
     case SUBJECT_MEMORY:
         return playback->memory_zones && playback->memory_zones[TREE_ROOT].inclusive.allocations;
     case SUBJECT_FRAMES:
-        return playback->frames;
+        return playback->beats;
     case SUBJECT_NONE:
         return playback->processes;
     default:
