@@ -97,7 +97,7 @@ uint64_t figure_of(const struct subject *subject, struct statistic statistic)
     if (!figure_is_known(subject, statistic))
         return subject->time.longest_ns;
     if (statistic.source == OF_MEAN)
-        return durations->sum / durations->count;
+        return durations->sum / MAX(durations->count, 1);
     if (statistic.source == OF_PERCENTILE)
         return durations_percentile(durations, statistic.percent);
     const char *fields =

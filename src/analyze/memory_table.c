@@ -10,7 +10,7 @@ enum {
 static bool is_full_of_temporaries(const struct subject *zone)
 {
     const struct memory_figures *own = &zone->memory.own;
-    return own->temporaries >= MANY_TEMPORARIES && own->temporaries >= own->allocations / 2;
+    return own->temporaries >= MANY_TEMPORARIES && 2 * own->temporaries >= own->allocations;
 }
 
 static void table_peak_time(struct table *table, const struct memory_figures *figures)

@@ -279,10 +279,11 @@ void table_spill(struct table *table)
     print_rows(table, table->format, table->sink);
     table->spilled_rows += row_count(table);
     ARRAY_CLEAR(table->cells);
-    CLEANUP(arena) struct arena spent = table->arena;
+    struct arena spent = table->arena;
     table->arena = (struct arena){0};
     EACH (column, table->columns)
         column->name = arena_strdup(&table->arena, column->name);
+    arena_cleanup(&spent);
 }
 
 void table_break(struct table *table)
