@@ -85,6 +85,7 @@ static struct error *apply_weights(char *const *options, struct input_list *inpu
 
 static struct error *begin_reading(struct input_options *options)
 {
+    import_session_cleanup(&options->session); // report reads its baseline apart
     options->session = (struct import_session){options->mappings, options->binaries,
                                                options->symbols, options->event};
     return options_check_symbols(options->symbols);
