@@ -275,6 +275,12 @@ static void on_block(void *player, uint32_t thread, const struct block_header *h
     lanes_begin_block(&((struct player *)player)->lanes, thread, header, follows_gap);
 }
 
+static bool has_had_enough(void *player)
+{
+    const struct playback_listener *listener = ((struct player *)player)->stage.listener;
+    return listener->has_had_enough && listener->has_had_enough(listener->context);
+}
+
 static struct error *play_process(struct stage stage, const struct timeline_process *process,
                                   uint64_t origin_ns)
 {
@@ -289,7 +295,7 @@ static struct error *play_process(struct stage stage, const struct timeline_proc
         stage, process,   &arrlast(stage.playback->processes),
         base,  origin_ns, must_calloc(arrlenu(process->names), sizeof *player.names)};
     player.lanes.stage = player.ledger.stage = &player.stage;
-    TRY(events_read(process, &(struct event_sink){&player, on_block, on_event},
+    TRY(events_read(process, &(struct event_sink){&player, on_block, on_event, has_had_enough},
                     &player.totals->damaged_blocks));
 
     uint64_t end_ns = player.totals->end_ns;

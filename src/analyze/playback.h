@@ -150,6 +150,7 @@ struct playback_listener {
     void (*frame)(void *context, const struct frame_span *frame);
     void (*usage)(void *context, const struct usage_point *point);
     void (*allocation)(void *context, const struct allocation *allocation); // as it ends
+    bool (*has_had_enough)(void *context); // asked between blocks; the totals are then partial
 };
 
 // `listener` may be NULL. The timeline must outlive `out`, which needs its cleanup either way.

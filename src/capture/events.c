@@ -91,6 +91,8 @@ static struct error *run_until(struct merge *merge, struct cursor *cursor, uint6
     cursor->is_waiting = false;
     while (cursor->rest.at < cursor->rest.end || cursor->next < cursor->end) {
         if (cursor->rest.at == cursor->rest.end) {
+            if (sink->has_had_enough && sink->has_had_enough(sink->context))
+                break;
             TRY(open_next_block(merge, cursor));
         } else if (!decode(cursor)) {
             merge->damaged_blocks++;

@@ -22,6 +22,7 @@ struct event_sink {
     void (*block)(void *context, uint32_t thread, const struct block_header *header,
                   bool follows_gap);
     void (*event)(void *context, uint32_t thread, const struct event *event);
+    bool (*has_had_enough)(void *context); // asked before each block; may be NULL
 };
 
 // Adds to `damaged_blocks` those that it could read only in part.

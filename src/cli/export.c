@@ -7,12 +7,36 @@
 #include "cli/options.h"
 #include "export/exporter.h"
 
+// From SOURCE_COUNT on they are in step with enum measure.
 enum source {
     SOURCE_BOTH,
     SOURCE_CALLS,
     SOURCE_SAMPLES,
+    SOURCE_ZONES,
+    SOURCE_MEMORY,
+    SOURCE_COUNT,
 };
-static const char *const source_names[] = {"both", "calls", "samples", NULL};
+static const char *const source_names[] = {
+    "both",          "calls",       "samples",       "zones",       "memory", "count", "time",
+    "alloc_objects", "alloc_space", "inuse_objects", "inuse_space", "peak",   NULL};
+
+// What a job points into.
+struct material {
+    struct profile profile;
+    struct labels labels;
+    struct totals totals;
+    struct playback playback;
+    struct export_job job;
+};
+
+static void material_cleanup(struct material *material)
+{
+    arrfree(material->job.measures);
+    playback_cleanup(&material->playback);
+    totals_cleanup(&material->totals);
+    labels_cleanup(&material->labels);
+    profile_cleanup(&material->profile);
+}
 
 static struct error *check_output(const char *output, const struct exporter *exporter,
                                   char *const *captures)
@@ -39,17 +63,120 @@ static struct error *keep_only(struct profile *profile, enum source source, cons
                       "record with --mode %s", modes[source]);
 }
 
-static struct error *deliver(const uint8_t *bytes, const char *output,
-                             const struct exporter *exporter)
+static struct error *check_times(const struct profile *profile, const char *capture)
 {
-    if (!output) {
-        if (bytes)
-            fwrite(bytes, 1, arrlenu(bytes), stdout);
+    bool is_timed = profile->samples;
+    EACH (sample, profile->samples)
+        is_timed &= sample->thread != 0;
+    if (is_timed)
         return NULL;
+    return error_hint(error_new("%s has no zones or timed samples for a timeline", capture),
+                      "export one recording of --mode zones or --mode samples; for calls, and for "
+                      "merged or imported samples, use --to speedscope");
+}
+
+static struct error *take_functions(struct material *material, const struct exporter *exporter,
+                                    enum source source, bool mangled, const char *capture)
+{
+    struct profile *profile = &material->profile;
+    if (exporter->needs_times && source == SOURCE_CALLS)
+        return error_usage("calls have no times for --to %s; try --to speedscope", exporter->name);
+    if (exporter->needs_times)
+        TRY(check_times(profile, capture));
+    else if (!exporter->needs_branches)
+        TRY(keep_only(profile, source, capture));
+    else if (!hmlen(profile->branches))
+        return error_hint(error_new("%s has no branches to export", capture),
+                          "record with --mode branches");
+    enum label_flags style = exporter->wants_brief_names ? LABELS_BRIEF : LABELS_DEMANGLED;
+    material->labels = labels_of(profile, LABELS_DISTINCT | (mangled ? 0 : style));
+    material->totals = totals_of(profile);
+
+    struct export_job *job = &material->job;
+    job->prefers_samples = source == SOURCE_SAMPLES && profile->samples;
+    if (profile->calls)
+        arrput(job->measures, MEASURE_CALLS);
+    if (profile->samples) {
+        arrput(job->measures, MEASURE_SAMPLES);
+        arrput(job->measures, MEASURE_CPU);
     }
-    TRY(file_write(output, bytes, arrlenu(bytes)));
-    AUTO_FREE char *word = shell_quote(output);
-    say("wrote %s, for: %s%s", output, exporter->reader, word);
+    return NULL;
+}
+
+static bool has_allocations(const struct playback *playback)
+{
+    return playback->memory_zones && playback->memory_zones[TREE_ROOT].inclusive.allocations;
+}
+
+static enum measure measure_to_show(const struct playback *playback,
+                                    const struct exporter *exporter, enum source source)
+{
+    if (source >= SOURCE_COUNT)
+        return MEASURE_COUNT + (source - SOURCE_COUNT);
+    bool has_only_memory = !exporter->needs_times && !playback->zones && has_allocations(playback);
+    return source == SOURCE_MEMORY || (source == SOURCE_BOTH && has_only_memory)
+               ? MEASURE_ALLOC_SPACE
+               : MEASURE_TIME;
+}
+
+static struct error *take_zones(struct material *material, const struct exporter *exporter,
+                                enum source source, const char *capture)
+{
+    struct playback *playback = &material->playback;
+    if (!exporter->takes_zones)
+        return error_hint(
+            error_new("%s cannot be exported to %s as zones", capture, exporter->name),
+            "zones go to perfetto, chrome, speedscope, pprof or folded");
+    TRY(playback_run(&material->profile.timeline, NULL, playback));
+    enum measure shown = measure_to_show(playback, exporter, source);
+    bool is_memory = measure_is_of_memory(shown);
+    if (is_memory && !has_allocations(playback))
+        return error_hint(error_new("%s has no allocations to export", capture),
+                          "record with --heap, or report allocations with HUDDLE_ALLOC");
+    if (!is_memory && !playback->zones && !(exporter->needs_times && playback->tracks))
+        return error_hint(
+            error_new("%s has no zones to export", capture),
+            "mark the program up with <huddle/huddle.h>, and record with --mode zones");
+    playback_warn(playback);
+
+    struct export_job *job = &material->job;
+    job->playback = playback;
+    bool adds_memory = source == SOURCE_BOTH && has_allocations(playback);
+    for (enum measure measure = MEASURE_PEAK; measure >= MEASURE_COUNT; measure--)
+        if (measure != shown &&
+            (measure_is_of_memory(measure) ? is_memory || adds_memory : !is_memory))
+            arrput(job->measures, measure);
+    arrput(job->measures, shown);
+    arrput(material->labels.names, "frame"); // only frames can be without a name
+    for (uint32_t name = NO_NAME + 1; name < shlenu(playback->names.texts); name++)
+        arrput(material->labels.names, name_text(&playback->names, name));
+    return NULL;
+}
+
+// A merge can have zones as well as calls or samples.
+static bool is_about_zones(const struct profile *profile, const struct exporter *exporter,
+                           enum source source)
+{
+    if (source != SOURCE_BOTH)
+        return source >= SOURCE_ZONES;
+    bool has_functions = profile->calls || profile->samples || hmlen(profile->branches);
+    return !timeline_is_empty(&profile->timeline) && (exporter->needs_times || !has_functions);
+}
+
+static struct error *deliver(const struct export_job *job, const struct exporter *exporter,
+                             const char *capture, const char *output)
+{
+    CLEANUP(outlet) struct outlet outlet = {0};
+    if (exporter->write)
+        TRY(exporter->write(job, &outlet.bytes), "cannot export %s", capture);
+    TRY(outlet_open(output, &outlet));
+    if (exporter->stream)
+        TRY(exporter->stream(job, &outlet), "cannot export %s", capture);
+    TRY(outlet_commit(&outlet));
+    if (output) {
+        AUTO_FREE char *word = shell_quote(output);
+        say("wrote %s, for: %s%s", output, exporter->reader, word);
+    }
     return NULL;
 }
 
@@ -58,18 +185,22 @@ static struct error *run(struct invocation *invocation)
     const char *format = NULL, *output = NULL;
     int source = SOURCE_BOTH;
     bool mangled = false;
-    struct export_job job = {.most_pairs = 200};
     CLEANUP(input_options) struct input_options inputs = {0};
+    CLEANUP(material)
+    struct material material = {.job = {.most_pairs = 200, .plot_step = USUAL_PLOT_STEP}};
+    struct export_job *job = &material.job;
     const struct option_spec specs[] = {
         {"to", "FORMAT", "one of those above", .text = &format},
         {"output", "FILE", "where it goes (default: standard output)", 'o', .text = &output},
-        {"use", "WHAT", "of a merged capture: calls, samples or both (default)", .choice = &source,
-         .choices = source_names},
+        {"use", "WHAT", "only calls, samples, zones or memory; or a measure from above",
+         .choice = &source, .choices = source_names},
+        {"plot-step", "BYTES", "the change between points of a memory plot (default 16384)",
+         .integer = &job->plot_step},
         {"mangled", NULL, "keep names as the linker knows them", .flag = &mangled},
         {"top", "N", "for dot: draw the N heaviest pairs (default 200; 0 for all)",
-         .integer = &job.most_pairs},
+         .integer = &job->most_pairs},
         {"module", "NAME", "for lld, bolt and autofdo: the module (default: the busiest)",
-         .text = &job.module},
+         .text = &job->module},
         {"binary", "FILE", "that module, if it has moved; or where imported functions are",
          .list = &inputs.binaries},
         OPTIONS_FOR_INPUTS(&inputs),
@@ -81,28 +212,24 @@ static struct error *run(struct invocation *invocation)
     TRY(exporter_find(format, &exporter));
     output = output && text_equal(output, "-") ? NULL : output;
     TRY(check_output(output, exporter, captures));
+    if (!job->plot_step)
+        return error_usage("--plot-step takes a number of bytes from 1 on");
 
-    CLEANUP(profile) struct profile profile = {0};
-    TRY(inputs_merge(captures, &inputs, &profile));
-    if (!exporter->needs_branches)
-        TRY(keep_only(&profile, source, captures[0]));
-    else if (!hmlen(profile.branches))
-        return error_hint(error_new("%s has no branches to export", captures[0]),
-                          "record with --mode branches");
-    enum label_flags style = exporter->wants_brief_names ? LABELS_BRIEF : LABELS_DEMANGLED;
-    CLEANUP(labels)
-    struct labels labels = labels_of(&profile, LABELS_DISTINCT | (mangled ? 0 : style));
-    CLEANUP(totals) struct totals totals = totals_of(&profile);
+    if (exporter->needs_times && captures[0] && !captures[1]) // merging adds samples up
+        TRY(input_read(captures[0], &inputs, &material.profile));
+    else
+        TRY(inputs_merge(captures, &inputs, &material.profile));
+    if (is_about_zones(&material.profile, exporter, source))
+        TRY(take_zones(&material, exporter, source, captures[0]));
+    else
+        TRY(take_functions(&material, exporter, source, mangled, captures[0]));
 
-    job.profile = &profile;
-    job.binary = inputs.binaries ? arrlast(inputs.binaries) : NULL;
-    job.prefers_samples = source == SOURCE_SAMPLES && profile.samples;
-    job.totals = &totals;
-    job.names = labels.names;
-    job.most_pairs = job.most_pairs ? job.most_pairs : UINT64_MAX;
-    AUTO_ARRAY uint8_t *bytes = NULL;
-    TRY(exporter->write(&job, &bytes), "cannot export %s", captures[0]);
-    return deliver(bytes, output, exporter);
+    job->profile = &material.profile;
+    job->totals = &material.totals;
+    job->names = material.labels.names;
+    job->binary = inputs.binaries ? arrlast(inputs.binaries) : NULL;
+    job->most_pairs = job->most_pairs ? job->most_pairs : UINT64_MAX;
+    return deliver(job, exporter, captures[0], output);
 }
 
 const struct command command_export = {
@@ -110,15 +237,22 @@ const struct command command_export = {
     .summary = "Write a capture in another tool's format",
     .examples = "  huddle export frame.hud --to folded | flamegraph.pl > frame.svg\n"
                 "  huddle export frame.hud --to pprof -o frame.pb.gz\n"
+                "  huddle export game.hud --to perfetto -o game.pftrace\n"
                 "  huddle export frame.hud --to dot --top 50 | dot -Tsvg > calls.svg\n",
     .usage = "INPUT... --to FORMAT [OPTIONS]",
-    .details = "folded     stacks for flame graphs and speedscope\n"
-               "pprof      for go tool pprof\n"
-               "callgrind  for KCachegrind and callgrind_annotate\n"
-               "dot        the heaviest calls, for Graphviz\n"
-               "lld        for its --call-graph-ordering-file\n"
-               "bolt       for llvm-bolt -data\n"
-               "autofdo    for Clang's -fprofile-sample-use\n\n"
-               "The last two need branches, and the others call counts or samples.\n",
+    .details = "perfetto    a timeline, for ui.perfetto.dev\n"
+               "chrome      the same, as Chrome's trace event JSON\n"
+               "speedscope  timelines and flame graphs\n"
+               "folded      stacks for flame graphs\n"
+               "pprof       for go tool pprof\n"
+               "callgrind   for KCachegrind and callgrind_annotate\n"
+               "dot         the heaviest calls, for Graphviz\n"
+               "lld         for its --call-graph-ordering-file\n"
+               "bolt        for llvm-bolt -data\n"
+               "autofdo     for Clang's -fprofile-sample-use\n\n"
+               "The first five take zones. Otherwise the first two need samples, the last two\n"
+               "branches, and the others call counts or samples.\n\n"
+               "The measures of zones are time and count, and those of memory are alloc_space,\n"
+               "alloc_objects, inuse_space, inuse_objects and peak.\n",
     .run = run,
 };

@@ -24,6 +24,14 @@ struct error *exporter_find(const char *name, const struct exporter **out)
                 : error_usage("name a format with --to: %s", known);
 }
 
+bool export_has(const struct export_job *job, enum measure measure)
+{
+    EACH (held, job->measures)
+        if (*held == measure)
+            return true;
+    return false;
+}
+
 char *export_plain_text(const char *text)
 {
     char *plain = text_valid_utf8(text);

@@ -5,30 +5,48 @@
 #include "analyze/totals.h"
 #include "base/array.h"
 #include "base/bytes.h"
+#include "export/measure.h"
+#include "export/outlet.h"
 
 struct export_job {
-    const struct profile *profile; // merged, so no stack is in it twice; it has calls or samples
+    const struct profile *profile;   // merged, so no stack is in it twice, unless times are needed
+    const struct playback *playback; // NULL unless its zones are what is exported
     const struct totals *totals;
-    const char *const *names; // a distinct label for each function
+    const char *const *names; // array: a distinct label for each function, or the playback's names
+    enum measure *measures;   // array: what to write; the last is the one to show
+    uint64_t plot_step;       // in bytes
     const char *module;       // for a format that holds one: its name or path, or NULL
     const char *binary;       // where that module is now, or NULL
     bool prefers_samples;     // to branches
     uint64_t most_pairs;      // for a format that has room for only so many
 };
 
+static inline enum measure export_shown(const struct export_job *job)
+{
+    return arrlast(job->measures);
+}
+bool export_has(const struct export_job *job, enum measure measure);
+
 struct exporter {
     const char *name;
     const char *const *synonyms; // NULL-terminated
-    const char *reader;          // a command that opens the file, which is joined on
+    const char *reader;          // what opens the file, whose name is joined on
     bool is_binary;
     bool wants_brief_names;
     bool needs_branches; // rather than calls or samples
+    bool takes_zones;
+    bool needs_times; // of zones, or of samples that were not added up
+    // One of the two: the second is for what grows with the length of the run.
     struct error *(*write)(const struct export_job *job, uint8_t **out);
+    struct error *(*stream)(const struct export_job *job, struct outlet *out);
 };
 
 #define EACH_EXPORTER(ROW) \
     ROW(folded)            \
     ROW(pprof)             \
+    ROW(speedscope)        \
+    ROW(perfetto)          \
+    ROW(chrome)            \
     ROW(callgrind)         \
     ROW(dot)               \
     ROW(lld)               \

@@ -18,28 +18,19 @@ static char **frame_names(const struct export_job *job)
     return names;
 }
 
-static void write_stack(const struct profile *profile, char *const *names,
-                        const struct stack_sample *sample, uint8_t **out)
-{
-    AUTO_ARRAY const char **stack = NULL;
-    for (uint32_t at = sample->frame; at != NO_FRAME; at = profile->frames[at].caller)
-        arrput(stack, names[profile->frames[at].function]);
-    for (size_t i = arrlenu(stack); i-- > 0;) {
-        write_bytes(out, stack[i], strlen(stack[i]));
-        arrput(*out, i > 0 ? ';' : ' ');
-    }
-    write_line(out, "%" PRIu64, sample->count);
-}
-
 static struct error *write_folded(const struct export_job *job, uint8_t **out)
 {
     AUTO_STRINGS char **names = frame_names(job);
-    EACH (sample, job->profile->samples)
-        write_stack(job->profile, names, sample, out);
-    if (!job->profile->samples)
-        EACH (pair, job->totals->pairs)
-            write_line(out, "%s;%s %" PRIu64, names[pair->caller], names[pair->callee],
-                       pair->calls);
+    enum measure shown = export_shown(job);
+    CLEANUP(stack_walk)
+    struct stack_walk walk = {job, shown == MEASURE_CPU ? MEASURE_SAMPLES : shown};
+    while (stack_walk_next(&walk)) {
+        EACH (name, walk.stack.names) {
+            write_bytes(out, names[*name], strlen(names[*name]));
+            arrput(*out, name < &arrlast(walk.stack.names) ? ';' : ' ');
+        }
+        write_line(out, "%" PRIu64, walk.stack.weight);
+    }
     return NULL;
 }
 
@@ -48,5 +39,6 @@ const struct exporter exporter_folded = {
     .synonyms = (const char *[]){"folded-stacks", "collapsed", "stackcollapse", "stacks",
                                  "flamegraph", NULL},
     .reader = "flamegraph.pl ",
+    .takes_zones = true,
     .write = write_folded,
 };

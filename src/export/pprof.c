@@ -1,5 +1,6 @@
 // pprof's profile.proto, gzipped. Samples keep their stacks, and each pair's calls are a stack of
-// two. A function is one location, and both have its index plus 1 as their id.
+// two. A path of zones is a stack too, whose functions are names. A function is one location, and
+// both have its index plus 1 as their id.
 #include "export/exporter.h"
 #include "export/protobuf.h"
 
@@ -50,7 +51,9 @@ static void add_mapping(struct writer *writer, const struct profile_module *modu
 
 static void add_function(struct writer *writer, size_t index)
 {
-    const struct profile_function *held = &writer->job->profile->functions[index];
+    static const struct profile_function zone = {0};
+    const struct profile_function *held =
+        writer->job->playback ? &zone : &writer->job->profile->functions[index];
     AUTO_FREE char *name = export_plain_text(writer->job->names[index]);
     AUTO_ARRAY uint8_t *function = NULL;
     protobuf_number(&function, FUNCTION_ID, index + 1);
@@ -70,6 +73,14 @@ static void add_function(struct writer *writer, size_t index)
     protobuf_nested(&writer->profile, PROFILE_LOCATION, location);
 }
 
+static void add_stack(struct writer *writer, const uint8_t *locations, const uint8_t *values)
+{
+    AUTO_ARRAY uint8_t *sample = NULL;
+    protobuf_nested(&sample, SAMPLE_LOCATIONS, locations);
+    protobuf_nested(&sample, SAMPLE_VALUES, values);
+    protobuf_nested(&writer->profile, PROFILE_SAMPLE, sample);
+}
+
 static void add_sample(struct writer *writer, const uint8_t *locations, uint64_t calls,
                        struct sampled sampled)
 {
@@ -80,10 +91,7 @@ static void add_sample(struct writer *writer, const uint8_t *locations, uint64_t
         write_varint(&values, MIN(sampled.count, INT64_MAX));
         write_varint(&values, MIN(sampled.weight, INT64_MAX));
     }
-    AUTO_ARRAY uint8_t *sample = NULL;
-    protobuf_nested(&sample, SAMPLE_LOCATIONS, locations);
-    protobuf_nested(&sample, SAMPLE_VALUES, values);
-    protobuf_nested(&writer->profile, PROFILE_SAMPLE, sample);
+    add_stack(writer, locations, values);
 }
 
 static void add_samples(struct writer *writer)
@@ -101,6 +109,27 @@ static void add_samples(struct writer *writer)
         for (uint32_t at = sample->frame; at != NO_FRAME; at = profile->frames[at].caller)
             write_varint(&locations, profile->frames[at].function + 1);
         add_sample(writer, locations, 0, (struct sampled){sample->count, sample->weight});
+    }
+}
+
+// Zones and memory zones are two trees, and a path of one has zeros for the other's types.
+static void add_paths(struct writer *writer, const struct name_tree *tree)
+{
+    const struct playback *playback = writer->job->playback;
+    for (uint32_t node = 1; node < arrlenu(tree->nodes); node++) {
+        AUTO_ARRAY uint8_t *values = NULL;
+        bool has_any = false;
+        EACH (measure, writer->job->measures) {
+            bool is_here = measure_tree(playback, *measure) == tree;
+            uint64_t value = is_here ? measure_node(playback, *measure, node) : 0;
+            write_varint(&values, MIN(value, INT64_MAX));
+            has_any |= value > 0;
+        }
+        AUTO_ARRAY uint8_t *locations = NULL;
+        for (uint32_t at = node; has_any && at != TREE_ROOT; at = tree->nodes[at].parent)
+            write_varint(&locations, tree->nodes[at].name + 1);
+        if (has_any)
+            add_stack(writer, locations, values);
     }
 }
 
@@ -129,19 +158,24 @@ static struct error *write_pprof(const struct export_job *job, uint8_t **out)
     const struct profile *profile = job->profile;
     struct writer writer = {job};
     add_string(&writer, "");
-    if (profile->calls)
-        add_type(&writer, "calls", "count");
-    if (profile->samples) {
-        add_type(&writer, "samples", "count");
-        add_type(&writer, "cpu", "nanoseconds"); // the last type is the one shown
-    }
+    EACH (measure, job->measures) // the last type is the one shown
+        add_type(&writer, measure_words[*measure].name, measure_words[*measure].unit);
     protobuf_number(&writer.profile, PROFILE_TIME_NS, profile->start_time * 1000000000);
     protobuf_number(&writer.profile, PROFILE_DURATION_NS, profile->duration_ns);
-    EACH (module, profile->modules)
-        add_mapping(&writer, module, (uint64_t)(module - profile->modules) + 1);
-    for (size_t i = 0; i < arrlenu(profile->functions); i++)
+    if (job->playback)
+        add_mapping(&writer, &(struct profile_module){job->playback->processes[0].record->program},
+                    1);
+    else
+        EACH (module, profile->modules)
+            add_mapping(&writer, module, (uint64_t)(module - profile->modules) + 1);
+    for (size_t i = 0; i < arrlenu(job->names); i++)
         add_function(&writer, i);
-    add_samples(&writer);
+    if (job->playback) {
+        add_paths(&writer, &job->playback->zone_tree);
+        add_paths(&writer, &job->playback->memory_tree);
+    } else {
+        add_samples(&writer);
+    }
     AUTO_ARRAY uint8_t *plain = writer.profile;
     return gzip(plain, out);
 }
@@ -151,5 +185,6 @@ const struct exporter exporter_pprof = {
     .synonyms = (const char *[]){"pb.gz", "profile.proto", NULL},
     .reader = "go tool pprof -http=: ",
     .is_binary = true,
+    .takes_zones = true,
     .write = write_pprof,
 };

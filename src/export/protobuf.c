@@ -8,6 +8,7 @@
 
 enum wire_type {
     WIRE_VARINT = 0,
+    WIRE_FIXED64 = 1,
     WIRE_SIZED = 2,
 };
 
@@ -15,6 +16,14 @@ void protobuf_number(uint8_t **message, unsigned field, uint64_t value)
 {
     write_varint(message, field << 3 | WIRE_VARINT);
     write_varint(message, value);
+}
+
+void protobuf_double(uint8_t **message, unsigned field, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    write_varint(message, field << 3 | WIRE_FIXED64);
+    write_uint(message, bits, sizeof bits);
 }
 
 static void write_sized(uint8_t **message, unsigned field, const void *bytes, size_t size)
