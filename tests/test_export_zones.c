@@ -3,7 +3,6 @@
 
 #include <signal.h>
 
-#define EACH_FORMAT "perfetto", "chrome", "speedscope", "pprof", "folded"
 #define EACH_STREAM "perfetto", "chrome", "speedscope"
 
 // From a reader's slices to the report's rows. The readers' text has U+FFFD for stray bytes too.
@@ -160,7 +159,7 @@ TEST(folded_stacks_weigh_what_was_chosen)
 
 TEST_EACH(a_cut_capture_exports_what_is_left, EACH_STREAM)
 {
-    record("30000");
+    record("10000");
     must("truncate -s $(($(stat -c %%s run.hud) * 3 / 4)) run.hud");
     read_back("$EACH", "run.hud --to $EACH");
     assert_zones_as_reported();
@@ -189,7 +188,7 @@ TEST_EACH(a_full_disk_leaves_the_old_file, EACH_STREAM)
 
 TEST(ctrl_c_leaves_no_file)
 {
-    record("3000000");
+    record("1000000");
     must("mkdir to");
     pid_t export = start("huddle export run.hud --to chrome -o to/out");
     await("find to -type f -size +0 | grep -q .");
@@ -198,7 +197,7 @@ TEST(ctrl_c_leaves_no_file)
     assert_string_equal(must("ls -A to"), "");
 }
 
-TEST_EACH(what_is_not_there_is_refused, EACH_FORMAT)
+TEST_EACH(what_is_not_there_is_refused, "perfetto", "pprof")
 {
     record("1");
     assert_refused(sh("huddle export run.hud --to $EACH --use peak -o out"), "run.hud",

@@ -182,20 +182,20 @@ static struct error *deliver(const struct export_job *job, const struct exporter
 
 static struct error *run(struct invocation *invocation)
 {
-    const char *format = NULL, *output = NULL;
+    const char *format = NULL, *output = NULL, *plot_step = NULL;
     int source = SOURCE_BOTH;
     bool mangled = false;
     CLEANUP(input_options) struct input_options inputs = {0};
     CLEANUP(material)
-    struct material material = {.job = {.most_pairs = 200, .plot_step = USUAL_PLOT_STEP}};
+    struct material material = {.job = {.most_pairs = 200}};
     struct export_job *job = &material.job;
     const struct option_spec specs[] = {
         {"to", "FORMAT", "one of those above", .text = &format},
         {"output", "FILE", "where it goes (default: standard output)", 'o', .text = &output},
         {"use", "WHAT", "only calls, samples, zones or memory; or a measure from above",
          .choice = &source, .choices = source_names},
-        {"plot-step", "BYTES", "the change between points of a memory plot (default 16384)",
-         .integer = &job->plot_step},
+        {"plot-step", "BYTES", "the change between points of a memory plot (default 16KiB)",
+         .text = &plot_step},
         {"mangled", NULL, "keep names as the linker knows them", .flag = &mangled},
         {"top", "N", "for dot: draw the N heaviest pairs (default 200; 0 for all)",
          .integer = &job->most_pairs},
@@ -212,8 +212,7 @@ static struct error *run(struct invocation *invocation)
     TRY(exporter_find(format, &exporter));
     output = output && text_equal(output, "-") ? NULL : output;
     TRY(check_output(output, exporter, captures));
-    if (!job->plot_step)
-        return error_usage("--plot-step takes a number of bytes from 1 on");
+    TRY(options_plot_step(plot_step, &job->plot_step));
 
     if (exporter->needs_times && captures[0] && !captures[1]) // merging adds samples up
         TRY(input_read(captures[0], &inputs, &material.profile));

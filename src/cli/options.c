@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "analyze/figures.h"
 #include "base/array.h"
 #include "base/terminal.h"
 #include "base/text.h"
@@ -167,5 +168,14 @@ struct error *options_check_symbols(char *const *places)
             return error_hint(error_errno("cannot read --symbols %s", *place),
                               "name a debug file, or a folder of them");
     }
+    return NULL;
+}
+
+struct error *options_plot_step(const char *text, uint64_t *out)
+{
+    enum unit unit;
+    if (text && (!quantity_parse(text, &unit, out) || unit == UNIT_NS || *out == 0))
+        return error_usage("--plot-step takes a size above 0, such as 4096 or 1MiB, not '%s'",
+                           text);
     return NULL;
 }

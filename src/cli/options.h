@@ -49,3 +49,5 @@ MUST_USE struct error *option_set_value(const struct option_spec *spec, char *va
 
 // A mistyped --symbols would otherwise show only as names that are missing.
 MUST_USE struct error *options_check_symbols(char *const *places);
+// Leaves `out` alone if `text` is NULL.
+MUST_USE struct error *options_plot_step(const char *text, uint64_t *out);

@@ -27,15 +27,6 @@ static void request_cleanup(struct request *request)
     input_options_cleanup(&request->inputs);
 }
 
-static struct error *parse_plot_step(const char *text, uint64_t *out)
-{
-    enum unit unit;
-    if (text && (!quantity_parse(text, &unit, out) || unit == UNIT_NS || *out == 0))
-        return error_usage("--plot-step takes a size above 0, such as 4096 or 1MiB, not '%s'",
-                           text);
-    return NULL;
-}
-
 static struct error *parse(struct invocation *invocation, struct request *request)
 {
     int which = -1;
@@ -72,7 +63,7 @@ static struct error *parse(struct invocation *invocation, struct request *reques
     EACH (budget, request->budgets.items)
         if (budget->is_growth && !request->baseline.path)
             return error_usage("the budget '%s' needs a --baseline to grow from", budget->text);
-    return parse_plot_step(plot_step, &request->plot_step);
+    return options_plot_step(plot_step, &request->plot_step);
 }
 
 static bool is_relink_given(const struct request *request)

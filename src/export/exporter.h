@@ -14,7 +14,7 @@ struct export_job {
     const struct totals *totals;
     const char *const *names; // array: a distinct label for each function, or the playback's names
     enum measure *measures;   // array: what to write; the last is the one to show
-    uint64_t plot_step;       // in bytes
+    uint64_t plot_step;       // in bytes; 0 for the usual
     const char *module;       // for a format that holds one: its name or path, or NULL
     const char *binary;       // where that module is now, or NULL
     bool prefers_samples;     // to branches
