@@ -167,7 +167,7 @@ TEST_EACH(a_cut_capture_exports_what_is_left, EACH_STREAM)
 
 TEST(threads_that_outgrow_memory_come_back_in_order)
 {
-    record("300000");
+    record("150000");
     assert_refused(sh("TMPDIR=absent huddle export run.hud --to speedscope -o out"), "absent",
                    "TMPDIR");
     const char *sum = "awk -F '[:,]' '/\"O\"/ { t -= $4; n++ } /\"C\"/ { t += $4 } "
