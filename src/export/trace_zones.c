@@ -172,19 +172,17 @@ static void on_usage(void *context, const struct usage_point *point)
 }
 
 // Frames that several threads mark can step back in time.
-static void add_frames(struct tracer *tracer)
+static void on_frame(void *context, const struct frame_span *frame)
 {
-    EACH (frame, tracer->playback->frames) {
-        uint32_t process = tracer->playback->tracks[frame->track].process;
-        struct series *series =
-            series_of(tracer, (struct series_key){process, ROW_FRAMES, frame->name});
-        struct slice_edge edge = {frame->name, CATEGORY_FRAME,
-                                  MAX(frame->start_ns, series->latest_ns)};
-        trace_add_edge(tracer->trace, series->row, edge);
-        edge.time_ns = series->latest_ns = MAX(edge.time_ns, frame->start_ns + frame->duration_ns);
-        edge.is_end = true;
-        trace_add_edge(tracer->trace, series->row, edge);
-    }
+    struct tracer *tracer = context;
+    uint32_t process = tracer->playback->tracks[frame->track].process;
+    struct series *series =
+        series_of(tracer, (struct series_key){process, ROW_FRAMES, frame->name});
+    struct slice_edge edge = {frame->name, CATEGORY_FRAME, MAX(frame->start_ns, series->latest_ns)};
+    trace_add_edge(tracer->trace, series->row, edge);
+    edge.time_ns = series->latest_ns = MAX(edge.time_ns, frame->start_ns + frame->duration_ns);
+    edge.is_end = true;
+    trace_add_edge(tracer->trace, series->row, edge);
 }
 
 static bool has_failed(void *tracer)
@@ -199,7 +197,7 @@ struct error *trace_zones(struct trace *trace)
     add_tracks(&tracer);
     struct playback_listener listener = {&tracer, job->plot_step, .has_had_enough = has_failed};
     if (export_has(job, MEASURE_TIME)) {
-        add_frames(&tracer);
+        listener.frame = on_frame;
         listener.enter = on_enter;
         listener.leave = on_leave;
         listener.mark = trace->format->instant ? on_mark : NULL;
