@@ -2,14 +2,14 @@
 # Sourced by the other scripts: the Debian packages that each needs, and how to get them.
 # shellcheck disable=SC2034
 
-build_packages=(gcc libc6-dev cmake ninja-build pkg-config libdw-dev libelf-dev libiberty-dev
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config libcivetweb-dev libdw-dev libelf-dev libiberty-dev
     libjansson-dev libmd-dev libstb-dev libxxhash-dev libzstd-dev libzydis-dev zlib1g-dev)
 # Without these, reports show MSVC's names decorated.
 optional_build_packages=(g++ llvm-dev)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 # Tests that need one of these are skipped without it.
 optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold musl-tools
-    bsdextrautils graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev
+    bsdextrautils chromium curl graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev
     clang-19 lld-19 llvm-19 libclang-rt-19-dev gcc-mingw-w64-x86-64-win32 mingw-w64-i686-dev
     linux-perf wine wine64 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev)

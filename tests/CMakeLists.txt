@@ -15,3 +15,13 @@ foreach(source ${suites})
   add_test(NAME ${suite} COMMAND ${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600)
 endforeach()
+
+# test_view takes every route through the sanitizers, so the browser need not.
+file(GLOB browser_suites CONFIGURE_DEPENDS browser/*.test.js)
+if(NOT HUDDLE_SANITIZE)
+  foreach(source ${browser_suites})
+    get_filename_component(suite ${source} NAME_WE)
+    add_test(NAME browser_${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/run ${PROJECT_BINARY_DIR} ${source})
+    set_tests_properties(browser_${suite} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+  endforeach()
+endif()

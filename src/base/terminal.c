@@ -1,5 +1,6 @@
 #include "base/terminal.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -33,8 +34,17 @@ void terminal_put(FILE *stream, const char *text)
     fputs(safe, stream);
 }
 
+static char ***kept_warnings;
+
+void terminal_keep_warnings(char ***warnings)
+{
+    kept_warnings = warnings;
+}
+
 static void print_message(enum style style, const char *label, const char *text)
 {
+    if (style == STYLE_WARNING && kept_warnings)
+        arrput(*kept_warnings, must_strdup(text));
     progress_done();
     fflush(stdout);
     fprintf(stderr, "%s%s%s ", terminal_style(stderr, style), label,

@@ -24,6 +24,9 @@ PRINTF_LIKE(1) void warn(const char *format, ...);
 void warn_of(struct error *err);
 void report_error(struct error *err);
 
+// From now on each warning is also added to this array of heap strings. NULL stops that.
+void terminal_keep_warnings(char ***warnings);
+
 // A line that the next message replaces. Off a terminal it appears every ten seconds.
 PRINTF_LIKE(1) void progress(const char *format, ...);
 void progress_done(void);

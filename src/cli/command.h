@@ -24,6 +24,7 @@ struct command {
     ROW(optimize)         \
     ROW(trial)            \
     ROW(record)           \
+    ROW(view) \
     ROW(report)           \
     ROW(merge)            \
     ROW(export)           \

@@ -1,0 +1,151 @@
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "cli/inputs.h"
+#include "cli/options.h"
+#include "view/page.h"
+#include "view/server.h"
+
+#include <fcntl.h>
+
+// What a viewer borrows.
+struct material {
+    struct profile profile, baseline;
+    char **notices;
+    char *title;
+    struct timeline_index *index;
+};
+
+static void material_cleanup(struct material *material)
+{
+    index_free(material->index);
+    profile_cleanup(&material->profile);
+    profile_cleanup(&material->baseline);
+    strings_cleanup(&material->notices);
+    free(material->title);
+}
+
+// One input is shown as it is, the second of two is held against the first, and more are merged.
+static struct error *read_inputs(char **paths, struct input_options *inputs, struct material *material,
+                                 struct viewer *viewer)
+{
+    size_t count = 0;
+    while (paths[count])
+        count++;
+    if (count > 2) {
+        material->title = text_format("%s and %zu more", path_name(paths[0]), count - 1);
+        viewer->profile = &material->profile;
+        return inputs_merge(paths, inputs, &material->profile);
+    }
+    char *path = paths[count - 1];
+    material->title = must_strdup(path_name(path));
+    material->index = index_from_cache(path);
+    if (!material->index || material->index->has_functions) {
+        viewer->profile = &material->profile;
+        TRY(input_read(path, inputs, &material->profile));
+    }
+    if (count < 2)
+        return NULL;
+    viewer->baseline = &material->baseline;
+    viewer->baseline_title = path_name(paths[0]);
+    return input_read(paths[0], inputs, &material->baseline);
+}
+
+static struct error *prepare(char **paths, struct input_options *inputs, struct material *material,
+                             struct viewer *viewer)
+{
+    terminal_keep_warnings(&material->notices);
+    struct error *err = read_inputs(paths, inputs, material, viewer);
+    terminal_keep_warnings(NULL);
+    TRY(err);
+    if (!material->index)
+        TRY(index_start(&material->profile, paths[1] ? NULL : paths[0], material->notices, &material->index));
+    viewer->title = material->title;
+    viewer->notices = material->notices;
+    viewer->binaries = inputs->binaries;
+    viewer->symbols = inputs->symbols;
+    viewer->index = material->index;
+    return NULL;
+}
+
+static void open_in_browser(const char *url)
+{
+    AUTO_FREE char *opener = NULL;
+    bool has_screen = getenv("DISPLAY") || getenv("WAYLAND_DISPLAY");
+    if (!succeeded(program_find("wslview", &opener)) && (!has_screen || !succeeded(program_find("xdg-open", &opener))))
+        return;
+    AUTO_CLOSE int quiet = open("/dev/null", O_RDWR | O_CLOEXEC);
+    char *const argv[] = {"setsid", "--fork", opener, (char *)url, NULL}; // a browser outlives Ctrl-C
+    int status;
+    error_free(child_run(&(struct child_plan){argv, NULL, quiet, quiet, quiet}, &status));
+}
+
+static struct error *serve(const struct viewer *viewer, unsigned port, bool opens_browser)
+{
+    signal_catch(SIGINT);
+    signal_catch(SIGTERM);
+    signal_catch(SIGHUP);
+    CLEANUP(server) struct server *server = NULL;
+    TRY(server_start(viewer, port, &server));
+    puts(server_url(server));
+    say("the viewer is at that address until you press Ctrl-C");
+    if (opens_browser)
+        open_in_browser(server_url(server));
+    for (struct caught_signal caught; !signal_take(&caught);)
+        signals_sleep(-1, NO_DEADLINE);
+    if (viewer->index && !index_is_complete(viewer->index))
+        _exit(EXIT_SUCCESS); // rather than wait for an index that nobody will see
+    return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+    const char *html = NULL;
+    uint64_t port = 0;
+    bool no_open = false;
+    CLEANUP(input_options) struct input_options inputs = {0};
+    const struct option_spec specs[] = {
+        {"html", "FILE", "write one standalone page instead of serving", .text = &html},
+        {"port", "N", "serve on this port of 127.0.0.1 (default: any that is free)", .integer = &port},
+        {"no-open", NULL, "only print the address", .flag = &no_open},
+        {"binary", "FILE", "the relinked build; or where imported functions are", .list = &inputs.binaries},
+        OPTIONS_FOR_ONE_INPUT(&inputs),
+        {0},
+    };
+    char **paths;
+    TRY(options_parse(invocation, specs, &paths));
+    if (!paths[0])
+        return error_usage("name a capture");
+    if (port > UINT16_MAX)
+        return error_usage("--port takes a number up to %d", UINT16_MAX);
+    for (char **path = paths; html && *path; path++)
+        if (path_same_file(html, *path))
+            return error_usage("the page would overwrite the capture %s", html);
+    if (html)
+        TRY(file_check_writable(html));
+
+    CLEANUP(material) struct material material = {0};
+    struct viewer viewer = {0};
+    TRY(prepare(paths, &inputs, &material, &viewer));
+    if (!html)
+        return serve(&viewer, (unsigned)port, !no_open && terminal_is_interactive());
+    TRY(page_save(&viewer, html));
+    say("wrote %s", html);
+    return NULL;
+}
+
+const struct command command_view = {
+    .name = "view",
+    .summary = "Look at a capture in the browser",
+    .examples = "  huddle view game.hud\n"
+                "  huddle view before.hud after.hud\n"
+                "  huddle view start.hud --html start.html\n",
+    .usage = "INPUT... [OPTIONS]",
+    .details = "Shows the layout of pages, functions and flame graphs, the timeline, and memory zones.\n"
+               "Of two inputs, the second is compared with the first; more are merged. It serves on\n"
+               "loopback only, and prints its address.\n",
+    .run = run,
+};

@@ -1,0 +1,149 @@
+#include "view/index.h"
+
+#include "base/path.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "view/index_cache.h"
+#include "view/indexer.h"
+
+#include <errno.h>
+#include <signal.h>
+
+// Whoever holds the turnstile is next, so the indexer cannot take the lock straight back.
+void index_lock(struct timeline_index *index)
+{
+    pthread_mutex_lock(&index->turnstile);
+    pthread_mutex_lock(&index->lock);
+    pthread_mutex_unlock(&index->turnstile);
+}
+
+void index_unlock(struct timeline_index *index)
+{
+    pthread_mutex_unlock(&index->lock);
+}
+
+static struct timeline_index *index_new(const char *path)
+{
+    struct timeline_index *index = must_calloc(1, sizeof *index);
+    *index = (struct timeline_index){.store.fd = -1,
+                                     .cache_path = path ? index_cache_path(path) : NULL,
+                                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .turnstile = PTHREAD_MUTEX_INITIALIZER};
+    return index;
+}
+
+static void *build(void *context)
+{
+    struct timeline_index *index = context;
+    struct indexer *indexer = index->indexer;
+    index_lock(index);
+    struct error *err = indexer_run(indexer);
+    errno = index->store.write_errno;
+    if (!err && errno)
+        err =
+            error_hint(error_errno("the timeline lacks detail, as its index could not be written"),
+                       "free some disk space");
+    bool is_whole = !err;
+    terminal_keep_warnings(&indexer->notices);
+    warn_of(err);
+    playback_warn(&indexer->playback);
+    terminal_keep_warnings(NULL);
+
+    index->outline = indexer_outline(indexer, true);
+    if (is_whole && index->cache_path)
+        index_cache_save(index);
+    indexer_cleanup(indexer);
+    free(TAKE(index->indexer));
+    index_unlock(index);
+    return NULL;
+}
+
+static bool has_timed_samples(const struct profile *profile)
+{
+    EACH (sample, profile->samples)
+        if (sample->thread)
+            return true;
+    return false;
+}
+
+struct error *index_start(const struct profile *profile, const char *path, char *const *notices,
+                          struct timeline_index **out)
+{
+    bool has_events = !timeline_is_empty(&profile->timeline);
+    if (!has_events && !has_timed_samples(profile))
+        return NULL;
+    // The names of samples depend on more than the file.
+    CLEANUP(timeline_index)
+    struct timeline_index *index = index_new(profile->samples ? NULL : path);
+    AUTO_FREE char *cache = index->cache_path ? path_folder(index->cache_path) : NULL;
+    if (!cache || !succeeded(lane_store_create(cache, &index->store)))
+        TRY(lane_store_create(
+            getenv("TMPDIR") && path_is_folder(getenv("TMPDIR")) ? getenv("TMPDIR") : "/tmp",
+            &index->store));
+    index->has_functions = profile->functions != NULL;
+    index->indexer = must_calloc(1, sizeof *index->indexer);
+    *index->indexer = (struct indexer){index, profile};
+    EACH (notice, notices)
+        arrput(index->indexer->notices, must_strdup(*notice));
+
+    sigset_t all, before; // signals are for the main thread
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    index->has_thread = pthread_create(&index->thread, NULL, build, index) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!index->has_thread)
+        build(index);
+    *out = TAKE(index);
+    return NULL;
+}
+
+struct timeline_index *index_from_cache(const char *path)
+{
+    CLEANUP(timeline_index) struct timeline_index *index = index_new(path);
+    return index->cache_path && index_cache_load(index) ? TAKE(index) : NULL;
+}
+
+void index_wait(struct timeline_index *index)
+{
+    if (index->has_thread)
+        pthread_join(index->thread, NULL);
+    index->has_thread = false;
+}
+
+bool index_is_complete(struct timeline_index *index)
+{
+    index_lock(index);
+    bool is_complete = !index->indexer;
+    index_unlock(index);
+    return is_complete;
+}
+
+void index_free(struct timeline_index *index)
+{
+    if (!index)
+        return;
+    index_wait(index);
+    EACH (lane, index->lanes)
+        lane_cleanup(lane);
+    arrfree(index->lanes);
+    lane_store_cleanup(&index->store);
+    json_decref(index->outline);
+    free(index->cache_path);
+    free(index);
+}
+
+json_t *index_outline(const struct timeline_index *index)
+{
+    return index->indexer ? indexer_outline(index->indexer, false) : json_incref(index->outline);
+}
+
+const char *index_text(const struct timeline_index *index, uint64_t value, uint8_t **buffer)
+{
+    AUTO_ARRAY uint8_t *stored = NULL;
+    struct reader text = lane_store_read(&index->store, value >> TEXT_SIZE_BITS,
+                                         value & ((1 << TEXT_SIZE_BITS) - 1), &stored);
+    ARRAY_CLEAR(*buffer);
+    write_bytes(buffer, text.at, reader_left(&text));
+    arrput(*buffer, '\0');
+    return (const char *)*buffer;
+}

@@ -1,0 +1,32 @@
+// indexer.h: fills the lanes of an index from a profile's events and timed samples.
+#pragma once
+
+#include "analyze/playback.h"
+#include "view/index.h"
+
+enum {
+    TEXT_SIZE_BITS = 16 // a text's value is its offset in the store, above its size
+};
+
+struct indexer {
+    struct timeline_index *index;
+    const struct profile *profile;
+    struct playback playback;
+    uint64_t items;
+    char **notices; // array of heap strings
+
+    struct track *sampled_threads; // array: the tracks that follow those of the playback
+    struct lane_by_key *lanes_by_key;
+    uint32_t **zone_lanes; // by track and depth, as arrays: a lane
+    struct longest_frame {
+        uint32_t key; // a lane
+        struct item value;
+    } * longest_frames;
+};
+
+// Needs the index's lock, and gives it up now and then.
+MUST_USE struct error *indexer_run(struct indexer *indexer);
+void indexer_cleanup(struct indexer *indexer);
+
+// Names, trees, tracks and lanes, as web/types.js describes a Timeline.
+json_t *indexer_outline(const struct indexer *indexer, bool is_complete);

@@ -1,0 +1,96 @@
+// There is no bundler. Each module becomes a data: URL, and an import map finds it by its name.
+#include "view/page.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <string.h>
+
+static void append_escaped(uint8_t **out, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        unsigned char c = (unsigned char)text[i];
+        char escape[4];
+        if (c < ' ' || c >= 0x7f || strchr("\"#%<\\?", c))
+            write_bytes(out, escape, (size_t)snprintf(escape, sizeof escape, "%%%02x", c));
+        else
+            arrput(*out, c);
+    }
+}
+
+// A data: URL has no folder, so "./x.js" becomes "huddle/x.js".
+static void append_module(uint8_t **out, const struct web_file *file)
+{
+    static const char relative[] = "from \"./", mapped[] = "from \"huddle/";
+    AUTO_FREE char *key = text_format("\"huddle/%s\":\"data:text/javascript;charset=utf-8,", file->name);
+    answer_literal(out, key);
+    const char *rest = file->text;
+    for (const char *found; (found = strstr(rest, relative)); rest = found + strlen(relative)) {
+        append_escaped(out, rest, (size_t)(found - rest));
+        append_escaped(out, mapped, strlen(mapped));
+    }
+    AUTO_FREE char *end = text_format("%s//# sourceURL=%s", rest, file->name);
+    append_escaped(out, end, strlen(end));
+    answer_literal(out, "\",");
+}
+
+static void append_code(uint8_t **out)
+{
+    answer_literal(out, "<style>\n");
+    for (const struct web_file *file = web_files; file->name; file++)
+        if (text_ends_with(file->name, ".css"))
+            answer_literal(out, file->text);
+    answer_literal(out, "</style>\n<script type=\"importmap\">{\"imports\":{");
+    for (const struct web_file *file = web_files; file->name; file++)
+        if (text_ends_with(file->name, ".js"))
+            append_module(out, file);
+    answer_close(out, '}');
+    answer_literal(out, "}</script>\n");
+}
+
+// With no "<" in it, no name can end the element.
+static struct error *append_answers(const struct viewer *viewer, uint8_t **out)
+{
+    for (const struct route *const *route = routes; *route; route++) {
+        if (!(*route)->is_in_page)
+            continue;
+        AUTO_ARRAY uint8_t *answer = NULL;
+        TRY(route_answer(*route, viewer, "", &answer));
+        write_line(out, "<script type=\"application/json\" id=\"answer-%s\">", (*route)->name);
+        EACH (byte, answer) {
+            if (*byte == '<')
+                answer_literal(out, "\\u003c");
+            else
+                arrput(*out, *byte);
+        }
+        answer_literal(out, "</script>\n");
+    }
+    return NULL;
+}
+
+struct error *page_write(const struct viewer *viewer, uint8_t **out)
+{
+    static const char mark[] = "<!-- styles, modules and answers -->";
+    const struct web_file *frame = web_files;
+    while (!text_equal(frame->name, "index.html"))
+        frame++;
+    const char *place = strstr(frame->text, mark);
+    write_bytes(out, frame->text, (size_t)(place - frame->text));
+    append_code(out);
+    if (viewer->is_standalone)
+        TRY(append_answers(viewer, out));
+    answer_literal(out, place + strlen(mark));
+    return NULL;
+}
+
+struct error *page_save(const struct viewer *viewer, const char *path)
+{
+    struct viewer standalone = *viewer;
+    standalone.is_standalone = true;
+    if (viewer->index)
+        index_wait(viewer->index);
+    AUTO_ARRAY uint8_t *page = NULL;
+    TRY(page_write(&standalone, &page));
+    return file_write(path, page, arrlenu(page));
+}

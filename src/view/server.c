@@ -1,0 +1,151 @@
+#include "view/server.h"
+
+#include "base/array.h"
+#include "base/text.h"
+#include "view/page.h"
+
+#include <civetweb.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/random.h>
+
+struct server {
+    const struct viewer *viewer;
+    struct mg_context *context;
+    char *root; // "/TOKEN/"
+    char *url;
+    uint8_t *page;        // array
+    pthread_mutex_t lock; // answers are made one at a time
+};
+
+static int respond(struct mg_connection *connection, int status, const char *type, const void *body, size_t size)
+{
+    mg_printf(connection,
+              "HTTP/1.1 %d %s\r\nContent-Type: %s; charset=utf-8\r\nContent-Length: %zu\r\n"
+              "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\nX-Frame-Options: DENY\r\n"
+              "Referrer-Policy: no-referrer\r\nCross-Origin-Resource-Policy: same-origin\r\nConnection: close\r\n\r\n",
+              status, mg_get_response_code_text(connection, status), type, size);
+    mg_write(connection, body, size);
+    return status;
+}
+
+static int refuse(struct mg_connection *connection, int status, const char *why)
+{
+    return respond(connection, status, "text/plain", why, strlen(why));
+}
+
+// Any port will do, as that of an SSH tunnel may differ.
+static bool is_loopback(const char *host)
+{
+    const char *rest = text_after(host, "127.0.0.1") ?: text_after(host, "localhost");
+    return rest && (!*rest || (*rest == ':' && !rest[1 + strspn(rest + 1, "0123456789")]));
+}
+
+static bool comes_from_the_page(const struct mg_connection *connection)
+{
+    const char *host = mg_get_header(connection, "Host"), *origin = mg_get_header(connection, "Origin");
+    const char *origin_host = origin ? text_after(origin, "http://") : host;
+    return host && is_loopback(host) && origin_host && text_equal(origin_host, host);
+}
+
+// In constant time.
+static bool starts_with_token(const struct server *server, const char *path)
+{
+    size_t length = strlen(server->root);
+    unsigned difference = strlen(path) < length;
+    for (size_t i = 0; i < length && path[i]; i++)
+        difference |= (unsigned)(path[i] ^ server->root[i]);
+    return !difference;
+}
+
+static int answer(struct server *server, struct mg_connection *connection, const struct route *route,
+                  const char *query)
+{
+    AUTO_ARRAY uint8_t *body = NULL;
+    pthread_mutex_lock(&server->lock);
+    CLEANUP(error) struct error *err = route_answer(route, server->viewer, query ? query : "", &body);
+    pthread_mutex_unlock(&server->lock);
+    return err ? refuse(connection, 500, err->message)
+               : respond(connection, 200, "application/json", body, arrlenu(body));
+}
+
+// It handles every request itself, so CivetWeb never serves a file.
+static int on_request(struct mg_connection *connection)
+{
+    const struct mg_request_info *request = mg_get_request_info(connection);
+    struct server *server = request->user_data;
+    const char *path = request->local_uri_raw;
+    if (!comes_from_the_page(connection))
+        return refuse(connection, 403, "This server answers only its own page.\n");
+    if (!path || !starts_with_token(server, path))
+        return refuse(connection, 403, "Open the address that `huddle view` printed.\n");
+    if (!text_equal(request->request_method, "GET"))
+        return refuse(connection, 405, "Only GET is served.\n");
+    path += strlen(server->root);
+    if (!*path)
+        return respond(connection, 200, "text/html", server->page, arrlenu(server->page));
+    const char *name = text_after(path, "api/");
+    for (const struct route *const *route = routes; name && *route; route++)
+        if (text_equal((*route)->name, name))
+            return answer(server, connection, *route, request->query_string);
+    return refuse(connection, 404, "There is no such page.\n");
+}
+
+static int stay_quiet(const struct mg_connection *connection, const char *message)
+{
+    (void)connection, (void)message;
+    return 1;
+}
+
+static struct mg_context *listen_on(struct server *server, unsigned port)
+{
+    AUTO_FREE char *address = text_format("127.0.0.1:%u", port);
+    const char *options[] = {"listening_ports", address, "num_threads", "8", "tcp_nodelay", "1",
+                             "max_request_size", "262144", "request_timeout_ms", "10000", NULL};
+    sigset_t all, before; // signals are for the main thread
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    struct mg_context *context =
+        mg_start(&(struct mg_callbacks){.begin_request = on_request, .log_message = stay_quiet}, server, options);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return context;
+}
+
+struct error *server_start(const struct viewer *viewer, unsigned port, struct server **out)
+{
+    uint64_t token[2];
+    if (getentropy(token, sizeof token) != 0)
+        return error_errno("cannot get random numbers for the viewer's address");
+    CLEANUP(server) struct server *server = must_calloc(1, sizeof *server);
+    *server = (struct server){viewer, .root = text_format("/%016" PRIx64 "%016" PRIx64 "/", token[0], token[1]),
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    mg_init_library(0);
+    TRY(page_write(viewer, &server->page));
+    server->context = listen_on(server, port);
+    struct mg_server_port bound;
+    if (!server->context || mg_get_server_ports(server->context, 1, &bound) != 1)
+        return error_hint(error_new("cannot listen on 127.0.0.1:%u", port),
+                          "choose another --port, or write a page with --html");
+    server->url = text_format("http://127.0.0.1:%d%s", bound.port, server->root);
+    *out = TAKE(server);
+    return NULL;
+}
+
+const char *server_url(const struct server *server)
+{
+    return server->url;
+}
+
+void server_stop(struct server *server)
+{
+    if (!server)
+        return;
+    if (server->context)
+        mg_stop(server->context);
+    mg_exit_library();
+    free(server->root);
+    free(server->url);
+    arrfree(server->page);
+    free(server);
+}

@@ -1,0 +1,15 @@
+// server.h: the viewer over HTTP, on loopback.
+//
+// Every path starts with a random token, which keeps out the machine's other users. The Host and
+// Origin are checked too, which keeps out other sites in the user's own browser.
+#pragma once
+
+#include "view/viewer.h"
+
+struct server;
+
+// Port 0 takes any that is free. The viewer must outlive the server.
+MUST_USE struct error *server_start(const struct viewer *viewer, unsigned port, struct server **out);
+const char *server_url(const struct server *server);
+void server_stop(struct server *server); // NULL is fine
+DEFINE_CLEANUP(server, server_stop)

@@ -1,0 +1,117 @@
+#include "view/viewer.h"
+
+#include "analyze/table.h"
+#include "base/array.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define ROUTE_ADDRESS(name) &route_##name,
+const struct route *const routes[] = {EACH_ROUTE(ROUTE_ADDRESS) NULL};
+
+struct error *route_answer(const struct route *route, const struct viewer *viewer, const char *query,
+                           uint8_t **out)
+{
+    size_t before = arrlenu(*out);
+    struct error *err = NULL;
+    if (!route->needs_index) {
+        err = route->answer(viewer, query, out);
+    } else if (viewer->index) {
+        index_lock(viewer->index);
+        err = route->answer(viewer, query, out);
+        index_unlock(viewer->index);
+    }
+    if (arrlenu(*out) == before)
+        answer_literal(out, "null");
+    return err;
+}
+
+static const char *query_value(const char *query, const char *name)
+{
+    for (const char *at = query; at; at = strchr(at, '&')) {
+        at += *at == '&';
+        const char *rest = text_after(at, name);
+        if (rest && *rest == '=')
+            return rest + 1;
+    }
+    return "";
+}
+
+uint64_t query_number(const char *query, const char *name, uint64_t otherwise)
+{
+    const char *text = query_value(query, name);
+    char *end;
+    double value = strtod(text, &end);
+    return end == text ? otherwise : value >= 0x1p62 ? UINT64_C(1) << 62 : value > 0 ? (uint64_t)value : 0;
+}
+
+uint32_t *query_numbers(const char *query, const char *name, size_t limit)
+{
+    uint32_t *numbers = NULL;
+    for (char *at = (char *)query_value(query, name); *at >= '0' && *at <= '9';) {
+        uint64_t number = strtoull(at, &at, 10);
+        if (number < limit)
+            arrput(numbers, (uint32_t)number);
+        at += *at == ',' ? 1 : text_starts_with(at, "%2C") ? 3 : 0;
+    }
+    return numbers;
+}
+
+static int append_json(const char *bytes, size_t size, void *out)
+{
+    write_bytes(out, bytes, size);
+    return 0;
+}
+
+void answer_json(uint8_t **out, json_t *value)
+{
+    json_dump_callback(value ? value : json_null(), append_json, out, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_decref(value);
+}
+
+void answer_literal(uint8_t **out, const char *text)
+{
+    write_bytes(out, text, strlen(text));
+}
+
+void answer_integer(uint8_t **out, uint64_t value)
+{
+    char digits[20], *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + value % 10);
+    while (value /= 10);
+    write_bytes(out, first, (size_t)(digits + sizeof digits - first));
+}
+
+void answer_close(uint8_t **out, char bracket)
+{
+    if (arrlast(*out) == ',')
+        (void)arrpop(*out);
+    arrput(*out, (uint8_t)bracket);
+}
+
+static struct error *answer_about(const struct viewer *viewer, const char *query, uint8_t **out)
+{
+    (void)query;
+    json_t *notices = json_array();
+    EACH (notice, viewer->notices)
+        json_array_append_new(notices, json_text(*notice));
+    const struct profile *profile = viewer->profile;
+    answer_json(out, json_pack("{s:o, s:o, s:o, s:o, s:b, s:b, s:b}", "title", json_text(viewer->title), "command",
+                               json_text(profile && profile->command ? profile->command : ""), "baseline",
+                               viewer->baseline ? json_text(viewer->baseline_title) : json_null(), "notices", notices,
+                               "isStandalone", viewer->is_standalone, "hasFunctions", profile && profile->functions,
+                               "hasEvents", viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
+    return NULL;
+}
+
+const struct route route_about = {"about", .is_in_page = true, .answer = answer_about};
+
+static struct error *answer_timeline(const struct viewer *viewer, const char *query, uint8_t **out)
+{
+    (void)query;
+    answer_json(out, index_outline(viewer->index));
+    return NULL;
+}
+
+const struct route route_timeline = {"timeline", true, true, answer_timeline};

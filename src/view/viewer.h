@@ -1,0 +1,51 @@
+// viewer.h: what the page can ask, and of what. A new question is one function and one row.
+//
+// Answers are JSON, as web/types.js describes it. The server gives them on request, and a
+// standalone page has those in it that take no parameters.
+#pragma once
+
+#include "view/index.h"
+
+struct viewer {
+    const char *title;
+    char *const *notices;                     // array
+    const struct profile *profile, *baseline; // either may be NULL
+    const char *baseline_title;
+    char *const *binaries, *const *symbols;   // arrays
+    struct timeline_index *index;             // or NULL
+    bool is_standalone;
+};
+
+struct route {
+    const char *name;
+    bool is_in_page;  // so it takes no parameters
+    bool needs_index; // which is then locked
+    // `query` is that of the URL. With nothing to say, the answer is `null`.
+    struct error *(*answer)(const struct viewer *viewer, const char *query, uint8_t **out);
+};
+
+#define EACH_ROUTE(ROW) \
+    ROW(about)          \
+    ROW(timeline)       \
+    ROW(window)         \
+    ROW(embedded_lanes)
+
+#define DECLARE_ROUTE(name) extern const struct route route_##name;
+EACH_ROUTE(DECLARE_ROUTE)
+#undef DECLARE_ROUTE
+
+extern const struct route *const routes[]; // NULL-terminated
+MUST_USE struct error *route_answer(const struct route *route, const struct viewer *viewer,
+                                    const char *query, uint8_t **out);
+
+// A parameter that is a number of 0 or more, or else `otherwise`.
+uint64_t query_number(const char *query, const char *name, uint64_t otherwise);
+// An array of those numbers in `name=1,2,3` that are below `limit`.
+uint32_t *query_numbers(const char *query, const char *name, size_t limit);
+
+// These append to an answer. Large ones are written directly, as a tree would take far longer.
+void answer_json(uint8_t **out, json_t *value); // which it releases
+void answer_literal(uint8_t **out, const char *text);
+void answer_integer(uint8_t **out, uint64_t value);
+// Ends an array or an object, in place of the comma after its last member if there is one.
+void answer_close(uint8_t **out, char bracket);

@@ -1,0 +1,22 @@
+# Puts the files of web/ in the binary, as the web_files of page.h.
+file(GLOB web_paths CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/web/*.html ${PROJECT_SOURCE_DIR}/web/*.css ${PROJECT_SOURCE_DIR}/web/*.js)
+set(rows "")
+set(texts "")
+foreach(path ${web_paths})
+  get_filename_component(name ${path} NAME)
+  string(MAKE_C_IDENTIFIER ${name} label)
+  string(APPEND rows "  .quad name_${label}, text_${label}\n")
+  string(APPEND texts "name_${label}: .asciz \"${name}\"\ntext_${label}: .incbin \"${path}\"\n  .byte 0\n")
+endforeach()
+file(CONFIGURE OUTPUT web_files.S CONTENT "\
+  .section .data.rel.ro, \"aw\"
+  .balign 8
+  .globl web_files
+web_files:
+${rows}  .quad 0, 0
+  .section .rodata
+${texts}  .section .note.GNU-stack, \"\", %progbits
+")
+target_sources(huddle-core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/web_files.S)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/web_files.S PROPERTIES OBJECT_DEPENDS "${web_paths}")

@@ -1,0 +1,28 @@
+// Quantities for people, as the command line has them.
+
+const grouped = new Intl.NumberFormat("en-US");
+
+/**
+ * @param {number} value
+ * @param {string[]} units Each is a thousand times the one before.
+ */
+function scaled(value, units) {
+    let power = 0;
+    while (power + 1 < units.length && Math.abs(value) >= 999.5 * 1000 ** power) power++;
+    const shown = value / 1000 ** power;
+    const decimals =
+        power === 0 ? 0 : Number(Math.abs(shown) < 99.95) + Number(Math.abs(shown) < 9.995);
+    return `${shown.toFixed(decimals)} ${units[power]}`;
+}
+
+/** @param {number} ns */
+export const formatTime = (ns) => scaled(ns, ["ns", "µs", "ms", "s"]);
+
+/** @param {number} bytes */
+export const formatBytes = (bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
+
+/** @param {number} count */
+export const formatCount = (count) => grouped.format(count);
+
+/** @param {number} share From 0 to 1. */
+export const formatShare = (share) => `${(100 * share).toFixed(1)}%`;

@@ -1,0 +1,111 @@
+// The frame around the views: tabs, theme, notices and help.
+import { App } from "./app.js";
+import { ask } from "./backend.js";
+import { toggleTheme } from "./canvas.js";
+import { el, isTyping, showTooltip } from "./dom.js";
+import * as state from "./state.js";
+import { views } from "./views.js";
+
+/** @import { About } from "./types.js" */
+
+/** @type {[string, string][]} */
+const COMMON_KEYS = [
+    [`1 to ${views.length}`, "Choose a view"],
+    ["/", "Filter"],
+    ["↑ ↓, with Shift", "Move in a table, and extend the selection"],
+    ["Ctrl C", "Copy the selected rows, as cells of a spreadsheet"],
+    ["T", "Light or dark"],
+    ["?", "This help"],
+];
+
+const app = new App(/** @type {About} */ (await ask("about")));
+addEventListener("unhandledrejection", (event) =>
+    app.notify(String(event.reason?.message ?? event.reason)),
+);
+await app.loadTimeline();
+
+const firstView = app.about.hasEvents
+    ? "timeline"
+    : app.about.hasFunctions
+      ? "functions"
+      : "layout";
+const pages = views.map((view) => ({
+    view,
+    tab: el("button", { role: "tab", onclick: () => state.set({ view: view.id }) }, view.title),
+    panel: el("section", {
+        class: `view ${view.id}-view`,
+        role: "tabpanel",
+        "aria-label": view.title,
+    }),
+    isMounted: false,
+}));
+const help = el("dialog", { "aria-label": "Keys" });
+
+function currentPage() {
+    const named = (/** @type {string} */ id) => pages.find(({ view }) => view.id === id);
+    return named(state.get("view")) ?? named(firstView) ?? pages[0];
+}
+
+async function showView() {
+    const current = currentPage();
+    showTooltip([]);
+    for (const page of pages) {
+        page.tab.setAttribute("aria-selected", String(page === current));
+        page.panel.hidden = page !== current;
+    }
+    if (current.isMounted) return;
+    current.isMounted = true;
+    await current.view.mount(current.panel, app);
+    current.panel.dataset.mounted = "";
+}
+
+function showHelp() {
+    const rows = [...currentPage().view.keys, ...COMMON_KEYS];
+    help.replaceChildren(
+        el("h2", {}, currentPage().view.title),
+        el("dl", {}, ...rows.flatMap(([key, action]) => [el("dt", {}, key), el("dd", {}, action)])),
+        el("form", { method: "dialog" }, el("button", {}, "Close")),
+    );
+    help.showModal();
+}
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+    if (isTyping(event) || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey)
+        return;
+    const page = pages[Number(event.key) - 1];
+    if (page) state.set({ view: page.view.id });
+    else if (event.key === "t" || event.key === "T") toggleTheme();
+    else if (event.key === "?") showHelp();
+    else if (event.key === "/")
+        /** @type {HTMLElement | null} */ (
+            currentPage().panel.querySelector("input[type=search]")
+        )?.focus();
+    else return;
+    event.preventDefault();
+}
+
+const { title, baseline, command } = app.about;
+document.title = `${title} – huddle`;
+document.body.replaceChildren(
+    el(
+        "header",
+        {},
+        el("h1", {}, "huddle"),
+        el("nav", { role: "tablist" }, ...pages.map(({ tab }) => tab)),
+        el(
+            "span",
+            { class: "capture", title: command },
+            el("b", {}, title),
+            baseline ? ` against ${baseline}` : command && ` ${command}`,
+        ),
+        el("button", { onclick: toggleTheme, title: "T" }, "Theme"),
+        el("button", { onclick: showHelp, title: "?" }, "Keys"),
+    ),
+    app.notices,
+    el("main", {}, ...pages.map(({ panel }) => panel)),
+    help,
+);
+addEventListener("keydown", onKey);
+state.watch(["view"], showView);
+await showView();

@@ -1,0 +1,86 @@
+// What the server says of a capture as a whole and of its timeline. Times are in nanoseconds.
+
+/**
+ * @typedef {object} About
+ * @property {string} title
+ * @property {string} command
+ * @property {string | null} baseline The title of the capture that it is compared with.
+ * @property {string[]} notices
+ * @property {boolean} isStandalone
+ * @property {boolean} hasFunctions
+ * @property {boolean} hasEvents Of marked-up code, rather than only samples.
+ */
+
+/**
+ * Everything refers to everything else by index. In both trees, 0 is a root with no name.
+ *
+ * @typedef {object} Timeline
+ * @property {boolean} isComplete While it is not, all of this grows.
+ * @property {number} items
+ * @property {number} duration
+ * @property {string[]} notices
+ * @property {{pid: number, name: string}[]} processes
+ * @property {{process: number, thread: number, name: string}[]} tracks A fiber's thread is 0.
+ * @property {Lane[]} lanes
+ * @property {{parent: number, name: string, kind: ZoneKind}[]} zones
+ * @property {{parent: number, name: string, own: Memory, inclusive: Memory}[]} memoryZones
+ */
+
+/** @typedef {"zone" | "memory" | "exclusion" | "wait" | "span"} ZoneKind */
+
+/**
+ * @typedef {object} Memory
+ * @property {number} allocations
+ * @property {number} bytes
+ * @property {number} peak
+ * @property {number} peakTime
+ * @property {number} live At the end.
+ * @property {number} temporaries
+ */
+
+/**
+ * One row of items. `owner` is a track for zones, messages and samples, and a memory zone for usage
+ * and allocations. `depth` is that of zones, or the row of spans.
+ *
+ * @typedef {object} Lane
+ * @property {"zones" | "spans" | "frames" | "messages" | "samples" | "plot" | "usage" | "allocations"} kind
+ * @property {number} process
+ * @property {number} owner
+ * @property {number} depth
+ * @property {number} count
+ * @property {number} start
+ * @property {number} end
+ * @property {string} [name] Of a plot, or of frames; "" for the main ones.
+ * @property {[number, number]} [range] The least and the most of a plot or of usage.
+ * @property {[number, number]} [slowest] The start and end of that frame.
+ */
+
+/**
+ * One item, or `count` of them that are too small to tell apart.
+ *
+ * | Lane | `value` | `low` | `high` |
+ * |---|---|---|---|
+ * | zones, spans | Of the longest: its zone * 4, + 2 if it was open at the start, + 1 if unfinished | Its duration | All durations |
+ * | frames | Of the longest: the zone with most self time | Its duration | All durations |
+ * | messages, samples | See `text`: a sample's has its stack, a line each, innermost first | | |
+ * | plot, usage | The last, which holds until the next piece. Usage includes the zones below | The least | The most |
+ * | allocations | Its size * 2, + 1 if it was never freed | | |
+ *
+ * @typedef {object} Piece
+ * @property {number} start
+ * @property {number} end
+ * @property {number} count
+ * @property {number} value
+ * @property {number} low
+ * @property {number} high
+ * @property {string} [text]
+ */
+
+/**
+ * Pieces are in order of their starts. Allocations are those that begin or end in the window and the
+ * 100 largest that span it; if `isPartial`, there were too many, and these are the 100 largest.
+ *
+ * @typedef {{pieces: Piece[], isPartial: boolean}} LaneWindow
+ */
+
+export {};

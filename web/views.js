@@ -1,0 +1,4 @@
+// The views, in the order of their tabs. A new one is one file and one row.
+
+/** @type {import("./app.js").View[]} */
+export const views = [];
