@@ -47,6 +47,11 @@ cost() {
     megabytes=$(jq -n "$kilobytes * 1024 / 1e6")
 }
 
+# evict FILE: a file fresh from the linker is cached in larger units than one read from disk.
+evict() {
+    sync "$1" && dd if="$1" iflag=nocache count=0 status=none
+}
+
 # link_program FOLDER OUTPUT LINKER_OPTION...: links the program of bench/FOLDER.
 link_program() {
     rm -f "$2"
