@@ -1,11 +1,12 @@
 // The profile for Clang's -fprofile-sample-use. It is by source line and inlined call, so
 // llvm-profgen makes it, from the module's debug information and counts by address.
-#include "export/module_choice.h"
+#include "export/autofdo.h"
 
 #include "base/child.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "export/module_choice.h"
 
 #include <inttypes.h>
 
@@ -15,7 +16,7 @@ enum {
     LARGEST_PROFILE = 1 << 30,
 };
 
-static struct error *find_profgen(char **out)
+struct error *profgen_find(char **out)
 {
     for (int version = NEWEST_LLVM; version >= OLDEST_LLVM; version--) {
         AUTO_FREE char *name = text_format("llvm-profgen-%d", version);
@@ -59,7 +60,7 @@ static uint8_t *counts_by_address(const struct profile *profile, uint32_t module
 static struct error *run_profgen(const char *binary, const uint8_t *counts, uint8_t **out)
 {
     AUTO_FREE char *profgen = NULL;
-    TRY(find_profgen(&profgen));
+    TRY(profgen_find(&profgen));
     CLEANUP(scratch) char *folder = NULL;
     TRY(folder_create_scratch(&folder));
     AUTO_FREE char *input = path_join(folder, "counts");

@@ -1,4 +1,5 @@
 // AutoFDO: the compiler is guided by branches that were sampled from the baseline.
+#include "export/autofdo.h"
 #include "base/array.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -30,13 +31,13 @@ static struct error *check(struct variant *variant)
     if (is_gcc && toolchain->major < OLDEST_GCC_FOR_SAMPLES)
         return variant_lacks(variant, "a GCC that reads huddle's samples", "gcc-%d",
                              OLDEST_GCC_FOR_SAMPLES);
-    static const char *const tools[] = {"llvm-profgen", "llvm-profdata"};
-    for (size_t i = 0; i < COUNT_OF(tools); i++) {
-        AUTO_FREE char *path = toolchain_tool(toolchain, tools[i]);
-        if (!path)
-            return variant_lacks(variant, tools[i], is_gcc ? "llvm" : "llvm-%d", toolchain->major);
-    }
-    return NULL;
+    AUTO_FREE char *profgen = NULL;
+    AUTO_FREE char *merger = toolchain_tool(toolchain, "llvm-profdata");
+    const char *missing = !succeeded(profgen_find(&profgen)) ? "llvm-profgen"
+                          : !merger                          ? "llvm-profdata"
+                                                             : NULL;
+    return missing ? variant_lacks(variant, missing, is_gcc ? "llvm" : "llvm-%d", toolchain->major)
+                   : NULL;
 }
 
 static struct error *make_profile(const struct trial *trial, const struct variant *variant,
