@@ -238,6 +238,13 @@ const char *first_calls_in(const char *capture)
                          capture));
 }
 
+double calls_of(const char *capture, const char *function)
+{
+    return number_from(
+        "huddle report %s --format csv | awk -F, '$2 == \"%s\" {n += $5} END {print n + 0}'",
+        capture, function);
+}
+
 const char *order_in(const char *orders)
 {
     return words_of(must("cat %s/*.linkorder.txt", orders));

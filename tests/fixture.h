@@ -56,6 +56,8 @@ void assert_lacks(const char *text, const char *part);
 // One message with a hint, exit status 1, and both of these in it.
 void assert_refused(struct outcome outcome, const char *file, const char *cause);
 
+double calls_of(const char *capture, const char *function); // by `huddle report`; 0 if it is absent
+
 // Lists are words with a blank before and after each: " a b c ".
 const char *words_of(const char *lines);
 const char *first_calls_in(const char *capture); // by `huddle report`

@@ -14,12 +14,6 @@ static const char loop[] =
     "__attribute__((noinline)) void once(void) { n = 0; }\n"
     "int main(void) { for (int i = 0; i < ROUNDS; i++) work(i); once(); }\n";
 
-static double calls_of(const char *function)
-{
-    return number_from("huddle report app.hud --format csv | awk -F, '$2 == \"%s\" {print $5}'",
-                       function);
-}
-
 // The newest one that is installed, or the test is skipped.
 static const char *llvm_tool(const char *name)
 {
@@ -63,11 +57,11 @@ TEST_EACH(a_complete_trace_is_exact_in_company, "threads", "forks", "alarms")
 {
     must("gcc -O2 -pthread $PROGRAMS/workers.c -o app && huddle record --mode branches --complete "
          "./app $EACH");
-    assert_true(calls_of("work") >= 2);
-    assert_true(calls_of("forward") == calls_of("work") * 500000);
+    assert_true(calls_of("app.hud", "work") >= 2);
+    assert_true(calls_of("app.hud", "forward") == calls_of("app.hud", "work") * 500000);
     assert_true(
         number_from("huddle report app.hud --table calls --format csv | grep ^forward,leaf, | "
-                    "cut -d, -f3") == calls_of("forward"));
+                    "cut -d, -f3") == calls_of("app.hud", "forward"));
 }
 
 TEST(bursts_keep_the_proportions_and_give_an_order)
@@ -75,8 +69,8 @@ TEST(bursts_keep_the_proportions_and_give_an_order)
     put("app.c", loop);
     must("gcc -O2 -DROUNDS=100000000 app.c -o app && huddle record --mode branches --burst 50000 "
          "./app");
-    assert_in_range(calls_of("work"), 10000, 99000000);
-    assert_in_range(calls_of("work") / calls_of("rare"), 90, 110);
+    assert_in_range(calls_of("app.hud", "work"), 10000, 99000000);
+    assert_in_range(calls_of("app.hud", "work") / calls_of("app.hud", "rare"), 90, 110);
     must("huddle order app.hud --goal speed && grep -x once app.linkorder.txt");
     assert_contains(must("huddle export app.hud --to bolt"), " 1 once 0 0 1\n");
 }

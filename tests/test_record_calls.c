@@ -20,12 +20,6 @@ static const char *pairs_by_callgrind(const char *pattern)
         pattern, pattern);
 }
 
-static double calls_of(const char *function)
-{
-    return number_from("huddle report run.hud --format csv | awk -F, '$2 == \"%s\" {print $5}'",
-                       function);
-}
-
 TEST_EACH(counts_equal_callgrinds, "g++ -O2", "g++ -O0", "g++ -Os", "g++ -O1 -no-pie -fno-pie",
           "g++ -O2 -fno-plt -ffunction-sections", "clang++ -O2", "clang++ -Os -fuse-ld=lld")
 {
@@ -41,8 +35,8 @@ TEST_EACH(counts_equal_callgrinds, "g++ -O2", "g++ -O0", "g++ -Os", "g++ -O1 -no
     must("grep -v 'cold [0-9]' truth.txt | diff - counted.txt"); // callgrind takes that for a call
 
     // These are called by the C library and by the kernel.
-    assert_true(calls_of("main") == 1 && calls_of("t_handler") == 10);
-    assert_true(calls_of("t_compare") ==
+    assert_true(calls_of("run.hud", "main") == 1 && calls_of("run.hud", "t_handler") == 10);
+    assert_true(calls_of("run.hud", "t_compare") ==
                 number_from("awk '/^t_compare t_other_leaf/ {print $3}' truth.txt"));
 
     const char *counted = pairs_in_capture(own);
@@ -92,15 +86,15 @@ TEST(counts_are_exact_under_signals)
     must("gcc -O2 -pthread $PROGRAMS/workers.c -o app");
     double alarms =
         number_from("huddle record --mode calls -o run.hud ./app alarms 2>&1 > /dev/null");
-    assert_true(calls_of("on_alarm") == alarms + 1);
-    assert_true(calls_of("leaf") == calls_of("work") * 500000 + alarms + 1);
+    assert_true(calls_of("run.hud", "on_alarm") == alarms + 1);
+    assert_true(calls_of("run.hud", "leaf") == calls_of("run.hud", "work") * 500000 + alarms + 1);
 }
 
 TEST(counts_outlive_sigkill)
 {
     must("gcc -O2 -pthread $PROGRAMS/workers.c -o app");
     record_unchanged("--mode calls", "./app killed");
-    assert_true(calls_of("leaf") == 500000);
+    assert_true(calls_of("run.hud", "leaf") == 500000);
 }
 
 TEST(counts_add_up_over_loads_and_processes)

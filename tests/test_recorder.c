@@ -18,13 +18,6 @@
 static const char game_calls[] =
     " main game_boot game_menu engine_run engine_load engine_draw game_play ";
 
-static double calls_of(const char *capture, const char *function)
-{
-    return number_from(
-        "huddle report %s --format csv | awk -F, '$2 == \"%s\" {n += $5} END {print n + 0}'",
-        capture, function);
-}
-
 // The functions that `pattern` matches, in order of first call.
 static const char *calls_like(const char *capture, const char *pattern)
 {
