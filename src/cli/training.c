@@ -42,7 +42,7 @@ struct error *training_build(const struct optimization *job)
 
     say("building: %s", job->builds.build);
     AUTO_STRINGS char **argv = shell_arguments(job->builds.build);
-    TRY(build_run(argv, NULL, STDERR_FILENO));
+    TRY(build_run(argv, NULL, STDERR_FILENO, 0));
     stash_commit(stash);
     return NULL;
 }

@@ -44,7 +44,7 @@ struct error *relink_prepare(struct relink *relink, const char *orders_folder)
     return install_hook(relink);
 }
 
-static struct error *run_with(char *const *argv, char *const *environment, int output, int errors)
+struct error *build_run(char *const *argv, char *const *environment, int output, int errors)
 {
     // Through a shell, so that the hook sees the command start even if it is a compiler or linker.
     AUTO_ARRAY char **wrapped = NULL;
@@ -66,11 +66,6 @@ static struct error *run_with(char *const *argv, char *const *environment, int o
     AUTO_FREE char *ending = status_describe(status);
     return error_hint(error_new("the build failed: `%s` %s", command, ending),
                       "see its output above; your binaries are as they were");
-}
-
-struct error *build_run(char *const *argv, char *const *environment, int output)
-{
-    return run_with(argv, environment, output, 0);
 }
 
 // What make knows of libtool's D/.libs/NAME is the script D/NAME, or the description D/NAME.la.
@@ -107,7 +102,7 @@ static struct error *run_hooked(const struct build *build, int output, int error
 {
     struct relink *relink = build->relink;
     stash_share_claims(build->stash, relink->folder);
-    struct error *err = run_with(build->argv, relink->environment, output, errors);
+    struct error *err = build_run(build->argv, relink->environment, output, errors);
     stash_claim_changes(build->stash);
     AUTO_ARRAY struct link_report *reports = job_take_reports(relink->folder);
     EACH (report, reports)
@@ -187,7 +182,7 @@ struct error *relink_refresh_products(const struct relink *relink, char *const *
     TRY(stash_open(&stash));
     EACH (target, relink->targets)
         TRY(set_aside(target, stash));
-    return build_run(argv, NULL, output);
+    return build_run(argv, NULL, output, 0);
 }
 
 void relink_cleanup(struct relink *relink)
