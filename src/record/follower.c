@@ -33,10 +33,11 @@ struct follower {
     bool has_company, has_given_up;
 };
 
-struct follower *follower_new(struct branch_notes *notes)
+struct follower *follower_new(struct branch_notes *notes, bool has_company)
 {
     struct follower *follower = must_calloc(1, sizeof *follower);
     follower->notes = notes;
+    follower->has_company = has_company;
     arrput(follower->edges, (struct edge){0});
     return follower;
 }

@@ -11,11 +11,12 @@
 struct follower;
 struct thread;
 
-struct follower *follower_new(struct branch_notes *notes);
+struct follower *follower_new(struct branch_notes *notes, bool has_company);
 void follower_free(struct follower *follower); // NULL is fine; it gathers first
 
 // Starts a burst of that many branches, unless one is under way.
 void follower_grant(struct follower *follower, int64_t branches);
+// Call before a second thread runs.
 void follower_expect_company(struct follower *follower);
 // Call before the code in a range is unmapped.
 void follower_forget(struct follower *follower, uint64_t start, uint64_t end);

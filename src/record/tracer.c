@@ -49,9 +49,7 @@ static void follow(struct tracer *tracer, struct thread *thread)
     if (!tracer->burst || !tracer_is_recording(tracer) || process->borrows_memory)
         return;
     if (!process->follower)
-        process->follower = follower_new(&tracer->notes);
-    if (process->thread_count > 1)
-        follower_expect_company(process->follower);
+        process->follower = follower_new(&tracer->notes, process->thread_count > 1);
     if (tracer->burst == ENDLESS_BURST || thread->owes_burst)
         follower_grant(process->follower, tracer->burst);
     thread->owes_burst = false;
@@ -93,6 +91,8 @@ static void adopt(struct tracer *tracer, const struct thread *parent, pid_t id)
     }
     if (process->counter)
         counter_expect_company(process->counter);
+    if (process->follower)
+        follower_expect_company(process->follower);
     crew_add(&tracer->crew, id, process);
     int early_status = hmget(tracer->early_stops, id);
     if (hmdel(tracer->early_stops, id))
