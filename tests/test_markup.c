@@ -11,6 +11,7 @@
 
 static void build(const char *program, const char *flags)
 {
+    skip_if_sanitized();
     must("$EACH " STRICT " -I$SOURCE/include -I$SOURCE/include/huddle/compat %s $PROGRAMS/%s "
          "-x none $BUILD/libhuddle.a -o app",
          flags, program);
@@ -130,6 +131,7 @@ TEST_EACH(tm_open_to_a_file_makes_a_capture, "gcc")
 
 TEST_EACH(ntelemetry_needs_no_library, "gcc", "clang++ -x c++")
 {
+    skip_if_sanitized();
     assert_string_equal(must("for version in 2 3; do $EACH " STRICT " -DNTELEMETRY "
                              "-I$SOURCE/include '-DHEADER=<huddle/telemetry.h>' "
                              "$PROGRAMS/telemetry$version.c -o app && ./app || exit; done"),
@@ -154,6 +156,7 @@ TEST_EACH(pix_is_recorded_only_with_use_pix, "g++ -std=c++11 -O2",
 // A name that is written out at each use would take more than its length.
 TEST_EACH(constant_names_are_written_once, "g++ -O0", "clang++ -O2")
 {
+    skip_if_sanitized();
     put("names.cpp",
         "#include <huddle/pix.h>\n#include <huddle/telemetry.h>\n"
         "static void in_function() { tmFunction(0, 0); tmZone(0, 0, __FUNCTION__);\n"
