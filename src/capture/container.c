@@ -154,6 +154,22 @@ bool container_read_at(struct stream *stream, uint64_t offset, struct chunk *chu
     return stream_seek(stream, offset) && !read_chunk(stream, chunk);
 }
 
+bool container_copy_packed(struct stream *stream, uint64_t offset, uint8_t **out)
+{
+    if (!stream_seek(stream, offset))
+        return false;
+    struct reader fields = stream_take(stream, CHUNK_HEADER_SIZE);
+    write_bytes(out, fields.at, reader_left(&fields));
+    read_uint(&fields, 4);
+    bool is_packed = read_uint(&fields, 4) == ENCODING_ZSTD;
+    size_t size = read_uint(&fields, 4);
+    if (!is_packed || size > CHUNK_MOST_BYTES)
+        return false;
+    struct reader stored = stream_take(stream, size);
+    write_bytes(out, stored.at, reader_left(&stored));
+    return reader_left(&stored) == size;
+}
+
 struct chunk container_view(const uint8_t *file, uint64_t offset, uint64_t size)
 {
     struct reader rest = reader_over(file + offset, size - offset);

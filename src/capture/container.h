@@ -37,5 +37,8 @@ MUST_USE struct error *container_read(struct stream *stream, chunk_visitor *visi
                                       struct error **flaw);
 // One that was visited before. Its payload lasts until the stream or the chunk is used again.
 bool container_read_at(struct stream *stream, uint64_t offset, struct chunk *chunk);
+// Appends one that was visited before to the array `out`, as it is stored. False unless it is
+// compressed.
+bool container_copy_packed(struct stream *stream, uint64_t offset, uint8_t **out);
 // The chunk at an offset of a mapped file, as it is stored and unchecked. It is empty if it is cut.
 struct chunk container_view(const uint8_t *file, uint64_t offset, uint64_t size);

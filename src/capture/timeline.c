@@ -160,7 +160,6 @@ static struct error *write_chunk(struct draft *out, uint32_t type, uint8_t **pay
     return draft_write(out, chunk, arrlenu(chunk));
 }
 
-// Its key becomes its number, which keeps two captures of one run apart in a merge.
 static struct error *write_process(const struct timeline_process *process, uint64_t key,
                                    struct draft *out)
 {
@@ -192,6 +191,14 @@ static int by_start(const void *left, const void *right)
                                             : by_stream_then_sequence(a, b);
 }
 
+static struct error *open_file_of(struct block_loader *loader, const struct block_place *place)
+{
+    if (loader->stream.is_open && text_equal(loader->stream.path, place->path))
+        return NULL;
+    stream_cleanup(&loader->stream);
+    return stream_open(place->path, &loader->stream);
+}
+
 // In order of time, so that a cut file has the start of every thread.
 static struct error *write_blocks(const struct timeline_process *process, uint64_t key,
                                   struct draft *out)
@@ -203,6 +210,13 @@ static struct error *write_blocks(const struct timeline_process *process, uint64
     CLEANUP(block_loader) struct block_loader loader = {0};
     AUTO_ARRAY uint8_t *payload = NULL;
     EACH (place, places) {
+        AUTO_ARRAY uint8_t *packed = NULL; // compressing it again would take most of the time
+        if (!place->events && place->header.size && place->header.process == key &&
+            succeeded(open_file_of(&loader, place)) &&
+            container_copy_packed(&loader.stream, place->offset, &packed)) {
+            TRY(draft_write(out, packed, arrlenu(packed)));
+            continue;
+        }
         struct reader events;
         TRY(block_load(&loader, place, &events));
         place->header.process = key;
@@ -213,11 +227,26 @@ static struct error *write_blocks(const struct timeline_process *process, uint64
     return NULL;
 }
 
+// Its own, unless an earlier process has that: two captures of one run can meet in a merge.
+static uint64_t key_for(const struct timeline_process *process, const uint64_t *taken)
+{
+    uint64_t highest = 0;
+    bool is_taken = false;
+    EACH (key, taken) {
+        highest = MAX(highest, *key);
+        is_taken |= *key == process->record.key;
+    }
+    return is_taken ? highest + 1 : process->record.key;
+}
+
 struct error *timeline_write(const struct timeline *timeline, struct draft *out)
 {
-    for (size_t i = 0; i < arrlenu(timeline->processes); i++) {
-        TRY(write_process(&timeline->processes[i], i + 1, out));
-        TRY(write_blocks(&timeline->processes[i], i + 1, out));
+    AUTO_ARRAY uint64_t *keys = NULL;
+    EACH (process, timeline->processes) {
+        uint64_t key = key_for(process, keys);
+        arrput(keys, key);
+        TRY(write_process(process, key, out));
+        TRY(write_blocks(process, key, out));
     }
     return NULL;
 }
@@ -241,10 +270,7 @@ struct error *block_load(struct block_loader *loader, const struct block_place *
         *events = reader_over(place->events, place->header.size);
         return NULL;
     }
-    if (!loader->stream.is_open || !text_equal(loader->stream.path, place->path)) {
-        stream_cleanup(&loader->stream);
-        TRY(stream_open(place->path, &loader->stream));
-    }
+    TRY(open_file_of(loader, place));
     struct block_header header;
     struct reader *payload = &loader->chunk.payload;
     if (!container_read_at(&loader->stream, place->offset, &loader->chunk) ||
