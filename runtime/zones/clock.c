@@ -44,10 +44,14 @@ uint64_t huddle_clock_read_other(void)
     return state.read_custom ? state.read_custom() : huddle_monotonic_ns();
 }
 
+// In glibc from 2.32. The fence costs more than the reading, and one thread has no need of it.
+extern char __libc_single_threaded __attribute__((weak, visibility("default")));
+
 uint64_t huddle_clock_now_in_order(void)
 {
 #ifdef __x86_64__
-    __builtin_ia32_lfence();
+    if (!&__libc_single_threaded || !__libc_single_threaded)
+        __builtin_ia32_lfence();
 #endif
     return huddle_clock_now();
 }
