@@ -160,8 +160,8 @@ static bool is_discarded(const struct thread *thread, const struct note *allocat
 // A program that reports what it got from malloc knows more about that block than the heap does.
 static void withdraw_heap_twin(struct thread *thread, const struct note *allocation)
 {
-    if (thread->heap_note && !allocation->key && allocation->address == thread->last_address &&
-        allocation->value == thread->heap_size)
+    if (!thread->is_busy && thread->heap_note && !allocation->key &&
+        allocation->address == thread->last_address && allocation->value == thread->heap_size)
         *thread->heap_note &= (1 << NOTE_FIELD_BITS) - 1;
 }
 
@@ -169,8 +169,6 @@ static void record_note(struct thread *thread, const struct note *note)
 {
     if ((note->type == NOTE_HEAP_ALLOC || note->type == NOTE_ALLOC) && is_discarded(thread, note))
         return;
-    if (note->type == NOTE_ALLOC)
-        withdraw_heap_twin(thread, note);
     uint64_t ticks = note->ticks ? note->ticks : huddle_clock_now_in_order();
     huddle_thread_put_note(thread, advance(thread, ticks, !note->ticks), note);
 }
@@ -194,6 +192,8 @@ static void switch_fiber(struct thread *thread, const struct note *note)
 void huddle_writer_note(const struct note *note)
 {
     struct thread *thread = &huddle_thread;
+    if (note->type == NOTE_ALLOC) // before the twin's block can be given back
+        withdraw_heap_twin(thread, note);
     // The runtime's own calls of libc can allocate, which is no loss.
     bool is_of_heap = note->type == NOTE_HEAP_ALLOC || note->type == NOTE_HEAP_FREE;
     if (!(is_of_heap ? begin_event(thread) : begin_or_count(thread)))

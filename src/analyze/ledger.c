@@ -137,16 +137,15 @@ void ledger_allocate(struct ledger *ledger, struct pool_key key, const struct al
     ledger->bytes += block->size;
 }
 
-void ledger_free(struct ledger *ledger, struct pool_key key, uint64_t address, uint64_t time_ns)
+bool ledger_free(struct ledger *ledger, struct pool_key key, uint64_t address, uint64_t time_ns)
 {
     struct pool *pool = hmgetp_null(ledger->pools, key);
     const struct live_block *block = pool ? hmgetp_null(pool->value, address) : NULL;
-    if (!block) {
-        totals_of_process(ledger)->unknown_frees++;
-        return;
-    }
+    if (!block)
+        return false;
     release(ledger, block, time_ns);
     (void)hmdel(pool->value, address);
+    return true;
 }
 
 void ledger_reset(struct ledger *ledger, struct pool_key key, uint64_t time_ns)

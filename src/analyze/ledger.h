@@ -19,7 +19,8 @@ struct ledger {
 uint32_t memory_zone_below(struct playback *playback, uint32_t parent, uint32_t name);
 
 void ledger_allocate(struct ledger *ledger, struct pool_key pool, const struct allocation *block);
-void ledger_free(struct ledger *ledger, struct pool_key pool, uint64_t address, uint64_t time_ns);
+// False if there is no such block.
+bool ledger_free(struct ledger *ledger, struct pool_key pool, uint64_t address, uint64_t time_ns);
 void ledger_reset(struct ledger *ledger, struct pool_key pool, uint64_t time_ns);
 // What is left has leaked.
 void ledger_close(struct ledger *ledger, uint64_t time_ns);

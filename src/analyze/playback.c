@@ -125,6 +125,16 @@ static void allocate(struct player *player, struct zone_stack *stack, const stru
             &(struct allocation){stack->track, zone, event->address, event->value, time_ns});
 }
 
+// A block that the program reports itself is freed twice: by its word, and then on the heap.
+static void release(struct player *player, struct zone_stack *stack, const struct event *event,
+                    uint64_t time_ns)
+{
+    bool is_echo = event->type == NOTE_HEAP_FREE && event->address == stack->reported_free;
+    if (!ledger_free(&player->ledger, pool_of(event), event->address, time_ns) && !is_echo)
+        player->totals->unknown_frees++;
+    stack->reported_free = event->type == NOTE_FREE && !event->key ? event->address : 0;
+}
+
 static void end_span(struct player *player, uint64_t id, uint64_t time_ns, bool is_unfinished)
 {
     const struct open_span *open = hmgetp_null(player->spans, id);
@@ -220,7 +230,7 @@ static void play_note(struct player *player, struct zone_stack *stack, const str
         break;
     case NOTE_HEAP_FREE:
     case NOTE_FREE:
-        ledger_free(&player->ledger, pool_of(event), event->address, time_ns);
+        release(player, stack, event, time_ns);
         break;
     case NOTE_POOL_RESET:
         ledger_reset(&player->ledger, pool_of(event), time_ns);

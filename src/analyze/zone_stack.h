@@ -32,6 +32,7 @@ struct zone_stack {
     uint64_t latest_ns;
     uint32_t longest_zone; // since a frame mark took it
     uint64_t longest_ns;
+    uint64_t reported_free; // the address that the program said it would free next, or 0
 };
 
 // A time before the window, which is otherwise a time of the capture.
