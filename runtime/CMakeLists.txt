@@ -45,7 +45,8 @@ target_compile_definitions(huddle-heap PRIVATE HUDDLE_IS_SHARED=true)
 target_include_directories(huddle-heap PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/../include)
 target_link_libraries(huddle-heap PRIVATE -pthread ${CMAKE_DL_LIBS})
 target_link_options(huddle-heap PRIVATE
-  -Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions -Wl,--version-script=${heap_exports})
+  -Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions -Wl,--version-script=${heap_exports}
+  -Wl,-z,initfirst -Wl,-init=huddle_heap_start)
 set_target_properties(huddle-heap PROPERTIES
   C_VISIBILITY_PRESET hidden
   LINK_DEPENDS ${heap_exports}

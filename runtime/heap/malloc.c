@@ -4,7 +4,7 @@
 //
 // An allocation is dated after the real call and a free before it, so that an address which another
 // thread gets next is never live twice.
-#include "../zones/runtime.h"
+#include "heap.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,6 +12,7 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -30,15 +31,13 @@ EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size);
     ROW(valloc)            \
     ROW(pvalloc)
 
-static struct {
+// Volatile, as dlsym() is declared never to call back.
+static volatile struct functions {
 #define DECLARE(name) __typeof__(name) *name;
     EACH_FUNCTION(DECLARE)
 } next;
 
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
-    bool is_inside; // a call of the family, which may use the others to do its work
-    bool has_stream;
-} this_thread;
+HEAP_THREAD_LOCAL bool huddle_heap_is_inside;
 
 // For dlsym(), while it looks for the real functions. Nothing here is ever reused.
 static alignas(max_align_t) char early_heap[16 << 10];
@@ -74,8 +73,8 @@ static void *early_realloc(void *block, size_t size)
 __attribute__((noinline)) static void find_next(void)
 {
     int before = errno;
-    next = (__typeof__(next)){early_malloc, early_calloc, early_realloc};
-    __typeof__(next) found;
+    next = (struct functions){early_malloc, early_calloc, early_realloc};
+    struct functions found;
 #define FIND(name) found.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
     EACH_FUNCTION(FIND)
     next = found;
@@ -85,9 +84,9 @@ __attribute__((noinline)) static void find_next(void)
 // Whether this is the program's own call, and so the one to report.
 static inline bool begin_call(void)
 {
-    if (UNLIKELY(this_thread.is_inside))
+    if (UNLIKELY(huddle_heap_is_inside))
         return false;
-    this_thread.is_inside = true;
+    huddle_heap_is_inside = true;
     if (UNLIKELY(!next.malloc))
         find_next();
     return true;
@@ -97,7 +96,7 @@ static inline void *end_call(bool is_outermost, void *block, size_t size)
 {
     if (is_outermost && block)
         huddle_runtime()->note(&(struct note){NOTE_HEAP_ALLOC, 0, (uintptr_t)block, size});
-    this_thread.is_inside = !is_outermost;
+    huddle_heap_is_inside = !is_outermost;
     return block;
 }
 
@@ -109,15 +108,56 @@ static inline void report_free(uintptr_t block, uint64_t ticks)
 // Nothing can be dated before a thread's first event.
 static uint64_t date_for_later(void)
 {
-    if (UNLIKELY(!this_thread.has_stream))
+    static HEAP_THREAD_LOCAL bool has_stream;
+    if (UNLIKELY(!has_stream))
         huddle_runtime()->note(&(struct note){NOTE_NOTHING});
-    this_thread.has_stream = true;
+    has_stream = true;
     return huddle_runtime()->now();
+}
+
+// A child of the program can have one of these sanitizers. They stand in for much of libc, and
+// crash if that is called before they have started.
+extern void __tsan_init(void) __attribute__((weak, visibility("default")));
+extern void __msan_init(void) __attribute__((weak, visibility("default")));
+
+static void ignore_note(const struct note *note)
+{
+    (void)note;
+}
+
+static uint64_t no_time(void)
+{
+    return 0;
+}
+
+// Being first, it sees what preinit functions and all constructors do. Its handler of forks comes
+// first too, before others that could allocate and so write to the parent's capture.
+void huddle_heap_start(int argc, char **argv, char **environment)
+{
+    (void)argc;
+    (void)argv;
+    if (__tsan_init || __msan_init) {
+        static const struct runtime deaf = {.note = ignore_note, .now = no_time};
+        huddle_chosen_runtime = &deaf;
+        return;
+    }
+    if (!environ) // as libc is about to
+        environ = environment;
+    int before = errno;
+    bool is_outermost = begin_call();
+    huddle_runtime()->serve(&(struct request){REQUEST_DECIDE});
+    const char *hooks = secure_getenv(ZONES_HOOKS_VARIABLE);
+    if (hooks)
+        huddle_heap_load_hooks(hooks);
+    end_call(is_outermost, NULL, 0);
+    errno = before;
 }
 
 EXPORT void *malloc(size_t size)
 {
     bool is_outermost = begin_call();
+    if (UNLIKELY(range_holds(huddle_heap_loader, __builtin_return_address(0))))
+        huddle_heap_hook_new_modules();
     return end_call(is_outermost, next.malloc(size), size);
 }
 

@@ -21,7 +21,8 @@ enum {
 #define ZONES_OUTPUT_VARIABLE "HUDDLE_ZONES_OUTPUT" // what slow frames are named after
 #define ZONES_LAST_VARIABLE "HUDDLE_ZONES_LAST_NS"  // for a flight recorder
 #define ZONES_SLOW_FRAME_VARIABLE "HUDDLE_ZONES_SLOW_FRAME_NS"
-#define ZONES_CLOCK_VARIABLE "HUDDLE_CLOCK" // "monotonic" keeps it from using the CPU's
+#define ZONES_HOOKS_VARIABLE "HUDDLE_ZONES_HOOKS" // the file that makes functions memory zones
+#define ZONES_CLOCK_VARIABLE "HUDDLE_CLOCK"       // "monotonic" keeps it from using the CPU's
 
 enum {
     ZONES_MOST_DEPTH = 1024,

@@ -42,6 +42,7 @@ struct request {
         REQUEST_STOP,
         REQUEST_CLOCK,
         REQUEST_THREAD_NAME,
+        REQUEST_DECIDE, // whether to record, which every request does first
     } kind;
     const char *text;
     uint64_t window_ns, slow_frame_ns;

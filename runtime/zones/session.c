@@ -155,6 +155,8 @@ static void decide(void)
     snprintf(spool, sizeof spool, "%s", folder);
     set_stem(output);
     RELAXED_STORE(&session->is_launched, true);
+    if (getenv(ZONES_HOOKS_VARIABLE)) // even if none of them runs
+        huddle_session_note_memory_zone();
     RELAXED_STORE(&session->window_ns, number_in(ZONES_LAST_VARIABLE));
     RELAXED_STORE(&session->slow_frame_ns, number_in(ZONES_SLOW_FRAME_VARIABLE));
     begin_recording();
@@ -267,6 +269,8 @@ static int serve_locked(const struct request *request)
     case REQUEST_STOP:
         if (!session->is_launched)
             stop();
+        return 0;
+    case REQUEST_DECIDE:
         return 0;
     case REQUEST_CLOCK:
         return replace_clock(request);

@@ -7,6 +7,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "record/cpu.h"
+#include "record/libraries.h"
 #include "record/trust.h"
 #include "symbols/demangle.h"
 
@@ -55,11 +56,6 @@ static bool is_mark(const char *mark, const struct function *function)
         if (name_is_meant_by(function->names[i], mark))
             return true;
     return false;
-}
-
-static bool is_native(const struct elf_file *file)
-{
-    return file->header.e_machine == cpu_elf_machine && gelf_getclass(file->elf) == ELFCLASS64;
 }
 
 static bool is_wanted(const struct catalog *catalog, const char *path, const struct elf_file *file)
@@ -155,7 +151,7 @@ static void examine(struct catalog *catalog, struct module *module, const char *
     if ((!catalog->profile && !catalog->selection->until) ||
         !succeeded(elf_file_open(path, &module->file)))
         return;
-    if (is_native(&module->file)) {
+    if (file_is_native(&module->file)) {
         add_segments(module, &module->file);
         if (is_wanted(catalog, module->path, &module->file))
             catalog_need_symbols(catalog, module);
@@ -244,7 +240,7 @@ struct error *catalog_admit_program(struct catalog *catalog, const char *name)
 
     CLEANUP(elf_file) struct elf_file file = {0};
     TRY(elf_file_open(path, &file));
-    if (!is_native(&file))
+    if (!file_is_native(&file))
         return error_hint(error_new("%s is not an x86-64 program", path),
                           "huddle records x86-64 Linux programs only");
     struct module *module = catalog_module(catalog, path);

@@ -1,9 +1,11 @@
 #include "record/heap.h"
 
+#include "base/array.h"
 #include "base/path.h"
 #include "base/preload.h"
 #include "base/text.h"
-#include "symbols/elf_file.h"
+#include "record/libraries.h"
+#include "record/memory_zones.h"
 
 #include <sys/xattr.h>
 
@@ -14,32 +16,6 @@ static bool gains_rights(const char *program)
     struct stat info;
     return (stat(program, &info) == 0 && info.st_mode & (S_ISUID | S_ISGID)) ||
            getxattr(program, "security.capability", NULL, 0) > 0;
-}
-
-static bool has_loader(const struct elf_file *file)
-{
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-        if (segment.p_type == PT_INTERP)
-            return true;
-    return false;
-}
-
-static bool is_like_huddle(const struct elf_file *file)
-{
-    CLEANUP(elf_file) struct elf_file self = {0};
-    return !succeeded(elf_file_open("/proc/self/exe", &self)) ||
-           (file->header.e_machine == self.header.e_machine &&
-            gelf_getclass(file->elf) == gelf_getclass(self.elf));
-}
-
-static bool exports(const struct elf_file *file, const char *name)
-{
-    for (struct symbol_cursor at = symbol_cursor_over(file->elf, SHT_DYNSYM);
-         symbol_cursor_next(&at);)
-        if (text_equal(at.name, name))
-            return true;
-    return false;
 }
 
 // Those that replace malloc are linked into the program, or are a library that it needs.
@@ -59,7 +35,7 @@ static bool has_sanitizer(const struct elf_file *file)
             if (text_starts_with(path_name(needed), libraries[j]))
                 return true;
     }
-    return exports(file, "__interceptor_malloc");
+    return file_defines(file, SHT_SYMTAB, "__interceptor_malloc");
 }
 
 static struct error *check_program(const char *program)
@@ -71,32 +47,71 @@ static struct error *check_program(const char *program)
         return error_hint(error_new("it is set-uid, set-gid or has capabilities, so the loader "
                                     "preloads nothing into it"),
                           "record a plain copy of it, as made by `cp`");
-    if (!is_like_huddle(&file))
+    if (!file_is_native(&file))
         return error_hint(error_new("it is for another kind of CPU than huddle"),
                           "build it for the same one");
-    if (!has_loader(&file))
+    if (!loader_of(&file))
         return error_hint(error_new("it is linked statically, so nothing can be preloaded into it"),
                           "link it without -static, or report its blocks with <huddle/new.h> or "
                           "HUDDLE_ALLOC and record with --mode zones alone");
+    if (!text_starts_with(path_name(loader_of(&file)), "ld-linux"))
+        return error_hint(error_new("its loader, %s, is not glibc's", loader_of(&file)),
+                          "build it for glibc");
     if (has_sanitizer(&file))
         return error_hint(error_new("it has a sanitizer, which replaces malloc"),
                           "build it without -fsanitize");
-    if (exports(&file, "malloc"))
+    if (file_defines(&file, SHT_DYNSYM, "malloc"))
         return error_hint(error_new("it has a malloc of its own, which no library can replace"),
                           "link its allocator as a shared library, or report its blocks with "
                           "HUDDLE_ALLOC and record with --mode zones alone");
     return NULL;
 }
 
-struct error *heap_prepare(const struct zones_plan *plan, const char *folder, char ***environment)
+// jemalloc, tcmalloc and their like have an operator new that bypasses malloc. That of the C++
+// library does not, and wins if it is preloaded. Returns that library, if there is need.
+static char *library_with_plain_new(const char *program)
 {
-    TRY(check_program(plan->program), "cannot follow the heap of %s", path_short(plan->program));
-    AUTO_FREE char *library = NULL;
-    TRY(preload_find(library_name, &library));
-    // A link is the second choice: a process that outlives the recording would miss it.
-    AUTO_FREE char *link = preload_path_fits(library) ? NULL : path_join(folder, library_name);
+    static const char operator_new[] = "_Znwm";
+    AUTO_STRINGS char **libraries = libraries_needed_by(program);
+    bool is_bypassed = false;
+    EACH (library, libraries) {
+        CLEANUP(elf_file) struct elf_file file = {0};
+        if (!succeeded(elf_file_open(*library, &file)) ||
+            !file_defines(&file, SHT_DYNSYM, operator_new))
+            continue;
+        if (file_defines(&file, SHT_DYNSYM, "malloc"))
+            is_bypassed = true;
+        else
+            return is_bypassed ? TAKE(*library) : NULL;
+    }
+    return NULL;
+}
+
+// A link is the second choice: a process that outlives the recording would miss it.
+static struct error *add_to_list(char **list, const char *library, const char *folder)
+{
+    AUTO_FREE char *link =
+        preload_path_fits(library) ? NULL : path_join(folder, path_name(library));
     if (link && symlink(library, link) != 0)
         return error_errno("cannot write to %s", folder);
-    preload_add(environment, link ? link : library);
+    text_append(list, "%s%s", *list ? ":" : "", link ? link : library);
     return NULL;
+}
+
+struct error *heap_prepare(const struct zones_plan *plan, char *const *argv, const char *folder,
+                           char ***environment)
+{
+    TRY(check_program(plan->program), "cannot follow the heap of %s", path_short(plan->program));
+    AUTO_FREE char *library = NULL, *list = NULL;
+    TRY(preload_find(library_name, &library));
+    TRY(add_to_list(&list, library, folder));
+    AUTO_FREE char *plain_new = library_with_plain_new(plan->program);
+    if (plain_new)
+        TRY(add_to_list(&list, plain_new, folder));
+    preload_add(environment, list);
+    if (!plan->memory_zones)
+        return NULL;
+    AUTO_FREE char *hooks = path_join(folder, "hooks");
+    arrput(*environment, text_format(ZONES_HOOKS_VARIABLE "=%s", hooks));
+    return memory_zones_write(plan, argv, hooks);
 }

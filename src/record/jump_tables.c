@@ -16,15 +16,25 @@ struct search {
     uint8_t block[BLOCK_SIZE];
 };
 
-// From the process, where the loader has filled in tables of addresses.
+// From the process if there is one, where the loader has filled in tables of addresses.
+static const uint8_t *entry_bytes(struct search *search, uint64_t address, size_t size)
+{
+    if (!search->space)
+        return elf_file_bytes(&search->module->file, address - search->bias, size);
+    uint64_t start = address / BLOCK_SIZE * BLOCK_SIZE;
+    if (start != search->block_start &&
+        !space_read(search->space, start, search->block, BLOCK_SIZE))
+        return NULL;
+    search->block_start = start;
+    return search->block + (address - start);
+}
+
 static bool read_entry(struct search *search, uint64_t address, size_t size, uint64_t *out)
 {
-    uint64_t start = address / BLOCK_SIZE * BLOCK_SIZE;
-    if (address % size != 0 || (start != search->block_start &&
-                                !space_read(search->space, start, search->block, BLOCK_SIZE)))
+    const uint8_t *bytes = address % size == 0 ? entry_bytes(search, address, size) : NULL;
+    if (!bytes)
         return false;
-    search->block_start = start;
-    struct reader entry = reader_over(search->block + (address - start), size);
+    struct reader entry = reader_over(bytes, size);
     *out = (uint64_t)read_int(&entry, size);
     return true;
 }

@@ -8,5 +8,6 @@
 #include "record/space.h"
 
 // Pins the steps of `pinned` that the tables of `jumper` lead to. The two may be the same.
+// Without a space, the tables are read from the module's file.
 void jump_tables_pin(const struct listing *jumper, struct listing *pinned,
                      const struct module *module, uint64_t bias, struct space *space);

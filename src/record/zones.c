@@ -114,7 +114,7 @@ struct error *record_zones(const struct zones_plan *plan, char *const *argv,
     CLEANUP(scratch) char *heap_folder = NULL;
     if (plan->follows_heap) {
         TRY(folder_create_scratch(&heap_folder));
-        TRY(heap_prepare(plan, heap_folder, &environment));
+        TRY(heap_prepare(plan, argv, heap_folder, &environment));
     }
 
     uint64_t start_ns = clock_now_ns();

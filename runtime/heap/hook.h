@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: 0BSD
+// hook.h: how `record --memory-zone` tells the preloaded library which functions to patch.
+//
+// The tool does all the decoding, and writes a file of hooks, one after another. A hook's patch
+// leads from the function's entry to a stub, which starts with a thunk that goes on to the wrapper.
+// The rest of the stub has the instructions that the patch displaced.
+#pragma once
+
+#include "../zones/format.h"
+
+enum {
+    HOOK_THUNK_SIZE = 64, // left empty for the library
+};
+
+enum hook_kind {
+    HOOK_FUNCTION,
+    HOOK_PART,      // what a compiler split off one, so that it could inline the rest
+    HOOK_LONG_JUMP, // no zone, but it ends those that it jumps out of
+};
+
+// How much of its caller's stack a function reads.
+struct stack_arguments {
+    uint32_t seen_bytes;
+    uint32_t may_be_more; // it has their address, or hands them on to unknown code
+};
+
+// Patch and stub are written as if both lay at the function's link-time address.
+struct hook_fixup {
+    enum {
+        FIXUP_PATCH_TO_STUB,  // 32 bits of distance, in the patch
+        FIXUP_STUB_TO_MODULE, // the same, in the stub
+        FIXUP_ADDRESS,        // 64 bits, in the stub
+    } kind;
+    uint32_t offset;
+};
+
+struct hook {
+    uint32_t size; // with all that follows it; a multiple of 8
+    uint32_t kind; // an enum hook_kind
+    uint32_t zone; // the same for all hooks of one name
+    struct stack_arguments arguments;
+    uint32_t original_offset; // in the stub, of the function's first instruction
+
+    // At link time. A module is the right one if it has the signature's bytes there.
+    uint64_t address, signature_address;
+    uint32_t fixup_count, signature_size, patch_size, stub_size;
+    char name[ZONES_MOST_TEXT + 1];
+
+    // The fixups are followed by the signature, the original bytes, the patch and the stub.
+    struct hook_fixup fixups[];
+};

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: 0BSD
+// Enters a hooked function's zone, and leaves it however the call ends.
+//
+// The frames on a thread's own stack are in a list, which is how exceptions and longjmp() find
+// theirs. Those on the stacks of fibers and signal handlers are not: they can move to another
+// thread or be unmapped without notice.
+#include "wrapper.h"
+
+#include <cpuid.h>
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define FRAME_HAS(field, offset) \
+    _Static_assert(offsetof(struct frame, field) == FRAME_SIZE + (offset), "as in the assembly")
+FRAME_HAS(copy, FRAME_COPY);
+FRAME_HAS(copy_size, FRAME_COPY_SIZE);
+FRAME_HAS(original, FRAME_ORIGINAL);
+FRAME_HAS(arguments, FRAME_ARGUMENTS);
+
+enum {
+    PAGE_BYTES = 4096,
+    VECTOR_ALIGNMENT = 64,
+    // Bytes of arguments beyond those that were seen.
+    MARGIN = 128,
+    MOST_UNSEEN = 64 << 10,
+    MOST_UNSEEN_ON_FIBER = 2 << 10, // where the room that is left is not known
+    JUMP_BUFFER_STACK = 6,
+};
+
+bool huddle_heap_has_xsave;
+
+static HEAP_THREAD_LOCAL struct {
+    struct address_range stack;
+    bool knows_stack;
+    struct frame *innermost;
+} this_thread;
+
+void huddle_heap_learn_cpu(void)
+{
+    unsigned eax, ebx, ecx, edx;
+    huddle_heap_has_xsave = __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_OSXSAVE;
+}
+
+void huddle_heap_write_thunk(uint8_t *stub, struct live_hook *live)
+{
+    const uintptr_t pointers[] = {(uintptr_t)live, (uintptr_t)stub + live->hook->original_offset,
+                                  (uintptr_t)huddle_heap_wrapper};
+    size_t code_size = (uintptr_t)huddle_heap_thunk_pointers - (uintptr_t)huddle_heap_thunk;
+    memcpy(stub, huddle_heap_thunk, code_size);
+    memcpy(stub + code_size, pointers, sizeof pointers);
+}
+
+static void learn_stack(void)
+{
+    this_thread.knows_stack = true;
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    void *start;
+    size_t size;
+    if (pthread_attr_getstack(&attributes, &start, &size) == 0)
+        this_thread.stack = (struct address_range){(uintptr_t)start, size};
+    pthread_attr_destroy(&attributes);
+}
+
+static bool is_on_own_stack(const void *address)
+{
+    return range_holds(this_thread.stack, address);
+}
+
+static uintptr_t seal_of(const struct frame *frame)
+{
+    return ((uintptr_t)frame + (uintptr_t)frame->outer + (uintptr_t)frame->live) *
+           0x9e3779b97f4a7c15;
+}
+
+// setcontext() can abandon a frame, or take it to another thread. The list then ends there.
+static struct frame *if_whole(struct frame *frame)
+{
+    return is_on_own_stack(frame) && frame->seal == seal_of(frame) ? frame : NULL;
+}
+
+static struct frame *frame_above(const void *address)
+{
+    struct frame *frame = if_whole(this_thread.innermost);
+    while (frame && (const void *)frame <= address)
+        frame = if_whole(frame->outer);
+    return frame;
+}
+
+// The kernel reads the mask before it finds fault with what to do with it.
+static bool is_readable(uintptr_t address)
+{
+    return syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == 0 || errno != EFAULT;
+}
+
+static size_t copy_size_on_fiber(const struct frame *frame, struct stack_arguments arguments)
+{
+    uintptr_t start = (uintptr_t)frame->arguments;
+    size_t size = arguments.seen_bytes + (arguments.may_be_more ? MOST_UNSEEN_ON_FIBER : MARGIN);
+    for (uintptr_t page = roundup(start, PAGE_BYTES); page < start + size; page += PAGE_BYTES)
+        if (!is_readable(page))
+            return page - start;
+    return size;
+}
+
+// Arguments are part of the caller's frame, so they end before the next wrapper's. That keeps all
+// copies together smaller than the stack that the program itself is using.
+static size_t copy_size_on_own_stack(const struct frame *frame, struct stack_arguments arguments)
+{
+    size_t below = (uintptr_t)frame->arguments - this_thread.stack.start;
+    size_t size = arguments.seen_bytes + MARGIN;
+    if (arguments.may_be_more) {
+        size_t most = MIN(arguments.seen_bytes + MOST_UNSEEN, below / 2);
+        const struct frame *outer = frame->outer;
+        size_t distance = outer ? (size_t)(outer->copy - frame->arguments) : most;
+        size = MAX(size, MIN(most, distance ? distance : outer->copy_size)); // 0 after a tail call
+    }
+    return MIN(size, this_thread.stack.size - below);
+}
+
+// Whether the call goes without a frame, and so without a zone of its own.
+static bool is_passed_over(const struct frame *frame)
+{
+    const struct hook *hook = frame->live->hook;
+    const struct hook *outer = frame->outer ? frame->outer->live->hook : NULL;
+    if (!outer || outer->zone != hook->zone)
+        return false;
+    bool is_short_of_stack =
+        (uintptr_t)frame - this_thread.stack.start < this_thread.stack.size / 8;
+    return is_short_of_stack || (hook->kind == HOOK_PART && outer->kind == HOOK_FUNCTION);
+}
+
+static void open_frame(struct frame *frame)
+{
+    if (UNLIKELY(!this_thread.knows_stack))
+        learn_stack();
+    bool is_listed = is_on_own_stack(frame);
+    frame->outer = is_listed ? frame_above(frame) : NULL;
+    frame->depth = frame->outer ? frame->outer->depth + 1 : 0;
+    if (is_passed_over(frame))
+        return;
+    const struct hook *hook = frame->live->hook;
+    frame->scope = huddle_enter(&frame->live->site, HUDDLE_MEMORY, hook->name);
+    if (frame->depth >= ZONES_MOST_DEPTH) { // it has been counted as dropped
+        huddle_leave(frame->scope);
+        return;
+    }
+    frame->copy_size = is_listed ? copy_size_on_own_stack(frame, hook->arguments)
+                                 : copy_size_on_fiber(frame, hook->arguments);
+    size_t needed = sizeof *frame + frame->copy_size;
+    frame->copy = frame->arguments - roundup(needed, VECTOR_ALIGNMENT);
+    frame->seal = is_listed ? seal_of(frame) : 0;
+    if (is_listed)
+        this_thread.innermost = frame;
+}
+
+static void close_frame(struct frame *frame)
+{
+    huddle_leave(frame->scope);
+    frame->scope = 0;
+    if (frame->seal)
+        this_thread.innermost = frame->outer;
+    frame->seal = 0;
+}
+
+// glibc hides the pointers in a jmp_buf with a secret from the thread's header.
+static const void *stack_in(const uintptr_t *jump_buffer)
+{
+    uintptr_t secret, hidden = jump_buffer[JUMP_BUFFER_STACK];
+    __asm__("mov %%fs:0x30, %0" : "=r"(secret));
+    return (const void *)((hidden >> 17 | hidden << 47) ^ secret);
+}
+
+static void close_frames_below(const void *stack)
+{
+    if (!is_on_own_stack(stack))
+        return;
+    for (struct frame *frame; (frame = if_whole(this_thread.innermost)) && (void *)frame < stack;)
+        close_frame(frame);
+}
+
+void huddle_heap_begin_call(struct frame *frame, const uintptr_t *first_argument)
+{
+    frame->copy = NULL;
+    if (huddle_heap_is_inside)
+        return;
+    huddle_heap_is_inside = true;
+    int before = errno;
+    if (frame->live->hook->kind == HOOK_LONG_JUMP)
+        close_frames_below(stack_in(first_argument));
+    else
+        open_frame(frame);
+    errno = before;
+    huddle_heap_is_inside = false;
+}
+
+void huddle_heap_end_call(struct frame *frame)
+{
+    huddle_heap_is_inside = true;
+    close_frame(frame);
+    huddle_heap_is_inside = false;
+}
+
+// An exception or a cancellation is passing a wrapper. The unwinder could say which, but it is not
+// part of libc. It runs on the same stack, though, so the frame is the nearest above this one.
+_Unwind_Reason_Code huddle_heap_personality(int version, _Unwind_Action actions)
+{
+    (void)version;
+    if (!(actions & _UA_CLEANUP_PHASE))
+        return _URC_CONTINUE_UNWIND;
+    const void *here = __builtin_frame_address(0);
+    struct frame *frame = is_on_own_stack(here) ? frame_above(here) : NULL;
+    struct frame unlisted = {.scope = HUDDLE_INNERMOST};
+    huddle_heap_end_call(frame ? frame : &unlisted);
+    return _URC_CONTINUE_UNWIND;
+}

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: 0BSD
+// wrapper.h: the frame that stands between a hooked function and its caller.
+//
+//     the caller's stack arguments
+//     its return address, which nothing changes
+//     its %rbp
+//     struct frame
+//     a copy of the arguments, at the same alignment
+//     the wrapper's return address, and the function's own frame
+#pragma once
+
+// From the wrapper's %rbp.
+#define FRAME_SIZE 64
+#define FRAME_COPY (-32)
+#define FRAME_COPY_SIZE (-24)
+#define FRAME_ORIGINAL (-16)
+#define FRAME_ARGUMENTS 16
+
+#define VECTOR_COMPONENTS 0xe7 // x87, SSE, AVX and AVX-512
+#define VECTOR_AREA_SIZE 2688
+
+#ifndef __ASSEMBLER__
+
+#include "heap.h"
+
+#include <unwind.h>
+
+#pragma GCC visibility push(hidden)
+
+struct frame {
+    uintptr_t seal; // tells it from what a dead frame has left
+    struct frame *outer;
+    uint64_t depth;
+    huddle_scope scope;
+    char *copy; // NULL has the wrapper jump to the function, and leave no frame
+    size_t copy_size;
+
+    // From the thunk.
+    const uint8_t *original;
+    struct live_hook *live;
+
+    uintptr_t caller_rbp, return_address;
+    char arguments[];
+};
+
+// In assembly. The thunk ends in three pointers.
+void huddle_heap_wrapper(void);
+extern const uint8_t huddle_heap_thunk[], huddle_heap_thunk_pointers[];
+
+// For the assembly, which keeps every register across the first two.
+extern bool huddle_heap_has_xsave;
+void huddle_heap_begin_call(struct frame *frame, const uintptr_t *first_argument);
+void huddle_heap_end_call(struct frame *frame);
+_Unwind_Reason_Code huddle_heap_personality(int version, _Unwind_Action actions);
+
+#pragma GCC visibility pop
+
+#endif
