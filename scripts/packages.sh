@@ -11,7 +11,8 @@ test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold musl-tools
     bsdextrautils chromium curl graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev
     clang-19 lld-19 llvm-19 libclang-rt-19-dev gcc-mingw-w64-x86-64-win32 mingw-w64-i686-dev
-    linux-perf wine wine64 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+    linux-perf wine wine64 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    sqlite3 libjemalloc2 libtcmalloc-minimal4)
 lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev)
 clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
     libncurses-dev libz3-dev)
