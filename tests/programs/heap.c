@@ -15,7 +15,7 @@
 #endif
 #include <huddle/huddle.h>
 
-static volatile size_t too_much = SIZE_MAX / 2;
+static volatile size_t too_much = SIZE_MAX / 2, nothing;
 
 static void free_aligned(void *block, size_t alignment)
 {
@@ -39,14 +39,14 @@ static void family(void)
     free_aligned(block, 512);
     block = reallocarray(realloc(NULL, 100000), 1000, 300);
     block = realloc(block, 500000);
-    free(malloc(0));
+    free(malloc(nothing));
     free(NULL);
     assert(errno == EDOM);
 
     assert(!malloc(too_much) && errno == ENOMEM);
     assert(!calloc(too_much, 4) && !realloc(block, too_much) && !reallocarray(block, too_much, 4));
     assert(posix_memalign(&block, 3, 8) == EINVAL);
-    assert(!realloc(block, 0));
+    assert(!realloc(block, nothing));
 }
 
 static void arena(void)
