@@ -1,4 +1,5 @@
 // The views, in the order of their tabs. A new one is one file and one row.
+import { functionsView } from "./functions.js";
 
 /** @type {import("./app.js").View[]} */
-export const views = [];
+export const views = [functionsView];

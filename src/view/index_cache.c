@@ -12,7 +12,7 @@
 #define SUFFIX ".index"
 
 enum {
-    LAYOUT_VERSION = 1, // of lanes and of the outline
+    LAYOUT_VERSION = 2, // of lanes and of the outline
     LEAST_CAPTURE_BYTES = 1 << 20,
     MOST_KEPT = 3,
 };

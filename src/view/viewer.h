@@ -11,8 +11,8 @@ struct viewer {
     char *const *notices;                     // array
     const struct profile *profile, *baseline; // either may be NULL
     const char *baseline_title;
-    char *const *binaries, *const *symbols;   // arrays
-    struct timeline_index *index;             // or NULL
+    char *const *binaries, *const *symbols; // arrays
+    struct timeline_index *index;           // or NULL
     bool is_standalone;
 };
 
@@ -26,6 +26,7 @@ struct route {
 
 #define EACH_ROUTE(ROW) \
     ROW(about)          \
+    ROW(functions)      \
     ROW(timeline)       \
     ROW(window)         \
     ROW(embedded_lanes)

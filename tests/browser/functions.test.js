@@ -1,0 +1,196 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { cellsOf, eventually, folder, open, report, serve, sh, standalone } from "./harness.js";
+
+const HTML = `<img src=x onerror="alert('x')"></script>`;
+const write = (name, lines) => writeFileSync(join(folder, name), `${lines.join("\n")}\n`, "latin1");
+write("new.folded", [
+    "main;_ZN4game4drawEi;blend 50",
+    "main;load;blend 10",
+    "main;load 20",
+    `main;${HTML} 15`,
+    "main;bad\xff 5",
+]);
+write("old.folded", [
+    "main;_ZN4game4drawEi;blend 10",
+    "main;load;blend 10",
+    "main;load 80",
+    "main;gone 30",
+]);
+
+const shows = (page, label, expected, pick = (cells) => cells) =>
+    eventually(async () => assert.deepEqual((await cellsOf(page, label)).map(pick), expected));
+const headings = (page) =>
+    page.locator('[aria-label="Functions"].grid [role=columnheader]').allTextContents();
+const cell = (page, label, name) =>
+    page.locator(`.grid[aria-label="${label}"]`).getByText(name, { exact: true });
+const number = (text) => Number(text.replaceAll(",", ""));
+
+/** A point in the flame graph: a share of its width, and a depth. */
+async function pointAt(page, share, depth) {
+    const { x, y, width } = await page.locator(".flame canvas").boundingBox();
+    return [x + share * width, y + depth * 19 + 9];
+}
+
+function hovers(page, share, depth, expected) {
+    return eventually(async () => {
+        await page.mouse.move(...(await pointAt(page, share, depth)));
+        assert.deepEqual(
+            (await page.locator(".tooltip div").allTextContents()).slice(0, expected.length),
+            expected,
+        );
+    });
+}
+
+function pixelAt(page, share, depth) {
+    return page
+        .locator(".flame canvas")
+        .evaluate(
+            (canvas, [share, depth]) => [
+                ...canvas.getContext("2d").getImageData(share * canvas.width, depth * 19 + 9, 1, 1)
+                    .data,
+            ],
+            [share, depth],
+        );
+}
+
+test("a capture of calls has the report's figures, and only its own columns", async () => {
+    sh(
+        "c++ -O1 $SOURCE/examples/dispatch/*.cpp -o calls && huddle record --mode calls -o calls.hud -- ./calls skewed 1",
+    );
+    const page = await open(await serve("calls.hud"));
+    assert.deepEqual((await headings(page)).slice(0, 4), [
+        "Function",
+        "Calls",
+        "First call",
+        "Size",
+    ]);
+    const [top] = report("calls.hud").sort((a, b) => b.calls - a.calls || a.first - b.first);
+    const rows = await cellsOf(page, "Functions");
+    const row = rows.find(([name]) => name === sh(`c++filt ${top.function}`).trim());
+    assert.deepEqual(row.slice(1, 3).map(number), [top.calls, top.first]);
+    assert.equal(number(rows[0][1]), top.calls);
+    const callers = await cellsOf(page, "Callers");
+    assert.equal(
+        callers.reduce((sum, [, calls]) => sum + number(calls), 0),
+        top.calls,
+    );
+    assert.match(await page.textContent(".functions-view .empty"), /--mode samples/);
+    await page.close();
+});
+
+test("stacks are sorted, filtered, followed and zoomed, and the URL restores it all", async () => {
+    const page = await open(await serve("new.folded"));
+    await shows(page, "Functions", [
+        ["blend", "60.0%", "60", "60.0%", "60"],
+        ["load", "20.0%", "20", "30.0%", "30"],
+        [HTML, "15.0%", "15", "15.0%", "15"],
+        ["bad\ufffd", "5.0%", "5", "5.0%", "5"],
+        ["main", "", "", "100.0%", "100"],
+        ["game::draw(int)", "", "", "50.0%", "50"],
+    ]);
+    await shows(page, "Callers", [
+        ["game::draw(int)", "50"],
+        ["load", "10"],
+    ]);
+    await cell(page, "Callers", "load").dblclick();
+    await shows(page, "Callers", [["main", "30"]]);
+    await shows(page, "Callees", [["blend", "10"]]);
+    await page.keyboard.press("Backspace");
+    await shows(page, "Callees", []);
+
+    await hovers(page, 0.9, 2, [HTML, "Total: 15 samples (15.0%)"]);
+    await page.focus(".flame");
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowRight", "Enter"])
+        await page.keyboard.press(key);
+    await hovers(page, 0.9, 2, ["load", "Total: 30 samples (30.0%)", "Self: 20 samples (20.0%)"]);
+    await page.getByRole("button", { name: "Function", exact: true }).click();
+    await page.keyboard.press("/");
+    await page.keyboard.type("D b");
+    await eventually(() => assert.match(page.url(), /D\+b/));
+
+    await page.reload();
+    await shows(page, "Functions", ["bad\ufffd", "blend"], ([name]) => name);
+    await shows(page, "Callers", [["main", "30"]]);
+    assert.equal(await page.textContent(".matched"), "65.0% matches the filter");
+    await hovers(page, 0.9, 2, ["load"]);
+    assert.equal((await pixelAt(page, 0.3, 3))[3], 255);
+    assert.ok((await pixelAt(page, 0.9, 2))[3] < 100, "what does not match is faded");
+    await page.mouse.click(...(await pointAt(page, 0.5, 0)));
+    await hovers(page, 0.9, 2, [HTML]);
+    await page.close();
+});
+
+test("a standalone page compares two profiles, in both themes", async () => {
+    const page = await open(standalone("old.folded new.folded"));
+    await shows(
+        page,
+        "Functions",
+        [
+            ["load", "80", "20", "−60", ""],
+            ["blend", "20", "60", "+40", ""],
+            ["gone", "30", "", "−30", "old"],
+            [HTML, "", "15", "+15", "new"],
+            ["bad\ufffd", "", "5", "+5", "new"],
+            ["main", "", "", "", ""],
+            ["game::draw(int)", "", "", "", ""],
+        ],
+        (cells) => [...cells.slice(0, 4), cells[7]],
+    );
+    await hovers(page, 0.25, 2, ["load", "Total: 90 → 30 samples (−66.7%)"]);
+    let before;
+    for (let theme = 0; theme < 2; theme++) {
+        before = await eventually(async () => {
+            const [less, more] = [await pixelAt(page, 0.25, 2), await pixelAt(page, 0.7, 2)];
+            assert.ok(less[2] > less[0] && more[0] > more[2], "less is blue, and more is orange");
+            assert.notDeepEqual(less, before);
+            return less;
+        });
+        await page.keyboard.press("t");
+    }
+    await page.getByLabel("Colours").selectOption("share");
+    await page.getByRole("button", { name: "Full height" }).click();
+    await eventually(async () =>
+        assert.ok((await page.locator(".flame").boundingBox()).height > 600),
+    );
+    const grey = await pixelAt(page, 0.5, 1);
+    assert.ok(Math.abs(grey[0] - grey[2]) < 30, "main has all of both");
+    await page.getByLabel("Widths").selectOption("old");
+    await hovers(page, 0.9, 2, ["gone"]);
+    assert.equal(await page.locator(".notices p:visible, img").count(), 0);
+    await page.close();
+});
+
+test("a standalone page keeps the heaviest of a large profile, and says so", async () => {
+    write(
+        "large.folded",
+        Array.from({ length: 25000 }, (_, i) => `main;f${i} ${i + 1}`),
+    );
+    const page = await open(standalone("large.folded"));
+    assert.match(await page.textContent(".notices"), /lightest 5,001 functions, 5,001 pairs/);
+    assert.equal((await cellsOf(page, "Functions"))[0][0], "f24999");
+    await page.focus('.grid[aria-label="Functions"]');
+    await page.keyboard.press("End");
+    await eventually(async () =>
+        assert.equal((await cellsOf(page, "Functions")).at(-2)[0], "f5001"),
+    );
+    await page.close();
+});
+
+test("zones stand in for functions", async () => {
+    sh("cc -I$SOURCE/include $PROGRAMS/timed.c $BUILD/libhuddle.a -o timed");
+    sh("huddle record --mode zones -o timed.hud -- ./timed 5 100");
+    const page = await open(
+        `${await serve("timed.hud")}#view=functions&function=tick&functionSort=name`,
+    );
+    const zones = report("timed.hud --table zones").map(({ zone, count }) => [
+        zone.split("/").at(-1),
+        String(count),
+    ]);
+    await shows(page, "Functions", zones.sort(), (cells) => [cells[0], cells[5]]);
+    await shows(page, "Callees", ["physics", "strings"], ([name]) => name);
+    await hovers(page, 0.5, 0, ["All"]);
+    await page.close();
+});
