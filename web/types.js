@@ -22,7 +22,7 @@
  * @property {{pid: number, name: string}[]} processes
  * @property {{process: number, thread: number, name: string}[]} tracks A fiber's thread is 0.
  * @property {Lane[]} lanes
- * @property {{parent: number, name: string, kind: ZoneKind, count: number, total: number, self: number}[]} zones
+ * @property {{parent: number, name: string, kind: ZoneKind, count: number, total: number, self: number, longest: number}[]} zones
  * @property {{parent: number, name: string, own: Memory, inclusive: Memory}[]} memoryZones
  */
 

@@ -54,6 +54,11 @@ static inline bool lane_has_values(enum lane_kind kind)
     return kind >= LANE_PLOT;
 }
 
+static inline bool lane_has_texts(enum lane_kind kind)
+{
+    return kind == LANE_MESSAGES || kind == LANE_SAMPLES;
+}
+
 struct summary summary_of_item(enum lane_kind kind, struct item item);
 void summary_add(enum lane_kind kind, struct summary *sum, const struct summary *more);
 

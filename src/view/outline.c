@@ -18,10 +18,11 @@ static json_t *describe_zones(const struct indexer *indexer)
         struct tree_node node = playback->zone_tree.nodes[i];
         const struct zone *zone = &playback->zones[i];
         json_array_append_new(
-            zones, json_pack("{s:i, s:o, s:s, s:f, s:f, s:f}", "parent", (int)node.parent, "name",
-                             name_of(indexer, node.name), "kind", zone_kind_names[zone->kind],
-                             "count", (double)zone->count, "total", (double)zone->total_ns, "self",
-                             (double)zone->self_ns));
+            zones,
+            json_pack("{s:i, s:o, s:s, s:f, s:f, s:f, s:f}", "parent", (int)node.parent, "name",
+                      name_of(indexer, node.name), "kind", zone_kind_names[zone->kind], "count",
+                      (double)zone->count, "total", (double)zone->total_ns, "self",
+                      (double)zone->self_ns, "longest", (double)zone->longest_ns));
     }
     return zones;
 }

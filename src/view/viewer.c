@@ -9,8 +9,8 @@
 #define ROUTE_ADDRESS(name) &route_##name,
 const struct route *const routes[] = {EACH_ROUTE(ROUTE_ADDRESS) NULL};
 
-struct error *route_answer(const struct route *route, const struct viewer *viewer, const char *query,
-                           uint8_t **out)
+struct error *route_answer(const struct route *route, const struct viewer *viewer,
+                           const char *query, uint8_t **out)
 {
     size_t before = arrlenu(*out);
     struct error *err = NULL;
@@ -42,18 +42,29 @@ uint64_t query_number(const char *query, const char *name, uint64_t otherwise)
     const char *text = query_value(query, name);
     char *end;
     double value = strtod(text, &end);
-    return end == text ? otherwise : value >= 0x1p62 ? UINT64_C(1) << 62 : value > 0 ? (uint64_t)value : 0;
+    return end == text       ? otherwise
+           : value >= 0x1p62 ? UINT64_C(1) << 62
+           : value > 0       ? (uint64_t)value
+                             : 0;
+}
+
+uint64_t *query_long_numbers(const char *query, const char *name)
+{
+    uint64_t *numbers = NULL;
+    for (char *at = (char *)query_value(query, name); *at >= '0' && *at <= '9';) {
+        arrput(numbers, strtoull(at, &at, 10));
+        at += *at == ',' ? 1 : text_starts_with(at, "%2C") ? 3 : 0;
+    }
+    return numbers;
 }
 
 uint32_t *query_numbers(const char *query, const char *name, size_t limit)
 {
+    AUTO_ARRAY uint64_t *all = query_long_numbers(query, name);
     uint32_t *numbers = NULL;
-    for (char *at = (char *)query_value(query, name); *at >= '0' && *at <= '9';) {
-        uint64_t number = strtoull(at, &at, 10);
-        if (number < limit)
-            arrput(numbers, (uint32_t)number);
-        at += *at == ',' ? 1 : text_starts_with(at, "%2C") ? 3 : 0;
-    }
+    EACH (number, all)
+        if (*number < limit)
+            arrput(numbers, (uint32_t)*number);
     return numbers;
 }
 
@@ -65,7 +76,8 @@ static int append_json(const char *bytes, size_t size, void *out)
 
 void answer_json(uint8_t **out, json_t *value)
 {
-    json_dump_callback(value ? value : json_null(), append_json, out, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_dump_callback(value ? value : json_null(), append_json, out,
+                       JSON_COMPACT | JSON_ENCODE_ANY);
     json_decref(value);
 }
 
@@ -97,11 +109,14 @@ static struct error *answer_about(const struct viewer *viewer, const char *query
     EACH (notice, viewer->notices)
         json_array_append_new(notices, json_text(*notice));
     const struct profile *profile = viewer->profile;
-    answer_json(out, json_pack("{s:o, s:o, s:o, s:o, s:b, s:b, s:b}", "title", json_text(viewer->title), "command",
-                               json_text(profile && profile->command ? profile->command : ""), "baseline",
-                               viewer->baseline ? json_text(viewer->baseline_title) : json_null(), "notices", notices,
-                               "isStandalone", viewer->is_standalone, "hasFunctions", profile && profile->functions,
-                               "hasEvents", viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
+    answer_json(out,
+                json_pack("{s:o, s:o, s:o, s:o, s:b, s:b, s:b}", "title", json_text(viewer->title),
+                          "command", json_text(profile && profile->command ? profile->command : ""),
+                          "baseline",
+                          viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
+                          "notices", notices, "isStandalone", viewer->is_standalone, "hasFunctions",
+                          profile && profile->functions, "hasEvents",
+                          viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
     return NULL;
 }
 

@@ -28,6 +28,11 @@ struct route {
     ROW(about)          \
     ROW(functions)      \
     ROW(timeline)       \
+    ROW(event_runs)     \
+    ROW(event_items)    \
+    ROW(event_at)       \
+    ROW(event_search)   \
+    ROW(event_tally)    \
     ROW(window)         \
     ROW(embedded_lanes)
 
@@ -41,7 +46,8 @@ MUST_USE struct error *route_answer(const struct route *route, const struct view
 
 // A parameter that is a number of 0 or more, or else `otherwise`.
 uint64_t query_number(const char *query, const char *name, uint64_t otherwise);
-// An array of those numbers in `name=1,2,3` that are below `limit`.
+// Arrays of the numbers in `name=1,2,3`: all, or those that are below `limit`.
+uint64_t *query_long_numbers(const char *query, const char *name);
 uint32_t *query_numbers(const char *query, const char *name, size_t limit);
 
 // These append to an answer. Large ones are written directly, as a tree would take far longer.

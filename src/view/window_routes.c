@@ -13,14 +13,10 @@ enum {
     PAGE_TEXT_WEIGHT = 8, // a piece with a text counts as this many
 };
 
-static bool has_texts(const struct lane *lane)
-{
-    return lane->kind == LANE_MESSAGES || lane->kind == LANE_SAMPLES;
-}
-
 static void answer_piece(const struct lane *lane, const struct summary *piece, uint8_t **out)
 {
-    const uint64_t fields[] = {piece->start, piece->end, piece->count, has_texts(lane) ? 0 : piece->value,
+    const uint64_t fields[] = {piece->start, piece->end,
+                               piece->count, lane_has_texts(lane->kind) ? 0 : piece->value,
                                piece->low,   piece->high};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (i >= 3 && lane->kind == LANE_PLOT)
@@ -31,7 +27,8 @@ static void answer_piece(const struct lane *lane, const struct summary *piece, u
     }
 }
 
-static void answer_lane(const struct timeline_index *index, uint32_t number, struct window window, uint8_t **out)
+static void answer_lane(const struct timeline_index *index, uint32_t number, struct window window,
+                        uint8_t **out)
 {
     const struct lane *lane = &index->lanes[number];
     bool is_partial;
@@ -42,7 +39,7 @@ static void answer_lane(const struct timeline_index *index, uint32_t number, str
     EACH (piece, pieces)
         answer_piece(lane, piece, out);
     answer_close(out, ']');
-    if (has_texts(lane)) {
+    if (lane_has_texts(lane->kind)) {
         json_t *texts = json_array();
         AUTO_ARRAY uint8_t *buffer = NULL;
         EACH (piece, pieces)
@@ -57,7 +54,8 @@ static struct error *answer_window(const struct viewer *viewer, const char *quer
 {
     const struct timeline_index *index = viewer->index;
     AUTO_ARRAY uint32_t *lanes = query_numbers(query, "lanes", arrlenu(index->lanes));
-    struct window window = {query_number(query, "from", 0), query_number(query, "to", 0), query_number(query, "step", 0)};
+    struct window window = {query_number(query, "from", 0), query_number(query, "to", 0),
+                            query_number(query, "step", 0)};
     answer_literal(out, "{");
     for (size_t i = 0; i < MIN(arrlenu(lanes), MOST_LANES); i++) {
         window.most = index->lanes[lanes[i]].kind == LANE_ALLOCATIONS ? MOST_BLOCKS : MOST_PIECES;
@@ -75,10 +73,10 @@ static bool fits_in_page(const struct timeline_index *index, uint64_t step)
     EACH (lane, index->lanes) {
         if (lane->kind == LANE_ALLOCATIONS)
             continue;
-        size_t weight = has_texts(lane) ? PAGE_TEXT_WEIGHT : 1;
+        size_t weight = lane_has_texts(lane->kind) ? PAGE_TEXT_WEIGHT : 1;
         bool is_partial;
-        AUTO_ARRAY struct summary *pieces =
-            window_read(lane, &index->store, (struct window){0, UINT64_MAX, step, room / weight}, &is_partial);
+        AUTO_ARRAY struct summary *pieces = window_read(
+            lane, &index->store, (struct window){0, UINT64_MAX, step, room / weight}, &is_partial);
         if (is_partial)
             return false;
         room -= arrlenu(pieces) * weight;
@@ -92,7 +90,9 @@ static uint64_t finest_step(const struct timeline_index *index)
     uint64_t items = 0, step = 1;
     EACH (lane, index->lanes) {
         struct summary all = lane_summary(lane);
-        items += lane->kind == LANE_ALLOCATIONS ? 0 : all.count * (has_texts(lane) ? PAGE_TEXT_WEIGHT : 1);
+        items += lane->kind == LANE_ALLOCATIONS
+                     ? 0
+                     : all.count * (lane_has_texts(lane->kind) ? PAGE_TEXT_WEIGHT : 1);
         step = MAX(step, all.end / 16);
     }
     if (items <= PAGE_PIECES)
@@ -102,7 +102,8 @@ static uint64_t finest_step(const struct timeline_index *index)
     return step;
 }
 
-static struct error *answer_embedded_lanes(const struct viewer *viewer, const char *query, uint8_t **out)
+static struct error *answer_embedded_lanes(const struct viewer *viewer, const char *query,
+                                           uint8_t **out)
 {
     (void)query;
     const struct timeline_index *index = viewer->index;

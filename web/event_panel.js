@@ -1,0 +1,256 @@
+// The panel under the timeline: the event list, and the statistics of the selected range.
+//
+// It follows the timeline through `time`, `range` and `selected` of the state.
+import { embeddedLanes, isStandalone } from "./backend.js";
+import { el, isTyping } from "./dom.js";
+import { serverReader } from "./event_lanes.js";
+import { EmbeddedReader } from "./event_lanes_embedded.js";
+import { TimelineSource } from "./event_source.js";
+import { Statistics } from "./event_statistics.js";
+import { EVENT_COLUMNS, EventTree } from "./event_tree.js";
+import { formatCount, formatTime } from "./format.js";
+import * as state from "./state.js";
+
+/** @import { App } from "./app.js" */
+/** @import { LaneReader } from "./event_lanes.js" */
+/** @import { Timeline } from "./types.js" */
+
+/** @type {[string, string][]} */
+export const eventKeys = [
+    ["E", "Go to the event list, or from it to the statistics"],
+    ["→ ←, in the list", "Open an event or step into it; close it or step out"],
+    ["Enter, in the list", "Zoom to the event"],
+    ["Enter, in the statistics", "List the events of that name"],
+];
+
+const USUAL_COLUMNS = "start,duration,self,share,thread,kind";
+
+const showsStatistics = () => state.get("panel") === "statistics";
+const filterKey = () => (showsStatistics() ? "statisticsFilter" : "eventFilter");
+const chosenColumns = () => state.get("eventColumns", USUAL_COLUMNS).split(",");
+
+/**
+ * Runs a task in place of its last run, which is told to stop. Only one asks the server at a time.
+ *
+ * @param {(signal: AbortSignal) => Promise<void>} task
+ */
+function latest(task) {
+    let controller = new AbortController();
+    let running = Promise.resolve();
+    return () => {
+        controller.abort();
+        const { signal } = (controller = new AbortController());
+        const run = () => (signal.aborted ? undefined : task(signal));
+        return (running = running.then(run, run));
+    };
+}
+
+function columnChooser() {
+    const boxes = EVENT_COLUMNS.slice(1).map(({ id }) =>
+        el("input", { type: "checkbox", value: id }),
+    );
+    const onchange = () =>
+        state.set({
+            eventColumns: boxes.flatMap((box) => (box.checked ? [box.value] : [])).join() || "name",
+        });
+    const menu = el(
+        "div",
+        { class: "event-columns", popover: "auto", onchange },
+        ...boxes.map((box, at) => el("label", {}, box, EVENT_COLUMNS[at + 1].title)),
+    );
+    const onclick = () => {
+        const { right, top } = button.getBoundingClientRect();
+        for (const box of boxes) box.checked = chosenColumns().includes(box.value);
+        menu.style.inset = `auto ${innerWidth - right}px ${Math.min(innerHeight - top + 4, innerHeight - 170)}px auto`;
+    };
+    const button = el("button", { onclick }, "Columns");
+    button.popoverTargetElement = menu;
+    return el("span", {}, button, menu);
+}
+
+class EventPanel {
+    #app;
+    #reader;
+    #joinedNote;
+    #tabs = [
+        el("button", { role: "tab", onclick: () => state.set({ panel: null }) }, "Events"),
+        el(
+            "button",
+            { role: "tab", onclick: () => state.set({ panel: "statistics" }) },
+            "Statistics",
+        ),
+    ];
+    #filter = el("input", {
+        type: "search",
+        maxlength: 200,
+        "aria-label": "Filter events",
+        placeholder: "Filter by name",
+    });
+    #scope = el(
+        "select",
+        { "aria-label": "Where to search" },
+        el("option", { value: "" }, "Whole capture"),
+        el("option", { value: "range" }, "Selected range"),
+    );
+    #columns = columnChooser();
+    #listStatus = el("span", { class: "faint event-status", role: "status" });
+    #statisticsStatus = el("span", { class: "faint event-status", role: "status" });
+    #tree = new EventTree((count, hasMore) =>
+        this.#say(
+            `${formatCount(count)} ${count === 1 ? "match" : "matches"}${hasMore ? " so far; scroll for more" : ""}`,
+        ),
+    );
+    #statistics = new Statistics();
+    element = el(
+        "div",
+        { class: "event-panel" },
+        el(
+            "div",
+            { class: "toolbar" },
+            el("nav", { role: "tablist" }, ...this.#tabs),
+            this.#filter,
+            this.#scope,
+            this.#listStatus,
+            this.#statisticsStatus,
+            this.#columns,
+        ),
+        this.#tree.grid.element,
+        this.#statistics.element,
+    );
+
+    /**
+     * @param {App} app
+     * @param {LaneReader} reader
+     * @param {number} step What is shorter has been joined.
+     */
+    constructor(app, reader, step) {
+        this.#app = app;
+        this.#reader = reader;
+        this.#joinedNote = step
+            ? `Incomplete: this page joins events shorter than ${formatTime(step)}.`
+            : "";
+        this.#filter.addEventListener("input", () =>
+            state.set({ [filterKey()]: this.#filter.value }),
+        );
+        this.#filter.addEventListener("keydown", (event) => {
+            if (event.key === "ArrowDown" || event.key === "Enter") this.#focus(event);
+        });
+        this.#scope.addEventListener("change", () => state.set({ eventScope: this.#scope.value }));
+        addEventListener("keydown", (event) => this.#onKey(event));
+
+        state.watch(
+            ["panel", "eventFilter", "statisticsFilter", "eventScope", "eventColumns", "range"],
+            () => this.#showControls(),
+        );
+        state.watch(["eventFilter", "eventScope"], this.#search);
+        state.watch(
+            ["range"],
+            () => state.get("eventScope") && state.get("eventFilter") && this.#search(),
+        );
+        state.watch(["panel", "range"], this.#count);
+        state.watch(["selected"], () => this.#follow());
+        app.onTimeline(() => (this.#timeline.isComplete || this.#tree.isUntouched) && this.load());
+    }
+
+    get #timeline() {
+        return /** @type {Timeline} */ (this.#app.timeline);
+    }
+
+    load = latest(async () => {
+        this.#showControls();
+        this.#tree.setRoots(await new TimelineSource(this.#timeline, this.#reader).roots());
+        this.#search();
+        this.#count();
+    });
+
+    /** @param {string} text */
+    #say(text) {
+        this.#listStatus.textContent = [text, this.#joinedNote].filter(Boolean).join(". ");
+    }
+
+    #search = latest(async (signal) => {
+        const filter = state.get("eventFilter").trim().slice(0, this.#filter.maxLength);
+        const range = state.get("eventScope") ? state.getNumbers("range", 2) : null;
+        this.#say(filter && "Searching…");
+        const source = new TimelineSource(this.#timeline, this.#reader);
+        const matches = filter ? await source.search(filter, range, signal) : null;
+        if (signal.aborted) return;
+        this.#tree.setMatches(matches);
+        await this.#tree.showSelected();
+    });
+
+    #count = latest(async (signal) => {
+        if (!showsStatistics()) return;
+        const range = state.getNumbers("range", 2);
+        const status = this.#statisticsStatus;
+        status.textContent = "Adding up…";
+        const joined = await this.#statistics.show(this.#timeline, this.#reader, range, signal);
+        if (signal.aborted) return;
+        const scope = range
+            ? `${formatTime(Math.abs(range[1] - range[0]))} from ${formatTime(Math.min(...range))}.`
+            : "The whole capture. Select a range to narrow it.";
+        const gap = ` Incomplete: ${formatCount(joined)} events that this page joins are left out.`;
+        status.textContent = joined ? scope + gap : scope;
+    });
+
+    /** A filter that hides the selected event gives way to the tree. */
+    async #follow() {
+        if (!(await this.#tree.showSelected())) state.set({ eventFilter: null });
+    }
+
+    #showControls() {
+        const isStatistics = showsStatistics();
+        const { grid } = this.#tree;
+        const hadFocus = document.activeElement?.matches(".event-panel .grid");
+        const wasHidden = grid.element.hidden;
+        for (const [at, tab] of this.#tabs.entries())
+            tab.setAttribute("aria-selected", String(at === Number(isStatistics)));
+        for (const part of [grid.element, this.#scope, this.#listStatus, this.#columns])
+            part.hidden = isStatistics;
+        for (const part of [this.#statistics.element, this.#statisticsStatus])
+            part.hidden = !isStatistics;
+        this.#filter.value = state.get(filterKey());
+        this.#scope.options[1].disabled = !state.get("range");
+        this.#scope.value = state.get("range") && state.get("eventScope");
+        grid.setColumns(
+            EVENT_COLUMNS.filter(({ id }) => id === "name" || chosenColumns().includes(id)),
+        );
+        if (wasHidden === isStatistics) return;
+        if (hadFocus) this.#focus();
+        // It could not scroll while it was hidden.
+        const { current } = grid;
+        grid.select(undefined);
+        grid.select(current);
+    }
+
+    /** @param {Event} [event] */
+    #focus(event) {
+        event?.preventDefault();
+        [...this.element.querySelectorAll("div")]
+            .find((part) => part.matches(".grid") && part.checkVisibility())
+            ?.focus();
+    }
+
+    /** @param {KeyboardEvent} event */
+    #onKey(event) {
+        if (event.key.toLowerCase() !== "e" || event.ctrlKey || event.metaKey || event.altKey)
+            return;
+        if (isTyping(event) || !this.element.checkVisibility()) return;
+        const isInside = document.activeElement?.matches(".event-panel .grid");
+        state.set({ panel: isInside && !showsStatistics() ? "statistics" : null });
+        this.#focus(event);
+    }
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {App} app
+ */
+export async function mountEventPanel(root, app) {
+    if (!app.timeline) return;
+    const { step, lanes } = await embeddedLanes();
+    const reader = isStandalone ? new EmbeddedReader(app.timeline, lanes) : serverReader;
+    const panel = new EventPanel(app, reader, step);
+    root.append(panel.element);
+    await panel.load();
+}
