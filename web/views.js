@@ -1,5 +1,6 @@
 // The views, in the order of their tabs. A new one is one file and one row.
 import { functionsView } from "./functions.js";
+import { timelineView } from "./timeline_view.js";
 
 /** @type {import("./app.js").View[]} */
-export const views = [functionsView];
+export const views = [functionsView, timelineView];
