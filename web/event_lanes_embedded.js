@@ -2,7 +2,8 @@
 import { matcherFor, partitionPoint } from "./search.js";
 
 /** @import { Item, LaneReader, Run, Stretch, Tally } from "./event_lanes.js" */
-/** @import { LaneWindow, Piece, Timeline } from "./types.js" */
+/** @import { LaneTree } from "./lane_tree.js" */
+/** @import { LaneWindow, Piece } from "./types.js" */
 
 const WAS_OPEN = 2;
 
@@ -19,26 +20,22 @@ function clip({ start, end, count, high }, { from, to }) {
 
 /** @implements {LaneReader} */
 export class EmbeddedReader {
-    #timeline;
+    #tree;
     #lanes;
     /** @type {Map<number, number[]>} For each lane, how many events come before each row. */
     #numbers = new Map();
-    /** @type {Map<string, number>} */
-    #zoneLanes = new Map();
 
     /**
-     * @param {Timeline} timeline
+     * @param {LaneTree} tree
      * @param {Map<number, LaneWindow>} lanes
      */
-    constructor(timeline, lanes) {
-        this.#timeline = timeline;
+    constructor(tree, lanes) {
+        this.#tree = tree;
         this.#lanes = lanes;
         for (const [lane, { pieces }] of lanes) {
             const numbers = [0];
             for (const { count } of pieces) numbers.push(numbers[numbers.length - 1] + count);
             this.#numbers.set(lane, numbers);
-            const { kind, owner, depth } = timeline.lanes[lane];
-            if (kind === "zones") this.#zoneLanes.set(`${owner},${depth}`, lane);
         }
     }
 
@@ -76,8 +73,7 @@ export class EmbeddedReader {
         const { end } = this.#pieces(lane)[row + rows - 1];
         const numbers = this.#numbers.get(lane) ?? [];
         const [number, count] = [numbers[row], numbers[row + rows] - numbers[row]];
-        const { kind, owner, depth } = this.#timeline.lanes[lane];
-        const below = kind === "zones" ? this.#zoneLanes.get(`${owner},${depth + 1}`) : undefined;
+        const below = this.#tree.below(lane);
         const inner = this.#run(rows === 1 ? (below ?? -1) : -1, {
             from: start,
             to: end,
@@ -120,10 +116,10 @@ export class EmbeddedReader {
     /** @type {LaneReader["search"]} */
     async *search(lanes, stretch, filter) {
         const matches = matcherFor(filter);
-        const { zones } = this.#timeline;
+        const { zones } = this.#tree.timeline;
         for (const lane of lanes) {
             const { first, count } = this.#run(lane, stretch);
-            const isSamples = this.#timeline.lanes[lane].kind === "samples";
+            const isSamples = this.#tree.lanes[lane].kind === "samples";
             const found = [];
             for (let row = first; row < first + count; row++) {
                 const { value, text = zones[value >> 2].name } = this.#pieces(lane)[row];

@@ -9,6 +9,7 @@ import { TimelineSource } from "./event_source.js";
 import { Statistics } from "./event_statistics.js";
 import { EVENT_COLUMNS, EventTree } from "./event_tree.js";
 import { formatCount, formatTime } from "./format.js";
+import { LaneTree } from "./lane_tree.js";
 import * as state from "./state.js";
 
 /** @import { App } from "./app.js" */
@@ -149,16 +150,16 @@ class EventPanel {
         );
         state.watch(["panel", "range"], this.#count);
         state.watch(["selected"], () => this.#follow());
-        app.onTimeline(() => (this.#timeline.isComplete || this.#tree.isUntouched) && this.load());
+        app.onTimeline(() => (app.timeline?.isComplete || this.#tree.isUntouched) && this.load());
     }
 
-    get #timeline() {
-        return /** @type {Timeline} */ (this.#app.timeline);
+    get #lanes() {
+        return new LaneTree(/** @type {Timeline} */ (this.#app.timeline));
     }
 
     load = latest(async () => {
         this.#showControls();
-        this.#tree.setRoots(await new TimelineSource(this.#timeline, this.#reader).roots());
+        this.#tree.setRoots(await new TimelineSource(this.#lanes, this.#reader).roots());
         this.#search();
         this.#count();
     });
@@ -172,7 +173,7 @@ class EventPanel {
         const filter = state.get("eventFilter").trim().slice(0, this.#filter.maxLength);
         const range = state.get("eventScope") ? state.getNumbers("range", 2) : null;
         this.#say(filter && "Searching…");
-        const source = new TimelineSource(this.#timeline, this.#reader);
+        const source = new TimelineSource(this.#lanes, this.#reader);
         const matches = filter ? await source.search(filter, range, signal) : null;
         if (signal.aborted) return;
         this.#tree.setMatches(matches);
@@ -184,7 +185,7 @@ class EventPanel {
         const range = state.getNumbers("range", 2);
         const status = this.#statisticsStatus;
         status.textContent = "Adding up…";
-        const joined = await this.#statistics.show(this.#timeline, this.#reader, range, signal);
+        const joined = await this.#statistics.show(this.#lanes, this.#reader, range, signal);
         if (signal.aborted) return;
         const scope = range
             ? `${formatTime(Math.abs(range[1] - range[0]))} from ${formatTime(Math.min(...range))}.`
@@ -249,7 +250,9 @@ class EventPanel {
 export async function mountEventPanel(root, app) {
     if (!app.timeline) return;
     const { step, lanes } = await embeddedLanes();
-    const reader = isStandalone ? new EmbeddedReader(app.timeline, lanes) : serverReader;
+    const reader = isStandalone
+        ? new EmbeddedReader(new LaneTree(app.timeline), lanes)
+        : serverReader;
     const panel = new EventPanel(app, reader, step);
     root.append(panel.element);
     await panel.load();

@@ -1,6 +1,5 @@
 // What a range adds up to: for each zone, and for each function that was sampled in it.
 import { el } from "./dom.js";
-import { lanesWhere, stretchOf } from "./event_source.js";
 import { formatCount, formatShare, formatTime } from "./format.js";
 import { Grid } from "./grid.js";
 import { matcherFor } from "./search.js";
@@ -8,6 +7,7 @@ import * as state from "./state.js";
 
 /** @import { LaneReader, Tally } from "./event_lanes.js" */
 /** @import { Column } from "./grid.js" */
+/** @import { LaneTree } from "./lane_tree.js" */
 /** @import { Timeline } from "./types.js" */
 
 /**
@@ -188,16 +188,17 @@ export class Statistics {
     /**
      * Shows the figures as they grow.
      *
-     * @param {Timeline} timeline
+     * @param {LaneTree} tree
      * @param {LaneReader} reader
      * @param {number[] | null} range
      * @param {AbortSignal} signal
      * @returns {Promise<number>} How many events are left out, as they were joined.
      */
-    async show(timeline, reader, range, signal) {
+    async show(tree, reader, range, signal) {
+        const { timeline } = tree;
         const sums = new Sums(timeline.zones);
-        const samples = lanesWhere(timeline, ({ kind }) => kind === "samples");
-        const zones = lanesWhere(timeline, ({ kind }) => kind === "zones" || kind === "spans");
+        const samples = tree.where(({ kind }) => kind === "samples");
+        const zones = tree.where(({ kind }) => kind === "zones" || kind === "spans");
         this.#zones.element.hidden = zones.length === 0 && samples.length > 0;
         this.#functions.element.hidden = samples.length === 0;
         const draw = () => {
@@ -213,7 +214,7 @@ export class Statistics {
             if (zone && (count || total))
                 sums.add({ zones: [[zone, count, total, longest]], stacks: [] });
         const lanes = range ? [...zones, ...samples] : samples;
-        for await (const tally of reader.tally(lanes, stretchOf(timeline, range))) {
+        for await (const tally of reader.tally(lanes, tree.stretch(range))) {
             if (signal.aborted) return 0;
             sums.add(tally);
             draw();

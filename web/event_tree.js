@@ -12,7 +12,7 @@ import * as state from "./state.js";
 /**
  * @typedef {object} EventNode
  * @property {string} name
- * @property {string} kind
+ * @property {string} [kind]
  * @property {number} [lane] Makes it an event that can be selected in the timeline.
  * @property {number} start
  * @property {number} end
@@ -154,9 +154,9 @@ export class EventTree {
 
     /** @param {Matches | null} matches Null goes back to the tree. */
     setMatches(matches) {
+        if (matches || this.#matches) this.grid.element.scrollTop = 0;
         this.#matches = matches && [];
         this.#more = undefined;
-        this.grid.element.scrollTop = 0;
         if (matches) this.#addMatches(matches);
         else this.#show();
     }
@@ -167,7 +167,10 @@ export class EventTree {
         if (this.grid.current && selectionOf(this.grid.current.node) === wanted) return true;
         const [lane, start, end] = state.getNumbers("selected", 3) ?? [];
         const rows = this.#matches ?? this.#roots;
-        const path = lane === undefined ? [] : await pathTo(rows, { lane, start, end });
+        const target = { lane, start, end };
+        const path = this.#matches
+            ? [rowOf(rows, target) ?? []].flat()
+            : await pathTo(rows, target);
         if (state.get("selected") !== wanted || rows !== (this.#matches ?? this.#roots))
             return true;
         for (const row of path.slice(0, -1)) row.isOpen = true;
