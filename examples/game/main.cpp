@@ -1,38 +1,18 @@
 // Plays a number of frames at 60 a second.
 #include "game.h"
 
+#include <huddle/new.h>
+
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
-#include <new>
 #include <string>
 #include <thread>
 
 constexpr int default_frames = 120, frames_per_level = 60, frames_per_collection = 43;
 constexpr std::chrono::microseconds frame_time{16'667};
 constexpr const char *levels[] = {"harbour", "foundry", "citadel"};
-
-[[gnu::noinline]] void *operator new(size_t size)
-{
-    void *block = malloc(size);
-    if (!block)
-        throw std::bad_alloc();
-    HUDDLE_ALLOC(block, size);
-    return block;
-}
-
-[[gnu::noinline]] void operator delete(void *block) noexcept
-{
-    if (block)
-        HUDDLE_FREE(block);
-    free(block);
-}
-
-[[gnu::noinline]] void operator delete(void *block, size_t) noexcept
-{
-    operator delete(block);
-}
 
 struct World {
     std::vector<Bytes> enemies, script_objects;
