@@ -227,28 +227,25 @@ static struct error *write_blocks(const struct timeline_process *process, uint64
     return NULL;
 }
 
-// Its own, unless an earlier process has that: two captures of one run can meet in a merge.
-static uint64_t key_for(const struct timeline_process *process, const uint64_t *taken)
-{
-    uint64_t highest = 0;
-    bool is_taken = false;
-    EACH (key, taken) {
-        highest = MAX(highest, *key);
-        is_taken |= *key == process->record.key;
-    }
-    return is_taken ? highest + 1 : process->record.key;
-}
-
 struct error *timeline_write(const struct timeline *timeline, struct draft *out)
 {
-    AUTO_ARRAY uint64_t *keys = NULL;
-    EACH (process, timeline->processes) {
-        uint64_t key = key_for(process, keys);
-        arrput(keys, key);
-        TRY(write_process(process, key, out));
-        TRY(write_blocks(process, key, out));
+    uint64_t highest = 0;
+    EACH (process, timeline->processes)
+        highest = MAX(highest, process->record.key);
+    struct {
+        uint64_t key;
+    } *taken = NULL;
+    struct error *err = NULL;
+    for (size_t i = 0; i < arrlenu(timeline->processes) && !err; i++) {
+        const struct timeline_process *process = &timeline->processes[i];
+        // Two captures of one run can meet in a merge.
+        uint64_t key = hmgeti(taken, process->record.key) < 0 ? process->record.key : ++highest;
+        hmputs(taken, (__typeof__(*taken)){key});
+        err = write_process(process, key, out);
+        err = err ? err : write_blocks(process, key, out);
     }
-    return NULL;
+    hmfree(taken);
+    return err;
 }
 
 void timeline_cleanup(struct timeline *timeline)
