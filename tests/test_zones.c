@@ -138,6 +138,35 @@ TEST_EACH(events_before_and_after_main_are_recorded, LINK_STATIC, LINK_SHARED)
     assert_contains(zones_of("app.hud"), "|thread destructor/lock 1|");
 }
 
+TEST(events_after_the_last_destructor_neither_leak_blocks_nor_take_one_each)
+{
+    build(LINK_STATIC);
+    assert_in_range(number_from("huddle record --mode zones -- ./app churn 600"), 2, 200);
+    assert_string_equal(zones_of("app.hud"), "late 6000|worker 300|");
+
+    must("huddle record --last 1000 -- ./app churn 200");
+    assert_string_equal(zones_of("app.hud"), "late 2000|worker 100|");
+    assert_lacks(warnings_of("app.hud"), "warning");
+    must("huddle record --last 1000 -- ./app churn 600");
+    assert_contains(warnings_of("app.hud"), "the flight recorder had room for the last");
+}
+
+TEST(a_scope_never_ends_another_zone_that_has_its_depth)
+{
+    build(LINK_STATIC);
+    record("interleave");
+    assert_string_equal(memory_of("app.hud"), "physics 1 8 8 8|");
+    assert_contains(warnings_of("app.hud"), "such as second");
+}
+
+TEST(a_fiber_outlives_a_thread_that_ends_on_it)
+{
+    build(LINK_STATIC);
+    record("handover");
+    assert_string_equal(memory_of("app.hud"), "job 1 8 8 8|");
+    assert_string_equal(warnings_of("app.hud"), "");
+}
+
 TEST(a_zone_moves_with_its_fiber_or_else_is_named_in_a_warning)
 {
     build(LINK_STATIC);
@@ -218,6 +247,21 @@ TEST(a_daemon_that_closes_every_descriptor_is_recorded_whole)
     assert_string_equal(zones_of("app.hud"), "after 1500000|before 20|");
     assert_string_equal(zones_of("own.hud"), zones_of("app.hud"));
     assert_string_equal(must("cat own.txt"), "mine\n");
+}
+
+TEST(a_daemon_is_awaited_before_its_first_event_and_across_an_exec)
+{
+    build(LINK_STATIC);
+    record("slow-daemon");
+    assert_string_equal(zones_of("app.hud"), "daemon 1|many 5|");
+}
+
+TEST(a_process_that_outlives_the_recording_goes_idle)
+{
+    build(LINK_STATIC);
+    assert_string_equal(must("mkdir spool && " ZONES_SPOOL_VARIABLE "=spool " ZONES_OUTPUT_VARIABLE
+                             "=app.hud ./app outlive"),
+                        "");
 }
 
 TEST_EACH(plug_ins_keep_their_names_and_really_unload, LINK_STATIC, LINK_SHARED)

@@ -3,15 +3,21 @@
 #include "clock.h"
 #include "session.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 enum {
     MOST_BLOCKS = 32768,
-    MOST_KEPT = 512,    // by a flight recorder: 32 MiB
-    MOST_WAITING = 128, // for `huddle record`
+    MOST_KEPT = 512,     // by a flight recorder: 32 MiB
+    MOST_WAITING = 128,  // for `huddle record`
+    MOST_UNCHECKED = 16, // in use, before it is asked whether their threads still run
 };
 
 static struct slot {
     struct block *block;
     uint64_t full_since_ns;
+    struct zone_stack *own_stack; // of the thread that uses it; NULL if its end cannot be told
 } slots[MOST_BLOCKS];
 static size_t slot_count;
 
@@ -26,14 +32,14 @@ static void drop(struct slot *slot)
     *slot = slots[--slot_count];
 }
 
-static struct block *add_block(void)
+static struct slot *add_slot(void)
 {
     void *block;
     if (slot_count == MOST_BLOCKS ||
         huddle_file_append_live(&huddle_session.file, CHUNK_EVENTS, BLOCK_BYTES, &block) != 0)
         return NULL;
-    slots[slot_count++] = (struct slot){block};
-    return block;
+    slots[slot_count] = (struct slot){block};
+    return &slots[slot_count++];
 }
 
 static struct sealed_chunk seal(const struct block_header *header, const struct block *block)
@@ -53,44 +59,88 @@ static bool write_out(struct block *block)
     return true;
 }
 
-static struct block *find_block(void)
+static void release(struct slot *slot)
 {
-    const struct slot *oldest = NULL;
-    size_t full = 0;
-    for (const struct slot *slot = slots; slot < slots + slot_count; slot++) {
+    slot->full_since_ns = huddle_monotonic_ns();
+    if (is_current(slot->block))
+        RELEASE(&slot->block->header.state, BLOCK_FULL);
+    else
+        drop(slot);
+}
+
+// A child of vfork() borrows a thread, under an id that ends before that thread does.
+static bool has_own_ids(void)
+{
+    return (uint32_t)getpid() == huddle_session.record->pid;
+}
+
+// A thread can have events after its last destructor, as when libc frees its memory. Checking
+// only when twice as many blocks are in use keeps the cost for each one constant.
+static bool take_back_from_ended_threads(size_t in_use)
+{
+    static size_t running;
+    if (in_use < 2 * running + MOST_UNCHECKED || !has_own_ids())
+        return false;
+    running = in_use;
+    for (size_t i = slot_count; i-- > 0;) {
+        struct block_header *header = &slots[i].block->header;
+        if (ACQUIRE(&header->state) == BLOCK_IN_USE && slots[i].own_stack &&
+            syscall(SYS_tgkill, huddle_session.record->pid, header->thread, 0) != 0 &&
+            errno == ESRCH) {
+            header->is_last = true;
+            huddle_stack_give_back(slots[i].own_stack);
+            release(&slots[i]);
+            running--;
+        }
+    }
+    return true;
+}
+
+static struct slot *find_slot(void)
+{
+    struct slot *oldest = NULL;
+    size_t full = 0, in_use = 0;
+    for (struct slot *slot = slots; slot < slots + slot_count; slot++) {
         uint32_t state = ACQUIRE(&slot->block->header.state);
         if (state == BLOCK_FREE)
-            return slot->block;
+            return slot;
+        in_use += state == BLOCK_IN_USE;
         full += state == BLOCK_FULL;
         if (state == BLOCK_FULL && (!oldest || slot->full_since_ns < oldest->full_since_ns))
             oldest = slot;
     }
+    if (take_back_from_ended_threads(in_use))
+        return find_slot();
     struct process_record *record = huddle_session.record;
     if (oldest && record->window_ns &&
         oldest->full_since_ns + record->window_ns <= huddle_monotonic_ns())
-        return oldest->block;
+        return oldest;
     size_t most_full = record->window_ns            ? MOST_KEPT
                        : huddle_session.is_launched ? MOST_WAITING
                                                     : 1;
-    struct block *added = full < most_full ? add_block() : NULL;
+    struct slot *added = full < most_full ? add_slot() : NULL;
     if (added || !oldest)
         return added;
     if (record->window_ns)
         record->whole_since_ns = oldest->full_since_ns;
-    return record->window_ns || write_out(oldest->block) ? oldest->block : find_block();
+    return record->window_ns || write_out(oldest->block) ? oldest : find_slot();
 }
 
-struct block *huddle_block_take(struct block_header header)
+struct block *huddle_block_take(struct block_header header, struct zone_stack *own_stack)
 {
     if (!huddle_session_lock())
         return NULL;
-    struct block *block = find_block();
+    struct slot *slot = find_slot();
+    struct block *block = slot ? slot->block : NULL;
     if (block) {
-        RELEASE(&block->header.size, 0); // first, in case the process is killed here
+        slot->own_stack = has_own_ids() ? own_stack : NULL;
+        // It is free while its header changes, in case the process is killed here.
+        RELEASE(&block->header.state, BLOCK_FREE);
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         header.process = huddle_session.record->key;
-        header.state = BLOCK_IN_USE;
+        header.state = BLOCK_FREE;
         block->header = header;
+        RELEASE(&block->header.state, BLOCK_IN_USE);
     }
     huddle_session_unlock();
     return block;
@@ -102,11 +152,7 @@ void huddle_block_give_back(struct block *block)
     struct slot *slot = slots;
     while (slot->block != block)
         slot++;
-    slot->full_since_ns = huddle_monotonic_ns();
-    if (is_current(block))
-        RELEASE(&block->header.state, BLOCK_FULL);
-    else
-        drop(slot);
+    release(slot);
     huddle_session_unlock();
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "file.h"
+#include "stacks.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -19,8 +20,9 @@ struct block {
     uint8_t events[BLOCK_BYTES - sizeof(struct block_header)];
 };
 
-// These two take the session's lock. The first gives NULL if nothing can be recorded.
-struct block *huddle_block_take(struct block_header header);
+// These two take the session's lock. The first gives NULL if nothing can be recorded. If the thread
+// ends with the block, it is taken back in time, and so is that stack.
+struct block *huddle_block_take(struct block_header header, struct zone_stack *own_stack);
 void huddle_block_give_back(struct block *block);
 
 // These need it.

@@ -27,6 +27,12 @@ static uint32_t name_of(huddle_scope scope)
     return scope & ((1 << SCOPE_NAME_BITS) - 1);
 }
 
+// Coroutines that take turns with no fiber marks put other zones at a scope's depth.
+static bool is_at_depth(const struct zone_stack *stack, huddle_scope scope, uint32_t depth)
+{
+    return scope == scope_of(stack->serial, depth, stack->levels[depth].name);
+}
+
 static bool begin_or_count(struct thread *thread)
 {
     if (UNLIKELY(thread->is_busy))
@@ -121,7 +127,8 @@ __attribute__((noinline)) static void leave_oddly(struct thread *thread, huddle_
     bool is_here = is_explicit || scope == scope_of(stack->serial, depth, name);
     if (is_here && depth == TOO_DEEP) {
         stack->excess -= stack->excess > 0;
-    } else if (is_here && depth > 0 && depth <= stack->depth) {
+    } else if (depth > 0 && depth <= stack->depth &&
+               (is_explicit || is_at_depth(stack, scope, depth))) {
         stack->excess = 0;
         for (uint64_t elapsed = advance(thread, huddle_clock_now(), true); stack->depth >= depth;
              elapsed = 0)
@@ -138,9 +145,8 @@ void huddle_writer_leave(huddle_scope scope)
     if (!scope || !begin_event(thread))
         return;
     const struct zone_stack *stack = thread->stack;
-    bool is_innermost = scope == HUDDLE_INNERMOST
-                            ? stack->depth > 0
-                            : scope == scope_of(stack->serial, stack->depth, name_of(scope));
+    bool is_innermost =
+        scope == HUDDLE_INNERMOST ? stack->depth > 0 : is_at_depth(stack, scope, stack->depth);
     if (UNLIKELY(!is_innermost || stack->excess))
         leave_oddly(thread, scope);
     else

@@ -23,11 +23,14 @@ enum {
 
 static char zeros[64 * 1024 + ALIGNMENT];
 
-static bool is_ours(const struct capture_file *file, int fd)
+static bool is_still_open(struct capture_file *file)
 {
     struct stat info;
-    return fd >= 0 && fstat(fd, &info) == 0 && info.st_dev == file->device &&
-           info.st_ino == file->inode;
+    if (file->fd < 0 || fstat(file->fd, &info) != 0 || info.st_dev != file->device ||
+        info.st_ino != file->inode)
+        return false;
+    file->is_deleted = info.st_nlink == 0;
+    return true;
 }
 
 static int open_high(const char *path, int flags)
@@ -42,12 +45,12 @@ static int open_high(const char *path, int flags)
 
 static int ensure_open(struct capture_file *file)
 {
-    if (is_ours(file, file->fd))
+    if (is_still_open(file))
         return 0;
     file->fd = open_high(file->path, 0);
     if (file->fd < 0)
         return errno;
-    if (is_ours(file, file->fd))
+    if (is_still_open(file))
         return 0;
     syscall(SYS_close, file->fd);
     return ESTALE;
@@ -123,7 +126,7 @@ int huddle_file_rename(struct capture_file *file, const char *path)
 
 void huddle_file_close(struct capture_file *file)
 {
-    if (is_ours(file, file->fd))
+    if (is_still_open(file))
         syscall(SYS_close, file->fd);
     file->fd = -1;
 }

@@ -18,6 +18,7 @@ struct capture_file {
     dev_t device;
     ino_t inode;
     uint64_t size;
+    bool is_deleted; // when it was last written
 };
 
 // A chunk that is ready to be appended, so that its checksum needs no lock.

@@ -29,6 +29,8 @@ static enum {
 static char spool[PATH_MAX];  // the folder that `huddle record` collects from, or empty
 static char stem[PATH_MAX];   // the capture's path without .hud
 static uint64_t early_events; // dropped before there was a record to count them in
+// A forked child keeps it mapped until it has its own, so that `huddle record` waits for it.
+static struct process_record *inherited_record;
 
 static void set_state(int new_state)
 {
@@ -92,6 +94,9 @@ static void open_own_capture(void)
     else
         snprintf(path, sizeof path, "%s.%d.hud", stem, getpid());
     int failure = open_capture(path);
+    if (inherited_record)
+        huddle_live_unmap(inherited_record, sizeof *inherited_record);
+    inherited_record = NULL;
     if (!failure)
         return;
     set_state(IDLE);
@@ -110,7 +115,7 @@ static void after_fork_in_child(void)
     huddle_clock_after_fork();
     huddle_stacks_after_fork();
     if (session->record) {
-        huddle_live_unmap(session->record, sizeof *session->record);
+        inherited_record = session->record;
         huddle_file_close(&session->file);
         session->record = NULL;
     }
@@ -174,6 +179,25 @@ void huddle_session_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
+static void note_end(void)
+{
+    huddle_clock_verify();
+    set_flag(PROCESS_HAS_ENDED);
+}
+
+// The record stays mapped, as other threads may still count in it.
+static void stop(void)
+{
+    if (session->record) {
+        note_end();
+        session->record->file_size = session->file.size;
+        huddle_file_close(&session->file);
+    }
+    RELEASE(&session->record, NULL);
+    huddle_blocks_forget(false);
+    set_state(IDLE);
+}
+
 bool huddle_session_lock(void)
 {
     if (RELAXED_LOAD(&state) == IDLE)
@@ -181,6 +205,8 @@ bool huddle_session_lock(void)
     huddle_session_lock_as_is();
     if (state == UNDECIDED && environ) // which is not set until libc has started
         decide();
+    if (state == RECORDING && session->is_launched && session->file.is_deleted)
+        stop(); // it has outlived `huddle record`, and would fill the disk unseen
     if (state == RECORDING && !session->record)
         open_own_capture();
     if (state == RECORDING)
@@ -210,25 +236,6 @@ void huddle_session_end_frame(void)
         huddle_flight_save_slow_frame(stem);
         huddle_session_unlock();
     }
-}
-
-static void note_end(void)
-{
-    huddle_clock_verify();
-    set_flag(PROCESS_HAS_ENDED);
-}
-
-// The record stays mapped, as other threads may still count in it.
-static void stop(void)
-{
-    if (session->record) {
-        note_end();
-        session->record->file_size = session->file.size;
-        huddle_file_close(&session->file);
-    }
-    RELEASE(&session->record, NULL);
-    huddle_blocks_forget(false);
-    set_state(IDLE);
 }
 
 static int start(const struct request *request)

@@ -39,7 +39,6 @@ struct thread {
 extern THREAD_LOCAL struct thread huddle_thread;
 
 bool huddle_thread_make_room(struct thread *thread);
-void huddle_thread_finish(struct thread *thread);
 uint64_t huddle_thread_check_time(struct thread *thread, uint64_t ticks, bool is_fresh);
 void huddle_thread_put_note(struct thread *thread, uint64_t elapsed, const struct note *note);
 void huddle_thread_put_open_zones(struct thread *thread);
@@ -73,8 +72,6 @@ static inline void commit(struct thread *thread, uint8_t *end)
 
 static inline void end_event(struct thread *thread)
 {
-    if (UNLIKELY(thread->has_ended)) // no later chance to give the block back may come
-        huddle_thread_finish(thread);
     set_busy(thread, false);
 }
 

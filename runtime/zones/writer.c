@@ -119,10 +119,14 @@ static bool take_block(struct thread *thread)
         thread->sequence = 0;
         thread->last_ticks = huddle_clock_now();
     }
-    struct block_header header = {0, thread->last_ticks, thread->stream, thread->sequence++,
-                                  (uint32_t)syscall(SYS_gettid)};
+    struct block_header header = {0,
+                                  thread->last_ticks,
+                                  thread->stream,
+                                  thread->sequence++,
+                                  (uint32_t)syscall(SYS_gettid),
+                                  .is_last = thread->has_ended};
     put_name(thread, &header);
-    thread->block = thread->stack ? huddle_block_take(header) : NULL;
+    thread->block = thread->stack ? huddle_block_take(header, thread->own_stack) : NULL;
     return thread->block;
 }
 
@@ -147,26 +151,19 @@ bool huddle_thread_make_room(struct thread *thread)
     return has_room;
 }
 
-void huddle_thread_finish(struct thread *thread)
-{
-    int before = errno;
-    give_block_back(thread);
-    leave_fiber(thread);
-    if (thread->stack && !thread->stack->depth) {
-        huddle_stack_give_back(thread->stack);
-        thread->stack = thread->own_stack = NULL;
-    }
-    errno = before;
-}
-
 static void on_thread_end(void *value)
 {
     struct thread *thread = value;
+    if (thread->stack != thread->own_stack) // another thread may take the fiber up
+        huddle_writer_note(&(struct note){NOTE_FIBER});
     set_busy(thread, true);
     thread->has_ended = true;
-    if (thread->own_stack)
-        thread->own_stack->depth = 0;
-    end_event(thread);
+    give_block_back(thread);
+    leave_fiber(thread);
+    if (thread->stack)
+        huddle_stack_give_back(thread->stack);
+    thread->stack = thread->own_stack = NULL;
+    set_busy(thread, false);
 }
 
 void huddle_writer_name_thread(const char *name)

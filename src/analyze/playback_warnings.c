@@ -43,6 +43,13 @@ static void warn_of_losses(const struct process_totals *process, const char *who
             error_new("%s: %s block%s of events %s", who, text_count(blocks).text, plural(blocks),
                       record->lost_blocks ? "could not be written" : "cannot be read"),
             "record again, to a disk that has room"));
+    if (record->whole_since_ns &&
+        record->whole_since_ns + record->window_ns > record->later_pairs[record->latest_pair].ns)
+        warn_of(error_hint(
+            error_new("%s: the flight recorder had room for the last %s, not %s", who,
+                      text_seconds((double)(process->end_ns - process->start_ns) * 1e-9).text,
+                      text_seconds((double)record->window_ns * 1e-9).text),
+            "record fewer events or start fewer threads, or record all of the run"));
     if (record->dropped_events)
         warn("%s: %s event%s dropped: in a signal handler, over %d zones deep, before libc had "
              "started, or for want of disk space",

@@ -145,7 +145,8 @@ void collector_poll(struct collector *collector)
 // A file is named after its process.
 long collector_live_process(struct collector *collector)
 {
-    survey(collector);
+    if (!arrlen(collector->parts)) // only this answer has to be fresh
+        survey(collector);
     return arrlen(collector->parts) ? strtol(path_name(collector->parts->path), NULL, 10) : 0;
 }
 

@@ -14,7 +14,7 @@ struct collector {
 };
 
 void collector_poll(struct collector *collector);
-// The id of one that is still recording, or 0.
+// The id of one that is still recording, or whose fork has yet to begin; or 0.
 long collector_live_process(struct collector *collector);
 void collector_cleanup(struct collector *collector);
 

@@ -15,7 +15,7 @@
 
 #include <sys/wait.h>
 
-// A daemon's parent exits at once, and the daemon has no file until its first event.
+// A process has no file from its exec until its library has started.
 static const double grace_seconds = 0.5;
 static const double poll_seconds = 0.01;
 
@@ -59,20 +59,21 @@ static bool has_children_left(void)
 
 static void wait_for_daemons(struct collector *collector)
 {
-    double grace_end = deadline_after(grace_seconds);
+    double grace_end = deadline_after(grace_seconds), quiet_end = grace_end;
     for (bool has_said = false; has_children_left();) {
         struct caught_signal caught;
         if (signal_take(&caught) &&
             (caught.number == SIGINT || caught.number == SIGTERM || caught.number == SIGHUP))
             return;
-        if (clock_now() > grace_end) {
-            long pid = collector_live_process(collector);
-            if (!pid)
-                return;
-            if (!has_said)
-                say("the program has ended, but process %ld is still recording; Ctrl-C saves what "
-                    "there is",
-                    pid);
+        long pid = collector_live_process(collector);
+        if (pid)
+            grace_end = deadline_after(grace_seconds);
+        else if (clock_now() > grace_end)
+            return;
+        if (pid && !has_said && clock_now() > quiet_end) {
+            say("the program has ended, but process %ld or a fork of it is still recording; "
+                "Ctrl-C saves what there is",
+                pid);
             has_said = true;
         }
         collector_poll(collector);

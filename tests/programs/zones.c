@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -155,6 +156,67 @@ static void lifetime(void)
     on_thread(set_key);
 }
 
+// It asks for every round of destructors, so that none follows its last events.
+static pthread_key_t late_key;
+static void in_last_round(void *round)
+{
+    if ((char *)round + 1 < blocks + PTHREAD_DESTRUCTOR_ITERATIONS)
+        pthread_setspecific(late_key, (char *)round + 1);
+    else
+        spin("late", 10);
+}
+
+static void *end_late(void *is_silent_until_then)
+{
+    spin("worker", !is_silent_until_then);
+    pthread_setspecific(late_key, blocks);
+    return NULL;
+}
+
+static void churn(void)
+{
+    pthread_key_create(&late_key, in_last_round);
+    for (long i = strtol(argument, NULL, 10); i > 0; i--) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, end_late, i % 2 ? blocks : NULL);
+        pthread_join(thread, NULL);
+    }
+    char command[64];
+    snprintf(command, sizeof command, "grep -c '\\.hud$' /proc/%d/maps", getpid());
+    if (system(command) != 0)
+        abort();
+}
+
+// As coroutines do that take turns on one thread.
+static void interleave(void)
+{
+#ifndef HUDDLE_DISABLE
+    static struct huddle_site sites[2];
+    huddle_scope first = huddle_enter(&sites[0], HUDDLE_PLAIN, "first");
+    huddle_scope second = huddle_enter(&sites[1], HUDDLE_PLAIN, "second");
+    huddle_leave(first);
+    HUDDLE_ZONE("update");
+    HUDDLE_MEMORY_ZONE("physics");
+    huddle_leave(second);
+    HUDDLE_ALLOC(blocks, 8);
+#endif
+}
+
+static void *end_on_fiber(void *unused)
+{
+    HUDDLE_FIBER_ENTER(1, "worker");
+    HUDDLE_ENTER_MEMORY("job");
+    return unused;
+}
+
+static void handover(void)
+{
+    on_thread(end_on_fiber);
+    HUDDLE_FIBER_ENTER(1, "worker");
+    HUDDLE_ALLOC(blocks, 8);
+    HUDDLE_LEAVE();
+}
+
 static ucontext_t fiber, host;
 static void fiber_main(void)
 {
@@ -295,6 +357,23 @@ static void daemonise(void)
     spin("after", 1500000);
 }
 
+static void slow_daemon(void)
+{
+    if (fork() != 0 || setsid() < 0 || fork() != 0)
+        exit(0);
+    usleep(800000);
+    spin("daemon", 1);
+    execlp("sh", "sh", "-c", "sleep 0.05; ./app many 5", NULL);
+}
+
+static void outlive(void)
+{
+    if (system("rm -r spool") != 0)
+        abort();
+    spin("unseen", 100000);
+    HUDDLE_PLOT("evaluated", puts("still recording"));
+}
+
 static void flight(void)
 {
     if (*argument && huddle_start_flight_recorder(argument, 0.4, 0.3) != 0)
@@ -356,10 +435,15 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"rules", rules},     {"threads", threads},  {"lifetime", lifetime},
-                     {"fibers", fibers},   {"clocks", clocks},    {"crash", crash},
-                     {"forks", forks},     {"daemon", daemonise}, {"flight", flight},
-                     {"own", own_capture}, {"deep", deep},        {"many", many}};
+    } scenarios[] = {{"rules", rules},       {"threads", threads},
+                     {"lifetime", lifetime}, {"fibers", fibers},
+                     {"clocks", clocks},     {"crash", crash},
+                     {"forks", forks},       {"daemon", daemonise},
+                     {"flight", flight},     {"own", own_capture},
+                     {"deep", deep},         {"many", many},
+                     {"churn", churn},       {"interleave", interleave},
+                     {"handover", handover}, {"slow-daemon", slow_daemon},
+                     {"outlive", outlive}};
     argument = argc > 2 ? argv[2] : "";
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)
