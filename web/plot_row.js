@@ -3,16 +3,16 @@ import { colour } from "./canvas.js";
 import { formatMoment } from "./time_axis.js";
 
 /** @import { Row, Scene } from "./time_chart.js" */
-/** @import { Timeline } from "./types.js" */
+/** @import { Lane, Timeline } from "./types.js" */
 
 /**
  * A pixel with no value yet has its least above its most.
  *
  * @param {Scene} scene
  * @param {number} lane
- * @param {number} lastChange
+ * @param {Lane} outline
  */
-function columnsOf({ axis, windows }, lane, lastChange) {
+function columnsOf({ axis, windows }, lane, outline) {
     const least = new Float64Array(axis.width).fill(Infinity);
     const most = new Float64Array(axis.width).fill(-Infinity);
     /** @type {(start: number, end: number, low: number, high: number) => void} */
@@ -25,9 +25,15 @@ function columnsOf({ axis, windows }, lane, lastChange) {
         }
     };
     const pieces = windows.get(lane)?.pieces ?? [];
+    if (outline.kind === "usage") cover(0, outline.start, 0, 0);
     pieces.forEach(({ start, end, value, low, high }, i) => {
         cover(start, end, low, high);
-        cover(end, pieces[i + 1]?.start ?? (end >= lastChange ? axis.duration : end), value, value);
+        cover(
+            end,
+            pieces[i + 1]?.start ?? (end >= outline.end ? axis.duration : end),
+            value,
+            value,
+        );
     });
     return { least, most };
 }
@@ -70,30 +76,34 @@ export function drawCaption(context, text, right, y) {
  * @returns {Row}
  */
 export function plotRow(timeline, lane, { name, height, format, exact = format }) {
-    const { end } = timeline.lanes[lane];
+    const outline = timeline.lanes[lane];
     return {
         height,
         lanes: [lane],
         draw(context, scene) {
-            const { least, most } = columnsOf(scene, lane, end);
+            const { least, most } = columnsOf(scene, lane, outline);
             const [lowest, highest] = [Math.min(...least), Math.max(...most)];
             if (lowest > highest) return;
             const [bottom, top] = scaleFor(lowest, highest);
             const yOf = (/** @type {number} */ value) =>
                 Math.round((height - 2) * (1 - (value - bottom) / (top - bottom || 1)));
-            for (const isLine of [false, true]) {
-                context.fillStyle = colour(isLine ? "accent" : "bar");
-                for (let x = 0; x < least.length; x++) {
-                    if (least[x] > most[x]) continue;
-                    const y = yOf(most[x]);
-                    context.fillRect(x, y, 1, (isLine ? yOf(least[x]) : height - 2) - y + 1);
-                }
-            }
-            drawCaption(context, format(top), scene.axis.width, 5);
-            if (bottom !== 0) drawCaption(context, format(bottom), scene.axis.width, height - 7);
+            const fill = (
+                /** @type {string} */ name,
+                /** @type {(x: number) => number} */ downTo,
+            ) => {
+                context.fillStyle = colour(name);
+                for (let x = 0; x < least.length; x++)
+                    if (least[x] <= most[x])
+                        context.fillRect(x, yOf(most[x]), 1, yOf(downTo(x)) - yOf(most[x]) + 1);
+            };
+            fill("bar", () => bottom);
+            // Under the line, where they hide no spike.
+            drawCaption(context, format(top), scene.axis.width, 7);
+            if (bottom !== 0) drawCaption(context, format(bottom), scene.axis.width, height - 8);
+            fill("accent", (x) => least[x]);
         },
         hit(scene, x) {
-            const { least, most } = columnsOf(scene, lane, end);
+            const { least, most } = columnsOf(scene, lane, outline);
             const [low, high] = [least[Math.floor(x)], most[Math.floor(x)]];
             if (!(low <= high)) return null;
             const value = low === high ? exact(low) : `${exact(low)} to ${exact(high)}`;

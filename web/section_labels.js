@@ -2,7 +2,7 @@
 import { el } from "./dom.js";
 import * as state from "./state.js";
 
-/** @import { PlacedRow, Section } from "./time_chart.js" */
+/** @import { ChartOptions, PlacedRow, Section } from "./time_chart.js" */
 
 /** In state.js it is the ids that are closed or, after a "*", those that are open. */
 export class Folds {
@@ -32,6 +32,11 @@ export class Folds {
         state.set({ [this.key]: [...ids].join() });
     }
 
+    /** @param {string} id */
+    open(id) {
+        if (!this.read()(id)) this.toggle(id);
+    }
+
     toggleAll() {
         state.set({ [this.key]: this.isAllClosed ? null : "*" });
     }
@@ -51,22 +56,23 @@ export class SectionLabels {
     element = el("div", { class: "chart-labels" });
     /** @type {Map<string, {label: HTMLElement, section: Section}>} Kept, so that one keeps the focus. */
     #shown = new Map();
-    #onToggle;
+    #actions;
 
-    /** @param {(section: Section) => void} onToggle */
-    constructor(onToggle) {
-        this.#onToggle = onToggle;
+    /** @param {Pick<ChartOptions, "onToggle" | "onChoose">} actions */
+    constructor(actions) {
+        this.#actions = actions;
     }
 
     /** @param {Section} section */
     #make(section) {
         const toggle = el(
             "button",
-            { onclick: () => this.#onToggle(made.section) },
+            { onclick: () => this.#actions.onToggle(made.section) },
             el("span", { class: "twisty" }),
         );
         const label = el("div", { class: "chart-label" }, toggle, el("b"), el("span"), el("small"));
         const made = { label, section };
+        label.addEventListener("click", () => this.#actions.onChoose?.(made.section));
         this.#shown.set(section.id, made);
         return made;
     }

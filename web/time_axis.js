@@ -139,7 +139,8 @@ export class TimeAxis {
     /** @param {Interval} interval The axis moves only if it is out of sight, or too small to see. */
     reveal({ start, end }) {
         const isTiny = end > start && end - start < (2 * this.span) / this.width;
-        if (!isTiny && start < this.to && end > this.from) return;
+        const overlap = Math.min(end, this.to) - Math.max(start, this.from);
+        if (!isTiny && overlap >= Math.min(end - start, this.span / 100)) return;
         const span = isTiny ? 20 * (end - start) : Math.max(this.span, 1.2 * (end - start));
         this.show((start + end - span) / 2, (start + end + span) / 2);
     }

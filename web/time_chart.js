@@ -43,7 +43,8 @@ import { axisShortcuts, listenForGestures } from "./time_gestures.js";
  * @typedef {object} ChartOptions
  * @property {string} label For screen readers.
  * @property {(section: Section) => void} onToggle
- * @property {(hit: Hit | null, time: number, section?: Section) => void} onClick
+ * @property {(section: Section) => void} [onChoose] Its label or one of its rows was clicked.
+ * @property {(hit: Hit | null, time: number) => void} onClick
  * @property {(hit: Hit) => MenuItem[] | Promise<MenuItem[]>} menuFor
  * @property {() => (Interval & {lane: number}) | null} [selected] It is outlined.
  * @property {() => string | undefined} [current] The id of a section to highlight.
@@ -75,7 +76,7 @@ export class TimeChart {
     constructor(axis, options) {
         this.axis = axis;
         this.#options = options;
-        this.#labels = new SectionLabels(options.onToggle);
+        this.#labels = new SectionLabels(options);
         this.#labels.element.append(this.#corner);
         this.#content.append(
             el("div", { class: "chart-sight" }, this.#labels.element, this.#canvas),
@@ -203,7 +204,8 @@ export class TimeChart {
         listenForGestures(this.#canvas, axis, this.element, (event) => {
             const { hit, section } = this.#under(event);
             if (event.offsetY < RULER_HEIGHT) axis.range = null;
-            this.#options.onClick(hit, axis.timeAt(event.offsetX), section);
+            if (section) this.#options.onChoose?.(section);
+            this.#options.onClick(hit, axis.timeAt(event.offsetX));
         });
         this.#canvas.addEventListener("pointermove", (event) => this.#hover(event));
         this.#canvas.addEventListener("pointerleave", () => this.#hover(null));

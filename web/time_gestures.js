@@ -37,6 +37,19 @@ export function axisShortcuts(axis, scroller, anchor) {
 }
 
 /**
+ * Makes calls wait for those before them, so that a key pressed twice takes two steps.
+ *
+ * @template {unknown[]} Arguments
+ * @param {(...values: Arguments) => Promise<void>} step
+ */
+export function inTurn(step) {
+    /** @type {Promise<unknown>} */
+    let last = Promise.resolve();
+    return (/** @type {Arguments} */ ...values) =>
+        (last = last.catch(() => {}).then(() => step(...values)));
+}
+
+/**
  * They work wherever the focus is while the view is shown, unless what has it uses the key.
  *
  * @param {HTMLElement} view
@@ -53,6 +66,9 @@ export function listenForKeys(view, shortcuts) {
         if (!action || view.hidden || isTaken || event.ctrlKey || event.metaKey || event.altKey)
             return;
         event.preventDefault();
+        // Enter should then act on the chart, and not on the button that was last pressed.
+        if (event.target instanceof HTMLButtonElement)
+            /** @type {HTMLElement | null} */ (view.querySelector(".chart"))?.focus();
         action();
     });
 }

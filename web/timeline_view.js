@@ -1,7 +1,9 @@
 // The timeline: frames, threads, spans and plots over time.
 import { askWindow } from "./backend.js";
 import { chartTools } from "./chart_tools.js";
+import { dividerAbove } from "./divider.js";
 import { el, emptyView } from "./dom.js";
+import { eventKeys, mountEventPanel } from "./event_panel.js";
 import { describeEvent } from "./event_rows.js";
 import { closestTo, parentOf, stepAcross, stepAlong } from "./event_steps.js";
 import { oneAtATime } from "./lane_feed.js";
@@ -10,7 +12,7 @@ import { Folds } from "./section_labels.js";
 import * as state from "./state.js";
 import { TimeAxis } from "./time_axis.js";
 import { TimeChart } from "./time_chart.js";
-import { axisKeys, listenForKeys } from "./time_gestures.js";
+import { axisKeys, inTurn, listenForKeys } from "./time_gestures.js";
 import { sectionIdOf, timelineSections } from "./timeline_sections.js";
 
 /** @import { App, View } from "./app.js" */
@@ -19,7 +21,7 @@ import { sectionIdOf, timelineSections } from "./timeline_sections.js";
 /** @import { Hit } from "./time_chart.js" */
 /** @import { Timeline } from "./types.js" */
 
-const FILTER = { key: "tracks", label: "Filter tracks" };
+const FILTER = { key: "trackFilter", label: "Filter tracks" };
 
 /**
  * Of the main frames, or of any if there are none of those.
@@ -37,7 +39,7 @@ function slowestFrame({ lanes }) {
 
 class TimelinePane {
     axis = new TimeAxis();
-    folds = new Folds("closed-tracks");
+    folds = new Folds("closedTracks");
     tools = chartTools(this.axis, this.folds, FILTER);
     status = el("span", { class: "chart-status", role: "status" });
     slowest = el(
@@ -53,8 +55,6 @@ class TimelinePane {
         selected: () => this.selected,
     });
     #isClicking = false;
-    /** @type {Promise<unknown>} */
-    #steps = Promise.resolve();
 
     /**
      * @param {HTMLElement} root
@@ -133,7 +133,7 @@ class TimelinePane {
         if (!selected || this.#isClicking) return;
         const lane = this.timeline.lanes[selected.lane];
         for (const id of [`p${lane.process}`, sectionIdOf(lane)])
-            if (!chart.rowOf(selected.lane) && !this.folds.read()(id)) this.folds.toggle(id);
+            if (!chart.rowOf(selected.lane)) this.folds.open(id);
         if (!chart.rowOf(selected.lane)) state.set({ [FILTER.key]: null });
         chart.scrollTo(selected.lane);
         this.axis.reveal(selected);
@@ -178,19 +178,16 @@ class TimelinePane {
             : closestTo(this.timeline, lane, { start: Math.floor(from), end: to });
     }
 
-    /**
-     * Steps wait their turn, so that each starts where the one before it ended.
-     *
-     * @param {(from: LaneEvent) => Promise<LaneEvent | undefined>} find
-     * @param {(found: LaneEvent) => void} arrive
-     */
-    #step(find, arrive = (found) => this.select(found)) {
-        const step = async () => {
+    #step = inTurn(
+        /**
+         * @param {(from: LaneEvent) => Promise<LaneEvent | undefined>} find
+         * @param {(found: LaneEvent) => void} arrive
+         */
+        async (find, arrive = (found) => this.select(found)) => {
             const found = await (this.selected ? find(this.selected) : this.#firstInSight());
             if (found) arrive(found);
-        };
-        this.#steps = this.#steps.then(step, step);
-    }
+        },
+    );
 
     #shortcuts() {
         const { axis, chart } = this;
@@ -219,7 +216,7 @@ class TimelinePane {
  * @param {HTMLElement} root
  * @param {App} app
  */
-function mount(root, app) {
+async function mount(root, app) {
     if (!app.timeline)
         return root.append(
             emptyView(
@@ -229,6 +226,9 @@ function mount(root, app) {
         );
     const pane = new TimelinePane(root, app.timeline);
     app.onTimeline(() => app.timeline && pane.show(app.timeline));
+    const below = el("div", { class: "chart-pane" });
+    root.append(dividerAbove(below, "listHeight", 32), below);
+    await mountEventPanel(below, app);
 }
 
 /** @type {View} */
@@ -245,6 +245,7 @@ export const timelineView = {
         ["R", "Make the event, or what is in sight, the range"],
         ["C", "Collapse or expand its track"],
         ["Esc", "Clear the selection, the range and the cursor"],
+        ...eventKeys,
     ],
     mount,
 };

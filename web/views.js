@@ -1,6 +1,7 @@
 // The views, in the order of their tabs. A new one is one file and one row.
 import { functionsView } from "./functions.js";
 import { timelineView } from "./timeline_view.js";
+import { memoryView } from "./memory_view.js";
 
 /** @type {import("./app.js").View[]} */
-export const views = [functionsView, timelineView];
+export const views = [functionsView, timelineView, memoryView];
