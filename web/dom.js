@@ -63,3 +63,14 @@ export function isTyping(event) {
         (event.target instanceof HTMLInputElement && event.target.type !== "checkbox")
     );
 }
+
+/**
+ * Whether a key is meant for a view: one that is in sight, with no dialog over it.
+ *
+ * @param {HTMLElement} view
+ * @param {KeyboardEvent} event
+ */
+export function isShortcutFor(view, event) {
+    const isChord = event.ctrlKey || event.metaKey || event.altKey;
+    return !view.hidden && !isChord && !isTyping(event) && !document.querySelector("dialog[open]");
+}

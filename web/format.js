@@ -26,3 +26,19 @@ export const formatCount = (count) => grouped.format(count);
 
 /** @param {number} share From 0 to 1. */
 export const formatShare = (share) => `${(100 * share).toFixed(1)}%`;
+
+/**
+ * Round numbers for an axis: at most about `most` of them.
+ *
+ * @param {number} from
+ * @param {number} to
+ * @param {number} most
+ */
+export function roundTicks(from, to, most) {
+    const least = (to - from) / most;
+    const power = 10 ** Math.floor(Math.log10(least));
+    const step = ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power;
+    const first = Math.ceil(from / step);
+    const length = Math.floor(to / step) - first + 1;
+    return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(12)));
+}

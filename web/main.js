@@ -43,7 +43,7 @@ const help = el("dialog", { "aria-label": "Keys" });
 
 function currentPage() {
     const named = (/** @type {string} */ id) => pages.find(({ view }) => view.id === id);
-    return named(state.get("view")) ?? named(firstView) ?? pages[0];
+    return named(state.get("view")) ?? named(app.about.firstView ?? firstView) ?? pages[0];
 }
 
 async function showView() {

@@ -4,6 +4,7 @@
  * @typedef {object} About
  * @property {string} title
  * @property {string} command
+ * @property {string | null} firstView
  * @property {string | null} baseline The title of the capture that it is compared with.
  * @property {string[]} notices
  * @property {boolean} isStandalone

@@ -35,6 +35,12 @@ void terminal_put(FILE *stream, const char *text)
 }
 
 static char ***kept_warnings;
+static _Thread_local bool is_muted;
+
+void terminal_mute_thread(void)
+{
+    is_muted = true;
+}
 
 void terminal_keep_warnings(char ***warnings)
 {
@@ -43,6 +49,8 @@ void terminal_keep_warnings(char ***warnings)
 
 static void print_message(enum style style, const char *label, const char *text)
 {
+    if (is_muted)
+        return;
     if (style == STYLE_WARNING && kept_warnings)
         arrput(*kept_warnings, must_strdup(text));
     progress_done();

@@ -26,6 +26,8 @@ void report_error(struct error *err);
 
 // From now on each warning is also added to this array of heap strings. NULL stops that.
 void terminal_keep_warnings(char ***warnings);
+// From now on, what the calling thread says is dropped.
+void terminal_mute_thread(void);
 
 // A line that the next message replaces. Off a terminal it appears every ten seconds.
 PRINTF_LIKE(1) void progress(const char *format, ...);

@@ -1,5 +1,6 @@
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/signals.h"
 #include "cli/compare_output.h"
 
@@ -13,12 +14,14 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(timing_options) struct timing_options options = timing_defaults();
     struct comparison_plan plan = {.run_rules = &options.run, .label = "comparing"};
     int format = FORMAT_TEXT;
+    const char *html = NULL;
     const struct option_spec specs[] = {
         {"cold", NULL, "evict the program and its libraries before each run",
          .flag = &plan.is_cold},
         {"budget", "SECONDS", "stop timing after this long (default 20)",
          .seconds = &options.budget},
         OPTION_FORMAT(&format),
+        OPTION_HTML(&html),
         METRIC_OPTIONS(options),
         TIMING_OPTIONS(options),
         {0},
@@ -35,6 +38,8 @@ static struct error *run(struct invocation *invocation)
         if (!(*command)[strspn(*command, " \t")])
             return error_usage("command %c is empty", (char)('A' + (command - commands)));
     TRY(timing_options_finish(&options));
+    if (html)
+        TRY(file_check_writable(html));
 
     plan.commands = commands;
     plan.rules = timing_rules(&options, arrlenu(commands) - 1);
@@ -45,7 +50,7 @@ static struct error *run(struct invocation *invocation)
     TRY(comparison_run(&plan, &comparison));
     comparison_say_caveats(&comparison);
     compare_print(&plan, &comparison, format);
-    return NULL;
+    return save_results(compare_json(&plan, &comparison), "huddle compare", html);
 }
 
 const struct command command_compare = {

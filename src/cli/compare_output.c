@@ -144,13 +144,14 @@ static json_t *json_side(const struct comparison_plan *plan, const struct experi
                                 "p95", summary.p95);
         if (side > 0)
             json_add_estimate(one, experiment_estimate(experiment, side, metric));
+        json_object_set_new(one, "runs", json_runs(experiment->sides[side].values[metric]));
         json_object_set_new(all, metrics[metric].key, one);
     }
     json_object_set_new(object, "metrics", all);
     return object;
 }
 
-static void print_json(const struct comparison_plan *plan, const struct comparison *comparison)
+json_t *compare_json(const struct comparison_plan *plan, const struct comparison *comparison)
 {
     const struct experiment *experiment = &comparison->experiment;
     json_t *results = json_array(), *stayed_warm = json_array();
@@ -159,12 +160,18 @@ static void print_json(const struct comparison_plan *plan, const struct comparis
     EACH (file, comparison->stayed_warm)
         json_array_append_new(stayed_warm, json_text(*file));
 
-    json_auto_t *root = json_pack(
-        "{s:o, s:o, s:b, s:I, s:f, s:I, s:o, s:s?, s:s, s:o}", "results", results, "baseline",
-        json_side(plan, experiment, 0), "cold", plan->is_cold, "rounds",
-        (json_int_t)experiment->rounds, "margin", experiment->rules.margin, "seed",
-        (json_int_t)experiment->rules.seed, "stayed_warm", stayed_warm, "noise", comparison->noise,
-        "metric", metrics[deciding_metric(plan->run_rules)].key, "machine", json_machine());
+    return json_pack("{s:o, s:o, s:b, s:I, s:f, s:I, s:o, s:s?, s:s, s:b, s:o}", "results", results,
+                     "baseline", json_side(plan, experiment, 0), "cold", plan->is_cold, "rounds",
+                     (json_int_t)experiment->rounds, "margin", experiment->rules.margin, "seed",
+                     (json_int_t)experiment->rules.seed, "stayed_warm", stayed_warm, "noise",
+                     comparison->noise, "metric", metrics[deciding_metric(plan->run_rules)].key,
+                     "higher_is_better", experiment->rules.higher_is_better, "machine",
+                     json_machine());
+}
+
+static void print_json(const struct comparison_plan *plan, const struct comparison *comparison)
+{
+    json_auto_t *root = compare_json(plan, comparison);
     json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
     putchar('\n');
 }

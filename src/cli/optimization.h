@@ -25,6 +25,8 @@ struct optimization {
     enum stand_in unused;    // the first that none has taken
     const char *offer_built; // the name of an offer that the build's products have, or NULL
 
+    json_t *results; // of old against new
+
     double budget, seconds_left;
     double pass_seconds; // to run each test once
 };

@@ -7,6 +7,7 @@
 #include "cli/optimization.h"
 #include "cli/recipe.h"
 #include "link/swap.h"
+#include "view/results.h"
 
 static const double default_budget = 60;
 
@@ -21,6 +22,7 @@ static void optimization_cleanup(struct optimization *job)
     profile_cleanup(&job->profile);
     relink_cleanup(&job->relink);
     strings_cleanup(&job->replaced);
+    json_decref(job->results);
 }
 
 static struct error *order(struct optimization *job)
@@ -59,6 +61,7 @@ static struct error *prove(struct optimization *job, const struct offer_trial *o
     CLEANUP(proof) struct test_proof *proofs = NULL;
     TRY(proof_measure(&plan, "old against new", &job->seconds_left, &proofs));
     proof_print(proofs);
+    job->results = proof_json(proofs);
     fflush(stdout);
     *objection = proof_objection(proofs, 1);
     return NULL;
@@ -75,6 +78,17 @@ static struct error *judge(struct optimization *job, struct offer_trial **offers
     }
     TRY(offers_try(job, *offers, !*objection));
     return *objection ? NULL : relinks_return_to_best(job);
+}
+
+static struct error *leave_page(const struct optimization *job)
+{
+    AUTO_FREE char *name = text_format("%s.layout.html", job->plan->name);
+    AUTO_FREE char *path = path_join(job->output, name);
+    TRY(results_save_with_layout(job->results, &job->profile, job->plan,
+                                 job->timing.run.selection.symbols, path),
+        "there is no page of the layout");
+    say("to see the layout and every timed run, open %s", path);
+    return NULL;
 }
 
 static struct error *keep(struct optimization *job)
@@ -101,6 +115,7 @@ static struct error *keep(struct optimization *job)
     terminal_put(stdout, kept);
     printf(".%s The next link without the order undoes it.\n", terminal_style(stdout, STYLE_PLAIN));
     recipe_print(job->builds.build, job->output, modules);
+    warn_of(leave_page(job));
     return NULL;
 }
 

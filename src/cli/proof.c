@@ -151,6 +151,15 @@ static const struct experiment *experiment_for(const struct test_proof *proof,
     return experiment->rounds ? experiment : NULL;
 }
 
+static const char *verdict_in(const struct row *row, enum verdict verdict)
+{
+    if (!row->decides)
+        return "";
+    if (row->metric != METRIC_WALL_TIME && (verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER))
+        return verdict == VERDICT_FASTER ? "smaller" : "larger";
+    return verdict_name(verdict);
+}
+
 static void add_row(struct table *table, const struct experiment *experiment, const struct row *row)
 {
     struct estimate estimate = experiment_estimate(experiment, 1, row->metric);
@@ -159,12 +168,36 @@ static void add_row(struct table *table, const struct experiment *experiment, co
         table_text(table, "%s",
                    metric_text(row->metric, summarize(side->values[row->metric]).median).text);
     table_estimate(table, &estimate);
-    const char *verdict = verdict_name(estimate.verdict);
-    if (row->metric != METRIC_WALL_TIME && estimate.verdict == VERDICT_FASTER)
-        verdict = "smaller";
-    if (row->metric != METRIC_WALL_TIME && estimate.verdict == VERDICT_SLOWER)
-        verdict = "larger";
-    table_text(table, "%s", row->decides ? verdict : "");
+    table_text(table, "%s", verdict_in(row, estimate.verdict));
+}
+
+static json_t *json_row(const struct experiment *experiment, const struct row *row)
+{
+    struct estimate estimate = experiment_estimate(experiment, 1, row->metric);
+    json_t *object =
+        json_pack("{s:s, s:s, s:s, s:o, s:o}", "label", row->label, "metric",
+                  metrics[row->metric].key, "verdict", verdict_in(row, estimate.verdict), "before",
+                  json_runs(experiment->sides[0].values[row->metric]), "after",
+                  json_runs(experiment->sides[1].values[row->metric]));
+    json_add_estimate(object, estimate);
+    return object;
+}
+
+json_t *proof_json(const struct test_proof *proofs)
+{
+    json_t *tests = json_array();
+    const char *noise = NULL;
+    EACH (proof, proofs) {
+        noise = noise ?: proof->warm.noise ?: proof->cold.noise;
+        json_t *measured = json_array();
+        for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
+            if (experiment_for(proof, row))
+                json_array_append_new(measured, json_row(experiment_for(proof, row), row));
+        json_array_append_new(
+            tests, json_pack("{s:o, s:o}", "command", json_text(proof->command), "rows", measured));
+    }
+    return json_pack("{s:o, s:s?, s:f, s:o}", "tests", tests, "noise", noise, "margin",
+                     proofs->warm.experiment.rules.margin, "machine", json_machine());
 }
 
 void proof_print(const struct test_proof *proofs)

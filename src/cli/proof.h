@@ -30,8 +30,9 @@ MUST_USE struct error *proof_measure(const struct proof_plan *plan, const char *
                                      double *budget, struct test_proof **out);
 void proof_cleanup(struct test_proof **proofs);
 
-// These three are for a proof of two sides.
+// These four are for a proof of two sides.
 void proof_print(const struct test_proof *proofs);
+json_t *proof_json(const struct test_proof *proofs);      // for the viewer
 char *proof_differences(const struct test_proof *proofs); // a heap string of those that are proven
 bool proof_finds_gain(const struct test_proof *proofs);   // whatever else is worse
 

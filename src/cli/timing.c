@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/terminal.h"
 #include "measure/machine.h"
+#include "view/results.h"
 
 #include <math.h>
 #include <sys/random.h>
@@ -86,6 +87,24 @@ void json_add_estimate(json_t *object, struct estimate estimate)
     json_object_set_new(object, "ratio", json_finite(estimate.ratio));
     json_object_set_new(object, "low", json_finite(estimate.low));
     json_object_set_new(object, "high", json_finite(estimate.high));
+}
+
+json_t *json_runs(const double *values)
+{
+    json_t *runs = json_array();
+    EACH (value, values)
+        json_array_append_new(runs, json_finite(*value));
+    return runs;
+}
+
+struct error *save_results(json_t *results, const char *title, const char *html)
+{
+    json_auto_t *owned = results;
+    if (!html)
+        return NULL;
+    TRY(results_save_page(owned, title, html));
+    say("wrote %s", html);
+    return NULL;
 }
 
 json_t *json_machine(void)

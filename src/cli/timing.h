@@ -36,6 +36,8 @@ struct timing_options {
     {"margin", "PERCENT", "differences within this are equivalent (default 1)", \
      .percent = &(options).margin_percent}, \
     {"seed", "N", "for the order of the runs (default: random)", .integer = &(options).seed}
+#define OPTION_HTML(path) \
+    {"html", "FILE", "also write a page that shows every run", .text = (path)}
 #define METRIC_OPTIONS(options) \
     {"metric", "M", "time (default), pattern:REGEX or benchmark[:NAME]", \
      .text = &(options).metric}, \
@@ -60,7 +62,10 @@ void table_estimate(struct table *table, const struct estimate *estimate);
 json_t *json_finite(double value); // or null
 // Adds `ratio`, `low` and `high`.
 void json_add_estimate(json_t *object, struct estimate estimate);
+json_t *json_runs(const double *values); // of an array
 json_t *json_machine(void);
+// Writes the page that --html asks for, if it does, and releases `results`.
+MUST_USE struct error *save_results(json_t *results, const char *title, const char *html);
 // A line of text, or a paragraph of Markdown.
 PRINTF_LIKE(2) void print_line(enum format format, const char *text_format, ...);
 // "AMD EPYC, 2 CPUs, Linux 6.1". The caller frees it.

@@ -1,4 +1,5 @@
 #include "base/array.h"
+#include "base/file.h"
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
@@ -78,6 +79,7 @@ static struct error *run(struct invocation *invocation)
     AUTO_ARRAY char **trainings = NULL;
     AUTO_ARRAY char **named_sets = NULL;
     int format = FORMAT_TEXT;
+    const char *html = NULL;
     const struct option_spec specs[] = {
         {"build", "CMD", "your build, from clean", .text = &plan.build},
         {"train", "CMD", "a run to take profiles of (repeatable)", .list = &trainings},
@@ -100,6 +102,7 @@ static struct error *run(struct invocation *invocation)
         {"budget", "SECONDS", "stop timing after this long (default 120)",
          .seconds = &options.budget},
         OPTION_FORMAT(&format),
+        OPTION_HTML(&html),
         METRIC_OPTIONS(options),
         RUNNING_OPTIONS(options),
         {0},
@@ -110,6 +113,8 @@ static struct error *run(struct invocation *invocation)
     if (program)
         arrput(trainings, program);
     TRY(timing_options_finish(&options));
+    if (html)
+        TRY(file_check_writable(html));
     TRY(finish_plan(&plan, trainings, named_sets));
     plan.metric = deciding_metric(&options.run);
     plan.rules = timing_rules(&options, 1);
@@ -124,7 +129,7 @@ static struct error *run(struct invocation *invocation)
         trial_print_for_people(&trial, format);
     else
         trial_print_for_scripts(&trial, format);
-    return NULL;
+    return save_results(trial_json(&trial), "huddle trial", html);
 }
 
 const struct command command_trial = {

@@ -93,6 +93,9 @@ static json_t *json_result(const struct trial *trial, const struct variant *vari
     struct variant figures = figures_of(variant);
     const struct contrast *contrast = &figures.over_baseline;
     json_t *object = json_recipe(variant, contrast->estimate);
+    const double *runs = variant_is_raced(variant)
+                             ? trial->experiment.sides[variant->side].values[trial->plan->metric]
+                             : NULL;
     const struct {
         const char *key;
         json_t *value;
@@ -102,6 +105,7 @@ static json_t *json_result(const struct trial *trial, const struct variant *vari
         {"luck_high", json_finite(contrast->luck.high)},
         {"within_luck", json_boolean(contrast->is_luck)},
         {"median", json_finite(figures.median)},
+        {"runs", json_runs(runs)},
         {"branch_miss_rate", json_finite(figures.branch_miss_rate)},
         {"verification", json_optional(variant->verification)},
         {"reason", json_optional(variant->problem ? variant->problem->message : NULL)},
@@ -141,7 +145,7 @@ static json_t *json_explanation(const struct explanation *explanation)
     return object;
 }
 
-static void print_json(const struct trial *trial)
+json_t *trial_json(const struct trial *trial)
 {
     json_t *results = json_array(), *explanations = json_array(), *compilers = json_array();
     EACH (variant, trial->variants)
@@ -164,6 +168,7 @@ static void print_json(const struct trial *trial)
         {"recommendation", best ? json_recipe(best, best->over_first.estimate) : json_null()},
         {"explanations", explanations},
         {"metric", json_string(metrics[trial->plan->metric].key)},
+        {"higher_is_better", json_boolean(experiment->rules.higher_is_better)},
         {"rounds", json_integer((json_int_t)experiment->rounds)},
         {"layouts", json_integer((json_int_t)trial->plan->layouts)},
         {"comparisons", json_integer((json_int_t)trial->comparison_count)},
@@ -173,9 +178,15 @@ static void print_json(const struct trial *trial)
         {"machine", json_machine()},
         {"compilers", compilers},
     };
-    json_auto_t *root = json_object();
+    json_t *root = json_object();
     for (size_t i = 0; i < COUNT_OF(members); i++)
         json_object_set_new(root, members[i].key, members[i].value);
+    return root;
+}
+
+static void print_json(const struct trial *trial)
+{
+    json_auto_t *root = trial_json(trial);
     json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
     putchar('\n');
 }

@@ -7,6 +7,7 @@
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "view/page.h"
+#include "view/results.h"
 #include "view/server.h"
 
 #include <fcntl.h>
@@ -17,6 +18,7 @@ struct material {
     char **notices;
     char *title;
     struct timeline_index *index;
+    json_t *results;
 };
 
 static void material_cleanup(struct material *material)
@@ -26,11 +28,12 @@ static void material_cleanup(struct material *material)
     profile_cleanup(&material->baseline);
     strings_cleanup(&material->notices);
     free(material->title);
+    json_decref(material->results);
 }
 
 // One input is shown as it is, the second of two is held against the first, and more are merged.
-static struct error *read_inputs(char **paths, struct input_options *inputs, struct material *material,
-                                 struct viewer *viewer)
+static struct error *read_inputs(char **paths, struct input_options *inputs,
+                                 struct material *material, struct viewer *viewer)
 {
     size_t count = 0;
     while (paths[count])
@@ -54,15 +57,40 @@ static struct error *read_inputs(char **paths, struct input_options *inputs, str
     return input_read(paths[0], inputs, &material->baseline);
 }
 
+// Takes a file of results out of the paths.
+static struct error *take_results(char **paths, struct material *material, struct viewer *viewer)
+{
+    char **kept = paths;
+    for (char **path = paths; *path; path++) {
+        json_auto_t *results = NULL;
+        TRY(results_read(*path, &results));
+        if (results && material->results)
+            return error_usage("%s is a second file of results, and a page shows one", *path);
+        if (results) {
+            viewer->results = material->results = TAKE(results);
+            viewer->title = path_name(*path);
+            viewer->first_view = "results";
+        } else {
+            *kept++ = *path;
+        }
+    }
+    *kept = NULL;
+    return NULL;
+}
+
 static struct error *prepare(char **paths, struct input_options *inputs, struct material *material,
                              struct viewer *viewer)
 {
+    TRY(take_results(paths, material, viewer));
+    if (!paths[0])
+        return NULL;
     terminal_keep_warnings(&material->notices);
     struct error *err = read_inputs(paths, inputs, material, viewer);
     terminal_keep_warnings(NULL);
     TRY(err);
     if (!material->index)
-        TRY(index_start(&material->profile, paths[1] ? NULL : paths[0], material->notices, &material->index));
+        TRY(index_start(&material->profile, paths[1] ? NULL : paths[0], material->notices,
+                        &material->index));
     viewer->title = material->title;
     viewer->notices = material->notices;
     viewer->binaries = inputs->binaries;
@@ -75,10 +103,12 @@ static void open_in_browser(const char *url)
 {
     AUTO_FREE char *opener = NULL;
     bool has_screen = getenv("DISPLAY") || getenv("WAYLAND_DISPLAY");
-    if (!succeeded(program_find("wslview", &opener)) && (!has_screen || !succeeded(program_find("xdg-open", &opener))))
+    if (!succeeded(program_find("wslview", &opener)) &&
+        (!has_screen || !succeeded(program_find("xdg-open", &opener))))
         return;
     AUTO_CLOSE int quiet = open("/dev/null", O_RDWR | O_CLOEXEC);
-    char *const argv[] = {"setsid", "--fork", opener, (char *)url, NULL}; // a browser outlives Ctrl-C
+    char *const argv[] = {"setsid", "--fork", opener, (char *)url,
+                          NULL}; // a browser outlives Ctrl-C
     int status;
     error_free(child_run(&(struct child_plan){argv, NULL, quiet, quiet, quiet}, &status));
 }
@@ -109,9 +139,11 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(input_options) struct input_options inputs = {0};
     const struct option_spec specs[] = {
         {"html", "FILE", "write one standalone page instead of serving", .text = &html},
-        {"port", "N", "serve on this port of 127.0.0.1 (default: any that is free)", .integer = &port},
+        {"port", "N", "serve on this port of 127.0.0.1 (default: any that is free)",
+         .integer = &port},
         {"no-open", NULL, "only print the address", .flag = &no_open},
-        {"binary", "FILE", "the relinked build; or where imported functions are", .list = &inputs.binaries},
+        {"binary", "FILE", "the relinked build; or where imported functions are",
+         .list = &inputs.binaries},
         OPTIONS_FOR_ONE_INPUT(&inputs),
         {0},
     };
@@ -142,10 +174,12 @@ const struct command command_view = {
     .summary = "Look at a capture in the browser",
     .examples = "  huddle view game.hud\n"
                 "  huddle view before.hud after.hud\n"
-                "  huddle view start.hud --html start.html\n",
+                "  huddle view start.hud --binary build/app --html start.html\n"
+                "  huddle view compare.json\n",
     .usage = "INPUT... [OPTIONS]",
-    .details = "Shows the layout of pages, functions and flame graphs, the timeline, and memory zones.\n"
-               "Of two inputs, the second is compared with the first; more are merged. It serves on\n"
-               "loopback only, and prints its address.\n",
+    .details =
+        "Shows the layout of pages, functions and flame graphs, the timeline, and memory zones.\n"
+        "Of two inputs, the second is compared with the first; more are merged. It serves on\n"
+        "loopback only, and prints its address.\n",
     .run = run,
 };

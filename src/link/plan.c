@@ -153,6 +153,7 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
     for (uint32_t i = 0; i < arrlenu(all); i++) {
         if (profile->modules[i].is_foreign)
             continue;
+        all[i].module = i;
         TRY(choose_linker(inputs, &all[i]));
         make_workload(profile, i, &all[i]);
     }

@@ -6,6 +6,7 @@
 #include "order/order.h"
 
 struct planned_module {
+    uint32_t module;       // in the profile
     char *name;            // for its order file
     char *path;            // of the build that the order is for
     struct build_id id;    // likewise

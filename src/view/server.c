@@ -19,13 +19,16 @@ struct server {
     pthread_mutex_t lock; // answers are made one at a time
 };
 
-static int respond(struct mg_connection *connection, int status, const char *type, const void *body, size_t size)
+static int respond(struct mg_connection *connection, int status, const char *type, const void *body,
+                   size_t size)
 {
-    mg_printf(connection,
-              "HTTP/1.1 %d %s\r\nContent-Type: %s; charset=utf-8\r\nContent-Length: %zu\r\n"
-              "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\nX-Frame-Options: DENY\r\n"
-              "Referrer-Policy: no-referrer\r\nCross-Origin-Resource-Policy: same-origin\r\nConnection: close\r\n\r\n",
-              status, mg_get_response_code_text(connection, status), type, size);
+    mg_printf(
+        connection,
+        "HTTP/1.1 %d %s\r\nContent-Type: %s; charset=utf-8\r\nContent-Length: %zu\r\n"
+        "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\nX-Frame-Options: DENY\r\n"
+        "Referrer-Policy: no-referrer\r\nCross-Origin-Resource-Policy: same-origin\r\nConnection: "
+        "close\r\n\r\n",
+        status, mg_get_response_code_text(connection, status), type, size);
     mg_write(connection, body, size);
     return status;
 }
@@ -44,7 +47,8 @@ static bool is_loopback(const char *host)
 
 static bool comes_from_the_page(const struct mg_connection *connection)
 {
-    const char *host = mg_get_header(connection, "Host"), *origin = mg_get_header(connection, "Origin");
+    const char *host = mg_get_header(connection, "Host"),
+               *origin = mg_get_header(connection, "Origin");
     const char *origin_host = origin ? text_after(origin, "http://") : host;
     return host && is_loopback(host) && origin_host && text_equal(origin_host, host);
 }
@@ -59,13 +63,16 @@ static bool starts_with_token(const struct server *server, const char *path)
     return !difference;
 }
 
-static int answer(struct server *server, struct mg_connection *connection, const struct route *route,
-                  const char *query)
+static int answer(struct server *server, struct mg_connection *connection,
+                  const struct route *route, const char *query)
 {
     AUTO_ARRAY uint8_t *body = NULL;
-    pthread_mutex_lock(&server->lock);
-    CLEANUP(error) struct error *err = route_answer(route, server->viewer, query ? query : "", &body);
-    pthread_mutex_unlock(&server->lock);
+    if (!route->runs_apart)
+        pthread_mutex_lock(&server->lock);
+    CLEANUP(error)
+    struct error *err = route_answer(route, server->viewer, query ? query : "", &body);
+    if (!route->runs_apart)
+        pthread_mutex_unlock(&server->lock);
     return err ? refuse(connection, 500, err->message)
                : respond(connection, 200, "application/json", body, arrlenu(body));
 }
@@ -101,13 +108,15 @@ static int stay_quiet(const struct mg_connection *connection, const char *messag
 static struct mg_context *listen_on(struct server *server, unsigned port)
 {
     AUTO_FREE char *address = text_format("127.0.0.1:%u", port);
-    const char *options[] = {"listening_ports", address, "num_threads", "8", "tcp_nodelay", "1",
-                             "max_request_size", "262144", "request_timeout_ms", "10000", NULL};
+    const char *options[] = {
+        "listening_ports",  address,  "num_threads",        "8",     "tcp_nodelay", "1",
+        "max_request_size", "262144", "request_timeout_ms", "10000", NULL};
     sigset_t all, before; // signals are for the main thread
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     struct mg_context *context =
-        mg_start(&(struct mg_callbacks){.begin_request = on_request, .log_message = stay_quiet}, server, options);
+        mg_start(&(struct mg_callbacks){.begin_request = on_request, .log_message = stay_quiet},
+                 server, options);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return context;
 }
@@ -118,8 +127,9 @@ struct error *server_start(const struct viewer *viewer, unsigned port, struct se
     if (getentropy(token, sizeof token) != 0)
         return error_errno("cannot get random numbers for the viewer's address");
     CLEANUP(server) struct server *server = must_calloc(1, sizeof *server);
-    *server = (struct server){viewer, .root = text_format("/%016" PRIx64 "%016" PRIx64 "/", token[0], token[1]),
-                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    *server = (struct server){
+        viewer, .root = text_format("/%016" PRIx64 "%016" PRIx64 "/", token[0], token[1]),
+        .lock = PTHREAD_MUTEX_INITIALIZER};
     mg_init_library(0);
     TRY(page_write(viewer, &server->page));
     server->context = listen_on(server, port);

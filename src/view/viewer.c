@@ -109,14 +109,14 @@ static struct error *answer_about(const struct viewer *viewer, const char *query
     EACH (notice, viewer->notices)
         json_array_append_new(notices, json_text(*notice));
     const struct profile *profile = viewer->profile;
-    answer_json(out,
-                json_pack("{s:o, s:o, s:o, s:o, s:b, s:b, s:b}", "title", json_text(viewer->title),
-                          "command", json_text(profile && profile->command ? profile->command : ""),
-                          "baseline",
-                          viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
-                          "notices", notices, "isStandalone", viewer->is_standalone, "hasFunctions",
-                          profile && profile->functions, "hasEvents",
-                          viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
+    answer_json(
+        out, json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b, s:b}", "firstView", viewer->first_view,
+                       "title", json_text(viewer->title), "command",
+                       json_text(profile && profile->command ? profile->command : ""), "baseline",
+                       viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
+                       "notices", notices, "isStandalone", viewer->is_standalone, "hasFunctions",
+                       profile && profile->functions, "hasEvents",
+                       viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
     return NULL;
 }
 

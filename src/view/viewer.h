@@ -14,6 +14,10 @@ struct viewer {
     char *const *binaries, *const *symbols; // arrays
     struct timeline_index *index;           // or NULL
     bool is_standalone;
+    const char *first_view; // its id; NULL for the one that suits the capture
+    json_t *results;        // see results.h; or NULL
+    const struct planned_module
+        *optimized; // a plan whose paths now hold the relinked builds, or NULL
 };
 
 struct route {
@@ -22,10 +26,13 @@ struct route {
     bool needs_index; // which is then locked
     // `query` is that of the URL. With nothing to say, the answer is `null`.
     struct error *(*answer)(const struct viewer *viewer, const char *query, uint8_t **out);
+    bool runs_apart; // it is slow and only reads, so other answers do not wait for it
 };
 
 #define EACH_ROUTE(ROW) \
     ROW(about)          \
+    ROW(layout)         \
+    ROW(results)        \
     ROW(functions)      \
     ROW(timeline)       \
     ROW(event_runs)     \

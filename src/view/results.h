@@ -1,0 +1,15 @@
+// results.h: what `compare`, `trial` and `optimize` measured, as the JSON that they make of it.
+#pragma once
+
+#include "link/plan.h"
+
+#include <jansson.h>
+
+// Tells by content whether a file has such JSON. If it does not, `out` stays NULL.
+MUST_USE struct error *results_read(const char *path, json_t **out);
+// Writes a standalone page of nothing else.
+MUST_USE struct error *results_save_page(json_t *results, const char *title, const char *path);
+// The same for `optimize`, with the layout of a plan whose paths now hold the relinked builds.
+MUST_USE struct error *results_save_with_layout(json_t *results, const struct profile *profile,
+                                                const struct planned_module *plan,
+                                                char *const *symbols, const char *path);

@@ -1,0 +1,130 @@
+// The layout view, against nm, `order` and `check`.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { eventually, folder, open, serve, sh, standalone } from "./harness.js";
+
+sh(`$PROGRAMS/generate 256 > app.c && cc -ffunction-sections -c app.c && cc app.o -o app &&
+    huddle record --mode calls -o app.hud -- ./app`);
+const ordered = sh("huddle order app.hud --no-predict");
+sh(`mkdir new && huddle order app.hud --no-predict --linker ld -o new &&
+    cc app.o -Wl,--script=new/app.linkorder.ld -o new/app`);
+
+const numbersIn = (text) => text.match(/\d[\d,]*/g).map((each) => Number(each.replaceAll(",", "")));
+const [pagesBefore, pagesAfter, floor, windowsBefore, windowsAfter] = numbersIn(
+    ordered.match(/\d+ -> .*/)[0],
+);
+const heading = (page, side) => page.getByRole("group", { name: side });
+const figures = async (page, side) =>
+    numbersIn(await heading(page, side).locator("p").textContent()).slice(0, 2);
+const details = (page) => page.getByRole("region", { name: "Page" });
+const rows = (page) =>
+    details(page)
+        .locator("tbody tr")
+        .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
+
+function addressesIn(binary) {
+    const lines = sh(`nm --defined-only ${binary}`).trim().split("\n");
+    return new Map(
+        lines.map((line) => [line.split(" ")[2], `0x${parseInt(line, 16).toString(16)}`]),
+    );
+}
+
+/** Of the maps: only touched pages are far from grey. */
+function colouredPixels(page) {
+    return page
+        .locator(".layout-maps canvas")
+        .first()
+        .evaluate((canvas) => {
+            const { data } = canvas
+                .getContext("2d")
+                .getImageData(0, 0, canvas.width, canvas.height);
+            let count = 0;
+            for (let at = 0; at < data.length; at += 4) {
+                const parts = data.slice(at, at + 3);
+                count += Math.max(...parts) - Math.min(...parts) > 60;
+            }
+            return count;
+        });
+}
+
+test("a forecast has the figures of order, with or without the binary", async () => {
+    const withBinary = standalone("app.hud", "with.html");
+    sh("mv app away");
+    const without = standalone("app.hud", "without.html");
+    sh("mv away app");
+    assert.ok(pagesBefore > pagesAfter);
+    for (const url of [withBinary, without]) {
+        const page = await open(`${url}#view=layout`);
+        assert.deepEqual(await figures(page, "Before"), [pagesBefore, windowsBefore]);
+        assert.deepEqual(await figures(page, "After"), [pagesAfter, windowsAfter]);
+        assert.match(await heading(page, "After").textContent(), /forecast/);
+        assert.match(await details(page).textContent(), new RegExp(`can beat, is ${floor} page`));
+        assert.equal(
+            /without that build/.test(await heading(page, "Before").textContent()),
+            url === without,
+        );
+    }
+});
+
+test("a relinked build has the figures of check and the addresses of nm", async () => {
+    const page = await open(`${await serve("app.hud", "--binary", "new/app")}#view=layout`);
+    const [checked] = JSON.parse(sh("huddle check app.linkorder.txt new/app --format json"));
+    assert.deepEqual(await figures(page, "After"), [checked.pages, checked.windows]);
+    assert.match(await heading(page, "After").textContent(), /as relinked/);
+
+    const [before, after] = [addressesIn("app"), addressesIn("new/app")];
+    const checkRows = async () => {
+        const shown = (await rows(page)).filter(([name]) => /^(main|f\d+)$/.test(name));
+        for (const row of shown)
+            assert.deepEqual(row.slice(-2), [before.get(row[0]), after.get(row[0])]);
+        return shown.map(([name]) => name);
+    };
+    const seen = new Set();
+    for (let i = 0; i < pagesBefore; i++) {
+        await page.keyboard.press("n");
+        for (const name of await checkRows()) seen.add(name);
+    }
+    assert.equal(seen.size, checked.functions);
+
+    await page.keyboard.press("p");
+    await page.keyboard.press("p");
+    const [followed] = await checkRows();
+    await page.keyboard.press("o");
+    assert.match(await details(page).textContent(), /^After/);
+    assert.ok((await checkRows()).includes(followed));
+
+    await page.keyboard.press("c");
+    await page.waitForURL(/layout.colour=heat/);
+    const shown = await rows(page);
+    await page.reload();
+    await eventually(async () => assert.deepEqual(await rows(page), shown));
+    assert.equal(
+        await page.getByRole("button", { name: "Heat" }).getAttribute("aria-pressed"),
+        "true",
+    );
+
+    await page.getByRole("application").hover({ position: { x: 2, y: 2 } });
+    assert.match(await details(page).textContent(), /^Before, page at 0x0 /);
+});
+
+test("the filter and the curve choose which pages are coloured", async () => {
+    const page = await open(`file://${folder}/with.html#view=layout`);
+    await eventually(async () => assert.ok(await colouredPixels(page)));
+    const all = await colouredPixels(page);
+    const fewer = async () => {
+        const count = await colouredPixels(page);
+        assert.ok(count > 0 && count < all / 2);
+    };
+    await page.getByLabel("Find functions").fill("main");
+    await eventually(fewer);
+    await page.getByLabel("Find functions").fill("");
+    await eventually(async () => assert.equal(await colouredPixels(page), all));
+    await page.getByLabel("Pages touched over start-up").hover({ position: { x: 50, y: 50 } });
+    await eventually(fewer);
+});
+
+test("a profile without addresses says what it needs", async () => {
+    sh("echo 'main;f255 5' > stacks.folded");
+    const page = await open(`${standalone("stacks.folded")}#view=layout`);
+    assert.match(await page.locator(".layout-view .empty").textContent(), /add --binary/);
+});

@@ -1,0 +1,100 @@
+// The results view, against what `compare`, `trial` and `optimize` print.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { folder, open, serve, sh } from "./harness.js";
+
+const rowsOf = (page, title) =>
+    page
+        .getByRole("table", { name: title })
+        .getByRole("row")
+        .evaluateAll((rows) =>
+            rows
+                .slice(1)
+                .map((row) => [...row.children].map((cell) => cell.textContent).filter(Boolean)),
+        );
+const interval = ({ ratio, low, high }) =>
+    `${ratio.toFixed(3)} ${low.toFixed(3)} to ${high.toFixed(3)}`;
+
+test("compare shows each run, as a page and from its JSON", async () => {
+    const commands = ["echo 1$(($$ % 10))0", "echo 3$(($$ % 10))0 # <b>"];
+    sh(
+        `huddle compare --metric 'pattern:([0-9]+)' --format json --html compare.html '${commands.join("' '")}' > saved`,
+    );
+    const {
+        results: [result],
+        rounds,
+    } = JSON.parse(sh("cat saved"));
+    const { runs, median } = result.metrics.printed;
+    assert.equal(runs.length, rounds);
+    sh("iconv -t UTF-16 saved > wide");
+    for (const url of [`file://${folder}/compare.html`, await serve("wide")]) {
+        const page = await open(url);
+        assert.deepEqual((await rowsOf(page, "Printed number"))[1], [
+            `B: ${commands[1]}`,
+            String(median),
+            interval(result),
+            "slower",
+        ]);
+        await page.keyboard.press("ArrowDown");
+        await page.keyboard.press("ArrowDown");
+        for (const [i, run] of runs.entries()) {
+            assert.equal(
+                await page.getByRole("tooltip").textContent(),
+                `${run}Run ${i + 1} of ${rounds}`,
+            );
+            await page.keyboard.press("ArrowRight");
+        }
+    }
+    assert.throws(
+        () => sh("head -c 200 saved > cut && huddle view cut --html cut.html"),
+        /cut:\d+: the JSON is damaged/,
+    );
+});
+
+test("trial shows each variant", async () => {
+    const trial = JSON.parse(
+        sh(`mkdir trial && cd trial && huddle trial --build 'gcc -O2 $PROGRAMS/interpreter.c -o app' --compiler gcc \\
+            --variant pgo --train ./app --test './app > /dev/null; wc -c < app' --metric 'pattern:([0-9]+)' \\
+            --layouts 1 --budget 1ms --format json --html ../trial.html`),
+    );
+    assert.deepEqual(
+        trial.results.map(({ runs }) => runs.length),
+        [trial.rounds, trial.rounds],
+    );
+    const rows = await rowsOf(await open(`file://${folder}/trial.html`), "Printed number");
+    assert.deepEqual(
+        rows.map((row) => [row[0], Number(row[1]), row.at(-1).split(" ")[0]]),
+        trial.results.map((each) => [
+            `${each.compiler} ${each.variant}`,
+            each.median,
+            each.verdict,
+        ]),
+    );
+});
+
+test("optimize leaves a page of the layout and of its table", async () => {
+    const said =
+        sh(`export XDG_STATE_HOME=$PWD/state && mkdir app && cd app && $PROGRAMS/generate 4096 > app.c &&
+        printf 'CFLAGS = -ffunction-sections\\napp: app.o\\n' > Makefile &&
+        huddle optimize --goal startup --margin 25 --link-once --build make -o orders -- ./app 2>&1`);
+    assert.match(said, /open orders\/app.layout.html/);
+    const page = await open(`file://${folder}/app/orders/app.layout.html`);
+    const before = said.match(/spread over (\d+) pages/)[1];
+    assert.match(
+        await page.getByRole("group", { name: "Before" }).textContent(),
+        new RegExp(`recorded${before} pages`),
+    );
+    assert.match(
+        await page.getByRole("group", { name: "After" }).textContent(),
+        /as relinked.*fewer/,
+    );
+
+    await page.getByRole("tab", { name: "Results" }).click();
+    await page.waitForSelector(".results");
+    const [old, now] = await rowsOf(page, "Peak RSS");
+    const printed = said
+        .match(/Peak RSS +(.*)/)[1]
+        .split(/ +/)
+        .join(" ");
+    assert.equal([old[1], ...now.slice(1)].join(" "), printed);
+});
