@@ -378,6 +378,8 @@ static bool read_chunk(struct chunk *whole, void *context)
     struct reading *reading = context;
     struct reader *chunk = &whole->payload;
     uint32_t type = whole->type;
+    if (type != CHUNK_EVENTS && !chunk_unpack(whole, SIZE_MAX))
+        return false;
     struct profile *profile = reading->profile;
     while (type == CHUNK_HOOKS && reader_left(chunk) && !chunk->failed)
         hook_read(reading->hooks, profile, chunk);

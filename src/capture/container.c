@@ -36,12 +36,29 @@ void container_begin(uint8_t **file)
     write_uint(file, FORMAT_VERSION, 4);
 }
 
+// As a frame for the head and one for the rest. Returns 0 if that is no smaller.
+static size_t pack(uint8_t *packed, const uint8_t *payload, size_t head_size, size_t size)
+{
+    size_t head = head_size ? ZSTD_compress(packed, size, payload, head_size, ZSTD_LEVEL) : 0;
+    if (ZSTD_isError(head) || size == 0)
+        return 0;
+    size_t rest = ZSTD_compress(packed + head, size - head, payload + head_size, size - head_size,
+                                ZSTD_LEVEL);
+    return ZSTD_isError(rest) ? 0 : head + rest;
+}
+
 void container_add(uint8_t **file, uint32_t type, const uint8_t *payload_array)
+{
+    container_add_with_head(file, type, payload_array, 0);
+}
+
+void container_add_with_head(uint8_t **file, uint32_t type, const uint8_t *payload_array,
+                             size_t head_size)
 {
     size_t size = arrlenu(payload_array);
     AUTO_FREE uint8_t *packed = must_realloc(NULL, size);
-    size_t packed_size = ZSTD_compress(packed, size, payload_array, size, ZSTD_LEVEL);
-    bool is_packed = !ZSTD_isError(packed_size) && size <= packed_size * MOST_COMPRESSION;
+    size_t packed_size = pack(packed, payload_array, head_size, size);
+    bool is_packed = packed_size && size <= packed_size * MOST_COMPRESSION;
     const uint8_t *stored = is_packed ? packed : payload_array;
     size_t stored_size = is_packed ? packed_size : size;
 
@@ -117,15 +134,26 @@ static const char *read_chunk(struct stream *stream, struct chunk *chunk)
     chunk->is_live = encoding == ENCODING_LIVE;
     if (checksum(header, stored, chunk->is_live ? 0 : stored_size) != expected)
         return "damaged";
-    if (encoding == ENCODING_RAW || chunk->is_live)
-        return NULL;
+    chunk->packed = reader_over(stored, encoding == ENCODING_ZSTD ? stored_size : 0);
+    chunk->size = encoding == ENCODING_ZSTD ? size : stored_size;
+    if (encoding == ENCODING_ZSTD)
+        chunk->payload = reader_over(NULL, 0);
+    return encoding <= ENCODING_LIVE ? NULL : "damaged";
+}
 
-    arrsetlen(chunk->unpacked, size);
-    if (encoding != ENCODING_ZSTD ||
-        ZSTD_decompress(chunk->unpacked, size, stored, stored_size) != size)
-        return "damaged";
-    chunk->payload = reader_over(chunk->unpacked, size);
-    return NULL;
+bool chunk_unpack(struct chunk *chunk, size_t least)
+{
+    least = MIN(least, chunk->size);
+    size_t stored_size = reader_left(&chunk->packed);
+    if (!stored_size)
+        return true;
+    if (ZSTD_getFrameContentSize(chunk->packed.at, stored_size) == least)
+        stored_size = MIN(stored_size, ZSTD_findFrameCompressedSize(chunk->packed.at, stored_size));
+    else
+        least = chunk->size;
+    arrsetlen(chunk->unpacked, least);
+    chunk->payload = reader_over(chunk->unpacked, least);
+    return ZSTD_decompress(chunk->unpacked, least, chunk->packed.at, stored_size) == least;
 }
 
 struct error *container_read(struct stream *stream, chunk_visitor *visit, void *context,
@@ -151,7 +179,8 @@ struct error *container_read(struct stream *stream, chunk_visitor *visit, void *
 bool container_read_at(struct stream *stream, uint64_t offset, struct chunk *chunk)
 {
     chunk->offset = offset;
-    return stream_seek(stream, offset) && !read_chunk(stream, chunk);
+    return stream_seek(stream, offset) && !read_chunk(stream, chunk) &&
+           chunk_unpack(chunk, SIZE_MAX);
 }
 
 bool container_copy_packed(struct stream *stream, uint64_t offset, uint8_t **out)

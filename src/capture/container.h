@@ -14,6 +14,9 @@ enum {
 // A container is built in a growable array.
 void container_begin(uint8_t **file);
 void container_add(uint8_t **file, uint32_t type, const uint8_t *payload_array);
+// Its first bytes can then be read without unpacking the rest.
+void container_add_with_head(uint8_t **file, uint32_t type, const uint8_t *payload_array,
+                             size_t head_size);
 void container_end(uint8_t **file);
 
 // Whether a file that starts so is a container, or what is left of one.
@@ -21,11 +24,15 @@ bool container_recognises(struct reader start);
 
 struct chunk {
     uint32_t type;
-    struct reader payload;
+    struct reader payload; // only after chunk_unpack(), if it is compressed
+    size_t size;           // of all of that
+    struct reader packed;
     uint64_t offset, end; // in the file
     bool is_live;         // a running program had it mapped, so it has no checksum
     uint8_t *unpacked;    // array, reused from chunk to chunk
 };
+// Gives the payload its first `least` bytes, or more. False if it is damaged.
+bool chunk_unpack(struct chunk *chunk, size_t least);
 void chunk_cleanup(struct chunk *chunk);
 
 // Returns false if the payload is malformed.

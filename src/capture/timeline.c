@@ -66,18 +66,19 @@ static const char *own_path(struct timeline *timeline, const char *path)
 static bool read_block(struct timeline *timeline, const struct stream *stream, struct chunk *chunk)
 {
     struct block_place place = {.path = own_path(timeline, stream->path), .offset = chunk->offset};
-    if (!read_struct(&chunk->payload, &place.header, sizeof place.header))
+    bool needs_copy = chunk->is_live || !stream_is_file(stream);
+    if (!chunk_unpack(chunk, needs_copy ? SIZE_MAX : sizeof place.header) ||
+        !read_struct(&chunk->payload, &place.header, sizeof place.header))
         return false;
     if (chunk->is_live && place.header.state == BLOCK_FREE)
         return true;
     struct timeline_process *process = process_with_key(timeline, place.header.process);
-    const uint8_t *events = read_bytes(&chunk->payload, place.header.size);
-    if (!process || !events)
+    if (!process || place.header.size > chunk->size - sizeof place.header)
         return false;
     place.header.state = BLOCK_FREE;
     place.header.thread_name[sizeof place.header.thread_name - 1] = '\0';
-    if (chunk->is_live || !stream_is_file(stream))
-        write_bytes(&place.events, events, place.header.size);
+    if (needs_copy)
+        write_bytes(&place.events, chunk->payload.at, place.header.size);
     arrput(process->blocks, place);
     return true;
 }
@@ -155,7 +156,8 @@ void timeline_add(struct timeline *timeline, const struct timeline *more)
 static struct error *write_chunk(struct draft *out, uint32_t type, uint8_t **payload)
 {
     AUTO_ARRAY uint8_t *chunk = NULL;
-    container_add(&chunk, type, *payload);
+    container_add_with_head(&chunk, type, *payload,
+                            type == CHUNK_EVENTS ? sizeof(struct block_header) : 0);
     ARRAY_CLEAR(*payload);
     return draft_write(out, chunk, arrlenu(chunk));
 }

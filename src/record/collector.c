@@ -108,7 +108,7 @@ static bool append_block(int fd, struct live_block block)
     off_t size = lseek(fd, 0, SEEK_END);
     if (size == 0)
         container_begin(&bytes);
-    container_add(&bytes, CHUNK_EVENTS, payload);
+    container_add_with_head(&bytes, CHUNK_EVENTS, payload, sizeof *block.header);
     return size >= 0 && fd_write(fd, bytes, arrlenu(bytes));
 }
 
