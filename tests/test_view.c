@@ -76,7 +76,9 @@ TEST(every_route_gives_json_for_any_capture_and_any_question)
 {
     static const char *const queries[] = {
         "", "lanes=0,1,2,3,4,5,6,7,8,9,10,11,12,99999&from=0&to=1e30&step=1000",
-        "lanes=0,0,,&from=9e9&to=-1&step=nan&limit=x"};
+        "lanes=0,0,,&from=9e9&to=-1&step=nan&limit=x",
+        "lane=0&count=1e30&times=0,1000,99999999999999999999",
+        "lane=0&first=1&count=1e30&stride=2&lanes=0,1,2&to=1e30&words=0,32,97,999"};
     record_zones("rules");
     must("gcc -O2 $PROGRAMS/simple.c -o simple && huddle record --mode calls ./simple && "
          "printf 'a 1 1.5: 9 c:\\n\\t1 <b>\\377 (/x)\\n' > perf.txt");

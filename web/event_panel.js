@@ -11,6 +11,7 @@ import { EVENT_COLUMNS, EventTree } from "./event_tree.js";
 import { formatCount, formatTime } from "./format.js";
 import { LaneTree } from "./lane_tree.js";
 import * as state from "./state.js";
+import { listenForKeys } from "./time_gestures.js";
 
 /** @import { App } from "./app.js" */
 /** @import { LaneReader } from "./event_lanes.js" */
@@ -19,6 +20,7 @@ import * as state from "./state.js";
 /** @type {[string, string][]} */
 export const eventKeys = [
     ["E", "Go to the event list, or from it to the statistics"],
+    ["/, in the list", "Filter the events"],
     ["→ ←, in the list", "Open an event or step into it; close it or step out"],
     ["Enter, in the list", "Zoom to the event"],
     ["Enter, in the statistics", "List the events of that name"],
@@ -134,10 +136,16 @@ class EventPanel {
             state.set({ [filterKey()]: this.#filter.value }),
         );
         this.#filter.addEventListener("keydown", (event) => {
-            if (event.key === "ArrowDown" || event.key === "Enter") this.#focus(event);
+            if (event.key !== "ArrowDown" && event.key !== "Enter") return;
+            event.preventDefault();
+            this.#focus();
+        });
+        this.element.addEventListener("keydown", (event) => {
+            if (event.key !== "/" || isTyping(event)) return;
+            event.preventDefault(); // or it would go to the timeline's filter
+            this.#filter.focus();
         });
         this.#scope.addEventListener("change", () => state.set({ eventScope: this.#scope.value }));
-        addEventListener("keydown", (event) => this.#onKey(event));
 
         state.watch(
             ["panel", "eventFilter", "statisticsFilter", "eventScope", "eventColumns", "range"],
@@ -224,22 +232,17 @@ class EventPanel {
         grid.select(current);
     }
 
-    /** @param {Event} [event] */
-    #focus(event) {
-        event?.preventDefault();
+    #focus() {
         [...this.element.querySelectorAll("div")]
             .find((part) => part.matches(".grid") && part.checkVisibility())
             ?.focus();
     }
 
-    /** @param {KeyboardEvent} event */
-    #onKey(event) {
-        if (event.key.toLowerCase() !== "e" || event.ctrlKey || event.metaKey || event.altKey)
-            return;
-        if (isTyping(event) || !this.element.checkVisibility()) return;
+    /** From outside to the list, and from each tab to the other. */
+    enter() {
         const isInside = document.activeElement?.matches(".event-panel .grid");
         state.set({ panel: isInside && !showsStatistics() ? "statistics" : null });
-        this.#focus(event);
+        this.#focus();
     }
 }
 
@@ -255,5 +258,6 @@ export async function mountEventPanel(root, app) {
         : serverReader;
     const panel = new EventPanel(app, reader, step);
     root.append(panel.element);
+    listenForKeys(root.closest("section") ?? root, { e: () => panel.enter() });
     await panel.load();
 }

@@ -1,5 +1,6 @@
 // The events that match a filter, in order of time and a page at a time.
 import { PAGE } from "./event_lanes.js";
+import { matcherFor } from "./search.js";
 
 /** @import { Item, LaneReader, Stretch } from "./event_lanes.js" */
 /** @import { LaneTree } from "./lane_tree.js" */
@@ -31,15 +32,36 @@ async function framesOf({ tree, reader }, items) {
 }
 
 /**
+ * A lane has the zones of one depth, so the outline rules out most lanes without a look at them.
+ *
+ * @param {Search} search
+ */
+function lanesToRead({ tree, filter }) {
+    const matches = matcherFor(filter);
+    const depths = [-1];
+    const wanted = new Set();
+    for (const { parent, name, kind } of tree.timeline.zones.slice(1)) {
+        depths.push(depths[parent] + 1);
+        if (matches(name)) wanted.add(kind === "span" ? "spans" : depths.at(-1));
+    }
+    return tree.where(
+        ({ kind, depth }) =>
+            kind === "messages" ||
+            kind === "samples" ||
+            wanted.has(kind === "zones" ? depth : kind),
+    );
+}
+
+/**
  * Lanes are read one after another. Once the page is full, only up to its end.
  *
  * @param {Search} search
  * @param {Item} [last] Of the page before.
  */
 export async function findPage(search, last) {
-    const { tree, reader, filter, signal } = search;
+    const { reader, filter, signal } = search;
     const stretch = { ...search.stretch, from: Math.max(search.stretch.from, last?.start ?? 0) };
-    const lanes = tree.where(({ kind }) => kind !== "frames");
+    const lanes = lanesToRead(search);
     /** @type {Item[]} */
     let first = [];
     for await (const found of reader.search(lanes, stretch, filter)) {

@@ -114,7 +114,12 @@ export class TimelineSource {
             if (run.count && kind === "spans") spans.push(run);
             else if (run.count) (byTrack[owner] ??= []).push(run);
         }
-        const threads = byTrack.flatMap((runs, track) => this.#thread(track, runs, place));
+        const { tracks } = this.#tree.timeline;
+        const idOf = (/** @type {number} */ track) => tracks[track].thread || 2 ** 32; // fibers last
+        const threads = byTrack
+            .flatMap((_, track) => track)
+            .sort((a, b) => idOf(a) - idOf(b))
+            .map((track) => this.#thread(track, byTrack[track], place));
         return spans.length ? [...threads, this.#spans(spans, place)] : threads;
     }
 

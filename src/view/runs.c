@@ -3,7 +3,7 @@
 #include "base/array.h"
 
 enum {
-    TURN_ITEMS = 512 * 1024,
+    TURN_ITEMS = 256 * 1024,
     TEXT_WEIGHT = 64, // an item whose text may be read counts as this many
 };
 
