@@ -81,7 +81,12 @@ export async function stepAcross(timeline, rows, event, direction) {
     const own = timeline.lanes[event.lane];
     const isDeeper = (/** @type {number} */ lane) =>
         timeline.lanes[lane].kind === "zones" && timeline.lanes[lane].depth > 0;
-    const [next, ...rest] = lanes.slice(lanes.indexOf(event.lane) + 1);
+    // Below a frame is what ran in it, and not the frames of another beat.
+    const isPassed = (/** @type {number} */ lane) =>
+        direction > 0 && own.kind === "frames" && timeline.lanes[lane].kind === "frames";
+    const [next, ...rest] = lanes
+        .slice(lanes.indexOf(event.lane) + 1)
+        .filter((lane) => !isPassed(lane));
     if (next === undefined) return undefined;
     if (!isDeeper(next)) return closestTo(timeline, next, event);
     if (own.kind === "zones" && own.owner === timeline.lanes[next].owner) {
