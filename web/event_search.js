@@ -40,15 +40,13 @@ function lanesToRead({ tree, filter }) {
     const matches = matcherFor(filter);
     const depths = [-1];
     const wanted = new Set();
-    for (const { parent, name, kind } of tree.timeline.zones.slice(1)) {
+    for (const { parent, name } of tree.timeline.zones.slice(1)) {
         depths.push(depths[parent] + 1);
-        if (matches(name)) wanted.add(kind === "span" ? "spans" : depths.at(-1));
+        if (matches(name)) wanted.add(depths.at(-1));
     }
     return tree.where(
         ({ kind, depth }) =>
-            kind === "messages" ||
-            kind === "samples" ||
-            wanted.has(kind === "zones" ? depth : kind),
+            kind === "messages" || kind === "samples" || wanted.has(kind === "spans" ? 0 : depth),
     );
 }
 
