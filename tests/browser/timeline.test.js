@@ -138,6 +138,19 @@ test("a right click focuses on the parent, and keys step on from there", async (
     await eventually(() => assert.equal(numbersOf(page, "selected")[2], slow.start_ns));
 });
 
+test("the list under the divider follows a click in the timeline, and the reverse", async () => {
+    await go(page, SLOW_FRAME);
+    await page.mouse.click(...(await pointAt(page, "Main", 0.95, rowOf(0))));
+    const chosen = page.locator(".event-panel .grid-row[aria-selected=true]");
+    await shows(chosen, /^Render/);
+    await chosen.click();
+    await page.keyboard.press("ArrowUp");
+    await shows(status, /^(Update|Scratch|Particle)/);
+    const { x, y } = await page.locator(".timeline-view .divider").boundingBox();
+    await drag([x + 300, y + 2], [x + 300, y - 98]);
+    assertNear((await page.locator(".timeline-view .divider").boundingBox()).y, y - 100, 6);
+});
+
 test("among processes and hundreds of threads, what a link selects comes into sight", async () => {
     recordScripted("crowd", "crowd");
     const crowd = await open(await serve("crowd.hud"));
