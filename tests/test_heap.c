@@ -290,3 +290,20 @@ TEST(a_function_that_is_partly_inlined_is_a_zone_where_it_can_be)
     assert_contains(sh("huddle record --memory-zone grow ./app").err, "inlined in places");
     assert_string_equal(memory_rows(), "grow 15 75 75|");
 }
+
+TEST(a_block_that_the_program_describes_is_freed_by_free_alone)
+{
+    put("tag.c", "#include <huddle/huddle.h>\n#include <stdlib.h>\n"
+                 "int main(void) { HUDDLE_MEMORY_ZONE(\"main\"); void *block = malloc(50);\n"
+                 "  HUDDLE_ALLOC_AS(block, 50, \"tag\"); free(block); }\n");
+    must("gcc " INCLUDE " tag.c $BUILD/libhuddle.a -o app && huddle record --heap -- ./app");
+    assert_string_equal(memory_rows(), "main 0 0 0|tag 1 50 0|");
+}
+
+TEST(the_capture_never_takes_the_place_of_a_closed_stream)
+{
+    const char *command = "sh -c 'exec /bin/echo text >&-'";
+    struct outcome recorded = sh("ulimit -n 256; huddle record --heap -o app.hud -- %s", command);
+    assert_int_equal(recorded.status, sh("%s", command).status);
+    assert_lacks(recorded.err, "warning");
+}

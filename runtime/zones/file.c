@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -18,7 +19,7 @@ enum {
     ENCODING_RAW = 0,
     ENCODING_LIVE = 2,
     ALIGNMENT = 8,         // of every payload, so that a live one can be used as a struct
-    HIGH_DESCRIPTOR = 900, // out of the way of the program's own, and below the usual limit
+    HIGH_DESCRIPTOR = 900, // out of the way of the program's own
 };
 
 static char zeros[64 * 1024 + ALIGNMENT];
@@ -35,8 +36,11 @@ static bool is_still_open(struct capture_file *file)
 
 static int open_high(const char *path, int flags)
 {
+    struct rlimit limit = {RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    long lowest = (long)MIN(limit.rlim_cur / 8 * 7, HIGH_DESCRIPTOR);
     int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | flags, 0666);
-    int high = fd < 0 ? -1 : (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    int high = fd < 0 ? -1 : (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, lowest);
     if (high < 0)
         return fd;
     syscall(SYS_close, fd);

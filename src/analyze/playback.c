@@ -125,13 +125,15 @@ static void allocate(struct player *player, struct zone_stack *stack, const stru
             &(struct allocation){stack->track, zone, event->address, event->value, time_ns});
 }
 
-// A block that the program reports itself is freed twice: by its word, and then on the heap.
+// A block that the program reports itself is freed on the heap too, and perhaps only there.
 static void release(struct player *player, struct zone_stack *stack, const struct event *event,
                     uint64_t time_ns)
 {
     bool is_echo = event->type == NOTE_HEAP_FREE && event->address == stack->reported_free;
-    if (!ledger_free(&player->ledger, pool_of(event), event->address, time_ns) && !is_echo)
-        player->totals->unknown_frees++;
+    bool is_known = ledger_free(&player->ledger, pool_of(event), event->address, time_ns);
+    if (!is_known && event->type == NOTE_HEAP_FREE)
+        is_known = ledger_free(&player->ledger, (struct pool_key){0}, event->address, time_ns);
+    player->totals->unknown_frees += !is_known && !is_echo;
     stack->reported_free = event->type == NOTE_FREE && !event->key ? event->address : 0;
 }
 
