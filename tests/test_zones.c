@@ -215,6 +215,14 @@ TEST_EACH(a_crash_is_the_programs_own_and_loses_nothing, "recover", "segv", "abo
                         : "outer 1 1|outer/before 100000 0|outer/fatal 1 1|");
 }
 
+TEST(a_zone_that_hung_lasts_until_its_process_died)
+{
+    build(LINK_STATIC);
+    sh("ulimit -c 0; huddle record --mode zones -- ./app crash hang");
+    assert_true(number_from("huddle report app.hud --zone fatal --format json | "
+                            "jq '.[0].total_ns'") > 1e8);
+}
+
 TEST(the_parts_can_be_merged_if_huddle_is_killed_too)
 {
     build(LINK_STATIC);
@@ -288,7 +296,10 @@ TEST_EACH(a_flight_recorder_keeps_the_end_and_saves_a_slow_frame, "./app flight 
           "huddle record --last 0.4 --slow-frame 300ms -- ./app flight")
 {
     build(LINK_STATIC);
-    must("$EACH");
+    struct outcome outcome = sh("$EACH");
+    assert_int_equal(outcome.status, 0);
+    if (!each_is("./app flight app.hud"))
+        assert_contains(outcome.err, "the first slow frame is in app.slow-1.hud");
     assert_string_equal(zones_of("app.slow-1.hud"), "level 1 0|level 1/hitch 0|");
     assert_string_equal(zones_of("asked.hud"), "level 1 0|level 1/hitch 0|level 1/late 10|");
     assert_string_equal(zones_of("app.hud"), zones_of("asked.hud"));

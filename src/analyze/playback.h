@@ -26,7 +26,7 @@ enum zone_kind {
 extern const char *const zone_kind_names[];
 
 // One path of zones. A zone that was entered before the capture, or in the parent of a forked
-// process, adds its time but is not counted. One that never ended counts up to the last event.
+// process, adds its time but is not counted. One that never ended lasts as its process does.
 struct zone {
     enum zone_kind kind;
     uint64_t count, unfinished, total_ns, self_ns;

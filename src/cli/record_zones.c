@@ -22,6 +22,18 @@ bool zones_options_are_given(const struct zones_options *options)
            options->memory_zones;
 }
 
+// The runtime gives each the first number that is free.
+static char *next_slow_frame_path(const char *output)
+{
+    AUTO_FREE char *target = path_resolve(output);
+    int length = (int)(strlen(target) - (text_ends_with(target, ".hud") ? strlen(".hud") : 0));
+    for (int number = 1;; number++) {
+        AUTO_FREE char *path = text_format("%.*s.slow-%d.hud", length, target, number);
+        if (!path_exists(path))
+            return TAKE(path);
+    }
+}
+
 static void sum_up(const struct zones_plan *plan, const struct profile *profile)
 {
     if (timeline_is_empty(&profile->timeline)) {
@@ -71,7 +83,12 @@ struct error *record_zones_and_sum_up(const struct zones_options *options, const
 
     AUTO_FREE char *command = shell_join(argv);
     CLEANUP(profile) struct profile profile = {"zones", command, (uint64_t)time(NULL)};
+    AUTO_FREE char *slow_frame = next_slow_frame_path(plan.output);
     TRY(record_zones(&plan, argv, &profile, status));
     sum_up(&plan, &profile);
+    if (path_exists(slow_frame))
+        say("the first slow frame is in %s", path_short(slow_frame));
+    else if (plan.slow_frame_seconds > 0)
+        say("no slow frame was saved");
     return NULL;
 }

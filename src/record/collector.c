@@ -8,6 +8,7 @@
 #include "zones/format.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 
@@ -65,6 +66,12 @@ static bool is_being_written(const struct part *part)
     return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0;
 }
 
+// A file is named after its process.
+static long pid_of(const struct part *part)
+{
+    return strtol(path_name(part->path), NULL, 10);
+}
+
 static void survey(struct collector *collector)
 {
     double start = clock_now();
@@ -75,9 +82,12 @@ static void survey(struct collector *collector)
         if (name_map_add(&collector->known, *path))
             adopt(collector, shgetp(collector->known, *path)->key);
     for (size_t i = arrlenu(collector->parts); i-- > 0;) {
-        if (!is_being_written(&collector->parts[i])) {
-            part_cleanup(&collector->parts[i]);
+        struct part *part = &collector->parts[i];
+        if (!is_being_written(part)) {
+            part_cleanup(part);
             arrdelswap(collector->parts, i);
+        } else if (kill((pid_t)pid_of(part), 0) == 0) { // or only a fork holds the file
+            shgetp(collector->known, part->path)->value = (size_t)(start * 1e9);
         }
     }
     collector->next_survey_time =
@@ -142,12 +152,16 @@ void collector_poll(struct collector *collector)
     }
 }
 
-// A file is named after its process.
 long collector_live_process(struct collector *collector)
 {
     if (!arrlen(collector->parts)) // only this answer has to be fresh
         survey(collector);
-    return arrlen(collector->parts) ? strtol(path_name(collector->parts->path), NULL, 10) : 0;
+    return arrlen(collector->parts) ? pid_of(collector->parts) : 0;
+}
+
+uint64_t collector_last_seen_ns(struct collector *collector, const char *path)
+{
+    return collector->known ? shget(collector->known, path) : 0;
 }
 
 void collector_cleanup(struct collector *collector)

@@ -5,10 +5,12 @@
 
 #include "base/array.h"
 
+#include <stdint.h>
+
 // Set `spool`, the folder of their files, and zero the rest.
 struct collector {
     const char *spool;
-    struct name_map *known; // paths, which it owns
+    struct name_map *known; // paths, which it owns, and when each process was last seen
     struct part *parts;     // array of those whose processes may be alive
     double next_survey_time;
 };
@@ -16,6 +18,8 @@ struct collector {
 void collector_poll(struct collector *collector);
 // The id of one that is still recording, or whose fork has yet to begin; or 0.
 long collector_live_process(struct collector *collector);
+// By CLOCK_MONOTONIC, the last time that the process of that file was found running; or 0.
+uint64_t collector_last_seen_ns(struct collector *collector, const char *path);
 void collector_cleanup(struct collector *collector);
 
 // An array of the processes' files.

@@ -89,14 +89,29 @@ static int by_first_event(const void *left, const void *right)
     return COMPARE(a_ticks, b_ticks);
 }
 
-static struct error *pack(const char *spool, const char *output, struct profile *profile)
+// A process that hung and was killed could not say for how long. A flight recorder's window stays
+// at what led to the hang.
+static void extend_life(struct process_record *record, uint64_t last_seen_ns)
 {
-    AUTO_STRINGS char **parts = spool_list(spool);
+    struct clock_pair first = record->first_pair, *last = &record->later_pairs[record->latest_pair];
+    if (record->flags & PROCESS_HAS_ENDED || record->window_ns || last_seen_ns <= last->ns ||
+        last->ns <= first.ns || last->ticks <= first.ticks)
+        return;
+    double ticks_per_ns = (double)(last->ticks - first.ticks) / (double)(last->ns - first.ns);
+    last->ticks += (uint64_t)((double)(last_seen_ns - last->ns) * ticks_per_ns);
+    last->ns = last_seen_ns;
+}
+
+static struct error *pack(struct collector *collector, const char *output, struct profile *profile)
+{
+    AUTO_STRINGS char **parts = spool_list(collector->spool);
     EACH (path, parts) {
         CLEANUP(profile) struct profile part = {0};
         struct error *err = capture_read(*path, &part);
         if (err)
             warn_of(err);
+        EACH (process, part.timeline.processes)
+            extend_life(&process->record, collector_last_seen_ns(collector, *path));
         timeline_add(&profile->timeline, &part.timeline);
     }
     SORT(profile->timeline.processes, by_first_event);
@@ -126,7 +141,7 @@ struct error *record_zones(const struct zones_plan *plan, char *const *argv,
     wait_for_daemons(&collector);
     profile->duration_ns = clock_now_ns() - start_ns;
 
-    struct error *err = pack(spool, plan->output, profile);
+    struct error *err = pack(&collector, plan->output, profile);
     for (struct caught_signal late; signal_take(&late);)
         continue;
     if (!err)

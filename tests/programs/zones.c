@@ -298,6 +298,8 @@ static void crash(void)
     HUDDLE_ZONE("fatal");
     if (strcmp(argument, "abort") == 0)
         abort();
+    if (strcmp(argument, "hang") == 0)
+        usleep(600000);
     if (strcmp(argument, "both") == 0)
         kill(getppid(), SIGKILL);
     raise(strcmp(argument, "kill") == 0 || strcmp(argument, "both") == 0 ? SIGKILL : SIGSEGV);
