@@ -148,8 +148,9 @@ struct error *child_run(const struct child_plan *plan, int *status)
     struct child child;
     TRY(child_start(plan, &child));
     child_release(&child);
+    // Another thread may be the one that gets the SIGCHLD, so no sleep is for long.
     while (waitpid(child.pid, status, WNOHANG) == 0 && !signals_pending())
-        signals_sleep(-1, NO_DEADLINE);
+        signals_sleep(-1, clock_now() + 0.1);
     if (signals_pending())
         descendants_interrupt();
     return signals_check();

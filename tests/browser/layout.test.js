@@ -128,3 +128,11 @@ test("a profile without addresses says what it needs", async () => {
     const page = await open(`${standalone("stacks.folded")}#view=layout`);
     assert.match(await page.locator(".layout-view .empty").textContent(), /add --binary/);
 });
+
+// The server asks the compiler where the runtime is, from one of its threads.
+test("a static build says that its C runtime is left out", async () => {
+    sh(`cc -static app.o -o whole && cc -static app.o -Wl,--script=new/app.linkorder.ld -o new/whole &&
+        huddle record -o whole.hud -- ./whole`);
+    const page = await open(`${await serve("whole.hud", "--binary", "new/whole")}#view=layout`);
+    assert.match(await heading(page, "After").textContent(), /less \d+ functions/);
+});
