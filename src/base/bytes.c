@@ -42,11 +42,11 @@ int64_t read_int(struct reader *reader, size_t size)
     return (int64_t)((read_uint(reader, size) ^ sign) - sign);
 }
 
-uint64_t read_varint(struct reader *reader)
+uint64_t read_long_varint(struct reader *reader)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = read_uint(reader, 1);
+    for (unsigned shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
+        uint64_t byte = *reader->at++;
         value |= (byte & 0x7f) << shift;
         if (byte < 0x80)
             return value;

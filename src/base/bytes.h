@@ -18,8 +18,19 @@ size_t reader_left(const struct reader *reader);
 const uint8_t *read_bytes(struct reader *reader, size_t size); // NULL past the end
 uint64_t read_uint(struct reader *reader, size_t size);        // 1 to 8 bytes
 int64_t read_int(struct reader *reader, size_t size);
-uint64_t read_varint(struct reader *reader);    // unsigned LEB128
 const char *read_string(struct reader *reader); // up to its NUL; "" past the end
+
+// Unsigned LEB128. Timelines have billions, and most of one or two bytes.
+uint64_t read_long_varint(struct reader *reader);
+static inline uint64_t read_varint(struct reader *reader)
+{
+    const uint8_t *at = reader->at;
+    if (reader->end - at < 2 || at[0] & at[1] & 0x80)
+        return read_long_varint(reader);
+    unsigned has_second = at[0] >> 7;
+    reader->at += 1 + has_second;
+    return (at[0] & 0x7fU) | (at[1] & -has_second) << 7;
+}
 
 // Writers append to a growable array.
 void write_bytes(uint8_t **out, const void *bytes, size_t size);

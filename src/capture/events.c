@@ -29,24 +29,19 @@ static void merge_cleanup(struct merge *merge)
     block_loader_cleanup(&merge->loader);
 }
 
-static inline uint64_t read_number(struct reader *in)
-{
-    return in->at < in->end && *in->at < 0x80 ? *in->at++ : read_varint(in);
-}
-
 static void decode_note(struct cursor *cursor)
 {
     struct reader *in = &cursor->rest;
     struct event *event = &cursor->event;
-    uint64_t fields = read_number(in);
+    uint64_t fields = read_varint(in);
     event->type = (enum note_type)MIN(fields >> NOTE_FIELD_BITS, UINT8_MAX);
-    event->key = fields & NOTE_HAS_KEY ? read_number(in) : 0;
+    event->key = fields & NOTE_HAS_KEY ? read_varint(in) : 0;
     event->address = 0;
     if (fields & NOTE_HAS_ADDRESS) {
-        uint64_t step = read_number(in);
+        uint64_t step = read_varint(in);
         event->address = cursor->last_address += step >> 1 ^ -(step & 1);
     }
-    event->value = fields & NOTE_HAS_VALUE ? read_number(in) : 0;
+    event->value = fields & NOTE_HAS_VALUE ? read_varint(in) : 0;
     event->text = fields & NOTE_HAS_TEXT ? read_string(in) : "";
 }
 
@@ -54,11 +49,11 @@ static bool decode(struct cursor *cursor)
 {
     struct reader *in = &cursor->rest;
     struct event *event = &cursor->event;
-    uint64_t head = read_number(in);
+    uint64_t head = read_varint(in);
     event->ticks += head >> EVENT_KIND_BITS;
     event->kind = head & ((1 << EVENT_KIND_BITS) - 1);
     if (event->kind == EVENT_ENTER) {
-        event->value = read_number(in);
+        event->value = read_varint(in);
         event->text = event->value < ZONES_FIRST_FIXED_NAME ? read_string(in) : "";
     } else if (event->kind == EVENT_NOTE) {
         decode_note(cursor);

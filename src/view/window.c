@@ -3,6 +3,7 @@
 #include "base/array.h"
 
 enum {
+    WIDEST_SUMMARY = 3, // in steps; one that is narrower is not opened
     LARGEST_BLOCKS = 100
 };
 
@@ -10,21 +11,22 @@ struct reading {
     enum lane_kind kind;
     struct window window;
     struct summary *pieces, before;
+    uint64_t joins_until; // the end of the last piece's step, if that piece is small
     bool is_partial, is_past;
 };
 
 static void add_piece(struct reading *reading, const struct summary *piece)
 {
     uint64_t step = reading->window.step;
-    struct summary *last = reading->pieces ? &arrlast(reading->pieces) : NULL;
     bool is_small = piece->count > 1 || piece->end - piece->start < step;
-    if (last && step && is_small && last->start / step == piece->start / step &&
-        (last->count > 1 || last->end - last->start < step))
-        summary_add(reading->kind, last, piece);
-    else if (arrlenu(reading->pieces) < reading->window.most)
+    if (is_small && piece->start < reading->joins_until) {
+        summary_add(reading->kind, &arrlast(reading->pieces), piece);
+    } else if (arrlenu(reading->pieces) < reading->window.most) {
         arrput(reading->pieces, *piece);
-    else
+        reading->joins_until = is_small && step ? (piece->start / step + 1) * step : 0;
+    } else {
         reading->is_partial = true;
+    }
 }
 
 static bool take_pieces(const struct summary *summary, void *context)
@@ -43,7 +45,7 @@ static bool take_pieces(const struct summary *summary, void *context)
         return false;
     }
     // One that straddles an edge is opened, so that the value there is exact.
-    if (summary->count > 1 && (summary->end - summary->start >= 2 * window->step ||
+    if (summary->count > 1 && (summary->end - summary->start >= WIDEST_SUMMARY * window->step ||
                                summary->start < window->from || summary->end > window->to))
         return true;
     reading->is_past = summary->start > window->to;
