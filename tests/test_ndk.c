@@ -24,7 +24,7 @@ TEST(each_form_of_a_dump_gives_the_exact_order)
         "od -A d -t x8",
         // As certutil -encodeHex has it: a tab, no bars, no "*", and CRLF.
         ("hexdump -v -e '\"%04_ax\\t\" 8/1 \"%02x \" \" \" 8/1 \"%02x \" \"  \"' -e '16/1 \"%_p\" "
-        "\"\\r\\n\"'"),
+         "\"\\r\\n\"'"),
     };
     need("hexdump");
     const char *truth = instrument(500, "-O1");

@@ -7,6 +7,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 enum {
     PAIR_ATTEMPTS = 8,
     PAIR_MOST_NS = 2000, // a pair that took longer was interrupted
@@ -50,8 +54,12 @@ extern char __libc_single_threaded __attribute__((weak, visibility("default")));
 uint64_t huddle_clock_now_in_order(void)
 {
 #ifdef __x86_64__
-    if (!&__libc_single_threaded || !__libc_single_threaded)
-        __builtin_ia32_lfence();
+    unsigned cpu;
+    if (&__libc_single_threaded && __libc_single_threaded)
+        return huddle_clock_now();
+    if (RELAXED_LOAD(&huddle_clock_is_tsc)) // this form waits too, and is cheaper
+        return __builtin_ia32_rdtscp(&cpu) >> TSC_SHIFT;
+    __builtin_ia32_lfence();
 #endif
     return huddle_clock_now();
 }
@@ -60,6 +68,11 @@ uint64_t huddle_clock_now_in_order(void)
 static bool kernel_trusts_tsc(void)
 {
 #ifdef __x86_64__
+    const unsigned extended_features = 0x80000001, has_rdtscp = 1 << 27;
+    unsigned unused, features;
+    if (!__get_cpuid(extended_features, &unused, &unused, &unused, &features) ||
+        !(features & has_rdtscp))
+        return false;
     char list[256] = "";
     long fd = syscall(SYS_openat, AT_FDCWD,
                       "/sys/devices/system/clocksource/clocksource0/available_clocksource",

@@ -24,7 +24,7 @@ struct command {
     ROW(optimize)         \
     ROW(trial)            \
     ROW(record)           \
-    ROW(view) \
+    ROW(view)             \
     ROW(report)           \
     ROW(merge)            \
     ROW(export)           \

@@ -23,7 +23,8 @@ static void append_escaped(uint8_t **out, const char *text, size_t length)
 static void append_module(uint8_t **out, const struct web_file *file)
 {
     static const char relative[] = "from \"./", mapped[] = "from \"huddle/";
-    AUTO_FREE char *key = text_format("\"huddle/%s\":\"data:text/javascript;charset=utf-8,", file->name);
+    AUTO_FREE char *key =
+        text_format("\"huddle/%s\":\"data:text/javascript;charset=utf-8,", file->name);
     answer_literal(out, key);
     const char *rest = file->text;
     for (const char *found; (found = strstr(rest, relative)); rest = found + strlen(relative)) {

@@ -9,7 +9,8 @@
 struct server;
 
 // Port 0 takes any that is free. The viewer must outlive the server.
-MUST_USE struct error *server_start(const struct viewer *viewer, unsigned port, struct server **out);
+MUST_USE struct error *server_start(const struct viewer *viewer, unsigned port,
+                                    struct server **out);
 const char *server_url(const struct server *server);
 void server_stop(struct server *server); // NULL is fine
 DEFINE_CLEANUP(server, server_stop)
