@@ -5,5 +5,8 @@ export default [
     js.configs.recommended,
     { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
     { ignores: ["web/**"], languageOptions: { globals: globals.nodeBuiltin } },
-    { files: ["web/**", "tests/browser/**", "bench/**"], languageOptions: { globals: globals.browser } },
+    {
+        files: ["web/**", "tests/browser/**", "bench/**"],
+        languageOptions: { globals: globals.browser },
+    },
 ];
