@@ -1,5 +1,5 @@
 // Arranges a capture's lanes: for each process its frames, spans and threads, and then its plots.
-import { frameRow, markRow, zoneRow } from "./event_rows.js";
+import { frameRow, markRow, zoneRow } from "./timeline_rows.js";
 import { formatCount } from "./format.js";
 import { plotRow } from "./plot_row.js";
 

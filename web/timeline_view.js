@@ -4,8 +4,8 @@ import { chartTools } from "./chart_tools.js";
 import { dividerAbove } from "./divider.js";
 import { el, emptyView } from "./dom.js";
 import { eventKeys, mountEventPanel } from "./event_panel.js";
-import { describeEvent } from "./event_rows.js";
-import { closestTo, parentOf, stepAcross, stepAlong } from "./event_steps.js";
+import { describeEvent } from "./timeline_rows.js";
+import { closestTo, parentOf, stepAcross, stepAlong } from "./timeline_steps.js";
 import { oneAtATime } from "./lane_feed.js";
 import { matcherFor } from "./search.js";
 import { Folds } from "./section_labels.js";
@@ -16,7 +16,7 @@ import { axisKeys, inTurn, listenForKeys } from "./time_gestures.js";
 import { sectionIdOf, timelineSections } from "./timeline_sections.js";
 
 /** @import { App, View } from "./app.js" */
-/** @import { LaneEvent } from "./event_steps.js" */
+/** @import { LaneEvent } from "./timeline_steps.js" */
 /** @import { MenuItem } from "./menu.js" */
 /** @import { Hit } from "./time_chart.js" */
 /** @import { Timeline } from "./types.js" */
