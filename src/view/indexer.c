@@ -180,6 +180,23 @@ static void add_samples(struct indexer *indexer)
     }
 }
 
+// What a process never freed goes with it, if the capture goes on.
+static void end_usage(struct indexer *indexer)
+{
+    const struct process_totals *processes = indexer->playback.processes;
+    uint64_t last_ns = 0;
+    EACH (process, processes)
+        last_ns = MAX(last_ns, process->end_ns);
+    for (uint32_t i = 0; i < arrlenu(indexer->index->lanes); i++) {
+        const struct lane *lane = &indexer->index->lanes[i];
+        if (lane->kind != LANE_USAGE)
+            continue;
+        uint64_t gone_ns = MAX(processes[lane->process].end_ns, lane->last.end) + 1;
+        if (gone_ns < last_ns)
+            add(indexer, i, (struct item){gone_ns, gone_ns, 0});
+    }
+}
+
 struct error *indexer_run(struct indexer *indexer)
 {
     const struct playback_listener listener = {
@@ -192,6 +209,7 @@ struct error *indexer_run(struct indexer *indexer)
         .allocation = on_allocation,
     };
     struct error *err = playback_run(&indexer->profile->timeline, &listener, &indexer->playback);
+    end_usage(indexer);
     add_samples(indexer);
     EACH (lane, indexer->index->lanes)
         lane_finish(lane, &indexer->index->store);
