@@ -80,6 +80,7 @@ struct error *index_start(const struct profile *profile, const char *path, char 
         TRY(lane_store_create(
             getenv("TMPDIR") && path_is_folder(getenv("TMPDIR")) ? getenv("TMPDIR") : "/tmp",
             &index->store));
+    index->command = must_strdup(profile->command ?: "");
     index->has_functions = profile->functions != NULL;
     index->indexer = must_calloc(1, sizeof *index->indexer);
     *index->indexer = (struct indexer){index, profile};
@@ -128,6 +129,7 @@ void index_free(struct timeline_index *index)
     arrfree(index->lanes);
     lane_store_cleanup(&index->store);
     json_decref(index->outline);
+    free(index->command);
     free(index->cache_path);
     free(index);
 }

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "symbols/build_id.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,7 +13,6 @@
 #define SUFFIX ".index"
 
 enum {
-    LAYOUT_VERSION = 2, // of lanes and of the outline
     LEAST_CAPTURE_BYTES = 1 << 20,
     MOST_KEPT = 3,
 };
@@ -29,14 +29,16 @@ char *index_cache_path(const char *capture_path)
     if (stat(capture_path, &info) != 0 || !S_ISREG(info.st_mode) ||
         info.st_size < LEAST_CAPTURE_BYTES)
         return NULL;
+    // Only the build of huddle that wrote an index reads it, so its layout is free to change.
+    struct build_id build = build_id_of_file("/proc/self/exe");
     AUTO_FREE char *folder = cache && *cache == '/' ? path_join(cache, "huddle")
                              : home && *home == '/' ? path_join(home, ".cache/huddle")
                                                     : NULL;
-    if (!folder || !succeeded(folder_create(folder, 0700)))
+    if (!*build.text || !folder || !succeeded(folder_create(folder, 0700)))
         return NULL;
     AUTO_FREE char *resolved = path_resolve(capture_path);
     AUTO_FREE char *identity =
-        text_format("%d %s %jd %ju %" PRId64, LAYOUT_VERSION, resolved, (intmax_t)info.st_size,
+        text_format("%s %s %jd %ju %" PRId64, build.text, resolved, (intmax_t)info.st_size,
                     (uintmax_t)info.st_ino, modified_ns(&info));
     return text_format("%s/%016" PRIx64 SUFFIX, folder,
                        (uint64_t)XXH3_64bits(identity, strlen(identity)));
@@ -77,6 +79,7 @@ void index_cache_save(struct timeline_index *index)
     AUTO_ARRAY uint8_t *directory = NULL;
     AUTO_FREE char *outline = json_dumps(index->outline, JSON_COMPACT);
     write_string(&directory, outline);
+    write_string(&directory, index->command);
     write_varint(&directory, index->has_functions);
     EACH (lane, index->lanes) {
         size_t size = arrlenu(lane->levels[0]) * sizeof(struct summary);
@@ -132,6 +135,7 @@ bool index_cache_load(struct timeline_index *index)
     if (end.failed || XXH3_64bits(directory.at, reader_left(&directory)) != footer.hash)
         return false;
     index->outline = json_loads(read_string(&directory), 0, NULL);
+    index->command = must_strdup(read_string(&directory));
     index->has_functions = read_varint(&directory);
     while (reader_left(&directory))
         if (!load_lane(index, &directory))
