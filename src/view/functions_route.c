@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "export/json.h"
 #include "view/call_graph.h"
+#include "view/indexer.h"
 #include "view/viewer.h"
 
 static const struct graph_counts most_served = {500000, 500000, 300000};
@@ -80,3 +81,19 @@ static struct error *answer_functions(const struct viewer *viewer, const char *q
 }
 
 const struct route route_functions = {"functions", .is_in_page = true, .answer = answer_functions};
+
+// Those of the capture itself are in the timeline's outline.
+static struct error *answer_baseline_zones(const struct viewer *viewer, const char *query,
+                                           uint8_t **out)
+{
+    (void)query;
+    if (!viewer->baseline)
+        return NULL;
+    CLEANUP(playback) struct playback playback = {0};
+    TRY(playback_run(&viewer->baseline->timeline, NULL, &playback));
+    answer_json(out, outline_of_zones(&playback));
+    return NULL;
+}
+
+const struct route route_baseline_zones = {"baseline-zones", .is_in_page = true,
+                                           .answer = answer_baseline_zones};

@@ -30,3 +30,5 @@ void indexer_cleanup(struct indexer *indexer);
 
 // Names, trees, tracks and lanes, as web/types.js describes a Timeline.
 json_t *indexer_outline(const struct indexer *indexer, bool is_complete);
+// Only its tree of zones.
+json_t *outline_of_zones(const struct playback *playback);

@@ -1,7 +1,6 @@
 // Where the functions that ran lie, before and after ordering: see web/layout_model.js.
 #include "analyze/table.h"
 #include "base/path.h"
-#include "base/terminal.h"
 #include "base/text.h"
 #include "capture/merge.h"
 #include "capture/naming.h"
@@ -11,8 +10,6 @@
 #include "symbols/host_path.h"
 #include "symbols/name_index.h"
 #include "view/viewer.h"
-
-#include <pthread.h>
 
 // One side of the picture.
 struct placement {
@@ -240,10 +237,11 @@ static struct error *describe_profile(const struct viewer *viewer, json_t *modul
     return NULL;
 }
 
-static void *describe_layout(void *asker)
+static struct error *answer_layout(const struct viewer *viewer, const char *query, uint8_t **out)
 {
-    const struct viewer *viewer = asker;
-    terminal_mute_thread(); // the warnings of `order` are about order files
+    (void)query;
+    if (!viewer->profile || !viewer->profile->functions)
+        return NULL;
     json_t *modules = json_array(), *layout = json_pack("{s:o}", "modules", modules);
     describe_optimized(viewer, modules);
     CLEANUP(error) struct error *err = viewer->optimized ? NULL : describe_profile(viewer, modules);
@@ -252,23 +250,8 @@ static void *describe_layout(void *asker)
                                               err->message, err->hint ? ": " : "", err->hint ?: "");
         json_object_set_new(layout, "problem", json_text(problem));
     }
-    return layout;
-}
-
-// In a thread of its own, as the server's have too little stack for demangling.
-static struct error *answer_layout(const struct viewer *viewer, const char *query, uint8_t **out)
-{
-    (void)query;
-    if (!viewer->profile || !viewer->profile->functions)
-        return NULL;
-    pthread_t thread;
-    void *layout;
-    if (pthread_create(&thread, NULL, describe_layout, (void *)viewer) != 0 ||
-        pthread_join(thread, &layout) != 0)
-        return error_new("cannot start a thread for the layout");
     answer_json(out, layout);
     return NULL;
 }
 
-const struct route route_layout = {"layout", .is_in_page = true, .answer = answer_layout,
-                                   .runs_apart = true};
+const struct route route_layout = {"layout", .is_in_page = true, .answer = answer_layout};

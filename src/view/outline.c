@@ -10,19 +10,18 @@ static json_t *name_of(const struct indexer *indexer, uint32_t name)
     return json_text(name_text(&indexer->playback.names, name));
 }
 
-static json_t *describe_zones(const struct indexer *indexer)
+json_t *outline_of_zones(const struct playback *playback)
 {
-    const struct playback *playback = &indexer->playback;
     json_t *zones = json_array();
     for (size_t i = 0; i < arrlenu(playback->zones); i++) {
         struct tree_node node = playback->zone_tree.nodes[i];
         const struct zone *zone = &playback->zones[i];
         json_array_append_new(
-            zones,
-            json_pack("{s:i, s:o, s:s, s:f, s:f, s:f, s:f}", "parent", (int)node.parent, "name",
-                      name_of(indexer, node.name), "kind", zone_kind_names[zone->kind], "count",
-                      (double)zone->count, "total", (double)zone->total_ns, "self",
-                      (double)zone->self_ns, "longest", (double)zone->longest_ns));
+            zones, json_pack("{s:i, s:o, s:s, s:f, s:f, s:f, s:f}", "parent", (int)node.parent,
+                             "name", json_text(name_text(&playback->names, node.name)), "kind",
+                             zone_kind_names[zone->kind], "count", (double)zone->count, "total",
+                             (double)zone->total_ns, "self", (double)zone->self_ns, "longest",
+                             (double)zone->longest_ns));
     }
     return zones;
 }
@@ -112,6 +111,6 @@ json_t *indexer_outline(const struct indexer *indexer, bool is_complete)
     return json_pack("{s:b, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o}", "isComplete", is_complete,
                      "items", (double)indexer->items, "duration", (double)duration, "notices",
                      notices, "processes", describe_processes(indexer), "tracks", tracks, "lanes",
-                     lanes, "zones", describe_zones(indexer), "memoryZones",
+                     lanes, "zones", outline_of_zones(&indexer->playback), "memoryZones",
                      describe_memory_zones(indexer));
 }

@@ -10,13 +10,19 @@
 #include <string.h>
 #include <sys/random.h>
 
+struct endpoint {
+    const struct route *route;
+    pthread_mutex_t lock;
+    uint8_t *kept; // array: an answer that cannot change, once it has been asked for
+};
+
 struct server {
     const struct viewer *viewer;
     struct mg_context *context;
     char *root; // "/TOKEN/"
     char *url;
-    uint8_t *page;        // array
-    pthread_mutex_t lock; // answers are made one at a time
+    uint8_t *page;              // array
+    struct endpoint *endpoints; // array
 };
 
 static int respond(struct mg_connection *connection, int status, const char *type, const void *body,
@@ -63,18 +69,29 @@ static bool starts_with_token(const struct server *server, const char *path)
     return !difference;
 }
 
-static int answer(struct server *server, struct mg_connection *connection,
-                  const struct route *route, const char *query)
+static struct error *keep_answer(const struct viewer *viewer, struct endpoint *endpoint)
 {
-    AUTO_ARRAY uint8_t *body = NULL;
-    if (!route->runs_apart)
-        pthread_mutex_lock(&server->lock);
+    pthread_mutex_lock(&endpoint->lock);
+    struct error *err =
+        endpoint->kept ? NULL : route_answer(endpoint->route, viewer, "", &endpoint->kept);
+    if (err)
+        arrfree(endpoint->kept);
+    pthread_mutex_unlock(&endpoint->lock);
+    return err;
+}
+
+static int answer(const struct viewer *viewer, struct mg_connection *connection,
+                  struct endpoint *endpoint, const char *query)
+{
+    bool can_change = endpoint->route->needs_index;
+    AUTO_ARRAY uint8_t *fresh = NULL;
     CLEANUP(error)
-    struct error *err = route_answer(route, server->viewer, query ? query : "", &body);
-    if (!route->runs_apart)
-        pthread_mutex_unlock(&server->lock);
-    return err ? refuse(connection, 500, err->message)
-               : respond(connection, 200, "application/json", body, arrlenu(body));
+    struct error *err = can_change ? route_answer(endpoint->route, viewer, query, &fresh)
+                                   : keep_answer(viewer, endpoint);
+    if (err)
+        return refuse(connection, 500, err->message);
+    const uint8_t *body = can_change ? fresh : endpoint->kept;
+    return respond(connection, 200, "application/json", body, arrlenu(body));
 }
 
 // It handles every request itself, so CivetWeb never serves a file.
@@ -93,9 +110,9 @@ static int on_request(struct mg_connection *connection)
     if (!*path)
         return respond(connection, 200, "text/html", server->page, arrlenu(server->page));
     const char *name = text_after(path, "api/");
-    for (const struct route *const *route = routes; name && *route; route++)
-        if (text_equal((*route)->name, name))
-            return answer(server, connection, *route, request->query_string);
+    EACH (endpoint, server->endpoints)
+        if (name && text_equal(endpoint->route->name, name))
+            return answer(server->viewer, connection, endpoint, request->query_string ?: "");
     return refuse(connection, 404, "There is no such page.\n");
 }
 
@@ -128,8 +145,9 @@ struct error *server_start(const struct viewer *viewer, unsigned port, struct se
         return error_errno("cannot get random numbers for the viewer's address");
     CLEANUP(server) struct server *server = must_calloc(1, sizeof *server);
     *server = (struct server){
-        viewer, .root = text_format("/%016" PRIx64 "%016" PRIx64 "/", token[0], token[1]),
-        .lock = PTHREAD_MUTEX_INITIALIZER};
+        viewer, .root = text_format("/%016" PRIx64 "%016" PRIx64 "/", token[0], token[1])};
+    for (const struct route *const *route = routes; *route; route++)
+        arrput(server->endpoints, ((struct endpoint){*route, PTHREAD_MUTEX_INITIALIZER}));
     mg_init_library(0);
     TRY(page_write(viewer, &server->page));
     server->context = listen_on(server, port);
@@ -157,5 +175,8 @@ void server_stop(struct server *server)
     free(server->root);
     free(server->url);
     arrfree(server->page);
+    EACH (endpoint, server->endpoints)
+        arrfree(endpoint->kept);
+    arrfree(server->endpoints);
     free(server);
 }

@@ -2,6 +2,7 @@
 
 #include "analyze/table.h"
 #include "base/array.h"
+#include "base/terminal.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -9,13 +10,37 @@
 #define ROUTE_ADDRESS(name) &route_##name,
 const struct route *const routes[] = {EACH_ROUTE(ROUTE_ADDRESS) NULL};
 
+struct question {
+    const struct route *route;
+    const struct viewer *viewer;
+    uint8_t **out;
+};
+
+static void *answer_quietly(void *context)
+{
+    const struct question *question = context;
+    terminal_mute_thread(); // the warnings of `order`, for one, are about order files
+    return question->route->answer(question->viewer, "", question->out);
+}
+
+// The server's own threads have too little stack for demangling.
+static struct error *answer_in_thread(struct question question)
+{
+    pthread_t thread;
+    void *err;
+    if (pthread_create(&thread, NULL, answer_quietly, &question) != 0 ||
+        pthread_join(thread, &err) != 0)
+        return error_new("cannot start a thread for the answer to %s", question.route->name);
+    return err;
+}
+
 struct error *route_answer(const struct route *route, const struct viewer *viewer,
                            const char *query, uint8_t **out)
 {
     size_t before = arrlenu(*out);
     struct error *err = NULL;
     if (!route->needs_index) {
-        err = route->answer(viewer, query, out);
+        err = answer_in_thread((struct question){route, viewer, out});
     } else if (viewer->index) {
         index_lock(viewer->index);
         err = route->answer(viewer, query, out);
@@ -109,14 +134,17 @@ static struct error *answer_about(const struct viewer *viewer, const char *query
     EACH (notice, viewer->notices)
         json_array_append_new(notices, json_text(*notice));
     const struct profile *profile = viewer->profile;
-    answer_json(
-        out, json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b, s:b}", "firstView", viewer->first_view,
-                       "title", json_text(viewer->title), "command",
-                       json_text(profile && profile->command ? profile->command : ""), "baseline",
-                       viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
-                       "notices", notices, "isStandalone", viewer->is_standalone, "hasFunctions",
-                       profile && profile->functions, "hasEvents",
-                       viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
+    const char *command = profile         ? profile->command
+                          : viewer->index ? viewer->index->command
+                                          : NULL;
+    answer_json(out,
+                json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b, s:b}", "firstView",
+                          viewer->first_view, "title", json_text(viewer->title), "command",
+                          json_text(command ?: ""), "baseline",
+                          viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
+                          "notices", notices, "isStandalone", viewer->is_standalone, "hasFunctions",
+                          profile && profile->functions, "hasEvents",
+                          viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
     return NULL;
 }
 

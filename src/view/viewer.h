@@ -20,13 +20,14 @@ struct viewer {
         *optimized; // a plan whose paths now hold the relinked builds, or NULL
 };
 
+// An answer that needs no index takes no parameters and cannot change, so the server keeps it.
+// Several of those can be made at once, so they only read.
 struct route {
     const char *name;
     bool is_in_page;  // so it takes no parameters
     bool needs_index; // which is then locked
     // `query` is that of the URL. With nothing to say, the answer is `null`.
     struct error *(*answer)(const struct viewer *viewer, const char *query, uint8_t **out);
-    bool runs_apart; // it is slow and only reads, so other answers do not wait for it
 };
 
 #define EACH_ROUTE(ROW) \
@@ -34,6 +35,7 @@ struct route {
     ROW(layout)         \
     ROW(results)        \
     ROW(functions)      \
+    ROW(baseline_zones) \
     ROW(timeline)       \
     ROW(event_runs)     \
     ROW(event_items)    \
