@@ -50,6 +50,19 @@ export class App {
         this.#listeners.push(listener);
     }
 
+    /**
+     * The timeline as soon as it passes a test, or null if it never will.
+     *
+     * @param {(timeline: Timeline) => boolean} test
+     */
+    async timelineWhen(test) {
+        while (this.timeline && !test(this.timeline)) {
+            if (this.timeline.isComplete) return null;
+            await new Promise((resolve) => this.onTimeline(() => resolve(null)));
+        }
+        return this.timeline;
+    }
+
     /** Resolves with the first outline, and keeps asking until it is complete. */
     async loadTimeline() {
         const timeline = (this.timeline = /** @type {Timeline | null} */ (await ask("timeline")));

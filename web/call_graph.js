@@ -1,7 +1,5 @@
-// Functions, their pairs and their stacks: of a profile and its baseline, or of a tree of zones.
+// Functions, their pairs and their stacks, each beside those of the baseline.
 import { formatCount, formatTime } from "./format.js";
-
-/** @import { Timeline } from "./types.js" */
 
 /** @typedef {[self: number, total: number, calls: number, first?: number]} PackedFigures */
 /** @typedef {[from: number, to: number, own: number, total: number, oldOwn: number, oldTotal: number]} PackedLink */
@@ -55,10 +53,9 @@ export class CallGraph {
 
     /**
      * @param {PackedGraph} packed
-     * @param {{isCompared: boolean, noun: string}} kind
+     * @param {"function" | "zone"} noun
      */
-    constructor(packed, { isCompared, noun }) {
-        this.isCompared = isCompared;
+    constructor(packed, noun) {
         this.noun = noun;
         this.unit = packed.isTimed ? "ns" : "samples";
         this.formatCost = packed.isTimed ? formatTime : formatCount;
@@ -73,6 +70,7 @@ export class CallGraph {
             old: unpackFigures(old),
         }));
         this.#pairs = packed.pairs;
+        this.isCompared = this.functions.some(({ old }) => old);
         this.hasPairs = packed.pairs.length > 0;
         this.hasCalls = this.functions.some(({ now, old }) => now?.calls || old?.calls);
         this.hasCosts = packed.total + packed.oldTotal > 0;
@@ -122,60 +120,4 @@ export class CallGraph {
                 old: { self: 0, calls: pair[4], total: pair[5] },
             }));
     }
-}
-
-/**
- * Zones as if they were functions: all of one name are one, and time in a zone that is inside its
- * namesake counts once. Spans are left out, as they lie over other zones.
- *
- * @param {Timeline["zones"]} zones
- * @returns {PackedGraph}
- */
-export function packZones(zones) {
-    /** @type {Map<string, {id: number, figures: PackedFigures}>} */
-    const named = new Map();
-    /** @type {Map<string, PackedLink>} */
-    const pairs = new Map();
-    /** @type {PackedLink[]} */
-    const frames = [];
-    const frameOfZone = new Map([[0, -1]]);
-    /** @type {(frame: number, test: (frame: PackedLink) => boolean) => boolean} */
-    const isInside = (frame, test) => {
-        while (frame >= 0 && !test(frames[frame])) frame = frames[frame][0];
-        return frame >= 0;
-    };
-    for (const [index, { parent, name, kind, count, total, self }] of zones.entries()) {
-        const above = frameOfZone.get(parent);
-        if (index === 0 || kind === "span" || above === undefined) continue;
-        const { id, figures } = named.get(name) ?? { id: named.size, figures: [0, 0, 0] };
-        named.set(name, { id, figures });
-        figures[0] += self;
-        figures[1] += isInside(above, (frame) => frame[1] === id) ? 0 : total;
-        figures[2] += count;
-        frameOfZone.set(index, frames.push([above, id, self, total, 0, 0]) - 1);
-        if (above < 0) continue;
-        const caller = frames[above][1];
-        const pair = pairs.get(`${caller} ${id}`) ?? [caller, id, 0, 0, 0, 0];
-        pairs.set(`${caller} ${id}`, pair);
-        pair[2] += count;
-        pair[3] += isInside(above, ([from, to]) => to === id && frames[from]?.[1] === caller)
-            ? 0
-            : total;
-    }
-    return {
-        isTimed: true,
-        total: frames.reduce((sum, frame) => sum + (frame[0] < 0 ? frame[3] : 0), 0),
-        oldTotal: 0,
-        leftOut: { functions: 0, pairs: 0, frames: 0 },
-        functions: [...named].map(([name, { figures }]) => [
-            name || "(no name)",
-            "",
-            0,
-            "",
-            figures,
-            null,
-        ]),
-        pairs: [...pairs.values()].sort((a, b) => b[3] - a[3]),
-        frames,
-    };
 }

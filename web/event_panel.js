@@ -226,10 +226,7 @@ class EventPanel {
         );
         if (wasHidden === isStatistics) return;
         if (hadFocus) this.#focus();
-        // It could not scroll while it was hidden.
-        const { current } = grid;
-        grid.select(undefined);
-        grid.select(current);
+        grid.reveal(); // it could not scroll while it was hidden
     }
 
     #focus() {

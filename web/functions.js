@@ -1,6 +1,6 @@
 // The view of functions: their table, the callers and callees of one, and the flame graph.
 import { ask } from "./backend.js";
-import { CallGraph, packZones } from "./call_graph.js";
+import { CallGraph } from "./call_graph.js";
 import { el, emptyView } from "./dom.js";
 import { Flame } from "./flame.js";
 import { formatCount, formatShare } from "./format.js";
@@ -9,10 +9,12 @@ import { Grid } from "./grid.js";
 import { Neighbours } from "./neighbours.js";
 import { matcherFor } from "./search.js";
 import * as state from "./state.js";
+import { packZones } from "./zone_graph.js";
 
 /** @import { App, View } from "./app.js" */
 /** @import { Func, PackedGraph } from "./call_graph.js" */
 /** @import { Column } from "./grid.js" */
+/** @import { Timeline } from "./types.js" */
 
 const RECORD_SAMPLES = "huddle record --mode samples -- ./app";
 /** The first that the table has sorts it, until the user chooses. A minus means descending. */
@@ -193,6 +195,7 @@ class Functions {
     #select() {
         const func = this.#selected ?? this.#shown[0];
         this.#table.select(func);
+        this.#table.reveal();
         this.#neighbours.show(func);
         this.#flame.select(func);
     }
@@ -225,16 +228,19 @@ function sayWhatIsLeftOut(app, { functions, pairs, frames }) {
 }
 
 /**
- * The tree of zones, once it has stopped growing.
+ * The capture's functions, or else its zones once they have stopped growing.
  *
  * @param {App} app
  */
-async function zonesOf(app) {
-    if (app.timeline && !app.timeline.isComplete)
-        await new Promise((resolve) =>
-            app.onTimeline(() => app.timeline?.isComplete && resolve(null)),
-        );
-    return packZones(app.timeline?.zones ?? []);
+async function loadGraph(app) {
+    const profile = /** @type {PackedGraph | null} */ (await ask("functions"));
+    if (profile?.functions.length) {
+        sayWhatIsLeftOut(app, profile.leftOut);
+        return new CallGraph(profile, "function");
+    }
+    const old = /** @type {Timeline["zones"] | null} */ (await ask("baseline-zones"));
+    const timeline = await app.timelineWhen(({ isComplete }) => isComplete);
+    return new CallGraph(packZones(timeline?.zones ?? [], old ?? []), "zone");
 }
 
 /** @type {View} */
@@ -250,22 +256,13 @@ export const functionsView = {
     ],
     async mount(root, app) {
         root.append(el("p", { class: "empty" }, "Adding up…"));
-        const profile = /** @type {PackedGraph | null} */ (await ask("functions"));
-        const packed = profile?.functions.length ? profile : await zonesOf(app);
-        if (!packed.functions.length)
+        const graph = await loadGraph(app);
+        if (!graph.functions.length)
             return root.replaceChildren(
                 emptyView("This capture has no functions. To record them:", RECORD_SAMPLES),
             );
-        const hasBaseline = app.about.baseline !== null;
-        if (hasBaseline && packed !== profile)
-            app.notify(
-                "These are the zones of the new capture. `huddle report NEW --baseline OLD` compares them.",
-            );
-        sayWhatIsLeftOut(app, packed.leftOut);
-        const kind =
-            packed === profile
-                ? { isCompared: hasBaseline, noun: "function" }
-                : { isCompared: false, noun: "zone" };
-        new Functions(root, new CallGraph(packed, kind));
+        if (app.about.baseline !== null && !graph.isCompared)
+            app.notify(`${app.about.baseline} has no ${graph.noun}s to compare these with.`);
+        new Functions(root, graph);
     },
 };

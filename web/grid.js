@@ -224,9 +224,14 @@ export class Grid {
     #moveTo(index, extend) {
         this.#current = index;
         if (!extend || this.#anchor < 0) this.#anchor = index;
+        this.reveal();
+    }
+
+    /** Scrolls to the current row. */
+    reveal() {
         const { scrollTop, clientHeight } = this.element;
-        const top = index * ROW_HEIGHT;
-        if (index >= 0)
+        const top = this.#current * ROW_HEIGHT;
+        if (this.#current >= 0)
             this.element.scrollTop = Math.min(
                 top,
                 Math.max(scrollTop, top + 2 * ROW_HEIGHT + 2 - clientHeight),

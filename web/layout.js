@@ -304,10 +304,7 @@ export const layoutView = {
         );
         if (!layout)
             root.replaceChildren(
-                emptyView(
-                    "A layout needs to know which functions ran.",
-                    "huddle record -- ./program",
-                ),
+                emptyView("A layout needs to know which functions ran.", "huddle record -- ./app"),
             );
         else if (layout.problem) root.replaceChildren(oneLine(layout.problem));
         else

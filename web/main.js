@@ -2,8 +2,10 @@
 import { App } from "./app.js";
 import { ask } from "./backend.js";
 import { toggleTheme } from "./canvas.js";
-import { el, isTyping, showTooltip } from "./dom.js";
+import { el, isShortcutFor, showTooltip } from "./dom.js";
+import { hasMemory } from "./memory_tree.js";
 import * as state from "./state.js";
+import { hasTracks } from "./timeline_sections.js";
 import { views } from "./views.js";
 
 /** @import { About } from "./types.js" */
@@ -11,7 +13,7 @@ import { views } from "./views.js";
 /** @type {[string, string][]} */
 const COMMON_KEYS = [
     [`1 to ${views.length}`, "Choose a view"],
-    ["/", "Filter"],
+    ["/", "Filter; Enter leaves it"],
     ["↑ ↓, with Shift", "Move in a table, and extend the selection"],
     ["Ctrl C", "Copy the selected rows, as cells of a spreadsheet"],
     ["T", "Light or dark"],
@@ -24,11 +26,19 @@ addEventListener("unhandledrejection", (event) =>
 );
 await app.loadTimeline();
 
-const firstView = app.about.hasEvents
-    ? "timeline"
-    : app.about.hasFunctions
-      ? "functions"
-      : "layout";
+/** The view that has the most to show. Only that of functions compares two captures. */
+function suitableView() {
+    const { about, timeline } = app;
+    if (about.hasEvents && timeline) {
+        if (about.baseline !== null && timeline.zones.length > 1) return "functions";
+        return hasMemory(timeline) && !hasTracks(timeline) ? "memory" : "timeline";
+    }
+    return "functions";
+}
+
+const firstView = app.about.firstView ?? suitableView();
+if (!app.about.firstView && !app.about.hasFunctions && !app.timeline)
+    app.notify(`${app.about.title} has nothing in it: no functions and no events were recorded.`);
 const pages = views.map((view) => ({
     view,
     tab: el("button", { role: "tab", onclick: () => state.set({ view: view.id }) }, view.title),
@@ -43,7 +53,7 @@ const help = el("dialog", { "aria-label": "Keys" });
 
 function currentPage() {
     const named = (/** @type {string} */ id) => pages.find(({ view }) => view.id === id);
-    return named(state.get("view")) ?? named(app.about.firstView ?? firstView) ?? pages[0];
+    return named(state.get("view")) ?? named(firstView) ?? pages[0];
 }
 
 async function showView() {
@@ -71,8 +81,11 @@ function showHelp() {
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
-    if (isTyping(event) || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey)
-        return;
+    if (event.defaultPrevented) return;
+    const { target } = event;
+    if (event.key === "Enter" && target instanceof HTMLInputElement && target.type === "search")
+        target.blur();
+    if (!isShortcutFor(document.body, event)) return;
     const page = pages[Number(event.key) - 1];
     if (page) state.set({ view: page.view.id });
     else if (event.key === "t" || event.key === "T") toggleTheme();

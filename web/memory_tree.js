@@ -17,6 +17,9 @@ import { askWindow } from "./backend.js";
 
 const LANES_AT_ONCE = 1000; // the server takes no more
 
+/** @param {Timeline} timeline */
+export const hasMemory = ({ lanes }) => lanes.some(({ kind }) => kind === "usage");
+
 /**
  * A tree for each process.
  *
@@ -32,7 +35,8 @@ export function memoryTrees({ lanes, memoryZones, processes }) {
     for (const usage of numbers.sort((a, b) => lanes[a].owner - lanes[b].owner)) {
         const { process, owner: zone, range } = lanes[usage];
         const parent = zone ? nodes.get(`${process}.${memoryZones[zone].parent}`) : undefined;
-        const whole = processes.length > 1 ? `Process ${processes[process].pid}` : "All memory";
+        const { name: program, pid } = processes[process];
+        const whole = processes.length > 1 ? `${program.split("/").at(-1)} (${pid})` : "All memory";
         const name = zone ? memoryZones[zone].name : whole;
         const path = parent?.zone ? `${parent.path}/${name}` : name;
         const node = {

@@ -6,7 +6,7 @@ import { formatBytes } from "./format.js";
 import { askNearest, oneAtATime } from "./lane_feed.js";
 import { MemoryMap } from "./memory_map.js";
 import { memoryRow } from "./memory_row.js";
-import { askPeakTime, memoryTrees } from "./memory_tree.js";
+import { askPeakTime, hasMemory, memoryTrees } from "./memory_tree.js";
 import { matcherFor } from "./search.js";
 import { Folds } from "./section_labels.js";
 import * as state from "./state.js";
@@ -239,25 +239,17 @@ class MemoryPane {
  * @param {HTMLElement} root
  * @param {App} app
  */
-function mount(root, app) {
-    /** @type {MemoryPane | undefined} */
-    let pane;
-    root.append(
-        emptyView(
-            "This capture has no memory zones. Report blocks with HUDDLE_ALLOC, or track the heap:",
-            "huddle record --mode zones --heap -- PROGRAM",
-        ),
-    );
-    // The first allocation can be anywhere in a capture that is still being indexed.
-    const update = () => {
-        const { timeline } = app;
-        if (!timeline?.lanes.some(({ kind }) => kind === "usage")) return;
-        if (pane) return pane.show(timeline);
-        root.replaceChildren();
-        pane = new MemoryPane(root, timeline);
-    };
-    app.onTimeline(update);
-    update();
+async function mount(root, app) {
+    const timeline = await app.timelineWhen(hasMemory);
+    if (!timeline)
+        return root.append(
+            emptyView(
+                "This capture has no memory zones. Report blocks with HUDDLE_ALLOC, or track the heap:",
+                "huddle record --mode zones --heap -- ./app",
+            ),
+        );
+    const pane = new MemoryPane(root, timeline);
+    app.onTimeline(() => app.timeline && pane.show(app.timeline));
 }
 
 /** @type {View} */

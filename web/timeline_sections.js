@@ -11,6 +11,14 @@ const plotNumber = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 6 
 /** @type {Partial<Record<Lane["kind"], number>>} Where a lane's section goes in its process. */
 const PLACES = { frames: 0, zones: 1, messages: 1, samples: 1, spans: 2, plot: 3 };
 
+/**
+ * Or will have, once a zone that has begun ends.
+ *
+ * @param {Timeline} timeline
+ */
+export const hasTracks = ({ lanes, zones }) =>
+    zones.length > 1 || lanes.some(({ kind }) => kind in PLACES);
+
 /** @param {Lane} lane */
 export function sectionIdOf({ kind, process, owner }) {
     return PLACES[kind] === 1 ? `t${owner}` : `${kind}${process}.${owner}`;

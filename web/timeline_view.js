@@ -13,7 +13,7 @@ import * as state from "./state.js";
 import { TimeAxis } from "./time_axis.js";
 import { TimeChart } from "./time_chart.js";
 import { axisKeys, inTurn, listenForKeys } from "./time_gestures.js";
-import { sectionIdOf, timelineSections } from "./timeline_sections.js";
+import { hasTracks, sectionIdOf, timelineSections } from "./timeline_sections.js";
 
 /** @import { App, View } from "./app.js" */
 /** @import { LaneEvent } from "./timeline_steps.js" */
@@ -217,14 +217,15 @@ class TimelinePane {
  * @param {App} app
  */
 async function mount(root, app) {
-    if (!app.timeline)
+    const timeline = await app.timelineWhen(hasTracks);
+    if (!timeline)
         return root.append(
             emptyView(
                 "This capture has no timeline. Mark up zones with huddle.h, and record them:",
-                "huddle record --mode zones -- PROGRAM",
+                "huddle record --mode zones -- ./app",
             ),
         );
-    const pane = new TimelinePane(root, app.timeline);
+    const pane = new TimelinePane(root, timeline);
     app.onTimeline(() => app.timeline && pane.show(app.timeline));
     const below = el("div", { class: "chart-pane" });
     root.append(dividerAbove(below, "listHeight", 32), below);

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { pointAt, tooltipAt } from "./chart.js";
 import { cellsOf, eventually, folder, open, report, serve, sh, standalone } from "./harness.js";
 
 const AWKWARD = 'a\t"b" <img src=x>';
@@ -268,6 +269,13 @@ test("a range of samples has the functions that were sampled in it", async () =>
     await sampled.getByLabel("Filter events").fill("sort");
     await shows(() => statusOf(sampled), "1 match");
     const [[, time]] = await tableOf(sampled, "Events");
+    await go(sampled, { view: "timeline", time: [time - 1e6, time + 1e6] });
+    await eventually(async () =>
+        assert.match(
+            (await tooltipAt(sampled, await pointAt(sampled, "Thread", 0.5, 10))).join(),
+            /^sort,.*sort.*main/,
+        ),
+    );
     await go(sampled, {
         view: "timeline",
         panel: "statistics",

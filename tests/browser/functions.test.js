@@ -78,6 +78,14 @@ test("a capture of calls has the report's figures, and only its own columns", as
         top.calls,
     );
     assert.match(await page.textContent(".functions-view .empty"), /--mode samples/);
+    for (const [key, view, command] of [
+        ["3", "timeline", /--mode zones --/],
+        ["4", "memory", /--heap/],
+        ["5", "results", /huddle compare/],
+    ]) {
+        await page.keyboard.press(key);
+        assert.match(await page.textContent(`.${view}-view .empty code`), command);
+    }
     await page.close();
 });
 
@@ -176,10 +184,13 @@ test("a standalone page keeps the heaviest of a large profile, and says so", asy
     await eventually(async () =>
         assert.equal((await cellsOf(page, "Functions")).at(-2)[0], "f5001"),
     );
+    await eventually(() => assert.match(page.url(), /function=main/));
+    await page.reload();
+    await cell(page, "Functions", "f5001").waitFor();
     await page.close();
 });
 
-test("zones stand in for functions", async () => {
+test("zones stand in for functions, and are compared like them", async () => {
     sh("cc -I$SOURCE/include $PROGRAMS/timed.c $BUILD/libhuddle.a -o timed");
     sh("huddle record --mode zones -o timed.hud -- ./timed 5 100");
     const page = await open(
@@ -192,5 +203,12 @@ test("zones stand in for functions", async () => {
     await shows(page, "Functions", zones.sort(), (cells) => [cells[0], cells[5]]);
     await shows(page, "Callees", ["physics", "strings"], ([name]) => name);
     await hovers(page, 0.5, 0, ["All"]);
+
+    sh("huddle record --mode zones -o longer.hud -- ./timed 5 100 tick tick tick");
+    const both = await open(`${await serve("timed.hud", "longer.hud")}#functionFilter=tick`);
+    await shows(both, "Functions", [["4", "7", "+3"]], (cells) => cells.slice(7, 10));
+    await hovers(both, 0.5, 0, ["All"]);
+    assert.match(await both.textContent(".tooltip"), /→/);
+    await both.close();
     await page.close();
 });

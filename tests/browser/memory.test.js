@@ -12,7 +12,7 @@ import {
     shows,
     tooltipAt,
 } from "./chart.js";
-import { eventually, open, report, serve, standalone } from "./harness.js";
+import { eventually, open, report, serve, sh, standalone } from "./harness.js";
 
 recordScripted("game");
 const blocks = report("game.hud --table allocations --zone Scratch");
@@ -100,4 +100,25 @@ test("each process has a tree, however many zones there are", async () => {
     await eventually(async () =>
         assert.deepEqual(await labelsOf(crowd), [["Asset 1499", "", "1.50 kB · peak 1.50 kB"]]),
     );
+});
+
+test("a cut capture of only the heap opens on its memory, which ends with each process", async () => {
+    sh("huddle record --mode zones --heap -o heap.hud -- sh -c 'ls /; exec ls /'");
+    const last = report("heap.hud --table processes").sort((a, b) => b.end_ns - a.end_ns)[0];
+    sh("head -c -3 heap.hud > cut.hud");
+    const heap = await open(`${await serve("cut.hud")}#cursor=${last.start_ns}`);
+    await shows(heap.locator(".notices"), /cut.hud is cut short/);
+    await shows(headingOf(heap), /^0 B live/);
+    await heap.keyboard.press("/");
+    await heap.keyboard.press("Enter");
+    await heap.keyboard.press("Escape");
+    await shows(headingOf(heap), /kB live/);
+    for (const [key, view] of [
+        ["1", "layout"],
+        ["2", "functions"],
+        ["3", "timeline"],
+    ]) {
+        await heap.keyboard.press(key);
+        await shows(heap.locator(`.${view}-view .empty code`), /^huddle record /);
+    }
 });
