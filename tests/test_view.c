@@ -150,18 +150,18 @@ TEST_EACH(a_window_loses_no_item_and_no_spike, "zones", "usage")
         uint64_t from = random_below(&random, arrlast(items).end),
                  span = arrlast(items).end >> round % 15;
         struct window window = {from, from + span, span / 500, SIZE_MAX};
-        struct summary expected = {0}, found = {0};
+        struct lane_summary expected = {0}, found = {0};
         EACH (item, items) {
-            struct summary one = summary_of_item(lane.kind, *item);
+            struct lane_summary one = summary_of_item(lane.kind, *item);
             if (item->end >= window.from && item->start <= window.to)
                 summary_add(lane.kind, &expected, &one);
         }
         bool is_partial;
-        AUTO_ARRAY struct summary *pieces = window_read(&lane, &store, window, &is_partial);
+        AUTO_ARRAY struct lane_summary *pieces = window_read(&lane, &store, window, &is_partial);
         EACH (piece, pieces)
             if (piece->end >= window.from && piece->start <= window.to)
                 summary_add(lane.kind, &found, piece);
         assert_true(arrlen(pieces) < 1500);
-        assert_memory_equal(&found, &expected, offsetof(struct summary, offset));
+        assert_memory_equal(&found, &expected, offsetof(struct lane_summary, offset));
     }
 }

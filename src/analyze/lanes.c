@@ -76,10 +76,10 @@ void lanes_begin_block(struct lanes *lanes, uint32_t thread, const struct block_
     }
 }
 
-void lanes_close(struct lanes *lanes, uint64_t time_ns)
+void lanes_close(struct lanes *lanes, uint64_t time_ns, bool is_cut)
 {
     EACH (lane, lanes->threads)
-        if (lane->has_ended)
+        if (lane->has_ended || (is_cut && lane->own))
             zone_stack_abandon(lanes->stage, lane->own, lane->last_ns);
     EACH (stack, lanes->stacks)
         zone_stack_abandon(lanes->stage, *stack, time_ns);

@@ -25,6 +25,7 @@ struct lanes {
 void lanes_begin_block(struct lanes *lanes, uint32_t thread, const struct block_header *header,
                        bool follows_gap);
 void lanes_switch(struct lanes *lanes, uint32_t thread, uint64_t fiber, const char *name);
-// Ends the zones that are still open: with their thread, or else with the process.
-void lanes_close(struct lanes *lanes, uint64_t time_ns);
+// Ends the zones that are still open: with their thread or where it is cut off, or else with the
+// process.
+void lanes_close(struct lanes *lanes, uint64_t time_ns, bool is_cut);
 void lanes_cleanup(struct lanes *lanes);

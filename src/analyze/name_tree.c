@@ -54,7 +54,9 @@ char *name_tree_path(const struct name_tree *tree, const struct names *names, ui
     for (uint32_t at = node; at != TREE_ROOT; at = tree->nodes[at].parent) {
         const char *text = name_text(names, tree->nodes[at].name);
         size_t length = strlen(text);
-        start = memcpy(start - length, text, length);
+        start -= length;
+        // NOLINTNEXTLINE(bugprone-not-null-terminated-result): the path has its own
+        memcpy(start, text, length);
         if (start > path)
             *--start = '/';
     }

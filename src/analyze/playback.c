@@ -311,7 +311,7 @@ static struct error *play_process(struct stage stage, const struct timeline_proc
                     &player.totals->damaged_blocks));
 
     uint64_t end_ns = player.totals->end_ns;
-    lanes_close(&player.lanes, end_ns);
+    lanes_close(&player.lanes, end_ns, process->is_cut);
     while (hmlen(player.spans))
         end_span(&player, player.spans[hmlen(player.spans) - 1].key, end_ns, true);
     ledger_close(&player.ledger, end_ns);

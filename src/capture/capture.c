@@ -430,6 +430,8 @@ struct error *capture_read_stream(struct stream *stream, struct profile *out)
         error_free(TAKE(flaw));
     if (claimed_size)
         read_collected_blocks(stream->path, out);
+    if (flaw && out->timeline.processes)
+        arrlast(out->timeline.processes).is_cut = true;
     timeline_sort(&out->timeline);
     if (profile_has_places(out)) // it was recorded elsewhere, and its binaries may have come along
         debug_file_look_beside(stream->path);

@@ -138,7 +138,7 @@ bool timeline_is_empty(const struct timeline *timeline)
 void timeline_add(struct timeline *timeline, const struct timeline *more)
 {
     EACH (process, more->processes) {
-        struct timeline_process copy = {process->record};
+        struct timeline_process copy = {process->record, process->is_cut};
         EACH (name, process->names)
             arrput(copy.names,
                    ((struct fixed_name){name->kind, arena_strdup(&timeline->arena, name->text)}));

@@ -23,6 +23,7 @@ struct block_place {
 
 struct timeline_process {
     struct process_record record;
+    bool is_cut;                // so its threads may have gone on after their last blocks
     struct fixed_name *names;   // array, from ZONES_FIRST_FIXED_NAME on
     struct block_place *blocks; // array, by stream and then by sequence, none twice
 };

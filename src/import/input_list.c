@@ -103,7 +103,7 @@ struct error *input_list_expand(char *const *arguments, struct input_list *out)
 {
     for (const char *argument; (argument = *arguments); arguments++) {
         size_t before = arrlenu(out->paths);
-        char sign = path_exists(argument) ? '\0' : *argument;
+        int sign = path_exists(argument) ? '\0' : *argument;
         if (sign == '^')
             folder_walk(argument + 1, add_unless_hidden, out);
         else if (sign == '@' || is_weighted_list(argument))

@@ -82,7 +82,8 @@ static uint32_t lane_below(const struct timeline_index *index, const struct lane
     return NO_LANE;
 }
 
-static bool list_item(uint32_t lane, uint64_t number, const struct summary *item, void *context)
+static bool list_item(uint32_t lane, uint64_t number, const struct lane_summary *item,
+                      void *context)
 {
     struct listing *listing = context;
     const struct timeline_index *index = listing->index;
@@ -113,7 +114,8 @@ static struct error *answer_items(const struct viewer *viewer, const char *query
     if (stride == 1)
         run_read(index, (uint32_t)lane, first, end - first, list_item, &listing);
     for (; stride > 1 && first < end; first += stride) {
-        struct summary group = run_summary(index, (uint32_t)lane, first, MIN(stride, end - first));
+        struct lane_summary group =
+            run_summary(index, (uint32_t)lane, first, MIN(stride, end - first));
         if (group.count)
             list_item((uint32_t)lane, first, &group, &listing);
     }
@@ -173,7 +175,8 @@ static bool has_words(const struct search *search, const char *text)
     return true;
 }
 
-static bool is_match(struct search *search, const struct lane *lane, const struct summary *item)
+static bool is_match(struct search *search, const struct lane *lane,
+                     const struct lane_summary *item)
 {
     uint64_t zone = item->value >> ZONE_SHIFT;
     if (!lane_has_texts(lane->kind))
@@ -184,7 +187,8 @@ static bool is_match(struct search *search, const struct lane *lane, const struc
     return has_words(search, text);
 }
 
-static bool list_match(uint32_t lane, uint64_t number, const struct summary *item, void *context)
+static bool list_match(uint32_t lane, uint64_t number, const struct lane_summary *item,
+                       void *context)
 {
     struct search *search = context;
     if (is_match(search, &search->listing.index->lanes[lane], item) &&
@@ -234,7 +238,8 @@ struct tally {
     } * stacks;              // hash map
 };
 
-static bool tally_item(uint32_t lane, uint64_t number, const struct summary *item, void *context)
+static bool tally_item(uint32_t lane, uint64_t number, const struct lane_summary *item,
+                       void *context)
 {
     (void)number;
     struct tally *tally = context;

@@ -82,7 +82,7 @@ void index_cache_save(struct timeline_index *index)
     write_string(&directory, index->command);
     write_varint(&directory, index->has_functions);
     EACH (lane, index->lanes) {
-        size_t size = arrlenu(lane->levels[0]) * sizeof(struct summary);
+        size_t size = arrlenu(lane->levels[0]) * sizeof(struct lane_summary);
         const uint64_t fields[] = {
             lane->kind,  lane->process, lane->owner,
             lane->depth, size,          lane_store_append(&index->store, lane->levels[0], size)};
@@ -108,15 +108,15 @@ static bool load_lane(struct timeline_index *index, struct reader *directory)
                                         (uint32_t)fields[3]}));
     AUTO_ARRAY uint8_t *buffer = NULL;
     enum {
-        BATCH_BYTES = 1024 * sizeof(struct summary)
+        BATCH_BYTES = 1024 * sizeof(struct lane_summary)
     };
     for (uint64_t done = 0, size = fields[4]; done < size; done += BATCH_BYTES) {
         struct reader pages = lane_store_read(&index->store, fields[5] + done,
                                               MIN(size - done, BATCH_BYTES), &buffer);
         if (!reader_left(&pages))
             return false;
-        for (const uint8_t *page; (page = read_bytes(&pages, sizeof(struct summary)));)
-            lane_add_page(&arrlast(index->lanes), (const struct summary *)page);
+        for (const uint8_t *page; (page = read_bytes(&pages, sizeof(struct lane_summary)));)
+            lane_add_page(&arrlast(index->lanes), (const struct lane_summary *)page);
     }
     return true;
 }

@@ -8,13 +8,13 @@ enum {
     ITEM_MOST_BYTES = 30,
 };
 
-struct summary summary_of_item(enum lane_kind kind, struct item item)
+struct lane_summary summary_of_item(enum lane_kind kind, struct item item)
 {
     uint64_t measure = lane_has_values(kind) ? item.value : item.end - item.start;
-    return (struct summary){item.start, item.end, 1, item.value, measure, measure};
+    return (struct lane_summary){item.start, item.end, 1, item.value, measure, measure};
 }
 
-void summary_add(enum lane_kind kind, struct summary *sum, const struct summary *more)
+void summary_add(enum lane_kind kind, struct lane_summary *sum, const struct lane_summary *more)
 {
     if (!sum->count) {
         *sum = *more;
@@ -34,12 +34,12 @@ void summary_add(enum lane_kind kind, struct summary *sum, const struct summary 
     }
 }
 
-void lane_add_page(struct lane *lane, const struct summary *page)
+void lane_add_page(struct lane *lane, const struct lane_summary *page)
 {
     arrput(lane->levels[0], *page);
     for (int level = 0; level + 1 < LANE_LEVELS && arrlen(lane->levels[level]) % FAN_OUT == 0;
          level++) {
-        struct summary sum = {0};
+        struct lane_summary sum = {0};
         for (size_t i = arrlenu(lane->levels[level]) - FAN_OUT; i < arrlenu(lane->levels[level]);
              i++)
             summary_add(lane->kind, &sum, &lane->levels[level][i]);
@@ -77,7 +77,7 @@ void lane_add(struct lane *lane, struct lane_store *store, struct item item)
     at = put_number(at, step << 1 ^ (uint64_t)((int64_t)step >> 63));
     stbds_header(lane->tail_bytes)->length = (size_t)(at - lane->tail_bytes);
 
-    struct summary one = summary_of_item(lane->kind, item);
+    struct lane_summary one = summary_of_item(lane->kind, item);
     summary_add(lane->kind, &lane->tail, &one);
     lane->last = item;
     if (lane->tail.count == PAGE_ITEMS)
@@ -99,19 +99,19 @@ static void visit_items(const struct visit *visit, struct reader page)
         item.start = item.end - read_varint(&page);
         uint64_t step = read_varint(&page);
         item.value += step >> 1 ^ -(step & 1);
-        struct summary one = summary_of_item(visit->lane->kind, item);
+        struct lane_summary one = summary_of_item(visit->lane->kind, item);
         visit->wants_detail(&one, visit->context);
     }
 }
 
-static bool is_opened(const struct visit *visit, const struct summary *summary)
+static bool is_opened(const struct visit *visit, const struct lane_summary *summary)
 {
     return summary->count && visit->wants_detail(summary, visit->context) && summary->count > 1;
 }
 
 static void visit_summary(struct visit *visit, int level, size_t index)
 {
-    const struct summary *summary = &visit->lane->levels[level][index];
+    const struct lane_summary *summary = &visit->lane->levels[level][index];
     if (!is_opened(visit, summary))
         return;
     if (level == 0)
@@ -137,17 +137,17 @@ void lane_visit(const struct lane *lane, const struct lane_store *store, lane_vi
 
 struct totalling {
     enum lane_kind kind;
-    struct summary sum;
+    struct lane_summary sum;
 };
 
-static bool add_to_total(const struct summary *summary, void *context)
+static bool add_to_total(const struct lane_summary *summary, void *context)
 {
     struct totalling *total = context;
     summary_add(total->kind, &total->sum, summary);
     return false;
 }
 
-struct summary lane_summary(const struct lane *lane)
+struct lane_summary lane_total(const struct lane *lane)
 {
     struct totalling total = {lane->kind};
     lane_visit(lane, NULL, add_to_total, &total);

@@ -24,7 +24,7 @@ struct item {
     uint64_t start, end, value;
 };
 
-struct summary {
+struct lane_summary {
     uint64_t start, end, count;
     // For plots, usage and allocations: the last value, the least and the most. For other kinds:
     // the value of the longest item, its duration, and the total of durations.
@@ -43,9 +43,9 @@ struct lane {
     uint32_t owner; // a track, a memory zone, or the name of a plot or of frames
     uint32_t depth; // of zones; the row of spans
 
-    struct summary *levels[LANE_LEVELS]; // arrays; the first has the pages
-    struct summary tail;                 // of the page that is being filled
-    uint8_t *tail_bytes;                 // array
+    struct lane_summary *levels[LANE_LEVELS]; // arrays; the first has the pages
+    struct lane_summary tail;                 // of the page that is being filled
+    uint8_t *tail_bytes;                      // array
     struct item last;
 };
 
@@ -59,19 +59,19 @@ static inline bool lane_has_texts(enum lane_kind kind)
     return kind == LANE_MESSAGES || kind == LANE_SAMPLES;
 }
 
-struct summary summary_of_item(enum lane_kind kind, struct item item);
-void summary_add(enum lane_kind kind, struct summary *sum, const struct summary *more);
+struct lane_summary summary_of_item(enum lane_kind kind, struct item item);
+void summary_add(enum lane_kind kind, struct lane_summary *sum, const struct lane_summary *more);
 
 // An item that ends before the one before it is moved up to that.
 void lane_add(struct lane *lane, struct lane_store *store, struct item item);
 void lane_finish(struct lane *lane, struct lane_store *store);
 // For a lane that is read back: adds a page's summary.
-void lane_add_page(struct lane *lane, const struct summary *page);
-struct summary lane_summary(const struct lane *lane);
+void lane_add_page(struct lane *lane, const struct lane_summary *page);
+struct lane_summary lane_total(const struct lane *lane);
 void lane_cleanup(struct lane *lane);
 
 // Shows a visitor all of the lane in order. For each summary, it says whether to open that; a
 // single item comes as a summary whose count is 1.
-typedef bool lane_visitor(const struct summary *summary, void *context);
+typedef bool lane_visitor(const struct lane_summary *summary, void *context);
 void lane_visit(const struct lane *lane, const struct lane_store *store, lane_visitor *wants_detail,
                 void *context);

@@ -70,7 +70,7 @@ static json_t *describe_processes(const struct indexer *indexer)
 }
 
 static json_t *describe_lane(const struct indexer *indexer, uint32_t number,
-                             const struct summary *all)
+                             const struct lane_summary *all)
 {
     const struct lane *lane = &indexer->index->lanes[number];
     json_t *out = json_pack(
@@ -100,7 +100,7 @@ json_t *indexer_outline(const struct indexer *indexer, bool is_complete)
         duration = MAX(duration, process->end_ns);
     json_t *lanes = json_array(), *tracks = json_array(), *notices = json_array();
     for (uint32_t i = 0; i < arrlenu(indexer->index->lanes); i++) {
-        struct summary all = lane_summary(&indexer->index->lanes[i]);
+        struct lane_summary all = lane_total(&indexer->index->lanes[i]);
         duration = MAX(duration, all.end);
         json_array_append_new(lanes, describe_lane(indexer, i, &all));
     }

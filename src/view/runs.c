@@ -7,14 +7,14 @@ enum {
     TEXT_WEIGHT = 64, // an item whose text may be read counts as this many
 };
 
-bool stretch_has(struct stretch stretch, const struct summary *item)
+bool stretch_has(struct stretch stretch, const struct lane_summary *item)
 {
     if (item->start == item->end)
         return item->start >= stretch.from && item->start < stretch.to + stretch.is_closed;
     return item->start < stretch.to && item->end > stretch.from;
 }
 
-uint64_t stretch_clip(struct stretch stretch, const struct summary *item)
+uint64_t stretch_clip(struct stretch stretch, const struct lane_summary *item)
 {
     uint64_t start = MAX(item->start, stretch.from), end = MIN(item->end, stretch.to);
     return end > start ? end - start : 0;
@@ -27,7 +27,7 @@ struct finding {
     struct run run;
 };
 
-static bool find_run(const struct summary *summary, void *context)
+static bool find_run(const struct lane_summary *summary, void *context)
 {
     struct finding *finding = context;
     struct stretch stretch = finding->stretch;
@@ -63,7 +63,7 @@ struct walk {
     bool is_stopped;
 };
 
-static bool walk_run(const struct summary *summary, void *context)
+static bool walk_run(const struct lane_summary *summary, void *context)
 {
     struct walk *walk = context;
     uint64_t first = walk->passed, end = first + summary->count;
@@ -85,7 +85,8 @@ void run_read(const struct timeline_index *index, uint32_t lane, uint64_t first,
     lane_visit(&index->lanes[lane], &index->store, walk_run, &walk);
 }
 
-static bool add_to_sum(uint32_t lane, uint64_t number, const struct summary *summary, void *context)
+static bool add_to_sum(uint32_t lane, uint64_t number, const struct lane_summary *summary,
+                       void *context)
 {
     (void)lane, (void)number;
     struct finding *finding = context;
@@ -93,8 +94,8 @@ static bool add_to_sum(uint32_t lane, uint64_t number, const struct summary *sum
     return true;
 }
 
-struct summary run_summary(const struct timeline_index *index, uint32_t lane, uint64_t first,
-                           uint64_t count)
+struct lane_summary run_summary(const struct timeline_index *index, uint32_t lane, uint64_t first,
+                                uint64_t count)
 {
     struct finding finding = {index->lanes[lane].kind};
     struct walk walk = {lane, first, first + count, 0, true, add_to_sum, &finding};

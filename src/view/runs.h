@@ -14,20 +14,21 @@ struct stretch {
 
 struct run {
     uint64_t first, count;
-    uint64_t time;      // of its items, clipped to the stretch
-    struct summary sum; // of them whole
+    uint64_t time;           // of its items, clipped to the stretch
+    struct lane_summary sum; // of them whole
 };
 
-bool stretch_has(struct stretch stretch, const struct summary *item);
+bool stretch_has(struct stretch stretch, const struct lane_summary *item);
 // How much of an item that it has is inside it.
-uint64_t stretch_clip(struct stretch stretch, const struct summary *item);
+uint64_t stretch_clip(struct stretch stretch, const struct lane_summary *item);
 
 struct run run_in(const struct timeline_index *index, uint32_t lane, struct stretch stretch);
-struct summary run_summary(const struct timeline_index *index, uint32_t lane, uint64_t first,
-                           uint64_t count);
+struct lane_summary run_summary(const struct timeline_index *index, uint32_t lane, uint64_t first,
+                                uint64_t count);
 
 // Both readers stop after the item for which this gives false.
-typedef bool item_reader(uint32_t lane, uint64_t number, const struct summary *item, void *context);
+typedef bool item_reader(uint32_t lane, uint64_t number, const struct lane_summary *item,
+                         void *context);
 
 void run_read(const struct timeline_index *index, uint32_t lane, uint64_t first, uint64_t count,
               item_reader *read, void *context);

@@ -10,12 +10,12 @@ enum {
 struct reading {
     enum lane_kind kind;
     struct window window;
-    struct summary *pieces, before;
+    struct lane_summary *pieces, before;
     uint64_t joins_until; // the end of the last piece's step, if that piece is small
     bool is_partial, is_past;
 };
 
-static void add_piece(struct reading *reading, const struct summary *piece)
+static void add_piece(struct reading *reading, const struct lane_summary *piece)
 {
     uint64_t step = reading->window.step;
     bool is_small = piece->count > 1 || piece->end - piece->start < step;
@@ -29,7 +29,7 @@ static void add_piece(struct reading *reading, const struct summary *piece)
     }
 }
 
-static bool take_pieces(const struct summary *summary, void *context)
+static bool take_pieces(const struct lane_summary *summary, void *context)
 {
     struct reading *reading = context;
     const struct window *window = &reading->window;
@@ -56,17 +56,17 @@ static bool take_pieces(const struct summary *summary, void *context)
     return false;
 }
 
-static bool spans(const struct window *window, const struct summary *block)
+static bool spans(const struct window *window, const struct lane_summary *block)
 {
     return block->start < window->from && block->end > window->to;
 }
 
-static bool overlaps(const struct window *window, const struct summary *summary)
+static bool overlaps(const struct window *window, const struct lane_summary *summary)
 {
     return summary->start <= window->to && summary->end >= window->from;
 }
 
-static bool take_blocks_that_begin_or_end(const struct summary *summary, void *context)
+static bool take_blocks_that_begin_or_end(const struct lane_summary *summary, void *context)
 {
     struct reading *reading = context;
     if (reading->is_partial || !overlaps(&reading->window, summary))
@@ -79,7 +79,7 @@ static bool take_blocks_that_begin_or_end(const struct summary *summary, void *c
 }
 
 // `pieces` is kept in order of size, the largest first.
-static bool take_largest_blocks(const struct summary *summary, void *context)
+static bool take_largest_blocks(const struct lane_summary *summary, void *context)
 {
     struct reading *reading = context;
     size_t count = arrlenu(reading->pieces);
@@ -96,7 +96,7 @@ static bool take_largest_blocks(const struct summary *summary, void *context)
 
 static int by_start(const void *left, const void *right)
 {
-    const struct summary *a = left, *b = right;
+    const struct lane_summary *a = left, *b = right;
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->end, b->end);
 }
 
@@ -104,7 +104,7 @@ static void read_blocks(const struct lane *lane, const struct lane_store *store,
                         struct reading *reading)
 {
     lane_visit(lane, store, take_blocks_that_begin_or_end, reading);
-    AUTO_ARRAY struct summary *inside = TAKE(reading->pieces);
+    AUTO_ARRAY struct lane_summary *inside = TAKE(reading->pieces);
     lane_visit(lane, store, take_largest_blocks, reading);
     if (!reading->is_partial)
         EACH (block, inside)
@@ -112,8 +112,8 @@ static void read_blocks(const struct lane *lane, const struct lane_store *store,
     SORT(reading->pieces, by_start);
 }
 
-struct summary *window_read(const struct lane *lane, const struct lane_store *store,
-                            struct window window, bool *is_partial)
+struct lane_summary *window_read(const struct lane *lane, const struct lane_store *store,
+                                 struct window window, bool *is_partial)
 {
     struct reading reading = {lane->kind, window};
     if (lane->kind == LANE_ALLOCATIONS)

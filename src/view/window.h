@@ -12,5 +12,5 @@ struct window {
 // An array in order of time. A plot also has its points just outside, and allocations have the
 // largest of those that span the window. `is_partial` says that `most` kept some out; allocations
 // then have only the largest.
-struct summary *window_read(const struct lane *lane, const struct lane_store *store,
-                            struct window window, bool *is_partial);
+struct lane_summary *window_read(const struct lane *lane, const struct lane_store *store,
+                                 struct window window, bool *is_partial);

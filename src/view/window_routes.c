@@ -13,7 +13,7 @@ enum {
     PAGE_TEXT_WEIGHT = 8, // a piece with a text counts as this many
 };
 
-static void answer_piece(const struct lane *lane, const struct summary *piece, uint8_t **out)
+static void answer_piece(const struct lane *lane, const struct lane_summary *piece, uint8_t **out)
 {
     const uint64_t fields[] = {piece->start, piece->end,
                                piece->count, lane_has_texts(lane->kind) ? 0 : piece->value,
@@ -32,7 +32,7 @@ static void answer_lane(const struct timeline_index *index, uint32_t number, str
 {
     const struct lane *lane = &index->lanes[number];
     bool is_partial;
-    AUTO_ARRAY struct summary *pieces = window_read(lane, &index->store, window, &is_partial);
+    AUTO_ARRAY struct lane_summary *pieces = window_read(lane, &index->store, window, &is_partial);
     answer_literal(out, "\"");
     answer_integer(out, number);
     answer_literal(out, is_partial ? "\":{\"isPartial\":true,\"pieces\":[" : "\":{\"pieces\":[");
@@ -75,7 +75,7 @@ static bool fits_in_page(const struct timeline_index *index, uint64_t step)
             continue;
         size_t weight = lane_has_texts(lane->kind) ? PAGE_TEXT_WEIGHT : 1;
         bool is_partial;
-        AUTO_ARRAY struct summary *pieces = window_read(
+        AUTO_ARRAY struct lane_summary *pieces = window_read(
             lane, &index->store, (struct window){0, UINT64_MAX, step, room / weight}, &is_partial);
         if (is_partial)
             return false;
@@ -89,7 +89,7 @@ static uint64_t finest_step(const struct timeline_index *index)
 {
     uint64_t items = 0, step = 1;
     EACH (lane, index->lanes) {
-        struct summary all = lane_summary(lane);
+        struct lane_summary all = lane_total(lane);
         items += lane->kind == LANE_ALLOCATIONS
                      ? 0
                      : all.count * (lane_has_texts(lane->kind) ? PAGE_TEXT_WEIGHT : 1);
@@ -116,7 +116,7 @@ static struct error *answer_embedded_lanes(const struct viewer *viewer, const ch
     for (uint32_t i = 0; i < arrlenu(index->lanes); i++) {
         struct window window = {0, UINT64_MAX, step, SIZE_MAX};
         if (index->lanes[i].kind == LANE_ALLOCATIONS) {
-            uint64_t count = lane_summary(&index->lanes[i]).count;
+            uint64_t count = lane_total(&index->lanes[i]).count;
             window.most = count <= block_room / 2 ? count : 0;
             block_room -= window.most;
         }

@@ -1,4 +1,7 @@
 // Marked up as for Telemetry 2. It compiles as C and as C++. With an argument, it records to that.
+#ifndef HEADER
+#define HEADER <huddle/telemetry.h>
+#endif
 #include HEADER
 
 #include <stdio.h>

@@ -1,5 +1,8 @@
 // Marked up as for Telemetry 3. It compiles as C and as C++.
 #define TM_API_PTR game_api
+#ifndef HEADER
+#define HEADER <huddle/telemetry.h>
+#endif
 #include HEADER
 
 #include <pthread.h>

@@ -41,7 +41,7 @@ int main(int argc, char **argv)
     HUDDLE_FREE(99);
     HUDDLE_FRAME();
     for (int number = 1; number <= 4; number++) {
-        run_frame(number, (unsigned)atoi(argv[1]));
+        run_frame(number, (unsigned)strtoul(argv[1], NULL, 10));
         HUDDLE_FRAME();
     }
     for (int i = 3; i < argc; i++) {

@@ -16,6 +16,7 @@ static unsigned long number, size;
 static void pass_on(void)
 {
     int thread;
+    // NOLINTNEXTLINE(cert-err34-c): the test writes these lines
     if (scanf("%d %c %lu %lu %31s", &thread, &action, &number, &size, name) != 5)
         exit(0);
     sem_post(&turns[thread]);

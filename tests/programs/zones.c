@@ -21,7 +21,7 @@ static char blocks[64];
 static void spin(const char *name, long count)
 {
     for (long i = 0; i < count; i++) {
-        HUDDLE_ZONE(name);
+        HUDDLE_ZONE(name); // NOLINT(bugprone-signal-handler,cert-sig30-c): what is being tested
     }
 }
 
@@ -183,6 +183,7 @@ static void churn(void)
     }
     char command[64];
     snprintf(command, sizeof command, "grep -c '\\.hud$' /proc/%d/maps", getpid());
+    // NOLINTNEXTLINE(cert-env33-c): a fixed command
     if (system(command) != 0)
         abort();
 }
@@ -370,6 +371,7 @@ static void slow_daemon(void)
 
 static void outlive(void)
 {
+    // NOLINTNEXTLINE(cert-env33-c): a fixed command
     if (system("rm -r spool") != 0)
         abort();
     spin("unseen", 100000);
