@@ -95,14 +95,14 @@ static inline bool begin_call(void)
 static inline void *end_call(bool is_outermost, void *block, size_t size)
 {
     if (is_outermost && block)
-        huddle_runtime()->note(&(struct note){NOTE_HEAP_ALLOC, 0, (uintptr_t)block, size});
+        huddle_runtime()->heap((uintptr_t)block, size, 0);
     huddle_heap_is_inside = !is_outermost;
     return block;
 }
 
 static inline void report_free(uintptr_t block, uint64_t ticks)
 {
-    huddle_runtime()->note(&(struct note){NOTE_HEAP_FREE, 0, block, .ticks = ticks});
+    huddle_runtime()->heap(block, HEAP_FREED, ticks);
 }
 
 // Nothing can be dated before a thread's first event.
@@ -125,6 +125,11 @@ static void ignore_note(const struct note *note)
     (void)note;
 }
 
+static void ignore_heap(uint64_t address, uint64_t size, uint64_t ticks)
+{
+    (void)address, (void)size, (void)ticks;
+}
+
 static uint64_t no_time(void)
 {
     return 0;
@@ -137,7 +142,8 @@ void huddle_heap_start(int argc, char **argv, char **environment)
     (void)argc;
     (void)argv;
     if (__tsan_init || __msan_init) {
-        static const struct runtime deaf = {.note = ignore_note, .now = no_time};
+        static const struct runtime deaf = {
+            .note = ignore_note, .heap = ignore_heap, .now = no_time};
         huddle_chosen_runtime = &deaf;
         return;
     }

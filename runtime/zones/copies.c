@@ -11,7 +11,7 @@
 #endif
 
 __attribute__((used)) const struct runtime huddle_own_runtime = {
-    huddle_writer_enter,       huddle_writer_leave,  huddle_writer_note,
+    huddle_writer_enter,       huddle_writer_leave,  huddle_writer_note, huddle_writer_heap,
     huddle_clock_now_in_order, huddle_session_serve, HUDDLE_IS_SHARED,
 };
 const struct runtime *huddle_chosen_runtime;

@@ -155,10 +155,9 @@ void huddle_writer_leave(huddle_scope scope)
 }
 
 // Until a memory zone is seen, the whole program may have to stand for one.
-static bool is_discarded(const struct thread *thread, const struct note *allocation)
+static bool is_discarded(const struct thread *thread, bool is_described)
 {
     unsigned flags = thread->stack->levels[thread->stack->depth].flags;
-    bool is_described = allocation->text && *allocation->text;
     return flags & LEVEL_IN_EXCLUSION_ZONE ||
            (!is_described && !flags && RELAXED_LOAD(&huddle_session.has_memory_zones));
 }
@@ -173,10 +172,9 @@ static void withdraw_heap_twin(struct thread *thread, const struct note *allocat
 
 static void record_note(struct thread *thread, const struct note *note)
 {
-    if ((note->type == NOTE_HEAP_ALLOC || note->type == NOTE_ALLOC) && is_discarded(thread, note))
+    if (note->type == NOTE_ALLOC && is_discarded(thread, note->text && *note->text))
         return;
-    uint64_t ticks = note->ticks ? note->ticks : huddle_clock_now_in_order();
-    huddle_thread_put_note(thread, advance(thread, ticks, !note->ticks), note);
+    huddle_thread_put_note(thread, advance(thread, huddle_clock_now_in_order(), true), note);
 }
 
 static void switch_fiber(struct thread *thread, const struct note *note)
@@ -195,14 +193,33 @@ static void switch_fiber(struct thread *thread, const struct note *note)
         huddle_thread_put_open_zones(thread);
 }
 
+// A note like any other, but written with no test for fields, as there are so many. The runtime's
+// own calls of libc can allocate, and to drop those is no loss.
+void huddle_writer_heap(uint64_t address, uint64_t size, uint64_t ticks)
+{
+    struct thread *thread = &huddle_thread;
+    if (!begin_event(thread))
+        return;
+    bool is_free = size == HEAP_FREED;
+    if (is_free || !is_discarded(thread, false)) {
+        uint64_t elapsed = advance(thread, ticks ? ticks : huddle_clock_now_in_order(), !ticks);
+        uint8_t *at = put_erratic_varint(thread->cursor, elapsed << EVENT_KIND_BITS | EVENT_NOTE);
+        thread->heap_note = is_free ? NULL : at;
+        thread->heap_size = size;
+        *at++ = is_free ? NOTE_HEAP_FREE << NOTE_FIELD_BITS | NOTE_HAS_ADDRESS
+                        : NOTE_HEAP_ALLOC << NOTE_FIELD_BITS | NOTE_HAS_ADDRESS | NOTE_HAS_VALUE;
+        at = put_address(thread, at, address);
+        commit(thread, is_free ? at : put_erratic_varint(at, size));
+    }
+    end_event(thread);
+}
+
 void huddle_writer_note(const struct note *note)
 {
     struct thread *thread = &huddle_thread;
     if (note->type == NOTE_ALLOC) // before the twin's block can be given back
         withdraw_heap_twin(thread, note);
-    // The runtime's own calls of libc can allocate, which is no loss.
-    bool is_of_heap = note->type == NOTE_HEAP_ALLOC || note->type == NOTE_HEAP_FREE;
-    if (!(is_of_heap ? begin_event(thread) : begin_or_count(thread)))
+    if (!begin_or_count(thread))
         return;
     int before = errno;
     if (note->type == NOTE_FIBER)

@@ -28,11 +28,12 @@ static inline size_t hash_of_address(uint64_t address, unsigned bits)
     return address * 0x9e3779b97f4a7c15 >> (64 - bits);
 }
 
+#define HEAP_FREED UINT64_MAX // in place of a size
+
 struct note {
     enum note_type type;
     uint64_t key, address, value;
     const char *text; // or NULL
-    uint64_t ticks;   // from `now`, for what happened before it could be reported; or 0
 };
 
 struct request {
@@ -56,6 +57,8 @@ struct runtime {
     huddle_scope (*enter)(struct huddle_site *site, enum huddle_kind kind, const char *name);
     void (*leave)(huddle_scope scope);
     void (*note)(const struct note *note);
+    // What malloc did. `ticks` is from `now`, for what happened before it could be told; or 0.
+    void (*heap)(uint64_t address, uint64_t size, uint64_t ticks);
     uint64_t (*now)(void);
     int (*serve)(const struct request *request); // 0, or an errno
     bool is_permanent;                           // in a library that is never unloaded

@@ -93,6 +93,27 @@ static inline uint8_t *put_varint(uint8_t *at, uint64_t value)
     return at;
 }
 
+// With no branch on its length, which for addresses and sizes cannot be predicted. It stores four
+// bytes or more.
+static inline uint8_t *put_erratic_varint(uint8_t *at, uint64_t value)
+{
+    if (UNLIKELY(value >> 28))
+        return put_varint(at, value);
+    unsigned more = ((unsigned)(31 - __builtin_clz((unsigned)value | 1)) * 37) >> 8; // a seventh
+    uint32_t bytes = (uint32_t)((value & 0x7f) | (value << 1 & 0x7f00) | (value << 2 & 0x7f0000) |
+                                (value << 3 & 0x7f000000)) |
+                     0x808080U >> 8 * (3 - more);
+    memcpy(at, &bytes, sizeof bytes);
+    return at + 1 + more;
+}
+
+static inline uint8_t *put_address(struct thread *thread, uint8_t *at, uint64_t address)
+{
+    uint64_t step = address - thread->last_address;
+    thread->last_address = address;
+    return put_erratic_varint(at, step << 1 ^ (uint64_t)((int64_t)step >> 63));
+}
+
 static inline uint8_t *put_text(uint8_t *at, const char *text)
 {
     size_t length = strnlen(text, ZONES_MOST_TEXT);

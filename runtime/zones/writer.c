@@ -22,18 +22,14 @@ void huddle_thread_put_note(struct thread *thread, uint64_t elapsed, const struc
 {
     bool has_text = note->text && *note->text;
     uint8_t *at = put_varint(thread->cursor, elapsed << EVENT_KIND_BITS | EVENT_NOTE);
-    thread->heap_note = note->type == NOTE_HEAP_ALLOC ? at : NULL;
-    thread->heap_size = note->value;
+    thread->heap_note = NULL;
     at = put_varint(at, note->type << NOTE_FIELD_BITS | (note->key ? NOTE_HAS_KEY : 0) |
                             (note->address ? NOTE_HAS_ADDRESS : 0) |
                             (note->value ? NOTE_HAS_VALUE : 0) | (has_text ? NOTE_HAS_TEXT : 0));
     if (note->key)
         at = put_varint(at, note->key);
-    if (note->address) {
-        uint64_t step = note->address - thread->last_address;
-        at = put_varint(at, step << 1 ^ (uint64_t)((int64_t)step >> 63));
-        thread->last_address = note->address;
-    }
+    if (note->address)
+        at = put_address(thread, at, note->address);
     if (note->value)
         at = put_varint(at, note->value);
     commit(thread, has_text ? put_text(at, note->text) : at);

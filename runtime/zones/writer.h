@@ -12,6 +12,7 @@
 huddle_scope huddle_writer_enter(struct huddle_site *site, enum huddle_kind kind, const char *name);
 void huddle_writer_leave(huddle_scope scope);
 void huddle_writer_note(const struct note *note);
+void huddle_writer_heap(uint64_t address, uint64_t size, uint64_t ticks);
 
 void huddle_writer_name_thread(const char *name);
 // Keeps this thread from recording while it is in the runtime. False if it is in there already.
