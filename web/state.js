@@ -52,8 +52,9 @@ export function watch(keys, listener) {
     watchers.push({ keys, listener });
 }
 
-addEventListener("hashchange", () => {
-    const wanted = new URLSearchParams(location.hash.slice(1));
+// By now the timer above may have put the old state back in the location.
+addEventListener("hashchange", (event) => {
+    const wanted = new URLSearchParams(new URL(event.newURL).hash.slice(1));
     set(
         Object.fromEntries(
             [...values.keys(), ...wanted.keys()].map((key) => [key, wanted.get(key)]),

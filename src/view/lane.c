@@ -1,38 +1,10 @@
 #include "view/lane.h"
 
-#include "base/array.h"
-
 enum {
     PAGE_ITEMS = 128,
     FAN_OUT = 16,
     ITEM_MOST_BYTES = 30,
 };
-
-struct lane_summary summary_of_item(enum lane_kind kind, struct item item)
-{
-    uint64_t measure = lane_has_values(kind) ? item.value : item.end - item.start;
-    return (struct lane_summary){item.start, item.end, 1, item.value, measure, measure};
-}
-
-void summary_add(enum lane_kind kind, struct lane_summary *sum, const struct lane_summary *more)
-{
-    if (!sum->count) {
-        *sum = *more;
-        return;
-    }
-    sum->start = MIN(sum->start, more->start);
-    sum->end = MAX(sum->end, more->end);
-    sum->count += more->count;
-    if (lane_has_values(kind)) {
-        sum->value = more->value;
-        sum->low = MIN(sum->low, more->low);
-        sum->high = MAX(sum->high, more->high);
-    } else {
-        sum->value = more->low > sum->low ? more->value : sum->value;
-        sum->low = MAX(sum->low, more->low);
-        sum->high += more->high;
-    }
-}
 
 void lane_add_page(struct lane *lane, const struct lane_summary *page)
 {

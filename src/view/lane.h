@@ -6,6 +6,7 @@
 // purpose. A summary has the longest item or the highest value in it, so no spike is lost.
 #pragma once
 
+#include "base/array.h"
 #include "view/lane_store.h"
 
 enum lane_kind {
@@ -59,8 +60,32 @@ static inline bool lane_has_texts(enum lane_kind kind)
     return kind == LANE_MESSAGES || kind == LANE_SAMPLES;
 }
 
-struct lane_summary summary_of_item(enum lane_kind kind, struct item item);
-void summary_add(enum lane_kind kind, struct lane_summary *sum, const struct lane_summary *more);
+static inline struct lane_summary summary_of_item(enum lane_kind kind, struct item item)
+{
+    uint64_t measure = lane_has_values(kind) ? item.value : item.end - item.start;
+    return (struct lane_summary){item.start, item.end, 1, item.value, measure, measure};
+}
+
+static inline void summary_add(enum lane_kind kind, struct lane_summary *sum,
+                               const struct lane_summary *more)
+{
+    if (!sum->count) {
+        *sum = *more;
+        return;
+    }
+    sum->start = MIN(sum->start, more->start);
+    sum->end = MAX(sum->end, more->end);
+    sum->count += more->count;
+    if (lane_has_values(kind)) {
+        sum->value = more->value;
+        sum->low = MIN(sum->low, more->low);
+        sum->high = MAX(sum->high, more->high);
+    } else {
+        sum->value = more->low > sum->low ? more->value : sum->value;
+        sum->low = MAX(sum->low, more->low);
+        sum->high += more->high;
+    }
+}
 
 // An item that ends before the one before it is moved up to that.
 void lane_add(struct lane *lane, struct lane_store *store, struct item item);
