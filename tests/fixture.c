@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/launch.h"
 #include "base/path.h"
 
 #include <fcntl.h>
@@ -302,7 +303,7 @@ const char *record_unchanged(const char *options, const char *command)
 
 int main(int argc, char **argv)
 {
-    child_serve_lean_start(argc, argv);
+    launch_serve(argc, argv);
     AUTO_FREE char *path = text_format("%s:%s", BUILD_FOLDER, getenv("PATH"));
     setenv("PATH", path, 1);
     setenv("BUILD", BUILD_FOLDER, 1);

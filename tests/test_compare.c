@@ -130,3 +130,9 @@ TEST(a_number_that_is_not_printed_is_an_error)
                    "no Google Benchmark");
     assert_int_equal(sh("huddle compare --metric 'pattern:(' true true").status, 2);
 }
+
+TEST(a_small_program_does_not_count_the_size_of_huddle)
+{
+    const char *table = must("huddle compare --budget 1ms true true | grep 'Peak RSS'");
+    assert_true(number_from("echo '%s' | awk '{ print $4 == \"MB\" ? $3 : 0; exit }'", table) < 4);
+}

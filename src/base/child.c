@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "base/descendants.h"
 #include "base/file.h"
+#include "base/launch.h"
 #include "base/path.h"
+#include "base/preload.h"
 #include "base/signals.h"
 #include "base/text.h"
 
@@ -15,53 +17,26 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-static const char lean_start_flag[] = "--internal-lean-start";
 static const double eager_seconds = 200e-6;
-
-static _Noreturn void exec_when_released(char *const *argv, int gate, bool own_group)
-{
-    if (own_group) {
-        setpgid(0, 0);
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-    }
-    pid_t self = getpid();
-    char go;
-    if (!fd_write(gate, &self, sizeof self) || fd_read(gate, &go, 1) != 1)
-        _exit(EXIT_FAILURE);
-    close(gate);
-    execvp(argv[0], argv);
-    int status = errno == ENOENT ? 127 : 126; // as shells have it
-    dprintf(STDERR_FILENO, "huddle: cannot run %s: %s\n", argv[0], strerror(errno));
-    _exit(status);
-}
-
-// The kernel carries a process's peak RSS across exec, and fork starts it at the parent's size.
-// So the child is forked from a copy of huddle that has done nothing yet, as that copy's sibling.
-void child_serve_lean_start(int argc, char **argv)
-{
-    if (argc < 4 || !text_equal(argv[1], lean_start_flag))
-        return;
-    if (syscall(SYS_clone, CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, NULL) == 0)
-        exec_when_released(argv + 3, (int)strtol(argv[2], NULL, 10), true);
-    _exit(EXIT_SUCCESS);
-}
 
 static _Noreturn void become_lean_starter(char *const *argv, int gate)
 {
     const char **arguments = NULL;
     arrput(arguments, "huddle");
-    arrput(arguments, lean_start_flag);
+    arrput(arguments, LEAN_START_FLAG);
     arrput(arguments, text_format("%d", dup(gate)));
     do
         arrput(arguments, *argv);
     while (*argv++);
-    execv("/proc/self/exe", (char **)arguments);
+    char *launcher;
+    if (succeeded(preload_find("huddle-launch", &launcher)))
+        execv(launcher, (char **)arguments);
+    execv("/proc/self/exe", (char **)arguments); // huddle was copied alone
     _exit(EXIT_FAILURE);
 }
 

@@ -26,10 +26,6 @@ MUST_USE struct error *child_start(const struct child_plan *plan, struct child *
 void child_release(struct child *child);
 void child_abandon(struct child *child); // instead of releasing it
 
-// A lean child comes from a fresh copy of this program. Call this first in main(); it returns
-// unless this process is such a copy.
-void child_serve_lean_start(int argc, char **argv);
-
 enum child_event_kind {
     CHILD_CHANGED,
     CHILD_OUTPUT_READY,

@@ -1,4 +1,4 @@
-// preload.h: huddle's own libraries, and how they get into other programs.
+// preload.h: huddle's own helpers, and how its libraries get into other programs.
 #pragma once
 
 #include "base/error.h"

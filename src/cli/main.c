@@ -1,4 +1,4 @@
-#include "base/child.h"
+#include "base/launch.h"
 #include "base/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
@@ -81,7 +81,7 @@ static void occupy_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
-    child_serve_lean_start(argc, argv);
+    launch_serve(argc, argv);
     shim_serve(argc, argv);
     driver_serve(argc, argv);
     if (argc < 2) {

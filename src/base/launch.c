@@ -1,0 +1,40 @@
+#include "base/launch.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+_Noreturn void exec_when_released(char *const *argv, int gate, bool own_group)
+{
+    if (own_group) {
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    }
+    pid_t self = getpid();
+    char go;
+    if (TEMP_FAILURE_RETRY(write(gate, &self, sizeof self)) != sizeof self ||
+        TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+        _exit(EXIT_FAILURE);
+    close(gate);
+    execvp(argv[0], argv);
+    int status = errno == ENOENT ? 127 : 126; // as shells have it
+    dprintf(STDERR_FILENO, "huddle: cannot run %s: %s\n", argv[0], strerror(errno));
+    _exit(status);
+}
+
+// The kernel carries a process's peak RSS across exec, and fork starts it at the parent's size.
+// So the child is forked from a program that has done nothing yet, as that program's sibling.
+void launch_serve(int argc, char **argv)
+{
+    if (argc < 4 || strcmp(argv[1], LEAN_START_FLAG) != 0)
+        return;
+    if (syscall(SYS_clone, CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, NULL) == 0)
+        exec_when_released(argv + 3, (int)strtol(argv[2], NULL, 10), true);
+    _exit(EXIT_SUCCESS);
+}
