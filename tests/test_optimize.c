@@ -18,7 +18,7 @@ static void make_large_project(const char *sections)
 static const char *optimize(const char *arguments)
 {
     // A margin this wide keeps noise in the times from vetoing the result. It must stay below the
-    // gain in RSS, of which a sanitized huddle's own 11 MB hide a part.
+    // gain in RSS.
     return must("huddle optimize --goal startup --margin 25 %s", arguments);
 }
 
