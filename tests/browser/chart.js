@@ -23,7 +23,7 @@ export function numbersOf(page, key) {
 export async function go(page, hash) {
     await page.evaluate((hash) => {
         history.replaceState(null, "", `#${hash}`);
-        dispatchEvent(new Event("hashchange"));
+        dispatchEvent(new HashChangeEvent("hashchange", { newURL: location.href }));
     }, hash);
     await drawn(page);
 }
