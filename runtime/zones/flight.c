@@ -10,7 +10,6 @@
 
 enum {
     MOST_SLOW_FRAMES = 100, // so that a slow machine does not fill its disk
-    CHUNK_END = ZONES_CHUNK_TYPE('E', 'N', 'D', ' '),
 };
 
 static uint64_t last_frame_ns, quiet_until_ns;

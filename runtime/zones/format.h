@@ -5,12 +5,13 @@
 
 #include <stdint.h>
 
-#define ZONES_CHUNK_TYPE(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
+#define CHUNK_TYPE(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
 
 enum {
-    CHUNK_PROCESS = ZONES_CHUNK_TYPE('P', 'R', 'O', 'C'), // a process_record
-    CHUNK_NAMES = ZONES_CHUNK_TYPE('N', 'A', 'M', 'E'),   // a names_header, then kinds and names
-    CHUNK_EVENTS = ZONES_CHUNK_TYPE('E', 'V', 'T', 'S'),  // a block_header, then events
+    CHUNK_PROCESS = CHUNK_TYPE('P', 'R', 'O', 'C'), // a process_record
+    CHUNK_NAMES = CHUNK_TYPE('N', 'A', 'M', 'E'),   // a names_header, then kinds and names
+    CHUNK_EVENTS = CHUNK_TYPE('E', 'V', 'T', 'S'),  // a block_header, then events
+    CHUNK_END = CHUNK_TYPE('E', 'N', 'D', ' '),     // empty
 };
 
 // Beside a process's own file, this one has the blocks that `huddle record` took from it.

@@ -141,3 +141,16 @@ void signal_die_by(int number)
     raise(number);
     _exit(128 + number);
 }
+
+sigset_t signals_block_all(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    return before;
+}
+
+void signals_set_mask(sigset_t mask)
+{
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}

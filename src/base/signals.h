@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <signal.h>
+
 // From now on the signal is only noted. One that huddle was told to ignore stays ignored,
 // but for SIGINT, which shells ignore in every background job.
 void signal_catch(int number);
@@ -24,6 +26,11 @@ void signals_watch_children(void);
 // Sleeps until a child changes state, a signal is noted, `fd` (or -1) is readable, or the
 // deadline passes. Returns whether `fd` is readable.
 bool signals_sleep(int fd, double deadline);
+
+// Around the start of other threads, so that signals go to the main one. The first returns the mask
+// for the second to put back.
+sigset_t signals_block_all(void);
+void signals_set_mask(sigset_t mask);
 
 // In a forked child: puts every disposition and the mask back as huddle inherited them.
 void signals_restore(void);

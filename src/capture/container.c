@@ -15,7 +15,6 @@ enum {
     CHECKED_HEADER_SIZE = 16, // all but the checksum itself
     MOST_COMPRESSION = 1000,  // keeps a small file from unpacking to a huge one
     ZSTD_LEVEL = 1,
-    CHUNK_END = CHUNK_TYPE('E', 'N', 'D', ' '),
 };
 
 enum encoding {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/stream.h"
-
-#define CHUNK_TYPE(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (uint32_t)(d) << 24)
+#include "zones/format.h" // CHUNK_TYPE, and the chunks that the runtime writes too
 
 enum {
     FILE_HEADER_SIZE = 12,

@@ -12,11 +12,6 @@ enum {
     MOST_TYPED_NAMES = 20 // a list that someone typed often has no last line end, and is whole
 };
 
-static bool is_objective_c(const char *name)
-{
-    return strstr(name, "-[") || strstr(name, "+[");
-}
-
 // `.text.hot.f` holds f.
 static const char *name_of_section(const char *section)
 {
@@ -63,7 +58,7 @@ static bool looks_like_name(const char *name)
     for (const char *at = name; *at; at++)
         if (iscntrl((unsigned char)*at))
             return false;
-    if (is_objective_c(name))
+    if (apple_name_has_method(name))
         return true;
     bool starts_well = isalpha((unsigned char)*name) || strchr("_?@$.", *name) || *name & 0x80;
     bool is_demangled =

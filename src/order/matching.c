@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "order/ranking.h"
+#include "symbols/apple_names.h"
 #include "symbols/name_index.h"
 
 #include <math.h>
@@ -20,7 +21,7 @@ struct matcher {
 static bool is_demangled(const char *name)
 {
     return (strstr(name, "::") || strchr(name, '(') || strchr(name, '<')) && *name != '?' &&
-           !strstr(name, "-[") && !strstr(name, "+[");
+           !apple_name_has_method(name);
 }
 
 bool name_is_listable(const char *name)

@@ -46,6 +46,11 @@ bool apple_line_names_object(const struct apple_line *line, const char *object)
     return object && is_part(line->object, line->object_length, object);
 }
 
+bool apple_name_has_method(const char *name)
+{
+    return strstr(name, "-[") || strstr(name, "+[");
+}
+
 bool apple_name_is_method(const char *name)
 {
     return (*name == '-' || *name == '+') && name[1] == '[';

@@ -17,5 +17,7 @@ bool apple_line_names_object(const struct apple_line *line,
 
 // Methods of Objective-C, such as "-[View draw:]", are the names that get no underscore.
 bool apple_name_is_method(const char *name);
+// Whether it has one anywhere, as the name of a block inside a method does.
+bool apple_name_has_method(const char *name);
 // Whether an array of names from an unknown source has Mach-O's underscores already.
 bool apple_names_have_underscores(const char *const *names);

@@ -1,13 +1,13 @@
 #include "view/index.h"
 
 #include "base/path.h"
+#include "base/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "view/index_cache.h"
 #include "view/indexer.h"
 
 #include <errno.h>
-#include <signal.h>
 
 // Whoever holds the turnstile is next, so the indexer cannot take the lock straight back.
 void index_lock(struct timeline_index *index)
@@ -87,11 +87,9 @@ struct error *index_start(const struct profile *profile, const char *path, char 
     EACH (notice, notices)
         arrput(index->indexer->notices, must_strdup(*notice));
 
-    sigset_t all, before; // signals are for the main thread
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    sigset_t before = signals_block_all();
     index->has_thread = pthread_create(&index->thread, NULL, build, index) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    signals_set_mask(before);
     if (!index->has_thread)
         build(index);
     *out = TAKE(index);

@@ -1,12 +1,12 @@
 #include "view/server.h"
 
 #include "base/array.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "view/page.h"
 
 #include <civetweb.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/random.h>
 
@@ -128,13 +128,11 @@ static struct mg_context *listen_on(struct server *server, unsigned port)
     const char *options[] = {
         "listening_ports",  address,  "num_threads",        "8",     "tcp_nodelay", "1",
         "max_request_size", "262144", "request_timeout_ms", "10000", NULL};
-    sigset_t all, before; // signals are for the main thread
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    sigset_t before = signals_block_all();
     struct mg_context *context =
         mg_start(&(struct mg_callbacks){.begin_request = on_request, .log_message = stay_quiet},
                  server, options);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    signals_set_mask(before);
     return context;
 }
 
