@@ -12,7 +12,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 
 add_library(huddle-core STATIC ${core_sources} record/x86_64_count.S record/x86_64_trace.S)
-target_include_directories(huddle-core PUBLIC . ${PROJECT_SOURCE_DIR}/runtime)
+target_include_directories(huddle-core PUBLIC . ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR})
 target_include_directories(huddle-core SYSTEM PUBLIC ${STB_INCLUDE_DIR})
 target_link_libraries(huddle-core PUBLIC PkgConfig::LIBRARIES ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY}
   ${CIVETWEB_LIBRARY} m util -pthread)
