@@ -3,6 +3,7 @@
 // A profile owns its strings and needs no binary to be understood.
 #pragma once
 
+#include "capture/gpu_frame.h"
 #include "capture/timeline.h"
 #include "symbols/binary.h"
 
@@ -133,6 +134,7 @@ struct profile {
     struct program_run *runs;      // only if it was merged, and then at most MOST_RUNS of them
 
     struct timeline timeline;
+    struct gpu_frame gpu;
     struct arena arena;
 };
 

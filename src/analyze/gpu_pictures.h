@@ -1,0 +1,46 @@
+// gpu_pictures.h: a GPU frame's pictures, put together from the tiles that changed.
+#pragma once
+
+#include "capture/gpu_frame.h"
+
+// The event whose pictures stand for this one: itself, or the last of its descendants that has any.
+// GPU_NONE if none has.
+uint32_t gpu_pictured_event(const struct gpu_frame *frame, uint32_t event);
+
+struct gpu_target {
+    enum gpu_aspect aspect;
+    uint32_t index; // of a colour target
+    uint32_t layer;
+};
+// The picture of that target at an event, or the last of its descendants'; or GPU_NONE.
+uint32_t gpu_picture_find(const struct gpu_frame *frame, uint32_t event, struct gpu_target target);
+struct gpu_target gpu_picture_target(const struct gpu_frame *frame, uint32_t picture);
+
+// A zeroed struct is empty. Each thread needs its own, and one serves one frame.
+struct gpu_canvas {
+    const struct gpu_surface *surface; // NULL while it is empty
+    uint32_t picture;
+    uint8_t *texels; // row by row, with no padding
+    struct gpu_tile_loader loader;
+};
+// It reads only chunks that have the newest form of some tile, and for another picture of the
+// surface that it holds, only tiles that changed between the two. For how a target was before an
+// event, show the picture's `previous`.
+MUST_USE struct error *gpu_canvas_show(struct gpu_canvas *canvas, const struct gpu_frame *frame,
+                                       uint32_t picture);
+void gpu_canvas_cleanup(struct gpu_canvas *canvas);
+
+static inline const uint8_t *gpu_canvas_texel(const struct gpu_canvas *canvas, uint32_t x,
+                                              uint32_t y)
+{
+    return canvas->texels + ((size_t)y * canvas->surface->width + x) * canvas->surface->texel_size;
+}
+
+struct gpu_pixel_change {
+    uint32_t picture;
+    uint8_t texel[GPU_MOST_TEXEL_BYTES]; // just after it
+};
+// Fills an array with the surface's first picture, and each later one that changed the pixel. It
+// stays empty for a pixel outside the surface.
+MUST_USE struct error *gpu_pixel_history(const struct gpu_frame *frame, uint32_t surface,
+                                         uint32_t x, uint32_t y, struct gpu_pixel_change **out);
