@@ -32,6 +32,14 @@ static inline uint64_t read_varint(struct reader *reader)
     return (at[0] & 0x7fU) | (at[1] & -has_second) << 7;
 }
 
+// A number that must be below `count`, such as an index into an array, or else the reader fails.
+static inline uint32_t read_index(struct reader *reader, size_t count)
+{
+    uint64_t index = read_varint(reader);
+    reader->failed |= index >= count;
+    return (uint32_t)index;
+}
+
 // Writers append to a growable array.
 void write_bytes(uint8_t **out, const void *bytes, size_t size);
 void write_uint(uint8_t **out, uint64_t value, size_t size);

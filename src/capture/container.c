@@ -46,6 +46,15 @@ static size_t pack(uint8_t *packed, const uint8_t *payload, size_t head_size, si
     return ZSTD_isError(rest) ? 0 : head + rest;
 }
 
+// Readers refuse a chunk that is packed too well, so it gets a frame that zstd skips.
+static size_t pad(uint8_t *end, size_t blanks)
+{
+    const uint32_t header[] = {ZSTD_MAGIC_SKIPPABLE_START, (uint32_t)blanks};
+    memcpy(end, header, sizeof header);
+    memset(end + sizeof header, 0, blanks);
+    return sizeof header + blanks;
+}
+
 void container_add(uint8_t **file, uint32_t type, const uint8_t *payload_array)
 {
     container_add_with_head(file, type, payload_array, 0);
@@ -57,7 +66,9 @@ void container_add_with_head(uint8_t **file, uint32_t type, const uint8_t *paylo
     size_t size = arrlenu(payload_array);
     AUTO_FREE uint8_t *packed = must_realloc(NULL, size);
     size_t packed_size = pack(packed, payload_array, head_size, size);
-    bool is_packed = packed_size && size <= packed_size * MOST_COMPRESSION;
+    bool is_packed = packed_size > 0;
+    if (is_packed && size > packed_size * MOST_COMPRESSION)
+        packed_size += pad(packed + packed_size, size / MOST_COMPRESSION - packed_size);
     const uint8_t *stored = is_packed ? packed : payload_array;
     size_t stored_size = is_packed ? packed_size : size;
 

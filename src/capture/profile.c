@@ -49,7 +49,8 @@ bool profile_has_branches(const struct profile *profile)
 bool profile_is_empty(const struct profile *profile)
 {
     return !arrlen(profile->first_calls) && !arrlen(profile->calls) && !arrlen(profile->samples) &&
-           !hmlen(profile->branches) && timeline_is_empty(&profile->timeline);
+           !hmlen(profile->branches) && timeline_is_empty(&profile->timeline) &&
+           !profile->gpu.events;
 }
 
 uint64_t profile_weight(const struct profile *profile)
@@ -79,6 +80,7 @@ void profile_cleanup(struct profile *profile)
         arrfree(run->functions);
     arrfree(profile->runs);
     timeline_cleanup(&profile->timeline);
+    gpu_frame_cleanup(&profile->gpu);
     arena_cleanup(&profile->arena);
 }
 

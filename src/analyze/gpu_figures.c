@@ -1,0 +1,290 @@
+#include "analyze/gpu_figures.h"
+
+#include "base/text.h"
+#include "capture/profile.h"
+#include "measure/statistics.h"
+
+static const struct gpu_measure statistics[] = {
+    {GPU_SAMPLES_PASSED, "", "samples that passed the depth and stencil tests"},
+    {"vertices", "", "vertices that were read"},
+    {"primitives", "", "primitives that were assembled"},
+    {"vertex_invocations", "", "runs of the vertex shader"},
+    {"geometry_invocations", "", "runs of the geometry shader"},
+    {"geometry_primitives", "", "primitives that the geometry shader made"},
+    {"clipper_inputs", "", "primitives that reached clipping"},
+    {"clipper_outputs", "", "primitives that came out of clipping"},
+    {"fragment_invocations", "", "runs of the fragment shader, perhaps with helper lanes"},
+    {"tess_control_patches", "", "patches that the tessellation control shader took"},
+    {"tess_evaluation_invocations", "", "runs of the tessellation evaluation shader"},
+    {"compute_invocations", "", "runs of the compute shader"},
+};
+
+enum derived {
+    PIXELS_DRAWN,
+    PIXELS_CHANGED,
+    OVERDRAW,
+    NS_PER_PIXEL,
+    NS_PER_VERTEX,
+    DERIVED_COUNT,
+};
+
+static const struct gpu_measure derived[DERIVED_COUNT] = {
+    {"pixels_drawn", "", "samples passed, over the samples in a pixel", true},
+    {"pixels_changed", "", "pixels whose value changed, in the target that has most", true},
+    {"overdraw", "", "pixels drawn, over those of the render area", true},
+    {"ns_per_pixel", "ns", "the duration, over the pixels drawn", true},
+    {"ns_per_vertex", "ns", "the duration, over the vertices", true},
+};
+
+// What is worked out on the way.
+struct working {
+    struct gpu_figures *figures;
+    uint32_t *measure_of; // array, by counter
+    bool *adds_up;        // array, by measure
+    uint64_t *areas;      // by event: the largest in it
+    uint32_t first_derived, samples_passed, vertices;
+};
+
+static void working_cleanup(struct working *working)
+{
+    arrfree(working->measure_of);
+    arrfree(working->adds_up);
+    free(working->areas);
+}
+
+uint32_t gpu_measure_named(const struct gpu_figures *figures, const char *name)
+{
+    EACH (measure, figures->measures)
+        if (text_equal(measure->name, name))
+            return (uint32_t)(measure - figures->measures);
+    return GPU_NONE;
+}
+
+// The statistics are always there, so that scripts find the same columns on every device.
+static void list_measures(struct working *working)
+{
+    struct gpu_figures *figures = working->figures;
+    for (size_t i = 0; i < COUNT_OF(statistics); i++) {
+        arrput(figures->measures, statistics[i]);
+        arrput(working->adds_up, true);
+    }
+    EACH (counter, figures->frame->counters) {
+        if (gpu_measure_named(figures, counter->name) == GPU_NONE) {
+            arrput(figures->measures, ((struct gpu_measure){counter->name, counter->unit}));
+            arrput(working->adds_up, counter->flags & GPU_COUNTER_ADDS_UP);
+        }
+        arrput(working->measure_of, gpu_measure_named(figures, counter->name));
+    }
+    working->first_derived = (uint32_t)arrlen(figures->measures);
+    for (int i = 0; i < DERIVED_COUNT; i++) {
+        arrput(figures->measures, derived[i]);
+        arrput(working->adds_up, i == PIXELS_DRAWN || i == PIXELS_CHANGED);
+    }
+    working->samples_passed = gpu_measure_named(figures, GPU_SAMPLES_PASSED);
+    working->vertices = gpu_measure_named(figures, "vertices");
+}
+
+static void set_value(struct gpu_figures *figures, uint32_t id, uint32_t measure, double value)
+{
+    double **values = &figures->events[id].values;
+    if (!isfinite(value))
+        return;
+    if (!*values) {
+        *values = must_calloc(arrlenu(figures->measures), sizeof **values);
+        for (size_t i = 0; i < arrlenu(figures->measures); i++)
+            (*values)[i] = NAN;
+    }
+    (*values)[measure] = value;
+}
+
+static struct gpu_time time_of(const uint64_t *runs_ns)
+{
+    struct gpu_time time = {(uint32_t)arrlen(runs_ns), .spread = NAN};
+    if (!time.runs)
+        return time;
+    AUTO_ARRAY double *values = NULL;
+    time.min_ns = UINT64_MAX;
+    EACH (ns, runs_ns) {
+        arrput(values, (double)MIN(*ns, INT64_MAX));
+        time.min_ns = MIN(time.min_ns, *ns);
+        time.max_ns = MAX(time.max_ns, *ns);
+    }
+    struct summary summary = summarize(values);
+    time.median_ns = (uint64_t)round(summary.median);
+    time.spread = time.runs < 2 ? NAN : time.min_ns == time.max_ns ? 0 : summary.spread;
+    return time;
+}
+
+// The spread is an average, by time.
+static void add_time(struct gpu_time *sum, const struct gpu_time *part)
+{
+    if (!part->runs)
+        return;
+    if (!sum->runs) {
+        *sum = *part;
+        return;
+    }
+    double before = (double)sum->median_ns, more = (double)part->median_ns;
+    if (more > 0)
+        sum->spread = (sum->spread * before + part->spread * more) / (before + more);
+    sum->runs = MIN(sum->runs, part->runs);
+    count_add(&sum->median_ns, part->median_ns);
+    count_add(&sum->min_ns, part->min_ns);
+    count_add(&sum->max_ns, part->max_ns);
+}
+
+static void count_changes(const struct gpu_event *event, struct gpu_event_figures *own)
+{
+    EACH (change, event->changes) {
+        own->set_again += change->change == GPU_SET_AGAIN;
+        if (change->change == GPU_SET_AGAIN)
+            continue;
+        own->changes[change->cause] = 1;
+        own->rolls |= event->kind == GPU_DRAW && gpu_cause_rolls(change->cause);
+    }
+}
+
+// A surface's first picture has nothing to differ from.
+static double pixels_changed(const struct gpu_frame *frame, const struct gpu_event *event)
+{
+    double most = NAN;
+    EACH (index, event->pictures) {
+        const struct gpu_picture *picture = &frame->pictures[*index];
+        if (picture->previous != GPU_NONE && gpu_kind_is_work(event->kind))
+            most = fmax(most, (double)picture->changed_pixels);
+    }
+    return most;
+}
+
+// Each draw has the sample count of the one before it, unless its state says otherwise.
+static void follow_samples(const struct gpu_frame *frame, const struct gpu_event *event,
+                           double *samples)
+{
+    EACH (change, event->changes)
+        if (event->kind == GPU_DRAW && text_ends_with(change->key, "rasterizationSamples"))
+            *samples = fmax(1, strtod(change->value + strcspn(change->value, "123456789"), NULL));
+    (void)frame;
+}
+
+static void take_own(struct working *working, uint32_t id, double samples)
+{
+    struct gpu_figures *figures = working->figures;
+    const struct gpu_event *event = &figures->frame->events[id];
+    struct gpu_event_figures *own = &figures->events[id];
+    *own = (struct gpu_event_figures){
+        .duration = time_of(event->runs_ns[GPU_ISOLATED]),
+        .pipelined = time_of(event->runs_ns[GPU_PIPELINED]),
+        .draws = event->kind == GPU_DRAW,
+        .dispatches = event->kind == GPU_DISPATCH,
+        .work = gpu_kind_is_work(event->kind),
+    };
+    count_changes(event, own);
+    working->areas[id] = event->area;
+    EACH (count, event->counts)
+        set_value(figures, id, working->measure_of[count->counter], count->value);
+    set_value(figures, id, working->first_derived + PIXELS_DRAWN,
+              gpu_value(figures, id, working->samples_passed) / samples);
+    set_value(figures, id, working->first_derived + PIXELS_CHANGED,
+              pixels_changed(figures->frame, event));
+}
+
+static void derive_ratios(struct working *working, uint32_t id)
+{
+    struct gpu_figures *figures = working->figures;
+    const struct gpu_time *duration = &figures->events[id].duration;
+    uint32_t first = working->first_derived;
+    double ns = duration->runs ? (double)duration->median_ns : NAN;
+    double pixels = gpu_value(figures, id, first + PIXELS_DRAWN);
+    set_value(figures, id, first + OVERDRAW, pixels / (double)working->areas[id]);
+    set_value(figures, id, first + NS_PER_PIXEL, ns / pixels);
+    set_value(figures, id, first + NS_PER_VERTEX, ns / gpu_value(figures, id, working->vertices));
+}
+
+// A pass that could not be split has counters of its own, and those stand.
+static void add_values(struct working *working, uint32_t parent, uint32_t child)
+{
+    struct gpu_figures *figures = working->figures;
+    if (figures->frame->events[parent].counts || !figures->events[child].values)
+        return;
+    for (uint32_t i = 0; i < arrlenu(figures->measures); i++) {
+        double sum = gpu_value(figures, parent, i);
+        if (working->adds_up[i])
+            set_value(figures, parent, i, (isnan(sum) ? 0 : sum) + gpu_value(figures, child, i));
+    }
+}
+
+static void add_to_parent(struct working *working, uint32_t id)
+{
+    struct gpu_figures *figures = working->figures;
+    const struct gpu_event *events = figures->frame->events;
+    uint32_t parent = events[id].parent;
+    struct gpu_event_figures *sum = &figures->events[parent], *own = &figures->events[id];
+    sum->has_children_ns |= own->duration.runs || own->has_children_ns;
+    count_add(&sum->children_ns, own->duration.runs ? own->duration.median_ns : own->children_ns);
+    if (!events[parent].runs_ns[GPU_PIPELINED])
+        add_time(&sum->pipelined, &own->pipelined);
+    if (events[id].kind == GPU_SUBMIT && !events[0].runs_ns[GPU_ISOLATED])
+        add_time(&figures->events[0].duration, &own->duration);
+    sum->draws += own->draws;
+    sum->dispatches += own->dispatches;
+    sum->work += own->work;
+    sum->rolls += own->rolls;
+    sum->set_again += own->set_again;
+    for (int cause = 0; cause < GPU_CAUSES; cause++)
+        sum->changes[cause] += own->changes[cause];
+    working->areas[parent] = MAX(working->areas[parent], working->areas[id]);
+    add_values(working, parent, id);
+}
+
+static uint32_t count_busy_submits(const struct gpu_figures *figures)
+{
+    uint32_t count = 0;
+    for (size_t id = 0; id < arrlenu(figures->events); id++)
+        count += figures->frame->events[id].kind == GPU_SUBMIT && figures->events[id].work;
+    return count;
+}
+
+static void join_notes(struct gpu_figures *figures, uint32_t id)
+{
+    AUTO_FREE char *line = NULL;
+    EACH (note, figures->frame->events[id].notes)
+        text_append(&line, "%s%s", line ? "; " : "", *note);
+    uint32_t submits = id == 0 && figures->events->duration.runs ? count_busy_submits(figures) : 0;
+    if (submits > 1)
+        text_append(&line, "%sits duration is the sum of %u submits, each run alone",
+                    line ? "; " : "", submits);
+    if (id == 0 && !figures->frame->is_whole)
+        text_append(&line, "%sthe analysis was cut short", line ? "; " : "");
+    figures->events[id].note = line ? arena_strdup(&figures->arena, line) : NULL;
+}
+
+struct gpu_figures gpu_figures_of(const struct gpu_frame *frame)
+{
+    struct gpu_figures figures = {frame};
+    uint32_t count = (uint32_t)arrlen(frame->events);
+    CLEANUP(working)
+    struct working working = {&figures, .areas = must_calloc(count, sizeof(uint64_t))};
+    list_measures(&working);
+    arrsetlen(figures.events, count);
+    double samples = 1;
+    for (uint32_t id = 0; id < count; id++) {
+        follow_samples(frame, &frame->events[id], &samples);
+        take_own(&working, id, samples);
+    }
+    for (uint32_t id = count; id-- > 0;) { // so children come before their parents
+        derive_ratios(&working, id);
+        join_notes(&figures, id);
+        if (id > 0)
+            add_to_parent(&working, id);
+    }
+    return figures;
+}
+
+void gpu_figures_cleanup(struct gpu_figures *figures)
+{
+    EACH (event, figures->events)
+        free(event->values);
+    arrfree(figures->events);
+    arrfree(figures->measures);
+    arena_cleanup(&figures->arena);
+}

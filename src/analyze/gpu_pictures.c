@@ -1,0 +1,139 @@
+#include "analyze/gpu_pictures.h"
+
+uint32_t gpu_pictured_event(const struct gpu_frame *frame, uint32_t event)
+{
+    for (uint32_t id = frame->events[event].end; id-- > event;)
+        if (frame->events[id].pictures)
+            return id;
+    return GPU_NONE;
+}
+
+static uint32_t number_after(const char *role, const char *word)
+{
+    const char *at = strstr(role, word);
+    return at ? (uint32_t)strtoul(at + strlen(word), NULL, 10) : 0;
+}
+
+struct gpu_target gpu_picture_target(const struct gpu_frame *frame, uint32_t picture)
+{
+    const struct gpu_picture *own = &frame->pictures[picture];
+    return (struct gpu_target){frame->surfaces[own->surface].aspect,
+                               number_after(own->role, "color "),
+                               number_after(own->role, "layer ")};
+}
+
+uint32_t gpu_picture_find(const struct gpu_frame *frame, uint32_t event, struct gpu_target target)
+{
+    for (uint32_t id = frame->events[event].end; id-- > event;) {
+        EACH (picture, frame->events[id].pictures) {
+            struct gpu_target own = gpu_picture_target(frame, *picture);
+            if (own.aspect == target.aspect && own.index == target.index &&
+                own.layer == target.layer)
+                return *picture;
+        }
+    }
+    return GPU_NONE;
+}
+
+static void paste_tile(struct gpu_canvas *canvas, uint32_t tile, const uint8_t *texels)
+{
+    const struct gpu_surface *surface = canvas->surface;
+    uint32_t across = gpu_tiles_along(surface->width);
+    uint32_t left = tile % across * GPU_TILE_SIDE, top = tile / across * GPU_TILE_SIDE;
+    size_t size = surface->texel_size, width = MIN(GPU_TILE_SIDE, surface->width - left);
+    for (size_t row = 0; row < MIN(GPU_TILE_SIDE, surface->height - top); row++)
+        memcpy(canvas->texels + ((top + row) * surface->width + left) * size,
+               texels + row * GPU_TILE_SIDE * size, width * size);
+}
+
+// The tiles that a canvas still lacks.
+struct wanted {
+    bool *tiles;
+    size_t count;
+};
+
+static void want_tiles_of(struct wanted *wanted, const struct gpu_picture *picture)
+{
+    EACH (tile, picture->tiles) {
+        wanted->count += !wanted->tiles[*tile];
+        wanted->tiles[*tile] = true;
+    }
+}
+
+static struct error *paste_wanted(struct gpu_canvas *canvas, const struct gpu_frame *frame,
+                                  const struct gpu_picture *picture, struct wanted *wanted)
+{
+    const uint8_t *tiles = NULL;
+    for (size_t i = 0; i < arrlenu(picture->tiles); i++) {
+        size_t place = i % GPU_TILES_IN_CHUNK;
+        tiles = place ? tiles : NULL;
+        if (!wanted->tiles[picture->tiles[i]])
+            continue;
+        if (!tiles)
+            TRY(gpu_tiles_load(&canvas->loader, frame, picture, i / GPU_TILES_IN_CHUNK, &tiles));
+        paste_tile(canvas, picture->tiles[i], tiles + place * gpu_tile_size(canvas->surface));
+        wanted->tiles[picture->tiles[i]] = false;
+        wanted->count--;
+    }
+    return NULL;
+}
+
+struct error *gpu_canvas_show(struct gpu_canvas *canvas, const struct gpu_frame *frame,
+                              uint32_t picture)
+{
+    const struct gpu_picture *pictures = frame->pictures;
+    const struct gpu_surface *surface = &frame->surfaces[pictures[picture].surface];
+    size_t all = (size_t)gpu_tiles_along(surface->width) * gpu_tiles_along(surface->height);
+    AUTO_FREE bool *is_wanted = must_calloc(all, sizeof *is_wanted);
+    struct wanted wanted = {is_wanted};
+    if (canvas->surface == surface) {
+        uint32_t earlier = MIN(picture, canvas->picture);
+        for (uint32_t at = MAX(picture, canvas->picture); at != earlier; at = pictures[at].previous)
+            want_tiles_of(&wanted, &pictures[at]);
+    } else {
+        canvas->texels = must_realloc(canvas->texels, (size_t)surface->width * surface->height *
+                                                          surface->texel_size);
+        memset(is_wanted, true, all);
+        wanted.count = all;
+    }
+    canvas->surface = surface;
+    canvas->picture = picture;
+    struct error *err = NULL;
+    for (uint32_t at = picture; wanted.count && !err; at = pictures[at].previous)
+        err = paste_wanted(canvas, frame, &pictures[at], &wanted);
+    if (err)
+        canvas->surface = NULL;
+    return err;
+}
+
+void gpu_canvas_cleanup(struct gpu_canvas *canvas)
+{
+    free(canvas->texels);
+    gpu_tile_loader_cleanup(&canvas->loader);
+}
+
+struct error *gpu_pixel_history(const struct gpu_frame *frame, uint32_t surface, uint32_t x,
+                                uint32_t y, struct gpu_pixel_change **out)
+{
+    const struct gpu_surface *own = &frame->surfaces[surface];
+    if (x >= own->width || y >= own->height)
+        return NULL;
+    uint32_t tile = y / GPU_TILE_SIDE * gpu_tiles_along(own->width) + x / GPU_TILE_SIDE;
+    size_t in_tile =
+        (size_t)(y % GPU_TILE_SIDE * GPU_TILE_SIDE + x % GPU_TILE_SIDE) * own->texel_size;
+    CLEANUP(gpu_tile_loader) struct gpu_tile_loader loader = {0};
+    EACH (picture, frame->pictures) {
+        size_t count = picture->surface == surface ? arrlenu(picture->tiles) : 0;
+        size_t place = LOWER_BOUND(i, count, picture->tiles[i] < tile);
+        if (place == count || picture->tiles[place] != tile)
+            continue;
+        const uint8_t *tiles;
+        TRY(gpu_tiles_load(&loader, frame, picture, place / GPU_TILES_IN_CHUNK, &tiles));
+        struct gpu_pixel_change change = {(uint32_t)(picture - frame->pictures)};
+        memcpy(change.texel, tiles + place % GPU_TILES_IN_CHUNK * gpu_tile_size(own) + in_tile,
+               own->texel_size);
+        if (!*out || memcmp(arrlast(*out).texel, change.texel, own->texel_size) != 0)
+            arrput(*out, change);
+    }
+    return NULL;
+}

@@ -1,0 +1,353 @@
+#include "capture/profile_chunks.h"
+
+#include "base/array.h"
+
+enum {
+    CHUNK_INFO = CHUNK_TYPE('I', 'N', 'F', 'O'),
+    CHUNK_MODULE = CHUNK_TYPE('M', 'O', 'D', 'L'),
+    CHUNK_FUNCTIONS = CHUNK_TYPE('F', 'U', 'N', 'C'),
+    CHUNK_FIRST_CALLS = CHUNK_TYPE('F', 'R', 'S', 'T'),
+    CHUNK_CALLS = CHUNK_TYPE('C', 'A', 'L', 'L'),
+    CHUNK_UNCOUNTED = CHUNK_TYPE('U', 'N', 'C', 'T'),
+    CHUNK_FRAMES = CHUNK_TYPE('F', 'R', 'A', 'M'),
+    CHUNK_BRANCHES = CHUNK_TYPE('B', 'R', 'C', 'H'),
+    CHUNK_SAMPLES = CHUNK_TYPE('S', 'M', 'P', 'L'),
+    CHUNK_MERGED = CHUNK_TYPE('M', 'R', 'G', 'D'),
+    CHUNK_OTHER_BUILDS = CHUNK_TYPE('B', 'L', 'D', 'S'),
+    CHUNK_RUNS = CHUNK_TYPE('R', 'U', 'N', 'S'),
+};
+
+enum {
+    BATCH_BYTES = 256 * 1024, // a cut file loses about this much of its names
+    FUNCTION_ORDERABLE = 1,
+    MODULE_FOREIGN = 1,
+    MODULE_BUILDS_DIFFER = 2,
+    MODULE_UNNAMED = 4,
+    RUN_SAMPLED = 1,
+    RUN_LISTED = 2,
+};
+
+static void write_info(uint8_t **file, const struct profile *profile)
+{
+    AUTO_ARRAY uint8_t *chunk = NULL;
+    write_string(&chunk, profile->mode ? profile->mode : "");
+    write_string(&chunk, profile->command ? profile->command : "");
+    write_varint(&chunk, profile->start_time);
+    write_varint(&chunk, profile->duration_ns);
+    container_add(file, CHUNK_INFO, chunk);
+}
+
+static void read_info(struct profile *profile, struct reader *chunk)
+{
+    profile->mode = arena_strdup(&profile->arena, read_string(chunk));
+    profile->command = arena_strdup(&profile->arena, read_string(chunk));
+    profile->start_time = read_varint(chunk);
+    profile->duration_ns = read_varint(chunk);
+}
+
+static void write_module(uint8_t **file, const struct profile_module *module)
+{
+    AUTO_ARRAY uint8_t *chunk = NULL;
+    write_string(&chunk, module->path);
+    write_string(&chunk, module->id.text);
+    write_varint(&chunk, module->code_size);
+    write_varint(&chunk, module->function_count);
+    write_varint(&chunk, (module->is_foreign ? MODULE_FOREIGN : 0) |
+                             (module->builds_differ ? MODULE_BUILDS_DIFFER : 0) |
+                             (module->is_unnamed ? MODULE_UNNAMED : 0));
+    container_add(file, CHUNK_MODULE, chunk);
+}
+
+static void read_module(struct profile *profile, struct reader *chunk)
+{
+    struct profile_module module = {.path = read_string(chunk)};
+    module.id = build_id_of_text(read_string(chunk));
+    module.code_size = read_varint(chunk);
+    module.function_count = read_varint(chunk);
+    uint64_t flags = read_varint(chunk);
+    module.is_foreign = flags & MODULE_FOREIGN;
+    module.builds_differ = flags & MODULE_BUILDS_DIFFER;
+    module.is_unnamed = flags & MODULE_UNNAMED;
+    if (!chunk->failed)
+        profile_add_module(profile, &module);
+}
+
+static void write_function(uint8_t **chunk, const struct profile_function *function)
+{
+    const struct function *symbol = &function->symbol;
+    write_varint(chunk, function->module);
+    write_varint(chunk, symbol->start);
+    write_varint(chunk, symbol->size);
+    write_varint(chunk, symbol->is_orderable ? FUNCTION_ORDERABLE : 0);
+    write_string(chunk, symbol->source ? symbol->source : "");
+    write_varint(chunk, symbol->name_count);
+    for (uint32_t i = 0; i < symbol->name_count; i++)
+        write_string(chunk, symbol->names[i]);
+}
+
+static void read_function(struct profile *profile, struct reader *chunk)
+{
+    uint32_t module = read_index(chunk, arrlenu(profile->modules));
+    struct function symbol = {.start = read_varint(chunk)};
+    symbol.size = read_varint(chunk);
+    symbol.is_orderable = read_varint(chunk) & FUNCTION_ORDERABLE;
+    const char *source = read_string(chunk);
+    symbol.source = *source ? source : NULL;
+
+    AUTO_ARRAY const char **names = NULL;
+    for (uint64_t left = read_varint(chunk); left > 0 && !chunk->failed; left--)
+        arrput(names, read_string(chunk));
+    symbol.names = names;
+    symbol.name_count = (uint32_t)arrlen(names);
+
+    chunk->failed |= symbol.size > UINT32_MAX || symbol.start > INT64_MAX;
+    if (!chunk->failed)
+        profile_add_function(profile, module, &symbol);
+}
+
+static void write_first_call(uint8_t **chunk, const struct first_call *call)
+{
+    write_varint(chunk, call->function);
+    write_varint(chunk, call->thread);
+    write_varint(chunk, call->time_ns);
+}
+
+static void read_first_call(struct profile *profile, struct reader *chunk)
+{
+    struct first_call call = {.function = read_index(chunk, arrlenu(profile->functions))};
+    call.thread = (uint32_t)read_varint(chunk);
+    call.time_ns = read_varint(chunk);
+    if (!chunk->failed)
+        arrput(profile->first_calls, call);
+}
+
+static void write_call(uint8_t **chunk, const struct call_count *call)
+{
+    write_varint(chunk, call->caller);
+    write_varint(chunk, call->callee);
+    write_varint(chunk, call->site);
+    write_varint(chunk, call->flags);
+    write_varint(chunk, call->count);
+}
+
+static void read_call(struct profile *profile, struct reader *chunk)
+{
+    struct call_count call = {.caller = read_index(chunk, arrlenu(profile->functions))};
+    call.callee = read_index(chunk, arrlenu(profile->functions));
+    call.site = (uint32_t)read_varint(chunk);
+    call.flags = (uint32_t)read_varint(chunk);
+    call.count = read_varint(chunk);
+    if (!chunk->failed)
+        arrput(profile->calls, call);
+}
+
+static void write_uncounted(uint8_t **chunk, const struct uncounted *uncounted)
+{
+    write_varint(chunk, uncounted->function);
+    write_string(chunk, uncounted->reason);
+}
+
+static void read_uncounted(struct profile *profile, struct reader *chunk)
+{
+    struct uncounted uncounted = {.function = read_index(chunk, arrlenu(profile->functions))};
+    uncounted.reason = arena_strdup(&profile->arena, read_string(chunk));
+    if (!chunk->failed)
+        arrput(profile->uncounted, uncounted);
+}
+
+// The caller is stored one higher, so that NO_FRAME is 0.
+static void write_frame(uint8_t **chunk, const struct frame *frame)
+{
+    write_varint(chunk, frame->function);
+    write_varint(chunk, (uint32_t)(frame->caller + 1));
+}
+
+static void read_frame(struct profile *profile, struct reader *chunk)
+{
+    struct frame frame = {.function = read_index(chunk, arrlenu(profile->functions))};
+    frame.caller = read_index(chunk, arrlenu(profile->frames) + 1) - 1;
+    if (!chunk->failed)
+        arrput(profile->frames, frame);
+}
+
+static void write_sample(uint8_t **chunk, const struct stack_sample *sample)
+{
+    write_varint(chunk, sample->frame);
+    write_varint(chunk, sample->thread);
+    write_varint(chunk, sample->time_ns);
+    write_varint(chunk, sample->count);
+    write_varint(chunk, sample->weight);
+}
+
+static void read_sample(struct profile *profile, struct reader *chunk)
+{
+    struct stack_sample sample = {.frame = read_index(chunk, arrlenu(profile->frames))};
+    sample.thread = (uint32_t)read_varint(chunk);
+    sample.time_ns = read_varint(chunk);
+    sample.count = read_varint(chunk);
+    sample.weight = read_varint(chunk);
+    if (!chunk->failed)
+        arrput(profile->samples, sample);
+}
+
+// The target is stored one higher, so that NO_FUNCTION is 0.
+static void write_branch(uint8_t **chunk, const struct branch_count *counted)
+{
+    const struct branch *branch = &counted->key;
+    const uint64_t fields[] = {branch->function,
+                               branch->start,
+                               branch->from - branch->start,
+                               branch->end - branch->from,
+                               (uint32_t)(branch->to_function + 1),
+                               branch->to,
+                               branch->kind,
+                               branch->is_before_join,
+                               counted->value};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        write_varint(chunk, fields[i]);
+}
+
+static void read_branch(struct profile *profile, struct reader *chunk)
+{
+    struct branch branch = {.function = read_index(chunk, arrlenu(profile->functions))};
+    branch.start = (uint32_t)read_varint(chunk);
+    branch.from = branch.start + (uint32_t)read_varint(chunk);
+    branch.end = branch.from + (uint32_t)read_varint(chunk);
+    branch.to_function = read_index(chunk, arrlenu(profile->functions) + 1) - 1;
+    branch.to = (uint32_t)read_varint(chunk);
+    branch.kind = (uint16_t)read_index(chunk, BRANCH_KINDS);
+    branch.is_before_join = read_varint(chunk) & 1;
+    uint64_t count = read_varint(chunk);
+    if (!chunk->failed)
+        profile_add_branch(profile, branch, count);
+}
+
+static void write_merged(uint8_t **file, const struct profile *profile)
+{
+    AUTO_ARRAY uint8_t *chunk = NULL;
+    write_varint(&chunk, profile->merged_count);
+    write_varint(&chunk, profile->merged_weight);
+    container_add(file, CHUNK_MERGED, chunk);
+}
+
+static void read_merged(struct profile *profile, struct reader *chunk)
+{
+    profile->merged_count = read_varint(chunk);
+    profile->merged_weight = read_varint(chunk);
+}
+
+static void write_other_build(uint8_t **chunk, const struct other_build *build)
+{
+    write_varint(chunk, build->module);
+    write_string(chunk, build->path);
+    write_string(chunk, build->id.text);
+}
+
+static void read_other_build(struct profile *profile, struct reader *chunk)
+{
+    struct other_build build = {.module = read_index(chunk, arrlenu(profile->modules))};
+    build.path = arena_strdup(&profile->arena, read_string(chunk));
+    build.id = build_id_of_text(read_string(chunk));
+    if (!chunk->failed)
+        arrput(profile->other_builds, build);
+}
+
+static void write_run(uint8_t **chunk, const struct program_run *run)
+{
+    write_varint(chunk, run->weight);
+    write_varint(chunk, (run->is_sampled ? RUN_SAMPLED : 0) | (run->is_listed ? RUN_LISTED : 0));
+    write_varint(chunk, arrlenu(run->functions));
+    EACH (function, run->functions)
+        write_varint(chunk, *function);
+}
+
+static void read_run(struct profile *profile, struct reader *chunk)
+{
+    struct program_run run = {.weight = read_varint(chunk)};
+    uint64_t flags = read_varint(chunk);
+    run.is_sampled = flags & RUN_SAMPLED;
+    run.is_listed = flags & RUN_LISTED;
+    for (uint64_t left = read_varint(chunk); left > 0 && !chunk->failed; left--)
+        arrput(run.functions, read_index(chunk, arrlenu(profile->functions)));
+    if (chunk->failed)
+        arrfree(run.functions);
+    else
+        arrput(profile->runs, run);
+}
+
+// Writes an array as chunks of about BATCH_BYTES.
+#define WRITE_BATCHES(file, type, array, count, write_item)         \
+    do {                                                            \
+        for (size_t next_ = 0; next_ < (count);) {                  \
+            AUTO_ARRAY uint8_t *chunk_ = NULL;                      \
+            while (next_ < (count) && arrlen(chunk_) < BATCH_BYTES) \
+                write_item(&chunk_, &(array)[next_++]);             \
+            container_add(file, type, chunk_);                      \
+        }                                                           \
+    } while (0)
+
+// Each batch of functions is followed by the calls it completes, so any prefix of the file is
+// useful.
+static void write_functions_and_calls(uint8_t **file, const struct profile *profile)
+{
+    size_t function = 0, call = 0;
+    while (function < arrlenu(profile->functions) || call < arrlenu(profile->first_calls)) {
+        AUTO_ARRAY uint8_t *functions = NULL;
+        while (function < arrlenu(profile->functions) && arrlen(functions) < BATCH_BYTES)
+            write_function(&functions, &profile->functions[function++]);
+        container_add(file, CHUNK_FUNCTIONS, functions);
+
+        AUTO_ARRAY uint8_t *calls = NULL;
+        while (call < arrlenu(profile->first_calls) && arrlen(calls) < BATCH_BYTES &&
+               profile->first_calls[call].function < function)
+            write_first_call(&calls, &profile->first_calls[call++]);
+        container_add(file, CHUNK_FIRST_CALLS, calls);
+    }
+}
+
+void profile_chunks_write(uint8_t **file, const struct profile *profile)
+{
+    write_info(file, profile);
+    EACH (module, profile->modules)
+        write_module(file, module);
+    WRITE_BATCHES(file, CHUNK_OTHER_BUILDS, profile->other_builds, arrlenu(profile->other_builds),
+                  write_other_build);
+    write_functions_and_calls(file, profile);
+    WRITE_BATCHES(file, CHUNK_CALLS, profile->calls, arrlenu(profile->calls), write_call);
+    WRITE_BATCHES(file, CHUNK_UNCOUNTED, profile->uncounted, arrlenu(profile->uncounted),
+                  write_uncounted);
+    WRITE_BATCHES(file, CHUNK_FRAMES, profile->frames, arrlenu(profile->frames), write_frame);
+    WRITE_BATCHES(file, CHUNK_SAMPLES, profile->samples, arrlenu(profile->samples), write_sample);
+    WRITE_BATCHES(file, CHUNK_RUNS, profile->runs, arrlenu(profile->runs), write_run);
+    WRITE_BATCHES(file, CHUNK_BRANCHES, profile->branches, hmlenu(profile->branches), write_branch);
+    if (profile->merged_count)
+        write_merged(file, profile);
+}
+
+static const struct {
+    uint32_t type;
+    void (*read_item)(struct profile *profile, struct reader *chunk);
+} lists[] = {
+    {CHUNK_FUNCTIONS, read_function},
+    {CHUNK_FIRST_CALLS, read_first_call},
+    {CHUNK_CALLS, read_call},
+    {CHUNK_UNCOUNTED, read_uncounted},
+    {CHUNK_FRAMES, read_frame},
+    {CHUNK_SAMPLES, read_sample},
+    {CHUNK_OTHER_BUILDS, read_other_build},
+    {CHUNK_RUNS, read_run},
+    {CHUNK_BRANCHES, read_branch},
+};
+
+void profile_chunk_read(struct profile *profile, uint32_t type, struct reader *chunk)
+{
+    if (type == CHUNK_INFO)
+        read_info(profile, chunk);
+    if (type == CHUNK_MODULE)
+        read_module(profile, chunk);
+    if (type == CHUNK_MERGED)
+        read_merged(profile, chunk);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        while (type == lists[i].type && reader_left(chunk) && !chunk->failed)
+            lists[i].read_item(profile, chunk);
+}
