@@ -81,6 +81,11 @@ void descendants_adopt(bool adopt)
     prctl(PR_SET_CHILD_SUBREAPER, adopt);
 }
 
+void descendants_signal(int number)
+{
+    signal_below(getpid(), number);
+}
+
 uint64_t descendants_kill(void)
 {
     descendants_adopt(true);
@@ -104,4 +109,12 @@ void descendants_interrupt(void)
         reap();
     }
     descendants_kill();
+}
+
+bool descendants_remain(void)
+{
+    pid_t reaped;
+    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+        continue;
+    return reaped == 0;
 }

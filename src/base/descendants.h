@@ -10,6 +10,9 @@ void descendants_note_inherited(void);
 
 // While huddle adopts orphans, everything that its children start stays within its reach.
 void descendants_adopt(bool adopt);
+// Reaps the children that have ended, and says whether any is left.
+bool descendants_remain(void);
+void descendants_signal(int number); // and leaves them to be waited for
 // Kills and reaps them all. Returns the largest peak RSS among them, in bytes.
 uint64_t descendants_kill(void);
 // Asks them to end first: build tools remove half-written files if they get the time.

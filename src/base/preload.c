@@ -27,15 +27,16 @@ bool preload_path_fits(const char *path)
     return !strpbrk(path, " :$");
 }
 
-static char *with_first(const char *variable, const char *first)
+char *setting_with_first(const char *variable, const char *first, const char *usual)
 {
     const char *rest = getenv(variable);
-    return text_format("%s=%s%s%s", variable, first, rest && *rest ? ":" : "", rest ? rest : "");
+    rest = rest && *rest ? rest : usual;
+    return text_format("%s=%s%s%s", variable, first, rest ? ":" : "", rest ? rest : "");
 }
 
 void preload_add(char ***environment, const char *path)
 {
-    arrput(*environment, with_first("LD_PRELOAD", path));
+    arrput(*environment, setting_with_first("LD_PRELOAD", path, NULL));
     // A program built with AddressSanitizer otherwise refuses to start behind another library.
-    arrput(*environment, with_first("ASAN_OPTIONS", "verify_asan_link_order=0"));
+    arrput(*environment, setting_with_first("ASAN_OPTIONS", "verify_asan_link_order=0", NULL));
 }

@@ -10,6 +10,11 @@
 void signal_catch(int number);
 void signals_catch_interrupts(void); // SIGINT, SIGTERM, SIGHUP and SIGPIPE
 
+static inline bool signal_is_interrupt(int number)
+{
+    return number == SIGINT || number == SIGTERM || number == SIGHUP;
+}
+
 struct caught_signal {
     int number;
     bool from_terminal; // and so sent to the whole foreground process group

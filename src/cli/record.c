@@ -3,8 +3,8 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "cli/record_gpu.h"
 #include "cli/record_summary.h"
-#include "cli/record_zones.h"
 #include "record/foreground.h"
 #include "record/tracer.h"
 
@@ -62,6 +62,7 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(selection) struct selection selection = {0};
     struct recording_plan plan = {.rate = DEFAULT_RATE};
     CLEANUP(zones_options) struct zones_options zones = {0};
+    struct gpu_options gpu = {0};
     int mode = -1;
     uint64_t pid = 0, burst = 0;
     bool is_complete = false;
@@ -69,7 +70,7 @@ static struct error *run(struct invocation *invocation)
     const struct option_spec specs[] = {
         {"output", "FILE", "the capture (default: PROGRAM.hud in this folder)", 'o',
          .text = &plan.output},
-        {"mode", "M", "startup (default), calls, samples, branches or zones", .choice = &mode,
+        {"mode", "M", "startup (default), calls, samples, branches, zones or gpu", .choice = &mode,
          .choices = mode_names},
         {"pid", "PID", "attach to this process, and leave it running", 'p', .integer = &pid},
         {"after", "SECONDS", "start recording after this long", .text = &after},
@@ -87,6 +88,7 @@ static struct error *run(struct invocation *invocation)
         {"stripped", NULL, "record by address, and name it later with `order --symbols`",
          .flag = &selection.allow_stripped},
         OPTIONS_FOR_ZONES(&zones),
+        OPTIONS_FOR_GPU(&gpu),
         {0},
     };
     char **argv;
@@ -94,8 +96,14 @@ static struct error *run(struct invocation *invocation)
     if (!argv[0] == !pid || pid > INT_MAX)
         return error_usage("name either a program to record, or a process with --pid");
     if (mode < 0)
-        mode = zones_options_are_given(&zones) ? MODE_ZONES : MODE_STARTUP;
-    if (mode != MODE_ZONES && zones_options_are_given(&zones))
+        mode = gpu_options_are_given(&gpu)       ? MODE_GPU
+               : zones_options_are_given(&zones) ? MODE_ZONES
+                                                 : MODE_STARTUP;
+    bool is_untraced = mode == MODE_ZONES || mode == MODE_GPU;
+    if (mode != MODE_GPU && gpu_options_are_given(&gpu))
+        return error_usage("--frame, --submit, --submits, --label, --repeats, --pictures and "
+                           "--stop are for --mode gpu");
+    if (!is_untraced && zones_options_are_given(&zones))
         return error_usage("--heap, --memory-zone, --last and --slow-frame are for --mode zones");
     if (plan.rate < 1 || plan.rate > HIGHEST_RATE)
         return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
@@ -110,14 +118,24 @@ static struct error *run(struct invocation *invocation)
     plan.burst = is_complete ? ENDLESS_BURST : (int64_t)MIN(burst, ENDLESS_BURST);
     TRY(settle_window(after, &plan, &selection));
     TRY(options_check_symbols(selection.symbols));
-    if (mode == MODE_ZONES && (pid || after || selection.from || selection.until ||
-                               plan.seconds > 0 || selection.excluded || selection.modules))
+    if (is_untraced && (pid || after || selection.from || selection.until || plan.seconds > 0 ||
+                        selection.excluded || selection.modules))
         return error_hint(
-            error_usage("--mode zones records a whole run of a program that it starts"),
-            "keep its end with --last, or call huddle_start() and huddle_stop()");
-    if (mode == MODE_ZONES)
-        return record_zones_and_sum_up(&zones, plan.output, selection.symbols, argv,
-                                       &invocation->status);
+            error_usage("--mode %s records a whole run of a program that it starts",
+                        mode_names[mode]),
+            "%s",
+            mode == MODE_GPU
+                ? "choose its frame with --frame, --submit or --label"
+                : "keep its end with --last, or call huddle_start() and huddle_stop()");
+    if (is_untraced) {
+        struct gpu_control request = {0};
+        TRY(gpu_options_read(&gpu, &request));
+        CLEANUP(zones_job) struct zones_job job = {0};
+        TRY(zones_job_prepare(&zones, plan.output, selection.symbols, argv, &job));
+        return mode == MODE_GPU
+                   ? record_gpu_and_sum_up(&job, &request, gpu.stops, argv, &invocation->status)
+                   : record_zones_and_sum_up(&job, argv, &invocation->status);
+    }
 
     selection.mode = mode;
     CLEANUP(profile) struct profile profile = {mode_names[mode], NULL, (uint64_t)time(NULL)};
@@ -129,12 +147,13 @@ static struct error *run(struct invocation *invocation)
 
 const struct command command_record = {
     .name = "record",
-    .summary = "Record a program's calls, samples, zones or memory",
+    .summary = "Record a program's calls, samples, zones, memory or GPU frame",
     .examples = "  huddle record -o start.hud -- ./app --version\n"
                 "  huddle record --until main_loop -- ./game\n"
                 "  huddle record --mode calls --from begin_level --for 30 -- ./game\n"
                 "  huddle record --mode samples --pid 4242 --for 10\n"
-                "  huddle record --mode zones --heap -- ./game\n",
+                "  huddle record --mode zones --heap -- ./game\n"
+                "  huddle record --mode gpu --frame 100 --stop -- ./game\n",
     .usage = "[OPTIONS] -- PROGRAM ARGS",
     .details = "Records the program as it is, with its libraries, threads and children. When the\n"
                "recording ends, the program goes on untraced. Exits as the program does.\n\n"
@@ -142,7 +161,8 @@ const struct command command_record = {
                "  calls     that, and the exact count of every caller-callee pair\n"
                "  samples   call stacks at intervals of CPU time\n"
                "  branches  first calls, and bursts of branches: for BOLT and AutoFDO\n"
-               "  zones     zones, memory zones, plots and frames, from code that uses libhuddle\n",
+               "  zones     zones, memory zones, plots and frames, from code that uses libhuddle\n"
+               "  gpu       one Vulkan frame, event by event, and any zones; see docs/gpu.md\n",
     .runs_program = true,
     .run = run,
 };

@@ -61,34 +61,45 @@ static void sum_up(const struct zones_plan *plan, const struct profile *profile)
         processes == 1 ? "" : "es", text_seconds((double)profile->duration_ns * 1e-9).text, word);
 }
 
-struct error *record_zones_and_sum_up(const struct zones_options *options, const char *output,
-                                      char *const *symbols, char *const *argv, int *status)
+struct error *zones_job_prepare(const struct zones_options *options, const char *output,
+                                char *const *symbols, char *const *argv, struct zones_job *out)
 {
-    AUTO_FREE char *program = NULL;
-    TRY(program_find(argv[0], &program));
-    AUTO_FREE char *default_output = text_format("%s.hud", path_name(argv[0]));
+    TRY(program_find(argv[0], &out->program));
+    out->output = output ? must_strdup(output) : text_format("%s.hud", path_name(argv[0]));
+    out->command = shell_join(argv);
     bool needs_window = options->slow_frame_seconds > 0 && options->last_seconds == 0;
-    const struct zones_plan plan = {
-        .output = output ? output : default_output,
-        .program = program,
+    out->plan = (struct zones_plan){
+        .output = out->output,
+        .program = out->program,
         .last_seconds = needs_window ? usual_last_seconds : options->last_seconds,
         .slow_frame_seconds = options->slow_frame_seconds,
         .follows_heap = options->follows_heap || options->memory_zones,
         .memory_zones = options->memory_zones,
         .symbols = symbols,
     };
-    TRY(file_check_writable(plan.output));
-    if (path_same_file(plan.output, program))
-        return error_usage("the capture %s would overwrite the program", plan.output);
+    TRY(file_check_writable(out->output));
+    if (path_same_file(out->output, out->program))
+        return error_usage("the capture %s would overwrite the program", out->output);
+    return NULL;
+}
 
-    AUTO_FREE char *command = shell_join(argv);
-    CLEANUP(profile) struct profile profile = {"zones", command, (uint64_t)time(NULL)};
-    AUTO_FREE char *slow_frame = next_slow_frame_path(plan.output);
-    TRY(record_zones(&plan, argv, &profile, status));
-    sum_up(&plan, &profile);
+void zones_job_cleanup(struct zones_job *job)
+{
+    free(job->output);
+    free(job->program);
+    free(job->command);
+}
+
+struct error *record_zones_and_sum_up(const struct zones_job *job, char *const *argv, int *status)
+{
+    const struct zones_plan *plan = &job->plan;
+    CLEANUP(profile) struct profile profile = {"zones", job->command, (uint64_t)time(NULL)};
+    AUTO_FREE char *slow_frame = next_slow_frame_path(plan->output);
+    TRY(record_zones(plan, argv, &profile, status));
+    sum_up(plan, &profile);
     if (path_exists(slow_frame))
         say("the first slow frame is in %s", path_short(slow_frame));
-    else if (plan.slow_frame_seconds > 0)
+    else if (plan->slow_frame_seconds > 0)
         say("no slow frame was saved");
     return NULL;
 }

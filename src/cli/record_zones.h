@@ -24,7 +24,16 @@ bool zones_options_are_given(const struct zones_options *options);
      .seconds = &(options)->slow_frame_seconds}
 // clang-format on
 
+// Where a run's zones go, and what they are of. It starts zeroed.
+struct zones_job {
+    struct zones_plan plan;
+    char *output, *program, *command;
+};
 // `output` may be NULL.
-MUST_USE struct error *record_zones_and_sum_up(const struct zones_options *options,
-                                               const char *output, char *const *symbols,
-                                               char *const *argv, int *status);
+MUST_USE struct error *zones_job_prepare(const struct zones_options *options, const char *output,
+                                         char *const *symbols, char *const *argv,
+                                         struct zones_job *out);
+void zones_job_cleanup(struct zones_job *job);
+
+MUST_USE struct error *record_zones_and_sum_up(const struct zones_job *job, char *const *argv,
+                                               int *status);

@@ -16,7 +16,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-const char *const mode_names[] = {"startup", "calls", "samples", "branches", "zones", NULL};
+const char *const mode_names[] = {"startup", "calls", "samples", "branches", "zones", "gpu", NULL};
 
 void selection_cleanup(struct selection *selection)
 {

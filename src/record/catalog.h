@@ -12,6 +12,7 @@ enum record_mode {
     MODE_SAMPLES,
     MODE_BRANCHES,
     MODE_ZONES, // needs no catalog: see zones.h
+    MODE_GPU,   // nor does this: see gpu.h
 };
 extern const char *const mode_names[]; // NULL-terminated, in that order
 

@@ -49,6 +49,9 @@ static void pass_on_held_signal(struct session *session)
 // The terminal signals the program itself. What is sent to huddle alone was meant for the program.
 static void on_own_signal(struct session *session, struct caught_signal caught)
 {
+    const struct chore *chore = session->chore;
+    if (chore && chore->take_signal && chore->take_signal(chore->context, caught.number))
+        return;
     session->suspend_requested |= caught.number == SIGTSTP;
     if (caught.sender == session->program) // to its parent, or to its whole process group
         return;
@@ -100,11 +103,12 @@ static struct child_event next_event(struct session *session, double deadline)
 {
     if (session->recorder)
         return recorder_next_event(session->recorder, deadline);
+    int watched = -1;
     if (session->chore) {
+        watched = session->chore->run(session->chore->context);
         deadline = fmin(deadline, deadline_after(session->chore->seconds));
-        session->chore->run(session->chore->context);
     }
-    return child_next_event(&(struct child_watch){-1, deadline});
+    return child_next_event(&(struct child_watch){watched, deadline});
 }
 
 static void supervise(struct session *session)

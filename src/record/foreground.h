@@ -9,9 +9,10 @@ MUST_USE struct error *record_in_foreground(const struct recording_plan *plan, c
 
 // What huddle does at intervals while a program runs.
 struct chore {
-    void (*run)(void *context);
+    int (*run)(void *context); // returns a descriptor whose input brings its next turn early, or -1
     void *context;
     double seconds;
+    bool (*take_signal)(void *context, int number); // optional; what it takes is not passed on
 };
 
 // The same with a chore in place of a recorder. `status` is as from waitpid.

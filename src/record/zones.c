@@ -9,15 +9,11 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "capture/capture.h"
-#include "record/collector.h"
 #include "record/foreground.h"
 #include "record/heap.h"
 
-#include <sys/wait.h>
-
 // A process has no file from its exec until its library has started.
 static const double grace_seconds = 0.5;
-static const double poll_seconds = 0.01;
 
 static struct error *create_spool(const char *output, char **out)
 {
@@ -44,26 +40,18 @@ static char **environment_for(const struct zones_plan *plan, const char *spool)
     return settings;
 }
 
-static void collect(void *collector)
+static int collect(void *collector)
 {
     collector_poll(collector);
-}
-
-static bool has_children_left(void)
-{
-    pid_t reaped;
-    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
-        continue;
-    return reaped == 0;
+    return -1;
 }
 
 static void wait_for_daemons(struct collector *collector)
 {
     double grace_end = deadline_after(grace_seconds), quiet_end = grace_end;
-    for (bool has_said = false; has_children_left();) {
+    for (bool has_said = false; descendants_remain();) {
         struct caught_signal caught;
-        if (signal_take(&caught) &&
-            (caught.number == SIGINT || caught.number == SIGTERM || caught.number == SIGHUP))
+        if (signal_take(&caught) && signal_is_interrupt(caught.number))
             return;
         long pid = collector_live_process(collector);
         if (pid)
@@ -77,7 +65,7 @@ static void wait_for_daemons(struct collector *collector)
             has_said = true;
         }
         collector_poll(collector);
-        signals_sleep(-1, deadline_after(poll_seconds));
+        signals_sleep(-1, deadline_after(ZONES_POLL_SECONDS));
     }
 }
 
@@ -102,8 +90,11 @@ static void extend_life(struct process_record *record, uint64_t last_seen_ns)
     last->ns = last_seen_ns;
 }
 
-static struct error *pack(struct collector *collector, const char *output, struct profile *profile)
+void zones_run_end(struct zones_run *run, struct profile *profile)
 {
+    struct collector *collector = &run->collector;
+    wait_for_daemons(collector);
+    profile->duration_ns = clock_now_ns() - run->start_ns;
     AUTO_STRINGS char **parts = spool_list(collector->spool);
     EACH (path, parts) {
         CLEANUP(profile) struct profile part = {0};
@@ -115,38 +106,48 @@ static struct error *pack(struct collector *collector, const char *output, struc
         timeline_add(&profile->timeline, &part.timeline);
     }
     SORT(profile->timeline.processes, by_first_event);
-    progress("packing %s", output);
-    struct error *err = capture_write(output, profile);
-    progress_done();
-    return err;
+}
+
+struct error *zones_run_begin(const struct zones_plan *plan, char *const *argv,
+                              struct zones_run *out)
+{
+    TRY(create_spool(plan->output, &out->spool));
+    out->environment = environment_for(plan, out->spool);
+    out->collector.spool = out->spool;
+    if (plan->follows_heap) {
+        TRY(folder_create_scratch(&out->heap_folder));
+        TRY(heap_prepare(plan, argv, out->heap_folder, &out->environment));
+    }
+    out->start_ns = clock_now_ns();
+    descendants_adopt(true);
+    return NULL;
+}
+
+void zones_run_cleanup(struct zones_run *run)
+{
+    collector_cleanup(&run->collector);
+    scratch_cleanup(&run->heap_folder);
+    strings_cleanup(&run->environment);
+    scratch_cleanup(&run->spool);
 }
 
 struct error *record_zones(const struct zones_plan *plan, char *const *argv,
                            struct profile *profile, int *status)
 {
-    CLEANUP(scratch) char *spool = NULL;
-    TRY(create_spool(plan->output, &spool));
-    AUTO_STRINGS char **environment = environment_for(plan, spool);
-    CLEANUP(scratch) char *heap_folder = NULL;
-    if (plan->follows_heap) {
-        TRY(folder_create_scratch(&heap_folder));
-        TRY(heap_prepare(plan, argv, heap_folder, &environment));
-    }
+    CLEANUP(zones_run) struct zones_run run = {0};
+    TRY(zones_run_begin(plan, argv, &run));
+    TRY(run_in_foreground(&(struct child_plan){argv, run.environment},
+                          &(struct chore){collect, &run.collector, ZONES_POLL_SECONDS}, status));
+    zones_run_end(&run, profile);
 
-    uint64_t start_ns = clock_now_ns();
-    descendants_adopt(true);
-    CLEANUP(collector) struct collector collector = {spool};
-    TRY(run_in_foreground(&(struct child_plan){argv, environment},
-                          &(struct chore){collect, &collector, poll_seconds}, status));
-    wait_for_daemons(&collector);
-    profile->duration_ns = clock_now_ns() - start_ns;
-
-    struct error *err = pack(&collector, plan->output, profile);
+    progress("packing %s", plan->output);
+    struct error *err = capture_write(plan->output, profile);
+    progress_done();
     for (struct caught_signal late; signal_take(&late);)
         continue;
     if (!err)
         return NULL;
-    AUTO_FREE char *kept = TAKE(spool);
+    AUTO_FREE char *kept = TAKE(run.spool);
     AUTO_FREE char *word = shell_quote(path_short(kept));
     return error_hint(err, "nothing is lost: with room for it, run `huddle merge %s/*.hud -o FILE`",
                       word);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/profile.h"
+#include "record/collector.h"
 
 struct zones_plan {
     const char *output;
@@ -18,3 +19,18 @@ struct zones_plan {
 // Fills the profile, which has its mode and command, and writes it. `status` is the program's.
 MUST_USE struct error *record_zones(const struct zones_plan *plan, char *const *argv,
                                     struct profile *profile, int *status);
+
+// The same in steps, for a run that records something else too. It starts zeroed.
+struct zones_run {
+    char *spool, *heap_folder;
+    char **environment;         // array, for the program
+    struct collector collector; // to be polled every ZONES_POLL_SECONDS
+    uint64_t start_ns;
+};
+#define ZONES_POLL_SECONDS 0.01
+MUST_USE struct error *zones_run_begin(const struct zones_plan *plan, char *const *argv,
+                                       struct zones_run *out);
+// After the program: waits for what it left recording, and fills in the timeline and the duration.
+// The timeline lasts only as long as the run.
+void zones_run_end(struct zones_run *run, struct profile *profile);
+void zones_run_cleanup(struct zones_run *run);
