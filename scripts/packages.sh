@@ -4,7 +4,7 @@
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libcivetweb-dev libdw-dev libelf-dev
     libiberty-dev libjansson-dev libmd-dev libstb-dev libxxhash-dev libzstd-dev libzydis-dev
-    zlib1g-dev)
+    libpng-dev zlib1g-dev)
 # Without these, reports show MSVC's names decorated.
 optional_build_packages=(g++ llvm-dev)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)

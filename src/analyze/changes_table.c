@@ -74,12 +74,9 @@ static void table_side(struct table *table, const struct subject *subject, const
         table_empty(table);
 }
 
-static void table_change(struct table *table, const struct change *change, const char *name)
+void table_difference(struct table *table, enum unit unit, uint64_t before, uint64_t after)
 {
-    struct statistic statistic = statistic_named(name);
-    uint64_t before = figure_or_zero(change->before, statistic);
-    uint64_t after = figure_or_zero(change->after, statistic);
-    struct short_text size = figure_text(statistic.unit, distance(before, after));
+    struct short_text size = figure_text(unit, distance(before, after));
     char sign = after > before ? '+' : '-';
     if (!format_is_for_people(table->format))
         table_signed(table, (int64_t)(after - before));
@@ -90,6 +87,13 @@ static void table_change(struct table *table, const struct change *change, const
                    100 * (double)distance(before, after) / (double)before);
     else
         table_text(table, "%c%s", sign, size.text);
+}
+
+static void table_change(struct table *table, const struct change *change, const char *name)
+{
+    struct statistic statistic = statistic_named(name);
+    table_difference(table, statistic.unit, figure_or_zero(change->before, statistic),
+                     figure_or_zero(change->after, statistic));
 }
 
 static const char *only_in(const struct change *change)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/figures.h"
+#include "analyze/gpu_figures.h"
 #include "analyze/labels.h"
 
 struct report_job {
@@ -17,6 +18,10 @@ struct report_job {
     const struct playback *playback;
     const struct subjects *subjects; // of the report's kind
     uint64_t plot_step;
+
+    // For tables of a GPU frame.
+    const struct gpu_figures *gpu;
+    uint32_t event; // the one that the user asked about, or GPU_NONE
 };
 
 // A column of a table that can be compared with a baseline's.
@@ -33,6 +38,9 @@ struct report {
     struct error *(*fill)(const struct report_job *job, struct table *out);
     void (*remark)(const struct report_job *job); // optional: on stderr, after the table
     const struct compared_column *compared;       // optional; it ends in a zeroed row
+    // Or this, for a table that is compared in a way of its own.
+    void (*compare)(const struct report_job *job, const struct report_job *baseline,
+                    struct table *out);
 };
 
 #define EACH_REPORT(ROW) \
@@ -49,9 +57,15 @@ struct report {
     ROW(plots)           \
     ROW(messages)        \
     ROW(threads)         \
-    ROW(processes)
+    ROW(processes)       \
+    ROW(events)          \
+    ROW(commands)        \
+    ROW(state)           \
+    ROW(shaders)         \
+    ROW(pictures)
 
 #define HOW_TO_GET_ZONES "mark the program up with <huddle/huddle.h>, and record with --mode zones"
+#define HOW_TO_GET_GPU "record a Vulkan program with --mode gpu"
 #define HOW_TO_GET_MEMORY "record with --heap, or report allocations with HUDDLE_ALLOC"
 
 #define DECLARE_REPORT(name) extern const struct report report_##name;
@@ -77,6 +91,17 @@ static inline void table_track(struct table *table, const struct playback *playb
     table_integer(table, playback->processes[track->process].record->pid);
 }
 
+// The event that the user asked about and its descendants, or else all of a GPU frame's.
+#define EACH_CHOSEN_EVENT(id, job)                                                   \
+    for (uint32_t id = (job)->event == GPU_NONE ? 0 : (job)->event,                  \
+                  end_ = (job)->gpu->events ? (job)->gpu->frame->events[id].end : 0; \
+         id < end_; id++)
+
+// "+1.2 ms (+5.0%)" for people, and a signed number for scripts.
+void table_difference(struct table *table, enum unit unit, uint64_t before, uint64_t after);
 // Both sides and the change, for a report that has `compared`.
 void fill_changes(const struct report *report, const struct report_job *job,
                   const struct report_job *baseline, struct table *out);
+// The same for the events of two GPU frames.
+void fill_gpu_changes(const struct report_job *job, const struct report_job *baseline,
+                      struct table *out);

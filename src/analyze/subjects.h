@@ -12,6 +12,7 @@ enum subject_kind {
     SUBJECT_MEMORY,
     SUBJECT_FRAMES, // all of one name are one subject, whose memory is that of the worst
     SUBJECT_NONE,   // for a table of a playback that has no zones in it
+    SUBJECT_GPU,    // for a table of a GPU frame, which has events in their place
 };
 
 struct subject {

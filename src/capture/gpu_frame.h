@@ -10,6 +10,8 @@
 
 // From the tool, not the layer: shader, *title*, *text*.
 #define CHUNK_GPU_SHADER_TEXT CHUNK_TYPE('G', 'T', 'X', 'T')
+#define GPU_DISASSEMBLY "SPIR-V"
+#define GPU_DECOMPILED "decompiled GLSL"
 
 #define GPU_NONE UINT32_MAX
 

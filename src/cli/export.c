@@ -163,6 +163,56 @@ static bool is_about_zones(const struct profile *profile, const struct exporter 
     return !timeline_is_empty(&profile->timeline) && (exporter->needs_times || !has_functions);
 }
 
+struct gpu_choice {
+    const char *event, *target, *layer, *stage;
+};
+
+static struct error *read_index_option(const char *option, const char *text, uint32_t *out)
+{
+    uint64_t index;
+    TRY(option_set_value(&(struct option_spec){option, .integer = &index}, (char *)text));
+    *out = (uint32_t)MIN(index, GPU_NONE - 1);
+    return NULL;
+}
+
+static struct error *read_target(const struct gpu_choice *choice, struct gpu_target *out)
+{
+    const char *text = choice->target;
+    if (!text || TEXT_IS_ANY(text, "color", "colour"))
+        out->index = GPU_NONE;
+    else if (TEXT_IS_ANY(text, "depth", "stencil"))
+        out->aspect = text_equal(text, "depth") ? GPU_DEPTH : GPU_STENCIL;
+    else if (!succeeded(read_index_option("target", text, &out->index)))
+        return error_usage("--target takes a colour target's number, depth or stencil, not '%s'",
+                           text);
+    return choice->layer ? read_index_option("layer", choice->layer, &out->layer) : NULL;
+}
+
+static struct error *check_choice(const struct gpu_choice *choice, const struct exporter *exporter)
+{
+    bool is_shader = exporter == &exporter_spirv, is_picture = exporter->needs_gpu && !is_shader;
+    const char *misfit = choice->event && !exporter->needs_gpu ? "--event"
+                         : choice->target && !is_picture       ? "--target"
+                         : choice->layer && !is_picture        ? "--layer"
+                         : choice->stage && !is_shader         ? "--stage"
+                                                               : NULL;
+    return misfit ? error_usage("%s does not go with --to %s", misfit, exporter->name) : NULL;
+}
+
+static struct error *take_gpu_event(struct material *material, const struct gpu_choice *choice,
+                                    char *const *captures, struct input_options *inputs)
+{
+    struct export_job *job = &material->job;
+    if (!captures[0] || captures[1])
+        return error_usage("name one capture of a GPU frame");
+    TRY(read_target(choice, &job->target));
+    job->stage = choice->stage;
+    job->profile = &material->profile;
+    TRY(input_read(captures[0], inputs, &material->profile));
+    return input_find_event(captures[0], job->profile, choice->event ? choice->event : "0",
+                            &job->event);
+}
+
 static struct error *deliver(const struct export_job *job, const struct exporter *exporter,
                              const char *capture, const char *output)
 {
@@ -185,6 +235,7 @@ static struct error *run(struct invocation *invocation)
     const char *format = NULL, *output = NULL, *plot_step = NULL;
     int source = SOURCE_BOTH;
     bool mangled = false;
+    struct gpu_choice choice = {0};
     CLEANUP(input_options) struct input_options inputs = {0};
     CLEANUP(material)
     struct material material = {.job = {.most_pairs = 200}};
@@ -201,6 +252,13 @@ static struct error *run(struct invocation *invocation)
          .integer = &job->most_pairs},
         {"module", "NAME", "for lld, bolt and autofdo: the module (default: the busiest)",
          .text = &job->module},
+        {"event", "ID", "for png, raw and spirv: the GPU event (default: the whole frame)",
+         .text = &choice.event},
+        {"target", "WHICH", "a colour target's number (default: the first), depth or stencil",
+         .text = &choice.target},
+        {"layer", "N", "of that target, if it has several", .text = &choice.layer},
+        {"stage", "NAME", "for spirv: vertex, fragment (default), compute, ...",
+         .text = &choice.stage},
         {"binary", "FILE", "that module, if it has moved; or where imported functions are",
          .list = &inputs.binaries},
         OPTIONS_FOR_INPUTS(&inputs),
@@ -211,13 +269,19 @@ static struct error *run(struct invocation *invocation)
     const struct exporter *exporter;
     TRY(exporter_find(format, &exporter));
     output = output && text_equal(output, "-") ? NULL : output;
+    TRY(check_choice(&choice, exporter));
     TRY(check_output(output, exporter, captures));
     TRY(options_plot_step(plot_step, &job->plot_step));
 
+    if (exporter->needs_gpu) {
+        TRY(take_gpu_event(&material, &choice, captures, &inputs));
+        return deliver(job, exporter, captures[0], output);
+    }
     if (exporter->needs_times && captures[0] && !captures[1]) // merging adds samples up
         TRY(input_read(captures[0], &inputs, &material.profile));
     else
         TRY(inputs_merge(captures, &inputs, &material.profile));
+    TRY(input_pass_over_gpu(captures[0], &material.profile));
     if (is_about_zones(&material.profile, exporter, source))
         TRY(take_zones(&material, exporter, source, captures[0]));
     else
@@ -237,6 +301,7 @@ const struct command command_export = {
     .examples = "  huddle export frame.hud --to folded | flamegraph.pl > frame.svg\n"
                 "  huddle export frame.hud --to pprof -o frame.pb.gz\n"
                 "  huddle export game.hud --to perfetto -o game.pftrace\n"
+                "  huddle export gpu.hud --to png --event 42 --target depth -o depth.png\n"
                 "  huddle export frame.hud --to dot --top 50 | dot -Tsvg > calls.svg\n",
     .usage = "INPUT... --to FORMAT [OPTIONS]",
     .details = "perfetto    a timeline, for ui.perfetto.dev\n"
@@ -248,9 +313,12 @@ const struct command command_export = {
                "dot         the heaviest calls, for Graphviz\n"
                "lld         for its --call-graph-ordering-file\n"
                "bolt        for llvm-bolt -data\n"
-               "autofdo     for Clang's -fprofile-sample-use\n\n"
-               "The first five take zones. Otherwise the first two need samples, the last two\n"
-               "branches, and the others call counts or samples.\n\n"
+               "autofdo     for Clang's -fprofile-sample-use\n"
+               "png         a target of a GPU frame, just after an event\n"
+               "raw         its exact texels, row by row\n"
+               "spirv       a draw's or a dispatch's shader\n\n"
+               "The first five take zones. Otherwise the first two need samples, bolt and\n"
+               "autofdo branches, and those between them call counts or samples.\n\n"
                "The measures of zones are time and count, and those of memory are alloc_space,\n"
                "alloc_objects, inuse_space, inuse_objects and peak.\n",
     .run = run,

@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include "analyze/report.h"
 #include "base/array.h"
 #include "base/path.h"
 #include "base/terminal.h"
@@ -114,6 +115,35 @@ struct error *input_read(char *path, struct input_options *options, struct profi
     return read_and_name(inputs.paths[0], options, &namer, out);
 }
 
+struct error *input_find_event(const char *path, const struct profile *profile, const char *text,
+                               uint32_t *out)
+{
+    uint64_t id, count = arrlenu(profile->gpu.events);
+    TRY(option_set_value(&(struct option_spec){"event", .integer = &id}, (char *)text));
+    if (!count)
+        return error_hint(error_new("%s has no GPU frame", path), HOW_TO_GET_GPU);
+    if (id >= count)
+        return error_hint(error_new("%s has no event %s", path, text),
+                          "its ids go from 0 to %zu; `huddle report` lists them",
+                          (size_t)count - 1);
+    *out = (uint32_t)id;
+    return NULL;
+}
+
+struct error *input_pass_over_gpu(const char *path, struct profile *profile)
+{
+    if (!profile->gpu.events)
+        return NULL;
+    gpu_frame_cleanup(&profile->gpu);
+    profile->gpu = (struct gpu_frame){0};
+    if (profile_is_empty(profile))
+        return error_hint(
+            error_new("%s holds only a GPU frame, and no calls or zones", path),
+            "see it with `huddle report` or `huddle view`, or export it --to png, raw or spirv");
+    warn("only the zones of %s are used, and not its GPU frame", path);
+    return NULL;
+}
+
 bool is_only_of_zones(const struct profile *profile)
 {
     return !profile->functions && (!timeline_is_empty(&profile->timeline) ||
@@ -122,6 +152,8 @@ bool is_only_of_zones(const struct profile *profile)
 
 const char *inputs_hint_for_none(const struct input_options *options, const struct profile *profile)
 {
+    if (profile->mode && text_equal(profile->mode, "gpu"))
+        return "for functions, record again without --mode gpu";
     if (is_only_of_zones(profile))
         return "for functions, record again without --mode zones or --heap";
     if (options->session.has_imported)
@@ -193,6 +225,10 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
             progress("merging capture %zu of %zu", i + 1, count);
         CLEANUP(profile) struct profile input = {0};
         TRY(read_and_name(path, options, &namer, &input));
+        if (input.gpu.events && options->refuses_gpu)
+            return error_hint(error_new("%s holds a GPU frame, and those cannot be merged", path),
+                              "compare two with `huddle report OLD NEW`");
+        TRY(input_pass_over_gpu(path, &input));
         double scale = options->normalize ? normal_weight / (double)profile_weight(&input) : 1;
         if (!profile_is_empty(&input))
             merger_add(merger, &input, scale * inputs.weights[i]);

@@ -8,6 +8,7 @@ struct input_options {
     char **weights, **symbols, **binaries, **mappings; // arrays
     const char *event;
     bool normalize;
+    bool refuses_gpu; // for a command that would lose a GPU frame, rather than pass over it
 
     struct import_session session; // what reading them has loaded
     bool needs_binaries;           // an input was imported, or has only the recorder's addresses
@@ -37,6 +38,12 @@ MUST_USE struct error *inputs_merge(char *const *arguments, struct input_options
 
 // Reads one input as it is, but for those names. It may be empty.
 MUST_USE struct error *input_read(char *path, struct input_options *options, struct profile *out);
+
+// For --event: `text` has to be the id of one in the profile's GPU frame.
+MUST_USE struct error *input_find_event(const char *path, const struct profile *profile,
+                                        const char *text, uint32_t *out);
+// For those who can do nothing with a GPU frame: a warning, or an error if it is all that there is.
+MUST_USE struct error *input_pass_over_gpu(const char *path, struct profile *profile);
 
 // Whether it was recorded for its zones, and has no functions.
 bool is_only_of_zones(const struct profile *profile);

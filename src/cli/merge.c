@@ -9,7 +9,7 @@
 static struct error *run(struct invocation *invocation)
 {
     const char *output = NULL;
-    CLEANUP(input_options) struct input_options options = {0};
+    CLEANUP(input_options) struct input_options options = {.refuses_gpu = true};
     const struct option_spec specs[] = {
         {"output", "FILE", "the merged capture, which may be one of the inputs", 'o',
          .text = &output},

@@ -12,7 +12,7 @@ struct request {
     const struct report *report; // NULL until it is known
     bool is_table_named;
     int format;
-    const char *function, *zone;
+    const char *function, *zone, *event;
     uint64_t plot_step;
     struct budgets budgets;
     struct input_options inputs;
@@ -33,11 +33,13 @@ static struct error *parse(struct invocation *invocation, struct request *reques
     const char *baseline = NULL, *plot_step = NULL;
     AUTO_ARRAY char **budgets = NULL;
     const struct option_spec specs[] = {
-        {"table", "T", "one of those above; by default functions, or zones", .choice = &which,
-         .choices = report_names},
+        {"table", "T", "one of those above; by default functions, zones or events",
+         .choice = &which, .choices = report_names},
         {"function", "NAME", "only this one (or a glob); by default, its callers and callees",
          .text = &request->function},
         {"zone", "ZONE", "only this one: a path, a last name or a glob", .text = &request->zone},
+        {"event", "ID", "only this event of a GPU frame, and what is in it",
+         .text = &request->event},
         OPTION_FORMAT(&request->format),
         {"baseline", "FILE", "show the change since this capture", .text = &baseline},
         {"budget", "LIMIT", "exit 1 if over: ZONE=4ms, ZONE=64MB, @FILE (repeatable)",
@@ -81,6 +83,8 @@ static const struct report *implied_report(const struct request *request)
         return &report_pages;
     if (request->plot_step)
         return &report_usage;
+    if (request->event || (profile->gpu.events && !request->zone && !request->budgets.items))
+        return &report_events;
     bool is_about_events = request->zone || request->budgets.items || is_only_of_zones(profile);
     return is_about_events ? NULL : &report_functions;
 }
@@ -109,16 +113,22 @@ static struct error *read_captures(struct request *request)
     return NULL;
 }
 
+static bool can_compare(const struct report *report)
+{
+    return report->compared || report->compare;
+}
+
 static struct error *check_options(const struct request *request)
 {
     const struct report *report = request->report;
     bool has_functions = report->about == SUBJECT_FUNCTIONS;
     const char *misfit =
         request->function && (!has_functions || report == &report_pages)    ? "--function"
-        : request->zone && (has_functions || report->about == SUBJECT_NONE) ? "--zone"
+        : request->zone && (has_functions || report->about >= SUBJECT_NONE) ? "--zone"
+        : request->event && report->about != SUBJECT_GPU                    ? "--event"
         : is_relink_given(request) && report != &report_pages               ? "--binary"
         : request->plot_step && report != &report_usage                     ? "--plot-step"
-        : request->baseline.path && !report->compared                       ? "a baseline"
+        : request->baseline.path && !can_compare(report)                    ? "a baseline"
                                                                             : NULL;
     return misfit ? error_usage("%s does not go with --table %s", misfit, report->name) : NULL;
 }
@@ -129,7 +139,10 @@ static struct error *prepare(struct request *request)
     struct report_job job = {.is_for_people = format_is_for_people(request->format),
                              .binaries = request->inputs.binaries,
                              .symbols = request->inputs.symbols,
-                             .plot_step = request->plot_step};
+                             .plot_step = request->plot_step,
+                             .event = GPU_NONE};
+    if (request->event)
+        TRY(input_find_event(capture->path, &capture->profile, request->event, &job.event));
     report_side_prepare(capture, request->report, baseline->path, job);
     if (baseline->path)
         report_side_prepare(baseline, request->report, true, job);
@@ -152,9 +165,18 @@ static void warn_of_no_rows(const struct request *request, const struct report_s
 {
     const struct report *report = request->report;
     const char *hint = report->when_empty;
+    if (report->about == SUBJECT_GPU && !side->profile.gpu.events)
+        hint = HOW_TO_GET_GPU;
     if (report->about == SUBJECT_FUNCTIONS && !side->profile.functions)
         hint = inputs_hint_for_none(&request->inputs, &side->profile);
-    warn_of(error_hint(error_new("%s has no %s to show", side->path, report->name), "%s", hint));
+    warn_of(error_hint(error_new("%s has no %s to show%s", side->path, report->name,
+                                 request->event ? " there" : ""),
+                       "%s", hint));
+}
+
+static bool has_subjects(const struct report_side *side)
+{
+    return side->subjects.items || side->gpu.events;
 }
 
 static void warn_of_gaps(const struct request *request, const struct table *table)
@@ -164,14 +186,14 @@ static void warn_of_gaps(const struct request *request, const struct table *tabl
     size_t uncounted = arrlenu(capture->profile.uncounted);
     // A capture with no leaks lacks nothing, and one with only empty memory zones has rows.
     bool is_lacking = report->about == SUBJECT_MEMORY ? !report_side_has(capture, &report_memory)
-                      : baseline->path                ? !capture->subjects.items
-                                                      : !table->cells;
+                      : baseline->path                ? !has_subjects(capture)
+                                                      : !table->cells && !table->spilled_rows;
     if (is_lacking)
         warn_of_no_rows(request, capture);
     else if (uncounted && report == &report_calls)
         warn("calls of %s function%s were not counted; --table functions says which, and why",
              text_count(uncounted).text, plural(uncounted));
-    if (baseline->path && !baseline->subjects.items)
+    if (baseline->path && !has_subjects(baseline))
         warn_of_no_rows(request, baseline);
 }
 
@@ -180,7 +202,7 @@ static void offer_other_tables(const struct request *request)
     AUTO_ARRAY char **names = NULL;
     for (size_t i = 0; i < COUNT_OF(reports); i++)
         if (reports[i] != request->report && report_side_has(&request->capture, reports[i]) &&
-            (reports[i]->compared || !request->baseline.path))
+            (can_compare(reports[i]) || !request->baseline.path))
             arrput(names, (char *)reports[i]->name);
     AUTO_FREE char *list = text_list(names, COUNT_OF(reports));
     if (names)
@@ -192,7 +214,9 @@ static struct error *show(const struct request *request)
     const struct report *report = request->report;
     const struct report_side *capture = &request->capture, *baseline = &request->baseline;
     CLEANUP(table) struct table table = {.sink = stdout, .format = request->format};
-    if (baseline->path)
+    if (baseline->path && report->compare)
+        report->compare(&capture->job, &baseline->job, &table);
+    else if (baseline->path)
         fill_changes(report, &capture->job, &baseline->job, &table);
     else
         TRY(report->fill(&capture->job, &table));
@@ -202,7 +226,7 @@ static struct error *show(const struct request *request)
     playback_warn(&baseline->playback);
     playback_warn(&capture->playback);
     warn_of_gaps(request, &table);
-    if (report->remark)
+    if (report->remark && !(baseline->path && report->compare))
         report->remark(&capture->job);
     if (!request->is_table_named && !request->budgets.items)
         offer_other_tables(request);
@@ -232,6 +256,7 @@ const struct command command_report = {
                 "  huddle report frame.hud --function 'World::update'\n"
                 "  huddle report frame.hud --table calls --format csv > calls.csv\n"
                 "  huddle report game.hud --table memory\n"
+                "  huddle report gpu.hud --table state --event 42\n"
                 "  huddle report old.hud new.hud\n"
                 "  huddle report game.hud --budget 'frame/physics:p99=4ms' --budget 'level=64MB'\n",
     .usage = "[BASELINE] INPUT [OPTIONS]",
@@ -246,7 +271,10 @@ const struct command command_report = {
         "leaks        the blocks that were never freed, by zone and size\n"
         "usage        the points of each memory zone's plot\n"
         "allocations  each block, and when it lived\n"
-        "plots, messages, threads, processes\n\n"
+        "plots, messages, threads, processes\n"
+        "events       a GPU frame's tree, with times and counters; commands adds binds and "
+        "arguments\n"
+        "state, shaders, pictures\n\n"
         "Names are demangled in text and Markdown, and as the linker knows them otherwise.\n"
         "A budget holds the longest call or the inclusive peak, unless it names a statistic,\n"
         "as in ZONE:p99=4ms. With a baseline it can be ZONE=+10%. See docs/budgets.md.\n",

@@ -7,6 +7,7 @@
 void report_side_cleanup(struct report_side *side)
 {
     free(side->chosen);
+    gpu_figures_cleanup(&side->gpu);
     subjects_cleanup(&side->subjects);
     totals_cleanup(&side->totals);
     labels_cleanup(&side->labels);
@@ -43,6 +44,9 @@ bool report_side_has(const struct report_side *side, const struct report *report
         return playback->beats;
     case SUBJECT_NONE:
         return playback->processes;
+    case SUBJECT_GPU:
+        return report == &report_pictures ? side->profile.gpu.pictures != NULL
+                                          : side->profile.gpu.events != NULL;
     default:
         return false;
     }
@@ -59,9 +63,12 @@ void report_side_prepare(struct report_side *side, const struct report *report, 
             CLEANUP(labels) struct labels keys = labels_of(&side->profile, flags | LABELS_DISTINCT);
             side->subjects = subjects_of_functions(&side->totals, keys.names);
         }
+    } else if (report->about == SUBJECT_GPU) {
+        side->gpu = gpu_figures_of(&side->profile.gpu);
     } else {
         side->subjects = subjects_of_playback(&side->playback, report->about);
     }
+    job.gpu = &side->gpu;
     job.profile = &side->profile;
     job.totals = &side->totals;
     job.names = side->labels.names;

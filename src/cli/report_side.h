@@ -14,13 +14,14 @@ struct report_side {
     struct labels labels;
     struct totals totals;
     struct subjects subjects;
+    struct gpu_figures gpu;
     bool *chosen;
     struct report_job job;
 };
 void report_side_cleanup(struct report_side *side);
 
 MUST_USE struct error *report_side_play(struct report_side *side);
-// Whether a table about marked-up code would have rows. It must have been played.
+// Whether a table about marked-up code or a GPU frame would have rows. It must have been played.
 bool report_side_has(const struct report_side *side, const struct report *report);
 
 // Completes `job`, whose options are set.

@@ -1,6 +1,7 @@
 // exporter.h: profiles in other tools' formats. A new format is one file and one row.
 #pragma once
 
+#include "analyze/gpu_pictures.h"
 #include "analyze/labels.h"
 #include "analyze/totals.h"
 #include "base/array.h"
@@ -19,6 +20,11 @@ struct export_job {
     const char *binary;       // where that module is now, or NULL
     bool prefers_samples;     // to branches
     uint64_t most_pairs;      // for a format that has room for only so many
+
+    // Of a GPU frame.
+    uint32_t event;
+    struct gpu_target target; // a colour target's index may be GPU_NONE, for the first
+    const char *stage;        // or NULL
 };
 
 static inline enum measure export_shown(const struct export_job *job)
@@ -36,6 +42,7 @@ struct exporter {
     bool needs_branches; // rather than calls or samples
     bool takes_zones;
     bool needs_times; // of zones, or of samples that were not added up
+    bool needs_gpu;   // one event of a GPU frame, and nothing else
     // One of the two: the second is for what grows with the length of the run.
     struct error *(*write)(const struct export_job *job, uint8_t **out);
     struct error *(*stream)(const struct export_job *job, struct outlet *out);
@@ -51,7 +58,10 @@ struct exporter {
     ROW(dot)               \
     ROW(lld)               \
     ROW(bolt)              \
-    ROW(autofdo)
+    ROW(autofdo)           \
+    ROW(png)               \
+    ROW(raw)               \
+    ROW(spirv)
 
 #define DECLARE_EXPORTER(name) extern const struct exporter exporter_##name;
 EACH_EXPORTER(DECLARE_EXPORTER)

@@ -18,8 +18,8 @@ static const struct tool {
     const char *title, *package;
     char *const *argv;
 } tools[] = {
-    {"SPIR-V", "spirv-tools", (char *[]){"spirv-dis", "--no-color", "-", NULL}},
-    {"decompiled GLSL", "spirv-cross", (char *[]){"spirv-cross", "-V", "/dev/stdin", NULL}},
+    {GPU_DISASSEMBLY, "spirv-tools", (char *[]){"spirv-dis", "--no-color", "-", NULL}},
+    {GPU_DECOMPILED, "spirv-cross", (char *[]){"spirv-cross", "-V", "/dev/stdin", NULL}},
 };
 
 static bool is_installed(const struct tool *tool)
