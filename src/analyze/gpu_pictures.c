@@ -35,21 +35,12 @@ uint32_t gpu_picture_find(const struct gpu_frame *frame, uint32_t event, struct 
     return GPU_NONE;
 }
 
-static void paste_tile(struct gpu_canvas *canvas, uint32_t tile, const uint8_t *texels)
-{
-    const struct gpu_surface *surface = canvas->surface;
-    uint32_t across = gpu_tiles_along(surface->width);
-    uint32_t left = tile % across * GPU_TILE_SIDE, top = tile / across * GPU_TILE_SIDE;
-    size_t size = surface->texel_size, width = MIN(GPU_TILE_SIDE, surface->width - left);
-    for (size_t row = 0; row < MIN(GPU_TILE_SIDE, surface->height - top); row++)
-        memcpy(canvas->texels + ((top + row) * surface->width + left) * size,
-               texels + row * GPU_TILE_SIDE * size, width * size);
-}
-
-// The tiles that a canvas still lacks.
+// The tiles that are still to be visited.
 struct wanted {
     bool *tiles;
     size_t count;
+    gpu_tile_visitor *visit;
+    void *context;
 };
 
 static void want_tiles_of(struct wanted *wanted, const struct gpu_picture *picture)
@@ -60,47 +51,72 @@ static void want_tiles_of(struct wanted *wanted, const struct gpu_picture *pictu
     }
 }
 
-static struct error *paste_wanted(struct gpu_canvas *canvas, const struct gpu_frame *frame,
+static struct error *visit_wanted(struct gpu_tile_loader *loader, const struct gpu_frame *frame,
                                   const struct gpu_picture *picture, struct wanted *wanted)
 {
     const uint8_t *tiles = NULL;
+    size_t size = gpu_tile_size(&frame->surfaces[picture->surface]);
     for (size_t i = 0; i < arrlenu(picture->tiles); i++) {
         size_t place = i % GPU_TILES_IN_CHUNK;
         tiles = place ? tiles : NULL;
         if (!wanted->tiles[picture->tiles[i]])
             continue;
         if (!tiles)
-            TRY(gpu_tiles_load(&canvas->loader, frame, picture, i / GPU_TILES_IN_CHUNK, &tiles));
-        paste_tile(canvas, picture->tiles[i], tiles + place * gpu_tile_size(canvas->surface));
+            TRY(gpu_tiles_load(loader, frame, picture, i / GPU_TILES_IN_CHUNK, &tiles));
+        wanted->visit(wanted->context,
+                      &(struct gpu_tile){picture->tiles[i], tiles + place * size, size});
         wanted->tiles[picture->tiles[i]] = false;
         wanted->count--;
     }
     return NULL;
 }
 
-struct error *gpu_canvas_show(struct gpu_canvas *canvas, const struct gpu_frame *frame,
-                              uint32_t picture)
+struct error *gpu_tiles_visit(struct gpu_tile_loader *loader, const struct gpu_frame *frame,
+                              uint32_t picture, uint32_t since, gpu_tile_visitor *visit,
+                              void *context)
 {
     const struct gpu_picture *pictures = frame->pictures;
     const struct gpu_surface *surface = &frame->surfaces[pictures[picture].surface];
     size_t all = (size_t)gpu_tiles_along(surface->width) * gpu_tiles_along(surface->height);
     AUTO_FREE bool *is_wanted = must_calloc(all, sizeof *is_wanted);
-    struct wanted wanted = {is_wanted};
-    if (canvas->surface == surface) {
-        uint32_t earlier = MIN(picture, canvas->picture);
-        for (uint32_t at = MAX(picture, canvas->picture); at != earlier; at = pictures[at].previous)
+    struct wanted wanted = {is_wanted, .visit = visit, .context = context};
+    if (since != GPU_NONE && pictures[since].surface == pictures[picture].surface) {
+        uint32_t earlier = MIN(picture, since);
+        for (uint32_t at = MAX(picture, since); at != earlier; at = pictures[at].previous)
             want_tiles_of(&wanted, &pictures[at]);
     } else {
-        canvas->texels = must_realloc(canvas->texels, (size_t)surface->width * surface->height *
-                                                          surface->texel_size);
         memset(is_wanted, true, all);
         wanted.count = all;
     }
+    for (uint32_t at = picture; wanted.count; at = pictures[at].previous)
+        TRY(visit_wanted(loader, frame, &pictures[at], &wanted));
+    return NULL;
+}
+
+static void paste_tile(void *context, const struct gpu_tile *tile)
+{
+    struct gpu_canvas *canvas = context;
+    const struct gpu_surface *surface = canvas->surface;
+    uint32_t across = gpu_tiles_along(surface->width);
+    uint32_t left = tile->number % across * GPU_TILE_SIDE,
+             top = tile->number / across * GPU_TILE_SIDE;
+    size_t size = surface->texel_size, width = MIN(GPU_TILE_SIDE, surface->width - left);
+    for (size_t row = 0; row < MIN(GPU_TILE_SIDE, surface->height - top); row++)
+        memcpy(canvas->texels + ((top + row) * surface->width + left) * size,
+               tile->texels + row * GPU_TILE_SIDE * size, width * size);
+}
+
+struct error *gpu_canvas_show(struct gpu_canvas *canvas, const struct gpu_frame *frame,
+                              uint32_t picture)
+{
+    const struct gpu_surface *surface = &frame->surfaces[frame->pictures[picture].surface];
+    uint32_t since = canvas->surface == surface ? canvas->picture : GPU_NONE;
+    if (since == GPU_NONE)
+        canvas->texels = must_realloc(canvas->texels, (size_t)surface->width * surface->height *
+                                                          surface->texel_size);
     canvas->surface = surface;
     canvas->picture = picture;
-    struct error *err = NULL;
-    for (uint32_t at = picture; wanted.count && !err; at = pictures[at].previous)
-        err = paste_wanted(canvas, frame, &pictures[at], &wanted);
+    struct error *err = gpu_tiles_visit(&canvas->loader, frame, picture, since, paste_tile, canvas);
     if (err)
         canvas->surface = NULL;
     return err;

@@ -16,6 +16,18 @@ struct gpu_target {
 uint32_t gpu_picture_find(const struct gpu_frame *frame, uint32_t event, struct gpu_target target);
 struct gpu_target gpu_picture_target(const struct gpu_frame *frame, uint32_t picture);
 
+struct gpu_tile {
+    uint32_t number;
+    const uint8_t *texels;
+    size_t size;
+};
+typedef void gpu_tile_visitor(void *context, const struct gpu_tile *tile);
+// Visits a picture's tiles that changed between it and `since`, which may be later. If that is
+// GPU_NONE or of another surface, it visits all.
+MUST_USE struct error *gpu_tiles_visit(struct gpu_tile_loader *loader,
+                                       const struct gpu_frame *frame, uint32_t picture,
+                                       uint32_t since, gpu_tile_visitor *visit, void *context);
+
 // A zeroed struct is empty. Each thread needs its own, and one serves one frame.
 struct gpu_canvas {
     const struct gpu_surface *surface; // NULL while it is empty

@@ -318,16 +318,22 @@ static struct error *play_process(struct stage stage, const struct timeline_proc
     return NULL;
 }
 
+uint64_t playback_origin_ns(const struct timeline *timeline)
+{
+    uint64_t origin_ns = UINT64_MAX;
+    EACH (process, timeline->processes)
+        if (process->blocks)
+            origin_ns = MIN(origin_ns, time_base_of(process).start_ns);
+    return origin_ns;
+}
+
 struct error *playback_run(const struct timeline *timeline,
                            const struct playback_listener *listener, struct playback *out)
 {
-    uint64_t origin_ns = UINT64_MAX;
+    uint64_t origin_ns = playback_origin_ns(timeline);
     out->is_all_one_memory_zone = true;
-    EACH (process, timeline->processes) {
-        if (process->blocks)
-            origin_ns = MIN(origin_ns, time_base_of(process).start_ns);
+    EACH (process, timeline->processes)
         out->is_all_one_memory_zone &= !(process->record.flags & PROCESS_HAS_MEMORY_ZONES);
-    }
     const struct playback_listener deaf = {0};
     EACH (process, timeline->processes)
         if (process->blocks)
