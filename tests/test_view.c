@@ -88,7 +88,9 @@ TEST(every_route_gives_json_for_any_capture_and_any_question)
         char *urls = (char *)"";
         size_t count = 0;
         for (const struct route *const *route = routes; *route; route++)
-            for (size_t n = 0; n < ((*route)->is_in_page ? 1 : COUNT_OF(queries)); n++, count++)
+            for (size_t n = 0;
+                 n < ((*route)->is_in_page ? 1 : COUNT_OF(queries)) && !(*route)->is_binary;
+                 n++, count++)
                 urls = (char *)format_text("%s '%sapi/%s?%s'", urls, address, (*route)->name,
                                            queries[n]);
         assert_int_equal(number_from("curl -sSf --noproxy '*' -w '\\n' %s | jq -s length", urls),

@@ -3,24 +3,34 @@ import { partitionPoint } from "./search.js";
 
 /** @import { LaneWindow, Piece, Timeline } from "./types.js" */
 /** @typedef {{pieces: number[], texts?: string[], isPartial?: boolean}} PackedLane */
+/** @typedef {Record<string, number | number[]>} Query */
 
 export const isStandalone = document.getElementById("answer-about") !== null;
 
-/**
- * @param {string} route
- * @param {Record<string, number | number[]>} [parameters]
- * @returns {Promise<unknown>}
- */
-export async function ask(route, parameters = {}) {
-    if (isStandalone)
-        return JSON.parse(document.getElementById(`answer-${route}`)?.textContent ?? "null");
+/** @type {(route: string, parameters: Query) => Promise<Response>} */
+async function request(route, parameters) {
     const query = Object.entries(parameters).map(([name, value]) => `${name}=${value}`);
     const response = await fetch(`api/${route}?${query.join("&")}`).catch(() => {
         throw new Error("The server has stopped. Run `huddle view` again.");
     });
     if (!response.ok) throw new Error(await response.text());
-    return response.json();
+    return response;
 }
+
+/**
+ * @param {string} route
+ * @param {Query} [parameters]
+ * @returns {Promise<unknown>}
+ */
+export async function ask(route, parameters = {}) {
+    if (isStandalone)
+        return JSON.parse(document.getElementById(`answer-${route}`)?.textContent ?? "null");
+    return (await request(route, parameters)).json();
+}
+
+/** @type {(route: string, parameters: Query) => Promise<ArrayBuffer>} Only of the server. */
+export const askBytes = async (route, parameters) =>
+    (await request(route, parameters)).arrayBuffer();
 
 /**
  * @param {Record<string, PackedLane>} packed
@@ -85,6 +95,7 @@ function slice({ pieces, isPartial }, kind, from, to) {
  * @returns {Promise<Map<number, LaneWindow>>}
  */
 export async function askWindow(timeline, lanes, from, to, step) {
+    if (!lanes.length) return new Map();
     if (!isStandalone) {
         const parameters = {
             lanes,

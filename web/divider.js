@@ -1,18 +1,20 @@
-// A bar above a pane, which is dragged or moved with the arrow keys to change the pane's height.
+// A bar beside a pane, which is dragged or moved with the arrow keys to change the pane's size.
 import { el } from "./dom.js";
 import * as state from "./state.js";
 
 /**
- * @param {HTMLElement} pane The last in a column.
- * @param {string} key Under which state.js has its height, in percent.
+ * @param {HTMLElement} pane The last in a column, or in a row.
+ * @param {string} key Under which state.js has its size, in percent.
  * @param {number} usual
+ * @param {boolean} isInRow
  */
-export function dividerAbove(pane, key, usual) {
+function divider(pane, key, usual, isInRow) {
     const bar = el("div", {
         class: "divider",
         role: "separator",
         tabindex: 0,
-        "aria-label": "Height of the pane",
+        "aria-label": `${isInRow ? "Width" : "Height"} of the pane`,
+        "aria-orientation": isInRow && "vertical",
     });
     const bounded = (/** @type {number} */ share) =>
         Math.round(10 * Math.max(0, Math.min(share, 80))) / 10;
@@ -22,17 +24,27 @@ export function dividerAbove(pane, key, usual) {
         bar.ariaValueNow = String(share());
     };
     bar.addEventListener("pointerdown", (event) => bar.setPointerCapture(event.pointerId));
-    bar.addEventListener("pointermove", ({ pointerId, clientY }) => {
-        const column = bar.parentElement?.getBoundingClientRect();
-        if (column && bar.hasPointerCapture(pointerId))
-            state.set({ [key]: bounded((100 * (column.bottom - clientY)) / column.height) });
+    bar.addEventListener("pointermove", ({ pointerId, clientX, clientY }) => {
+        const all = bar.parentElement?.getBoundingClientRect();
+        if (!all || !bar.hasPointerCapture(pointerId)) return;
+        const part = isInRow
+            ? (all.right - clientX) / all.width
+            : (all.bottom - clientY) / all.height;
+        state.set({ [key]: bounded(100 * part) });
     });
+    const [more, less] = isInRow ? ["ArrowLeft", "ArrowRight"] : ["ArrowUp", "ArrowDown"];
     bar.addEventListener("keydown", (event) => {
-        if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
-        state.set({ [key]: bounded(share() + (event.key === "ArrowUp" ? 5 : -5)) });
+        if (event.key !== more && event.key !== less) return;
+        state.set({ [key]: bounded(share() + (event.key === more ? 5 : -5)) });
         event.preventDefault();
     });
     state.watch([key], apply);
     apply();
     return bar;
 }
+
+/** @type {(pane: HTMLElement, key: string, usual: number) => HTMLElement} */
+export const dividerAbove = (pane, key, usual) => divider(pane, key, usual, false);
+
+/** @type {typeof dividerAbove} */
+export const dividerBefore = (pane, key, usual) => divider(pane, key, usual, true);

@@ -2,6 +2,7 @@
 //
 // It follows the timeline through `time`, `range` and `selected` of the state.
 import { embeddedLanes, isStandalone } from "./backend.js";
+import { columnChooser } from "./column_chooser.js";
 import { el, isTyping } from "./dom.js";
 import { serverReader } from "./event_lanes.js";
 import { EmbeddedReader } from "./event_lanes_embedded.js";
@@ -30,7 +31,6 @@ const USUAL_COLUMNS = "start,duration,self,share,thread,kind";
 
 const showsStatistics = () => state.get("panel") === "statistics";
 const filterKey = () => (showsStatistics() ? "statisticsFilter" : "eventFilter");
-const chosenColumns = () => state.get("eventColumns", USUAL_COLUMNS).split(",");
 
 /**
  * Runs a task in place of its last run, which is told to stop. Only one asks the server at a time.
@@ -46,29 +46,6 @@ function latest(task) {
         const run = () => (signal.aborted ? undefined : task(signal));
         return (running = running.then(run, run));
     };
-}
-
-function columnChooser() {
-    const boxes = EVENT_COLUMNS.slice(1).map(({ id }) =>
-        el("input", { type: "checkbox", value: id }),
-    );
-    const onchange = () =>
-        state.set({
-            eventColumns: boxes.flatMap((box) => (box.checked ? [box.value] : [])).join() || "name",
-        });
-    const menu = el(
-        "div",
-        { class: "event-columns", popover: "auto", onchange },
-        ...boxes.map((box, at) => el("label", {}, box, EVENT_COLUMNS[at + 1].title)),
-    );
-    const onclick = () => {
-        const { right, top } = button.getBoundingClientRect();
-        for (const box of boxes) box.checked = chosenColumns().includes(box.value);
-        menu.style.inset = `auto ${innerWidth - right}px ${Math.min(innerHeight - top + 4, innerHeight - 170)}px auto`;
-    };
-    const button = el("button", { onclick }, "Columns");
-    button.popoverTargetElement = menu;
-    return el("span", {}, button, menu);
 }
 
 class EventPanel {
@@ -95,7 +72,7 @@ class EventPanel {
         el("option", { value: "" }, "Whole capture"),
         el("option", { value: "range" }, "Selected range"),
     );
-    #columns = columnChooser();
+    #columns = columnChooser("eventColumns", EVENT_COLUMNS, USUAL_COLUMNS);
     #listStatus = el("span", { class: "faint event-status", role: "status" });
     #statisticsStatus = el("span", { class: "faint event-status", role: "status" });
     #tree = new EventTree((count, hasMore) =>
@@ -115,7 +92,7 @@ class EventPanel {
             this.#scope,
             this.#listStatus,
             this.#statisticsStatus,
-            this.#columns,
+            this.#columns.element,
         ),
         this.#tree.grid.element,
         this.#statistics.element,
@@ -214,16 +191,14 @@ class EventPanel {
         const wasHidden = grid.element.hidden;
         for (const [at, tab] of this.#tabs.entries())
             tab.setAttribute("aria-selected", String(at === Number(isStatistics)));
-        for (const part of [grid.element, this.#scope, this.#listStatus, this.#columns])
+        for (const part of [grid.element, this.#scope, this.#listStatus, this.#columns.element])
             part.hidden = isStatistics;
         for (const part of [this.#statistics.element, this.#statisticsStatus])
             part.hidden = !isStatistics;
         this.#filter.value = state.get(filterKey());
         this.#scope.options[1].disabled = !state.get("range");
         this.#scope.value = state.get("range") && state.get("eventScope");
-        grid.setColumns(
-            EVENT_COLUMNS.filter(({ id }) => id === "name" || chosenColumns().includes(id)),
-        );
+        grid.setColumns(this.#columns.chosen());
         if (wasHidden === isStatistics) return;
         if (hadFocus) this.#focus();
         grid.reveal(); // it could not scroll while it was hidden

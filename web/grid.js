@@ -10,6 +10,7 @@ const ROW_HEIGHT = 22;
  * @typedef {object} Column
  * @property {string} id
  * @property {string} title
+ * @property {string} [meaning] Of its figures, as a tooltip.
  * @property {number} [width] In pixels. Without it, the column takes what is left.
  * @property {(row: Row) => string | number | null} value What is copied, and sorted by.
  * @property {(value: number, row: Row) => string} [format] Makes it a column of numbers.
@@ -26,6 +27,7 @@ const ROW_HEIGHT = 22;
  * @property {(column: Column<Row>) => void} [onSort] Its heading was clicked.
  * @property {(row: Row) => {depth: number, isOpen?: boolean}} [branch] For a tree. A leaf has no `isOpen`.
  * @property {(row: Row) => void} [onToggle]
+ * @property {(row: Row) => string | false} [mark] A class for the row.
  */
 
 /**
@@ -90,7 +92,12 @@ export class Grid {
                     (sorting.isDescending ? "descending" : "ascending");
                 return el(
                     "div",
-                    { role: "columnheader", class: column.format && "number", "aria-sort": order },
+                    {
+                        role: "columnheader",
+                        class: column.format && "number",
+                        title: column.meaning,
+                        "aria-sort": order,
+                    },
                     onSort
                         ? el("button", { onclick: () => onSort(column) }, column.title)
                         : column.title,
@@ -162,7 +169,7 @@ export class Grid {
         const element = el(
             "div",
             {
-                class: "grid-row",
+                class: `grid-row ${this.#options.mark?.(row) || ""}`.trim(),
                 role: "row",
                 "aria-rowindex": index + 2,
                 style: `top: ${index * ROW_HEIGHT}px`,

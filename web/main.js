@@ -26,9 +26,10 @@ addEventListener("unhandledrejection", (event) =>
 );
 await app.loadTimeline();
 
-/** The view that has the most to show. Only that of functions compares two captures. */
+/** The view that has the most to show. Only those of functions and the GPU compare two captures. */
 function suitableView() {
     const { about, timeline } = app;
+    if (about.hasGpu) return "gpu";
     if (about.hasEvents && timeline) {
         if (about.baseline !== null && timeline.zones.length > 1) return "functions";
         return hasMemory(timeline) && !hasTracks(timeline) ? "memory" : "timeline";
@@ -37,7 +38,7 @@ function suitableView() {
 }
 
 const firstView = app.about.firstView ?? suitableView();
-if (!app.about.firstView && !app.about.hasFunctions && !app.timeline)
+if (!app.about.firstView && !app.about.hasFunctions && !app.about.hasGpu && !app.timeline)
     app.notify(`${app.about.title} has nothing in it: no functions and no events were recorded.`);
 const pages = views.map((view) => ({
     view,

@@ -5,7 +5,7 @@ import { clamp, RULER_HEIGHT } from "./time_axis.js";
 /** @import { TimeAxis } from "./time_axis.js" */
 /** @typedef {Record<string, () => unknown>} Shortcuts By `KeyboardEvent.key`, in lower case. */
 
-const DRAG_PIXELS = 4; // less is a click
+export const DRAG_PIXELS = 4; // less is a click
 
 /** @type {[string, string][]} */
 export const axisKeys = [
@@ -73,6 +73,15 @@ export function listenForKeys(view, shortcuts) {
     });
 }
 
+/** @param {WheelEvent} event */
+const pixelsPerStep = (event) => (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 32);
+
+/** @param {WheelEvent} event Says by how much to multiply what is in sight. */
+export function wheelFactor(event) {
+    const speed = event.ctrlKey ? 100 : 300; // a pinch comes with Ctrl, in small steps
+    return Math.exp(clamp((event.deltaY * pixelsPerStep(event)) / speed, -1, 1));
+}
+
 /**
  * @param {WheelEvent} event
  * @param {TimeAxis} axis
@@ -80,12 +89,11 @@ export function listenForKeys(view, shortcuts) {
  */
 function onWheel(event, axis, scroller) {
     event.preventDefault();
-    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 32;
+    const unit = pixelsPerStep(event);
     const [across, down] = [event.deltaX * unit, event.deltaY * unit];
-    const speed = event.ctrlKey ? 100 : 300; // a pinch comes with Ctrl, in small steps
     if (event.shiftKey) scroller.scrollTop += down || across;
     else if (Math.abs(across) > Math.abs(down)) axis.pan(across);
-    else axis.zoom(Math.exp(clamp(down / speed, -1, 1)), axis.timeAt(event.offsetX));
+    else axis.zoom(wheelFactor(event), axis.timeAt(event.offsetX));
 }
 
 /**

@@ -154,7 +154,7 @@ function rowOfPieces(timeline, lane, height, drawPiece) {
  * @param {number} width
  * @param {number} y
  */
-function drawTexts(context, [name, detail], left, width, y) {
+export function drawTexts(context, [name, detail], left, width, y) {
     const x = Math.max(left, 0) + 4;
     const room = left + width - x - 3;
     if (room < 18) return;

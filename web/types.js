@@ -9,6 +9,7 @@
  * @property {string[]} notices
  * @property {boolean} isStandalone
  * @property {boolean} hasFunctions
+ * @property {boolean} hasGpu
  * @property {boolean} hasEvents Of marked-up code, rather than only samples.
  */
 

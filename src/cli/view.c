@@ -178,8 +178,8 @@ const struct command command_view = {
                 "  huddle view compare.json\n",
     .usage = "INPUT... [OPTIONS]",
     .details =
-        "Shows the layout of pages, functions and flame graphs, the timeline, and memory zones.\n"
-        "Of two inputs, the second is compared with the first; more are merged. It serves on\n"
-        "loopback only, and prints its address.\n",
+        "Shows the layout of pages, functions and flame graphs, the timeline, memory zones, and\n"
+        "a GPU frame draw by draw. Of two inputs, the second is compared with the first; more are\n"
+        "merged. It serves on loopback only, and prints its address.\n",
     .run = run,
 };

@@ -81,7 +81,7 @@ struct error *index_start(const struct profile *profile, const char *path, char 
             getenv("TMPDIR") && path_is_folder(getenv("TMPDIR")) ? getenv("TMPDIR") : "/tmp",
             &index->store));
     index->command = must_strdup(profile->command ?: "");
-    index->has_functions = profile->functions != NULL;
+    index->has_functions = profile->functions || profile->gpu.events;
     index->indexer = must_calloc(1, sizeof *index->indexer);
     *index->indexer = (struct indexer){index, profile};
     EACH (notice, notices)

@@ -83,7 +83,7 @@ static struct error *keep_answer(const struct viewer *viewer, struct endpoint *e
 static int answer(const struct viewer *viewer, struct mg_connection *connection,
                   struct endpoint *endpoint, const char *query)
 {
-    bool can_change = endpoint->route->needs_index;
+    bool can_change = endpoint->route->needs_index || endpoint->route->has_parameters;
     AUTO_ARRAY uint8_t *fresh = NULL;
     CLEANUP(error)
     struct error *err = can_change ? route_answer(endpoint->route, viewer, query, &fresh)
@@ -91,7 +91,8 @@ static int answer(const struct viewer *viewer, struct mg_connection *connection,
     if (err)
         return refuse(connection, 500, err->message);
     const uint8_t *body = can_change ? fresh : endpoint->kept;
-    return respond(connection, 200, "application/json", body, arrlenu(body));
+    const char *type = endpoint->route->is_binary ? "application/octet-stream" : "application/json";
+    return respond(connection, 200, type, body, arrlenu(body));
 }
 
 // It handles every request itself, so CivetWeb never serves a file.

@@ -39,14 +39,16 @@ struct error *route_answer(const struct route *route, const struct viewer *viewe
 {
     size_t before = arrlenu(*out);
     struct error *err = NULL;
-    if (!route->needs_index) {
+    if (route->has_parameters) {
+        err = route->answer(viewer, query, out);
+    } else if (!route->needs_index) {
         err = answer_in_thread((struct question){route, viewer, out});
     } else if (viewer->index) {
         index_lock(viewer->index);
         err = route->answer(viewer, query, out);
         index_unlock(viewer->index);
     }
-    if (arrlenu(*out) == before)
+    if (arrlenu(*out) == before && !route->is_binary)
         answer_literal(out, "null");
     return err;
 }
@@ -138,12 +140,13 @@ static struct error *answer_about(const struct viewer *viewer, const char *query
                           : viewer->index ? viewer->index->command
                                           : NULL;
     answer_json(out,
-                json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b, s:b}", "firstView",
+                json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b, s:b, s:b}", "firstView",
                           viewer->first_view, "title", json_text(viewer->title), "command",
                           json_text(command ?: ""), "baseline",
                           viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
                           "notices", notices, "isStandalone", viewer->is_standalone, "hasFunctions",
-                          profile && profile->functions, "hasEvents",
+                          profile && profile->functions, "hasGpu", profile && profile->gpu.events,
+                          "hasEvents",
                           viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
     return NULL;
 }

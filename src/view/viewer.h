@@ -20,14 +20,16 @@ struct viewer {
         *optimized; // a plan whose paths now hold the relinked builds, or NULL
 };
 
-// An answer that needs no index takes no parameters and cannot change, so the server keeps it.
-// Several of those can be made at once, so they only read.
+// Several answers that need no index can be made at once, so they only read. Without parameters
+// they cannot change, and the server keeps them.
 struct route {
     const char *name;
     bool is_in_page;  // so it takes no parameters
     bool needs_index; // which is then locked
     // `query` is that of the URL. With nothing to say, the answer is `null`.
     struct error *(*answer)(const struct viewer *viewer, const char *query, uint8_t **out);
+    bool has_parameters; // though it needs no index
+    bool is_binary;      // and not JSON
 };
 
 #define EACH_ROUTE(ROW) \
@@ -43,7 +45,13 @@ struct route {
     ROW(event_search)   \
     ROW(event_tally)    \
     ROW(window)         \
-    ROW(embedded_lanes)
+    ROW(embedded_lanes) \
+    ROW(gpu)            \
+    ROW(gpu_state)      \
+    ROW(gpu_tiles)      \
+    ROW(gpu_history)    \
+    ROW(gpu_listings)   \
+    ROW(gpu_embedded)
 
 #define DECLARE_ROUTE(name) extern const struct route route_##name;
 EACH_ROUTE(DECLARE_ROUTE)

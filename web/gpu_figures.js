@@ -1,0 +1,43 @@
+// Every time and counter of the selected event, with what it means.
+import { el } from "./dom.js";
+import { compared, figureColumns } from "./gpu_columns.js";
+import { Grid } from "./grid.js";
+
+/** @import { Column } from "./gpu_columns.js" */
+/** @import { GpuEvent, GpuFrames } from "./gpu_frame.js" */
+
+/**
+ * @param {GpuFrames} frames
+ * @param {() => GpuEvent} selected
+ * @returns {import("./gpu_controls.js").Panel}
+ */
+export function figuresPanel(frames, selected) {
+    /** @type {Grid<Column[]>} */
+    const grid = new Grid({ label: "Figures" });
+    const rows = figureColumns(frames).map((column) => (frames.old ? compared(column) : [column]));
+    grid.setColumns([
+        { id: "name", title: "Figure", width: 190, value: ([{ title }]) => title },
+        ...(frames.old ? ["New", "Old", "Δ"] : ["Value"]).map((title, at) => ({
+            id: title,
+            title,
+            width: 96,
+            value: (/** @type {Column[]} */ row) => row[at].value(selected()),
+            format: (/** @type {number} */ value, /** @type {Column[]} */ row) =>
+                row[at].format?.(value, selected()) ?? "",
+        })),
+        { id: "meaning", title: "Meaning", value: ([{ meaning }]) => meaning ?? "" },
+    ]);
+    const about = el("div", { class: "gpu-line faint" });
+    const update = () => {
+        const { device, driver, chosen, repeats } = selected().frame.about;
+        about.title =
+            about.textContent = `${chosen} · ${repeats} timed runs · ${device} · ${driver}`;
+        grid.setRows(rows.filter((row) => row.some(({ value }) => value(selected()) !== null)));
+    };
+    return {
+        id: "figures",
+        title: "Figures",
+        element: el("div", { class: "gpu-panel gpu-figures" }, about, grid.element),
+        update,
+    };
+}

@@ -1,0 +1,146 @@
+// The state and the bound resources at a draw or a dispatch, and what came with it.
+import { ask } from "./backend.js";
+import { el } from "./dom.js";
+import { filterField, toggleButton } from "./gpu_controls.js";
+import { Grid } from "./grid.js";
+import { oneAtATime } from "./lane_feed.js";
+import { matcherFor } from "./search.js";
+import * as state from "./state.js";
+
+/** @import { GpuEvent } from "./gpu_frame.js" */
+/** @import { Column } from "./grid.js" */
+
+/**
+ * @typedef {object} StateLog
+ * @property {string[]} texts
+ * @property {number[][]} changes By event, in fours: one of `STATUSES`, cause, key and value.
+ */
+
+/** @typedef {{cause: number, key: string, value?: string, status: string, previous?: string, other?: string}} Setting */
+
+const STATUSES = ["changed", "removed", "set again"];
+
+/** @param {GpuEvent} event Itself, or the last draw or dispatch in it. */
+export function drawOf({ frame, id, last }) {
+    for (let at = last; at >= id; at--)
+        if (["draw", "dispatch"].includes(frame.events[at].kind)) return frame.events[at];
+    return undefined;
+}
+
+/**
+ * @param {StateLog} log
+ * @param {GpuEvent} event
+ */
+function settingsAt({ texts, changes }, { frame, id, kind }) {
+    /** @type {Setting[]} By the number of the key. */
+    const settings = [];
+    for (let event = 0; event <= id; event++) {
+        const own = frame.events[event].kind === kind ? changes[event] : [];
+        for (let at = 0; at < own.length; at += 4) {
+            const status = STATUSES[own[at]];
+            const key = own[at + 2];
+            const setting = (settings[key] ??= { cause: own[at + 1], key: texts[key], status: "" });
+            if (event === id) setting.status = status;
+            if (status === "set again") continue;
+            if (event === id) setting.previous = setting.value;
+            setting.value = status === "removed" ? undefined : texts[own[at + 3]];
+        }
+    }
+    const present = settings.filter(({ value, status }) => value !== undefined || status);
+    return new Map(present.map((setting) => [setting.key, setting]));
+}
+
+/** @param {Setting} setting */
+const differs = ({ value, other }) => other !== undefined && other !== (value ?? "");
+
+export class StatePanel {
+    id = "state";
+    title = "State";
+    #selected;
+    /** @type {Promise<StateLog[]> | undefined} By side. */
+    #logs;
+    /** @type {Grid<Setting>} */
+    #grid = new Grid({
+        label: "State",
+        mark: (setting) =>
+            `gpu-${setting.status.replace(" ", "-") || "kept"} ${differs(setting) ? "gpu-differs" : ""}`,
+    });
+    #about = el("div", { class: "gpu-line faint", role: "status" });
+    tools = el(
+        "div",
+        { class: "gpu-choices" },
+        filterField("stateFilter", "Filter state"),
+        toggleButton("changes", "Changes only", "Leave out what was not set for this event"),
+    );
+    element = el("div", { class: "gpu-panel" }, this.#about, this.#grid.element);
+
+    /** @param {() => GpuEvent} selected */
+    constructor(selected) {
+        this.#selected = selected;
+        state.watch(["stateFilter", "changes"], this.update);
+    }
+
+    /** @param {GpuEvent} draw */
+    async #read(draw) {
+        const logs = await (this.#logs ??= /** @type {Promise<StateLog[]>} */ (ask("gpu-state")));
+        const settings = settingsAt(logs[draw.frame.side], draw);
+        if (draw.other) {
+            const others = settingsAt(logs[draw.other.frame.side], draw.other);
+            for (const [key, other] of others)
+                if (other.value && !settings.has(key))
+                    settings.set(key, { cause: other.cause, key, status: "" });
+            for (const setting of settings.values())
+                setting.other = others.get(setting.key)?.value ?? "";
+        }
+        return [...settings.values()].sort((a, b) => a.cause - b.cause);
+    }
+
+    update = oneAtATime(async () => {
+        const event = this.#selected();
+        const draw = drawOf(event);
+        const settings = draw ? await this.#read(draw) : [];
+        const count = (/** @type {string} */ wanted) =>
+            settings.filter(({ status }) => status === wanted).length;
+        this.#about.textContent = !draw
+            ? "Only draws and dispatches have state."
+            : [
+                  draw !== event && `At event ${draw.id}`,
+                  `${count("changed") + count("removed")} changed since the ${draw.kind} before`,
+                  `${count("set again")} set again to the same value`,
+                  draw.other && `${settings.filter(differs).length} differ between the captures`,
+              ]
+                  .filter(Boolean)
+                  .join(" · ");
+
+        const group = (/** @type {Setting} */ { cause }) => event.frame.about.causes[cause].name;
+        /** @type {Column<Setting>[]} */
+        const columns = [
+            { id: "cause", title: "Group", width: 104, value: group },
+            { id: "key", title: "State", value: ({ key }) => key },
+            { id: "value", title: "Value", value: ({ value }) => value ?? null },
+            {
+                id: "status",
+                title: "Status",
+                value: ({ status, previous }) =>
+                    previous === undefined ? status : `${status} from ${previous}`,
+            },
+        ];
+        if (draw?.other)
+            columns.splice(3, 0, {
+                id: "other",
+                title: "Old value",
+                value: (setting) => (differs(setting) ? setting.other || "none" : null),
+            });
+        this.#grid.setColumns(columns);
+        const matches = matcherFor(state.get("stateFilter"));
+        this.#grid.setRows(
+            settings.filter(
+                (setting) =>
+                    (!state.get("changes") || setting.status || differs(setting)) &&
+                    matches(
+                        `${group(setting)} ${setting.key} ${setting.value ?? ""} ${setting.status}`,
+                    ),
+            ),
+        );
+    });
+}
