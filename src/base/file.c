@@ -25,6 +25,20 @@ struct error *file_open(const char *path, int *fd)
     return NULL;
 }
 
+struct error *file_create_unnamed(const char *folder, int *fd)
+{
+    *fd = open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
+    if (*fd >= 0)
+        return NULL;
+    AUTO_FREE char *path = path_join(folder, "huddle-XXXXXX"); // for file systems without O_TMPFILE
+    *fd = mkostemp(path, O_CLOEXEC);
+    if (*fd < 0)
+        return error_hint(error_errno("cannot create a temporary file in %s", folder),
+                          "set TMPDIR to a folder that you can write to");
+    unlink(path);
+    return NULL;
+}
+
 ssize_t fd_read(int fd, void *bytes, size_t size)
 {
     size_t done = 0;

@@ -7,6 +7,8 @@
 
 // Opens a file, a pipe or a device for reading; a folder is an error.
 MUST_USE struct error *file_open(const char *path, int *fd);
+// A file to write and read back, which goes away when it is closed.
+MUST_USE struct error *file_create_unnamed(const char *folder, int *fd);
 // Reads until `size` bytes or the end. Returns how many it read, or -1.
 ssize_t fd_read(int fd, void *bytes, size_t size);
 bool fd_write(int fd, const void *bytes, size_t size);

@@ -104,10 +104,16 @@ struct error *folder_create(const char *path, mode_t mode)
     return NULL;
 }
 
+const char *path_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 struct error *folder_create_scratch(char **out)
 {
-    const char *base = getenv("TMPDIR");
-    if (!base || *base != '/' || strpbrk(base, " :\n") || !path_is_folder(base))
+    const char *base = path_temporary_folder();
+    if (*base != '/' || strpbrk(base, " :\n") || !path_is_folder(base))
         base = "/tmp";
     AUTO_FREE char *path = path_join(base, "huddle-XXXXXX");
     if (!mkdtemp(path))

@@ -29,6 +29,8 @@ static inline int64_t modified_ns(const struct stat *info)
 
 // Creates missing parents too.
 MUST_USE struct error *folder_create(const char *path, mode_t mode);
+// $TMPDIR, or /tmp if that is not set.
+const char *path_temporary_folder(void);
 // A new folder that only this user can enter, with a path that is safe in LD_PRELOAD.
 MUST_USE struct error *folder_create_scratch(char **out);
 void folder_remove(const char *path);

@@ -3,9 +3,7 @@
 #include "base/array.h"
 #include "base/bytes.h"
 #include "base/file.h"
-#include "base/text.h"
-
-#include <fcntl.h>
+#include "base/path.h"
 
 enum {
     MOST_HELD = 1 << 20
@@ -20,35 +18,23 @@ struct spooled_stream {
     uint8_t *tail;              // array
 };
 
-static struct error *cannot_spool(const char *folder)
+static struct error *cannot_spool(void)
 {
-    return error_hint(error_errno("cannot use a temporary file in %s", folder),
+    return error_hint(error_errno("cannot use a temporary file in %s", path_temporary_folder()),
                       "set TMPDIR to a folder that you can write to, with room");
-}
-
-static struct error *open_file(struct spool *spool)
-{
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
-    AUTO_FREE char *path = text_format("%s/huddle-XXXXXX", folder);
-    spool->fd = mkostemp(path, O_CLOEXEC);
-    if (spool->fd < 0)
-        return cannot_spool(folder);
-    unlink(path);
-    spool->folder = folder;
-    return NULL;
 }
 
 static struct error *spill(struct spool *spool)
 {
-    if (!spool->folder)
-        TRY(open_file(spool));
+    if (!spool->has_file)
+        TRY(file_create_unnamed(path_temporary_folder(), &spool->fd));
+    spool->has_file = true;
     EACH (stream, spool->streams) {
         struct spooled_part part = {spool->file_size, arrlenu(stream->tail)};
         if (!part.size)
             continue;
         if (!fd_write(spool->fd, stream->tail, part.size))
-            return cannot_spool(spool->folder);
+            return cannot_spool();
         arrput(stream->parts, part);
         arrfree(stream->tail);
         spool->file_size += part.size;
@@ -85,7 +71,7 @@ struct error *spool_read(const struct spool *spool, uint32_t stream, size_t part
     }
     struct spooled_part place = held->parts[part];
     ssize_t got = pread(spool->fd, arraddnptr(*out, place.size), place.size, (off_t)place.offset);
-    return got == (ssize_t)place.size ? NULL : cannot_spool(spool->folder);
+    return got == (ssize_t)place.size ? NULL : cannot_spool();
 }
 
 void spool_cleanup(struct spool *spool)
@@ -95,6 +81,6 @@ void spool_cleanup(struct spool *spool)
         arrfree(stream->tail);
     }
     arrfree(spool->streams);
-    if (spool->folder)
+    if (spool->has_file)
         close(spool->fd);
 }

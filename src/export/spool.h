@@ -12,7 +12,7 @@ struct spool {
     struct spooled_stream *streams; // array
     size_t held;                    // bytes in memory
     int fd;
-    const char *folder; // NULL until there is a file
+    bool has_file;
     uint64_t file_size;
 };
 

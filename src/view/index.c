@@ -76,10 +76,9 @@ struct error *index_start(const struct profile *profile, const char *path, char 
     CLEANUP(timeline_index)
     struct timeline_index *index = index_new(profile->samples ? NULL : path);
     AUTO_FREE char *cache = index->cache_path ? path_folder(index->cache_path) : NULL;
+    const char *temporary = path_temporary_folder();
     if (!cache || !succeeded(lane_store_create(cache, &index->store)))
-        TRY(lane_store_create(
-            getenv("TMPDIR") && path_is_folder(getenv("TMPDIR")) ? getenv("TMPDIR") : "/tmp",
-            &index->store));
+        TRY(lane_store_create(path_is_folder(temporary) ? temporary : "/tmp", &index->store));
     index->command = must_strdup(profile->command ?: "");
     index->has_functions = profile->functions || profile->gpu.events;
     index->indexer = must_calloc(1, sizeof *index->indexer);

@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -14,16 +13,8 @@ enum {
 
 struct error *lane_store_create(const char *folder, struct lane_store *out)
 {
-    *out = (struct lane_store){open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0600)};
-    if (out->fd >= 0)
-        return NULL;
-    AUTO_FREE char *path = path_join(folder, "huddle-XXXXXX"); // for file systems without O_TMPFILE
-    out->fd = mkostemp(path, O_CLOEXEC);
-    if (out->fd < 0)
-        return error_hint(error_errno("cannot create a file in %s", folder),
-                          "set TMPDIR to a folder that you can write to");
-    unlink(path);
-    return NULL;
+    *out = (struct lane_store){0};
+    return file_create_unnamed(folder, &out->fd);
 }
 
 static void flush(struct lane_store *store)
