@@ -19,12 +19,15 @@ export function numbersOf(page, key) {
     return new URLSearchParams(new URL(page.url()).hash.slice(1)).get(key)?.split(",").map(Number);
 }
 
-/** Replaces all of the page's state, as following a link does. */
-export async function go(page, hash) {
-    await page.evaluate((hash) => {
-        history.replaceState(null, "", `#${hash}`);
-        dispatchEvent(new HashChangeEvent("hashchange", { newURL: location.href }));
-    }, hash);
+/** Replaces all of the page's state with a query or an object, as following a link does. */
+export async function go(page, state) {
+    await page.evaluate(
+        (hash) => {
+            history.replaceState(null, "", `#${hash}`);
+            dispatchEvent(new HashChangeEvent("hashchange", { newURL: location.href }));
+        },
+        String(new URLSearchParams(state)),
+    );
     await drawn(page);
 }
 
@@ -82,4 +85,8 @@ export function assertNear(actual, expected, slack) {
 
 export function shows(locator, pattern) {
     return eventually(async () => assert.match(await locator.textContent(), pattern));
+}
+
+export function becomes(get, wanted) {
+    return eventually(async () => assert.deepEqual(await get(), wanted));
 }

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { pointAt, tooltipAt } from "./chart.js";
+import { becomes, go, pointAt, tooltipAt } from "./chart.js";
 import { cellsOf, eventually, folder, open, report, serve, sh, standalone } from "./harness.js";
 
 const AWKWARD = 'a\t"b" <img src=x>';
@@ -23,18 +23,6 @@ const namesOf = async (page) => (await cellsOf(page, "Events")).map(([name]) => 
 const statusOf = (page) => page.locator(".event-status:visible").textContent();
 const currentOf = (page) =>
     gridOf(page, "Events").locator("[aria-selected=true] > :first-child").allTextContents();
-const shows = (get, wanted) => eventually(async () => assert.deepEqual(await get(), wanted));
-
-function go(page, values) {
-    return page.evaluate(
-        (hash) =>
-            new Promise((resolve) => {
-                addEventListener("hashchange", () => resolve(), { once: true });
-                location.hash = hash;
-            }),
-        String(new URLSearchParams({ ...values, visit: Math.random() })),
-    );
-}
 
 async function press(page, ...keys) {
     for (const key of keys) await page.keyboard.press(key);
@@ -110,12 +98,12 @@ test("statistics sort by any column, and lead to their events", async () => {
         zones.map(({ count }) => count).sort((a, b) => b - a),
     );
     await press(page, "Home", "Enter");
-    await shows(async () => new Set(await namesOf(page)), new Set(["Job"]));
+    await becomes(async () => new Set(await namesOf(page)), new Set(["Job"]));
 });
 
 test("the keys walk from a frame down to an event, and select it", async () => {
     await go(page, {});
-    await shows(
+    await becomes(
         () => namesOf(page),
         [
             "Before the first frame",
@@ -135,7 +123,7 @@ test("the keys walk from a frame down to an event, and select it", async () => {
     const [from, to] = rangeOf(frames[1000], frames[1000]);
     assert.ok(start >= from && start + duration <= to);
     const lane = timeline.lanes.findIndex(({ kind, depth }) => kind === "zones" && depth === 2);
-    await shows(() => stateOf(page, "selected"), `${lane},${start},${start + duration}`);
+    await becomes(() => stateOf(page, "selected"), `${lane},${start},${start + duration}`);
     await press(page, "Enter");
     await eventually(() => {
         const [left, right] = stateOf(page, "time").split(",").map(Number);
@@ -145,7 +133,7 @@ test("the keys walk from a frame down to an event, and select it", async () => {
 
 test("rows are copied as cells, and no name becomes a formula or an element", async () => {
     await press(page, "Shift+ArrowDown");
-    await shows(() => currentOf(page), ["=1+1", AWKWARD]);
+    await becomes(() => currentOf(page), ["=1+1", AWKWARD]);
     const [head, first, second] = (await copy(page)).split("\n");
     assert.match(head, /^Event\tStart \(ns\)\tDuration \(ns\)\tSelf \(ns\)\t/);
     assert.match(first, /^'=1\+1\t\d+\t/);
@@ -155,12 +143,12 @@ test("rows are copied as cells, and no name becomes a formula or an element", as
 
 test("the timeline names what the list selects, and the list follows the timeline's keys", async () => {
     await press(page, "ArrowUp");
-    await shows(() => page.locator(".timeline-view > .toolbar b").first().textContent(), "=1+1");
+    await becomes(() => page.locator(".timeline-view > .toolbar b").first().textContent(), "=1+1");
     await press(page, "p");
-    await shows(() => currentOf(page), ["Update"]);
+    await becomes(() => currentOf(page), ["Update"]);
     await press(page, "/");
     await page.keyboard.type("download");
-    await shows(() => namesOf(page), ["Download"]);
+    await becomes(() => namesOf(page), ["Download"]);
 });
 
 test("an event that is selected elsewhere is found in the tree, even past a filter", async () => {
@@ -172,13 +160,13 @@ test("an event that is selected elsewhere is found in the tree, even past a filt
         [query, lane],
     );
     await go(page, { eventFilter: "Download" });
-    await shows(() => namesOf(page), ["Download"]);
+    await becomes(() => namesOf(page), ["Download"]);
     await go(page, {
         eventFilter: "Download",
         selected: [lane, start, end],
         eventColumns: "start,end,frame",
     });
-    await shows(() => currentOf(page), ["Job"]);
+    await becomes(() => currentOf(page), ["Job"]);
     await gridOf(page, "Events").focus();
     assert.equal((await copy(page)).split("\n")[1], `Job\t${start}\t${end}\t3`);
 });
@@ -187,7 +175,7 @@ test("the filter searches the whole capture or the range, in pages", async () =>
     await go(page, { eventColumns: "start,frame" });
     await page.getByLabel("Filter events").fill("FRAME saved");
     const messages = report("events.hud --table messages");
-    await shows(() => statusOf(page), "3 matches");
+    await becomes(() => statusOf(page), "3 matches");
     assert.deepEqual(
         await tableOf(page, "Events"),
         messages.map(({ message, time_ns }) => [
@@ -198,16 +186,16 @@ test("the filter searches the whole capture or the range, in pages", async () =>
     );
 
     await go(page, { eventFilter: "update", eventColumns: "duration,self" });
-    await shows(() => statusOf(page), "1,000 matches so far; scroll for more");
+    await becomes(() => statusOf(page), "1,000 matches so far; scroll for more");
     await press(page, "End");
-    await shows(() => statusOf(page), "1,200 matches");
+    await becomes(() => statusOf(page), "1,200 matches");
     const rows = await tableOf(page, "Events");
     const sum = (column) => rows.reduce((sum, row) => sum + row[column], 0);
     assert.deepEqual([sum(1), sum(2)], reported(zones)["Run/Update"].slice(1, 3));
 
     await go(page, { eventFilter: "update", range: rangeOf(frames[9], frames[19]) });
     await page.getByLabel("Where to search").selectOption("range");
-    await shows(() => statusOf(page), "11 matches");
+    await becomes(() => statusOf(page), "11 matches");
 });
 
 test("columns can be chosen", async () => {
@@ -236,7 +224,7 @@ test("a standalone page answers the same, and says what it has joined", async ()
     );
     const frame = report("small.hud --table frames")[2];
     await go(small, { eventFilter: "job", eventColumns: "frame,start,end" });
-    await shows(() => statusOf(small), "5 matches");
+    await becomes(() => statusOf(small), "5 matches");
     await gridOf(small, "Events").focus();
     await press(small, "End");
     await small.getByLabel("Filter events").fill("");
@@ -267,7 +255,7 @@ test("a range of samples has the functions that were sampled in it", async () =>
     writeFileSync(join(folder, "perf.txt"), stacks.map(sample).join("\n") + "\n");
     const sampled = await open(`${await serve("perf.txt")}#view=timeline`);
     await sampled.getByLabel("Filter events").fill("sort");
-    await shows(() => statusOf(sampled), "1 match");
+    await becomes(() => statusOf(sampled), "1 match");
     const [[, time]] = await tableOf(sampled, "Events");
     await go(sampled, { view: "timeline", time: [time - 1e6, time + 1e6] });
     await eventually(async () =>
@@ -282,7 +270,7 @@ test("a range of samples has the functions that were sampled in it", async () =>
         range: [time - 1.5e9, time + 1],
         sampleSort: "name",
     });
-    await shows(
+    await becomes(
         () => tableOf(sampled, "Sample statistics"),
         [
             ["draw", 1, 1],
