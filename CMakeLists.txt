@@ -17,7 +17,17 @@ add_compile_options(
   -Wno-missing-field-initializers -Wno-format-nonliteral
   $<$<BOOL:${HUDDLE_WERROR}>:-Werror>)
 
+# The tool decodes and patches x86-64 code. Elsewhere only the libraries that programs link are built.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" HUDDLE_HAS_TOOL)
+
 add_subdirectory(runtime)
+if(NOT HUDDLE_HAS_TOOL)
+  message(NOTICE "huddle: building only libhuddle and the portable recorder, as ${CMAKE_C_COMPILER} "
+    "is not for x86-64.\n  Left out: the huddle tool, the libraries that it loads into programs, "
+    "and the tests.\n  Read this machine's captures with a huddle that is built for x86-64.")
+  return()
+endif()
 add_subdirectory(src)
 
 add_executable(generate-graph EXCLUDE_FROM_ALL bench/graph/generate.c)

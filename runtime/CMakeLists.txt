@@ -1,11 +1,4 @@
 # Code that runs inside other people's programs: libc only, and never sanitized.
-add_library(huddle-build-hook MODULE build-hook/hook.c build-hook/tools.c)
-target_link_libraries(huddle-build-hook PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(huddle-build-hook PROPERTIES
-  C_VISIBILITY_PRESET hidden
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS huddle-build-hook LIBRARY DESTINATION lib/huddle)
-
 add_library(huddle-recorder STATIC recorder/huddle_recorder.c)
 target_include_directories(huddle-recorder PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/../include)
 set_target_properties(huddle-recorder PROPERTIES
@@ -34,6 +27,18 @@ foreach(library huddle-static huddle-shared)
 endforeach()
 install(TARGETS huddle-static huddle-shared ARCHIVE DESTINATION lib LIBRARY DESTINATION lib)
 install(DIRECTORY ../include/huddle DESTINATION include)
+
+# The rest is for the tool to preload.
+if(NOT HUDDLE_HAS_TOOL)
+  return()
+endif()
+
+add_library(huddle-build-hook MODULE build-hook/hook.c build-hook/tools.c)
+target_link_libraries(huddle-build-hook PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(huddle-build-hook PROPERTIES
+  C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS huddle-build-hook LIBRARY DESTINATION lib/huddle)
 
 # What `record --heap` preloads. Without -fno-builtin, a compiler may turn one of the malloc family
 # into a call of another.

@@ -32,3 +32,22 @@ TEST(an_installed_huddle_finds_its_hook)
          "'my prefix/bin/huddle' relink gcc -O2 $PROGRAMS/simple.c -o app");
     assert_adjacent(layout_of("app"), "early middle late");
 }
+
+TEST(on_another_cpu_the_libraries_are_built_and_the_rest_is_left_out)
+{
+    skip_if_sanitized();
+    need("aarch64-linux-gnu-gcc");
+    need("qemu-aarch64");
+    struct outcome outcome = sh("cmake -S $SOURCE -B out -G Ninja -DCMAKE_BUILD_TYPE=Debug "
+                                "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DHUDDLE_WERROR=ON");
+    assert_contains(outcome.err, "Left out: the huddle tool");
+    assert_int_equal(outcome.status, 0);
+    must("cmake --build out && cmake --install out --prefix arm");
+    assert_string_equal(must("ls arm/lib | xargs"),
+                        "libhuddle-recorder.a libhuddle.a libhuddle.so libhuddle.so.0\n");
+    put("app.c", "#include <huddle/huddle.h>\n"
+                 "int main(void) { huddle_start(\"run.hud\"); HUDDLE_ZONE(\"Load\"); }\n");
+    must("aarch64-linux-gnu-gcc -static -Iarm/include app.c arm/lib/libhuddle.a -pthread -o app && "
+         "qemu-aarch64 ./app");
+    assert_contains(must("huddle report run.hud --table zones"), "Load");
+}
