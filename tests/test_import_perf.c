@@ -237,6 +237,17 @@ TEST(a_cut_or_unfinished_file_keeps_its_whole_records)
     assert_refused(sh("huddle report swapped"), "swapped", "big-endian");
 }
 
+TEST_EACH(of_recordings_that_are_joined_the_first_is_read_with_a_warning, "", "-o -")
+{
+    build("");
+    record(format_text("-e cpu-clock %s", getenv("EACH")));
+    const char *first = by_huddle("huddle report perf.data");
+    must("cat perf.data perf.data > both");
+    assert_string_equal(by_huddle("huddle report both 2> warning"), first);
+    assert_contains(must("cat warning"), format_text("another recording joined on at byte %.0f;",
+                                                     number_from("wc -c < perf.data")));
+}
+
 // Made-up recordings, of one process that has one file mapped.
 
 enum {

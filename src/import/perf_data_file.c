@@ -36,6 +36,7 @@ struct perf_file {
     perf_record_visitor *visit;
     void *context;
     struct stream copy; // of a file that came through a pipe
+    uint64_t end;       // of the last section that has been met
     ZSTD_DStream *unpacker;
     uint8_t *unpacked; // array: the start of a record that the next compressed one goes on with
 };
@@ -146,10 +147,24 @@ static void warn_of_cut(const struct perf_file *file, uint64_t offset)
                        "copy or record it again"));
 }
 
-static struct section read_section(struct reader *in)
+// Whether the stream goes on with another recording, as `cat` leaves it.
+static bool warn_of_sequel(const struct perf_file *file, uint64_t offset)
 {
-    uint64_t offset = read_uint(in, 8);
-    return (struct section){offset, read_uint(in, 8)};
+    if (!perf_file_recognises(stream_peek(file->stream, PIPE_HEADER_SIZE)))
+        return false;
+    warn_of(error_hint(error_new("%s has another recording joined on at byte %" PRIu64
+                                 "; using only the first",
+                                 file->stream->path, offset),
+                       "give huddle the files one by one, and it adds them up"));
+    return true;
+}
+
+static struct section read_section(struct perf_file *file, struct reader *in)
+{
+    struct section section = {.offset = read_uint(in, 8)};
+    section.size = read_uint(in, 8);
+    file->end = MAX(file->end, section.offset + section.size);
+    return section;
 }
 
 // Appends it to an array, or says that the file does not have all of it.
@@ -184,7 +199,7 @@ static bool read_events(struct perf_file *file, struct section table, uint64_t e
         if (!fetch(file, (struct section){table.offset + i * entry_size, entry_size}, &body))
             return false;
         struct reader tail = reader_over(body + attr_size, SECTION_SIZE);
-        struct section ids = read_section(&tail);
+        struct section ids = read_section(file, &tail);
         arrsetlen(body, attr_size);
         memcpy(body + offsetof(struct perf_event_attr, size), &attr_size, sizeof attr_size);
         if (__builtin_sub_overflow(id_room, ids.size, &id_room) || !fetch(file, ids, &body))
@@ -208,15 +223,16 @@ static bool read_features(struct perf_file *file, const uint8_t *bits, uint64_t 
             continue;
         struct section place = {table, SECTION_SIZE};
         table += SECTION_SIZE;
-        if (!is_of_use(feature))
-            continue;
         AUTO_ARRAY uint8_t *entry = NULL;
-        AUTO_ARRAY uint8_t *body = NULL;
         if (!fetch(file, place, &entry))
             return false;
         struct reader in = reader_over(entry, SECTION_SIZE);
+        struct section section = read_section(file, &in);
+        if (!is_of_use(feature))
+            continue;
+        AUTO_ARRAY uint8_t *body = NULL;
         write_uint(&body, feature, 8);
-        if (!fetch(file, read_section(&in), &body))
+        if (!fetch(file, section, &body))
             return false;
         hand_over(file, RECORD_FEATURE, body);
     }
@@ -228,16 +244,14 @@ static struct error *make_seekable(struct perf_file *file)
 {
     if (stream_seek(file->stream, 0))
         return NULL;
-    CLEANUP(scratch) char *folder = NULL;
-    TRY(folder_create_scratch(&folder));
-    AUTO_FREE char *path = path_join(folder, "perf.data");
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    file->copy = (struct stream){file->stream->path, fd, .is_open = fd >= 0};
-    unlink(path);
+    const char *folder = path_temporary_folder();
+    int fd;
+    TRY(file_create_unnamed(folder, &fd), "cannot copy %s", file->stream->path);
+    file->copy = (struct stream){file->stream->path, fd, .is_open = true};
     struct reader bytes;
     do {
         bytes = stream_take(file->stream, BLOCK_SIZE);
-        if (fd < 0 || !fd_write(fd, bytes.at, reader_left(&bytes)))
+        if (!fd_write(fd, bytes.at, reader_left(&bytes)))
             return error_hint(error_errno("cannot copy %s to %s", file->stream->path, folder),
                               "name the file itself, instead of piping it in");
     } while (reader_left(&bytes));
@@ -261,8 +275,8 @@ static struct error *read_file(struct perf_file *file)
         return damaged_header(file);
     struct reader in = part_from(reader_over(header, FILE_HEADER_SIZE), PIPE_HEADER_SIZE);
     uint64_t entry_size = read_uint(&in, 8), end;
-    struct section events = read_section(&in), data = read_section(&in);
-    read_section(&in); // no longer in use
+    struct section events = read_section(file, &in), data = read_section(file, &in);
+    read_bytes(&in, SECTION_SIZE); // no longer in use
     if (__builtin_add_overflow(data.offset, data.size, &end) ||
         !read_events(file, events, entry_size))
         return damaged_header(file);
@@ -279,6 +293,8 @@ static struct error *read_file(struct perf_file *file)
                            "end perf record with Ctrl-C or SIGTERM, so that it can finish"));
     else if (at < end || !has_features)
         warn_of_cut(file, at);
+    else if (stream_seek(file->stream, file->end))
+        warn_of_sequel(file, file->end);
     return stream_fault(file->stream);
 }
 
@@ -293,7 +309,7 @@ struct error *perf_file_read(struct stream *stream, perf_record_visitor *visit, 
         return read_file(&file);
     uint64_t at = PIPE_HEADER_SIZE;
     stream_take(stream, at);
-    if (!read_records(&file, &at, UINT64_MAX))
+    if (!read_records(&file, &at, UINT64_MAX) && !warn_of_sequel(&file, at))
         warn_of_cut(&file, at);
     return stream_fault(stream);
 }
