@@ -214,6 +214,19 @@ TEST(a_module_that_is_known_only_by_name_gets_its_platforms_linker)
     assert_contains(must("huddle order run.callgrind"), "/ORDER:@Engine.linkorder.txt");
 }
 
+TEST(the_systems_code_and_code_without_symbols_are_not_ordered_after_an_export)
+{
+    struct profile profile = profile_of("calls", "C:/game/Game.exe", 1);
+    add_first_call(&profile, "main");
+    profile_add_module(&profile, &(struct profile_module){"C:/game/sdk.dll", .is_foreign = true});
+    add_calls(&profile, "[sdk.dll]", "main", 1, 0, 0);
+    profile_add_module(&profile, &(struct profile_module){"C:\\Windows\\System32\\KERNEL32.DLL"});
+    add_calls(&profile, "BaseThreadInitThunk", "main", 1, 0, 0);
+    save("run.hud", &profile);
+    must("huddle export run.hud --to callgrind -o grind && huddle order grind -o orders");
+    assert_string_equal(must("cd orders && ls *.txt"), "Game.linkorder.txt\n");
+}
+
 TEST(the_pdb_that_the_linker_named_is_found_for_a_newer_build)
 {
     build("x86_64", "/debug");

@@ -4,6 +4,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <strings.h>
 #include <xxhash.h>
 
@@ -45,6 +46,18 @@ static bool is_of_android(const char *path)
     return false;
 }
 
+// As in C:\Windows\System32\kernel32.dll, on any drive and with either slash.
+static bool is_of_windows(const char *path)
+{
+    return fnmatch("?:[\\\\/]windows[\\\\/]*", path, FNM_CASEFOLD) == 0;
+}
+
+// A module that is never the user's to order.
+static bool is_of_the_platform(const char *path)
+{
+    return is_kernel_or_no_file(path) || is_of_android(path) || is_of_windows(path);
+}
+
 uint32_t import_module(struct import *import, const char *path)
 {
     const char *key = path ? path : "";
@@ -57,8 +70,7 @@ uint32_t import_module(struct import *import, const char *path)
     struct profile_module module = {
         .path = key,
         .is_unnamed = !path,
-        .is_foreign =
-            path && (is_kernel_or_no_file(path) || path_is_system(path) || is_of_android(path)),
+        .is_foreign = path && (is_of_the_platform(path) || path_is_system(path)),
     };
     uint32_t index = profile_add_module(import->profile, &module);
     shput(import->modules, import->profile->modules[index].path, index);
@@ -99,6 +111,8 @@ uint32_t import_static(struct import *import, uint32_t module, const char *sourc
 
 uint32_t import_elf_function(struct import *import, uint32_t module, char *name)
 {
+    if (*name == '[' && text_ends_with(name, "]")) // how huddle exports code that has no symbol
+        return import_other_code(import, module, name);
     char *version = *name == '?' || *name == '@' ? NULL : strchr(name, '@');
     if (version && !strcasecmp(version, "@plt"))
         return import_other_code(import, module, name);
@@ -231,8 +245,8 @@ static void adopt_installed_programs(struct profile *profile)
         if (!module->is_foreign)
             return;
     EACH (module, profile->modules)
-        module->is_foreign = is_kernel_or_no_file(module->path) || is_of_android(module->path) ||
-                             strstr(path_name(module->path), ".so");
+        module->is_foreign =
+            is_of_the_platform(module->path) || strstr(path_name(module->path), ".so");
 }
 
 static struct error *check_events(const struct import *import)
