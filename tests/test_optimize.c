@@ -7,12 +7,12 @@
 #include <signal.h>
 
 static const char makefile[] = "CFLAGS = $(SECTIONS)\napp: app.o\nclean:\n\trm -f app app.o\n";
-static const char ordered[] = "main f4095 f4079 f4063";
+static const char ordered[] = "main f1023 f1007 f991";
 
 static void make_large_project(const char *sections)
 {
     put("Makefile", format_text("SECTIONS = %s\n%s", sections, makefile));
-    must("$PROGRAMS/generate 4096 > app.c && make");
+    must("$PROGRAMS/generate 1024 > app.c && make");
 }
 
 static const char *optimize(const char *arguments)
@@ -44,7 +44,7 @@ TEST(a_cmake_project_without_function_sections_gets_the_full_gain)
                           "add_library(code STATIC app.c)\nadd_executable(tool empty.c)\n"
                           "set_target_properties(tool PROPERTIES OUTPUT_NAME app)\n"
                           "target_link_libraries(tool code)\n");
-    must("$PROGRAMS/generate 4096 > app.c && touch empty.c && cmake -B out -G Ninja");
+    must("$PROGRAMS/generate 1024 > app.c && touch empty.c && cmake -B out -G Ninja");
     const char *said = optimize(
         "--build 'cmake --build out' --rebuild 'cmake --build out --clean-first' -- out/app");
     assert_contains(said,
@@ -81,12 +81,13 @@ TEST(each_test_command_gets_a_table)
     assert_true(number_from("wc -l < ../runs") > 40);
 }
 
-TEST(a_small_program_is_left_as_it_was)
+TEST(a_small_program_is_left_as_it_was_with_a_page_that_shows_why)
 {
     put("Makefile", makefile);
     const char *before = must("cp $PROGRAMS/simple.c app.c && cp $PROGRAMS/step.h . && "
                               "make -s SECTIONS=-ffunction-sections && ls -lA --full-time");
-    assert_contains(must("huddle optimize --build make -- ./app"), "too small");
+    assert_contains(must("huddle optimize --build make -o ../out -- ./app"), "too small");
+    assert_string_equal(must("ls -A ../out"), "app.layout.html\n");
     assert_string_equal(must("ls -lA --full-time"), before);
 }
 
@@ -97,7 +98,7 @@ TEST(prebuilt_libraries_and_objects_are_left_alone)
                   "__attribute__((constructor)) void blob(void) { lib_entry(); }\n");
     const char *before =
         must("mkdir third && cc -shared -fPIC $PROGRAMS/library.c -o third/libwork.so && "
-             "cc -c blob.c && rm blob.c && $PROGRAMS/generate 4096 > app.c && make -s && "
+             "cc -c blob.c && rm blob.c && $PROGRAMS/generate 1024 > app.c && make -s && "
              "ls -l --full-time blob.o third");
     assert_contains(optimize("--build make --yes -- ./app"), "Kept the relinked app.");
     assert_adjacent(layout_of("app"), ordered);
@@ -119,9 +120,9 @@ TEST(the_lines_for_cargo_keep_the_gain)
     need("cargo");
     put("Cargo.toml", "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
     put("build.rs", "fn main() {\n}\n");
-    must("mkdir src && (for i in $(seq 3000); do echo \"#[inline(never)] fn f$i() { unsafe {"
+    must("mkdir src && (for i in $(seq 1000); do echo \"#[inline(never)] fn f$i() { unsafe {"
          " std::arch::asm!(\\\".fill 4000, 1, 0x90 # $i\\\") } }\"; done;"
-         "echo 'fn main() { let all = std::env::args().count() > 1;'; for i in $(seq 3000); do"
+         "echo 'fn main() { let all = std::env::args().count() > 1;'; for i in $(seq 1000); do"
          " echo \"if all || $i %% 32 == 0 { f$i() }\"; done; echo }) > src/main.rs");
     put("../said", optimize("--build 'cargo build --offline' -- target/debug/app"));
     must("(echo 'fn main() {'; grep println ../said; echo }) > build.rs && cargo clean && "
@@ -170,7 +171,7 @@ static void make_project_with_pointers(int functions, const char *rules)
 
 TEST_EACH(packed_relocations_are_offered_but_not_applied, "with an order", "without one")
 {
-    make_project_with_pointers(each_is("with an order") ? 4096 : 1,
+    make_project_with_pointers(each_is("with an order") ? 1024 : 1,
                                "LDFLAGS = -pie\npackage: app\n\tgzip -1 < app > package\n"
                                "app: app.o\n");
     const char *said = optimize("--build make -- ./app");
@@ -199,7 +200,7 @@ TEST_EACH(an_interruption_while_an_offer_is_linked_restores_the_original, "SIGIN
 
 TEST(an_offer_that_breaks_the_build_costs_nothing)
 {
-    make_project_with_pointers(4096, "app: app.o\n\tcc -pie app.o -o app\n"
+    make_project_with_pointers(1024, "app: app.o\n\tcc -pie app.o -o app\n"
                                      "\t! readelf -S app | grep -q relr || { rm app; false; }\n");
     const char *said = optimize("--build make -- ./app");
     assert_contains(said, "Kept the relinked");
@@ -229,7 +230,7 @@ TEST(of_orders_that_the_model_cannot_separate_the_one_that_is_kept_is_linked)
 {
     put("Makefile", format_text("SECTIONS = -ffunction-sections\n%s", makefile));
     must(
-        "$PROGRAMS/generate 4096 | sed -E 's/^    (f[0-9]*[37]\\(\\);)/if (getenv(\"MORE\")) \\1/' "
+        "$PROGRAMS/generate 1024 | sed -E 's/^    (f[0-9]*[37]\\(\\);)/if (getenv(\"MORE\")) \\1/' "
         "| sed '1i #include <stdlib.h>' > app.c && make -s");
     struct outcome outcome = sh("huddle optimize --goal startup --margin 25 --build make "
                                 "--train 'MORE=1 ./app' --train ./app --test 'MORE=1 ./app'");

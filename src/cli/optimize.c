@@ -80,14 +80,25 @@ static struct error *judge(struct optimization *job, struct offer_trial **offers
     return *objection ? NULL : relinks_return_to_best(job);
 }
 
-static struct error *leave_page(const struct optimization *job)
+// It shows the modules that are in place, so it is drawn before the originals go back. It waits in
+// the scratch folder until the user's build has run for the last time.
+static struct error *draw_page(const struct optimization *job, char **out)
 {
     AUTO_FREE char *name = text_format("%s.layout.html", job->plan->name);
-    AUTO_FREE char *path = path_join(job->output, name);
+    AUTO_FREE char *path = path_join(job->scratch, name);
+    TRY(swap_to(job->replaced, job->best));
     TRY(results_save_with_layout(job->results, &job->profile, job->plan,
-                                 job->timing.run.selection.symbols, path),
-        "there is no page of the layout");
-    say("to see the layout and every timed run, open %s", path);
+                                 job->timing.run.selection.symbols, path));
+    *out = TAKE(path);
+    return NULL;
+}
+
+static struct error *leave_page(const struct optimization *job, const char *page)
+{
+    AUTO_FREE char *path = path_join(job->output, path_name(page));
+    TRY(folder_create(job->output, 0777));
+    TRY(file_copy(page, path));
+    say("to see the layout%s, open %s", job->results ? " and every timed run" : "", path);
     return NULL;
 }
 
@@ -115,7 +126,6 @@ static struct error *keep(struct optimization *job)
     terminal_put(stdout, kept);
     printf(".%s The next link without the order undoes it.\n", terminal_style(stdout, STYLE_PLAIN));
     recipe_print(job->builds.build, job->output, modules);
-    warn_of(leave_page(job));
     return NULL;
 }
 
@@ -187,6 +197,9 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(offers) struct offer_trial *offers = NULL;
     AUTO_FREE char *objection = NULL;
     struct error *err = judge(&job, &offers, &objection);
+    AUTO_FREE char *page = NULL;
+    if (!err)
+        warn_of(error_context(draw_page(&job, &page), "there is no page of the layout"));
     if (err || objection)
         restore(&job);
     TRY(err);
@@ -195,6 +208,8 @@ static struct error *run(struct invocation *invocation)
         give_up(objection);
     else
         TRY(keep(&job));
+    if (page)
+        warn_of(leave_page(&job, page));
     return offers_present(&job, offers);
 }
 

@@ -74,7 +74,7 @@ test("trial shows each variant", async () => {
 
 test("optimize leaves a page of the layout and of its table", async () => {
     const said =
-        sh(`export XDG_STATE_HOME=$PWD/state && mkdir app && cd app && $PROGRAMS/generate 4096 > app.c &&
+        sh(`export XDG_STATE_HOME=$PWD/state && mkdir app && cd app && $PROGRAMS/generate 1024 > app.c &&
         printf 'CFLAGS = -ffunction-sections\\napp: app.o\\n' > Makefile &&
         huddle optimize --goal startup --margin 25 --link-once --build make -o orders -- ./app 2>&1`);
     assert.match(said, /open orders\/app.layout.html/);
@@ -97,4 +97,19 @@ test("optimize leaves a page of the layout and of its table", async () => {
         .split(/ +/)
         .join(" ");
     assert.equal([old[1], ...now.slice(1)].join(" "), printed);
+});
+
+test("a relink that optimize does not keep is on its page too", async () => {
+    const said =
+        sh(`export XDG_STATE_HOME=$PWD/state && mkdir lost && cd lost && $PROGRAMS/generate 256 > app.c &&
+        printf 'CFLAGS = -ffunction-sections\\napp: app.o\\n' > Makefile &&
+        huddle optimize --goal startup --budget 1ms --link-once --build make -- ./app 2>&1`);
+    assert.match(said, /The original is restored[^]*open .*app.layout.html/);
+    const page = await open(`file://${folder}/lost/app.layout.html`);
+    assert.match(
+        await page.getByRole("group", { name: "After" }).textContent(),
+        /as relinked.*fewer/,
+    );
+    await page.getByRole("tab", { name: "Results" }).click();
+    await page.getByRole("table", { name: "Peak RSS" }).waitFor();
 });
