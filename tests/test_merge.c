@@ -181,3 +181,24 @@ TEST(merging_in_stages_gives_the_same_file)
     }
     assert_int_equal(most_runs, MOST_RUNS);
 }
+
+TEST_EACH(very_many_modules_stay_apart, "/lib%d.so", "/%d/plugin.so")
+{
+    enum {
+        MODULES = 10000
+    };
+    struct profile profile = {.mode = "startup"};
+    for (int i = 0; i < MODULES; i++) {
+        struct profile_module module = {format_text(getenv("EACH"), i), build_id_of_code(i + 1)};
+        profile_add_function(&profile, profile_add_module(&profile, &module),
+                             &(struct function){0x1000, 16, (const char *[]){"f"}, 1, true});
+    }
+    CLEANUP(merger) struct merger *merger = merger_new();
+    merger_add(merger, &profile, 1);
+    merger_add(merger, &profile, 1);
+    profile_cleanup(&profile);
+    CLEANUP(profile) struct profile merged = merger_finish(merger);
+    assert_int_equal(arrlen(merged.modules), MODULES);
+    assert_int_equal(arrlen(merged.functions), MODULES);
+    assert_null(merged.other_builds);
+}

@@ -32,4 +32,14 @@ void lists_add(struct lists *lists, uint32_t item);
 
 // `count` lists, of which list i names those of `lists` that hold i, in order.
 struct lists lists_inverted(const struct lists *lists, uint32_t count);
+// `count` lists, of which list i has the indexes of an array's items whose `field` is i, in order.
+#define LISTS_BY(array, field, count)              \
+    ({                                             \
+        CLEANUP(lists) struct lists keys_ = {0};   \
+        EACH (item_, array) {                      \
+            lists_open(&keys_);                    \
+            lists_add(&keys_, item_->field);       \
+        }                                          \
+        lists_inverted(&keys_, (uint32_t)(count)); \
+    })
 void lists_cleanup(struct lists *lists);

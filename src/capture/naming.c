@@ -1,6 +1,6 @@
 #include "capture/naming.h"
 
-#include "base/array.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/code_crc.h"
@@ -9,7 +9,7 @@
 #include "symbols/host_path.h"
 
 struct name_source {
-    char *file_name;
+    char *key; // the module's file name
     struct build_id id;
     struct binary *binary; // NULL if it was looked for in vain
 };
@@ -38,11 +38,11 @@ struct error *recorded_binary_load(const struct profile_module *module, char *co
 
 static struct name_source *source_named(struct namer *namer, const char *file_name)
 {
-    EACH (source, namer->sources)
-        if (text_equal(source->file_name, file_name))
-            return source;
-    arrput(namer->sources, (struct name_source){must_strdup(file_name)});
-    return &arrlast(namer->sources);
+    if (!namer->sources)
+        sh_new_arena(namer->sources);
+    if (shgeti(namer->sources, file_name) < 0)
+        shputs(namer->sources, (struct name_source){(char *)file_name});
+    return shgetp(namer->sources, file_name);
 }
 
 static struct error *load_source(const struct namer *namer, const struct profile_module *module,
@@ -60,9 +60,10 @@ static struct error *load_source(const struct namer *namer, const struct profile
     return recorded_binary_load(module, namer->places, out);
 }
 
-static struct error *name_module(struct namer *namer, struct profile *profile, uint32_t index)
+// Leaves `out` NULL if it is not at hand. The namer owns it.
+static struct error *find_binary(struct namer *namer, struct profile_module *module,
+                                 const struct binary **out)
 {
-    struct profile_module *module = &profile->modules[index];
     code_crc_identify(module, namer->binaries, namer->places);
     struct name_source *source = source_named(namer, path_name(module->path));
     if (!build_id_equal(&source->id, &module->id)) {
@@ -70,37 +71,53 @@ static struct error *name_module(struct namer *namer, struct profile *profile, u
         TRY(load_source(namer, module, &source->binary));
         source->id = module->id;
     }
-    if (!source->binary)
-        return NULL;
-    EACH (function, profile->functions) {
-        // Where builds differ, only the addresses of nameless functions are sure to be this one's.
-        if (function->module != index || !function->symbol.size ||
-            (module->builds_differ && function->symbol.name_count))
-            continue;
-        const struct function *named = binary_function_at(source->binary, function->symbol.start);
-        if (named)
-            function->symbol = profile_copy_symbol(profile, named);
-    }
-    if (module_has_places(profile, index))
-        places_resolve(profile, index, source->binary);
+    *out = source->binary;
     return NULL;
+}
+
+static void name_function(struct profile *profile, struct profile_function *function,
+                          const struct binary *binary)
+{
+    // Where builds differ, only the addresses of nameless functions are sure to be this one's.
+    if (!function->symbol.size ||
+        (profile->modules[function->module].builds_differ && function->symbol.name_count))
+        return;
+    const struct function *named = binary_function_at(binary, function->symbol.start);
+    if (named)
+        function->symbol = profile_copy_symbol(profile, named);
 }
 
 struct error *namer_name(struct namer *namer, struct profile *profile)
 {
-    AUTO_FREE bool *lacks_names = must_calloc(arrlenu(profile->modules), sizeof *lacks_names);
+    size_t count = arrlenu(profile->modules);
+    AUTO_FREE bool *lacks_names = must_calloc(count, sizeof *lacks_names);
     EACH (function, profile->functions)
         lacks_names[function->module] |= !function->symbol.name_count;
-    for (uint32_t i = 0; i < arrlenu(profile->modules); i++)
-        if (lacks_names[i])
-            TRY(name_module(namer, profile, i));
+    CLEANUP(lists) struct lists functions = {0}; // by module
+    for (uint32_t module = 0; module < count; module++) {
+        const struct binary *binary = NULL;
+        if (lacks_names[module])
+            TRY(find_binary(namer, &profile->modules[module], &binary));
+        if (!binary)
+            continue;
+        if (!functions.bounds)
+            functions = LISTS_BY(profile->functions, module, count);
+        bool has_places = false;
+        EACH_IN (i, &functions, module) {
+            name_function(profile, &profile->functions[*i], binary);
+            has_places |= function_is_place(&profile->functions[*i].symbol);
+        }
+        if (has_places) {
+            places_resolve(profile, module, binary);
+            lists_cleanup(&functions); // which that has renumbered
+        }
+    }
     return NULL;
 }
 
-struct error *module_need_names(const struct profile *profile, uint32_t index)
+struct error *module_need_names(const struct profile_module *module, bool has_places)
 {
-    const struct profile_module *module = &profile->modules[index];
-    if (module->function_count || !module_has_places(profile, index))
+    if (module->function_count || !has_places)
         return NULL;
     return error_hint(
         error_new(
@@ -116,17 +133,16 @@ struct error *profile_need_names(const struct profile *profile)
     EACH (function, profile->functions)
         if (function->symbol.name_count && !profile->modules[function->module].is_foreign)
             return NULL;
+    AUTO_FREE bool *has_places = modules_with_places(profile);
     // The recorder lists its modules newest first, and the oldest is the likeliest to matter.
     for (uint32_t i = (uint32_t)arrlen(profile->modules); i-- > 0;)
-        TRY(module_need_names(profile, i));
+        TRY(module_need_names(&profile->modules[i], has_places[i]));
     return NULL;
 }
 
 void namer_cleanup(struct namer *namer)
 {
-    EACH (source, namer->sources) {
-        free(source->file_name);
-        binary_free(source->binary);
-    }
-    arrfree(namer->sources);
+    for (ptrdiff_t i = 0; i < shlen(namer->sources); i++)
+        binary_free(namer->sources[i].binary);
+    shfree(namer->sources);
 }

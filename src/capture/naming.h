@@ -22,5 +22,5 @@ void namer_cleanup(struct namer *namer);
 
 // Errors for a capture of the portable recorder: if this module, or all of them, could not be
 // named.
-MUST_USE struct error *module_need_names(const struct profile *profile, uint32_t module);
+MUST_USE struct error *module_need_names(const struct profile_module *module, bool has_places);
 MUST_USE struct error *profile_need_names(const struct profile *profile);

@@ -18,7 +18,7 @@ struct known_place {
     bool has_first_call;
 };
 
-static bool function_is_place(const struct function *function)
+bool function_is_place(const struct function *function)
 {
     return !function->name_count && function->size == 1;
 }
@@ -31,12 +31,12 @@ bool profile_has_places(const struct profile *profile)
     return false;
 }
 
-bool module_has_places(const struct profile *profile, uint32_t module)
+bool *modules_with_places(const struct profile *profile)
 {
+    bool *has_places = must_calloc(arrlenu(profile->modules), sizeof *has_places);
     EACH (function, profile->functions)
-        if (function->module == module && function_is_place(&function->symbol))
-            return true;
-    return false;
+        has_places[function->module] |= function_is_place(&function->symbol);
+    return has_places;
 }
 
 static struct place read_place(const struct profile *profile, struct reader *chunk)

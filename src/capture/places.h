@@ -8,8 +8,9 @@
 #include "base/bytes.h"
 #include "capture/profile.h"
 
+bool function_is_place(const struct function *function);
 bool profile_has_places(const struct profile *profile);
-bool module_has_places(const struct profile *profile, uint32_t module);
+bool *modules_with_places(const struct profile *profile); // by module; the caller frees it
 
 // What reading one capture's HOOK chunks has to remember. A zeroed struct is empty.
 struct hook_reader {

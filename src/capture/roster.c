@@ -1,6 +1,6 @@
 #include "capture/roster.h"
 
-#include "base/array.h"
+#include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -9,12 +9,10 @@
 
 #define NONE UINT32_MAX
 
-// A path and id that a merged module has been met with.
-struct known_build {
-    uint32_t module;
-    uint32_t number; // the same for equal ids; NONE if the id is unknown
-    const char *path;
-    struct build_id id;
+// The merged modules that have been met with one path or one file name, the earliest first.
+struct modules_by_text {
+    const char *key;
+    uint32_t *value; // array
 };
 
 struct known_module {
@@ -27,9 +25,9 @@ struct known_function {
     uint32_t namesake; // the next function with its key by name, or NONE
 };
 
-struct function_by_key {
-    struct function_key {
-        uint64_t scope, detail; // a build and an address, or a module and a hash of the name
+struct number_by_key {
+    struct key {
+        uint64_t scope, detail; // such as a build and an address, or a module and a hash of a name
     } key;
     uint32_t value;
 };
@@ -48,67 +46,128 @@ uint64_t function_name_hash(const struct function *function, uint64_t seed)
     return XXH3_64bits_withSeed(function->names[0], strlen(function->names[0]), seed);
 }
 
+static uint64_t hash_of(const char *text, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(text, strlen(text), seed);
+}
+
+// How many of an input's modules have a text, in all and with each build id.
+static void tally(struct number_by_key **tallies, const char *text, const struct build_id *id)
+{
+    const struct key keys[] = {{hash_of(text, 0)}, {hash_of(text, 0), hash_of(id->text, 0)}};
+    for (size_t i = 0; i < (*id->text ? 2 : 1); i++) {
+        uint32_t earlier = hmget(*tallies, keys[i]);
+        hmput(*tallies, keys[i], earlier + 1);
+    }
+}
+
+static uint32_t count_other_builds(struct number_by_key *tallies, const char *text,
+                                   const struct build_id *id)
+{
+    struct key any = {hash_of(text, 0)}, same = {any.scope, hash_of(id->text, 0)};
+    uint32_t all = hmget(tallies, any);
+    return all - hmget(tallies, same);
+}
+
+// A file name is ambiguous if another build has it at another path.
 static struct visit *visits_of(const struct profile *input)
 {
+    struct number_by_key *names = NULL, *paths = NULL;
+    EACH (module, input->modules) {
+        tally(&names, path_name(module->path), &module->id);
+        tally(&paths, module->path, &module->id);
+    }
     struct visit *visits = NULL;
     EACH (module, input->modules) {
-        struct visit visit = {module};
-        EACH (other, input->modules)
-            visit.has_ambiguous_name |= !text_equal(other->path, module->path) &&
-                                        !build_id_equal(&other->id, &module->id) &&
-                                        text_equal(path_name(other->path), path_name(module->path));
-        arrput(visits, visit);
+        bool is_ambiguous = count_other_builds(names, path_name(module->path), &module->id) >
+                            count_other_builds(paths, module->path, &module->id);
+        arrput(visits, ((struct visit){module, .has_ambiguous_name = is_ambiguous}));
     }
+    hmfree(names);
+    hmfree(paths);
     EACH (function, input->functions)
         visits[function->module].is_stripped |=
             !function->symbol.name_count && !input->modules[function->module].builds_differ;
     return visits;
 }
 
-static uint32_t find_module(const struct roster *roster, const struct visit *visit)
+// The earliest module with that text that has names to go by, other than `known`.
+static uint32_t find_by_text(struct roster *roster, struct modules_by_text **map, const char *text,
+                             uint32_t known)
 {
-    const struct profile_module *module = visit->module;
-    uint32_t by_path = NONE, by_name = NONE;
-    bool is_ambiguous = visit->has_ambiguous_name;
-    EACH (build, roster->builds) {
-        // Bare addresses mean something only under the module's own id.
-        const struct build_id *own_id = &roster->merged->modules[build->module].id;
-        if (build_id_equal(visit->is_stripped ? own_id : &build->id, &module->id))
-            return build->module;
-        if (visit->is_stripped || roster->modules[build->module].is_stripped)
-            continue;
-        if (by_path == NONE && text_equal(build->path, module->path))
-            by_path = build->module;
-        if (text_equal(path_name(build->path), path_name(module->path))) {
-            is_ambiguous |= by_name != NONE && by_name != build->module;
-            by_name = build->module;
-        }
-    }
-    return by_path != NONE || is_ambiguous ? by_path : by_name;
+    const uint32_t *modules = shget(*map, text);
+    EACH (module, modules)
+        if (*module != known && !roster->modules[*module].is_stripped)
+            return *module;
+    return NONE;
 }
 
-// Returns the build's number.
-static uint32_t note_build(struct roster *roster, uint32_t module, const char *path,
-                           const struct build_id *id)
+static uint32_t find_module(struct roster *roster, const struct visit *visit)
 {
+    const struct profile_module *module = visit->module;
+    // Bare addresses mean something only under the module's own id.
+    struct name_map **ids = visit->is_stripped ? &roster->by_own_id : &roster->by_any_id;
+    ptrdiff_t at = *module->id.text ? shgeti(*ids, module->id.text) : -1;
+    if (at >= 0)
+        return (uint32_t)(*ids)[at].value;
+    if (visit->is_stripped)
+        return NONE;
+    uint32_t by_path = find_by_text(roster, &roster->by_path, module->path, NONE);
+    if (by_path != NONE || visit->has_ambiguous_name)
+        return by_path;
+    const char *name = path_name(module->path);
+    uint32_t by_name = find_by_text(roster, &roster->by_file_name, name, NONE);
+    return find_by_text(roster, &roster->by_file_name, name, by_name) == NONE ? by_name : NONE;
+}
+
+static void index_by_text(struct modules_by_text **map, const char *text, uint32_t module)
+{
+    uint32_t *modules = shget(*map, text);
+    if (!modules || arrlast(modules) != module)
+        arrput(modules, module);
+    shput(*map, text, modules);
+}
+
+static void index_by_id(struct roster *roster, struct name_map **map, const char *id,
+                        uint32_t module)
+{
+    if (shgeti(*map, id) >= 0)
+        return;
+    const char *kept = arena_strdup(&roster->merged->arena, id);
+    shput(*map, kept, module);
+}
+
+// The same for equal ids of one module, and NONE if the id is unknown.
+static uint32_t build_number(struct roster *roster, uint32_t module, const char *id)
+{
+    struct key key = {module, hash_of(id, 0)};
+    uint32_t next = (uint32_t)hmlen(roster->build_numbers);
+    if (hmgeti(roster->build_numbers, key) < 0)
+        hmput(roster->build_numbers, key, *id ? next : NONE);
+    return hmget(roster->build_numbers, key);
+}
+
+// Notes a path and id that a merged module is met with.
+static void note_build(struct roster *roster, uint32_t module, const char *path,
+                       const struct build_id *id)
+{
+    struct key key = {module, hash_of(path, hash_of(id->text, 0))};
+    if (hmgeti(roster->builds, key) >= 0)
+        return;
+    hmput(roster->builds, key, 0);
+
     struct profile *merged = roster->merged;
-    uint32_t number = *id->text ? (uint32_t)arrlen(roster->builds) : NONE;
-    bool is_first = true;
-    EACH (build, roster->builds) {
-        if (build->module != module)
-            continue;
-        bool is_same_id = text_equal(build->id.text, id->text);
-        if (is_same_id && text_equal(build->path, path))
-            return build->number;
-        is_first = false;
-        number = is_same_id ? build->number : number;
-        merged->modules[module].builds_differ |= !is_same_id;
-    }
+    struct profile_module *held = &merged->modules[module];
+    bool has_own_id = text_equal(held->id.text, id->text);
+    held->builds_differ |= !has_own_id;
     path = arena_strdup(&merged->arena, path);
-    arrput(roster->builds, ((struct known_build){module, number, path, *id}));
-    if (!is_first)
+    if (has_own_id && text_equal(held->path, path))
+        index_by_id(roster, &roster->by_own_id, id->text, module);
+    else
         arrput(merged->other_builds, ((struct other_build){module, path, *id}));
-    return number;
+    index_by_id(roster, &roster->by_any_id, id->text, module);
+    index_by_text(&roster->by_path, path, module);
+    index_by_text(&roster->by_file_name, path_name(path), module);
 }
 
 static void enrol_module(struct roster *roster, struct visit *visit)
@@ -121,16 +180,16 @@ static void enrol_module(struct roster *roster, struct visit *visit)
     }
     roster->modules[index].is_stripped &= visit->is_stripped;
     roster->merged->modules[index].is_foreign &= module->is_foreign;
-    uint32_t build = note_build(roster, index, module->path, &module->id);
+    note_build(roster, index, module->path, &module->id);
     visit->number = ++roster->visits;
     visit->merged_module = index;
-    visit->build = module->builds_differ ? NONE : build;
+    visit->build = module->builds_differ ? NONE : build_number(roster, index, module->id.text);
 }
 
-static struct function_key name_key_of(const struct visit *visit, const struct function *symbol)
+static struct key name_key_of(const struct visit *visit, const struct function *symbol)
 {
-    uint64_t source = symbol->source ? XXH3_64bits(symbol->source, strlen(symbol->source)) : 0;
-    return (struct function_key){visit->merged_module, function_name_hash(symbol, source)};
+    uint64_t source = symbol->source ? hash_of(symbol->source, 0) : 0;
+    return (struct key){visit->merged_module, function_name_hash(symbol, source)};
 }
 
 static bool has_address(const struct visit *visit, const struct function *symbol)
@@ -141,7 +200,7 @@ static bool has_address(const struct visit *visit, const struct function *symbol
 static uint32_t find_by_address(struct roster *roster, const struct visit *visit,
                                 const struct function *symbol)
 {
-    struct function_key key = {visit->build, symbol->start};
+    struct key key = {visit->build, symbol->start};
     ptrdiff_t at = has_address(visit, symbol) ? hmgeti(roster->by_address, key) : -1;
     return at < 0 ? NONE : roster->by_address[at].value;
 }
@@ -167,7 +226,7 @@ static uint32_t find_by_name(struct roster *roster, const struct visit *visit,
 
 static void index_by_name(struct roster *roster, const struct visit *visit, uint32_t function)
 {
-    struct function_key key = name_key_of(visit, &roster->merged->functions[function].symbol);
+    struct key key = name_key_of(visit, &roster->merged->functions[function].symbol);
     ptrdiff_t at = hmgeti(roster->by_name, key);
     roster->functions[function].namesake = at < 0 ? NONE : roster->by_name[at].value;
     hmput(roster->by_name, key, function);
@@ -179,7 +238,7 @@ static uint32_t add_function(struct roster *roster, const struct visit *visit,
     uint32_t index = profile_add_function(roster->merged, visit->merged_module, symbol);
     arrput(roster->functions, ((struct known_function){.build = visit->build}));
     if (has_address(visit, symbol))
-        hmput(roster->by_address, ((struct function_key){visit->build, symbol->start}), index);
+        hmput(roster->by_address, ((struct key){visit->build, symbol->start}), index);
     index_by_name(roster, visit, index);
     return index;
 }
@@ -225,11 +284,12 @@ static uint32_t enrol_function(struct roster *roster, const struct visit *visit,
 uint32_t *roster_enrol(struct roster *roster, const struct profile *input)
 {
     AUTO_ARRAY struct visit *visits = visits_of(input);
+    CLEANUP(lists) struct lists others = LISTS_BY(input->other_builds, module, arrlenu(visits));
     EACH (visit, visits) {
         enrol_module(roster, visit);
-        EACH (build, input->other_builds)
-            if (build->module == visit - visits)
-                note_build(roster, visit->merged_module, build->path, &build->id);
+        EACH_IN (i, &others, visit - visits)
+            note_build(roster, visit->merged_module, input->other_builds[*i].path,
+                       &input->other_builds[*i].id);
     }
     uint32_t *indexes = NULL;
     EACH (function, input->functions)
@@ -237,9 +297,21 @@ uint32_t *roster_enrol(struct roster *roster, const struct profile *input)
     return indexes;
 }
 
+static void modules_by_text_cleanup(struct modules_by_text **map)
+{
+    for (ptrdiff_t i = 0; i < shlen(*map); i++)
+        arrfree((*map)[i].value);
+    shfree(*map);
+}
+
 void roster_cleanup(struct roster *roster)
 {
-    arrfree(roster->builds);
+    hmfree(roster->builds);
+    hmfree(roster->build_numbers);
+    shfree(roster->by_own_id);
+    shfree(roster->by_any_id);
+    modules_by_text_cleanup(&roster->by_path);
+    modules_by_text_cleanup(&roster->by_file_name);
     arrfree(roster->modules);
     arrfree(roster->functions);
     hmfree(roster->by_address);

@@ -14,10 +14,13 @@
 struct roster {
     struct profile *merged;
 
-    struct known_build *builds;
-    struct known_module *modules;     // in step with the profile's
+    struct known_module *modules; // in step with the profile's
+    struct name_map *by_own_id, *by_any_id;
+    struct modules_by_text *by_path, *by_file_name;
+    struct number_by_key *builds, *build_numbers;
+
     struct known_function *functions; // likewise
-    struct function_by_key *by_address, *by_name;
+    struct number_by_key *by_address, *by_name;
     uint32_t visits; // how many modules of inputs it has met
 };
 

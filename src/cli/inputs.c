@@ -98,8 +98,7 @@ static struct error *read_and_name(const char *path, struct input_options *optio
     debug_file_look_beside(path);
     TRY(profile_read(path, &options->session, out));
     options->needs_binaries |= options->session.has_imported || options->session.known_binaries;
-    for (uint32_t i = 0; i < arrlenu(out->modules); i++)
-        options->needs_binaries |= module_has_places(out, i);
+    options->needs_binaries |= profile_has_places(out);
     return namer_name(namer, out);
 }
 

@@ -5,6 +5,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "capture/naming.h"
+#include "capture/places.h"
 #include "link/check.h"
 #include "link/manifest.h"
 #include "link/order_file.h"
@@ -67,10 +68,9 @@ static struct error *choose_linker(const struct plan_inputs *inputs, struct plan
                       "use --linker %s", is_windows ? "link or lld-link" : "ld64");
 }
 
-static size_t count_unnamed(const struct profile *profile, uint32_t module,
-                            const struct planned_module *planned)
+static size_t count_unnamed(const struct portion *portion, const struct planned_module *planned)
 {
-    CLEANUP(matching) struct matching matching = matching_make(profile, module, planned->binary);
+    CLEANUP(matching) struct matching matching = matching_make(portion, planned->binary);
     size_t count = 0;
     EACH (match, matching.matches.items) {
         struct function *function = &matching.functions[*match];
@@ -81,38 +81,45 @@ static size_t count_unnamed(const struct profile *profile, uint32_t module,
 }
 
 // What the linker cannot be told of will not move, and the forecast has to know.
-static void make_workload(const struct profile *profile, uint32_t module,
-                          struct planned_module *planned)
+static void make_workload(struct portion *portion, struct planned_module *planned)
 {
     bool (*can_name)(const struct function *) = planned->linker->can_name;
-    struct profile nameable = *profile;
-    AUTO_ARRAY struct profile_function *functions = NULL;
-    if (can_name)
-        planned->unnamed_count = count_unnamed(profile, module, planned);
-    if (can_name && planned->binary) {
-        EACH (function, planned->binary->functions)
+    if (can_name) {
+        planned->unnamed_count = count_unnamed(portion, planned);
+        struct function *functions =
+            planned->binary ? planned->binary->functions : portion->functions;
+        EACH (function, functions)
             function->is_orderable &= can_name(function);
-    } else if (can_name) {
-        EACH (function, profile->functions) {
-            arrput(functions, *function);
-            arrlast(functions).symbol.is_orderable &= can_name(&function->symbol);
-        }
-        nameable.functions = functions;
     }
-    planned->workload = workload_make(&nameable, module, planned->binary);
+    planned->workload = workload_make(portion, planned->binary);
+}
+
+static struct error *make_workloads(const struct plan_inputs *inputs, struct planned_module *all)
+{
+    CLEANUP(portions) struct portions portions = portions_of(inputs->profile);
+    for (uint32_t i = 0; i < arrlenu(all); i++) {
+        if (inputs->profile->modules[i].is_foreign)
+            continue;
+        all[i].module = i;
+        TRY(choose_linker(inputs, &all[i]));
+        make_workload(&portions.of_module[i], &all[i]);
+    }
+    return NULL;
 }
 
 static struct error *keep_useful_modules(const struct profile *profile, struct planned_module *all,
                                          struct planned_module **out)
 {
     AUTO_ARRAY char **paths = NULL;
+    AUTO_FREE bool *has_places = modules_with_places(profile);
     bool any_useful = false;
     EACH (planned, all)
         any_useful |= is_useful(planned);
     EACH (planned, all) {
         if (!any_useful && planned->workload.counts.nameless)
             return binary_need_symbols(&(struct binary){planned->path, planned->linker->platform});
-        struct error *lacks_names = module_need_names(profile, (uint32_t)(planned - all));
+        struct error *lacks_names =
+            module_need_names(&profile->modules[planned - all], has_places[planned - all]);
         if (lacks_names)
             warn_of(lacks_names);
         else
@@ -150,13 +157,7 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
     EACH (module, profile->modules)
         arrput(all, (struct planned_module){0});
     TRY(plan_find_builds(inputs, all));
-    for (uint32_t i = 0; i < arrlenu(all); i++) {
-        if (profile->modules[i].is_foreign)
-            continue;
-        all[i].module = i;
-        TRY(choose_linker(inputs, &all[i]));
-        make_workload(profile, i, &all[i]);
-    }
+    TRY(make_workloads(inputs, all));
     TRY(keep_useful_modules(profile, all, out));
 
     EACH (planned, *out)

@@ -10,17 +10,17 @@
 // How much of a recording a --binary must still have, to pass for a build of the same module.
 static const double least_percent_with_same_name = 20, least_percent_with_other_name = 50;
 
-static double percent_kept(const struct profile *profile, uint32_t module,
-                           const struct binary *binary)
+static double percent_kept(const struct portion *portion, const struct binary *binary)
 {
-    CLEANUP(matching) struct matching matching = matching_make(profile, module, binary);
+    CLEANUP(matching) struct matching matching = matching_make(portion, binary);
     struct match_counts counts = matching.counts;
     size_t kept = counts.recorded - counts.lost;
     bool has_only_main = kept <= 1 && counts.lost; // as every program does
     return has_only_main ? 0 : percent(kept, counts.recorded);
 }
 
-static struct error *assign_binary(const struct plan_inputs *inputs, const char *given,
+static struct error *assign_binary(const struct plan_inputs *inputs,
+                                   const struct portions *portions, const char *given,
                                    struct planned_module *plan)
 {
     AUTO_FREE char *path = host_path(given);
@@ -35,7 +35,7 @@ static struct error *assign_binary(const struct plan_inputs *inputs, const char 
         if (module->is_foreign || plan[i].binary)
             continue;
         bool same_name = module_name_fits(stem, module->path);
-        double kept = percent_kept(inputs->profile, i, binary);
+        double kept = percent_kept(&portions->of_module[i], binary);
         double score = kept + (same_name ? 100 : 0);
         if (kept >= (same_name ? least_percent_with_same_name : least_percent_with_other_name) &&
             score > best_score) {
@@ -60,9 +60,11 @@ static struct profile_module *recorded_builds(const struct profile *profile, uin
 {
     struct profile_module *builds = NULL;
     arrput(builds, profile->modules[module]);
-    EACH (other, profile->other_builds)
-        if (other->module == module)
-            arrput(builds, ((struct profile_module){other->path, other->id}));
+    const struct other_build *others = profile->other_builds; // which the merger has sorted
+    size_t count = arrlenu(others);
+    for (size_t i = LOWER_BOUND(n, count, others[n].module < module);
+         i < count && others[i].module == module; i++)
+        arrput(builds, ((struct profile_module){others[i].path, others[i].id}));
     return builds;
 }
 
@@ -100,8 +102,11 @@ static struct error *open_recorded_build(const struct plan_inputs *inputs, uint3
 
 struct error *plan_find_builds(const struct plan_inputs *inputs, struct planned_module *plan)
 {
-    EACH (path, inputs->binaries)
-        TRY(assign_binary(inputs, *path, plan));
+    if (inputs->binaries) {
+        CLEANUP(portions) struct portions portions = portions_of(inputs->profile);
+        EACH (path, inputs->binaries)
+            TRY(assign_binary(inputs, &portions, *path, plan));
+    }
     for (uint32_t i = 0; i < arrlenu(plan); i++)
         if (!plan[i].binary && !inputs->profile->modules[i].is_foreign)
             TRY(open_recorded_build(inputs, i, &plan[i]));

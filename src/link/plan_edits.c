@@ -59,20 +59,19 @@ static void add_names_that_ran(const struct workload *workload, struct name_map 
 }
 
 // A mapping does not say which library a name is of, but what ran in another is of that one.
-static void find_leftovers(const struct planned_module *plan, struct planned_module *planned,
+static void find_leftovers(struct planned_module *planned, struct name_map **ran_anywhere,
                            struct plan_edits *edits)
 {
     const struct workload *workload = &planned->workload;
-    AUTO_MAP struct name_map *ran = NULL;
-    EACH (other, plan)
-        if (other == planned || !planned->binary)
-            add_names_that_ran(&other->workload, &ran);
+    AUTO_MAP struct name_map *ran_here = NULL;
+    add_names_that_ran(workload, &ran_here);
+    struct name_map **ran = planned->binary ? &ran_here : ran_anywhere;
     AUTO_ARRAY const char **names = NULL;
     EACH (function, workload->functions)
         if (function_is_listable(function) && !function_is_startup_glue(function))
             arrput(names, function->names[0]);
     EACH (name, planned->binary ? names : edits->mapped_names)
-        if (shgeti(ran, *name) < 0 && !name_set_has(&edits->denied, *name))
+        if (shgeti(*ran, *name) < 0 && !name_set_has(&edits->denied, *name))
             arrput(planned->leftovers, *name);
 }
 
@@ -93,11 +92,15 @@ static bool edit_module(struct planned_module *planned, struct plan_edits *edits
 
 struct error *plan_edit(struct planned_module *plan, struct plan_edits *edits)
 {
+    AUTO_MAP struct name_map *ran = NULL;
+    if (edits->adds_leftovers)
+        EACH (planned, plan)
+            add_names_that_ran(&planned->workload, &ran);
     bool has_last = false;
     EACH (planned, plan) {
         has_last |= edit_module(planned, edits);
         if (edits->adds_leftovers)
-            find_leftovers(plan, planned, edits);
+            find_leftovers(planned, &ran, edits);
         if (!planned->candidates->sequence)
             return error_hint(
                 error_new("the deny list leaves nothing of %s to order", path_name(planned->path)),

@@ -93,39 +93,34 @@ static void match(struct matcher *matcher, const struct function *recorded,
     }
 }
 
-// These two fill in the functions, and `places` for those of the profile that they can.
-static void place_in_target(struct matcher *matcher, const struct profile *profile, uint32_t module,
+// These two fill in the functions, and `places` for those of the portion that they can.
+static void place_in_target(struct matcher *matcher, const struct portion *portion,
                             const struct function **places)
 {
     const struct binary *target = matcher->target;
     EACH (function, target->functions)
         arrput(matcher->matching.functions, *function);
-    const struct profile_module *recorded = &profile->modules[module];
-    if (recorded->builds_differ || !build_id_equal(&recorded->id, &target->id))
+    if (portion->module->builds_differ || !build_id_equal(&portion->module->id, &target->id))
         return;
-    for (size_t i = 0; i < arrlenu(profile->functions); i++) {
-        const struct function *symbol = &profile->functions[i].symbol;
+    for (size_t i = 0; i < arrlenu(portion->functions); i++) {
+        const struct function *symbol = &portion->functions[i];
         const struct function *same =
             symbol->size ? binary_function_at(target, symbol->start) : NULL;
         places[i] = same ? &matcher->matching.functions[same - target->functions] : NULL;
     }
 }
 
-static void place_as_recorded(struct matcher *matcher, const struct profile *profile,
-                              uint32_t module, const struct function **places)
+static void place_as_recorded(struct matcher *matcher, const struct portion *portion,
+                              const struct function **places)
 {
-    AUTO_ARRAY uint32_t *own = NULL;
+    AUTO_ARRAY uint32_t *own = indexes_below((uint32_t)arrlen(portion->functions));
     AUTO_ARRAY double *starts = NULL;
-    for (uint32_t i = 0; i < arrlenu(profile->functions); i++) {
-        const struct function *symbol = &profile->functions[i].symbol;
+    EACH (symbol, portion->functions)
         arrput(starts, function_is_known_by_name(symbol) ? INFINITY : (double)symbol->start);
-        if (profile->functions[i].module == module)
-            arrput(own, i);
-    }
     sort_by_key(own, starts);
     uint64_t end = 0;
     EACH (index, own) {
-        struct function function = profile->functions[*index].symbol;
+        struct function function = portion->functions[*index];
         if (function_is_known_by_name(&function)) {
             function.start = end;
             function.size = ASSUMED_SIZE;
@@ -138,18 +133,16 @@ static void place_as_recorded(struct matcher *matcher, const struct profile *pro
         places[own[i]] = &matcher->matching.functions[i];
 }
 
-struct matching matching_make(const struct profile *profile, uint32_t module,
-                              const struct binary *target)
+struct matching matching_make(const struct portion *portion, const struct binary *target)
 {
     CLEANUP(name_index) struct name_index *index = target ? name_index_new(target) : NULL;
     struct matcher matcher = {target, index};
     AUTO_FREE const struct function **places =
-        must_calloc(arrlenu(profile->functions), sizeof *places);
-    (target ? place_in_target : place_as_recorded)(&matcher, profile, module, places);
-    for (size_t i = 0; i < arrlenu(profile->functions); i++) {
+        must_calloc(arrlenu(portion->functions), sizeof *places);
+    (target ? place_in_target : place_as_recorded)(&matcher, portion, places);
+    for (size_t i = 0; i < arrlenu(portion->functions); i++) {
         lists_open(&matcher.matching.matches);
-        if (profile->functions[i].module == module)
-            match(&matcher, &profile->functions[i].symbol, places[i]);
+        match(&matcher, &portion->functions[i], places[i]);
     }
     return matcher.matching;
 }

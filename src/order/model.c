@@ -11,7 +11,8 @@
 #include <math.h>
 
 enum {
-    BISECTIONS = 40
+    BISECTIONS = 40,
+    MOST_PLACES = 1 << 19,
 };
 
 uint64_t *addresses_as_linked(const struct workload *workload)
@@ -65,22 +66,27 @@ static double windows_mapped(const struct workload *workload, const uint32_t *fu
 // very far apart may share a place, so that no address can make the array large.
 static double *page_entries(const struct workload *workload, const uint64_t *addresses)
 {
-    enum {
-        PLACES = 1 << 19
-    };
-    AUTO_FREE double *counts = must_calloc(PLACES, sizeof *counts);
+    uint64_t first = UINT64_MAX, last = 0;
+    EACH (i, workload->ran) {
+        first = MIN(first, addresses[*i] / PAGE_BYTES);
+        last = MAX(last, (addresses[*i] + workload->functions[*i].size) / PAGE_BYTES);
+    }
+    size_t places = 1; // a power of 2
+    while (places <= last - first && places < MOST_PLACES)
+        places *= 2;
+    AUTO_FREE double *counts = must_calloc(places, sizeof *counts);
     double total = 0;
     EACH (arc, workload->arcs) {
         uint64_t from = (addresses[arc->caller] + arc->site) / PAGE_BYTES;
         uint64_t to = addresses[arc->callee] / PAGE_BYTES;
         total += 2.0 * arc->count;
         if (from != to) {
-            counts[from % PLACES] += arc->count;
-            counts[to % PLACES] += arc->count;
+            counts[from & (places - 1)] += arc->count;
+            counts[to & (places - 1)] += arc->count;
         }
     }
     double *rates = NULL;
-    for (size_t i = 0; i < PLACES; i++)
+    for (size_t i = 0; i < places; i++)
         if (counts[i] > 0)
             arrput(rates, counts[i] / total);
     return rates;

@@ -2,22 +2,19 @@
 
 #include "order/consensus.h"
 
-// A sample shows where time goes, not how often calls are made: main is on every stack, and is
-// called once. So a sample counts in full for the innermost call, and less for each further out.
-static const double fading_per_frame = 0.5;
-
 struct builder {
-    const struct profile *profile;
+    const struct portion *portion;
     const struct lists *matches;
     struct workload *workload;
     bool *has_run;  // by function
-    bool *is_noted; // by function of the profile
+    bool *is_noted; // by function of the portion
 };
 
 static uint32_t best_match(const struct builder *builder, uint32_t recorded)
 {
-    EACH_IN (function, builder->matches, recorded)
-        return *function;
+    if (recorded != NO_FUNCTION)
+        EACH_IN (function, builder->matches, recorded)
+            return *function;
     return NO_FUNCTION;
 }
 
@@ -33,8 +30,9 @@ static void append_matches(const struct builder *builder, uint32_t recorded, boo
 
 static void note_ran(struct builder *builder, uint32_t recorded)
 {
-    if (!builder->is_noted[recorded])
-        append_matches(builder, recorded, builder->has_run, &builder->workload->ran);
+    if (recorded == NO_FUNCTION || builder->is_noted[recorded])
+        return;
+    append_matches(builder, recorded, builder->has_run, &builder->workload->ran);
     builder->is_noted[recorded] = true;
 }
 
@@ -42,7 +40,7 @@ static void add_traces(struct builder *builder)
 {
     struct workload *workload = builder->workload;
     double total = 0;
-    EACH (run, builder->profile->runs) {
+    EACH (run, builder->portion->runs) {
         if (run->is_sampled)
             continue;
         AUTO_FREE bool *is_there = must_calloc(workload_size(workload), sizeof *is_there);
@@ -63,7 +61,7 @@ static void add_traces(struct builder *builder)
 // Lists have no times to say which came first, so their weights do.
 static void start_with_consensus(struct builder *builder)
 {
-    EACH (run, builder->profile->runs)
+    EACH (run, builder->portion->profile->runs)
         if (!run->is_listed && !run->is_sampled)
             return;
     if (!builder->workload->traces)
@@ -91,31 +89,20 @@ static void add_calls(struct builder *builder, struct call_count call, double co
     if (caller == NO_FUNCTION || callee == NO_FUNCTION || caller == callee || !((float)count > 0))
         return;
     uint64_t size = workload->functions[caller].size;
-    bool site_holds = call.site && call.site <= size &&
-                      size == builder->profile->functions[call.caller].symbol.size;
+    bool site_holds =
+        call.site && call.site <= size && size == builder->portion->functions[call.caller].size;
     uint32_t site = site_holds ? call.site - 1 : (uint32_t)(size / 2);
     arrput(workload->arcs, ((struct arc){caller, callee, site, (float)count}));
 }
 
 static void add_samples(struct builder *builder)
 {
-    const struct frame *frames = builder->profile->frames;
-    AUTO_FREE double *counts = must_calloc(arrlenu(frames), sizeof *counts);
-    // Beside calls, a cost with no stack, such as callgrind's, says nothing more of control
-    // entering.
-    EACH (sample, builder->profile->samples)
-        if (frames[sample->frame].caller != NO_FRAME || !builder->profile->calls)
-            counts[sample->frame] += (double)MAX(sample->weight / NS_PER_CALL, sample->count);
-    for (size_t i = arrlenu(frames); i-- > 0;) { // callers come earlier, and so are done later
-        uint32_t outer = frames[i].caller;
-        if (outer == NO_FRAME) {
-            add_heat(builder->workload, best_match(builder, frames[i].function), counts[i]);
-            continue;
-        }
-        add_calls(builder, (struct call_count){frames[outer].function, frames[i].function},
-                  counts[i]);
-        counts[outer] += counts[i] * fading_per_frame;
-    }
+    const struct portion_frame *frames = builder->portion->frames;
+    EACH (frame, frames)
+        note_ran(builder, frame->function);
+    for (size_t i = arrlenu(frames); i-- > 0;)
+        add_calls(builder, (struct call_count){frames[i].caller, frames[i].function},
+                  frames[i].count);
 }
 
 static void link_namesakes(struct workload *workload)
@@ -136,27 +123,27 @@ static void link_namesakes(struct workload *workload)
     }
 }
 
-struct workload workload_make(const struct profile *profile, uint32_t module,
-                              const struct binary *target)
+struct workload workload_make(const struct portion *portion, const struct binary *target)
 {
-    CLEANUP(matching) struct matching matching = matching_make(profile, module, target);
+    CLEANUP(matching) struct matching matching = matching_make(portion, target);
     struct workload workload = {.functions = TAKE(matching.functions), .counts = matching.counts};
     workload.heat = must_calloc(workload_size(&workload), sizeof *workload.heat);
     AUTO_FREE bool *has_run = must_calloc(workload_size(&workload), sizeof *has_run);
-    AUTO_FREE bool *is_noted = must_calloc(arrlenu(profile->functions), sizeof *is_noted);
-    struct builder builder = {profile, &matching.matches, &workload, has_run, is_noted};
+    AUTO_FREE bool *is_noted = must_calloc(arrlenu(portion->functions), sizeof *is_noted);
+    struct builder builder = {portion, &matching.matches, &workload, has_run, is_noted};
 
     add_traces(&builder);
     start_with_consensus(&builder);
-    EACH (call, profile->first_calls)
-        note_ran(&builder, call->function);
-    EACH (call, profile->calls) {
-        note_ran(&builder, call->caller);
-        note_ran(&builder, call->callee);
-        add_calls(&builder, *call, (double)call->count);
+    EACH (function, portion->first_calls)
+        note_ran(&builder, *function);
+    EACH (index, portion->calls) {
+        struct call_count call = portion->profile->calls[*index];
+        call.caller = portion_number(portion, call.caller);
+        call.callee = portion_number(portion, call.callee);
+        note_ran(&builder, call.caller);
+        note_ran(&builder, call.callee);
+        add_calls(&builder, call, (double)call.count);
     }
-    EACH (frame, profile->frames)
-        note_ran(&builder, frame->function);
     add_samples(&builder);
     link_namesakes(&workload);
     return workload;

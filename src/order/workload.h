@@ -38,9 +38,8 @@ struct workload {
     struct lists static_graph; // see static_graph.h; empty unless the owner fills it in
 };
 
-// `profile` comes from the merger. It and `target`, which may be NULL, must outlive the result.
-struct workload workload_make(const struct profile *profile, uint32_t module,
-                              const struct binary *target);
+// The profile comes from the merger. It and `target`, which may be NULL, must outlive the result.
+struct workload workload_make(const struct portion *portion, const struct binary *target);
 void workload_cleanup(struct workload *workload);
 
 static inline uint32_t workload_size(const struct workload *workload)

@@ -1,0 +1,39 @@
+// portion.h: a profile sorted by module, so that ordering one takes no time for the others.
+#pragma once
+
+#include "capture/profile.h"
+
+// What a profile says of one module. Its functions are numbered from 0, in the profile's order,
+// and NO_FUNCTION stands for all those of other modules.
+struct portion {
+    const struct profile *profile;
+    const struct profile_module *module;
+
+    // Arrays.
+    struct function *functions; // the names are borrowed
+    uint32_t *first_calls;
+    struct program_run *runs; // those that ran some of it
+    uint32_t *calls;          // indexes of the profile's that have an end in it
+    struct portion_frame {
+        uint32_t function, caller;
+        double count; // as calls
+    } * frames;       // likewise, callers first
+
+    const uint32_t *numbers; // of each of the profile's functions in its own portion
+};
+
+struct portions {
+    struct portion *of_module; // array
+    uint32_t *numbers;
+};
+
+struct portions portions_of(const struct profile *profile); // which must outlive them
+void portions_cleanup(struct portions *portions);
+
+// The number here of one of the profile's functions.
+static inline uint32_t portion_number(const struct portion *portion, uint32_t function)
+{
+    const struct profile *profile = portion->profile;
+    bool is_own = &profile->modules[profile->functions[function].module] == portion->module;
+    return is_own ? portion->numbers[function] : NO_FUNCTION;
+}
