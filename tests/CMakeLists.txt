@@ -18,6 +18,10 @@ foreach(source ${suites})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600)
 endforeach()
 
+# A fresh build has no timings by which to start the longest suites first.
+set_tests_properties(test_optimize test_trial PROPERTIES COST 100)
+set_tests_properties(test_record_windows test_relink test_view test_zones PROPERTIES COST 30)
+
 # test_view takes every route through the sanitizers, so the browser need not.
 file(GLOB browser_suites CONFIGURE_DEPENDS browser/*.test.js)
 if(NOT HUDDLE_SANITIZE)

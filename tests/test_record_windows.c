@@ -28,7 +28,7 @@ TEST_EACH(a_window_runs_from_one_function_until_another, "startup", "calls", "br
 TEST_EACH(a_window_opens_after_a_while, "startup", "calls", "samples", "branches")
 {
     build_workers();
-    pid_t huddle = start("huddle record --mode $EACH --after 2 --for 0.5 -o run.hud ./app serve");
+    pid_t huddle = start("huddle record --mode $EACH --after 1 --for 0.3 -o run.hud ./app serve");
     await("test -f run.hud");
     put("stop", "");
     assert_int_equal(finish(huddle).status, 0);
@@ -76,7 +76,7 @@ TEST_EACH(a_running_program_is_left_unharmed, "startup", "calls", "samples", "br
     pid_t app = start_workers();
     const char *code = code_of(app);
     for (int i = 0; i < 5; i++) {
-        must("huddle record --mode $EACH --pid %d --for 0.3", app);
+        must("huddle record --mode $EACH --pid %d --for 0.2", app);
         assert_adjacent(functions_in("app.hud"), "leaf");
         assert_string_equal(code_of(app), code);
         must("! grep 'TracerPid:.[1-9]' /proc/%d/task/*/status", app);

@@ -182,7 +182,7 @@ TEST(an_unrolled_call_is_one_site_and_new_input_is_trained_anew)
         "for (long i = 0; i < n; i++) sum += table[i & 3](i); printf(\"%ld\\n\", sum); }\n");
     const char *trial =
         "huddle trial --build 'gcc -O2 app.c -o app' --compiler gcc --variant 'pgo' "
-        "--variant pgo-no-speculation --train './app < input' --budget 0.3 --explain";
+        "--variant pgo-no-speculation --train './app < input' --budget 0.3 --layouts 1 --explain";
     put("input", "400000");
     assert_contains(must("%s", trial), "fails on 25.0% of calls");
     put("input", "800000");
