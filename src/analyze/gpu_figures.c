@@ -157,13 +157,11 @@ static double pixels_changed(const struct gpu_frame *frame, const struct gpu_eve
 }
 
 // Each draw has the sample count of the one before it, unless its state says otherwise.
-static void follow_samples(const struct gpu_frame *frame, const struct gpu_event *event,
-                           double *samples)
+static void follow_samples(const struct gpu_event *event, double *samples)
 {
     EACH (change, event->changes)
         if (event->kind == GPU_DRAW && text_ends_with(change->key, "rasterizationSamples"))
             *samples = fmax(1, strtod(change->value + strcspn(change->value, "123456789"), NULL));
-    (void)frame;
 }
 
 static void take_own(struct working *working, uint32_t id, double samples)
@@ -268,7 +266,7 @@ struct gpu_figures gpu_figures_of(const struct gpu_frame *frame)
     arrsetlen(figures.events, count);
     double samples = 1;
     for (uint32_t id = 0; id < count; id++) {
-        follow_samples(frame, &frame->events[id], &samples);
+        follow_samples(&frame->events[id], &samples);
         take_own(&working, id, samples);
     }
     for (uint32_t id = count; id-- > 0;) { // so children come before their parents

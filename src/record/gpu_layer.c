@@ -85,8 +85,8 @@ struct error *gpu_layer_open(const struct gpu_control *request, char ***environm
 {
     AUTO_FREE char *library = NULL;
     TRY(error_hint(preload_find(GPU_LAYER_LIBRARY, &library),
-                   "huddle builds its Vulkan layer only if it finds Vulkan's headers: install "
-                   "libvulkan-dev, and build it again"));
+                   "huddle's Vulkan layer is built only with Vulkan's headers and Python: install "
+                   "libvulkan-dev and python3, and build huddle again"));
     TRY(folder_create_scratch(&out->folder));
     TRY(write_manifest(out, library));
     TRY(error_hint(map_control(out, request), "set TMPDIR to another folder"));
