@@ -9,7 +9,7 @@ build_packages=(gcc libc6-dev cmake ninja-build pkg-config libcivetweb-dev libdw
 optional_build_packages=(g++ llvm-dev)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 gpu_test_packages=(libvulkan-dev glslang-tools mesa-vulkan-drivers vulkan-validationlayers xvfb
-    vulkan-tools vkd3d-demos glmark2-x11 libgl1-mesa-dri gfxreconstruct spirv-tools)
+    vulkan-tools vkd3d-demos glmark2-x11 libgl1-mesa-dri gfxreconstruct spirv-tools spirv-cross netpbm)
 # Tests that need one of these are skipped without it.
 optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold musl-tools
     bsdextrautils chromium curl graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev
