@@ -65,7 +65,8 @@ TEST(a_program_that_never_ends_has_its_frame_saved_meanwhile)
     assert_int_equal(finish(huddle).status, 128 + SIGTERM);
     assert_has_frame("a.hud");
 
-    must("./huddle record --stop -o b.hud sh -c './sender messages endless; exit 3'");
+    must("export TMPDIR=$PWD/$(printf %%0120d 0); mkdir $TMPDIR; "
+         "./huddle record --stop -o b.hud sh -c './sender messages endless; exit 3'");
     assert_has_frame("b.hud");
     must("./huddle record --mode gpu -o c.hud sh -c './sender messages late &'");
     assert_has_frame("c.hud");

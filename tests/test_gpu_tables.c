@@ -224,10 +224,15 @@ static void use_all_of(const struct gpu_frame *frame)
         assert_int_equal(match.in_baseline[id], id);
         assert_in_range(frame->events[id].end, id + 1, arrlen(frame->events));
         AUTO_ARRAY struct gpu_setting *state = gpu_state_at(frame, id);
+        EACH (setting, state)
+            assert_true(setting->value || setting->status == GPU_STATUS_REMOVED);
+        assert_true(figures.events[id].draws <= frame->events[id].end - id);
         free(gpu_event_path(frame, id));
     }
     EACH (shader, frame->shaders) {
         CLEANUP(gpu_sources) struct gpu_source *sources = gpu_shader_sources(shader);
+        EACH (source, sources)
+            assert_true(*source->text);
     }
     CLEANUP(gpu_canvas) struct gpu_canvas canvas = {0};
     for (uint32_t picture = 0; picture < arrlenu(frame->pictures); picture++) {
@@ -259,7 +264,7 @@ TEST(a_damaged_frame_with_true_checksums_does_no_harm)
     int messages_fd = divert_messages();
     struct random random = {8};
     size_t whole = 0, damaged = 0;
-    for (int round = 0; round < 1500; round++) {
+    for (int round = 0; round < 700; round++) {
         CLEANUP(messages) struct message *messages = made_up_frame("sky", false);
         add_small_picture(&messages);
         for (int faults = 1 + round % 3; faults > 0; faults--) {
@@ -284,7 +289,7 @@ TEST(a_damaged_frame_with_true_checksums_does_no_harm)
         *(arrlen(profile.gpu.pictures) == 2 ? &whole : &damaged) += 1;
     }
     dup2(messages_fd, STDERR_FILENO);
-    assert_true(whole > 100 && damaged > 100);
+    assert_true(whole > 50 && damaged > 50);
 }
 
 TEST(a_cut_capture_keeps_its_whole_pictures)

@@ -99,7 +99,7 @@ static void convert_channel(const struct gpu_channel *channel, const uint8_t *te
             continue;
         }
         double value = gpu_channel_value(channel, texels) * (is_integer ? 1 : 255);
-        out[4 * i] = value > 0 ? (uint8_t)(fmin(value, 255) + 0.5) : 0;
+        out[4 * i] = value > 0 ? (uint8_t)lround(fmin(value, 255)) : 0;
     }
 }
 

@@ -115,6 +115,11 @@ struct error *folder_create_scratch(char **out)
     const char *base = path_temporary_folder();
     if (*base != '/' || strpbrk(base, " :\n") || !path_is_folder(base))
         base = "/tmp";
+    return folder_create_scratch_in(base, out);
+}
+
+struct error *folder_create_scratch_in(const char *base, char **out)
+{
     AUTO_FREE char *path = path_join(base, "huddle-XXXXXX");
     if (!mkdtemp(path))
         return error_hint(error_errno("cannot create a folder in %s", base),

@@ -33,6 +33,7 @@ MUST_USE struct error *folder_create(const char *path, mode_t mode);
 const char *path_temporary_folder(void);
 // A new folder that only this user can enter, with a path that is safe in LD_PRELOAD.
 MUST_USE struct error *folder_create_scratch(char **out);
+MUST_USE struct error *folder_create_scratch_in(const char *base, char **out);
 void folder_remove(const char *path);
 void scratch_cleanup(char **path);
 

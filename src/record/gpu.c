@@ -102,10 +102,10 @@ static int take_turn(void *context)
 static bool take_signal(void *context, int number)
 {
     struct session *session = context;
-    if (number != SIGUSR1 || session->plan->request.trigger != GPU_AT_REQUEST)
-        return false;
-    session->layer.control->is_requested = true;
-    return true;
+    bool is_request = number == SIGUSR1 && session->plan->request.trigger == GPU_AT_REQUEST;
+    if (is_request)
+        session->layer.control->is_requested = true;
+    return is_request || number == SIGXFSZ;
 }
 
 static bool may_yet_come(struct session *session, double grace_end)

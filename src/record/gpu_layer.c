@@ -20,6 +20,17 @@
 
 #define MANIFEST_FOLDER "vulkan/implicit_layer.d"
 
+// The address of a socket has little room.
+static struct error *create_folder(char **out)
+{
+    CLEANUP(scratch) char *usual = NULL;
+    TRY(folder_create_scratch(&usual));
+    if (strlen(usual) + sizeof "/" GPU_SOCKET_FILE > sizeof((struct sockaddr_un){0}).sun_path)
+        return folder_create_scratch_in("/tmp", out);
+    *out = TAKE(usual);
+    return NULL;
+}
+
 static struct error *write_manifest(struct gpu_layer *layer, const char *library)
 {
     // Loaders warn programs of a layer that is for an older Vulkan than theirs.
@@ -57,9 +68,7 @@ static struct error *map_control(struct gpu_layer *layer, const struct gpu_contr
 static struct error *start_listening(struct gpu_layer *layer)
 {
     struct sockaddr_un address = {AF_UNIX};
-    if (snprintf(address.sun_path, sizeof address.sun_path, "%s/" GPU_SOCKET_FILE, layer->folder) >=
-        (int)sizeof address.sun_path)
-        return error_new("the path %s is too long for a socket", layer->folder);
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/" GPU_SOCKET_FILE, layer->folder);
     layer->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (bind(layer->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
         listen(layer->listener, 1) != 0)
@@ -87,7 +96,7 @@ struct error *gpu_layer_open(const struct gpu_control *request, char ***environm
     TRY(error_hint(preload_find(GPU_LAYER_LIBRARY, &library),
                    "huddle's Vulkan layer is built only with Vulkan's headers and Python: install "
                    "libvulkan-dev and python3, and build huddle again"));
-    TRY(folder_create_scratch(&out->folder));
+    TRY(create_folder(&out->folder));
     TRY(write_manifest(out, library));
     TRY(error_hint(map_control(out, request), "set TMPDIR to another folder"));
     TRY(error_hint(start_listening(out), "set TMPDIR to another folder"));
