@@ -305,6 +305,19 @@ TEST_EACH(a_flight_recorder_keeps_the_end_and_saves_a_slow_frame, "./app flight 
     assert_string_equal(zones_of("app.hud"), zones_of("asked.hud"));
 }
 
+TEST(a_flight_recorder_drops_the_forks_that_ended_first)
+{
+    struct outcome outcome =
+        sh("gcc -I$SOURCE/include $PROGRAMS/forking.c " LINK_STATIC " -o app && "
+           "huddle record --last 1000 ./app");
+    assert_int_equal(outcome.status, 0);
+    assert_contains(outcome.err, "processes that ended first, so only the last");
+    const char *zones = zones_of("app.hud");
+    assert_contains(zones, "listen 1|");
+    assert_contains(zones, "last 70|");
+    assert_lacks(zones, "first");
+}
+
 TEST(a_program_can_start_and_stop_its_own_captures)
 {
     build(LINK_STATIC);

@@ -15,7 +15,8 @@
 // A process has room for about this long at full speed.
 static const double survey_seconds = 0.04, most_survey_share = 0.02;
 enum {
-    MAPPED_BYTES = 256 << 20 // of each file; a process is left to write out blocks past that
+    MAPPED_BYTES = 256 << 20, // of each file; a process is left to write out blocks past that
+    ENDED_BYTES = 128 << 20,
 };
 
 struct live_block {
@@ -29,6 +30,11 @@ struct part {
     uint64_t scanned;          // up to here, the live blocks are known
     struct live_block *blocks; // array
     bool has_failed;
+};
+
+struct ended_part {
+    const char *path;
+    uint64_t size, end_ns;
 };
 
 static void add_path(const char *path, const struct stat *info, void *paths)
@@ -72,33 +78,75 @@ static long pid_of(const struct part *part)
     return strtol(path_name(part->path), NULL, 10);
 }
 
+// The process's record is its first chunk, and says how much of the file is whole.
+static const struct process_record *record_of(const struct part *part)
+{
+    return (void *)(part->bytes + FILE_HEADER_SIZE + CHUNK_HEADER_SIZE);
+}
+
+// 0 unless it is a flight recorder's.
+static uint64_t flight_size(const struct part *part)
+{
+    if (!part->bytes || !record_of(part)->window_ns)
+        return 0;
+    return __atomic_load_n(&record_of(part)->file_size, __ATOMIC_ACQUIRE);
+}
+
+static void note_ended(struct collector *collector, const struct part *part, uint64_t now_ns)
+{
+    struct ended_part ended = {part->path, flight_size(part), now_ns};
+    if (ended.size)
+        arrput(collector->ended, ended);
+    collector->ended_bytes += ended.size;
+}
+
+// There is always room for those that ran together, as a server's workers also end together.
+static void drop_earliest(struct collector *collector)
+{
+    size_t count = 0;
+    for (; collector->ended_bytes > ENDED_BYTES + collector->most_live_bytes; count++) {
+        const struct ended_part *part = &collector->ended[count];
+        collector->ended_bytes -= part->size;
+        collector->dropped_until_ns = part->end_ns;
+        unlink(part->path);
+        shdel(collector->known, part->path);
+    }
+    if (count)
+        arrdeln(collector->ended, 0, count);
+    collector->dropped_count += count;
+}
+
 static void survey(struct collector *collector)
 {
     double start = clock_now();
     if (!collector->known)
-        sh_new_arena(collector->known);
+        sh_new_strdup(collector->known);
     AUTO_STRINGS char **paths = spool_list(collector->spool);
     EACH (path, paths)
         if (name_map_add(&collector->known, *path))
             adopt(collector, shgetp(collector->known, *path)->key);
-    for (size_t i = arrlenu(collector->parts); i-- > 0;) {
-        struct part *part = &collector->parts[i];
+    AUTO_ARRAY struct part *parts = TAKE(collector->parts);
+    uint64_t now_ns = (uint64_t)(start * 1e9), live_bytes = 0;
+    EACH (part, parts) {
         if (!is_being_written(part)) {
+            note_ended(collector, part, now_ns);
             part_cleanup(part);
-            arrdelswap(collector->parts, i);
-        } else if (kill((pid_t)pid_of(part), 0) == 0) { // or only a fork holds the file
-            shgetp(collector->known, part->path)->value = (size_t)(start * 1e9);
+            continue;
         }
+        if (kill((pid_t)pid_of(part), 0) == 0) // or only a fork holds the file
+            shgetp(collector->known, part->path)->value = now_ns;
+        live_bytes += flight_size(part);
+        arrput(collector->parts, *part);
     }
+    collector->most_live_bytes = MAX(collector->most_live_bytes, live_bytes);
+    drop_earliest(collector);
     collector->next_survey_time =
         deadline_after(fmax(survey_seconds, (clock_now() - start) / most_survey_share));
 }
 
-// The process's record is its first chunk, and says how much of the file is whole.
 static void find_new_blocks(struct part *part)
 {
-    const struct process_record *record =
-        (void *)(part->bytes + FILE_HEADER_SIZE + CHUNK_HEADER_SIZE);
+    const struct process_record *record = record_of(part);
     uint64_t end = MIN(__atomic_load_n(&record->file_size, __ATOMIC_ACQUIRE), MAPPED_BYTES);
     while (!record->window_ns && part->scanned + CHUNK_HEADER_SIZE <= end) {
         struct chunk chunk = container_view(part->bytes, part->scanned, end);
@@ -169,5 +217,6 @@ void collector_cleanup(struct collector *collector)
     EACH (part, collector->parts)
         part_cleanup(part);
     arrfree(collector->parts);
+    arrfree(collector->ended);
     shfree(collector->known);
 }

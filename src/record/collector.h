@@ -13,6 +13,11 @@ struct collector {
     struct name_map *known; // paths, which it owns, and when each process was last seen
     struct part *parts;     // array of those whose processes may be alive
     double next_survey_time;
+
+    // A flight recorder drops the processes that ended first, once there are too many.
+    struct ended_part *ended; // array, the earliest first
+    uint64_t ended_bytes, most_live_bytes;
+    uint64_t dropped_count, dropped_until_ns; // the latest of them ended then, by CLOCK_MONOTONIC
 };
 
 void collector_poll(struct collector *collector);

@@ -90,11 +90,28 @@ static void extend_life(struct process_record *record, uint64_t last_seen_ns)
     last->ns = last_seen_ns;
 }
 
+static void tell_of_dropped(const struct collector *collector, double last_seconds)
+{
+    if (!collector->dropped_count)
+        return;
+    AUTO_FREE char *text = text_format(
+        "the flight recorder dropped the %s process%s that ended first",
+        text_count(collector->dropped_count).text, collector->dropped_count == 1 ? "" : "es");
+    double age = (double)(clock_now_ns() - collector->dropped_until_ns) * 1e-9;
+    if (age >= last_seconds)
+        say("%s", text);
+    else
+        warn_of(
+            error_hint(error_new("%s, so only the last %s are whole", text, text_seconds(age).text),
+                       "start fewer processes, or record all of the run"));
+}
+
 void zones_run_end(struct zones_run *run, struct profile *profile)
 {
     struct collector *collector = &run->collector;
     wait_for_daemons(collector);
     profile->duration_ns = clock_now_ns() - run->start_ns;
+    tell_of_dropped(collector, run->last_seconds);
     AUTO_STRINGS char **parts = spool_list(collector->spool);
     EACH (path, parts) {
         CLEANUP(profile) struct profile part = {0};
@@ -118,6 +135,7 @@ struct error *zones_run_begin(const struct zones_plan *plan, char *const *argv,
         TRY(folder_create_scratch(&out->heap_folder));
         TRY(heap_prepare(plan, argv, out->heap_folder, &out->environment));
     }
+    out->last_seconds = plan->last_seconds;
     out->start_ns = clock_now_ns();
     descendants_adopt(true);
     return NULL;

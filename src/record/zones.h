@@ -26,6 +26,7 @@ struct zones_run {
     char **environment;         // array, for the program
     struct collector collector; // to be polled every ZONES_POLL_SECONDS
     uint64_t start_ns;
+    double last_seconds;
 };
 #define ZONES_POLL_SECONDS 0.01
 MUST_USE struct error *zones_run_begin(const struct zones_plan *plan, char *const *argv,
