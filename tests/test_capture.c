@@ -92,7 +92,7 @@ TEST(a_cut_or_flipped_capture_gives_a_true_prefix)
 TEST(chunks_with_true_checksums_and_random_contents_do_no_harm)
 {
     static const char *const types[] = {"INFO", "MODL", "FUNC", "FRST", "CALL", "UNCT", "FRAM",
-                                        "SMPL", "BRCH", "BLDS", "RUNS", "MRGD", "NEW?"};
+                                        "SMPL", "BRCH", "BLDS", "RUNS", "MRGD", "THRD", "NEW?"};
     struct random random = {3};
     size_t opened = 0;
     for (int round = 0; round < 2000; round++) {

@@ -219,6 +219,16 @@ TEST_EACH(damage_is_survived, "-g", "-z")
     damage_at_random(60);
 }
 
+TEST_EACH(threads_are_named, "perf.data", "text")
+{
+    build("");
+    record("-e cpu-clock");
+    must(PERF " script -F +pid > text && huddle export $EACH --to chrome -o out.json");
+    assert_string_equal(must("jq -c '[.. | objects | select(.name == \"thread_name\").args.name] | "
+                             "unique' out.json"),
+                        "[\"app\",\"other\"]\n");
+}
+
 TEST(a_cut_or_unfinished_file_keeps_its_whole_records)
 {
     build("");

@@ -53,6 +53,22 @@ TEST_EACH(samples_have_thread_ids_and_times, "perf", "timer")
     assert_in_range(shlen(threads), 4, 5);
 }
 
+TEST_EACH(threads_have_the_names_that_they_took_or_inherited, "perf", "timer")
+{
+    put("named.c", "#include <pthread.h>\n#include <sys/prctl.h>\n"
+                   "void *spin(void *name) { if (name) prctl(PR_SET_NAME, name);\n"
+                   "  for (volatile int i = 0; i < 50000000;) i++; return 0; }\n"
+                   "int main(void) { pthread_t a, b; pthread_create(&a, 0, spin, \"Audio 2\");\n"
+                   "  pthread_create(&b, 0, spin, 0); pthread_join(a, 0); pthread_join(b, 0); }\n");
+    must("gcc -pthread named.c -o named && gcc $PROGRAMS/forbid.c -o forbid && "
+         "%s huddle record --mode samples ./named",
+         each_is("timer") ? "./forbid perf" : "");
+    assert_string_equal(
+        must("huddle export named.hud --to chrome -o out.json && jq -c '[.. | objects | "
+             "select(.name == \"thread_name\").args.name] | unique' out.json"),
+        "[\"Audio 2\",\"named\"]\n");
+}
+
 TEST_EACH(a_window_leaves_out_what_is_around_it, "perf", "timer")
 {
     assert_lacks(record_samples("--from warm_up --until cool_down ./app compute"), "work");

@@ -1,6 +1,7 @@
 #include "capture/profile.h"
 
 #include "base/array.h"
+#include "base/text.h"
 
 uint32_t profile_add_module(struct profile *profile, const struct profile_module *module)
 {
@@ -36,6 +37,18 @@ void profile_add_branch(struct profile *profile, struct branch branch, uint64_t 
         hmput(profile->branches, branch, count);
     else
         count_add(&profile->branches[at].value, count);
+}
+
+void profile_name_thread(struct profile *profile, uint32_t thread, const char *name)
+{
+    if (*name && !text_equal(profile_thread_name(profile, thread), name))
+        hmput(profile->thread_names, thread, arena_strdup(&profile->arena, name));
+}
+
+const char *profile_thread_name(const struct profile *profile, uint32_t thread)
+{
+    struct thread_name *names = profile->thread_names;
+    return (names ? hmget(names, thread) : NULL) ?: "";
 }
 
 bool profile_has_branches(const struct profile *profile)
@@ -75,6 +88,7 @@ void profile_cleanup(struct profile *profile)
     arrfree(profile->frames);
     arrfree(profile->samples);
     hmfree(profile->branches);
+    hmfree(profile->thread_names);
     arrfree(profile->other_builds);
     EACH (run, profile->runs)
         arrfree(run->functions);

@@ -79,6 +79,11 @@ struct stack_sample {
     uint64_t weight; // the nanoseconds of CPU time that they stand for
 };
 
+struct thread_name {
+    uint32_t key; // the OS thread id
+    const char *value;
+};
+
 #define NO_FUNCTION UINT32_MAX
 
 enum branch_kind {
@@ -130,8 +135,9 @@ struct profile {
     struct frame *frames;
     struct stack_sample *samples;
     struct other_build *other_builds;
-    struct branch_count *branches; // a hash map, for profile_add_branch()
-    struct program_run *runs;      // only if it was merged, and then at most MOST_RUNS of them
+    struct branch_count *branches;    // a hash map, for profile_add_branch()
+    struct thread_name *thread_names; // a hash map, for samples
+    struct program_run *runs;         // only if it was merged, and then at most MOST_RUNS of them
 
     struct timeline timeline;
     struct gpu_frame gpu;
@@ -145,6 +151,8 @@ uint32_t profile_add_function(struct profile *profile, uint32_t module,
 // A copy whose strings the profile owns.
 struct function profile_copy_symbol(struct profile *profile, const struct function *symbol);
 void profile_add_branch(struct profile *profile, struct branch branch, uint64_t count);
+void profile_name_thread(struct profile *profile, uint32_t thread, const char *name);
+const char *profile_thread_name(const struct profile *profile, uint32_t thread); // its last, or ""
 bool profile_has_branches(const struct profile *profile); // other than where samples fell
 // Whether it says nothing of any function having run, and has no events.
 bool profile_is_empty(const struct profile *profile);

@@ -12,6 +12,7 @@ enum {
     CHUNK_FRAMES = CHUNK_TYPE('F', 'R', 'A', 'M'),
     CHUNK_BRANCHES = CHUNK_TYPE('B', 'R', 'C', 'H'),
     CHUNK_SAMPLES = CHUNK_TYPE('S', 'M', 'P', 'L'),
+    CHUNK_THREADS = CHUNK_TYPE('T', 'H', 'R', 'D'),
     CHUNK_MERGED = CHUNK_TYPE('M', 'R', 'G', 'D'),
     CHUNK_OTHER_BUILDS = CHUNK_TYPE('B', 'L', 'D', 'S'),
     CHUNK_RUNS = CHUNK_TYPE('R', 'U', 'N', 'S'),
@@ -153,6 +154,20 @@ static void read_uncounted(struct profile *profile, struct reader *chunk)
     uncounted.reason = arena_strdup(&profile->arena, read_string(chunk));
     if (!chunk->failed)
         arrput(profile->uncounted, uncounted);
+}
+
+static void write_thread(uint8_t **chunk, const struct thread_name *thread)
+{
+    write_varint(chunk, thread->key);
+    write_string(chunk, thread->value);
+}
+
+static void read_thread(struct profile *profile, struct reader *chunk)
+{
+    uint32_t thread = (uint32_t)read_varint(chunk);
+    const char *name = read_string(chunk);
+    if (!chunk->failed)
+        profile_name_thread(profile, thread, name);
 }
 
 // The caller is stored one higher, so that NO_FRAME is 0.
@@ -317,6 +332,8 @@ void profile_chunks_write(uint8_t **file, const struct profile *profile)
     WRITE_BATCHES(file, CHUNK_UNCOUNTED, profile->uncounted, arrlenu(profile->uncounted),
                   write_uncounted);
     WRITE_BATCHES(file, CHUNK_FRAMES, profile->frames, arrlenu(profile->frames), write_frame);
+    WRITE_BATCHES(file, CHUNK_THREADS, profile->thread_names, hmlenu(profile->thread_names),
+                  write_thread);
     WRITE_BATCHES(file, CHUNK_SAMPLES, profile->samples, arrlenu(profile->samples), write_sample);
     WRITE_BATCHES(file, CHUNK_RUNS, profile->runs, arrlenu(profile->runs), write_run);
     WRITE_BATCHES(file, CHUNK_BRANCHES, profile->branches, hmlenu(profile->branches), write_branch);
@@ -328,15 +345,11 @@ static const struct {
     uint32_t type;
     void (*read_item)(struct profile *profile, struct reader *chunk);
 } lists[] = {
-    {CHUNK_FUNCTIONS, read_function},
-    {CHUNK_FIRST_CALLS, read_first_call},
-    {CHUNK_CALLS, read_call},
-    {CHUNK_UNCOUNTED, read_uncounted},
-    {CHUNK_FRAMES, read_frame},
-    {CHUNK_SAMPLES, read_sample},
-    {CHUNK_OTHER_BUILDS, read_other_build},
-    {CHUNK_RUNS, read_run},
-    {CHUNK_BRANCHES, read_branch},
+    {CHUNK_FUNCTIONS, read_function}, {CHUNK_FIRST_CALLS, read_first_call},
+    {CHUNK_CALLS, read_call},         {CHUNK_UNCOUNTED, read_uncounted},
+    {CHUNK_FRAMES, read_frame},       {CHUNK_SAMPLES, read_sample},
+    {CHUNK_THREADS, read_thread},     {CHUNK_OTHER_BUILDS, read_other_build},
+    {CHUNK_RUNS, read_run},           {CHUNK_BRANCHES, read_branch},
 };
 
 void profile_chunk_read(struct profile *profile, uint32_t type, struct reader *chunk)

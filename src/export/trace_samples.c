@@ -48,9 +48,11 @@ void trace_samples(struct trace *trace)
     struct sampled_thread thread = {trace};
     AUTO_ARRAY uint32_t *stack = NULL;
     EACH (sample, samples) {
+        const char *name = profile_thread_name(profile, sample->thread);
         if (sample == samples || sample->thread != sample[-1].thread)
-            thread.row = trace_add_row(
-                trace, (struct trace_row){.kind = ROW_THREAD, pid, sample->thread}, "thread");
+            thread.row =
+                trace_add_row(trace, (struct trace_row){.kind = ROW_THREAD, pid, sample->thread},
+                              *name ? name : "thread");
         stack_of_frame(profile, sample->frame, &stack);
         change_stack(&thread, stack, sample->time_ns);
         if (sample == &arrlast(samples) || !runs_into(sample, sample + 1))

@@ -64,8 +64,20 @@ static void add_fork(struct perf_replay *replay, struct perf_record record)
 {
     uint32_t child = (uint32_t)uint_at(record.body, 0, 4);
     uint32_t parent = (uint32_t)uint_at(record.body, 4, 4);
+    struct profile *profile = replay->modules.import->profile;
+    profile_name_thread(profile, (uint32_t)uint_at(record.body, 8, 4),
+                        profile_thread_name(profile, (uint32_t)uint_at(record.body, 12, 4)));
     if (child != parent && !(record.misc & PERF_RECORD_MISC_FORK_EXEC))
         replace_map(replay, child, code_map_copy(*map_of(replay, parent)));
+}
+
+static void add_name(struct perf_replay *replay, struct perf_record record)
+{
+    uint32_t process = (uint32_t)read_uint(&record.body, 4);
+    uint32_t thread = (uint32_t)read_uint(&record.body, 4);
+    profile_name_thread(replay->modules.import->profile, thread, read_string(&record.body));
+    if (record.misc & PERF_RECORD_MISC_COMM_EXEC)
+        replace_map(replay, process, NULL);
 }
 
 static uint32_t unknown_code(struct perf_replay *replay, struct perf_module **module,
@@ -200,8 +212,8 @@ void perf_replay_record(struct perf_record record, void *replay)
         add_mapping(replay, record);
     else if (record.type == PERF_RECORD_FORK)
         add_fork(replay, record);
-    else if (record.type == PERF_RECORD_COMM && (record.misc & PERF_RECORD_MISC_COMM_EXEC))
-        replace_map(replay, (uint32_t)uint_at(record.body, 0, 4), NULL);
+    else if (record.type == PERF_RECORD_COMM)
+        add_name(replay, record);
 }
 
 void perf_replay_cleanup(struct perf_replay *replay)

@@ -20,6 +20,7 @@ struct sample_line {
     struct stack_sample sample;
     const char *event;
     char *rest;
+    const char *thread_name; // or NULL
 };
 
 struct frame_line {
@@ -77,16 +78,20 @@ static uint64_t nanoseconds_of(const char *time)
     return ns;
 }
 
-// The last number before the time, but for the CPU's in brackets, is `tid` or `pid/tid`.
-static uint32_t thread_before(char *text, char *time)
+// The last number before the time, but for the CPU's in brackets, is `tid` or `pid/tid`. The
+// thread's name, which can have blanks, comes before it.
+static void parse_thread(char *text, char *time, struct sample_line *out)
 {
     for (char *end = time; end > text; end--) {
         char *start = digits_before(text, end);
-        if (start < end && is_blank(*end) && start > text && strchr(" \t/", start[-1]))
-            return (uint32_t)strtoul(start, NULL, 10);
+        if (start < end && is_blank(*end) && start > text && strchr(" \t/", start[-1])) {
+            out->sample.thread = (uint32_t)strtoul(start, NULL, 10);
+            *(start[-1] == '/' ? digits_before(text, start - 1) : start) = '\0';
+            out->thread_name = trim_blanks(text);
+            return;
+        }
         end = MAX(start, text + 1);
     }
-    return 0;
 }
 
 static size_t word_length(const char *text)
@@ -116,7 +121,8 @@ static bool parse_sample(char *text, struct sample_line *out)
     char *rest = find_time(text);
     if (!rest)
         return false;
-    *out = (struct sample_line){{.thread = thread_before(text, rest), .count = 1, .weight = 1}, ""};
+    *out = (struct sample_line){{.count = 1, .weight = 1}, ""};
+    parse_thread(text, rest, out);
     out->sample.time_ns = nanoseconds_of(take_word(&rest));
     if (starts_with_period(rest))
         parse_number(take_word(&rest), 10, &out->sample.weight);
@@ -247,6 +253,8 @@ static void begin_sample(struct parser *parser, const struct sample_line *line)
         !is_side_band && (lacks_event || import_wants_event(parser->import, line->event));
     parser->has_stack = false;
     parser->sample = line->sample;
+    if (line->thread_name)
+        profile_name_thread(parser->import->profile, line->sample.thread, line->thread_name);
     ARRAY_CLEAR(parser->stack);
     ARRAY_CLEAR(parser->own_frame);
     write_string((uint8_t **)&parser->own_frame, line->rest);

@@ -1,6 +1,7 @@
 #include "record/sampler.h"
 
 #include "base/clock.h"
+#include "record/attach.h"
 #include "record/branch_records.h"
 #include "record/perf_rings.h"
 
@@ -37,6 +38,9 @@ struct sampler *sampler_start(pid_t pid, bool from_exec, struct stacks *stacks)
     *sampler = (struct sampler){rings, stacks, .records.notes.catalog = stacks->catalog,
                                 .wants_branches = wants_branches};
     set_map(sampler, pid, from_exec ? NULL : code_map_of_process(pid, stacks->catalog));
+    AUTO_ARRAY pid_t *threads = from_exec ? NULL : threads_of(pid);
+    EACH (thread, threads)
+        stacks_name_thread(stacks, *thread);
     return sampler;
 }
 
@@ -100,6 +104,24 @@ static void on_mapping(struct sampler *sampler, pid_t pid, struct reader *body)
     hmput(sampler->maps, pid, map);
 }
 
+// A new thread has the name of the one that started it.
+static void on_fork(struct sampler *sampler, pid_t pid, pid_t parent, struct reader *body)
+{
+    struct profile *profile = sampler->stacks->catalog->profile;
+    uint32_t thread = (uint32_t)read_uint(body, 4), starter = (uint32_t)read_uint(body, 4);
+    profile_name_thread(profile, thread, profile_thread_name(profile, starter));
+    if (pid != parent) // or it is a thread
+        set_map(sampler, pid, code_map_copy(hmget(sampler->maps, parent)));
+}
+
+static void on_name(struct sampler *sampler, pid_t pid, pid_t thread, bool is_exec,
+                    struct reader *body)
+{
+    profile_name_thread(sampler->stacks->catalog->profile, (uint32_t)thread, read_string(body));
+    if (is_exec)
+        set_map(sampler, pid, NULL);
+}
+
 void sampler_drain(struct sampler *sampler)
 {
     struct perf_event_header header;
@@ -112,10 +134,10 @@ void sampler_drain(struct sampler *sampler)
             on_sample(sampler, pid, other, &body);
         else if (header.type == PERF_RECORD_MMAP)
             on_mapping(sampler, pid, &body);
-        else if (header.type == PERF_RECORD_FORK && pid != other) // or it is a thread
-            set_map(sampler, pid, code_map_copy(hmget(sampler->maps, other)));
-        else if (header.type == PERF_RECORD_COMM && (header.misc & PERF_RECORD_MISC_COMM_EXEC))
-            set_map(sampler, pid, NULL);
+        else if (header.type == PERF_RECORD_FORK)
+            on_fork(sampler, pid, other, &body);
+        else if (header.type == PERF_RECORD_COMM)
+            on_name(sampler, pid, other, header.misc & PERF_RECORD_MISC_COMM_EXEC, &body);
         else if (header.type == PERF_RECORD_LOST)
             sampler->lost += read_uint(&body, 8);
     }

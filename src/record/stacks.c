@@ -1,6 +1,8 @@
 #include "record/stacks.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
 
 enum {
     MOST_FRAMES = 4096,
@@ -50,6 +52,16 @@ static void note_spot(struct catalog *catalog, const struct region *map, uint64_
     profile_add_branch(catalog->profile, spot, 1);
 }
 
+void stacks_name_thread(struct stacks *stacks, pid_t thread)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/comm", thread);
+    AUTO_FREE char *name = file_read_small(path);
+    if (!name)
+        return;
+    name[strcspn(name, "\n")] = '\0';
+    profile_name_thread(stacks->catalog->profile, (uint32_t)thread, name);
+}
+
 void stacks_add(struct stacks *stacks, const struct region *map, const struct snapshot *snapshot)
 {
     if (snapshot->time_ns < stacks->start_ns || snapshot->time_ns >= stacks->end_ns)
@@ -86,6 +98,7 @@ void stacks_add_stopped(struct stacks *stacks, struct thread *thread)
     uint64_t top = snapshot.registers.values[REGISTER_STACK];
     snapshot.stack = (struct stack_copy){
         top, bytes, space_read_some(&thread->process->space, top, bytes, sizeof bytes)};
+    stacks_name_thread(stacks, thread->id);
     stacks_add(stacks, thread->process->map, &snapshot);
 }
 

@@ -21,6 +21,9 @@ struct snapshot {
     struct stack_copy stack;
 };
 
+// Asks the kernel what a thread is called now.
+void stacks_name_thread(struct stacks *stacks, pid_t thread);
+
 // Both ignore what is outside the window.
 void stacks_add(struct stacks *stacks, const struct region *map, const struct snapshot *snapshot);
 void stacks_add_stopped(struct stacks *stacks, struct thread *thread);

@@ -169,8 +169,11 @@ static void add_samples(struct indexer *indexer)
     AUTO_FREE uint64_t *stacks = must_calloc(arrlenu(profile->frames), sizeof *stacks);
     uint32_t process = (uint32_t)arrlen(indexer->playback.processes);
     EACH (sample, samples) {
-        if (sample == samples || sample->thread != sample[-1].thread)
-            arrput(indexer->sampled_threads, ((struct track){process, sample->thread}));
+        if (sample == samples || sample->thread != sample[-1].thread) {
+            uint32_t name =
+                names_add(&indexer->playback.names, profile_thread_name(profile, sample->thread));
+            arrput(indexer->sampled_threads, ((struct track){process, sample->thread, name}));
+        }
         uint32_t track =
             (uint32_t)(arrlen(indexer->playback.tracks) + arrlen(indexer->sampled_threads) - 1);
         if (!stacks[sample->frame])

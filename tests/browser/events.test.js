@@ -260,7 +260,7 @@ test("a range of samples has the functions that were sampled in it", async () =>
     await go(sampled, { view: "timeline", time: [time - 1e6, time + 1e6] });
     await eventually(async () =>
         assert.match(
-            (await tooltipAt(sampled, await pointAt(sampled, "Thread", 0.5, 10))).join(),
+            (await tooltipAt(sampled, await pointAt(sampled, "game", 0.5, 10))).join(),
             /^sort,.*sort.*main/,
         ),
     );
