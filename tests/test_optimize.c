@@ -18,8 +18,8 @@ static void make_large_project(const char *sections)
 static const char *optimize(const char *arguments)
 {
     // A margin this wide keeps noise in the times from vetoing the result. It must stay below the
-    // gain in RSS.
-    return must("huddle optimize --goal startup --margin 25 %s", arguments);
+    // gain in RSS. A time that falls close to it would be measured for all of the budget.
+    return must("huddle optimize --goal startup --margin 25 --budget 12 %s", arguments);
 }
 
 TEST(a_gain_is_proven_kept_and_made_permanent_by_the_printed_lines)
@@ -174,7 +174,7 @@ TEST_EACH(packed_relocations_are_offered_but_not_applied, "with an order", "with
     make_project_with_pointers(each_is("with an order") ? 1024 : 1,
                                "LDFLAGS = -pie\npackage: app\n\tgzip -1 < app > package\n"
                                "app: app.o\n");
-    const char *said = optimize("--build make -- ./app");
+    const char *said = optimize("--build make --budget 60 -- ./app");
     assert_contains(said, each_is("with an order") ? "Kept the relinked" : "No proven gain");
     assert_contains(said, "An offer, not applied: packed relocations");
     assert_contains(said, "glibc 2.36");
@@ -202,7 +202,7 @@ TEST(an_offer_that_breaks_the_build_costs_nothing)
 {
     make_project_with_pointers(1024, "app: app.o\n\tcc -pie app.o -o app\n"
                                      "\t! readelf -S app | grep -q relr || { rm app; false; }\n");
-    const char *said = optimize("--build make -- ./app");
+    const char *said = optimize("--build make --budget 60 -- ./app");
     assert_contains(said, "Kept the relinked");
     assert_contains(said, "Not measured: packed relocations");
     assert_adjacent(layout_of("app"), ordered);
@@ -232,8 +232,9 @@ TEST(of_orders_that_the_model_cannot_separate_the_one_that_is_kept_is_linked)
     must(
         "$PROGRAMS/generate 1024 | sed -E 's/^    (f[0-9]*[37]\\(\\);)/if (getenv(\"MORE\")) \\1/' "
         "| sed '1i #include <stdlib.h>' > app.c && make -s");
-    struct outcome outcome = sh("huddle optimize --goal startup --margin 25 --build make "
-                                "--train 'MORE=1 ./app' --train ./app --test 'MORE=1 ./app'");
+    struct outcome outcome =
+        sh("huddle optimize --goal startup --margin 25 --budget 40 --build make "
+           "--train 'MORE=1 ./app' --train ./app --test 'MORE=1 ./app'");
     assert_contains(outcome.err, "timing the orders against each other");
     assert_contains(outcome.out, "Kept");
     must("huddle check --min-placed 100 app.linkorder.txt app");
@@ -242,8 +243,9 @@ TEST(of_orders_that_the_model_cannot_separate_the_one_that_is_kept_is_linked)
 TEST_EACH(the_default_goal_counts_calls, "", "--ready listening", "--until serve")
 {
     make_large_project("-ffunction-sections");
-    struct outcome outcome = sh("huddle optimize --margin 25 --build make $EACH -- ./app %s",
-                                each_is("") ? "" : "serve");
+    struct outcome outcome =
+        sh("huddle optimize --margin 25 --budget 12 --build make $EACH -- ./app %s",
+           each_is("") ? "" : "serve");
     assert_contains(outcome.err, "recording call counts");
     assert_lacks(outcome.err, "without call counts");
     assert_contains(outcome.out, "Kept");

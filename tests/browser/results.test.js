@@ -76,7 +76,7 @@ test("optimize leaves a page of the layout and of its table", async () => {
     const said =
         sh(`export XDG_STATE_HOME=$PWD/state && mkdir app && cd app && $PROGRAMS/generate 1024 > app.c &&
         printf 'CFLAGS = -ffunction-sections\\napp: app.o\\n' > Makefile &&
-        huddle optimize --goal startup --margin 25 --link-once --build make -o orders -- ./app 2>&1`);
+        huddle optimize --goal startup --margin 25 --budget 12 --link-once --build make -o orders -- ./app 2>&1`);
     assert.match(said, /open orders\/app.layout.html/);
     const page = await open(`file://${folder}/app/orders/app.layout.html`);
     const before = said.match(/spread over (\d+) pages/)[1];
