@@ -29,6 +29,7 @@ if(NOT HUDDLE_HAS_TOOL)
   return()
 endif()
 add_subdirectory(src)
+add_subdirectory(gpu-layer)
 
 add_executable(generate-graph EXCLUDE_FROM_ALL bench/graph/generate.c)
 target_link_libraries(generate-graph PRIVATE huddle-core)

@@ -1,0 +1,264 @@
+#include "analyse/analysis.h"
+
+#include "analyse/backup.h"
+#include "analyse/effects.h"
+#include "analyse/state.h"
+#include "analyse/surfaces.h"
+#include "analyse/survey.h"
+#include "track/semaphores.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+// For what was submitted earlier. Past this it may be waiting for the host in some way unseen.
+static const uint64_t patience_ns = 10000000000;
+
+struct analysis {
+    struct script script;
+    struct writes writes;
+    struct workshop shop;
+    struct survey survey;
+};
+
+static struct analysis **pending; // array, oldest first
+static uint32_t events_sent;
+
+static void put_event(struct item_list *list, uint32_t parent, const struct event *event)
+{
+    uint8_t **out = item_begin(list);
+    PUT_NUMBERS(out, parent, event->kind);
+    put_text(out, event->name);
+    put_text(out, event->arguments);
+    PUT_NUMBERS(out, event->pipeline, event->thread, event->pixels);
+    events_sent++;
+}
+
+void send_frame_event(const char *name)
+{
+    struct item_list list = {0};
+    put_event(&list, 0, &(struct event){GPU_FRAME, .name = name});
+    items_send(&list, CHUNK_GPU_EVENTS);
+}
+
+void send_activity(enum gpu_activity activity, uint32_t thread, const char *what, uint64_t start_ns,
+                   uint64_t end_ns, uint32_t first_event, uint32_t event_count)
+{
+    char path[64], name[32] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%u/comm", thread);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && read(file, name, sizeof name - 1) > 0)
+        name[strcspn(name, "\n")] = '\0';
+    if (file >= 0)
+        close(file);
+
+    AUTO_ARRAY uint8_t *chunk = NULL;
+    PUT_NUMBERS(&chunk, activity, thread);
+    put_text(&chunk, name);
+    put_text(&chunk, what);
+    PUT_NUMBERS(&chunk, start_ns, MAX(end_ns, start_ns) - start_ns, event_count ? first_event : 0,
+                event_count);
+    output_send(CHUNK_GPU_THREADS, chunk, arrlenu(chunk));
+}
+
+static uint32_t events_before(const struct script *script, uint32_t step)
+{
+    return step < arrlenu(script->steps) ? script->steps[step].first_event
+                                         : (uint32_t)arrlen(script->events);
+}
+
+static void send_script(const struct script *script, struct item_list *state_changes)
+{
+    struct item_list list = {0};
+    EACH (event, script->events)
+        put_event(&list, 1 + (event->parent == NONE ? 0 : script->first_id + event->parent), event);
+    items_send(&list, CHUNK_GPU_EVENTS);
+    items_send(state_changes, CHUNK_GPU_STATE);
+    EACH (span, script->spans) {
+        const struct recording *recording = span->recording;
+        uint32_t first = events_before(script, span->first_step);
+        AUTO_ARRAY char *name = NULL;
+        object_describe(script->device, VK_OBJECT_TYPE_COMMAND_BUFFER, recording->object.handle,
+                        &name);
+        send_activity(GPU_RECORDING, recording->thread, name, recording->begin_ns,
+                      recording->end_ns, script->first_id + first,
+                      events_before(script, span->end_step) - first);
+    }
+}
+
+static void read_batch(struct analysis *analysis, const struct analysis_job *job)
+{
+    struct script *script = &analysis->script;
+    script->device = job->call->device;
+    script->first_id = events_sent;
+    script_read(script, job->buffers);
+    script_build_tree(script, job->call->is_second_version ? "vkQueueSubmit2" : "vkQueueSubmit",
+                      job->labels, MIN(job->queue->own_labels.depth, MOST_LABELS));
+    script->events->arguments =
+        arena_format(&script->arena, "queue %u of family %u, %zu command buffers",
+                     job->queue->index, job->queue->family, arrlenu(job->buffers));
+    struct item_list state_changes = {0};
+    effects_find(script, &analysis->writes, &state_changes);
+    EACH_OF (buffer, job->buffers, script->lacks ? arrlen(job->buffers) : 0)
+        layouts_follow(FIND(script->device, COMMAND_BUFFER, *buffer));
+    send_script(script, &state_changes);
+}
+
+// Why the batch is only passed on; "" if it has no work, and NULL if it can be analysed.
+static const char *why_passed_on(struct script *script, const struct analysis_job *job)
+{
+    if (script->lacks)
+        return arena_format(&script->arena, "not analysed: huddle cannot copy its %s",
+                            script->lacks);
+    bool has_work = false;
+    EACH (event, script->events)
+        has_work |= is_work(event);
+    if (!has_work)
+        return "";
+    if (!(job->queue->properties.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
+        return "not measured: its queue can neither draw nor compute";
+    if (!batch_is_plain(job->call, job->index))
+        return "not measured: it is protected, for a group of devices, or has the program's own "
+               "counters";
+    return NULL;
+}
+
+static void send_notes(struct script *script, const struct queue *queue, const char *why_once)
+{
+    if (!queue->properties.timestampValidBits)
+        send_note(script->first_id, "no times: its queue has no clock");
+    EACH (event, script->events) {
+        uint32_t id = script->first_id + (uint32_t)(event - script->events);
+        const char *whole = why_whole(event->pass, why_once);
+        const struct render_pass *legacy = event->pass ? event->pass->legacy : NULL;
+        if (event->kind == GPU_SUBMIT && why_once)
+            send_note(id, arena_format(&script->arena,
+                                       "repeats were skipped, so its times are of one cold run: %s",
+                                       why_once));
+        else if (whole && (is_work(event) || is_parent(event)))
+            send_note(id, arena_format(&script->arena,
+                                       event->kind == GPU_PASS
+                                           ? "measured and pictured only as a whole: %s"
+                                           : "its pass could not be split: %s",
+                                       whole));
+        else if (why_once && is_parent(event))
+            send_note(id, "no time of its own, as repeats were skipped");
+        else if (event->kind == GPU_PASS && legacy && legacy->has_resolves &&
+                 legacy->subpass_count > 1)
+            send_note(id, "each time within it includes the resolves of all its subpasses");
+    }
+}
+
+// Returns the commands that undo a run, or else NULL with `why_once` set.
+static VkCommandBuffer prepare_repeats(struct analysis *analysis, const struct analysis_job *job,
+                                       bool may_wait)
+{
+    struct writes *writes = &analysis->writes;
+    if (!may_wait)
+        writes_forbid_repeats(writes, "the queue waits for a signal that has not come yet");
+    if (!job->control->repeats)
+        writes_forbid_repeats(writes, "--repeats is 0");
+    VkCommandBuffer restore = writes->why_once ? NULL : backup_make(&analysis->shop, writes);
+    if (!restore)
+        writes_forbid_repeats(writes, "there was no memory to save what it writes");
+    return restore;
+}
+
+// Its waits are behind it. Returns whether its commands have had their effect.
+static bool measure(struct analysis *analysis, const struct analysis_job *job)
+{
+    struct workshop *shop = &analysis->shop;
+    struct script *script = &analysis->script;
+    bool may_wait = semaphores_are_met(script->device) && workshop_submit(shop, NULL, NULL) &&
+                    workshop_wait(shop, patience_ns);
+    may_wait = may_wait && analyses_collect(NULL); // pictures have to be sent in order
+    VkCommandBuffer restore = prepare_repeats(analysis, job, may_wait);
+    send_notes(script, job->queue, analysis->writes.why_once);
+
+    analysis->survey = (struct survey){shop,
+                                       script,
+                                       !restore,
+                                       job->control->first_pictured,
+                                       job->control->last_pictured,
+                                       {.may_wait = may_wait}};
+    bool has_started = survey_start(&analysis->survey);
+    if (may_wait)
+        workshop_wait(shop, UINT64_MAX);
+    if (!restore)
+        return has_started;
+    survey_finish(&analysis->survey);
+    workshop_run(shop, restore);
+    timing_measure(shop, script, restore, job->control->repeats);
+    hardware_counters_measure(shop, script, restore);
+    return false;
+}
+
+VkResult analyse_batch(const struct analysis_job *job)
+{
+    struct analysis *analysis = allocate(sizeof *analysis);
+    struct script *script = &analysis->script;
+    analysis->shop = (struct workshop){job->call->device, job->queue};
+    analysis->survey = (struct survey){&analysis->shop, script};
+    objects_hold(job->call->device);
+    read_batch(analysis, job);
+
+    enum batch_parts left = BATCH_ALL;
+    VkResult result = VK_SUCCESS;
+    const char *reason = why_passed_on(script, job);
+    if (reason && *reason)
+        send_note(script->first_id, reason);
+    if (!reason && (result = batch_submit(job->call, job->index, BATCH_WAITS)) == VK_SUCCESS)
+        left = measure(analysis, job) ? BATCH_SIGNALS : BATCH_COMMANDS | BATCH_SIGNALS;
+
+    uint64_t start_ns = now_ns();
+    if (result == VK_SUCCESS)
+        result = batch_submit(job->call, job->index, left);
+    send_activity(GPU_SUBMITTING, thread_id(), script->events->name, start_ns, now_ns(),
+                  script->first_id, (uint32_t)arrlen(script->events));
+    arrput(pending, analysis);
+    analyses_collect(NULL);
+    return result;
+}
+
+static void finish(struct analysis *analysis)
+{
+    struct script *script = &analysis->script;
+    survey_finish(&analysis->survey);
+    if (analysis->shop.failure)
+        send_note(script->first_id,
+                  arena_format(&script->arena, "the analysis stopped early: the driver said %s",
+                               constant_name(&type_VkResult, (uint64_t)analysis->shop.failure)));
+    workshop_close(&analysis->shop);
+    writes_free(&analysis->writes);
+    script_free(script);
+    free(analysis);
+}
+
+bool analyses_collect(const struct device *dying)
+{
+    for (size_t i = 0; i < arrlenu(pending);) {
+        struct analysis *analysis = pending[i];
+        struct device *device = analysis->shop.device;
+        if ((i > 0 && device != dying) ||
+            !workshop_wait(&analysis->shop, device == dying ? UINT64_MAX : 0)) {
+            i++;
+            continue;
+        }
+        arrdel(pending, i);
+        finish(analysis);
+        objects_let_go(device);
+    }
+    return !analyses_are_pending();
+}
+
+bool analyses_are_pending(void)
+{
+    return arrlen(pending);
+}
+
+void analyses_forget(void)
+{
+    state_forget();
+    surfaces_forget();
+    arrfree(pending);
+}

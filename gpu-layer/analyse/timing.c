@@ -1,0 +1,229 @@
+// Each depth of the tree is a run of its own, cut only at that depth's borders, so a parent is one
+// continuous piece of work. One more run has the leaves, and another is not cut at all. The runs
+// take turns, so that a drift in the machine's speed touches all alike.
+#include "analyse/timing.h"
+
+#include "base/output.h"
+
+struct stopwatch stopwatch_make(struct workshop *shop, uint32_t count)
+{
+    VkQueryPoolCreateInfo info = {.queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = count};
+    return (struct stopwatch){
+        shop->queue->properties.timestampValidBits ? workshop_queries(shop, info) : VK_NULL_HANDLE,
+        count};
+}
+
+void stopwatch_reset(const struct stopwatch *watch, const struct playback *playback)
+{
+    if (watch->pool)
+        playback->shop->device->calls.CmdResetQueryPool(playback->commands, watch->pool, 0,
+                                                        watch->count);
+}
+
+static void write_time(const struct stopwatch *watch, const struct playback *playback,
+                       uint32_t slot)
+{
+    playback->shop->device->calls.CmdWriteTimestamp(
+        playback->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, watch->pool, slot);
+}
+
+// Without the barrier after the first, llvmpipe takes that timestamp anew in each tile of the draw.
+void stopwatch_mark(const struct stopwatch *watch, const struct playback *playback, uint32_t slot)
+{
+    if (!watch->pool)
+        return;
+    full_barrier(playback->shop->device, playback->commands);
+    write_time(watch, playback, slot);
+    if (slot % 2 == 0)
+        full_barrier(playback->shop->device, playback->commands);
+}
+
+bool stopwatch_read(const struct stopwatch *watch, const struct workshop *shop, uint32_t from,
+                    uint32_t to, uint64_t *ns)
+{
+    const struct device *device = shop->device;
+    uint64_t ticks[2];
+    for (int i = 0; i < 2; i++)
+        if (!watch->pool || device->calls.GetQueryPoolResults(
+                                device->handle, watch->pool, i ? to : from, 1, sizeof *ticks,
+                                &ticks[i], sizeof *ticks, VK_QUERY_RESULT_64_BIT) != VK_SUCCESS)
+            return false;
+    // The clock may wrap around, and overlapped work may end out of order.
+    uint32_t spare_bits = 64 - shop->queue->properties.timestampValidBits;
+    int64_t passed = (int64_t)((ticks[1] - ticks[0]) << spare_bits) >> spare_bits;
+    *ns = (uint64_t)((double)MAX(passed, 0) * device->properties.limits.timestampPeriod);
+    return true;
+}
+
+struct run {
+    enum gpu_timing timing;
+    uint32_t *events; // array
+    struct stopwatch watch;
+    VkCommandBuffer commands;
+    uint64_t **samples; // an array for each of its events
+
+    // Of the pipelined run.
+    uint32_t next_slot;
+    uint32_t *marks;        // array of the slots that were written
+    uint32_t *marks_before; // array: for each step and for the end, the index of the latest mark
+};
+
+static void start_run(struct playback *playback)
+{
+    struct run *run = playback->context;
+    stopwatch_reset(&run->watch, playback);
+    if (run->timing == GPU_PIPELINED) {
+        stopwatch_mark(&run->watch, playback, 0);
+        arrput(run->marks, 0);
+        arrput(run->marks_before, 0);
+    }
+}
+
+static void begin_event(struct playback *playback, size_t index)
+{
+    stopwatch_mark(&((struct run *)playback->context)->watch, playback, 2 * (uint32_t)index);
+}
+
+static void end_event(struct playback *playback, size_t index)
+{
+    stopwatch_mark(&((struct run *)playback->context)->watch, playback, 2 * (uint32_t)index + 1);
+}
+
+static bool ends_work(const struct script *script, const struct step *step)
+{
+    return step->command->type->role == ROLE_END_PASS ||
+           (step->leaf != NONE && is_work(&script->events[step->leaf]));
+}
+
+// In a pass with several views, a timestamp takes a slot for each.
+static uint32_t slots_of(const struct step *step)
+{
+    uint32_t most = 1;
+    const struct pass *pass = step->pass;
+    for (uint32_t i = 0;
+         pass && pass->has_views && i < (pass->legacy ? pass->legacy->subpass_count : 1); i++)
+        most = MAX(most, (uint32_t)__builtin_popcount(pass_view_mask(pass, i)));
+    return most;
+}
+
+static void mark_step(struct playback *playback, uint32_t at)
+{
+    struct run *run = playback->context;
+    const struct step *step = &playback->script->steps[at];
+    if (ends_work(playback->script, step)) {
+        uint32_t slot = run->next_slot;
+        run->next_slot += slots_of(step);
+        write_time(&run->watch, playback, slot);
+        arrput(run->marks, slot);
+    }
+    arrput(run->marks_before, (uint32_t)arrlen(run->marks) - 1);
+}
+
+static void add_run(struct workshop *shop, struct script *script, struct run run, struct run **runs)
+{
+    uint32_t slots = run.timing == GPU_PIPELINED ? 1 : 2 * (uint32_t)arrlen(run.events);
+    EACH_OF (step, script->steps, run.timing == GPU_PIPELINED ? arrlen(script->steps) : 0)
+        slots += ends_work(script, step) ? slots_of(step) : 0;
+    run.watch = stopwatch_make(shop, slots);
+    run.next_slot = 1;
+    run.samples = ARENA_NEW(&script->arena, uint64_t *, arrlenu(run.events));
+
+    struct playback playback = {shop, script, .start = start_run, .context = &run};
+    if (run.timing == GPU_PIPELINED) {
+        playback.after_step = mark_step;
+    } else {
+        playback.events = run.events;
+        playback.before = begin_event;
+        playback.after = end_event;
+    }
+    run.commands = run.watch.pool ? playback_record(&playback) : NULL;
+    arrput(*runs, run);
+}
+
+static struct run *plan_runs(struct workshop *shop, struct script *script)
+{
+    AUTO_ARRAY uint32_t **depths = NULL;
+    uint32_t *leaves = NULL, *all = NULL;
+    EACH (event, script->events) {
+        uint32_t index = (uint32_t)(event - script->events);
+        if (!is_parent(event) && !is_work(event))
+            continue;
+        arrput(all, index);
+        if (is_inside_pass(event) && why_whole(event->pass, false))
+            continue;
+        while (is_parent(event) && arrlenu(depths) <= event->depth)
+            arrput(depths, NULL);
+        if (is_parent(event))
+            arrput(depths[event->depth], index);
+        else
+            arrput(leaves, index);
+    }
+    struct run *runs = NULL;
+    EACH (parents, depths)
+        add_run(shop, script, (struct run){GPU_ISOLATED, *parents}, &runs);
+    add_run(shop, script, (struct run){GPU_ISOLATED, leaves}, &runs);
+    add_run(shop, script, (struct run){GPU_PIPELINED, all}, &runs);
+    return runs;
+}
+
+static void read_pipelined(const struct workshop *shop, const struct script *script,
+                           struct run *run)
+{
+    AUTO_ARRAY uint64_t *ends = NULL; // never falling
+    EACH (slot, run->marks) {
+        uint64_t ns;
+        if (!stopwatch_read(&run->watch, shop, 0, *slot, &ns))
+            return;
+        ns = ends ? MAX(ns, arrlast(ends)) : ns;
+        arrput(ends, ns);
+    }
+    for (size_t i = 0; i < arrlenu(run->events); i++) {
+        const struct event *event = &script->events[run->events[i]];
+        arrput(run->samples[i], ends[run->marks_before[event->end_step]] -
+                                    ends[run->marks_before[event->first_step]]);
+    }
+}
+
+static void read_isolated(const struct workshop *shop, struct run *run)
+{
+    uint64_t ns;
+    for (uint32_t i = 0; i < arrlenu(run->events); i++)
+        if (stopwatch_read(&run->watch, shop, 2 * i, 2 * i + 1, &ns))
+            arrput(run->samples[i], ns);
+}
+
+static void finish_run(const struct script *script, struct run *run, struct item_list *times)
+{
+    for (size_t i = 0; i < arrlenu(run->events); i++) {
+        if (!run->samples[i])
+            continue;
+        uint8_t **out = item_begin(times);
+        PUT_NUMBERS(out, script->first_id + run->events[i], run->timing, arrlenu(run->samples[i]));
+        EACH (ns, run->samples[i])
+            put_number(out, *ns);
+        arrfree(run->samples[i]);
+    }
+    arrfree(run->events);
+    arrfree(run->marks);
+    arrfree(run->marks_before);
+}
+
+void timing_measure(struct workshop *shop, struct script *script, VkCommandBuffer restore,
+                    uint32_t repeats)
+{
+    AUTO_ARRAY struct run *runs = plan_runs(shop, script);
+    for (uint32_t round = 0; round <= repeats; round++) // the first warms up
+        EACH (run, runs) {
+            if (!run->commands || !workshop_run(shop, run->commands) ||
+                !workshop_run(shop, restore) || !round)
+                continue;
+            if (run->timing == GPU_PIPELINED)
+                read_pipelined(shop, script, run);
+            else
+                read_isolated(shop, run);
+        }
+    struct item_list times = {0};
+    EACH (run, runs)
+        finish_run(script, run, &times);
+    items_send(&times, CHUNK_GPU_TIMES);
+}

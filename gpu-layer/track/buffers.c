@@ -1,0 +1,126 @@
+#include "track/resources.h"
+
+// VkBufferUsageFlags2CreateInfo, which older headers lack. It takes the place of `usage`.
+enum {
+    USAGE_2_TAG = 1000470006
+};
+struct usage_2 {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags64 usage;
+};
+
+static const VkBufferUsageFlags transfers =
+    VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+
+static bool is_shared(const VkBufferCreateInfo *info)
+{
+    const VkExternalMemoryBufferCreateInfo *external =
+        CHAIN_FIND(info, VkExternalMemoryBufferCreateInfo, EXTERNAL_MEMORY_BUFFER_CREATE_INFO);
+    return (external && external->handleTypes) ||
+           info->flags & (VK_BUFFER_CREATE_SPARSE_BINDING_BIT | VK_BUFFER_CREATE_PROTECTED_BIT);
+}
+
+static VkFlags64 usage_of(const VkBufferCreateInfo *info)
+{
+    const struct usage_2 *wide = chain_find(info->pNext, (VkStructureType)USAGE_2_TAG);
+    return wide ? wide->usage : info->usage;
+}
+
+static VkBufferCreateInfo real_info(struct arena *arena, const VkBufferCreateInfo *info)
+{
+    const VkBufferUsageFlags writable = VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                        VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                        VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+                                        VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT |
+                                        VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT;
+    VkBufferCreateInfo real = *info;
+    if (!(usage_of(info) & writable) || is_shared(info))
+        return real;
+    real.usage |= transfers;
+    struct usage_2 *wide =
+        chain_edit(arena, &real.pNext, chain_find(info->pNext, (VkStructureType)USAGE_2_TAG));
+    if (wide)
+        wide->usage |= transfers;
+    return real;
+}
+
+static VkResult create_buffer(VkDevice handle, const VkBufferCreateInfo *info,
+                              const VkAllocationCallbacks *allocator, VkBuffer *out)
+{
+    struct device *device = device_of(handle);
+    AUTO_ARENA struct arena arena = {0};
+    VkBufferCreateInfo real = real_info(&arena, info);
+    VkResult result = device->calls.CreateBuffer(handle, &real, allocator, out);
+    if (result == VK_SUCCESS) {
+        struct buffer *buffer = ADD(device, BUFFER, *out, struct buffer);
+        buffer->place.size = info->size;
+        buffer->is_copyable = (usage_of(&real) & transfers) == transfers;
+        buffer->place.is_shared = is_shared(info);
+    }
+    return result;
+}
+
+static void get_requirements(VkDevice handle, const VkDeviceBufferMemoryRequirements *query,
+                             VkMemoryRequirements2 *out)
+{
+    struct device *device = device_of(handle);
+    AUTO_ARENA struct arena arena = {0};
+    VkBufferCreateInfo real = real_info(&arena, query->pCreateInfo);
+    VkDeviceBufferMemoryRequirements real_query = *query;
+    real_query.pCreateInfo = &real;
+    KHR_OR_CORE(device->calls, GetDeviceBufferMemoryRequirements)(handle, &real_query, out);
+}
+
+static void place_buffer(struct device *device, VkBuffer handle, VkDeviceMemory memory,
+                         VkDeviceSize offset)
+{
+    struct buffer *buffer = FIND(device, BUFFER, handle);
+    if (buffer) {
+        buffer->place.memory = memory;
+        buffer->place.offset = offset;
+    }
+}
+
+static VkResult bind_buffer(VkDevice handle, VkBuffer buffer, VkDeviceMemory memory,
+                            VkDeviceSize offset)
+{
+    struct device *device = device_of(handle);
+    place_buffer(device, buffer, memory, offset);
+    return device->calls.BindBufferMemory(handle, buffer, memory, offset);
+}
+
+static VkResult bind_buffers(VkDevice handle, uint32_t count, const VkBindBufferMemoryInfo *infos)
+{
+    struct device *device = device_of(handle);
+    EACH_OF (info, infos, count)
+        place_buffer(device, info->buffer, info->memory, info->memoryOffset);
+    return KHR_OR_CORE(device->calls, BindBufferMemory2)(handle, count, infos);
+}
+
+static VkResult create_view(VkDevice handle, const VkBufferViewCreateInfo *info,
+                            const VkAllocationCallbacks *allocator, VkBufferView *out)
+{
+    struct device *device = device_of(handle);
+    VkResult result = device->calls.CreateBufferView(handle, info, allocator, out);
+    if (result == VK_SUCCESS) {
+        struct buffer_view *view = ADD(device, BUFFER_VIEW, *out, struct buffer_view);
+        *view = (struct buffer_view){view->object, info->buffer, info->format, info->offset,
+                                     info->range};
+    }
+    return result;
+}
+
+DEFINE_DESTROY(destroy_buffer, Buffer, BUFFER)
+DEFINE_DESTROY(destroy_view, BufferView, BUFFER_VIEW)
+
+const struct hook buffer_hooks[] = {
+    HOOK(CreateBuffer, create_buffer),
+    HOOK(DestroyBuffer, destroy_buffer),
+    HOOK_WITH_KHR(GetDeviceBufferMemoryRequirements, get_requirements),
+    HOOK(BindBufferMemory, bind_buffer),
+    HOOK_WITH_KHR(BindBufferMemory2, bind_buffers),
+    HOOK(CreateBufferView, create_view),
+    HOOK(DestroyBufferView, destroy_view),
+    {0},
+};

@@ -1,0 +1,32 @@
+// layouts.h: follows the layout of every image through the commands that are submitted.
+#pragma once
+
+#include "track/passes.h"
+#include "track/recording.h"
+
+struct transition {
+    struct image *image;
+    VkImageSubresourceRange range;
+    VkImageLayout from, to;
+    bool is_written;     // as an attachment is
+    bool changes_queues; // or comes from outside Vulkan
+};
+
+// Appends those of a barrier, a wait or the start of a VkRenderPass, which counts as all of it.
+void transitions_of(struct device *device, const struct command *command, struct transition **out);
+void transition_apply(const struct transition *transition);
+void layouts_follow(const struct recording *recording); // applies all of its transitions
+bool command_moves_buffers_between_queues(const struct command *command);
+
+// Within the image, with no REMAINING left, and with a 3D image's slices as its one layer.
+VkImageSubresourceRange range_within(const struct image *image, VkImageSubresourceRange range);
+// An array of the indices of its subresources.
+size_t *subresources_in(const struct image *image, VkImageSubresourceRange range);
+
+// vkCmdBeginRenderPass and its second version start alike.
+static inline const VkRenderPassBeginInfo *pass_begin_info(const struct command *command)
+{
+    return command->type->id == CMD_BeginRendering
+               ? NULL
+               : ARGUMENTS(command, BeginRenderPass)->pRenderPassBegin;
+}
