@@ -117,11 +117,12 @@ TEST(a_frame_that_never_comes_is_explained)
     assert_refused(sh("%s true", record), "true never loaded Vulkan", "zink");
     assert_int_equal(sh("%s sh -c 'exit 7'", record).status, 7);
     assert_contains(sh("VK_ICD_FILENAMES=/nowhere %s " SCENE, record).err, "there is no driver");
-    assert_refused(sh("%s " SCENE, record), "0 frames and made 2 submits", "--submit N");
+    assert_refused(sh("%s --frame 2 " SCENE, record), "0 frames and made 2 submits", "--submit N");
     assert_refused(sh("%s --submit 3 " SCENE, record), "submit 3 never came", "2 submits");
     assert_refused(sh("%s --label Fog " SCENE, record), "'Fog' never came", "2 submits");
     assert_refused(sh("%s --label 'Haze x1' --frame 3 " SCENE, record), "Haze x1", "only 2 times");
     assert_string_equal(must("cat a.hud"), "older");
+    assert_contains(sh("%s --repeats 0 " SCENE, record).err, "frame 1 was never presented");
 }
 
 TEST_EACH(the_layer_is_above_the_users_own, "", "VK_LAYER_PATH=/usr/share/vulkan/explicit_layer.d",

@@ -10,7 +10,7 @@ uint32_t gpu_pictured_event(const struct gpu_frame *frame, uint32_t event);
 struct gpu_target {
     enum gpu_aspect aspect;
     uint32_t index; // of a colour target
-    uint32_t layer;
+    uint32_t layer; // counts the event's pictures of that target
 };
 // The picture of that target at an event, or the last of its descendants'; or GPU_NONE.
 uint32_t gpu_picture_find(const struct gpu_frame *frame, uint32_t event, struct gpu_target target);

@@ -11,8 +11,12 @@ static void add_rows(const struct report_job *job, uint32_t id, const struct gpu
         table_string(table, is_unremarkable ? NULL : gpu_status_names[setting->status]);
         table_string(table, gpu_cause_names[setting->cause]);
         table_string(table, setting->key);
-        table_string(table, setting->value);
-        table_string(table, setting->previous);
+        if (job->is_for_people && setting->previous) // some values are too wide to have a neighbour
+            table_text(table, "%s%s(was %s)", setting->value ? setting->value : "",
+                       setting->value ? "  " : "", setting->previous);
+        else
+            table_string(table, setting->value);
+        table_string(table, job->is_for_people ? NULL : setting->previous);
         table_spill(table);
     }
 }

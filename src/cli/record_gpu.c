@@ -152,6 +152,11 @@ static struct error *explain_no_frame(const struct gpu_control *seen, const char
                       submits && !presents ? "it never presents, so choose with --submit N" : hint);
 }
 
+static bool lacks_its_present(const struct gpu_control *seen)
+{
+    return seen->trigger == GPU_AT_FRAME && !seen->submits && seen->presents_seen < seen->number;
+}
+
 // For an analysis that began, and did not end.
 static struct error *explain_break(const struct gpu_result *result, const char *program)
 {
@@ -174,6 +179,12 @@ struct error *record_gpu_and_sum_up(const struct zones_job *job, const struct gp
     const char *program = path_name(job->program);
     if (result.is_saved && !profile.gpu.is_whole)
         warn_of(explain_break(&result, program));
+    if (result.is_saved && profile.gpu.is_whole && lacks_its_present(&result.seen))
+        warn_of(error_hint(
+            error_new(
+                "%s was never presented, so the capture has all that %s submitted from its start",
+                profile.gpu.choice, program),
+            "for a program that does not present, choose with --submit N or --label NAME"));
     if (result.is_saved)
         return NULL;
 

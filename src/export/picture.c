@@ -27,12 +27,13 @@ static struct error *explain_absence(const struct gpu_frame *frame, uint32_t id)
                                     event->notes ? ": " : "", event->notes ? event->notes[0] : ""),
                           frame->pictures ? "`huddle report --table pictures` lists those that have"
                                           : "record it again with --pictures all");
-    AUTO_ARRAY char **roles = NULL;
+    AUTO_STRINGS char **roles = NULL;
     EACH (picture, frame->events[pictured].pictures)
-        arrput(roles, (char *)frame->pictures[*picture].role);
+        strings_add_once(&roles, frame->pictures[*picture].role);
     AUTO_FREE char *list = text_list(roles, 12);
-    return error_hint(error_new("event %u (%s) has no such target", id, event->name),
-                      "choose with --target and --layer among %s", list);
+    return error_hint(
+        error_new("event %u (%s) has no such target", id, event->name),
+        "it has %s; `huddle report --table pictures` gives their --target and --layer", list);
 }
 
 static struct error *show(const struct export_job *job, struct gpu_canvas *canvas)
