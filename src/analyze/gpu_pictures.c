@@ -8,13 +8,13 @@ uint32_t gpu_pictured_event(const struct gpu_frame *frame, uint32_t event)
     return GPU_NONE;
 }
 
-// A role is such as "color 1", "resolved color 1", "depth" or "destination".
+// A role is such as "color 1", "resolved color 1", "depth" or "storage 0.2".
 static struct gpu_target target_of_role(const struct gpu_frame *frame, uint32_t picture)
 {
     const struct gpu_picture *own = &frame->pictures[picture];
-    const char *number = own->role + strcspn(own->role, "0123456789");
+    const char *color = strstr(own->role, "color ");
     return (struct gpu_target){frame->surfaces[own->surface].aspect,
-                               (uint32_t)strtoul(number, NULL, 10)};
+                               color ? (uint32_t)strtoul(color + strlen("color "), NULL, 10) : 0};
 }
 
 static bool is_layer_of(const struct gpu_frame *frame, uint32_t picture, struct gpu_target target)
@@ -41,6 +41,64 @@ uint32_t gpu_picture_find(const struct gpu_frame *frame, uint32_t event, struct 
                 return *picture;
     }
     return GPU_NONE;
+}
+
+// The tiles that are still to be visited.
+struct wanted {
+    bool *tiles;
+    size_t count;
+    gpu_tile_visitor *visit;
+    void *context;
+};
+
+static void want_tiles_of(struct wanted *wanted, const struct gpu_picture *picture)
+{
+    EACH (tile, picture->tiles) {
+        wanted->count += !wanted->tiles[*tile];
+        wanted->tiles[*tile] = true;
+    }
+}
+
+static struct error *visit_wanted(struct gpu_tile_loader *loader, const struct gpu_frame *frame,
+                                  const struct gpu_picture *picture, struct wanted *wanted)
+{
+    const uint8_t *tiles = NULL;
+    size_t size = gpu_tile_size(&frame->surfaces[picture->surface]);
+    for (size_t i = 0; i < arrlenu(picture->tiles); i++) {
+        size_t place = i % GPU_TILES_IN_CHUNK;
+        tiles = place ? tiles : NULL;
+        if (!wanted->tiles[picture->tiles[i]])
+            continue;
+        if (!tiles)
+            TRY(gpu_tiles_load(loader, frame, picture, i / GPU_TILES_IN_CHUNK, &tiles));
+        wanted->visit(wanted->context,
+                      &(struct gpu_tile){picture->tiles[i], tiles + place * size, size});
+        wanted->tiles[picture->tiles[i]] = false;
+        wanted->count--;
+    }
+    return NULL;
+}
+
+struct error *gpu_tiles_visit(struct gpu_tile_loader *loader, const struct gpu_frame *frame,
+                              uint32_t picture, uint32_t since, gpu_tile_visitor *visit,
+                              void *context)
+{
+    const struct gpu_picture *pictures = frame->pictures;
+    const struct gpu_surface *surface = &frame->surfaces[pictures[picture].surface];
+    size_t all = (size_t)gpu_tiles_along(surface->width) * gpu_tiles_along(surface->height);
+    AUTO_FREE bool *is_wanted = must_calloc(all, sizeof *is_wanted);
+    struct wanted wanted = {is_wanted, .visit = visit, .context = context};
+    if (since != GPU_NONE && pictures[since].surface == pictures[picture].surface) {
+        uint32_t earlier = MIN(picture, since);
+        for (uint32_t at = MAX(picture, since); at != earlier; at = pictures[at].previous)
+            want_tiles_of(&wanted, &pictures[at]);
+    } else {
+        memset(is_wanted, true, all);
+        wanted.count = all;
+    }
+    for (uint32_t at = picture; wanted.count; at = pictures[at].previous)
+        TRY(visit_wanted(loader, frame, &pictures[at], &wanted));
+    return NULL;
 }
 
 static void paste_tile(void *context, const struct gpu_tile *tile)
