@@ -5,8 +5,8 @@
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libcivetweb-dev libdw-dev libelf-dev
     libiberty-dev libjansson-dev libmd-dev libstb-dev libxxhash-dev libzstd-dev libzydis-dev
     libpng-dev zlib1g-dev)
-# Without these, reports show MSVC's names decorated.
-optional_build_packages=(g++ llvm-dev)
+# Without the first two, reports show MSVC's names decorated. The rest are for --mode gpu.
+optional_build_packages=(g++ llvm-dev libvulkan-dev python3 spirv-tools spirv-cross)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 gpu_test_packages=(libvulkan-dev glslang-tools mesa-vulkan-drivers vulkan-validationlayers xvfb
     vulkan-tools vkd3d-demos glmark2-x11 libgl1-mesa-dri gfxreconstruct spirv-tools spirv-cross netpbm)
@@ -16,7 +16,7 @@ optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold m
     clang-19 lld-19 llvm-19 libclang-rt-19-dev gcc-mingw-w64-x86-64-win32 mingw-w64-i686-dev
     linux-perf wine wine64 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     sqlite3 libjemalloc2 libtcmalloc-minimal4 "${gpu_test_packages[@]}")
-lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev libvulkan-dev)
+lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev libvulkan-dev black flake8 mypy)
 clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
     libncurses-dev libz3-dev)
 dispatch_benchmark_packages=(make g++ clang-19 llvm-19 bolt-19 libclang-rt-19-dev)

@@ -27,14 +27,13 @@ static void play(const struct playback *playback, const struct command *command)
     command->type->play(calls_of(playback), playback->commands, command->arguments);
 }
 
+// Also what earlier command buffers bound: Vulkan calls that undefined, but lavapipe relies on it.
 static void bind_again(struct playback *playback)
 {
     const struct step *steps = playback->script->steps;
-    uint32_t now = MIN(playback->step, (uint32_t)arrlen(steps) - 1);
     size_t kept = 0;
     EACH (index, playback->bound)
-        if (steps[*index].scope == steps[now].scope &&
-            steps[*index].superseded_at >= playback->step) {
+        if (steps[*index].superseded_at >= playback->step) {
             play(playback, steps[*index].command);
             playback->bound[kept++] = *index;
         }

@@ -9,7 +9,7 @@ struct reader {
     struct {
         uint64_t key;
         uint32_t value;
-    } * latest_setters; // in this scope
+    } * latest_setters;
 };
 
 static bool selects_state(const struct command *command, const char *field)
@@ -119,12 +119,6 @@ static void read_command(struct reader *reader, const struct command *command, u
         reader->pass = NULL;
 }
 
-static void next_scope(struct reader *reader)
-{
-    reader->scope++;
-    hmfree(reader->latest_setters);
-}
-
 static void read_buffer(struct reader *reader, VkCommandBuffer handle)
 {
     struct script *script = reader->script;
@@ -134,7 +128,7 @@ static void read_buffer(struct reader *reader, VkCommandBuffer handle)
         return;
     }
     uint32_t first_step = (uint32_t)arrlen(script->steps);
-    next_scope(reader);
+    reader->scope++;
     for (const struct command *command = recording->first; command; command = command->next) {
         const struct ExecuteCommands *execute = ARGUMENTS(command, ExecuteCommands);
         if (command->type->role != ROLE_EXECUTE)
@@ -143,7 +137,7 @@ static void read_buffer(struct reader *reader, VkCommandBuffer handle)
             EACH_OF (secondary, execute->pCommandBuffers, execute->commandBufferCount)
                 read_buffer(reader, *secondary);
     }
-    next_scope(reader);
+    reader->scope++;
     arrput(script->spans, ((struct span){recording, first_step, (uint32_t)arrlen(script->steps)}));
 }
 
@@ -152,6 +146,7 @@ void script_read(struct script *script, const VkCommandBuffer *buffers)
     struct reader reader = {script};
     EACH (buffer, buffers)
         read_buffer(&reader, *buffer);
+    hmfree(reader.latest_setters);
     if (reader.pass && !script->lacks)
         script->lacks = "pass that does not end";
     if (script->lacks) {
