@@ -257,6 +257,25 @@ static void add_small_picture(struct message **messages)
     }
 }
 
+TEST(pictures_in_one_role_are_its_layers)
+{
+    CLEANUP(messages) struct message *messages = made_up_frame("sky", false);
+    const char *roles[] = {"color 1", "color 1", "storage 3.2"};
+    for (unsigned i = 0; i < COUNT_OF(roles); i++) {
+        add_message(&messages, CHUNK_GPU_SURFACE, "ssnnnnnnnnnn", "", "R8_UNORM", GPU_COLOR, 1, 1,
+                    1, 1, 1, 'R', 0, 8, GPU_UNORM);
+        add_message(&messages, CHUNK_GPU_PICTURE, "nnsnnn", 5, i, roles[i], 1, 1, 0);
+        add_message(&messages, CHUNK_GPU_TILES, "");
+        for (int texel = 0; texel < GPU_TILE_SIDE * GPU_TILE_SIDE; texel++)
+            arrput(arrlast(messages).payload, (uint8_t)('a' + i));
+    }
+    put_capture("a.hud", messages);
+    assert_string_equal(rows("a.hud --table pictures", ".target, .layer"), "1,0 1,1 0,0 ");
+    assert_string_equal(must("for choice in '' '--target 1 --layer 1' '--target 0'; do huddle "
+                             "export a.hud --to raw $choice; done"),
+                        "abc");
+}
+
 TEST(a_damaged_frame_with_true_checksums_does_no_harm)
 {
     put("a.frag", "#version 450\nvoid main() {}\n");
@@ -290,6 +309,15 @@ TEST(a_damaged_frame_with_true_checksums_does_no_harm)
     }
     dup2(messages_fd, STDERR_FILENO);
     assert_true(whole > 50 && damaged > 50);
+}
+
+// The hashes are of the scene's own files for that frame, cut off at those draws.
+TEST(the_stored_capture_has_its_pictures)
+{
+    const char *export = "huddle export $SOURCE/tests/captures/v1-gpu.hud --to raw";
+    assert_contains(must("%s --event 83 --target depth | md5sum", export),
+                    "0d4b4fb5f7188249cf41d6bcbf2a66f7");
+    assert_contains(must("%s | md5sum", export), "ab3277fb245d74ea0998fd20552f73cc");
 }
 
 TEST(a_cut_capture_keeps_its_whole_pictures)

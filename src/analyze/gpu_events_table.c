@@ -42,7 +42,7 @@ static void add_row_for_people(const struct gpu_figures *figures, uint32_t id, b
     const struct gpu_event *event = &figures->frame->events[id];
     const struct gpu_event_figures *own = &figures->events[id];
     table_integer(table, id);
-    table_share(table, own->duration.median_ns, figures->events->duration.median_ns);
+    table_share(table, gpu_best_ns(own), gpu_best_ns(figures->events));
     table_time(table, own->duration.runs, own->duration.median_ns);
     table_decimal(table, "%.0f%%", 100 * own->duration.spread);
     table_time(table, own->has_children_ns, own->children_ns);

@@ -218,7 +218,7 @@ static void add_to_parent(struct working *working, uint32_t id)
     uint32_t parent = events[id].parent;
     struct gpu_event_figures *sum = &figures->events[parent], *own = &figures->events[id];
     sum->has_children_ns |= own->duration.runs || own->has_children_ns;
-    count_add(&sum->children_ns, own->duration.runs ? own->duration.median_ns : own->children_ns);
+    count_add(&sum->children_ns, gpu_best_ns(own));
     if (!events[parent].runs_ns[GPU_PIPELINED])
         add_time(&sum->pipelined, &own->pipelined);
     if (events[id].kind == GPU_SUBMIT && !events[0].runs_ns[GPU_ISOLATED])

@@ -45,6 +45,12 @@ struct gpu_figures {
 struct gpu_figures gpu_figures_of(const struct gpu_frame *frame);
 void gpu_figures_cleanup(struct gpu_figures *figures);
 
+// Its duration, or for a parent that was not run in one piece, its children's.
+static inline uint64_t gpu_best_ns(const struct gpu_event_figures *own)
+{
+    return own->duration.runs ? own->duration.median_ns : own->children_ns;
+}
+
 // NAN if the event has none.
 static inline double gpu_value(const struct gpu_figures *figures, uint32_t event, uint32_t measure)
 {

@@ -89,8 +89,8 @@ static void sum_up(const struct gpu_plan *plan, const struct gpu_frame *frame)
     if (whole->dispatches)
         text_append(&sum, " and %s dispatch%s", text_count(whole->dispatches).text,
                     whole->dispatches == 1 ? "" : "es");
-    if (whole->duration.runs)
-        text_append(&sum, " in %s", text_ns((double)whole->duration.median_ns).text);
+    if (gpu_best_ns(whole))
+        text_append(&sum, " in %s", text_ns((double)gpu_best_ns(whole)).text);
     if (noted)
         text_append(&sum, ", with notes on %s event%s", text_count(noted).text, plural(noted));
     AUTO_FREE char *word = shell_quote(plan->zones.output);

@@ -45,7 +45,7 @@ static void save(struct session *session)
 {
     struct profile *profile = session->sink.profile;
     session->stage = OVER;
-    if (!profile->gpu.events)
+    if (arrlen(profile->gpu.events) < (profile->gpu.is_whole ? 1 : 2)) // a name alone is no use
         return;
     gpu_frame_finish(&profile->gpu, session->sink.output);
     profile->duration_ns = clock_now_ns() - session->zones.start_ns;
