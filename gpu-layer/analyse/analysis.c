@@ -108,8 +108,10 @@ static void read_batch(struct analysis *analysis, const struct analysis_job *job
 static const char *why_passed_on(struct script *script, const struct analysis_job *job)
 {
     if (script->lacks)
-        return arena_format(&script->arena, "not analysed: huddle cannot copy its %s",
-                            script->lacks);
+        return arena_format(
+            &script->arena,
+            "not analysed: huddle cannot copy its %s; a build with newer Vulkan headers may",
+            script->lacks);
     bool has_work = false;
     EACH (event, script->events)
         has_work |= is_work(event);

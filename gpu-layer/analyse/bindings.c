@@ -165,7 +165,7 @@ void dynamic_name(const char *spelling, char out[64])
     size_t length = 0;
     for (; *spelling && length < 63; spelling++)
         if (*spelling != '_')
-            out[length++] = (char)(*spelling | ('a' - 'A'));
+            out[length++] = lower_case(*spelling);
     out[length] = '\0';
     static const char *const endings[] = {"ext", "khr", "nv", "2", "withcount"};
     for (size_t i = 0; i < COUNT_OF(endings); i++)

@@ -47,7 +47,7 @@ static const char *stage_name(struct arena *arena, VkShaderStageFlagBits kind)
 {
     char *name = arena_text(arena, constant_name(&type_VkShaderStageFlagBits, kind));
     for (char *letter = name; *letter; letter++)
-        *letter = *letter == '_' ? '_' : (char)(*letter | ('a' - 'A'));
+        *letter = lower_case(*letter);
     char *vendor = strstr(name, "_ext");
     if (vendor)
         *vendor = '\0';

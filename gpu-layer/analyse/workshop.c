@@ -28,18 +28,20 @@ static VkDeviceMemory allocate_memory(struct workshop *shop, VkMemoryRequirement
                                            VK_MEMORY_PROPERTY_PROTECTED_BIT |
                                            VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD;
     const struct device *device = shop->device;
-    for (uint32_t i = 0, count = device->memory.memoryTypeCount; i < 2 * count; i++) {
-        VkMemoryPropertyFlags flags = device->memory.memoryTypes[i % count].propertyFlags;
-        if (!(needs.memoryTypeBits >> (i % count) & 1) || (flags & required) != required ||
-            flags & unusable || !(flags & preferred) != (i >= count))
-            continue;
-        VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
-                                     i % count};
-        VkDeviceMemory memory;
-        if (workshop_own(shop, device->calls.AllocateMemory(device->handle, &info, NULL, &memory),
-                         VK_OBJECT_TYPE_DEVICE_MEMORY, &memory))
-            return memory;
-    }
+    for (int is_preferred = 1; is_preferred >= 0; is_preferred--)
+        for (uint32_t type = 0; type < device->memory.memoryTypeCount; type++) {
+            VkMemoryPropertyFlags flags = device->memory.memoryTypes[type].propertyFlags;
+            bool fits =
+                needs.memoryTypeBits >> type & 1 && (flags & (required | unusable)) == required;
+            VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
+                                         type};
+            VkDeviceMemory memory;
+            if (fits && !!(flags & preferred) == is_preferred &&
+                workshop_own(shop,
+                             device->calls.AllocateMemory(device->handle, &info, NULL, &memory),
+                             VK_OBJECT_TYPE_DEVICE_MEMORY, &memory))
+                return memory;
+        }
     return VK_NULL_HANDLE;
 }
 

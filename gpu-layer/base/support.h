@@ -70,6 +70,12 @@ static inline bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+// Unlike tolower(), in any locale.
+static inline char lower_case(char letter)
+{
+    return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+}
+
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 
 static inline void unlock_held(pthread_mutex_t **held)

@@ -80,18 +80,20 @@ def recording_code(command: Command) -> str:
     name, canonical = command.name[5:], command.canonical[5:]
     names = [parameter.name for parameter in command.parameters[1:]]
     declarations = ", ".join(parameter.declaration for parameter in command.parameters)
+    passed = ", ".join(["commandBuffer", *names])
+    stored = ", ".join(["buffer", *(f"s->{each}" for each in names)])
     return f"""
 static {command.result} hook_{name}({declarations})
 {{
     struct {canonical} arguments_ = {{{", ".join(names) or "0"}}};
     const struct device_calls *calls_ = record_command(commandBuffer, &command_{name}, &arguments_);
-    {"return " * (command.result != "void")}calls_->Cmd{name}({", ".join(["commandBuffer", *names])});
+    {"return " * (command.result != "void")}calls_->Cmd{name}({passed});
 }}
-static void play_{name}(const struct device_calls *calls, VkCommandBuffer buffer, const void *stored)
+static void play_{name}(const struct device_calls *calls, VkCommandBuffer buffer, const void *in)
 {{
-    const struct {canonical} *s = stored;
+    const struct {canonical} *s = in;
     (void)s;
-    calls->Cmd{name}({", ".join(["buffer", *(f"s->{each}" for each in names)])});
+    calls->Cmd{name}({stored});
 }}
 const struct command_type command_{name} = {{
     "{command.name}", CMD_{canonical}, ROLE_{role_of(command)}, &type_{canonical}, play_{name},

@@ -108,7 +108,7 @@ class Registry:
             for element in filter(is_for_vulkan, root.findall("commands/command"))
         }
         commands = []
-        for name in filter(self.declared.__contains__, elements):
+        for name in (name for name in elements if name in self.declared):
             canonical = name
             while "alias" in elements[canonical].attrib:
                 canonical = elements[canonical].attrib["alias"]

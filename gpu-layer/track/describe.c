@@ -48,7 +48,7 @@ static void add_field_name(const struct field *field, char **text)
 {
     const char *name = field->name;
     if (name[0] == 'p' && name[1] >= 'A' && name[1] <= 'Z')
-        text_add(text, "%c%s", name[1] - 'A' + 'a', name + 2);
+        text_add(text, "%c%s", lower_case(name[1]), name + 2);
     else
         text_add(text, "%s", name);
 }

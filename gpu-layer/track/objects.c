@@ -132,7 +132,7 @@ void object_describe(struct device *device, VkObjectType type, uint64_t handle, 
     if (object && object->name)
         text_add(text, "%s (", object->name);
     for (const char *letter = constant_name(&type_VkObjectType, type); *letter; letter++)
-        arrput(*text, *letter == '_' ? ' ' : *letter | ('a' - 'A'));
+        arrput(*text, *letter == '_' ? ' ' : lower_case(*letter));
     if (object)
         text_add(text, " %u%s", object->number, object->name ? ")" : "");
     else
