@@ -129,6 +129,7 @@ TEST_EACH(the_layer_is_above_the_users_own, "", "VK_LAYER_PATH=/usr/share/vulkan
           "VK_ADD_LAYER_PATH=/nowhere XDG_CONFIG_DIRS=/nowhere",
           "VK_LOADER_LAYERS_DISABLE=~implicit~")
 {
+    skip_if_sanitized();
     need_layer();
     if (sh("test -e /usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json").status !=
         0)
