@@ -43,6 +43,11 @@ bool may_draw(void)
     return draws_seen <= last_draw;
 }
 
+bool is_cut_off(void)
+{
+    return last_draw && draws_seen >= last_draw;
+}
+
 bool was_just_cut(void)
 {
     bool was = is_unsaved;

@@ -9,7 +9,7 @@ bool is_depth(const struct image *image);
 VkImageLayout attachment_layout(const struct image *image);
 uint32_t view_mask(const struct pass *pass);
 VkAttachmentStoreOp store_of(const struct attachment *attachment);
-bool starts_undefined(const struct attachment *attachment);
+bool starts_undefined(const struct pass *pass, const struct attachment *attachment);
 
 // The images of a framebuffer: those that are drawn to, and then those that are resolved to.
 enum {

@@ -81,6 +81,7 @@ void barrier(void); // between everything before and everything after
 
 // Goes before each draw: false once the frame is cut off.
 bool may_draw(void);
+bool is_cut_off(void);
 
 // --- Buffers and images
 
@@ -140,6 +141,7 @@ struct pass {
     struct attachment attachments[MOST_ATTACHMENTS]; // depth comes last
     struct subpass subpasses[2];                     // none for one that draws to all
     uint32_t views;                                  // how many, for multiview
+    VkRect2D area;                                   // zero for all
 
     VkRenderPass handle;
     VkFramebuffer framebuffer;
@@ -151,7 +153,6 @@ void begin_pass(struct pass *pass); // sets the viewport and the scissor
 void next_subpass(void);
 void break_pass(void); // where another secondary starts, or the pass is resumed; state is lost
 void end_pass(void);
-void set_viewport(VkExtent2D extent);
 // For programs that manage secondaries themselves.
 void begin_pass_of_secondaries(struct pass *pass);
 void begin_secondary(VkCommandBuffer secondary, const struct pass *pass, uint32_t subpass,
@@ -173,6 +174,7 @@ enum {
     PUSHED_BYTES = 128
 };
 struct bindings make_bindings(const char *name, const struct binding *list, uint32_t count);
+struct bindings make_pushed_bindings(VkDescriptorSetLayoutBinding binding); // has no set
 VkPipelineLayout make_layout(VkDescriptorSetLayout set_layout); // the caller destroys it
 void push(const struct bindings *bindings, const void *constants, uint32_t size);
 
@@ -191,7 +193,7 @@ struct pipeline {
     bool tests_depth, writes_depth, writes_stencil;
     VkCompareOp stencil_test; // zero for none
     enum blend blend;
-    const VkViewport *ignored_viewports;
+    const void *ignored; // for pointers that Vulkan says are not followed
 
     VkPipeline handle;
 };

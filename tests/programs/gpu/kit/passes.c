@@ -10,11 +10,17 @@ static struct open_pass {
     VkCommandBuffer primary; // while a secondary is being recorded
 } now;
 
-void set_viewport(VkExtent2D extent)
+static VkRect2D area_of(const struct pass *pass)
 {
-    VkViewport all = {0, 0, (float)extent.width, (float)extent.height, 0, 1};
+    return pass->area.extent.width ? pass->area : (VkRect2D){.extent = pass->extent};
+}
+
+static void set_viewport(const struct pass *pass)
+{
+    VkRect2D area = area_of(pass);
+    VkViewport all = {0, 0, (float)pass->extent.width, (float)pass->extent.height, 0, 1};
     vkCmdSetViewport(cmd, 0, 1, &all);
-    vkCmdSetScissor(cmd, 0, 1, &(VkRect2D){.extent = extent});
+    vkCmdSetScissor(cmd, 0, 1, &area);
 }
 
 void begin_secondary(VkCommandBuffer secondary, const struct pass *pass, uint32_t subpass,
@@ -40,7 +46,7 @@ void begin_secondary(VkCommandBuffer secondary, const struct pass *pass, uint32_
                                      .pInheritanceInfo = &inherited};
     CHECK(vkBeginCommandBuffer(secondary, &info));
     cmd = secondary;
-    set_viewport(pass->extent);
+    set_viewport(pass);
 }
 
 static void begin_contents(void)
@@ -50,7 +56,7 @@ static void begin_contents(void)
         begin_secondary(frame_commands(VK_COMMAND_BUFFER_LEVEL_SECONDARY), now.pass, now.subpass,
                         0);
     } else {
-        set_viewport(now.pass->extent);
+        set_viewport(now.pass);
     }
 }
 
@@ -97,7 +103,7 @@ static void begin_rendering(VkRenderingFlags flags)
     VkRenderingInfo info = {
         TYPE(RENDERING_INFO),
         .flags = flags,
-        .renderArea.extent = pass->extent,
+        .renderArea = area_of(pass),
         .layerCount = 1,
         .viewMask = view_mask(pass),
         .colorAttachmentCount = formats.color_count,
@@ -120,12 +126,9 @@ static void begin_render_pass(const struct slot *slots, uint32_t count)
     VkRenderPassAttachmentBeginInfo images = {TYPE(RENDER_PASS_ATTACHMENT_BEGIN_INFO),
                                               .attachmentCount = count, .pAttachments = views};
     VkRenderPassBeginInfo info = {
-        TYPE(RENDER_PASS_BEGIN_INFO),
-        .pNext = has_option("--imageless") ? &images : NULL,
-        .renderPass = pass->handle,
-        .framebuffer = pass->framebuffer,
-        .renderArea.extent = pass->extent,
-        .clearValueCount = pass->attachment_count,
+        TYPE(RENDER_PASS_BEGIN_INFO), .pNext = has_option("--imageless") ? &images : NULL,
+        .renderPass = pass->handle,   .framebuffer = pass->framebuffer,
+        .renderArea = area_of(pass),  .clearValueCount = pass->attachment_count,
         .pClearValues = clears,
     };
     vkCmdBeginRenderPass(cmd, &info, contents());
@@ -137,7 +140,8 @@ static void open_pass(struct pass *pass, bool has_secondaries)
     struct slot slots[MOST_SLOTS];
     uint32_t count = list_slots(pass, slots);
     for (uint32_t i = 0; i < count; i++) {
-        bool is_undefined = i >= pass->attachment_count || starts_undefined(&pass->attachments[i]);
+        bool is_undefined =
+            i >= pass->attachment_count || starts_undefined(pass, &pass->attachments[i]);
         if (is_undefined)
             slots[i].image->layout = VK_IMAGE_LAYOUT_UNDEFINED;
         if (is_dynamic() || !is_undefined)

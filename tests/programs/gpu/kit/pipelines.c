@@ -25,10 +25,10 @@ VkPipelineLayout make_layout(VkDescriptorSetLayout set_layout)
 
 static void write_binding(VkDescriptorSet set, uint32_t number, const struct binding *binding)
 {
-    VkDescriptorBufferInfo buffer = {.range = VK_WHOLE_SIZE};
+    VkDescriptorBufferInfo buffer = {0};
     VkDescriptorImageInfo image = {.imageLayout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL};
     if (binding->buffer)
-        buffer.buffer = binding->buffer->handle;
+        buffer = (VkDescriptorBufferInfo){binding->buffer->handle, 0, binding->buffer->size};
     else
         image.imageView = binding->image->view;
     if (binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
@@ -68,6 +68,20 @@ static void make_set(struct bindings *made, const struct binding *list, uint32_t
         write_binding(made->set, i, &list[i]);
 }
 
+static struct bindings with_layout(struct bindings made)
+{
+    made.layout = make_layout(made.set_layout);
+    destroy_at_close((PFN_vkVoidFunction)vkDestroyPipelineLayout, made.layout);
+    return made;
+}
+
+struct bindings make_pushed_bindings(VkDescriptorSetLayoutBinding binding)
+{
+    return with_layout((struct bindings){
+        CREATE(DescriptorSetLayout, TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO),
+               .flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR, 1, &binding)});
+}
+
 struct bindings make_bindings(const char *name, const struct binding *list, uint32_t count)
 {
     struct bindings made = {0};
@@ -75,9 +89,7 @@ struct bindings make_bindings(const char *name, const struct binding *list, uint
         make_set(&made, list, count);
         name_object(VK_OBJECT_TYPE_DESCRIPTOR_SET, made.set, name);
     }
-    made.layout = make_layout(made.set_layout);
-    destroy_at_close((PFN_vkVoidFunction)vkDestroyPipelineLayout, made.layout);
-    return made;
+    return with_layout(made);
 }
 
 void push(const struct bindings *bindings, const void *constants, uint32_t size)
@@ -181,8 +193,7 @@ static void make_graphics(struct pipeline *pipeline)
         .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
     VkPipelineViewportStateCreateInfo viewport = {
         TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO), .viewportCount = 1, .scissorCount = 1,
-        .pViewports = pipeline->ignored_viewports,
-        .pScissors = (const VkRect2D *)pipeline->ignored_viewports};
+        .pViewports = pipeline->ignored, .pScissors = pipeline->ignored};
     VkPipelineRasterizationStateCreateInfo raster = {TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO),
                                                      .lineWidth = 1};
     VkPipelineMultisampleStateCreateInfo samples = {TYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
@@ -201,10 +212,11 @@ static void make_graphics(struct pipeline *pipeline)
         .pStages = stages,
         .pVertexInputState = &input,
         .pInputAssemblyState = &assembly,
+        .pTessellationState = pipeline->ignored,
         .pViewportState = &viewport,
         .pRasterizationState = &raster,
         .pMultisampleState = &samples,
-        .pDepthStencilState = &depth,
+        .pDepthStencilState = formats.depth || formats.stencil ? &depth : pipeline->ignored,
         .pColorBlendState = &blend,
         .pDynamicState = &changing,
         .layout = pipeline->bindings->layout,

@@ -31,10 +31,11 @@ VkAttachmentStoreOp store_of(const struct attachment *attachment)
                                                              : VK_ATTACHMENT_STORE_OP_STORE;
 }
 
-bool starts_undefined(const struct attachment *attachment)
+bool starts_undefined(const struct pass *pass, const struct attachment *attachment)
 {
     const struct image *image = attachment->image;
-    return attachment->load != VK_ATTACHMENT_LOAD_OP_LOAD && image->levels * image->layers == 1;
+    return attachment->load != VK_ATTACHMENT_LOAD_OP_LOAD && image->levels * image->layers == 1 &&
+           !pass->area.extent.width;
 }
 
 uint32_t list_slots(const struct pass *pass, struct slot *slots)
@@ -50,11 +51,12 @@ uint32_t list_slots(const struct pass *pass, struct slot *slots)
     return count;
 }
 
-static VkAttachmentDescription describe(const struct slot *slot, const struct attachment *drawn)
+static VkAttachmentDescription describe(const struct pass *pass, const struct slot *slot,
+                                        const struct attachment *drawn)
 {
     VkAttachmentLoadOp load = drawn ? drawn->load : VK_ATTACHMENT_LOAD_OP_DONT_CARE;
     VkAttachmentStoreOp store = drawn ? store_of(drawn) : VK_ATTACHMENT_STORE_OP_STORE;
-    bool is_kept = drawn && !starts_undefined(drawn);
+    bool is_kept = drawn && !starts_undefined(pass, drawn);
     return (VkAttachmentDescription){
         .format = slot->image->format,
         .samples = slot->image->samples,
@@ -104,7 +106,7 @@ static void make_render_pass(struct pass *pass, const struct slot *slots, uint32
     VkAttachmentDescription attachments[MOST_SLOTS];
     for (uint32_t i = 0; i < count; i++)
         attachments[i] =
-            describe(&slots[i], i < pass->attachment_count ? &pass->attachments[i] : NULL);
+            describe(pass, &slots[i], i < pass->attachment_count ? &pass->attachments[i] : NULL);
 
     struct references references[COUNT(pass->subpasses)];
     VkSubpassDescription subpasses[COUNT(pass->subpasses)];

@@ -1,0 +1,12 @@
+#version 450
+
+layout(binding = 0) uniform Factor {
+    float factor;
+};
+layout(location = 0) flat in vec4 color;
+layout(location = 0) out vec4 target;
+
+void main()
+{
+    target = color * factor;
+}
