@@ -34,3 +34,13 @@ foreach(source ${programs})
   target_link_libraries(gpu-${program} PRIVATE gpu-kit)
   add_dependencies(gpu-programs gpu-${program})
 endforeach()
+
+# What goes between a program, or the layer under test, and the system.
+foreach(library mock screen)
+  file(GLOB sources CONFIGURE_DEPENDS beneath/${library}*.c)
+  add_library(gpu-${library} MODULE ${sources})
+  set_target_properties(gpu-${library} PROPERTIES OUTPUT_NAME ${library})
+  target_link_libraries(gpu-${library} PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+  add_dependencies(gpu-programs gpu-${library})
+endforeach()
+configure_file(beneath/mock.json ${PROJECT_BINARY_DIR}/gpu/mock.json COPYONLY)

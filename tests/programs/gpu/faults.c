@@ -214,9 +214,17 @@ static void submit_before_signal(void)
     signal_next();
 }
 
-EXAMPLES({"blending", blend_and_count}, {"two-passes", execute_in_two_passes},
-         {"twice-in-a-call", execute_twice_in_one_call}, {"whole-passes", execute_whole_passes},
-         {"primary-twice", submit_one_primary_twice},
+// --- A mistake that does no harm, which shows that the validation layer is listening
+
+static void set_forbidden_width(void)
+{
+    vkCmdSetLineWidth(cmd, 2);
+    paint_twice();
+}
+
+EXAMPLES({"invalid", set_forbidden_width}, {"blending", blend_and_count},
+         {"two-passes", execute_in_two_passes}, {"twice-in-a-call", execute_twice_in_one_call},
+         {"whole-passes", execute_whole_passes}, {"primary-twice", submit_one_primary_twice},
          {"ignored-inheritance", begin_with_ignored_inheritance},
          {"ignored-in-update", blend_and_count, update_with_ignored_fields},
          {"ignored-in-push", push_with_ignored_fields, prepare_pushing,
