@@ -1,5 +1,7 @@
 #include "analyse/playback.h"
 
+#include "analyse/placeholders.h"
+
 const char *why_whole(const struct pass *pass, bool is_for_real)
 {
     if (pass && !pass->why_whole && pass->has_queries && is_for_real)
@@ -221,6 +223,7 @@ VkCommandBuffer playback_record(struct playback *playback)
 {
     const struct step *steps = playback->script->steps;
     playback->commands = workshop_begin(playback->shop);
+    placeholders_bind(playback->shop, playback->commands);
     if (playback->commands && playback->start)
         playback->start(playback);
     size_t edge = 0;
@@ -253,6 +256,7 @@ bool playback_flush(struct playback *playback)
     bool has_run = workshop_run(playback->shop, playback->commands);
     workshop_discard(playback->shop, playback->commands);
     playback->commands = has_run ? workshop_begin(playback->shop) : NULL;
+    placeholders_bind(playback->shop, playback->commands);
     if (playback->commands)
         bind_again(playback);
     return playback->commands;

@@ -178,6 +178,9 @@ static void destroy(const struct device *device, struct owned owned)
     DESTROY(QUERY_POOL, QueryPool, DestroyQueryPool);
     DESTROY(RENDER_PASS, RenderPass, DestroyRenderPass);
     DESTROY(FRAMEBUFFER, Framebuffer, DestroyFramebuffer);
+    DESTROY(SHADER_MODULE, ShaderModule, DestroyShaderModule);
+    DESTROY(PIPELINE_LAYOUT, PipelineLayout, DestroyPipelineLayout);
+    DESTROY(PIPELINE, Pipeline, DestroyPipeline);
 #undef DESTROY
 }
 

@@ -9,9 +9,10 @@ struct workshop {
     struct device *device;
     struct queue *queue;
     VkCommandPool pool;
-    VkFence fence;       // of the latest submit, until that is known to be done
-    VkResult failure;    // of the first command buffer, submit or wait that failed
-    struct owned *owned; // array
+    VkFence fence;              // of the latest submit, until that is known to be done
+    VkResult failure;           // of the first command buffer, submit or wait that failed
+    VkPipeline placeholders[2]; // by bind point
+    struct owned *owned;        // array
 };
 
 // `mapped` may be NULL; otherwise the memory is coherent, and cached where that can be had.
