@@ -84,13 +84,17 @@ static VkBool32 *executables_feature(const void *chain)
     return found ? &found->pipelineExecutableInfo : NULL;
 }
 
+static void set_features(VkBool32 *const both[2], bool value)
+{
+    for (int i = 0; i < 2; i++)
+        if (both[i])
+            *both[i] = value;
+}
+
 static void get_features(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2 *features)
 {
     next_get_features(physical, features);
-    VkBool32 *own[] = {counters_feature(features), executables_feature(features)};
-    for (size_t i = 0; i < COUNT(own); i++)
-        if (own[i])
-            *own[i] = true;
+    set_features((VkBool32 *[]){counters_feature(features), executables_feature(features)}, true);
 }
 
 static bool is_enabled(const VkDeviceCreateInfo *info, int extension, const VkBool32 *feature)
@@ -115,7 +119,12 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     has_counters = is_enabled(info, 0, counters_feature(info));
     has_executables = is_enabled(info, 1, executables_feature(info));
+    // The driver would refuse their features.
+    VkBool32 *own[] = {has_counters ? counters_feature(info) : NULL,
+                       has_executables ? executables_feature(info) : NULL};
+    set_features(own, false);
     VkResult result = create(physical, info, allocator, device);
+    set_features(own, true);
     the_device = *device;
     return result;
 }
