@@ -94,9 +94,9 @@ static void read_batch(struct analysis *analysis, const struct analysis_job *job
     script_read(script, job->buffers);
     script_build_tree(script, job->call->is_second_version ? "vkQueueSubmit2" : "vkQueueSubmit",
                       job->labels, MIN(job->queue->own_labels.depth, MOST_LABELS));
-    script->events->arguments =
-        arena_format(&script->arena, "queue %u of family %u, %zu command buffers",
-                     job->queue->index, job->queue->family, arrlenu(job->buffers));
+    script->events->arguments = arena_format(
+        &script->arena, "queue %u of family %u, %zu command buffer%s", job->queue->index,
+        job->queue->family, arrlenu(job->buffers), arrlen(job->buffers) == 1 ? "" : "s");
     struct item_list state_changes = {0};
     effects_find(script, &analysis->writes, &state_changes);
     EACH_OF (buffer, job->buffers, script->lacks ? arrlen(job->buffers) : 0)

@@ -82,6 +82,22 @@ static void push_constants(struct bind_point *point, const struct PushConstants 
     }
 }
 
+#ifdef VK_EXT_shader_object
+static void bind_shaders(struct bindings *bindings, struct bind_point *point,
+                         const struct BindShadersEXT *bind, uint32_t set_at)
+{
+    for (uint32_t i = 0; i < bind->stageCount; i++)
+        if (has_stage_of(bindings, point, bind->pStages[i])) {
+            point->shaders[__builtin_ctz(bind->pStages[i])] =
+                bind->pShaders ? (uint64_t)bind->pShaders[i] : 0;
+            point->set_at = set_at;
+        }
+    if (point->set_at == set_at)
+        point->pipeline =
+            pipeline_of_shaders(bindings->device, point->shaders, COUNT_OF(point->shaders));
+}
+#endif
+
 // Returns false for a command that is none of these.
 static bool apply_by_stages(struct bindings *bindings, struct bind_point *point,
                             const struct command *command, uint32_t set_at)
@@ -90,6 +106,12 @@ static bool apply_by_stages(struct bindings *bindings, struct bind_point *point,
     if (id == CMD_PushConstants &&
         has_stage_of(bindings, point, ARGUMENTS(command, PushConstants)->stageFlags))
         push_constants(point, ARGUMENTS(command, PushConstants), set_at);
+#ifdef VK_EXT_shader_object
+    if (id == CMD_BindShadersEXT) {
+        bind_shaders(bindings, point, ARGUMENTS(command, BindShadersEXT), set_at);
+        return true;
+    }
+#endif
 #ifdef VK_VERSION_1_4
     if (id == CMD_PushConstants2) {
         const VkPushConstantsInfo *info = ARGUMENTS(command, PushConstants2)->pPushConstantsInfo;

@@ -28,6 +28,7 @@ struct bound_set {
 struct bind_point {
     struct pipeline *pipeline;
     uint32_t set_at;
+    uint64_t shaders[32]; // shader objects, by the bit of their stage
     struct bound_set sets[MOST_SETS];
     struct descriptor_table pushed;
     uint32_t *pushed_at; // for each of its descriptors

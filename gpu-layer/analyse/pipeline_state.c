@@ -31,13 +31,11 @@ static bool is_replaced(const struct pipeline *pipeline, const char *key)
     int length = (int)strcspn(last, "[");
     AUTO_ARRAY char *word = NULL;
     text_add(&word, " %.*s ", length, last);
-    EACH (state, pipeline->dynamic_states) {
-        char name[64];
-        dynamic_name(constant_name(&type_VkDynamicState, *state), name);
-        if (strncasecmp(name, last, (size_t)length) == 0 && !name[length])
+    EACH (name, pipeline->dynamic_names) {
+        if (strncasecmp(*name, last, (size_t)length) == 0 && !(*name)[length])
             return true;
         for (size_t i = 0; i < COUNT_OF(replaced); i++)
-            if (strcmp(replaced[i].state, name) == 0 && strstr(replaced[i].members, word))
+            if (strcmp(replaced[i].state, *name) == 0 && strstr(replaced[i].members, word))
                 return true;
     }
     return false;
@@ -89,6 +87,11 @@ const struct state_item *pipeline_state(struct device *device, struct pipeline *
     };
     if (pipeline->described)
         return pipeline->described;
+    EACH (state, pipeline->dynamic_states) {
+        char name[64];
+        dynamic_name(constant_name(&type_VkDynamicState, *state), name);
+        arrput(pipeline->dynamic_names, arena_text(&pipeline->object.arena, name));
+    }
     EACH (stage, pipeline->stages)
         add_stage(pipeline, stage);
     for (int which = 0; which < FIXED_STATES; which++) {

@@ -34,6 +34,12 @@ static uint64_t state_key(const struct command *command)
                     id == CMD_PushDescriptorSet ||
                     (starts_with(command->type->name, "vkCmdSet") &&
                      !strstr(command->type->name, "Descriptor"));
+#ifdef VK_EXT_shader_object
+    if (id == CMD_BindShadersEXT)
+        return hash_bytes(id, ARGUMENTS(command, BindShadersEXT)->pStages,
+                          ARGUMENTS(command, BindShadersEXT)->stageCount *
+                              sizeof(VkShaderStageFlagBits));
+#endif
     if (!is_known)
         return 0;
     uint64_t key = id;

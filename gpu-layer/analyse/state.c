@@ -134,17 +134,21 @@ static void add_resources(struct collector *state, const struct bind_point *poin
     }
 }
 
+static bool is_dynamic(const struct pipeline *pipeline, const struct dynamic_values *values)
+{
+    EACH (name, pipeline->dynamic_names)
+        if (strcmp(*name, values->name) == 0)
+            return true;
+    return pipeline->is_shader_objects;
+}
+
 static void add_dynamic(struct collector *state, const struct bindings *bindings,
                         const struct pipeline *pipeline)
 {
-    EACH (dynamic, pipeline->dynamic_states) {
-        char name[64];
-        dynamic_name(constant_name(&type_VkDynamicState, *dynamic), name);
-        EACH (values, bindings->dynamic)
-            if (strcmp(values->name, name) == 0)
-                EACH (item, values->items)
-                    arrput(state->items, *item);
-    }
+    EACH (values, bindings->dynamic)
+        if (is_dynamic(pipeline, values))
+            EACH (item, values->items)
+                arrput(state->items, *item);
 }
 
 struct state_item *state_at(struct arena *arena, const struct bindings *bindings,
@@ -159,7 +163,8 @@ struct state_item *state_at(struct arena *arena, const struct bindings *bindings
         const struct state_item *fixed = pipeline_state(state.device, point->pipeline);
         EACH (item, fixed)
             arrput(state.items, *item);
-        add_dynamic(&state, bindings, point->pipeline);
+        if (event->kind == GPU_DRAW)
+            add_dynamic(&state, bindings, point->pipeline);
         add_resources(&state, point);
     }
     EACH (target, event->targets)

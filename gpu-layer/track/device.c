@@ -127,9 +127,20 @@ struct queue *queue_of(struct device *device, VkQueue handle)
     return NULL;
 }
 
+// The loader also asks the instance for what belongs to an instance extension, and may get more.
+static PFN_vkVoidFunction find_call(const struct device *device, PFN_vkGetDeviceProcAddr find,
+                                    const char *name)
+{
+    const struct instance *instance = device->instance;
+    PFN_vkVoidFunction call = find(device->handle, name);
+    return call || !strstr(name, "DebugUtils")
+               ? call
+               : instance->calls.GetInstanceProcAddr(instance->handle, name);
+}
+
 static void load_calls(struct device *device, PFN_vkGetDeviceProcAddr find)
 {
-#define LOAD(name) device->calls.name = (PFN_vk##name)find(device->handle, "vk" #name);
+#define LOAD(name) device->calls.name = (PFN_vk##name)find_call(device, find, "vk" #name);
     EACH_DEVICE_CALL(LOAD)
 #undef LOAD
     device->calls.GetDeviceProcAddr = find;

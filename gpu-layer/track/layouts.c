@@ -39,7 +39,14 @@ void transition_apply(const struct transition *transition)
         transition->image->layouts[*index] = transition->to;
 }
 
-#define CHANGES_QUEUES(barrier) ((barrier)->srcQueueFamilyIndex != (barrier)->dstQueueFamilyIndex)
+// A resource that all families share has IGNORED on one side, and moves only to or from outside.
+static bool changes_queues(uint32_t from, uint32_t to)
+{
+    bool is_shared = MAX(from, to) == VK_QUEUE_FAMILY_IGNORED;
+    return from != to && (!is_shared || MIN(from, to) >= VK_QUEUE_FAMILY_FOREIGN_EXT);
+}
+#define CHANGES_QUEUES(barrier) \
+    changes_queues((barrier)->srcQueueFamilyIndex, (barrier)->dstQueueFamilyIndex)
 
 #define ADD_BARRIERS(device, owner, out)                                                 \
     EACH_OF (barrier, (owner)->pImageMemoryBarriers, (owner)->imageMemoryBarrierCount) { \

@@ -41,6 +41,7 @@ static void release_pipeline(struct object *object)
     arrfree(pipeline->stages);
     arrfree(pipeline->dynamic_states);
     arrfree(pipeline->described);
+    arrfree(pipeline->dynamic_names);
 }
 
 static struct pipeline *add_pipeline(struct device *device, VkPipeline handle,
@@ -271,11 +272,65 @@ static VkResult create_compute(VkDevice handle, VkPipelineCache cache, uint32_t 
     return result;
 }
 
+#ifdef VK_EXT_shader_object
+// The record of a shader object is a pipeline of one stage.
+static VkResult create_shaders(VkDevice handle, uint32_t count, const VkShaderCreateInfoEXT *infos,
+                               const VkAllocationCallbacks *allocator, VkShaderEXT *out)
+{
+    struct device *device = device_of(handle);
+    VkResult result = device->calls.CreateShadersEXT(handle, count, infos, allocator, out);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!out[i])
+            continue;
+        struct pipeline *record = ADD(device, SHADER_EXT, out[i], struct pipeline);
+        record->object.release = release_pipeline;
+        bool is_spirv = infos[i].codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT;
+        keep_stage(record, (struct stage){
+                               infos[i].stage,
+                               is_spirv ? shader_intern(infos[i].pCode, infos[i].codeSize) : NULL,
+                               is_spirv ? infos[i].pName : "", infos[i].pSpecializationInfo});
+    }
+    return result;
+}
+
+DEFINE_DESTROY(destroy_shader, ShaderEXT, SHADER_EXT)
+
+// Its key is made of the shaders' numbers, which unlike handles are never used again.
+struct pipeline *pipeline_of_shaders(struct device *device, const uint64_t *handles, size_t count)
+{
+    AUTO_ARRAY const struct pipeline **shaders = NULL;
+    uint64_t key = 0;
+    EACH_OF (handle, handles, count) {
+        const struct pipeline *shader = FIND(device, SHADER_EXT, *handle);
+        if (shader) {
+            arrput(shaders, shader);
+            key = hash_bytes(key, &shader->object.number, sizeof shader->object.number);
+        }
+    }
+    struct pipeline *pipeline = FIND(device, PIPELINE, key);
+    if (pipeline || !shaders)
+        return pipeline;
+    pipeline = add_pipeline(device, (VkPipeline)key, 0);
+    pipeline->is_shader_objects = true;
+    pipeline->object.name = strdup("shader objects");
+    EACH (shader, shaders)
+        add_library(pipeline, *shader);
+    return pipeline;
+}
+#endif
+
 DEFINE_DESTROY(destroy_module, ShaderModule, SHADER_MODULE)
 DEFINE_DESTROY(destroy_pipeline, Pipeline, PIPELINE)
 
 const struct hook pipeline_hooks[] = {
-    HOOK(CreateShaderModule, create_module),        HOOK(DestroyShaderModule, destroy_module),
-    HOOK(CreateGraphicsPipelines, create_graphics), HOOK(CreateComputePipelines, create_compute),
-    HOOK(DestroyPipeline, destroy_pipeline),        {0},
+    HOOK(CreateShaderModule, create_module),
+    HOOK(DestroyShaderModule, destroy_module),
+    HOOK(CreateGraphicsPipelines, create_graphics),
+    HOOK(CreateComputePipelines, create_compute),
+    HOOK(DestroyPipeline, destroy_pipeline),
+#ifdef VK_EXT_shader_object
+    HOOK(CreateShadersEXT, create_shaders),
+    HOOK(DestroyShaderEXT, destroy_shader),
+#endif
+    {0},
 };

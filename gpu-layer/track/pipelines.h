@@ -30,10 +30,15 @@ struct pipeline {
     VkDynamicState *dynamic_states;  // array
     const void *fixed[FIXED_STATES]; // NULL where Vulkan ignores it
     bool has_machine_code;
+    bool is_shader_objects; // so all of its state is dynamic
 
     // For the analysis.
     uint32_t number;              // in the capture, plus 1; 0 until it has been sent
     struct state_item *described; // array
+    const char **dynamic_names;   // array: see dynamic_name()
 };
+
+// A pipeline that stands for some shader objects, and lasts as long as the device.
+struct pipeline *pipeline_of_shaders(struct device *device, const uint64_t *handles, size_t count);
 
 extern const struct hook pipeline_hooks[];

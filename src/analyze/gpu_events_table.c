@@ -146,13 +146,12 @@ static void explain(const struct report_job *job)
     say("%s on %s, %s", frame->choice, frame->device, frame->driver);
     if (frame->repeats)
         say("duration: the median of %u run%s on an idle GPU, of a leaf alone or a parent in one "
-            "piece; spread: their interquartile range",
+            "piece, unless a note says otherwise; spread: their interquartile range",
             frame->repeats, plural(frame->repeats));
     else
         say("duration: one cold run on an idle GPU, as nothing was repeated");
     say("children: the sum of their durations; pipelined: what it adds with no idling, so work "
-        "that "
-        "overlaps may read 0");
+        "that overlaps may read 0, or be charged to its neighbour");
     say("pixels: those drawn; changed: those that got a new value; threads: of compute shaders; "
         "overdraw: pixels over the render area");
 }

@@ -9,6 +9,7 @@
 #include "cli/options.h"
 #include "record/gpu.h"
 
+#include <sys/wait.h>
 #include <time.h>
 
 enum {
@@ -121,7 +122,8 @@ static struct error *explain_no_device(const struct gpu_result *result, const ch
         "%s", hint);
 }
 
-static struct error *explain_no_frame(const struct gpu_control *seen, const char *program)
+static struct error *explain_no_frame(const struct gpu_control *seen, const char *program,
+                                      int status)
 {
     uint64_t presents = seen->presents_seen, submits = seen->submits_seen,
              labels = seen->labels_seen;
@@ -129,6 +131,10 @@ static struct error *explain_no_frame(const struct gpu_control *seen, const char
     AUTO_FREE char *counts = text_format("%s presented %s frame%s and made %s submit%s", program,
                                          text_count(presents).text, plural(presents),
                                          text_count(submits).text, plural(submits));
+    if (WIFSIGNALED(status)) {
+        AUTO_FREE char *ending = status_describe(status);
+        text_append(&counts, ", and %s", ending);
+    }
     const char *hint = !submits ? "run it so that it gives the GPU some work"
                                 : "choose an earlier one, or let it run for longer";
     if (seen->trigger == GPU_AT_SUBMIT)
@@ -188,9 +194,10 @@ struct error *record_gpu_and_sum_up(const struct zones_job *job, const struct gp
     if (result.is_saved)
         return NULL;
 
-    struct error *err = result.seen.claimant  ? explain_break(&result, program)
-                        : result.seen.devices ? explain_no_frame(&result.seen, program)
-                                              : explain_no_device(&result, program);
+    struct error *err = result.seen.claimant ? explain_break(&result, program)
+                        : result.seen.devices
+                            ? explain_no_frame(&result.seen, program, result.status)
+                            : explain_no_device(&result, program);
     if (result.status == 0)
         return err;
     report_error(err); // the program's own failure is the exit status
