@@ -47,7 +47,11 @@ export class ImageCanvas {
             Math.min((clientWidth - 8) / width, (clientHeight - 8) / height),
             1e-3,
         );
-        const [scale, x, y] = state.getNumbers("zoom", 3) ?? [whole, width / 2, height / 2];
+        const [scale, x, y] = state.getNumbers("zoom", 3) ?? [
+            Math.floor(whole) || whole,
+            width / 2,
+            height / 2,
+        ];
         return [
             clamp(scale, Math.min(whole, 1) / 2, Math.max(MOST_SCALE, whole)),
             clamp(x, 0, width),
@@ -80,10 +84,12 @@ export class ImageCanvas {
     /** @param {MouseEvent} event */
     #pointAt({ clientX, clientY }) {
         const [scale, x, y] = this.sight;
-        const { left, top, width, height } = this.element.getBoundingClientRect();
+        const { clientWidth: width, clientHeight: height } = this.element;
+        const box = this.element.getBoundingClientRect();
+        const [left, top] = [box.left, box.top].map(Math.round); // as the browser paints it
         return [
-            x + (clientX - left - width / 2) / scale,
-            y + (this.#down * (clientY - top - height / 2)) / scale,
+            x + (Math.floor(clientX) + 0.5 - left - width / 2) / scale,
+            y + (this.#down * (Math.floor(clientY) + 0.5 - top - height / 2)) / scale,
         ];
     }
 

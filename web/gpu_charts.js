@@ -32,8 +32,8 @@ const NO_LANES = {
 };
 
 class Chart {
-    /** @type {GpuEvent | undefined} */
-    #clicked;
+    /** The selected event that the axis has dealt with. */
+    #followed;
 
     /**
      * @param {string} id
@@ -45,6 +45,7 @@ class Chart {
         this.id = id;
         this.title = title;
         this.frames = frames;
+        this.#followed = frames.selected;
         this.intervalOf = intervalOf;
         this.folds = new Folds(`${id}Closed`);
         this.axis = new TimeAxis({ time: `${id}Time`, range: `${id}Range`, cursor: `${id}Cursor` });
@@ -77,12 +78,13 @@ class Chart {
         if (
             interval &&
             span < duration &&
-            selected !== this.#clicked &&
+            selected !== this.#followed &&
             (interval.end < from || interval.start > to)
         ) {
             const middle = (interval.start + interval.end) / 2;
             this.axis.show(middle - span / 2, middle + span / 2);
         }
+        this.#followed = selected;
         this.chart.redraw();
     }
 
@@ -90,9 +92,8 @@ class Chart {
     #onClick(hit) {
         const key = eventOf(hit);
         if (key === null) return;
-        this.#clicked = this.frames.find(key);
-        state.set({ event: this.#clicked.key });
-        this.#clicked = undefined;
+        this.#followed = this.frames.find(key);
+        state.set({ event: this.#followed.key });
     }
 
     /**

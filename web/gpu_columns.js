@@ -5,14 +5,16 @@ import { formatChange } from "./function_columns.js";
 /** @import { GpuEvent, GpuFrames } from "./gpu_frame.js" */
 /** @typedef {import("./grid.js").Column<GpuEvent>} Column */
 
-const plainNumber = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 }).format;
+/** @param {number} value */
+const plainNumber = (value) =>
+    Math.abs(value) < 100 ? String(Number(value.toPrecision(3))) : formatCount(Math.round(value));
 
 /** @type {(id: string, title: string, meaning: string, rest?: Partial<Column>) => Column} */
 const figure = (id, title, meaning, rest) => ({
     id,
     title,
     meaning,
-    width: Math.max(78, 26 + 8 * title.length),
+    width: Math.max(80, 36 + 7.5 * title.length),
     value: (event) => event.figure(id),
     format: formatCount,
     ...rest,
@@ -114,18 +116,25 @@ export function figureColumns({ now, old }) {
     );
     return TIMES.concat(
         [...counters.values()].map(({ name, unit, meaning }) =>
-            figure(name, name, meaning ?? "A counter of the hardware.", {
-                format: plainNumber,
-                unit: unit || undefined,
-            }),
+            figure(
+                name,
+                name,
+                meaning
+                    ? `${meaning[0].toUpperCase()}${meaning.slice(1)}.`
+                    : "A counter of the hardware.",
+                {
+                    format: plainNumber,
+                    unit: unit || undefined,
+                },
+            ),
         ),
     );
 }
 
 /** @param {GpuEvent} event */
-function marked({ title, note, frame, other }, isCompared = false) {
+function marked({ brief, note, frame, other }, isCompared = false) {
     const change = !isCompared || other ? "" : frame.side ? "(removed) " : "(added) ";
-    return `${change}${note ? "⚠ " : ""}${title}`;
+    return `${change}${note ? "⚠ " : ""}${brief}`;
 }
 
 /**
@@ -138,7 +147,7 @@ export function eventColumns(frames) {
         {
             id: "id",
             title: "ID",
-            width: 58,
+            width: 56,
             format: String,
             value: (event) => onSide(event, 0)?.id ?? null,
         },
@@ -158,6 +167,7 @@ export function eventColumns(frames) {
             width: 160,
             value: ({ pipeline }) => pipeline?.name ?? null,
         },
+        { id: "arguments", title: "Arguments", width: 400, value: ({ args }) => args },
         {
             id: "note",
             title: "Note",

@@ -13,10 +13,14 @@ import { Grid } from "./grid.js";
  */
 export function figuresPanel(frames, selected) {
     /** @type {Grid<Column[]>} */
-    const grid = new Grid({ label: "Figures" });
+    const grid = new Grid({
+        label: "Figures",
+        onSelect: ([{ title, meaning }]) => (detail.textContent = `${title}: ${meaning}`),
+    });
+    const detail = el("div", { class: "gpu-detail" });
     const rows = figureColumns(frames).map((column) => (frames.old ? compared(column) : [column]));
     grid.setColumns([
-        { id: "name", title: "Figure", width: 190, value: ([{ title }]) => title },
+        { id: "name", title: "Figure", width: 204, value: ([{ title }]) => title },
         ...(frames.old ? ["New", "Old", "Δ"] : ["Value"]).map((title, at) => ({
             id: title,
             title,
@@ -32,12 +36,13 @@ export function figuresPanel(frames, selected) {
         const { device, driver, chosen, repeats } = selected().frame.about;
         about.title =
             about.textContent = `${chosen} · ${repeats} timed runs · ${device} · ${driver}`;
+        detail.textContent = selected().title;
         grid.setRows(rows.filter((row) => row.some(({ value }) => value(selected()) !== null)));
     };
     return {
         id: "figures",
         title: "Figures",
-        element: el("div", { class: "gpu-panel gpu-figures" }, about, grid.element),
+        element: el("div", { class: "gpu-panel" }, about, grid.element, detail),
         update,
     };
 }

@@ -61,7 +61,7 @@ import * as state from "./state.js";
  * @property {number} id
  * @property {number} event
  * @property {number} surface
- * @property {string} role Such as "color 0".
+ * @property {string} role Such as "color 0" or "depth layer 1".
  * @property {number} changed Pixels.
  */
 
@@ -112,6 +112,24 @@ export class GpuEvent {
         return `${this.frame.side ? "old" : ""}${this.id}`;
     }
 
+    /** For where room is short: only draws and dispatches keep their arguments, and those no names. */
+    get brief() {
+        if (!this.name.startsWith("vkCmd")) return this.name;
+        const args = this.hasState ? this.args.replace(/(?<=^|, )\w+ /g, "") : "";
+        return this.name.slice("vkCmd".length) + (args && `(${args})`);
+    }
+
+    /** Goes before its name where it is out of the tree, as one draw looks like another. */
+    get context() {
+        let label = this.parent;
+        while (label && label.kind !== "label") label = label.parent;
+        return label ? `${label.name} › ` : "";
+    }
+
+    get hasState() {
+        return this.kind === "draw" || this.kind === "dispatch";
+    }
+
     get title() {
         return this.args ? `${this.name}(${this.args})` : this.name;
     }
@@ -145,8 +163,13 @@ export class GpuFrame {
             parent.hasWork ||= hasWork;
         }
         this.#histories = about.surfaces.map(() => []);
+        let layer = 0;
         for (const [id, [event, surface, role, changed]] of about.pictures.entries()) {
-            this.pictures.push({ frame: this, id, event, surface, role, changed });
+            const isSame =
+                about.pictures[id - 1]?.[0] === event && about.pictures[id - 1][2] === role;
+            layer = isSame ? layer + 1 : 0; // those of one target follow one another
+            const name = layer ? `${role} layer ${layer}` : role;
+            this.pictures.push({ frame: this, id, event, surface, role: name, changed });
             this.#histories[surface].push(this.pictures[id]);
         }
     }

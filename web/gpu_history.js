@@ -33,7 +33,12 @@ export class PixelHistory {
     constructor() {
         this.#grid.setColumns([
             { id: "id", title: "ID", width: 58, value: ({ event }) => event.id, format: String },
-            { id: "name", title: "Changed by", width: 200, value: ({ event }) => event.title },
+            {
+                id: "name",
+                title: "Changed by",
+                width: 220,
+                value: ({ event }) => event.context + event.brief,
+            },
             { id: "value", title: "To", value: ({ value }) => value },
         ]);
     }

@@ -12,10 +12,10 @@ import * as state from "./state.js";
 /** @import { Column } from "./gpu_columns.js" */
 /** @import { GpuEvent, GpuFrames } from "./gpu_frame.js" */
 
-/** @type {(column: Column) => Column} Out of the tree, one draw looks like another. */
-const withParent = (column) => ({
+/** @type {(column: Column) => Column} */
+const withContext = (column) => ({
     ...column,
-    value: (event) => `${event.parent?.name} › ${column.value(event)}`,
+    value: (event) => event.context + column.value(event),
 });
 
 export class EventList {
@@ -52,6 +52,7 @@ export class EventList {
             onToggle: ({ key }) => this.#folds.toggle(key),
             onSelect: ({ key }) => state.set({ event: key }),
             onActivate,
+            mark: ({ hasWork, children }) => !hasWork && !children.length && "faint",
             onSort: ({ id, format }) =>
                 state.set({
                     gpuSort: format && id !== "id" && id !== state.get("gpuSort") ? id : null,
@@ -148,7 +149,7 @@ export class EventList {
         const size = (/** @type {GpuEvent} */ event) => Math.abs(Number(sortedBy?.value(event)));
         const work = passed.filter(({ isWork }) => isWork);
         this.#passed = sortedBy ? work.sort((a, b) => size(b) - size(a)) : passed;
-        if (sortedBy) columns[0] = withParent(columns[0]);
+        if (sortedBy) columns[0] = withContext(columns[0]);
         this.#count.textContent = `${formatCount(this.#passed.length)} events`;
         this.grid.setColumns(columns, sortedBy && { id: sortedBy.id, isDescending: true });
         this.#show();

@@ -25,7 +25,7 @@ export function placeEvents({ events }, timing) {
             start: time,
             end: time,
             event,
-            name: event.name.replace(/^vkCmd/, ""),
+            name: event.brief,
             hue,
         });
         const hasTime = (/** @type {GpuEvent} */ inner) => inner.figure(timing) !== null;

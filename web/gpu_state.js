@@ -22,8 +22,7 @@ const STATUSES = ["changed", "removed", "set again"];
 
 /** @param {GpuEvent} event Itself, or the last draw or dispatch in it. */
 export function drawOf({ frame, id, last }) {
-    for (let at = last; at >= id; at--)
-        if (["draw", "dispatch"].includes(frame.events[at].kind)) return frame.events[at];
+    for (let at = last; at >= id; at--) if (frame.events[at].hasState) return frame.events[at];
     return undefined;
 }
 
@@ -62,17 +61,19 @@ export class StatePanel {
     /** @type {Grid<Setting>} */
     #grid = new Grid({
         label: "State",
+        onSelect: () => this.#describe(),
         mark: (setting) =>
             `gpu-${setting.status.replace(" ", "-") || "kept"} ${differs(setting) ? "gpu-differs" : ""}`,
     });
     #about = el("div", { class: "gpu-line faint", role: "status" });
+    #detail = el("div", { class: "gpu-detail" });
     tools = el(
         "div",
         { class: "gpu-choices" },
         filterField("stateFilter", "Filter state"),
         toggleButton("changes", "Changes only", "Leave out what was not set for this event"),
     );
-    element = el("div", { class: "gpu-panel" }, this.#about, this.#grid.element);
+    element = el("div", { class: "gpu-panel" }, this.#about, this.#grid.element, this.#detail);
 
     /** @param {() => GpuEvent} selected */
     constructor(selected) {
@@ -95,6 +96,18 @@ export class StatePanel {
         return [...settings.values()].sort((a, b) => a.cause - b.cause);
     }
 
+    /** Values can be far longer than their column. */
+    #describe() {
+        const { key, value = "none", previous, other } = this.#grid.current ?? {};
+        const lines = [
+            `${key}: ${value}`,
+            previous && `Before: ${previous}`,
+            other && other !== value && `In the first capture: ${other}`,
+        ];
+        this.#detail.textContent = key === undefined ? "" : lines.filter(Boolean).join("\n");
+        this.#grid.reveal(); // as the detail takes its room
+    }
+
     update = oneAtATime(async () => {
         const event = this.#selected();
         const draw = drawOf(event);
@@ -115,32 +128,28 @@ export class StatePanel {
         const group = (/** @type {Setting} */ { cause }) => event.frame.about.causes[cause].name;
         /** @type {Column<Setting>[]} */
         const columns = [
-            { id: "cause", title: "Group", width: 104, value: group },
-            { id: "key", title: "State", value: ({ key }) => key },
+            { id: "key", title: "State", width: 236, value: ({ key }) => key },
             { id: "value", title: "Value", value: ({ value }) => value ?? null },
-            {
-                id: "status",
-                title: "Status",
-                value: ({ status, previous }) =>
-                    previous === undefined ? status : `${status} from ${previous}`,
-            },
+            { id: "status", title: "Status", width: 84, value: ({ status }) => status },
         ];
         if (draw?.other)
-            columns.splice(3, 0, {
+            columns.splice(2, 0, {
                 id: "other",
                 title: "Old value",
                 value: (setting) => (differs(setting) ? setting.other || "none" : null),
             });
         this.#grid.setColumns(columns);
         const matches = matcherFor(state.get("stateFilter"));
-        this.#grid.setRows(
-            settings.filter(
-                (setting) =>
-                    (!state.get("changes") || setting.status || differs(setting)) &&
-                    matches(
-                        `${group(setting)} ${setting.key} ${setting.value ?? ""} ${setting.status}`,
-                    ),
-            ),
+        const shown = settings.filter(
+            (setting) =>
+                (!state.get("changes") || setting.status || differs(setting)) &&
+                matches(
+                    `${group(setting)} ${setting.key} ${setting.value ?? ""} ${setting.status}`,
+                ),
         );
+        const watched = this.#grid.current?.key;
+        this.#grid.setRows(shown);
+        this.#grid.select(shown.find(({ key }) => key === watched));
+        this.#describe();
     });
 }
