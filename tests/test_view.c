@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include "base/random.h"
+#include "capture/gpu_frame.h"
 #include "view/viewer.h"
 #include "view/window.h"
 
@@ -166,4 +167,88 @@ TEST_EACH(a_window_loses_no_item_and_no_spike, "zones", "usage")
         assert_true(arrlen(pieces) < 1500);
         assert_memory_equal(&found, &expected, offsetof(struct lane_summary, offset));
     }
+}
+
+#define WRITE_NUMBERS(out, ...)                                           \
+    for (size_t i_ = 0; i_ < COUNT_OF(((uint64_t[]){__VA_ARGS__})); i_++) \
+    write_varint(out, (uint64_t[]){__VA_ARGS__}[i_])
+
+static void add_chunk(uint8_t **file, uint32_t type, uint8_t **payload)
+{
+    container_add(file, type, *payload);
+    ARRAY_CLEAR(*payload);
+}
+
+enum {
+    NOISE_TILE_SIZE = GPU_TILE_SIDE * GPU_TILE_SIDE * 4
+};
+
+// A frame whose draws put noise in a row of tiles. Draw N leaves the first N - 1 of those alone.
+static void write_noise(const char *path, uint32_t draws)
+{
+    struct random random = {1};
+    AUTO_ARRAY uint8_t *file = NULL, *chunk = NULL;
+    container_begin(&file);
+    write_bytes(&chunk, "<b>\377\0driver\0frame 1", sizeof "<b>\377\0driver\0frame 1");
+    WRITE_NUMBERS(&chunk, 1, 0, 0);
+    add_chunk(&file, CHUNK_GPU_FRAME, &chunk);
+    for (uint32_t id = 0; id <= draws; id++) // a 0 is also an empty string
+        WRITE_NUMBERS(&chunk, id > 0, id ? GPU_DRAW : GPU_FRAME, 0, 0, 0, 1, 0);
+    add_chunk(&file, CHUNK_GPU_EVENTS, &chunk);
+    WRITE_NUMBERS(&chunk, 0, 0, GPU_COLOR, (uint64_t)GPU_TILES_IN_CHUNK * GPU_TILE_SIDE,
+                  GPU_TILE_SIDE, 1, 4, 1, 'R', 0, 32, GPU_UINT);
+    add_chunk(&file, CHUNK_GPU_SURFACE, &chunk);
+    for (uint32_t id = 1; id <= draws; id++) {
+        WRITE_NUMBERS(&chunk, id, 0, 0, 1, GPU_TILES_IN_CHUNK + 1 - id);
+        for (uint32_t tile = id - 1; tile < GPU_TILES_IN_CHUNK; tile++)
+            write_varint(&chunk, tile);
+        add_chunk(&file, CHUNK_GPU_PICTURE, &chunk);
+        while (arrlenu(chunk) < (size_t)(GPU_TILES_IN_CHUNK + 1 - id) * NOISE_TILE_SIZE)
+            write_uint(&chunk, random_next(&random), 8);
+        add_chunk(&file, CHUNK_GPU_TILES, &chunk);
+    }
+    write_varint(&chunk, 0);
+    add_chunk(&file, CHUNK_GPU_DONE, &chunk);
+    container_end(&file);
+    assert_ok(file_write(path, file, arrlenu(file)));
+}
+
+static size_t tiles_sent(const char *address, const char *query)
+{
+    return (size_t)number_from(
+               "curl -sSf --noproxy '*' '%sapi/gpu-tiles?%s' > tiles && wc -c < tiles", address,
+               query) /
+           (4 + NOISE_TILE_SIZE);
+}
+
+TEST(a_gpu_frame_is_sent_by_the_tiles_that_changed)
+{
+    write_noise("noise.hud", 5);
+    const char *address = serve("noise.hud noise.hud");
+    assert_string_equal(ask(address, "gpu", "[.frame.device, .matches]"),
+                        "[\"<b>\xef\xbf\xbd\",[0,1,2,3,4,5]]");
+    assert_int_equal(tiles_sent(address, "picture=3"), GPU_TILES_IN_CHUNK);
+    assert_int_equal(tiles_sent(address, "picture=3&since=3"), 0);
+    assert_int_equal(tiles_sent(address, "picture=3&since=2&side=1"), GPU_TILES_IN_CHUNK - 3);
+    assert_int_equal(tiles_sent(address, "picture=1&since=4"), GPU_TILES_IN_CHUNK - 2);
+    must("huddle export noise.hud --to raw --event 2 -o raw && cmp -n 128 -i 4:256 tiles raw");
+    assert_int_equal(tiles_sent(address, "picture=5"), 0);
+    assert_int_equal(tiles_sent(address, "picture=0&since=1e30&side=9"), GPU_TILES_IN_CHUNK);
+
+    assert_string_equal(ask(address, "gpu-history?surface=0&x=64&y=0", "map(.[0])"), "[0,1,2]");
+    assert_string_equal(ask(address, "gpu-history?surface=0&x=4294967296&y=0", "."), "[]");
+    assert_string_equal(ask(address, "gpu-history?surface=1&x=0&y=0", "."), "null");
+    assert_string_equal(ask(address, "gpu-listings?shader=0&pipeline=0", "."), "null");
+    stop_serving();
+}
+
+TEST(a_page_keeps_as_many_pictures_as_fit_and_the_last)
+{
+    need("jq");
+    write_noise("noise.hud", 11);
+    must("huddle view noise.hud noise.hud --html page.html");
+    assert_in_range(number_from("stat -c %%s page.html"), 12000000, 24500000);
+    assert_string_equal(must("grep -A1 answer-gpu-embedded page.html | tail -1 | cut -d'<' -f1 | "
+                             "jq -cj '.[1].steps | map([.picture, (.tiles | length)])'"),
+                        "[[1,256],[3,254],[5,252],[7,250],[9,248],[10,246]]");
 }

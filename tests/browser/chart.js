@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { eventually, sh } from "./harness.js";
 
-const CHART = ".view:not([hidden]) .chart";
+const CHART = ".view:not([hidden]) .chart:not([hidden])";
 
 export function recordScripted(name, argument = "") {
     sh(
