@@ -42,9 +42,11 @@ static void make_placeholders(struct workshop *shop)
         INFO(PIPELINE_INPUT_ASSEMBLY_STATE), .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
     VkPipelineRasterizationStateCreateInfo raster = {
         INFO(PIPELINE_RASTERIZATION_STATE), .rasterizerDiscardEnable = true, .lineWidth = 1};
+    VkPipelineMultisampleStateCreateInfo samples = {INFO(PIPELINE_MULTISAMPLE_STATE),
+                                                    .rasterizationSamples = 1};
     VkGraphicsPipelineCreateInfo graphics = {
-        INFO(GRAPHICS_PIPELINE),        .stageCount = 1,  &vertex, &input, &assembly,
-        .pRasterizationState = &raster, .layout = layout, pass};
+        INFO(GRAPHICS_PIPELINE),        .stageCount = 1, &vertex,          &input, &assembly,
+        .pRasterizationState = &raster, &samples,        .layout = layout, pass};
     VkComputePipelineCreateInfo compute = {
         INFO(COMPUTE_PIPELINE),
         .stage = {vertex.sType, .stage = VK_SHADER_STAGE_COMPUTE_BIT, module, "c"}, layout};
