@@ -1,5 +1,6 @@
 // Texels and shaders: from the server, or from what a standalone page has room for.
 import { ask, askBytes, isStandalone } from "./backend.js";
+import { formatCount } from "./format.js";
 import { partitionPoint } from "./search.js";
 
 /** @import { GpuFrame, Picture } from "./gpu_frame.js" */
@@ -61,9 +62,9 @@ export async function leftOutOf(frame) {
     const pictures = frame.pictures.length - steps.length;
     const texts = [...shader, ...pipeline].filter((listings) => !listings).length;
     return [
-        texts > 0 && `the text of ${texts} shaders and pipelines`,
+        texts > 0 && `the text of ${formatCount(texts)} shaders and pipelines`,
         pictures > 0 &&
-            `${pictures} of ${frame.pictures.length} pictures, so a pixel's history can name a later event than the one that changed it`,
+            `${formatCount(pictures)} of ${formatCount(frame.pictures.length)} pictures, so a pixel's history can name a later event than the one that changed it`,
     ].flatMap((gap) => gap || []);
 }
 

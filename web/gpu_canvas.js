@@ -81,15 +81,22 @@ export class ImageCanvas {
         return x >= 0 && y >= 0 && x < width && y < height ? [Math.floor(x), Math.floor(y)] : null;
     }
 
-    /** @param {MouseEvent} event */
-    #pointAt({ clientX, clientY }) {
+    /** The scale, and where the image's corner is. That is on a whole pixel, so 100% is sharp. */
+    get #placing() {
         const [scale, x, y] = this.sight;
         const { clientWidth: width, clientHeight: height } = this.element;
+        return [scale, Math.round(width / 2 - x * scale), Math.round(height / 2 - y * scale)];
+    }
+
+    /** @param {MouseEvent} event Stands for the middle of its pixel of the screen. */
+    #pointAt({ clientX, clientY }) {
+        const [scale, left, top] = this.#placing;
         const box = this.element.getBoundingClientRect();
-        const [left, top] = [box.left, box.top].map(Math.round); // as the browser paints it
+        const x = Math.floor(clientX) + 0.5 - Math.round(box.left);
+        const y = Math.floor(clientY) + 0.5 - Math.round(box.top);
         return [
-            x + (Math.floor(clientX) + 0.5 - left - width / 2) / scale,
-            y + (this.#down * (Math.floor(clientY) + 0.5 - top - height / 2)) / scale,
+            (x - left) / scale,
+            ((this.#down > 0 ? y : this.element.clientHeight - y) - top) / scale,
         ];
     }
 
@@ -115,6 +122,7 @@ export class ImageCanvas {
         const from = this.picked ?? middle.map(Math.floor);
         const x = clamp(from[0] + across, 0, this.#image.width - 1);
         const y = clamp(from[1] + down * this.#down, 0, this.#image.height - 1);
+        this.#pointer = null; // so that the value shown is this pixel's
         state.set({ pixel: [x, y] });
         const { clientWidth, clientHeight } = this.element;
         if (
@@ -171,9 +179,8 @@ export class ImageCanvas {
     #draw(context, width, height) {
         const image = this.#image;
         if (!image) return;
-        const [scale, x, y] = this.sight;
+        const [scale, left, top] = this.#placing;
         if (this.#down < 0) context.transform(1, 0, 0, -1, 0, height);
-        const [left, top] = [width / 2 - x * scale, height / 2 - y * scale];
         context.rect(left, top, image.width * scale, image.height * scale);
         context.strokeStyle = colour("line");
         context.lineWidth = 2;

@@ -187,10 +187,8 @@ export function cpuChart(frames, app) {
             if (zones) zones.rows = [...zones.rows, ...section.rows];
             else sections.push(section);
         }
-        const duration = activities.reduce(
-            (most, { end }) => Math.max(most, end),
-            timeline.duration,
-        );
+        const last = activities.reduce((most, { end }) => Math.max(most, end), 0);
+        const duration = Math.max(timeline.duration, 1.25 * last); // with room for its name
         chart.chart.show({ ...timeline, duration }, sections);
     };
     state.watch([chart.folds.key], show);

@@ -123,6 +123,7 @@ export function figureColumns({ now, old }) {
                     ? `${meaning[0].toUpperCase()}${meaning.slice(1)}.`
                     : "A counter of the hardware.",
                 {
+                    id: name.replaceAll(",", ";"), // the URL has a list of these
                     format: plainNumber,
                     unit: unit || undefined,
                 },
@@ -143,7 +144,12 @@ function marked({ brief, note, frame, other }, isCompared = false) {
  */
 export function eventColumns(frames) {
     return [
-        { id: "name", title: "Event", value: (event) => marked(event, Boolean(frames.old)) },
+        {
+            id: "name",
+            title: "Event",
+            least: 260,
+            value: (event) => marked(event, Boolean(frames.old)),
+        },
         {
             id: "id",
             title: "ID",

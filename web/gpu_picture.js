@@ -99,7 +99,7 @@ export class PicturePanel {
             isCompared &&
                 toggleButton(
                     "differences",
-                    "Differences",
+                    "Diff",
                     "Highlight the pixels that differ between the captures (X)",
                 ),
             isCompared && toggleButton("old", "Old", "Show the picture of the first capture (O)"),

@@ -20,6 +20,7 @@ const BAR_HEIGHT = 18;
 const HEAT_HEIGHT = 14;
 const HEAT_CELL = 4; // pixels
 const REACH = 4; // pixels by which the mouse may miss
+const LABEL_ROOM = 80;
 const RAMP = 5;
 
 /**
@@ -42,9 +43,10 @@ export const eventOf = (hit) =>
  * @param {object} manner
  * @param {(bar: Bar) => string[]} manner.describe The second line is written in the bar too.
  * @param {(bar: Bar) => boolean} [manner.isSelected]
+ * @param {boolean} [manner.isSparse] Names may be written between the bars.
  * @returns {Row}
  */
-export function barRow(bars, { describe, isSelected }) {
+export function barRow(bars, { describe, isSelected, isSparse }) {
     return {
         height: BAR_HEIGHT,
         lanes: [],
@@ -64,9 +66,13 @@ export function barRow(bars, { describe, isSelected }) {
                 reached = left + width;
                 context.fillStyle = colourOfName(bar.hue);
                 context.fillRect(left, 0, width > 3 ? width - 1 : width, BAR_HEIGHT - 1);
-                context.fillStyle = colour("on-series");
-                if (width > 24)
-                    drawTexts(context, [bar.name, describe(bar)[1]], left, width, BAR_HEIGHT / 2);
+                // A bar that is too short for its name has it in the gap after it.
+                const gap = (bars[at + 1] ? axis.xOf(bars[at + 1].start) : axis.width) - reached;
+                const isBeside = isSparse && width < LABEL_ROOM && gap > width;
+                const [x, room] = isBeside ? [reached, gap] : [left, width];
+                context.fillStyle = colour(isBeside ? "text" : "on-series");
+                if (room > 24)
+                    drawTexts(context, [bar.name, describe(bar)[1]], x, room, BAR_HEIGHT / 2);
             }
             context.strokeStyle = colour("text");
             context.lineWidth = 2;

@@ -160,6 +160,6 @@ export function threadSections(frame, place, selected) {
         id: `thread${thread}`,
         title: frame.threadName(thread),
         detail: String(thread),
-        rows: rows.map((row) => barRow(row, { describe, isSelected })),
+        rows: rows.map((row) => barRow(row, { describe, isSelected, isSparse: true })),
     }));
 }

@@ -12,6 +12,7 @@ const ROW_HEIGHT = 22;
  * @property {string} title
  * @property {string} [meaning] Of its figures, as a tooltip.
  * @property {number} [width] In pixels. Without it, the column takes what is left.
+ * @property {number} [least] The narrowest that it then gets.
  * @property {(row: Row) => string | number | null} value What is copied, and sorted by.
  * @property {(value: number, row: Row) => string} [format] Makes it a column of numbers.
  * @property {string} [unit] Of the copied numbers.
@@ -82,7 +83,9 @@ export class Grid {
      */
     setColumns(columns, sorting) {
         this.#columns = columns;
-        const widths = columns.map(({ width }) => (width ? `${width}px` : "minmax(160px, 1fr)"));
+        const widths = columns.map(({ width, least = 160 }) =>
+            width ? `${width}px` : `minmax(${least}px, 1fr)`,
+        );
         this.element.style.setProperty("--columns", widths.join(" "));
         const { onSort } = this.#options;
         this.#head.replaceChildren(
