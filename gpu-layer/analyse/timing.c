@@ -106,15 +106,16 @@ static uint32_t slots_of(const struct step *step)
     return most;
 }
 
+// llvmpipe takes a timestamp along with the next draw, tile by tile, unless another timestamp comes
+// first. So each is followed by one that is never read.
 static void mark_step(struct playback *playback, uint32_t at)
 {
     struct run *run = playback->context;
     const struct step *step = &playback->script->steps[at];
     if (ends_work(playback->script, step)) {
-        uint32_t slot = run->next_slot;
-        run->next_slot += slots_of(step);
-        write_time(&run->watch, playback, slot);
-        arrput(run->marks, slot);
+        arrput(run->marks, run->next_slot);
+        for (int i = 0; i < 2; i++, run->next_slot += slots_of(step))
+            write_time(&run->watch, playback, run->next_slot);
     }
     arrput(run->marks_before, (uint32_t)arrlen(run->marks) - 1);
 }
@@ -123,7 +124,7 @@ static void add_run(struct workshop *shop, struct script *script, struct run run
 {
     uint32_t slots = run.timing == GPU_PIPELINED ? 1 : 2 * (uint32_t)arrlen(run.events);
     EACH_OF (step, script->steps, run.timing == GPU_PIPELINED ? arrlen(script->steps) : 0)
-        slots += ends_work(script, step) ? slots_of(step) : 0;
+        slots += ends_work(script, step) ? 2 * slots_of(step) : 0;
     run.watch = stopwatch_make(shop, slots);
     run.next_slot = 1;
     run.samples = ARENA_NEW(&script->arena, uint64_t *, arrlenu(run.events));

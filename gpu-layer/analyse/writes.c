@@ -63,7 +63,8 @@ void writes_add_buffer(struct writes *writes, VkBuffer handle, VkDeviceSize offs
                        VkDeviceSize size)
 {
     struct buffer *buffer = FIND(writes->script->device, BUFFER, handle);
-    if (buffer && offset < buffer->place.size && size)
+    if (buffer && (buffer->place.memory || buffer->place.is_shared) &&
+        offset < buffer->place.size && size)
         arrput(writes->ranges,
                ((struct written_range){buffer, offset,
                                        offset + MIN(size, buffer->place.size - offset)}));
