@@ -1,6 +1,8 @@
 // Faults that other layers and capture tools have had, and what our own layer promises.
 #include "gpu.h"
 
+#define MOCKED "VK_ADD_LAYER_PATH=$BUILD/gpu VK_INSTANCE_LAYERS=VK_LAYER_TEST_mock "
+
 TEST(validation_is_beneath_the_layer_and_would_complain)
 {
     need_lavapipe();
@@ -38,6 +40,18 @@ TEST(images_of_least_usage_are_made_and_transient_ones_read)
     assert_pictures_equal_cuts("usages all");
 }
 
+TEST(usage_is_added_only_where_the_driver_allows_it)
+{
+    need_lavapipe();
+    const char *alone = must(MOCKED "$BUILD/gpu/usages all");
+    assert_lacks(alone, "mock:");
+    assert_string_equal(must(MOCKED "huddle record --submit 2 -o run.hud -- $BUILD/gpu/usages all"),
+                        alone);
+    assert_string_equal(corners(), " 0.25 0.5 ");
+    assert_lacks(ask("pictures", ".[].image"), "Scratch");
+    assert_contains(all_notes(), "Scratch");
+}
+
 TEST_EACH(a_wait_may_be_submitted_before_its_signal, "", "--late")
 {
     analyse_example("faults timeline $EACH", 3);
@@ -49,9 +63,7 @@ TEST_EACH(hardware_counters_and_machine_code_arrive, "", "--dynamic --submit2")
 {
     need_lavapipe();
     const char *program = "$BUILD/gpu/passes early-state $EACH";
-    assert_string_equal(must("VK_ADD_LAYER_PATH=$BUILD/gpu VK_INSTANCE_LAYERS=VK_LAYER_TEST_mock "
-                             "huddle record --submit 2 -o run.hud -- %s",
-                             program),
+    assert_string_equal(must(MOCKED "huddle record --submit 2 -o run.hud -- %s", program),
                         must("%s", program));
     assert_string_equal(of_draws(".[\"Mock cycles\", \"Mock bytes\", \"Mock busy\"]"),
                         " 6000 96 75 3000 48 37.5 6000 96 75 3000 48 37.5 ");

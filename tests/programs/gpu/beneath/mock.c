@@ -7,10 +7,13 @@ PFN_vkGetDeviceProcAddr next_device_function;
 VkDevice the_device;
 bool has_counters, has_executables;
 
+PFN_vkGetPhysicalDeviceImageFormatProperties next_get_limits;
+PFN_vkGetPhysicalDeviceImageFormatProperties2 next_get_limits2;
+
 static PFN_vkGetInstanceProcAddr next_instance_function;
+static VkInstance the_instance;
 static PFN_vkEnumerateDeviceExtensionProperties next_list_extensions;
 static PFN_vkGetPhysicalDeviceFeatures2 next_get_features;
-static VkInstance the_instance;
 
 static const VkExtensionProperties extensions[] = {
     {VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME, 1},
@@ -47,6 +50,10 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
         return result;
     the_instance = *instance;
     next_instance_function = next;
+    next_get_limits = (PFN_vkGetPhysicalDeviceImageFormatProperties)next(
+        *instance, "vkGetPhysicalDeviceImageFormatProperties");
+    next_get_limits2 = (PFN_vkGetPhysicalDeviceImageFormatProperties2)next(
+        *instance, "vkGetPhysicalDeviceImageFormatProperties2");
     next_list_extensions = (PFN_vkEnumerateDeviceExtensionProperties)next(
         *instance, "vkEnumerateDeviceExtensionProperties");
     next_get_features =
@@ -142,7 +149,7 @@ static PFN_vkVoidFunction find_hook(const char *name)
                                HOOK(GetPhysicalDeviceFeatures2KHR, get_features),
                                HOOK(CreateDevice, create_device),
                                {0}};
-    const struct hook *tables[] = {own, counter_hooks, executable_hooks};
+    const struct hook *tables[] = {own, counter_hooks, executable_hooks, image_hooks};
     for (size_t i = 0; i < COUNT(tables); i++)
         for (const struct hook *hook = tables[i]; hook->name; hook++)
             if (strcmp(hook->name, name) == 0)
