@@ -1,6 +1,7 @@
 // Command buffers, submits and the loop over frames.
 #include "inside.h"
 
+#include <math.h>
 #include <time.h>
 
 _Thread_local VkCommandBuffer cmd;
@@ -110,30 +111,22 @@ static double now_ns(void)
     return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 void run_frames(void (*record)(uint32_t), void (*report)(uint32_t))
 {
     pool = make_pool();
     VkFence fence = CREATE(Fence, TYPE(FENCE_CREATE_INFO));
     const char *cuts = option_text("--cuts", NULL);
     uint32_t frames = option_number("--frames", 3);
-    double *times = calloc(frames + 1, sizeof *times);
+    double fastest = INFINITY;
     for (uint32_t frame = 1; frame <= frames - (cuts != NULL); frame++) {
         double start = now_ns();
         run_frame(record, frame, fence);
-        times[frame - 1] = now_ns() - start;
+        fastest = fmin(fastest, now_ns() - start);
         report(frame);
         fflush(stdout);
     }
-    qsort(times, frames, sizeof *times, by_value);
     if (has_option("--timed"))
-        printf("%.0f\n", times[frames / 2]);
-    free(times);
+        printf("%.0f\n", fastest);
     for (uint32_t draw = option_number("--cut", 1); cuts; draw++) {
         start_cut(draw);
         run_frame(record, frames, fence);

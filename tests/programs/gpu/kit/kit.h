@@ -8,7 +8,7 @@
 //                   it, and writes that draw's targets to FOLDER/K.0, K.1, K.depth and K.stencil.
 //                   Colour is resolved by averaging, and depth and stencil by taking sample 0.
 //   --cut K         with --cuts: only that one
-//   --timed         ends by printing the median ns of a frame, with its recording
+//   --timed         ends by printing the ns of the fastest frame, with its recording
 //   --dynamic       dynamic rendering, not VkRenderPass
 //   --suspended     the same, suspended and resumed at each break_pass()
 //   --secondaries   the contents of passes are in secondary command buffers
