@@ -318,6 +318,17 @@ static VkResult wait_for_semaphores(VkDevice device, const VkSemaphoreWaitInfo *
     return after_wait(KHR_OR_CORE(device_of(device)->calls, WaitSemaphores)(device, info, timeout));
 }
 
+static VkResult poll_fence(VkDevice device, VkFence fence)
+{
+    return after_wait(device_of(device)->calls.GetFenceStatus(device, fence));
+}
+
+static VkResult poll_semaphore(VkDevice device, VkSemaphore semaphore, uint64_t *value)
+{
+    return after_wait(
+        KHR_OR_CORE(device_of(device)->calls, GetSemaphoreCounterValue)(device, semaphore, value));
+}
+
 static const char unfinished[] = "the program stopped drawing before this frame was over";
 
 void frame_lose_device(struct device *device)
@@ -349,6 +360,8 @@ const struct hook frame_hooks[] = {
     HOOK(QueueWaitIdle, wait_for_queue),
     HOOK(DeviceWaitIdle, wait_for_device),
     HOOK(WaitForFences, wait_for_fences),
+    HOOK(GetFenceStatus, poll_fence),
+    HOOK_WITH_KHR(GetSemaphoreCounterValue, poll_semaphore),
     HOOK_WITH_KHR(WaitSemaphores, wait_for_semaphores),
     {0},
 };

@@ -4,7 +4,7 @@
 // and analyse/ takes that apart. docs/gpu-method.md tells how.
 #include "frame.h"
 #include "track/descriptors.h"
-#include "track/passes.h"
+#include "track/layouts.h"
 #include "track/pipelines.h"
 #include "track/recording.h"
 #include "track/semaphores.h"
@@ -50,8 +50,9 @@ static PFN_vkVoidFunction find_in(const struct hook *hooks, const char *name)
 static PFN_vkVoidFunction find_hook(const char *name)
 {
     static const struct hook *const tables[] = {
-        frame_hooks, object_hooks,   buffer_hooks,    image_hooks,           descriptor_hooks,
-        pass_hooks,  pipeline_hooks, recording_hooks, pipeline_layout_hooks, semaphore_hooks,
+        frame_hooks,           object_hooks,    buffer_hooks,   image_hooks,
+        descriptor_hooks,      pass_hooks,      pipeline_hooks, recording_hooks,
+        pipeline_layout_hooks, semaphore_hooks, layout_hooks,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (find_in(tables[i], name))

@@ -166,13 +166,21 @@ static VkCommandBuffer prepare_repeats(struct analysis *analysis, const struct a
     return restore;
 }
 
+static bool awaits_host(const struct script *script)
+{
+    EACH (step, script->steps)
+        if (command_awaits_host(script->device, step->command))
+            return true;
+    return false;
+}
+
 // Its waits are behind it. Returns whether its commands have had their effect.
 static bool measure(struct analysis *analysis, const struct analysis_job *job)
 {
     struct workshop *shop = &analysis->shop;
     struct script *script = &analysis->script;
-    bool may_wait = semaphores_are_met(script->device) && workshop_submit(shop, NULL, NULL) &&
-                    workshop_wait(shop, patience_ns);
+    bool may_wait = !awaits_host(script) && semaphores_are_met(script->device) &&
+                    workshop_submit(shop, NULL, NULL) && workshop_wait(shop, patience_ns);
     may_wait = may_wait && analyses_collect(NULL); // pictures have to be sent in order
     VkCommandBuffer restore = prepare_repeats(analysis, job, may_wait);
     send_notes(script, job->queue, analysis->writes.why_once);

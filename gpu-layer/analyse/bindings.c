@@ -217,6 +217,7 @@ static const struct state_group {
         {"primitivetopology", "input", GPU_CAUSE_INPUT},
         {"primitiverestart", "input", GPU_CAUSE_INPUT},
         {"patch", "input", GPU_CAUSE_INPUT},
+        {"negativeonetoone", "viewport", GPU_CAUSE_VIEWPORT},
         {"", "raster", GPU_CAUSE_RASTER},
     };
     const struct state_group *group = groups;
@@ -246,7 +247,7 @@ static void set_dynamic(struct bindings *bindings, const struct command *command
     bool has_first = starts_with(rest.fields->name, "first"),
          has_faces = strcmp(rest.fields->name, "faceMask") == 0;
     uint32_t selector = has_first || has_faces ? *(const uint32_t *)command->arguments : 0;
-    rest.fields += has_first || has_faces;
+    rest.fields += has_first || has_faces || command->type->id == CMD_SetSampleMaskEXT;
     if (!has_first && !has_faces)
         ARRAY_CUT(values->items, 0);
 

@@ -41,21 +41,25 @@ static bool names_results(const struct walk *walk, const struct type *type, cons
 }
 
 // An image in another layout cannot be written, so that descriptor is stale. In a large array one
-// may become valid later in the submit, and is counted already.
-static void write_storage_image(struct walk *walk, const struct used_slot *used, VkImageView handle,
-                                struct event *event)
+// may become valid later in the submit, and is counted already. An external image's layout is
+// unknown.
+static void write_storage_image(struct walk *walk, const struct used_slot *used,
+                                struct descriptor descriptor, struct event *event)
 {
     struct script *script = walk->script;
-    const struct image_view *view = FIND(script->device, IMAGE_VIEW, handle);
-    struct image *image = view ? FIND(script->device, IMAGE, view->image) : NULL;
-    if (!image || !(image->place.memory || image->place.is_shared || image->object.pool))
+    const struct image_view *view;
+    struct image *image = image_of_view(script->device, descriptor.image.imageView, &view);
+    bool is_presented = image && image->object.pool;
+    if (!image || view->object.born > descriptor.written_at ||
+        !(is_presented || is_placed(script->device, &image->place)))
         return;
     VkImageSubresourceRange range = range_within(image, view->range);
     VkImageLayout layout =
         image->layouts[subresource_at(image, false, range.baseMipLevel, range.baseArrayLayer)];
     bool is_writable =
         layout == VK_IMAGE_LAYOUT_GENERAL || layout == VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR;
-    if (is_writable || used->slot->count > MOST_RESCANNED)
+    if (is_writable || image->place.is_shared ||
+        (used->slot->count > MOST_RESCANNED && !is_presented))
         writes_add_image(walk->writes, image, range, layout);
     if (is_writable && used->slot->count <= MOST_STORAGE_TARGETS)
         add_target(script, event, image, view->format, view->range,
@@ -63,23 +67,31 @@ static void write_storage_image(struct walk *walk, const struct used_slot *used,
                                 used->resource->binding));
 }
 
-static void use_descriptor(struct walk *walk, const struct used_slot *used,
-                           struct descriptor descriptor, struct event *event)
+// Empty if it names no buffer, or one that is gone.
+static VkDescriptorBufferInfo buffer_range(struct device *device, struct descriptor descriptor)
 {
     enum descriptor_source source = descriptor_source(descriptor.type);
     const struct buffer_view *view =
-        source == FROM_BUFFER_VIEW ? FIND(walk->script->device, BUFFER_VIEW, descriptor.buffer_view)
-                                   : NULL;
-    VkDescriptorBufferInfo range =
-        view ? (VkDescriptorBufferInfo){view->buffer, view->offset, view->range}
-        : source == FROM_BUFFER_INFO ? descriptor.buffer
-                                     : (VkDescriptorBufferInfo){0};
+        source == FROM_BUFFER_VIEW
+            ? FIND_AS_OF(device, BUFFER_VIEW, descriptor.buffer_view, descriptor.written_at)
+            : NULL;
+    if (view)
+        descriptor.buffer = (VkDescriptorBufferInfo){view->buffer, view->offset, view->range};
+    bool is_there = (view || source == FROM_BUFFER_INFO) &&
+                    FIND_AS_OF(device, BUFFER, descriptor.buffer.buffer, descriptor.written_at);
+    return is_there ? descriptor.buffer : (VkDescriptorBufferInfo){0};
+}
+
+static void use_descriptor(struct walk *walk, const struct used_slot *used,
+                           struct descriptor descriptor, struct event *event)
+{
+    VkDescriptorBufferInfo range = buffer_range(walk->script->device, descriptor);
     if (holds_results(walk, (uint64_t)range.buffer))
         writes_forbid_repeats(walk->writes, uses_queries);
     if (used->is_read_only)
         return;
     if (descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE)
-        write_storage_image(walk, used, descriptor.image.imageView, event);
+        write_storage_image(walk, used, descriptor, event);
     if (descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
         descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC ||
         descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER)
@@ -110,10 +122,10 @@ static void run_shaders(struct walk *walk, const struct bind_point *point, struc
     event->pipeline = pipeline_send(walk->script->device, point->pipeline);
     AUTO_ARRAY struct used_slot *slots = used_slots(point);
     EACH (stage, point->pipeline->stages)
-        if (!stage->shader || stage->shader->writes_by_address)
-            writes_forbid_repeats(walk->writes, stage->shader
-                                                    ? "a shader writes through a device address"
-                                                    : "a shader was given only by its identifier");
+        if (!stage->shader || stage->shader->why_unknown)
+            writes_forbid_repeats(walk->writes, "a shader %s",
+                                  stage->shader ? stage->shader->why_unknown
+                                                : "was not given as SPIR-V");
     EACH (used, slots)
         for (uint32_t i = 0, count = needs_scan(walk, used) ? used->slot->count : 0; i < count; i++)
             use_descriptor(walk, used, used_descriptor(used, i), event);

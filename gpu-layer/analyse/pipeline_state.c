@@ -20,6 +20,7 @@ static const struct {
     {"colorblendequation",
      " srcColorBlendFactor dstColorBlendFactor colorBlendOp srcAlphaBlendFactor "
      "dstAlphaBlendFactor alphaBlendOp "},
+    {"depthclipnegativeonetoone", " negativeOneToOne "},
     {"linestipple", " lineStippleFactor lineStipplePattern "},
     {"linestippleenable", " stippledLineEnable "},
     {"tessellationdomainorigin", " domainOrigin "},

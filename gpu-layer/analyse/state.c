@@ -52,9 +52,9 @@ static void describe_descriptor(struct device *device, const struct descriptor *
 {
     enum descriptor_source source = descriptor_source(descriptor->type);
     bool has_view = source == FROM_IMAGE_INFO && descriptor->type != VK_DESCRIPTOR_TYPE_SAMPLER;
-    const struct image_view *view =
-        has_view ? FIND(device, IMAGE_VIEW, descriptor->image.imageView) : NULL;
-    const struct image *image = view ? FIND(device, IMAGE, view->image) : NULL;
+    const struct image_view *view;
+    const struct image *image =
+        has_view ? image_of_view(device, descriptor->image.imageView, &view) : NULL;
     const struct buffer_view *texels =
         source == FROM_BUFFER_VIEW ? FIND(device, BUFFER_VIEW, descriptor->buffer_view) : NULL;
 
@@ -97,7 +97,7 @@ static void add_slot(struct collector *state, const struct bind_point *point,
         arena_format(state->arena, "sets[%u].bindings[%u]", used->resource->set, slot->binding);
     for (uint32_t i = 0; i < MIN(slot->count, MOST_ELEMENTS); i++) {
         struct descriptor descriptor = used_descriptor(used, i);
-        if (descriptor.is_written)
+        if (descriptor.written_at)
             add_descriptor(
                 state, slot->count > 1 ? arena_format(state->arena, "%s[%u]", key, i) : key, used,
                 &descriptor,

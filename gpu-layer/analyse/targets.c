@@ -58,8 +58,8 @@ static void add_view(const struct attachments *to, VkImageView handle, VkImageAs
                      uint32_t index, bool is_resolve, const struct layouts *layouts)
 {
     struct script *script = to->script;
-    const struct image_view *view = FIND(script->device, IMAGE_VIEW, handle);
-    struct image *image = view ? FIND(script->device, IMAGE, view->image) : NULL;
+    const struct image_view *view;
+    struct image *image = image_of_view(script->device, handle, &view);
     if (!image)
         return;
     VkImageSubresourceRange range = view->range;
@@ -145,8 +145,8 @@ void add_pass_targets(struct script *script, const struct pass *pass, enum pass_
 static void write_view(struct writes *writes, VkImageView handle, VkImageAspectFlags aspect,
                        VkImageLayout layout)
 {
-    const struct image_view *view = FIND(writes->script->device, IMAGE_VIEW, handle);
-    struct image *image = view ? FIND(writes->script->device, IMAGE, view->image) : NULL;
+    const struct image_view *view;
+    struct image *image = image_of_view(writes->script->device, handle, &view);
     if (!image)
         return;
     VkImageSubresourceRange range = view->range;

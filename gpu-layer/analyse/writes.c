@@ -17,6 +17,8 @@ void writes_forbid_repeats(struct writes *writes, const char *format, ...)
 
 static void forbid_for(struct writes *writes, const struct object *object, const char *reason)
 {
+    if (writes->why_once)
+        return;
     AUTO_ARRAY char *name = NULL;
     object_describe(writes->script->device, object->type, object->handle, &name);
     writes_forbid_repeats(writes, "it changes %s, which %s", name, reason);
@@ -63,7 +65,7 @@ void writes_add_buffer(struct writes *writes, VkBuffer handle, VkDeviceSize offs
                        VkDeviceSize size)
 {
     struct buffer *buffer = FIND(writes->script->device, BUFFER, handle);
-    if (buffer && (buffer->place.memory || buffer->place.is_shared) &&
+    if (buffer && is_placed(writes->script->device, &buffer->place) &&
         offset < buffer->place.size && size)
         arrput(writes->ranges,
                ((struct written_range){buffer, offset,
@@ -92,15 +94,63 @@ static void join_ranges(struct writes *writes)
     ARRAY_CUT(writes->ranges, (size_t)(last - writes->ranges) + 1);
 }
 
-// Bytes that two buffers share are put back through either. An image's are not so simple.
-static void check_sharing(struct writes *writes, const struct object *object,
-                          struct placement place, struct object *const *others)
+struct extent {
+    const struct object *object;
+    uint64_t memory, start, end;
+    bool is_image, is_written;
+};
+
+static void add_extent(struct device *device, const struct object *object, VkDeviceSize start,
+                       VkDeviceSize end, bool is_written, struct extent **out)
 {
-    EACH (other, others) {
-        const struct placement *its = &((const struct buffer *)*other)->place;
-        if (*other != object && place.memory && its->memory == place.memory &&
-            its->offset < place.offset + place.size && place.offset < its->offset + its->size)
-            forbid_for(writes, object, "shares its memory with another resource");
+    const struct placement *place = &((const struct buffer *)object)->place;
+    const struct object *memory = FIND_AS_OF(device, DEVICE_MEMORY, place->memory, place->bound_at);
+    if (memory)
+        arrput(*out, ((struct extent){object, memory->born, place->offset + start,
+                                      place->offset + MIN(end, place->size),
+                                      object->type == VK_OBJECT_TYPE_IMAGE, is_written}));
+}
+
+static int by_memory_and_start(const void *left, const void *right)
+{
+    const struct extent *a = left, *b = right;
+    if (a->memory != b->memory)
+        return a->memory < b->memory ? -1 : 1;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static struct extent *sorted_extents(struct writes *writes)
+{
+    struct device *device = writes->script->device;
+    AUTO_ARRAY struct object **images = objects_of_type(device, VK_OBJECT_TYPE_IMAGE);
+    AUTO_ARRAY struct object **buffers = objects_of_type(device, VK_OBJECT_TYPE_BUFFER);
+    struct extent *extents = NULL;
+    EACH (image, images)
+        add_extent(device, *image, 0, VK_WHOLE_SIZE,
+                   hmgeti(writes->images, (struct image *)*image) >= 0, &extents);
+    EACH (buffer, buffers)
+        add_extent(device, *buffer, 0, VK_WHOLE_SIZE, false, &extents);
+    EACH (range, writes->ranges)
+        add_extent(device, &range->buffer->object, range->start, range->end, true, &extents);
+    if (extents)
+        qsort(extents, arrlenu(extents), sizeof *extents, by_memory_and_start);
+    return extents;
+}
+
+// Bytes that two buffers share are put back through either. An image's are not so simple.
+static void check_sharing(struct writes *writes)
+{
+    AUTO_ARRAY struct extent *extents = sorted_extents(writes);
+    struct extent furthest[4] = {0}; // of each kind so far, the one that ends last
+    EACH (extent, extents) {
+        EACH_OF (other, furthest + 0, COUNT_OF(furthest))
+            if (other->memory == extent->memory && other->end > extent->start &&
+                (other->is_image || extent->is_image) && (other->is_written || extent->is_written))
+                forbid_for(writes, (extent->is_written ? extent : other)->object,
+                           "shares its memory with another resource");
+        struct extent *own = &furthest[2 * extent->is_image + extent->is_written];
+        if (own->memory != extent->memory || own->end < extent->end)
+            *own = *extent;
     }
 }
 
@@ -123,24 +173,14 @@ static void check_image(struct writes *writes, const struct touched_image *touch
 
 void writes_finish(struct writes *writes)
 {
-    struct device *device = writes->script->device;
-    AUTO_ARRAY struct object **images = objects_of_type(device, VK_OBJECT_TYPE_IMAGE);
-    AUTO_ARRAY struct object **buffers = objects_of_type(device, VK_OBJECT_TYPE_BUFFER);
-    EACH_OF (touched, writes->images, hmlen(writes->images)) {
-        struct image *image = touched->key;
+    EACH_OF (touched, writes->images, hmlen(writes->images))
         check_image(writes, touched);
-        check_sharing(writes, &image->object, image->place, images);
-        check_sharing(writes, &image->object, image->place, buffers);
-    }
     join_ranges(writes);
-    EACH (range, writes->ranges) {
-        struct buffer *buffer = range->buffer;
-        if (buffer->place.is_shared || !buffer->is_copyable)
-            forbid_for(writes, &buffer->object, "is external, sparse or protected");
-        struct placement written = {buffer->place.memory, buffer->place.offset + range->start,
-                                    range->end - range->start};
-        check_sharing(writes, &buffer->object, written, images);
-    }
+    EACH (range, writes->ranges)
+        if (range->buffer->place.is_shared || !range->buffer->is_copyable)
+            forbid_for(writes, &range->buffer->object, "is external, sparse or protected");
+    if (!writes->why_once)
+        check_sharing(writes);
 }
 
 void writes_free(struct writes *writes)

@@ -7,16 +7,17 @@ enum {
     MOST_IDS = 1 << 22, // the specification's limit
 
     OP_NAME = 5,
-    OP_CAPABILITY = 17,
     OP_TYPE_ARRAY = 28,
     OP_TYPE_RUNTIME_ARRAY = 29,
     OP_TYPE_STRUCT = 30,
     OP_TYPE_POINTER = 32,
+    OP_FUNCTION = 54,
     OP_VARIABLE = 59,
     OP_STORE = 62,
     OP_COPY_MEMORY = 63,
     OP_DECORATE = 71,
     OP_MEMBER_DECORATE = 72,
+    OP_DECORATION_GROUP = 73,
     OP_ATOMIC_STORE = 228,
     OP_ATOMIC_XOR = 242,
     OP_COOPERATIVE_MATRIX_STORE = 4458,
@@ -27,8 +28,7 @@ enum {
     DECORATION_NON_WRITABLE = 24,
     DECORATION_BINDING = 33,
     DECORATION_SET = 34,
-    CAPABILITY_PHYSICAL_ADDRESSES = 5347,
-    MEMORY_ALIGNED = 2,
+    STORAGE_PHYSICAL = 5349,
 };
 
 struct shader *shader_intern(const uint32_t *code, size_t size)
@@ -55,14 +55,14 @@ struct id {
     const char *name;
     uint32_t set, binding; // plus 1
     uint32_t read_only_members;
-    bool is_read_only;
+    bool is_read_only, is_address_type, is_address;
 };
 
 struct scan {
     struct shader *shader;
     struct id *ids;
     uint32_t bound;
-    bool has_addresses;
+    bool is_in_code;
 };
 
 static struct id *id_of(const struct scan *scan, uint32_t id)
@@ -78,14 +78,25 @@ static void inherit(struct id *outer, const struct id *inner)
         outer->name = inner->name;
 }
 
-// A store through an address has to state its alignment, and others seldom do.
-static bool may_write_by_address(uint32_t opcode, const uint32_t *operands)
+// The operand that is the pointer which it writes through, or -1.
+static int written_operand(uint32_t opcode)
 {
-    if (opcode == OP_STORE || opcode == OP_COPY_MEMORY)
-        return operands[2] & MEMORY_ALIGNED;
-    return (opcode >= OP_ATOMIC_STORE && opcode <= OP_ATOMIC_XOR) ||
-           opcode == OP_ATOMIC_FLOAT_ADD || opcode == OP_ATOMIC_FLOAT_MIN ||
-           opcode == OP_ATOMIC_FLOAT_MAX || opcode == OP_COOPERATIVE_MATRIX_STORE;
+    if (opcode == OP_STORE || opcode == OP_COPY_MEMORY || opcode == OP_ATOMIC_STORE ||
+        opcode == OP_COOPERATIVE_MATRIX_STORE)
+        return 0;
+    bool is_atomic = (opcode > OP_ATOMIC_STORE && opcode <= OP_ATOMIC_XOR) ||
+                     opcode == OP_ATOMIC_FLOAT_ADD || opcode == OP_ATOMIC_FLOAT_MIN ||
+                     opcode == OP_ATOMIC_FLOAT_MAX;
+    return is_atomic ? 2 : -1;
+}
+
+// Whatever has a result starts with that one's type and id.
+static void scan_code(struct scan *scan, uint32_t opcode, const uint32_t *operands)
+{
+    int written = written_operand(opcode);
+    if (written >= 0 && id_of(scan, operands[written])->is_address)
+        scan->shader->why_unknown = "writes through a device address";
+    id_of(scan, operands[1])->is_address |= id_of(scan, operands[0])->is_address_type;
 }
 
 static void scan_instruction(struct scan *scan, const uint32_t *words, uint32_t count)
@@ -93,8 +104,11 @@ static void scan_instruction(struct scan *scan, const uint32_t *words, uint32_t 
     uint32_t opcode = words[0] & 0xffff, operands[3] = {0};
     memcpy(operands, words + 1, MIN(count - 1, COUNT_OF(operands)) * sizeof *words);
     struct id *first = id_of(scan, operands[0]), *second = id_of(scan, operands[1]);
-    if (opcode == OP_CAPABILITY) {
-        scan->has_addresses |= operands[0] == CAPABILITY_PHYSICAL_ADDRESSES;
+    scan->is_in_code |= opcode == OP_FUNCTION;
+    if (scan->is_in_code) {
+        scan_code(scan, opcode, operands);
+    } else if (opcode == OP_DECORATION_GROUP) {
+        scan->shader->why_unknown = "has groups of decorations, which huddle does not follow";
     } else if (opcode == OP_NAME && count > 2) {
         first->name = (const char *)(words + 2);
     } else if (opcode == OP_DECORATE) {
@@ -109,13 +123,12 @@ static void scan_instruction(struct scan *scan, const uint32_t *words, uint32_t 
         inherit(first, second);
     } else if (opcode == OP_TYPE_POINTER) {
         inherit(first, id_of(scan, operands[2]));
+        first->is_address_type = operands[1] == STORAGE_PHYSICAL;
     } else if (opcode == OP_VARIABLE && second->binding) {
         inherit(second, first);
         struct shader_resource resource = {second->set ? second->set - 1 : 0, second->binding - 1,
                                            second->name ? second->name : "", second->is_read_only};
         arrput(scan->shader->resources, resource);
-    } else if (scan->has_addresses) {
-        scan->shader->writes_by_address |= may_write_by_address(opcode, operands);
     }
 }
 
@@ -126,7 +139,7 @@ void shader_scan(struct shader *shader)
         return;
     shader->is_scanned = true;
     if (end - words < HEADER_WORDS || *words != SPIRV_MAGIC || words[BOUND_WORD] > MOST_IDS) {
-        shader->writes_by_address = true; // it may do anything
+        shader->why_unknown = "is not SPIR-V";
         return;
     }
     struct scan scan = {shader, .bound = words[BOUND_WORD]};

@@ -17,7 +17,7 @@ struct shader {
 
     // After shader_scan().
     struct shader_resource *resources; // array
-    bool writes_by_address;
+    const char *why_unknown;           // what it writes; or NULL
     bool is_scanned;
 };
 

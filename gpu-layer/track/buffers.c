@@ -79,6 +79,7 @@ static void place_buffer(struct device *device, VkBuffer handle, VkDeviceMemory 
     if (buffer) {
         buffer->place.memory = memory;
         buffer->place.offset = offset;
+        buffer->place.bound_at = object_clock;
     }
 }
 
@@ -111,10 +112,35 @@ static VkResult create_view(VkDevice handle, const VkBufferViewCreateInfo *info,
     return result;
 }
 
+static VkResult allocate_memory(VkDevice handle, const VkMemoryAllocateInfo *info,
+                                const VkAllocationCallbacks *allocator, VkDeviceMemory *out)
+{
+    struct device *device = device_of(handle);
+    VkResult result = device->calls.AllocateMemory(handle, info, allocator, out);
+    if (result == VK_SUCCESS)
+        ADD(device, DEVICE_MEMORY, *out, struct object);
+    return result;
+}
+
+static void free_memory(VkDevice handle, VkDeviceMemory memory,
+                        const VkAllocationCallbacks *allocator)
+{
+    struct device *device = device_of(handle);
+    REMOVE(device, DEVICE_MEMORY, memory);
+    device->calls.FreeMemory(handle, memory, allocator);
+}
+
+bool is_placed(struct device *device, const struct placement *place)
+{
+    return place->is_shared || FIND_AS_OF(device, DEVICE_MEMORY, place->memory, place->bound_at);
+}
+
 DEFINE_DESTROY(destroy_buffer, Buffer, BUFFER)
 DEFINE_DESTROY(destroy_view, BufferView, BUFFER_VIEW)
 
 const struct hook buffer_hooks[] = {
+    HOOK(AllocateMemory, allocate_memory),
+    HOOK(FreeMemory, free_memory),
     HOOK(CreateBuffer, create_buffer),
     HOOK(DestroyBuffer, destroy_buffer),
     HOOK_WITH_KHR(GetDeviceBufferMemoryRequirements, get_requirements),

@@ -70,7 +70,7 @@ static void store(struct descriptor_table *table, const VkDescriptorUpdateTempla
     for (uint32_t i = 0; i < count; i++) {
         VkSampler own = to[i].image.sampler;
         to[i].type = entry->descriptorType;
-        to[i].is_written = true;
+        to[i].written_at = object_clock;
         if (source != FROM_CHAIN)
             memcpy(&to[i].image, data + entry->offset + i * entry->stride, source_size(source));
         if (keeps_sampler)
@@ -140,8 +140,9 @@ static void add_slots(struct descriptor_set *layout, const VkDescriptorSetLayout
         ARENA_NEW(&layout->object.arena, struct descriptor, table->descriptor_count);
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t k = 0; table->slots[i].has_own_samplers && k < table->slots[i].count; k++)
-            table->descriptors[table->slots[i].first + k] = (struct descriptor){
-                sorted[i].descriptorType, true, .image.sampler = sorted[i].pImmutableSamplers[k]};
+            table->descriptors[table->slots[i].first + k] =
+                (struct descriptor){sorted[i].descriptorType, object_clock,
+                                    .image.sampler = sorted[i].pImmutableSamplers[k]};
 }
 
 static VkResult create_layout(VkDevice handle, const VkDescriptorSetLayoutCreateInfo *info,
@@ -194,7 +195,8 @@ static VkResult allocate_sets(VkDevice handle, const VkDescriptorSetAllocateInfo
     const VkDescriptorSetVariableDescriptorCountAllocateInfo *counts =
         CHAIN_FIND(info, VkDescriptorSetVariableDescriptorCountAllocateInfo,
                    DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO);
-    for (uint32_t i = 0; i < info->descriptorSetCount && result == VK_SUCCESS; i++) {
+    for (uint32_t i = 0; i < info->descriptorSetCount && result == VK_SUCCESS && is_recording;
+         i++) {
         const struct descriptor_set *layout =
             FIND(device, DESCRIPTOR_SET_LAYOUT, info->pSetLayouts[i]);
         if (!layout)

@@ -14,7 +14,7 @@ enum descriptor_source descriptor_source(VkDescriptorType type);
 
 struct descriptor {
     VkDescriptorType type;
-    bool is_written;
+    uint64_t written_at; // by object_clock; 0 if it never was
     union {
         VkDescriptorImageInfo image;
         VkDescriptorBufferInfo buffer;

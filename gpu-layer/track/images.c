@@ -120,7 +120,7 @@ static void place_image(struct device *device, VkImage handle, VkDeviceMemory me
         return;
     VkMemoryRequirements needs;
     device->calls.GetImageMemoryRequirements(device->handle, handle, &needs);
-    image->place = (struct placement){memory, offset, needs.size};
+    image->place = (struct placement){memory, offset, needs.size, object_clock};
 }
 
 static VkResult bind_image(VkDevice handle, VkImage image, VkDeviceMemory memory,
@@ -164,6 +164,13 @@ static VkResult create_view(VkDevice handle, const VkImageViewCreateInfo *info,
             view->range.layerCount = VK_REMAINING_ARRAY_LAYERS;
     }
     return result;
+}
+
+struct image *image_of_view(struct device *device, VkImageView handle,
+                            const struct image_view **view)
+{
+    *view = FIND(device, IMAGE_VIEW, handle);
+    return *view ? FIND_AS_OF(device, IMAGE, (*view)->image, (*view)->object.born) : NULL;
 }
 
 static VkResult create_sampler(VkDevice handle, const VkSamplerCreateInfo *info,

@@ -92,6 +92,33 @@ bool command_moves_buffers_between_queues(const struct command *command)
     return false;
 }
 
+static bool follows_host(const VkDependencyInfo *dependency)
+{
+    VkPipelineStageFlags2 stages = 0;
+    EACH_OF (barrier, dependency->pMemoryBarriers, dependency->memoryBarrierCount)
+        stages |= barrier->srcStageMask;
+    EACH_OF (barrier, dependency->pBufferMemoryBarriers, dependency->bufferMemoryBarrierCount)
+        stages |= barrier->srcStageMask;
+    EACH_OF (barrier, dependency->pImageMemoryBarriers, dependency->imageMemoryBarrierCount)
+        stages |= barrier->srcStageMask;
+    return stages & VK_PIPELINE_STAGE_2_HOST_BIT;
+}
+
+// The second version starts as the first does.
+bool command_awaits_host(struct device *device, const struct command *command)
+{
+    const struct WaitEvents *wait = ARGUMENTS(command, WaitEvents);
+    for (uint32_t i = 0; command->type->role == ROLE_WAIT && i < wait->eventCount; i++) {
+        bool is_of_host = command->type->id == CMD_WaitEvents
+                              ? wait->srcStageMask & VK_PIPELINE_STAGE_HOST_BIT
+                              : follows_host(&ARGUMENTS(command, WaitEvents2)->pDependencyInfos[i]);
+        if (is_of_host &&
+            device->calls.GetEventStatus(device->handle, wait->pEvents[i]) != VK_EVENT_SET)
+            return true;
+    }
+    return false;
+}
+
 // An attachment has all aspects of its format, whichever its view names.
 static void add_attachments(struct device *device, const VkRenderPassBeginInfo *begin,
                             struct transition **out)
@@ -100,8 +127,8 @@ static void add_attachments(struct device *device, const VkRenderPassBeginInfo *
     const VkImageView *views = pass_views(device, begin);
     for (uint32_t i = 0; pass && views && i < pass->attachment_count; i++) {
         const struct pass_attachment *attachment = &pass->attachments[i];
-        const struct image_view *view = FIND(device, IMAGE_VIEW, views[i]);
-        struct image *image = view ? FIND(device, IMAGE, view->image) : NULL;
+        const struct image_view *view;
+        struct image *image = image_of_view(device, views[i], &view);
         if (!image)
             continue;
         struct transition main = {image, view->range, attachment->initial.main,
@@ -143,3 +170,33 @@ void layouts_follow(const struct recording *recording)
     if (recording)
         recording_follow(recording, follow_command, recording->device);
 }
+
+// VkHostImageLayoutTransitionInfo, which may be newer than the headers.
+struct host_transition {
+    VkStructureType sType;
+    const void *pNext;
+    VkImage image;
+    VkImageLayout from, to;
+    VkImageSubresourceRange range;
+};
+
+static VkResult transition_on_host(VkDevice handle, uint32_t count,
+                                   const struct host_transition *infos)
+{
+    struct device *device = device_of(handle);
+    EACH_OF (info, infos, count) {
+        struct transition transition = {FIND(device, IMAGE, info->image), info->range, info->from,
+                                        info->to};
+        if (transition.image)
+            transition_apply(&transition);
+    }
+    PFN_vkVoidFunction next = device->calls.GetDeviceProcAddr(handle, "vkTransitionImageLayoutEXT");
+    next = next ? next : device->calls.GetDeviceProcAddr(handle, "vkTransitionImageLayout");
+    return ((__typeof__(&transition_on_host))next)(handle, count, infos);
+}
+
+const struct hook layout_hooks[] = {
+    {"vkTransitionImageLayout", (PFN_vkVoidFunction)transition_on_host},
+    {"vkTransitionImageLayoutEXT", (PFN_vkVoidFunction)transition_on_host},
+    {0},
+};

@@ -16,6 +16,8 @@ struct transition {
 void transitions_of(struct device *device, const struct command *command, struct transition **out);
 void transition_apply(const struct transition *transition);
 void layouts_follow(const struct recording *recording); // applies all of its transitions
+// Whether it waits for an event that the host has yet to set.
+bool command_awaits_host(struct device *device, const struct command *command);
 bool command_moves_buffers_between_queues(const struct command *command);
 
 // Within the image, with no REMAINING left, and with a 3D image's slices as its one layer.
@@ -30,3 +32,5 @@ static inline const VkRenderPassBeginInfo *pass_begin_info(const struct command 
                ? NULL
                : ARGUMENTS(command, BeginRenderPass)->pRenderPassBegin;
 }
+
+extern const struct hook layout_hooks[];

@@ -5,6 +5,8 @@ struct object_count {
     uint32_t value;
 };
 
+_Atomic uint64_t object_clock = 1;
+
 static void free_object(struct object *object)
 {
     if (object->release)
@@ -46,7 +48,7 @@ static struct object *add_locked(struct device *device, VkObjectType type, uint6
 {
     remove_locked(device, find_locked(device, type, handle));
     struct object *object = allocate(size);
-    *object = (struct object){type, handle, hmget(device->object_counts, type) + 1};
+    *object = (struct object){type, handle, ++object_clock, hmget(device->object_counts, type) + 1};
     hmput(device->object_counts, type, object->number);
     struct object_key key = {type, handle};
     hmput(device->objects, key, object);
@@ -72,6 +74,12 @@ void *object_find(struct device *device, VkObjectType type, uint64_t handle)
 {
     LOCK(&device->lock);
     return find_locked(device, type, handle);
+}
+
+void *object_find_as_of(struct device *device, VkObjectType type, uint64_t handle, uint64_t time)
+{
+    struct object *object = object_find(device, type, handle);
+    return object && object->born <= time ? object : NULL;
 }
 
 void object_remove(struct device *device, VkObjectType type, uint64_t handle)

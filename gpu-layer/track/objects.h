@@ -9,6 +9,7 @@
 struct object {
     VkObjectType type;
     uint64_t handle;
+    uint64_t born;                          // see object_clock
     uint32_t number;                        // from 1, among those of its type
     char *name;                             // the program's, or NULL
     struct arena arena;                     // freed with it
@@ -25,10 +26,15 @@ struct object_entry {
     struct object *value;
 };
 
+// Counts the objects made so far, from 1. A handle that was noted before its present object was
+// born is stale, and has been given out again.
+extern _Atomic uint64_t object_clock;
+
 // Returns a zeroed record of `size` bytes. `pool` may be NULL.
 void *object_add(struct device *device, VkObjectType type, uint64_t handle, size_t size,
                  struct object *pool);
 void *object_find(struct device *device, VkObjectType type, uint64_t handle); // or NULL
+void *object_find_as_of(struct device *device, VkObjectType type, uint64_t handle, uint64_t time);
 // Call it before the handle is destroyed, since another thread may be given it at once.
 void object_remove(struct device *device, VkObjectType type, uint64_t handle);
 void object_remove_members(struct device *device, struct object *pool);
@@ -36,6 +42,8 @@ void object_remove_members(struct device *device, struct object *pool);
 #define ADD(device, TYPE, handle, record) \
     ((record *)object_add(device, VK_OBJECT_TYPE_##TYPE, (uint64_t)(handle), sizeof(record), NULL))
 #define FIND(device, TYPE, handle) object_find(device, VK_OBJECT_TYPE_##TYPE, (uint64_t)(handle))
+#define FIND_AS_OF(device, TYPE, handle, time) \
+    object_find_as_of(device, VK_OBJECT_TYPE_##TYPE, (uint64_t)(handle), time)
 #define REMOVE(device, TYPE, handle) \
     object_remove(device, VK_OBJECT_TYPE_##TYPE, (uint64_t)(handle))
 

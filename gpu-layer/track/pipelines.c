@@ -3,6 +3,7 @@
 #include "track/pipelines.h"
 
 #include "track/passes.h"
+#include "track/recording.h"
 
 struct shader_module {
     struct object object;
@@ -29,7 +30,7 @@ static VkResult create_module(VkDevice handle, const VkShaderModuleCreateInfo *i
 {
     struct device *device = device_of(handle);
     VkResult result = device->calls.CreateShaderModule(handle, info, allocator, out);
-    if (result == VK_SUCCESS)
+    if (result == VK_SUCCESS && is_recording)
         ADD(device, SHADER_MODULE, *out, struct shader_module)->shader =
             shader_intern(info->pCode, info->codeSize);
     return result;
@@ -125,6 +126,8 @@ static VkShaderStageFlags stages_of(const struct pipeline *pipeline)
 
 static void add_library(struct pipeline *pipeline, const struct pipeline *library)
 {
+    if (!library)
+        return;
     EACH (stage, library->stages)
         keep_stage(pipeline, *stage);
     EACH (state, library->dynamic_states)
@@ -249,7 +252,7 @@ static VkResult create_graphics(VkDevice handle, VkPipelineCache cache, uint32_t
     }
     VkResult result =
         device->calls.CreateGraphicsPipelines(handle, cache, count, real, allocator, out);
-    for (uint32_t i = 0; i < count && result >= VK_SUCCESS; i++)
+    for (uint32_t i = 0; i < count && is_recording; i++)
         if (out[i])
             add_graphics(device, out[i], &real[i]);
     return result;
@@ -266,7 +269,7 @@ static VkResult create_compute(VkDevice handle, VkPipelineCache cache, uint32_t 
         info->flags |= capture_flags(device, info->flags, info->pNext);
     VkResult result =
         device->calls.CreateComputePipelines(handle, cache, count, real, allocator, out);
-    for (uint32_t i = 0; i < count && result >= VK_SUCCESS; i++)
+    for (uint32_t i = 0; i < count && is_recording; i++)
         if (out[i])
             add_stage(device, add_pipeline(device, out[i], real[i].flags), &real[i].stage);
     return result;

@@ -9,7 +9,8 @@
 struct placement {
     VkDeviceMemory memory; // NULL until it is bound
     VkDeviceSize offset, size;
-    bool is_shared; // sparse, protected or external: its memory is not ours to copy back
+    uint64_t bound_at; // by object_clock
+    bool is_shared;    // sparse, protected or external: its memory is not ours to copy back
 };
 
 // An image starts as a buffer does.
@@ -65,6 +66,12 @@ static inline VkExtent3D level_extent(const struct image *image, uint32_t level)
     return (VkExtent3D){MAX(whole.width >> level, 1), MAX(whole.height >> level, 1),
                         MAX(whole.depth >> level, 1)};
 }
+
+// False before it is bound, and after its memory has been freed.
+bool is_placed(struct device *device, const struct placement *place);
+// NULL if either is gone. `view` gets the view's record.
+struct image *image_of_view(struct device *device, VkImageView handle,
+                            const struct image_view **view);
 
 // The usage that an image is really given.
 VkImageUsageFlags image_usage(const struct device *device, const VkImageCreateInfo *info);

@@ -15,7 +15,8 @@ static uint32_t first_colour(const struct gpu_frame *frame, uint32_t event, uint
                 return *picture;
         }
     }
-    return GPU_NONE;
+    uint32_t pictured = gpu_pictured_event(frame, event); // it may have only depth
+    return pictured == GPU_NONE || layer ? GPU_NONE : frame->events[pictured].pictures[0];
 }
 
 static struct error *explain_absence(const struct gpu_frame *frame, uint32_t id)
@@ -25,8 +26,9 @@ static struct error *explain_absence(const struct gpu_frame *frame, uint32_t id)
     if (pictured == GPU_NONE)
         return error_hint(error_new("event %u (%s) has no picture%s%s", id, event->name,
                                     event->notes ? ": " : "", event->notes ? event->notes[0] : ""),
-                          frame->pictures ? "`huddle report --table pictures` lists those that have"
-                                          : "record it again with --pictures all");
+                          frame->pictures
+                              ? "`huddle report --table pictures` lists those that have"
+                              : "the frame writes no image, or was recorded with --pictures none");
     AUTO_STRINGS char **roles = NULL;
     EACH (picture, frame->events[pictured].pictures)
         strings_add_once(&roles, frame->pictures[*picture].role);
