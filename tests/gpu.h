@@ -22,6 +22,7 @@ static inline void need_lavapipe(void)
         skip();
     setenv("VK_ICD_FILENAMES", driver.out, 1);
     setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+    setenv("GALLIVM_PERF", "nopt", 1); // most of the time goes to compiling shaders
 }
 
 // Fails unless the program prints what it does alone, and so no validation message. Returns that.
