@@ -59,6 +59,17 @@ TEST_EACH(a_wait_may_be_submitted_before_its_signal, "", "--late")
     assert_contains(all_notes(), "repeats were skipped");
 }
 
+// Without validation, which now and then times out if the waiter wakes before it notes the signal.
+TEST(a_waiting_thread_does_not_shut_out_the_one_that_signals)
+{
+    need_lavapipe();
+    const char *program = "$BUILD/gpu/faults timeline-threads";
+    assert_string_equal(
+        must("timeout -s KILL 60 huddle record --submit 2 --submits 3 -o run.hud -- %s", program),
+        must("%s", program));
+    assert_contains(all_notes(), "repeats were skipped");
+}
+
 TEST_EACH(hardware_counters_and_machine_code_arrive, "", "--dynamic --submit2")
 {
     need_lavapipe();

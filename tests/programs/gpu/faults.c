@@ -174,11 +174,16 @@ static void *signal_later(void *unused)
     return unused;
 }
 
-static void wait_for_other_thread(void)
+static void make_timeline(void)
 {
     VkSemaphoreTypeCreateInfo type = {TYPE(SEMAPHORE_TYPE_CREATE_INFO),
                                       .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
     timeline = CREATE(Semaphore, TYPE(SEMAPHORE_CREATE_INFO), &type);
+}
+
+static void wait_for_other_thread(void)
+{
+    make_timeline();
     pthread_t thread;
     pthread_create(&thread, NULL, signal_later, NULL);
     VkSemaphoreWaitInfo wait = {TYPE(SEMAPHORE_WAIT_INFO), .semaphoreCount = 1, &timeline,
@@ -231,5 +236,6 @@ EXAMPLES({"invalid", set_forbidden_width}, {"blending", blend_and_count},
           .needs = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME}},
          {"ignored-state", blend_and_count, make_with_ignored_state},
          {"ignored-families", blend_and_count, make_with_ignored_families},
-         {"timeline", submit_before_signal, wait_for_other_thread,
+         {"timeline", submit_before_signal, make_timeline, .needs.v12.timelineSemaphore = true},
+         {"timeline-threads", submit_before_signal, wait_for_other_thread,
           .needs.v12.timelineSemaphore = true}, )
