@@ -70,6 +70,12 @@ TEST(a_waiting_thread_does_not_shut_out_the_one_that_signals)
     assert_contains(all_notes(), "repeats were skipped");
 }
 
+TEST(what_could_not_be_waited_for_is_collected_when_the_program_polls)
+{
+    analyse_example("faults timeline --polled", 2);
+    assert_string_equal(of_draws(".runs"), " 1 1 ");
+}
+
 TEST_EACH(hardware_counters_and_machine_code_arrive, "", "--dynamic --submit2")
 {
     need_lavapipe();

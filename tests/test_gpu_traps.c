@@ -6,7 +6,7 @@ TEST_EACH(draws_are_split_and_repeated, "passes multiview", "passes multiview --
           "passes breaks --suspended", "passes early-state --imageless",
           "passes label-across-passes", "passes label-across-buffers", "commands offsets",
           "commands pushed", "commands template", "commands multi-draw", "commands indirect",
-          "writes from-fragments", "writes storage-image", "writes copies")
+          "writes from-fragments", "writes storage-image", "writes copies", "writes address-read")
 {
     analyse_example("$EACH", 1);
     assert_pictures_equal_cuts("$EACH");

@@ -210,13 +210,20 @@ static void submit_before_signal(void)
                          &(VkPipelineStageFlags){VK_PIPELINE_STAGE_ALL_COMMANDS_BIT},
                          1,
                          &cmd};
-    CHECK(vkQueueSubmit(queue, 1, &info, VK_NULL_HANDLE));
+    VkFence fence = CREATE(Fence, TYPE(FENCE_CREATE_INFO));
+    CHECK(vkQueueSubmit(queue, 1, &info, fence));
     cmd = rest;
     if (has_option("--late")) {
         count_one();
         next_submit();
     }
     signal_next();
+    if (has_option("--polled")) { // it never waits, and leaves its device as it is
+        while (vkGetFenceStatus(device, fence) == VK_NOT_READY)
+            usleep(1000);
+        fflush(stdout);
+        _exit(0);
+    }
 }
 
 // --- A mistake that does no harm, which shows that the validation layer is listening

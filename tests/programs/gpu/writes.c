@@ -64,6 +64,15 @@ static void prepare_address(void)
     make_pipeline(&pipeline);
 }
 
+static void prepare_reading_address(void)
+{
+    addressed =
+        make_buffer("Addressed", VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT, (uint32_t[4]){6}, 16);
+    bindings = of_words;
+    pipeline.compute = "count_by.comp";
+    make_pipeline(&pipeline);
+}
+
 static void write_by_address(void)
 {
     VkBufferDeviceAddressInfo info = {TYPE(BUFFER_DEVICE_ADDRESS_INFO), .buffer = addressed.handle};
@@ -204,6 +213,8 @@ EXAMPLES({"from-fragments", paint_twice, prepare_tally, .needs.v10.fragmentStore
           prepare_address,
           report_addressed,
           {.v12.bufferDeviceAddress = true}},
+         {"address-read", write_by_address, prepare_reading_address,
+          .needs.v12.bufferDeviceAddress = true},
          {"aliases", write_aliases, prepare_aliases},
          {"neighbour", write_beside_neighbour, prepare_neighbour, report_neighbour},
          {"batches", submit_two_batches, make_semaphore}, )
