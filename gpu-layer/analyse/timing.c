@@ -209,9 +209,20 @@ static void finish_run(const struct script *script, struct run *run, struct item
     arrfree(run->marks_before);
 }
 
+// A driver on the CPU frees its bins after each piece, and how many of their pages it must fault in
+// again depends on where the cuts are. Having seen a large block freed, glibc keeps those pages.
+static void steady_the_heap(const struct device *device)
+{
+    if (device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {
+        void *volatile block = malloc(30 << 20);
+        free(block);
+    }
+}
+
 void timing_measure(struct workshop *shop, struct script *script, VkCommandBuffer restore,
                     uint32_t repeats)
 {
+    steady_the_heap(shop->device);
     AUTO_ARRAY struct run *runs = plan_runs(shop, script);
     for (uint32_t round = 0; round <= repeats; round++) // the first warms up
         EACH (run, runs) {
