@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_SUBMITS = 4096
-}; // in a frame that no present ends
+    MOST_SUBMITS = 4096, // in a frame that no present ends
+};
 
 static struct gpu_control *control;
 static char *folder;
@@ -286,47 +286,12 @@ static void end_label(VkQueue handle)
     device->calls.QueueEndDebugUtilsLabelEXT(handle);
 }
 
-// After the program has waited, what could not be waited for may have run.
-static VkResult after_wait(VkResult result)
+void frame_poll(void)
 {
     if ((stage == ANALYSING || stage == COLLECTING) && pthread_mutex_trylock(&lock) == 0) {
         collect(NULL);
         pthread_mutex_unlock(&lock);
     }
-    return result;
-}
-
-static VkResult wait_for_queue(VkQueue queue)
-{
-    return after_wait(device_of(queue)->calls.QueueWaitIdle(queue));
-}
-
-static VkResult wait_for_device(VkDevice device)
-{
-    return after_wait(device_of(device)->calls.DeviceWaitIdle(device));
-}
-
-static VkResult wait_for_fences(VkDevice device, uint32_t count, const VkFence *fences,
-                                VkBool32 all, uint64_t timeout)
-{
-    return after_wait(device_of(device)->calls.WaitForFences(device, count, fences, all, timeout));
-}
-
-static VkResult wait_for_semaphores(VkDevice device, const VkSemaphoreWaitInfo *info,
-                                    uint64_t timeout)
-{
-    return after_wait(KHR_OR_CORE(device_of(device)->calls, WaitSemaphores)(device, info, timeout));
-}
-
-static VkResult poll_fence(VkDevice device, VkFence fence)
-{
-    return after_wait(device_of(device)->calls.GetFenceStatus(device, fence));
-}
-
-static VkResult poll_semaphore(VkDevice device, VkSemaphore semaphore, uint64_t *value)
-{
-    return after_wait(
-        KHR_OR_CORE(device_of(device)->calls, GetSemaphoreCounterValue)(device, semaphore, value));
 }
 
 static const char unfinished[] = "the program stopped drawing before this frame was over";
@@ -357,11 +322,5 @@ const struct hook frame_hooks[] = {
     HOOK(QueuePresentKHR, present),
     HOOK(QueueBeginDebugUtilsLabelEXT, begin_label),
     HOOK(QueueEndDebugUtilsLabelEXT, end_label),
-    HOOK(QueueWaitIdle, wait_for_queue),
-    HOOK(DeviceWaitIdle, wait_for_device),
-    HOOK(WaitForFences, wait_for_fences),
-    HOOK(GetFenceStatus, poll_fence),
-    HOOK_WITH_KHR(GetSemaphoreCounterValue, poll_semaphore),
-    HOOK_WITH_KHR(WaitSemaphores, wait_for_semaphores),
     {0},
 };

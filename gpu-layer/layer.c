@@ -50,9 +50,9 @@ static PFN_vkVoidFunction find_in(const struct hook *hooks, const char *name)
 static PFN_vkVoidFunction find_hook(const char *name)
 {
     static const struct hook *const tables[] = {
-        frame_hooks,           object_hooks,    buffer_hooks,   image_hooks,
-        descriptor_hooks,      pass_hooks,      pipeline_hooks, recording_hooks,
-        pipeline_layout_hooks, semaphore_hooks, layout_hooks,
+        frame_hooks,  object_hooks,   buffer_hooks,    image_hooks,           descriptor_hooks,
+        pass_hooks,   pipeline_hooks, recording_hooks, pipeline_layout_hooks, semaphore_hooks,
+        layout_hooks, template_hooks, wait_hooks,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (find_in(tables[i], name))

@@ -18,6 +18,8 @@ struct state_item {
     uint32_t set_at;
 };
 
+void put_item(struct state_item **items, struct state_item item); // in place of one with its key
+
 struct bound_set {
     const struct descriptor_table *table; // NULL if there is none
     VkDescriptorSet handle;               // NULL if it was pushed
@@ -56,6 +58,8 @@ struct bindings {
 };
 
 void bindings_apply(struct bindings *bindings, const struct step *step, uint32_t set_at);
+void bindings_set_dynamic(struct bindings *bindings, const struct command *command,
+                          uint32_t set_at);
 void bindings_free(struct bindings *bindings);
 
 // A descriptor binding that a pipeline's shaders name.

@@ -4,6 +4,7 @@
 // played into a single command buffer.
 #pragma once
 
+#include "analyse/pieces.h"
 #include "protocol.h"
 #include "track/layouts.h"
 #include "track/pipelines.h"

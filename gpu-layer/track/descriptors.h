@@ -11,6 +11,7 @@ enum descriptor_source {
     FROM_CHAIN,
 };
 enum descriptor_source descriptor_source(VkDescriptorType type);
+size_t source_size(enum descriptor_source source); // of one element
 
 struct descriptor {
     VkDescriptorType type;
@@ -48,6 +49,8 @@ struct descriptor_set {
 struct descriptor_table table_copy(struct arena *arena, const struct descriptor_set *layout,
                                    uint32_t count);
 const struct slot *table_slot(const struct descriptor_table *table, uint32_t binding); // or NULL
+void table_store(struct descriptor_table *table, const VkDescriptorUpdateTemplateEntry *entry,
+                 const char *data);
 void table_write(struct descriptor_table *table, const VkWriteDescriptorSet *write);
 
-extern const struct hook descriptor_hooks[];
+extern const struct hook descriptor_hooks[], template_hooks[];

@@ -1,4 +1,4 @@
-// passes.h: render passes and framebuffers, and the pieces that a pass can be cut into.
+// passes.h: render passes and framebuffers.
 #pragma once
 
 #include "track/resources.h"
@@ -37,20 +37,7 @@ struct framebuffer {
     uint32_t layers;
 };
 
-// A pass that is cut has a first piece that only loads, and a last that only resolves and stores.
-enum piece {
-    PIECE_FIRST,
-    PIECE_MIDDLE,
-    PIECE_LAST,
-    PIECE_WHOLE,
-};
-
-// A pass that is compatible with it. The caller destroys that.
-VkResult render_pass_create_piece(struct device *device, const struct render_pass *pass,
-                                  enum piece piece, VkRenderPass *out);
-void piece_adjust_ops(enum piece piece, VkImageLayout layout, bool is_stencil,
-                      VkAttachmentLoadOp *load, VkAttachmentStoreOp *store);
-
+VkSubpassDescriptionDepthStencilResolve *depth_resolve_of(const VkSubpassDescription2 *subpass);
 // As many as the pass has attachments.
 const VkImageView *pass_views(struct device *device, const VkRenderPassBeginInfo *begin);
 
