@@ -10,6 +10,8 @@
 #include "base/random.h"
 #include "capture/capture.h"
 
+#include <math.h>
+
 // The fields of each row, as "a,b c,d ".
 static const char *rows(const char *arguments, const char *fields)
 {
@@ -156,23 +158,22 @@ TEST(texels_of_every_kind_of_number_are_decoded)
     static const struct {
         struct gpu_channel channel;
         uint64_t texel;
-        const char *text;
+        double value;
     } cases[] = {
-        {{'R', 20, 10, GPU_UNORM}, 1023ULL << 20, "1"},
-        {{'D', 0, 24, GPU_UNORM}, 0xab800000, "0.50000003"},
-        {{'R', 8, 8, GPU_SNORM}, 0x8000, "-1"},
-        {{'R', 0, 16, GPU_SINT}, 0xfffd, "-3"},
-        {{'R', 0, 64, GPU_UINT}, UINT64_MAX, "18446744073709551615"},
-        {{'R', 0, 16, GPU_SFLOAT}, 0xfbff, "-65504"},
-        {{'R', 0, 16, GPU_SFLOAT}, 1, "5.96046e-08"},
-        {{'G', 11, 11, GPU_UFLOAT}, 0x3e0 << 11, "1.5"},
-        {{'B', 22, 10, GPU_UFLOAT}, 0x3e0ULL << 22, "inf"},
-        {{'G', 32, 32, GPU_SFLOAT}, 0x3dcccccdULL << 32, "0.100000001"},
+        {{'R', 20, 10, GPU_UNORM}, 1023ULL << 20, 1},
+        {{'D', 0, 24, GPU_UNORM}, 0xab800000, 0x800000 / 16777215.0},
+        {{'R', 8, 8, GPU_SNORM}, 0x8000, -1},
+        {{'R', 0, 16, GPU_SINT}, 0xfffd, -3},
+        {{'R', 0, 64, GPU_UINT}, UINT64_MAX, 0x1p64},
+        {{'R', 0, 16, GPU_SFLOAT}, 0xfbff, -65504},
+        {{'R', 0, 16, GPU_SFLOAT}, 1, 0x1p-24},
+        {{'G', 11, 11, GPU_UFLOAT}, 0x3e0 << 11, 1.5},
+        {{'B', 22, 10, GPU_UFLOAT}, 0x3e0ULL << 22, INFINITY},
+        {{'G', 32, 32, GPU_SFLOAT}, 0x3dcccccdULL << 32, 0.1F},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_string_equal(
-            gpu_channel_text(&cases[i].channel, (const uint8_t *)&cases[i].texel).text,
-            cases[i].text);
+        assert_true(gpu_channel_value(&cases[i].channel, (const uint8_t *)&cases[i].texel) ==
+                    cases[i].value);
 }
 
 // The source is longer than one instruction holds.

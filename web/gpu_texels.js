@@ -63,7 +63,7 @@ function longInteger({ shift, number }, bytes, at) {
 }
 
 /** @param {number} value Gets as few digits as give the same float again. */
-export function formatFloat(value) {
+function formatFloat(value) {
     for (let digits = 1; digits < 10; digits++) {
         const short = Number(value.toPrecision(digits));
         if (Math.fround(short) === value) return String(short);

@@ -8,7 +8,7 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [44, 96, 8, 20];
 const LINE_HEIGHT = 15;
 
 /** @param {Layout} layout */
-export function curvesOf({ sides, floor }) {
+function curvesOf({ sides, floor }) {
     return [
         { label: "before", ink: "bad", pages: sides[0].curve, dash: [] },
         { label: "after", ink: "good", pages: sides[1].curve, dash: [] },

@@ -37,7 +37,7 @@ export const WINDOW = 16 * PAGE;
 export const MOST_BYTES = 2 ** 32;
 
 /** @param {Piece} piece */
-export function pagesOf({ offset, size }) {
+function pagesOf({ offset, size }) {
     const first = Math.floor(offset / PAGE);
     const length = size ? Math.ceil((offset + size) / PAGE) - first : 0;
     return Array.from({ length }, (_, i) => first + i);

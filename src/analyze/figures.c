@@ -85,7 +85,7 @@ struct statistic statistic_named(const char *name)
     return statistic;
 }
 
-bool figure_is_known(const struct subject *subject, struct statistic statistic)
+static bool figure_is_known(const struct subject *subject, struct statistic statistic)
 {
     return statistic.source == OF_TIME || statistic.source == OF_MEMORY ||
            subject->time.durations.count;

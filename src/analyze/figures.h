@@ -32,7 +32,6 @@ struct statistic statistic_named(const char *name); // which has to be one
 
 // With no whole call, the mean and the percentiles are unknown, and give the longest part of one.
 uint64_t figure_of(const struct subject *subject, struct statistic statistic);
-bool figure_is_known(const struct subject *subject, struct statistic statistic);
 
 struct short_text figure_text(enum unit unit, uint64_t value);
 // A cell that is a number for scripts, and for people has its unit and is empty for zero.

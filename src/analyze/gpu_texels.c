@@ -66,21 +66,7 @@ double gpu_channel_value(const struct gpu_channel *channel, const uint8_t *texel
     }
 }
 
-struct short_text gpu_channel_text(const struct gpu_channel *channel, const uint8_t *texel)
-{
-    struct short_text out;
-    uint64_t bits = gpu_channel_bits(channel, texel);
-    int digits = channel->bits > 32 ? 17 : channel->bits > 16 ? 9 : channel->bits > 12 ? 6 : 5;
-    if (channel->number == GPU_UINT)
-        snprintf(out.text, sizeof out.text, "%" PRIu64, bits);
-    else if (channel->number == GPU_SINT)
-        snprintf(out.text, sizeof out.text, "%" PRId64, sign_extended(bits, channel->bits));
-    else
-        snprintf(out.text, sizeof out.text, "%.*g", digits, gpu_channel_value(channel, texel));
-    return out;
-}
-
-const struct gpu_channel *gpu_channel_named(const struct gpu_surface *surface, char letter)
+static const struct gpu_channel *gpu_channel_named(const struct gpu_surface *surface, char letter)
 {
     for (uint32_t i = 0; i < surface->channel_count; i++)
         if (surface->channels[i].letter == letter)

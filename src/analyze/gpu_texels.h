@@ -7,11 +7,6 @@
 uint64_t gpu_channel_bits(const struct gpu_channel *channel, const uint8_t *texel);
 // From 0 or -1 to 1 if it is normalised. sRGB stays encoded.
 double gpu_channel_value(const struct gpu_channel *channel, const uint8_t *texel);
-// With enough digits to tell it from any other value: "0.25", "-3", "0.50196", "nan".
-struct short_text gpu_channel_text(const struct gpu_channel *channel, const uint8_t *texel);
-
-// NULL if it has none with that letter.
-const struct gpu_channel *gpu_channel_named(const struct gpu_surface *surface, char letter);
 
 // Converts `count` texels for showing. 8-bit channels keep their bytes, other normalised ones are
 // scaled, and floats are clamped to 0 to 1 and integers to 0 to 255. Depth and stencil are grey. A

@@ -75,8 +75,12 @@ static struct error *set_number(const struct option_spec *spec, const char *valu
         bool is_valid = is_number && number >= 0 && number <= 100 && TEXT_IS_ANY(unit, "", "%");
         return is_valid ? NULL : bad_value(spec, value, "a percentage from 0 to 100");
     }
-    *spec->seconds = text_equal(unit, "ms") ? number / 1000 : number;
-    bool is_valid = is_number && number > 0 && TEXT_IS_ANY(unit, "", "s", "ms");
+    enum unit kind;
+    uint64_t ns;
+    bool has_unit = quantity_parse(value, &kind, &ns) && kind == UNIT_NS; // as in a budget
+    *spec->seconds = has_unit ? (double)ns / 1e9 : text_equal(unit, "ms") ? number / 1000 : number;
+    bool is_valid =
+        is_number && *spec->seconds > 0 && (has_unit || TEXT_IS_ANY(unit, "", "s", "ms"));
     return is_valid ? NULL : bad_value(spec, value, "a number of seconds above 0");
 }
 

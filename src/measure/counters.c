@@ -22,7 +22,8 @@ static const struct {
     {METRIC_BRANCH_MISSES, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
 };
 
-int counter_open(pid_t process, uint32_t type, uint64_t config)
+// One perf event, counting user code from the process's next exec. -1 if it is not to be had.
+static int counter_open(pid_t process, uint32_t type, uint64_t config)
 {
     struct perf_event_attr attributes = {
         .size = sizeof attributes,
@@ -38,7 +39,8 @@ int counter_open(pid_t process, uint32_t type, uint64_t config)
     return (int)syscall(SYS_perf_event_open, &attributes, process, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-double counter_read(int counter)
+// NAN if it never counted.
+static double counter_read(int counter)
 {
     struct {
         uint64_t count, time_enabled, time_running;

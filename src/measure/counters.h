@@ -6,10 +6,6 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-// One perf event, counting user code from the process's next exec. -1 if it is not to be had.
-int counter_open(pid_t process, uint32_t type, uint64_t config);
-double counter_read(int counter); // NAN if it never counted
-
 struct counters {
     int fds[METRIC_COUNT];
 };

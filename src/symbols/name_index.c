@@ -70,7 +70,8 @@ static bool suffix_counts(const char *word, enum name_match match)
     return !is_number && !TEXT_IS_ANY(word, "llvm", "__uniq", "lto_priv");
 }
 
-char *name_key(const char *name, enum name_match match)
+// The name under which `match`, or any looser kind, compares it.
+static char *name_key(const char *name, enum name_match match)
 {
     if (match == NAME_EXACT)
         return must_strdup(name);

@@ -25,6 +25,3 @@ DEFINE_CLEANUP(name_index, name_index_free)
 // Replaces the array `found` with indexes into the binary's functions, by address. Several
 // functions answer to one name when statics share it or when only a hash told them apart.
 enum name_match name_index_find(struct name_index *index, const char *name, size_t **found);
-
-// The name under which `match`, or any looser kind, compares it. The caller frees it.
-char *name_key(const char *name, enum name_match match);
