@@ -17,17 +17,12 @@ static void touched_pages_cleanup(struct touched_pages *pages)
     arrfree(pages->relocated);
 }
 
-static int by_value(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 // Takes the array over.
 static uint64_t *pages_of(uint64_t *addresses)
 {
     EACH (address, addresses)
         *address /= PAGE_BYTES;
-    SORT(addresses, by_value);
+    SORT(addresses, compare_uint64);
     return addresses;
 }
 

@@ -300,3 +300,10 @@ void table_cleanup(struct table *table)
     arrfree(table->cells);
     arena_cleanup(&table->arena);
 }
+
+void json_print(json_t *value, FILE *out)
+{
+    json_dumpf(value, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    fputc('\n', out);
+    json_decref(value);
+}

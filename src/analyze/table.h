@@ -74,3 +74,4 @@ void table_cleanup(struct table *table);
 // The same care for text that stands outside a table.
 void markdown_print_text(const char *text, FILE *out);
 json_t *json_text(const char *text);
+void json_print(json_t *value, FILE *out); // which it releases

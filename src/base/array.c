@@ -41,3 +41,17 @@ bool name_map_add(struct name_map **map, const char *name)
     shput(*map, name, 0);
     return true;
 }
+
+int compare_uint64(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+void array_reverse(uint32_t *array)
+{
+    for (size_t i = 0, j = arrlenu(array); i + 1 < j--; i++) {
+        uint32_t first = array[i];
+        array[i] = array[j];
+        array[j] = first;
+    }
+}

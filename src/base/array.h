@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/param.h> // MIN and MAX
 
 #define STBDS_REALLOC(context, block, size) must_realloc(block, size)
@@ -24,6 +25,10 @@
 
 // -1, 0 or 1, for the comparison functions of SORT.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+int compare_uint64(const void *left, const void *right);
+
+void array_reverse(uint32_t *array);
 
 // Binary search: the first `index` below `count` for which `is_before` is false, or `count`.
 #define LOWER_BOUND(index, count, is_before)          \

@@ -169,18 +169,11 @@ json_t *compare_json(const struct comparison_plan *plan, const struct comparison
                      json_machine());
 }
 
-static void print_json(const struct comparison_plan *plan, const struct comparison *comparison)
-{
-    json_auto_t *root = compare_json(plan, comparison);
-    json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
-    putchar('\n');
-}
-
 void compare_print(const struct comparison_plan *plan, const struct comparison *comparison,
                    enum format format)
 {
     if (format == FORMAT_JSON)
-        print_json(plan, comparison);
+        json_print(compare_json(plan, comparison), stdout);
     else if (format_is_for_people(format))
         print_for_people(plan, &comparison->experiment, format);
     else

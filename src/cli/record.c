@@ -57,92 +57,135 @@ static struct error *record(const struct recording_plan *plan, char *const *argv
     return NULL;
 }
 
+// As the options give it.
+struct request {
+    struct selection selection;
+    struct recording_plan plan;
+    struct zones_options zones;
+    struct gpu_options gpu;
+    int mode; // -1 until it is settled
+    uint64_t pid, burst;
+    bool is_complete;
+    const char *after;
+};
+
+static void request_cleanup(struct request *request)
+{
+    selection_cleanup(&request->selection);
+    zones_options_cleanup(&request->zones);
+}
+
+static bool is_untraced(int mode)
+{
+    return mode == MODE_ZONES || mode == MODE_GPU;
+}
+
+static struct error *settle_mode(struct request *request)
+{
+    bool is_of_gpu = gpu_options_are_given(&request->gpu),
+         is_of_zones = zones_options_are_given(&request->zones);
+    if (request->mode < 0)
+        request->mode = is_of_gpu ? MODE_GPU : is_of_zones ? MODE_ZONES : MODE_STARTUP;
+    if (is_of_gpu && request->mode != MODE_GPU)
+        return error_usage("--frame, --submit, --submits, --label, --repeats, --pictures and "
+                           "--stop are for --mode gpu");
+    if (is_of_zones && !is_untraced(request->mode))
+        return error_usage("--heap, --memory-zone, --last and --slow-frame are for --mode zones");
+    return NULL;
+}
+
+static struct error *settle_sampling(struct request *request)
+{
+    struct recording_plan *plan = &request->plan;
+    bool is_of_branches = request->mode == MODE_BRANCHES,
+         has_bursts = request->is_complete || request->burst;
+    if (plan->rate < 1 || plan->rate > HIGHEST_RATE)
+        return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
+    if (has_bursts && !is_of_branches)
+        return error_usage("--burst and --complete are for --mode branches");
+    if (request->is_complete && request->burst)
+        return error_usage("give --burst or --complete, not both");
+    if (plan->rate != DEFAULT_RATE && request->mode != MODE_SAMPLES && !is_of_branches)
+        return error_usage("--rate is for --mode samples and --mode branches");
+    plan->prefers_hardware = is_of_branches && !has_bursts;
+    uint64_t burst = request->burst ? request->burst : DEFAULT_BURST;
+    plan->burst = request->is_complete ? ENDLESS_BURST : (int64_t)MIN(burst, ENDLESS_BURST);
+    return NULL;
+}
+
+static struct error *record_untraced(const struct request *request, char *const *argv, int *status)
+{
+    const struct selection *selection = &request->selection;
+    bool is_of_gpu = request->mode == MODE_GPU;
+    if (request->pid || request->after || selection->from || selection->until ||
+        request->plan.seconds > 0 || selection->excluded || selection->modules)
+        return error_hint(
+            error_usage("--mode %s records a whole run of a program that it starts",
+                        mode_names[request->mode]),
+            "%s",
+            is_of_gpu ? "choose its frame with --frame, --submit or --label"
+                      : "keep its end with --last, or call huddle_start() and huddle_stop()");
+    struct gpu_control frame = {0};
+    TRY(gpu_options_read(&request->gpu, &frame));
+    CLEANUP(zones_job) struct zones_job job = {0};
+    TRY(zones_job_prepare(&request->zones, request->plan.output, selection->symbols, argv, &job));
+    return is_of_gpu ? record_gpu_and_sum_up(&job, &frame, request->gpu.stops, argv, status)
+                     : record_zones_and_sum_up(&job, argv, status);
+}
+
+static struct error *record_traced(struct request *request, char *const *argv, int *status)
+{
+    struct recording_plan plan = request->plan;
+    request->selection.mode = request->mode;
+    CLEANUP(profile)
+    struct profile profile = {mode_names[request->mode], NULL, (uint64_t)time(NULL)};
+    CLEANUP(catalog)
+    struct catalog catalog = {&request->selection, &profile,
+                              request->pid || plan.after > 0 || request->selection.from};
+    plan.catalog = &catalog;
+    return record(&plan, argv, (pid_t)request->pid, status);
+}
+
 static struct error *run(struct invocation *invocation)
 {
-    CLEANUP(selection) struct selection selection = {0};
-    struct recording_plan plan = {.rate = DEFAULT_RATE};
-    CLEANUP(zones_options) struct zones_options zones = {0};
-    struct gpu_options gpu = {0};
-    int mode = -1;
-    uint64_t pid = 0, burst = 0;
-    bool is_complete = false;
-    const char *after = NULL;
+    CLEANUP(request) struct request request = {.plan.rate = DEFAULT_RATE, .mode = -1};
     const struct option_spec specs[] = {
         {"output", "FILE", "the capture (default: PROGRAM.hud in this folder)", 'o',
-         .text = &plan.output},
-        {"mode", "M", "startup (default), calls, samples, branches, zones or gpu", .choice = &mode,
-         .choices = mode_names},
-        {"pid", "PID", "attach to this process, and leave it running", 'p', .integer = &pid},
-        {"after", "SECONDS", "start recording after this long", .text = &after},
-        {"from", "FUNCTION", "start recording when it is first called", .text = &selection.from},
-        {"until", "FUNCTION", "stop recording when it is called", .text = &selection.until},
-        {"for", "SECONDS", "stop recording after this long", .seconds = &plan.seconds},
-        {"rate", "N", "samples or bursts in a second (default 1000)", .integer = &plan.rate},
-        {"burst", "N", "branches in a burst (default 50000)", .integer = &burst},
-        {"complete", NULL, "follow every branch, rather than bursts", .flag = &is_complete},
+         .text = &request.plan.output},
+        {"mode", "M", "startup (default), calls, samples, branches, zones or gpu",
+         .choice = &request.mode, .choices = mode_names},
+        {"pid", "PID", "attach to this process, and leave it running", 'p',
+         .integer = &request.pid},
+        {"after", "SECONDS", "start recording after this long", .text = &request.after},
+        {"from", "FUNCTION", "start recording when it is first called",
+         .text = &request.selection.from},
+        {"until", "FUNCTION", "stop recording when it is called", .text = &request.selection.until},
+        {"for", "SECONDS", "stop recording after this long", .seconds = &request.plan.seconds},
+        {"rate", "N", "samples or bursts in a second (default 1000)",
+         .integer = &request.plan.rate},
+        {"burst", "N", "branches in a burst (default 50000)", .integer = &request.burst},
+        {"complete", NULL, "follow every branch, rather than bursts", .flag = &request.is_complete},
         {"module", "NAME", "record this system library too (a glob; repeatable)",
-         .list = &selection.modules},
+         .list = &request.selection.modules},
         {"exclude", "NAME", "leave these functions untouched (a glob; repeatable)",
-         .list = &selection.excluded},
-        OPTION_SYMBOLS(&selection.symbols),
+         .list = &request.selection.excluded},
+        OPTION_SYMBOLS(&request.selection.symbols),
         {"stripped", NULL, "record by address, and name it later with `order --symbols`",
-         .flag = &selection.allow_stripped},
-        OPTIONS_FOR_ZONES(&zones),
-        OPTIONS_FOR_GPU(&gpu),
+         .flag = &request.selection.allow_stripped},
+        OPTIONS_FOR_ZONES(&request.zones),
+        OPTIONS_FOR_GPU(&request.gpu),
         {0},
     };
     char **argv;
     TRY(options_parse(invocation, specs, &argv));
-    if (!argv[0] == !pid || pid > INT_MAX)
+    if (!argv[0] == !request.pid || request.pid > INT_MAX)
         return error_usage("name either a program to record, or a process with --pid");
-    if (mode < 0)
-        mode = gpu_options_are_given(&gpu)       ? MODE_GPU
-               : zones_options_are_given(&zones) ? MODE_ZONES
-                                                 : MODE_STARTUP;
-    bool is_untraced = mode == MODE_ZONES || mode == MODE_GPU;
-    if (mode != MODE_GPU && gpu_options_are_given(&gpu))
-        return error_usage("--frame, --submit, --submits, --label, --repeats, --pictures and "
-                           "--stop are for --mode gpu");
-    if (!is_untraced && zones_options_are_given(&zones))
-        return error_usage("--heap, --memory-zone, --last and --slow-frame are for --mode zones");
-    if (plan.rate < 1 || plan.rate > HIGHEST_RATE)
-        return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
-    if ((is_complete || burst) && mode != MODE_BRANCHES)
-        return error_usage("--burst and --complete are for --mode branches");
-    if (is_complete && burst)
-        return error_usage("give --burst or --complete, not both");
-    if (plan.rate != DEFAULT_RATE && mode != MODE_SAMPLES && mode != MODE_BRANCHES)
-        return error_usage("--rate is for --mode samples and --mode branches");
-    plan.prefers_hardware = mode == MODE_BRANCHES && !is_complete && !burst;
-    burst = burst ? burst : DEFAULT_BURST;
-    plan.burst = is_complete ? ENDLESS_BURST : (int64_t)MIN(burst, ENDLESS_BURST);
-    TRY(settle_window(after, &plan, &selection));
-    TRY(options_check_symbols(selection.symbols));
-    if (is_untraced && (pid || after || selection.from || selection.until || plan.seconds > 0 ||
-                        selection.excluded || selection.modules))
-        return error_hint(
-            error_usage("--mode %s records a whole run of a program that it starts",
-                        mode_names[mode]),
-            "%s",
-            mode == MODE_GPU
-                ? "choose its frame with --frame, --submit or --label"
-                : "keep its end with --last, or call huddle_start() and huddle_stop()");
-    if (is_untraced) {
-        struct gpu_control request = {0};
-        TRY(gpu_options_read(&gpu, &request));
-        CLEANUP(zones_job) struct zones_job job = {0};
-        TRY(zones_job_prepare(&zones, plan.output, selection.symbols, argv, &job));
-        return mode == MODE_GPU
-                   ? record_gpu_and_sum_up(&job, &request, gpu.stops, argv, &invocation->status)
-                   : record_zones_and_sum_up(&job, argv, &invocation->status);
-    }
-
-    selection.mode = mode;
-    CLEANUP(profile) struct profile profile = {mode_names[mode], NULL, (uint64_t)time(NULL)};
-    CLEANUP(catalog)
-    struct catalog catalog = {&selection, &profile, pid || plan.after > 0 || selection.from};
-    plan.catalog = &catalog;
-    return record(&plan, argv, (pid_t)pid, &invocation->status);
+    TRY(settle_mode(&request));
+    TRY(settle_sampling(&request));
+    TRY(settle_window(request.after, &request.plan, &request.selection));
+    TRY(options_check_symbols(request.selection.symbols));
+    return is_untraced(request.mode) ? record_untraced(&request, argv, &invocation->status)
+                                     : record_traced(&request, argv, &invocation->status);
 }
 
 const struct command command_record = {

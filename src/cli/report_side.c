@@ -1,7 +1,5 @@
 #include "cli/report_side.h"
 
-#include "symbols/demangle.h"
-
 #include <fnmatch.h>
 
 void report_side_cleanup(struct report_side *side)
@@ -79,10 +77,7 @@ void report_side_prepare(struct report_side *side, const struct report *report, 
 
 static bool is_meant(const struct function *symbol, const char *label, const char *wanted)
 {
-    for (uint32_t i = 0; i < symbol->name_count; i++)
-        if (name_is_meant_by(symbol->names[i], wanted))
-            return true;
-    return text_equal(label, wanted);
+    return function_is_meant_by(symbol, wanted) || text_equal(label, wanted);
 }
 
 // C++ names are full of a glob's characters, so it is one only if no function has that name.

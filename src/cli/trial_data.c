@@ -184,17 +184,10 @@ json_t *trial_json(const struct trial *trial)
     return root;
 }
 
-static void print_json(const struct trial *trial)
-{
-    json_auto_t *root = trial_json(trial);
-    json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
-    putchar('\n');
-}
-
 void trial_print_for_scripts(const struct trial *trial, enum format format)
 {
     if (format == FORMAT_JSON)
-        print_json(trial);
+        json_print(trial_json(trial), stdout);
     else
         print_rows(trial, format);
 }

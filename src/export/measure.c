@@ -40,21 +40,12 @@ uint64_t measure_node(const struct playback *playback, enum measure measure, uin
     }
 }
 
-static void reverse(uint32_t *array)
-{
-    for (size_t i = 0, j = arrlenu(array); i + 1 < j; i++, j--) {
-        uint32_t first = array[i];
-        array[i] = array[j - 1];
-        array[j - 1] = first;
-    }
-}
-
 void stack_of_frame(const struct profile *profile, uint32_t frame, uint32_t **names)
 {
     ARRAY_CLEAR(*names);
     for (; frame != NO_FRAME; frame = profile->frames[frame].caller)
         arrput(*names, profile->frames[frame].function);
-    reverse(*names);
+    array_reverse(*names);
 }
 
 static bool next_pair(struct stack_walk *walk)
@@ -90,7 +81,7 @@ static bool next_path(struct stack_walk *walk)
     } while (!walk->stack.weight);
     for (size_t at = walk->next; at != TREE_ROOT; at = nodes[at].parent)
         arrput(walk->stack.names, nodes[at].name);
-    reverse(walk->stack.names);
+    array_reverse(walk->stack.names);
     return true;
 }
 

@@ -2,15 +2,6 @@
 
 #include "base/path.h"
 #include "link/plan.h"
-#include "symbols/demangle.h"
-
-static bool is_named(const struct function *function, const char *wanted)
-{
-    for (uint32_t i = 0; i < function->name_count; i++)
-        if (name_is_meant_by(function->names[i], wanted))
-            return true;
-    return false;
-}
 
 // Marks the sequence up to that function, or all of it. Returns whether it got there.
 static bool mark_until(const struct workload *workload, const uint32_t *sequence, const char *last,
@@ -18,7 +9,7 @@ static bool mark_until(const struct workload *workload, const uint32_t *sequence
 {
     EACH (function, sequence) {
         is_early[*function] = true;
-        if (is_named(&workload->functions[*function], last))
+        if (function_is_meant_by(&workload->functions[*function], last))
             return true;
     }
     return false;

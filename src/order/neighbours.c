@@ -73,15 +73,6 @@ static void find_partner(const struct joiner *joiner, struct cluster *cluster)
     }
 }
 
-static void reverse(uint32_t *groups)
-{
-    for (size_t i = 0, j = arrlenu(groups); i + 1 < j--; i++) {
-        uint32_t group = groups[i];
-        groups[i] = groups[j];
-        groups[j] = group;
-    }
-}
-
 // Of the first window, or the last.
 static struct usage usage_at_end(const struct joiner *joiner, const uint32_t *groups, bool is_last)
 {
@@ -115,9 +106,9 @@ static void face_each_other(const struct joiner *joiner, uint32_t *front, uint32
         }
     }
     if (best & 1)
-        reverse(front);
+        array_reverse(front);
     if (best & 2)
-        reverse(back);
+        array_reverse(back);
 }
 
 // Returns the cluster that has both.
@@ -187,5 +178,5 @@ void neighbours_arrange(const struct trace *traces, const struct group *groups, 
     add_usage(&first, groups[lineup[0]].users, 1);
     add_usage(&last, groups[arrlast(lineup)].users, 1);
     if (cost_of_mix(&joiner, &last, &none) > cost_of_mix(&joiner, &first, &none))
-        reverse(lineup);
+        array_reverse(lineup);
 }

@@ -9,7 +9,6 @@
 #include "record/cpu.h"
 #include "record/libraries.h"
 #include "record/trust.h"
-#include "symbols/demangle.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -52,10 +51,7 @@ static bool is_excluded(const struct selection *selection, const struct function
 
 static bool is_mark(const char *mark, const struct function *function)
 {
-    for (uint32_t i = 0; mark && i < function->name_count; i++)
-        if (name_is_meant_by(function->names[i], mark))
-            return true;
-    return false;
+    return mark && function_is_meant_by(function, mark);
 }
 
 static bool is_wanted(const struct catalog *catalog, const char *path, const struct elf_file *file)

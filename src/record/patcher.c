@@ -20,11 +20,6 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct cold_part *)a)->name, ((const struct cold_part *)b)->name);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void pin_jumps_of(struct patcher *patcher, const struct function *function)
 {
     const uint8_t *bytes = elf_file_bytes(&patcher->module->file, function->start, function->size);
@@ -51,7 +46,7 @@ static void survey(struct patcher *patcher)
         site += has_site;
     }
     SORT(patcher->cold_parts, by_name);
-    SORT(patcher->pinned, ascending);
+    SORT(patcher->pinned, compare_uint64);
 }
 
 struct patcher *patcher_new(struct space *space, pid_t thread, const struct region *region)

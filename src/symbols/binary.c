@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "symbols/demangle.h"
 #include "symbols/image.h"
 
 struct error *binary_load_slice(const char *path, const char *slice, char *const *places,
@@ -72,6 +73,14 @@ bool function_is_startup_glue(const struct function *function)
         if (TEXT_IS_ANY(function->names[i], "_start", "_start_c", "_init", "_fini", "frame_dummy",
                         "register_tm_clones", "deregister_tm_clones", "__do_global_dtors_aux",
                         "_dl_relocate_static_pie", "__do_init", "__do_fini"))
+            return true;
+    return false;
+}
+
+bool function_is_meant_by(const struct function *function, const char *wanted)
+{
+    for (uint32_t i = 0; i < function->name_count; i++)
+        if (name_is_meant_by(function->names[i], wanted))
             return true;
     return false;
 }

@@ -59,3 +59,5 @@ bool binary_defines(const struct binary *binary, const char *name); // by a sear
 
 // Whether it is the toolchain's start-up glue, which comes in objects that users do not compile.
 bool function_is_startup_glue(const struct function *function);
+// Under any of its names: see name_is_meant_by().
+bool function_is_meant_by(const struct function *function, const char *wanted);

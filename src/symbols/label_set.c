@@ -65,11 +65,6 @@ static struct function function_of_labels(struct binary *binary, const struct la
     return function;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static uint64_t limit_after(const uint64_t *limits, uint64_t address)
 {
     size_t at = LOWER_BOUND(i, arrlenu(limits), limits[i] <= address);
@@ -81,7 +76,7 @@ void labels_to_functions(struct label_set *labels, struct binary *binary)
     EACH (section, labels->sections)
         binary->code_size += section->end - section->start;
     labels_sort(labels);
-    SORT(labels->limits, by_value);
+    SORT(labels->limits, compare_uint64);
     const struct label *items = labels->items;
     size_t count = arrlenu(items);
     for (size_t first = 0, next = 0; first < count; first = next) {

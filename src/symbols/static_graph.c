@@ -112,11 +112,6 @@ static void scan_function(struct reader *reader, uint32_t index)
     }
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void find_pointers(struct reader *reader)
 {
     AUTO_ARRAY struct pointer *all = pointers_in(reader->file);
@@ -135,7 +130,7 @@ static void find_tables(struct reader *reader)
         if (!sighting->is_call && sighting->address >= lowest &&
             sighting->address <= arrlast(reader->pointers).at)
             arrput(taken, sighting->address);
-    SORT(taken, by_value);
+    SORT(taken, compare_uint64);
     EACH (start, taken)
         if (!reader->tables || arrlast(reader->tables) != *start)
             arrput(reader->tables, *start);
