@@ -3,11 +3,15 @@
 
 #include "base/error.h"
 
+struct option_spec;
+
 struct invocation {
     const struct command *command;
     int argc;
     char **argv; // from the command's name on
     int status;  // a wait status for huddle to end with, if there is no error
+    // If set, the command only hands its options to this, and returns an error that means nothing.
+    void (*describe)(const struct command *command, const struct option_spec *specs);
 };
 
 struct command {
@@ -36,3 +40,13 @@ struct command {
 #define DECLARE_COMMAND(name) extern const struct command command_##name;
 EACH_COMMAND(DECLARE_COMMAND)
 #undef DECLARE_COMMAND
+
+extern const struct command *const all_commands[]; // NULL-terminated
+
+#define HUDDLE_PITCH "makes a native program start faster by relinking it, and proves that it did"
+#define HUDDLE_EXAMPLES                                                      \
+    "  huddle optimize --build make -- ./app --version    the whole loop\n"  \
+    "  huddle record -o app.hud -- ./app                  or step by step\n" \
+    "  huddle order app.hud\n"                                               \
+    "  huddle relink -- make\n"                                              \
+    "  huddle compare --cold ./app.old ./app\n"

@@ -49,7 +49,7 @@ static struct error *run(struct invocation *invocation)
     struct material material = {.job = {.most_pairs = 200}};
     struct export_job *job = &material.job;
     const struct option_spec specs[] = {
-        {"to", "FORMAT", "one of those above", .text = &format},
+        {"to", "FORMAT", "one of those above", .text = &format, .choices = exporter_names},
         {"output", "FILE", "where it goes (default: standard output)", 'o', .text = &output},
         {"use", "WHAT", "only calls, samples, zones or memory; or a measure from above",
          .choice = &source, .choices = source_names},

@@ -3,6 +3,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/manual.h"
 #include "link/shim.h"
 #include "link/stash.h"
 #include "trial/driver.h"
@@ -15,7 +16,7 @@ enum {
 };
 
 #define COMMAND_ADDRESS(name) &command_##name,
-static const struct command *const commands[] = {EACH_COMMAND(COMMAND_ADDRESS)};
+const struct command *const all_commands[] = {EACH_COMMAND(COMMAND_ADDRESS) NULL};
 
 #ifdef __SANITIZE_ADDRESS__
 // As a shim, huddle starts with the build hook loaded ahead of the sanitizer's runtime.
@@ -29,19 +30,10 @@ const char *__asan_default_options(void)
 static void print_overview(FILE *out)
 {
     const char *bold = terminal_style(out, STYLE_BOLD), *plain = terminal_style(out, STYLE_PLAIN);
-    fprintf(
-        out,
-        "%sExamples:%s\n"
-        "  huddle optimize --build make -- ./app --version    the whole loop\n"
-        "  huddle record -o app.hud -- ./app                  or step by step\n"
-        "  huddle order app.hud\n"
-        "  huddle relink -- make\n"
-        "  huddle compare --cold ./app.old ./app\n\n"
-        "huddle makes a native program start faster by relinking it, and proves that it did.\n\n"
-        "%sCommands:%s\n",
-        bold, plain, bold, plain);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    fprintf(out, "%sExamples:%s\n" HUDDLE_EXAMPLES "\nhuddle " HUDDLE_PITCH ".\n\n%sCommands:%s\n",
+            bold, plain, bold, plain);
+    for (size_t i = 0; all_commands[i]; i++)
+        fprintf(out, "  %-10s%s\n", all_commands[i]->name, all_commands[i]->summary);
     fputs("\nRun `huddle COMMAND --help` for more.\n", out);
 }
 
@@ -53,6 +45,8 @@ static struct error *dispatch(struct invocation *invocation)
         puts("huddle " HUDDLE_VERSION);
         return NULL;
     }
+    if (text_equal(name, "--generate"))
+        return manual_print(invocation->argv[1]);
     if (asks_for_help && invocation->argc == 1) {
         print_overview(stdout);
         return NULL;
@@ -61,11 +55,11 @@ static struct error *dispatch(struct invocation *invocation)
         name = invocation->argv[1];
         invocation->argv[1] = "--help";
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (text_equal(commands[i]->name, name)) {
-            invocation->command = commands[i];
+    for (size_t i = 0; all_commands[i]; i++) {
+        if (text_equal(all_commands[i]->name, name)) {
+            invocation->command = all_commands[i];
             stash_recover();
-            return commands[i]->run(invocation);
+            return all_commands[i]->run(invocation);
         }
     }
     return error_usage("unknown command '%s'", name);

@@ -130,6 +130,10 @@ static int take_windows_flags(int argc, char **argv, const struct option_spec *s
 struct error *options_parse(const struct invocation *invocation, const struct option_spec *specs,
                             char ***operands)
 {
+    if (invocation->describe) {
+        invocation->describe(invocation->command, specs);
+        return error_new("described");
+    }
     AUTO_ARRAY struct option *longs = NULL;
     AUTO_FREE char *letters = must_strdup(invocation->command->runs_program ? "+:h" : ":h");
     for (const struct option_spec *spec = specs; spec->name; spec++) {

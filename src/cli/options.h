@@ -1,4 +1,5 @@
-// options.h: one table for each command feeds both its parser and its help.
+// options.h: one table for each command feeds its parser, its help, the manual page and
+// the shells' completions.
 #pragma once
 
 #include "cli/command.h"
@@ -19,8 +20,8 @@ struct option_spec {
     double *seconds;
     double *percent;
     uint64_t *integer;
-    int *choice; // an index into `choices`, which is NULL-terminated
-    const char *const *choices;
+    int *choice;                // an index into `choices`, which is NULL-terminated
+    const char *const *choices; // with `text`, they are only what shells offer
     const char
         *windows_name; // of a flag: as Windows tools spell it, after one dash and in any case
 };

@@ -6,6 +6,8 @@
 
 #define EXPORTER_ADDRESS(name) &exporter_##name,
 static const struct exporter *const exporters[] = {EACH_EXPORTER(EXPORTER_ADDRESS)};
+#define EXPORTER_NAME(name) #name,
+const char *const exporter_names[] = {EACH_EXPORTER(EXPORTER_NAME) NULL};
 
 struct error *exporter_find(const char *name, const struct exporter **out)
 {
