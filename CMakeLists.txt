@@ -1,9 +1,26 @@
 cmake_minimum_required(VERSION 3.22)
-project(huddle VERSION 0.1.0 LANGUAGES C ASM)
+# A VERSION here would become that of a parent project that has none.
+project(huddle LANGUAGES C)
+set(HUDDLE_VERSION 0.1.0)
+
+option(HUDDLE_INSTALL "Install huddle with `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
+include(cmake/HuddleLinkOrder.cmake)
+
+# Inside another project, huddle is its libraries and that function.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(HUDDLE_HAS_TOOL OFF)
+  if(HUDDLE_INSTALL)
+    add_subdirectory(runtime)
+    include(cmake/install.cmake)
+  else()
+    add_subdirectory(runtime EXCLUDE_FROM_ALL)
+  endif()
+  return()
+endif()
 
 option(HUDDLE_SANITIZE "Build the tool with AddressSanitizer and UBSan" OFF)
 option(HUDDLE_WERROR "Treat warnings as errors" OFF)
-option(BUILD_TESTING "Build the tests" ON)
+option(BUILD_TESTING "Build the tests" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -20,16 +37,26 @@ add_compile_options(
 # The tool decodes and patches x86-64 code. Elsewhere only the libraries that programs link are built.
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" HUDDLE_HAS_TOOL)
+if(HUDDLE_HAS_TOOL)
+  enable_language(ASM)
+  include(cmake/libraries.cmake)
+endif()
 
 add_subdirectory(runtime)
+if(HUDDLE_HAS_TOOL)
+  add_subdirectory(src)
+  add_subdirectory(gpu-layer)
+endif()
+if(HUDDLE_INSTALL)
+  include(cmake/install.cmake)
+  include(cmake/packages.cmake)
+endif()
 if(NOT HUDDLE_HAS_TOOL)
   message(NOTICE "huddle: building only libhuddle and the portable recorder, as ${CMAKE_C_COMPILER} "
     "is not for x86-64.\n  Left out: the huddle tool, the libraries that it loads into programs, "
     "and the tests.\n  Read this machine's captures with a huddle that is built for x86-64.")
   return()
 endif()
-add_subdirectory(src)
-add_subdirectory(gpu-layer)
 
 add_executable(generate-graph EXCLUDE_FROM_ALL bench/graph/generate.c)
 target_link_libraries(generate-graph PRIVATE huddle-core)

@@ -15,7 +15,7 @@ if(HUDDLE_VULKAN_REGISTRY)
 endif()
 if(NOT is_recent OR NOT Python3_FOUND)
   message(STATUS "Building without --mode gpu, which needs Python 3.10 and Vulkan's headers of "
-    "1.3.226 or later with vk.xml")
+    "1.3.226 or later with vk.xml (on Debian, python3 and libvulkan-dev)")
   return()
 endif()
 
@@ -40,4 +40,3 @@ set_target_properties(huddle-gpu PROPERTIES
   C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(huddle huddle-gpu)
-install(TARGETS huddle-gpu LIBRARY DESTINATION lib/huddle)

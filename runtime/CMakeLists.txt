@@ -1,12 +1,16 @@
 # Code that runs inside other people's programs: libc only, and never sanitized.
+# These hold whatever a parent project has chosen for its own code.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_UNITY_BUILD OFF)
+add_compile_definitions(_GNU_SOURCE)
+set(headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+
 add_library(huddle-recorder STATIC recorder/huddle_recorder.c)
-target_include_directories(huddle-recorder PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/../include)
+target_include_directories(huddle-recorder PUBLIC ${headers})
 set_target_properties(huddle-recorder PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS huddle-recorder ARCHIVE DESTINATION lib)
-install(DIRECTORY recorder/ DESTINATION share/huddle)
-install(FILES LICENSE DESTINATION share/huddle)
 
 # libhuddle. The static one can go into a shared library, and the shared one is never unloaded.
 file(GLOB zones_sources CONFIGURE_DEPENDS zones/*.c)
@@ -16,7 +20,7 @@ target_compile_definitions(huddle-shared PRIVATE HUDDLE_IS_SHARED=true)
 target_link_options(huddle-shared PRIVATE -Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions)
 set_target_properties(huddle-shared PROPERTIES SOVERSION 0)
 foreach(library huddle-static huddle-shared)
-  target_include_directories(${library} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/../include)
+  target_include_directories(${library} PUBLIC ${headers})
   target_link_libraries(${library} PUBLIC -pthread)
   set_target_properties(${library} PROPERTIES
     OUTPUT_NAME huddle
@@ -25,8 +29,22 @@ foreach(library huddle-static huddle-shared)
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
-install(TARGETS huddle-static huddle-shared ARCHIVE DESTINATION lib LIBRARY DESTINATION lib)
-install(DIRECTORY ../include/huddle DESTINATION include)
+
+# Headers that stand in for Telemetry's and PIX's.
+add_library(huddle-compat INTERFACE)
+target_include_directories(huddle-compat INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/huddle/compat>
+  $<INSTALL_INTERFACE:include/huddle/compat>)
+
+# The names are the same in a build tree and once installed.
+function(huddle_publish target name)
+  add_library(huddle::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+endfunction()
+huddle_publish(huddle-static huddle)
+huddle_publish(huddle-shared shared)
+huddle_publish(huddle-recorder recorder)
+huddle_publish(huddle-compat compat)
 
 # The rest is for the tool to preload.
 if(NOT HUDDLE_HAS_TOOL)
@@ -38,7 +56,6 @@ target_link_libraries(huddle-build-hook PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(huddle-build-hook PROPERTIES
   C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS huddle-build-hook LIBRARY DESTINATION lib/huddle)
 
 # What `record --heap` preloads. Without -fno-builtin, a compiler may turn one of the malloc family
 # into a call of another.
@@ -56,4 +73,3 @@ set_target_properties(huddle-heap PROPERTIES
   C_VISIBILITY_PRESET hidden
   LINK_DEPENDS ${heap_exports}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS huddle-heap LIBRARY DESTINATION lib/huddle)

@@ -7,6 +7,7 @@ build_packages=(gcc libc6-dev cmake ninja-build pkg-config libcivetweb-dev libdw
     libpng-dev zlib1g-dev)
 # Without the first two, reports show MSVC's names decorated. The rest are for --mode gpu.
 optional_build_packages=(g++ llvm-dev libvulkan-dev python3 spirv-tools spirv-cross)
+packaging_packages=(dpkg-dev file)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 gpu_test_packages=(libvulkan-dev glslang-tools mesa-vulkan-drivers vulkan-validationlayers xvfb
     vulkan-tools vkd3d-demos glmark2-x11 libgl1-mesa-dri gfxreconstruct spirv-tools spirv-cross netpbm)
@@ -15,7 +16,8 @@ optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold m
     bsdextrautils chromium curl graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev
     clang-19 lld-19 llvm-19 libclang-rt-19-dev gcc-mingw-w64-x86-64-win32 mingw-w64-i686-dev
     linux-perf wine wine64 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    sqlite3 libjemalloc2 libtcmalloc-minimal4 "${gpu_test_packages[@]}")
+    sqlite3 libjemalloc2 libtcmalloc-minimal4 git man-db zsh fish "${packaging_packages[@]}"
+    "${gpu_test_packages[@]}")
 lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev libvulkan-dev black flake8 mypy)
 clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
     libncurses-dev libz3-dev)

@@ -1,10 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf libzstd libxxhash zlib jansson libmd libpng)
-find_library(IBERTY_LIBRARY iberty REQUIRED)
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
-find_path(STB_INCLUDE_DIR stb/stb_ds.h REQUIRED)
-
 # Each layer uses only those before it; tests/test_project.c holds them to that.
 set(layers base symbols capture record import order link measure analyze export trial view)
 list(TRANSFORM layers APPEND /*.c OUTPUT_VARIABLE patterns)
@@ -26,13 +19,19 @@ if(HUDDLE_SANITIZE)
 endif()
 
 add_executable(huddle ${cli_sources})
-target_compile_definitions(huddle PRIVATE HUDDLE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(huddle PRIVATE HUDDLE_VERSION="${HUDDLE_VERSION}")
 target_link_libraries(huddle PRIVATE huddle-core)
 set_target_properties(huddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(huddle huddle-build-hook huddle-heap huddle-launch)
-install(TARGETS huddle)
+
+# The manual page and the completions come from the tool's own tables of options.
+if(NOT CMAKE_CROSSCOMPILING)
+  foreach(form man bash zsh fish)
+    add_custom_command(TARGET huddle POST_BUILD BYPRODUCTS huddle.${form}
+      COMMAND huddle --generate ${form} > huddle.${form} VERBATIM)
+  endforeach()
+endif()
 
 add_executable(huddle-launch launch_main.c base/launch.c)
 target_include_directories(huddle-launch PRIVATE .)
 set_target_properties(huddle-launch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS huddle-launch RUNTIME DESTINATION lib/huddle)

@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-
 add_library(fixture OBJECT fixture.c)
 target_link_libraries(fixture PUBLIC huddle-core PkgConfig::CMOCKA)
 target_compile_definitions(fixture PRIVATE

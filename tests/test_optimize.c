@@ -49,6 +49,7 @@ TEST(a_cmake_project_without_function_sections_gets_the_full_gain)
         "--build 'cmake --build out' --rebuild 'cmake --build out --clean-first' -- out/app");
     assert_contains(said,
                     "target_link_options(tool PRIVATE \"-Wl,--script=${CMAKE_SOURCE_DIR}/app.");
+    assert_contains(said, "huddle_link_order(tool \"${CMAKE_SOURCE_DIR}/app.linkorder.txt\")");
     assert_adjacent(layout_of("out/app"), ordered);
 }
 

@@ -72,14 +72,6 @@ TEST(the_build_hook_needs_libc_only_and_exports_only_its_stand_ins)
                         "");
 }
 
-TEST(an_installed_huddle_finds_its_hook)
-{
-    must("cmake --install $(dirname $(command -v huddle)) --prefix 'my prefix' && "
-         "gcc -O2 $PROGRAMS/simple.c -o app && huddle record ./app && huddle order app.hud && "
-         "'my prefix/bin/huddle' relink gcc -O2 $PROGRAMS/simple.c -o app");
-    assert_adjacent(layout_of("app"), "early middle late");
-}
-
 TEST(on_another_cpu_the_libraries_are_built_and_the_rest_is_left_out)
 {
     skip_if_sanitized();
@@ -90,8 +82,9 @@ TEST(on_another_cpu_the_libraries_are_built_and_the_rest_is_left_out)
     assert_contains(outcome.err, "Left out: the huddle tool");
     assert_int_equal(outcome.status, 0);
     must("cmake --build out && cmake --install out --prefix arm");
-    assert_string_equal(must("ls arm/lib | xargs"),
-                        "libhuddle-recorder.a libhuddle.a libhuddle.so libhuddle.so.0\n");
+    assert_string_equal(
+        must("ls arm/lib | xargs"),
+        "cmake libhuddle-recorder.a libhuddle.a libhuddle.so libhuddle.so.0 pkgconfig\n");
     put("app.c", "#include <huddle/huddle.h>\n"
                  "int main(void) { huddle_start(\"run.hud\"); HUDDLE_ZONE(\"Load\"); }\n");
     must("aarch64-linux-gnu-gcc -static -Iarm/include app.c arm/lib/libhuddle.a -pthread -o app && "

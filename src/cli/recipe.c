@@ -175,6 +175,22 @@ static void append_module(char **lines, const struct build_system *system,
     text_append(lines, "%s", mark ? mark + strlen(ROOT_MARK) : text);
 }
 
+static void append_cmake_function(char **lines, const struct build_system *system,
+                                  const struct recipe_module *modules)
+{
+    text_append(lines, "\nOr, after find_package(huddle), for any linker:\n\n");
+    EACH (module, modules) {
+        int stem = (int)(strlen(module->form_path) - strlen(module->linker->extension));
+        AUTO_FREE char *order = text_format("%.*s.txt", stem, module->form_path);
+        AUTO_FREE char *path = portable_path(system, order);
+        const char *inside = text_after(path, ROOT_MARK);
+        AUTO_FREE char *file =
+            inside ? text_format("\"%s%s\"", system->root, inside) : cmake_quoted(path);
+        AUTO_FREE char *target = cmake_target(module);
+        text_append(lines, "    huddle_link_order(%s %s)\n", target, file);
+    }
+}
+
 static char *lines_for(const struct build_system *system, const struct recipe_module *modules)
 {
     char *lines = text_format("To keep the gain, add this to %s:\n\n", system->place);
@@ -186,6 +202,8 @@ static char *lines_for(const struct build_system *system, const struct recipe_mo
         if (module->linker == &linker_gnu_ld && module->report->has_own_script)
             text_append(&lines, "\nFor %s, that flag must come before your own linker script.\n",
                         path_name(module->path));
+    if (system->append_link == append_for_cmake)
+        append_cmake_function(&lines, system, modules);
     if (system->append_link == append_for_cargo && !path_exists("build.rs"))
         text_append(&lines,
                     "\nA crate's first build.rs changes the names of its functions. If "

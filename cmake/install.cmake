@@ -1,0 +1,42 @@
+# The installed tree. No file in it names the prefix, so it can be moved. The tool looks for its
+# helpers in ../lib/huddle, which is why the folders are fixed.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS huddle-static huddle-shared huddle-recorder huddle-compat EXPORT huddle
+  ARCHIVE DESTINATION lib LIBRARY DESTINATION lib)
+install(DIRECTORY include/huddle DESTINATION include)
+install(DIRECTORY runtime/recorder/ DESTINATION share/huddle)
+install(FILES runtime/LICENSE DESTINATION share/huddle)
+
+foreach(module huddle huddle-recorder)
+  configure_file(cmake/${module}.pc.in ${module}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${module}.pc DESTINATION lib/pkgconfig)
+endforeach()
+
+write_basic_package_version_file(huddle-config-version.cmake
+  VERSION ${HUDDLE_VERSION} COMPATIBILITY AnyNewerVersion)
+install(EXPORT huddle FILE huddle-targets.cmake NAMESPACE huddle:: DESTINATION lib/cmake/huddle)
+install(FILES cmake/huddle-config.cmake ${PROJECT_BINARY_DIR}/huddle-config-version.cmake
+  cmake/HuddleLinkOrder.cmake DESTINATION lib/cmake/huddle)
+install(PROGRAMS cmake/link-in-order DESTINATION lib/cmake/huddle)
+
+if(NOT HUDDLE_HAS_TOOL)
+  return()
+endif()
+
+set_target_properties(huddle PROPERTIES EXPORT_NAME tool)
+install(TARGETS huddle EXPORT huddle RUNTIME DESTINATION bin)
+install(TARGETS huddle-build-hook huddle-heap huddle-launch DESTINATION lib/huddle)
+if(TARGET huddle-gpu)
+  install(TARGETS huddle-gpu DESTINATION lib/huddle)
+endif()
+
+install(FILES README.md LICENSE DESTINATION share/doc/huddle)
+install(DIRECTORY docs DESTINATION share/doc/huddle)
+if(NOT CMAKE_CROSSCOMPILING)
+  set(generated ${PROJECT_BINARY_DIR}/src/huddle)
+  install(FILES ${generated}.man DESTINATION share/man/man1 RENAME huddle.1)
+  install(FILES ${generated}.bash DESTINATION share/bash-completion/completions RENAME huddle)
+  install(FILES ${generated}.zsh DESTINATION share/zsh/site-functions RENAME _huddle)
+  install(FILES ${generated}.fish DESTINATION share/fish/vendor_completions.d)
+endif()
