@@ -164,6 +164,20 @@ TEST(without_huddle_mold_links_with_a_warning)
     assert_int_equal(outcome.status, 0);
 }
 
+TEST(a_link_that_huddle_cannot_order_with_mold_goes_ahead)
+{
+    need("ld.mold");
+    put_program();
+    put_order("early middle late");
+    const char *link = "$SOURCE/cmake/link-in-order app.linkorder.txt gcc -fuse-ld=mold";
+    struct outcome outcome = sh("%s -Wl,--wrap=nothing app.c && ./a.out", link);
+    assert_contains(outcome.err, "is not applied");
+    assert_int_equal(outcome.status, 0);
+    outcome = sh("%s missing.o", link);
+    assert_lacks(outcome.err, "is not applied");
+    assert_int_equal(outcome.status, 1);
+}
+
 TEST_EACH(make_follows_the_order, "Make", "Make, with any linker")
 {
     put_program();

@@ -73,7 +73,8 @@ static bool classify(struct driver *driver)
 {
     const struct link_command *command = &driver->command;
     struct driver_report *report = &driver->report;
-    if (!command->inputs || HAS_ANY(command, "-E", "-M", "-MM", "-fsyntax-only", "-r", "-###"))
+    if (!command->inputs ||
+        HAS_ANY(command, "-E", "-M", "-MM", "-fsyntax-only", "-r", "-###", "-Wl,--version"))
         return false;
     const char *source = first_source(command);
     report->compiled = source;
