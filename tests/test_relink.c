@@ -87,6 +87,16 @@ TEST(a_copy_that_the_build_runs_stays_in_place)
     assert_string_equal(must("ls -l --full-time stage0"), before);
 }
 
+TEST(mold_orders_a_program_with_a_static_cxx_library)
+{
+    need("mold");
+    must("(cat $PROGRAMS/simple.c && echo 'void fail() { throw 1; }') > app.cpp");
+    const char *build = "g++ -O2 -I$PROGRAMS -static-libstdc++ -fuse-ld=mold app.cpp -o app";
+    build_and_order(build, "./app");
+    must("huddle relink -- %s && ./app", build);
+    assert_adjacent(layout_of("app"), "_Z5earlyv _Z6middlev _Z4latev");
+}
+
 TEST(mold_with_lto_is_refused_with_the_way_out)
 {
     need("mold");

@@ -32,8 +32,10 @@ static bool is_merged(const struct linker_job *job, const struct link_input *inp
     const char *name = path_name(path);
     bool is_glue = strstr(name, "crt1.o") || text_starts_with(name, "crtbegin") ||
                    text_starts_with(name, "crtend") || TEXT_IS_ANY(name, "crti.o", "crtn.o");
-    bool is_runtime = path_is_system(path) && (text_starts_with(name, "libgcc") ||
-                                               TEXT_IS_ANY(name, "libc.a", "libc_nonshared.a"));
+    // Merging libstdc++.a crashes mold 1.10.
+    bool is_runtime =
+        path_is_system(path) && (text_starts_with(name, "libgcc") ||
+                                 TEXT_IS_ANY(name, "libc.a", "libc_nonshared.a", "libstdc++.a"));
     return job->input_kinds[input - job->command->inputs] != INPUT_OTHER && !is_glue && !is_runtime;
 }
 
