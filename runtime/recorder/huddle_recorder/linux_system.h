@@ -201,7 +201,8 @@ LOCAL bool file_create(struct file *file, const char *path, const char *draft)
     }
     file->path = path;
     file->draft = draft;
-    file->fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    unlink(draft); // a file that is there already may be another user's
+    file->fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return file->fd >= 0;
 }
 
