@@ -5,6 +5,7 @@
 #include "base/descendants.h"
 #include "base/file.h"
 #include "base/launch.h"
+#include "base/minder.h"
 #include "base/path.h"
 #include "base/preload.h"
 #include "base/signals.h"
@@ -62,9 +63,11 @@ struct error *child_start(const struct child_plan *plan, struct child *out)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
         return error_errno("cannot start %s", plan->argv[0]);
     fflush(NULL);
-    pid_t forked = fork();
+    pid_t huddle = getpid(), forked = fork();
     if (forked == 0) {
         close(gate[0]);
+        if (plan->is_minded)
+            minder_begin(huddle, gate[1]);
         become_child(plan, gate[1]);
     }
     close(gate[1]);
@@ -72,6 +75,8 @@ struct error *child_start(const struct child_plan *plan, struct child *out)
     bool started = forked > 0 && fd_read(out->gate, &out->pid, sizeof out->pid) == sizeof out->pid;
     if (forked > 0 && (plan->lean || !started))
         TEMP_FAILURE_RETRY(waitpid(forked, NULL, 0));
+    if (plan->is_minded)
+        out->pid = forked;
     if (started)
         return NULL;
     fd_cleanup(&out->gate);

@@ -13,6 +13,7 @@ struct child_plan {
     // For measuring: the child has its own process group, dies with huddle, and does not count
     // huddle's size in its peak RSS.
     bool lean;
+    bool is_minded; // it and all that it starts end if huddle is killed; for child_run() only
 };
 
 // A child waits just before exec until it is released, so that it can be traced or timed from

@@ -1,13 +1,16 @@
 #include "base/file.h"
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/random.h>
 
 enum {
     BLOCK_SIZE = 64 * 1024,
@@ -107,18 +110,51 @@ static struct error *cannot_write(const char *path)
     return error_hint(error_errno("cannot write %s", path), "%s", hint);
 }
 
-static struct draft draft_beside(const char *path)
+#define DRAFT_PREFIX "/.huddle-draft-"
+
+// To list a folder again for each of thousands of files would take too long.
+static bool is_first_visit(const char *folder)
 {
-    AUTO_FREE char *folder = path_folder(path);
-    struct draft draft = {path, text_format("%s/.huddle-draft-%d", folder, getpid()), .fd = -1};
-    unlink(draft.path);
-    return draft;
+    static _Thread_local size_t visited[256];
+    size_t hash = stbds_hash_string((char *)folder, 0), *slot = &visited[hash % COUNT_OF(visited)];
+    bool is_first = *slot != hash;
+    *slot = hash;
+    return is_first;
 }
 
-static bool draft_create(struct draft *draft, mode_t mode)
+void drafts_clear(const char *folder)
 {
-    draft->fd = open(draft->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return draft->fd >= 0;
+    AUTO_FREE char *prefix = text_format("%s" DRAFT_PREFIX, folder);
+    if (is_first_visit(folder))
+        leftovers_clear(prefix);
+}
+
+static char *draft_path_beside(const char *path)
+{
+    static const char letters[] = "0123456789abcdefghijklmnopqrstuv";
+    AUTO_FREE char *folder = path_folder(path);
+    drafts_clear(folder);
+    uint64_t bits = clock_now_ns() ^ (uint64_t)getpid() << 8; // should the kernel have none
+    char name[7] = "";
+    (void)!getrandom(&bits, sizeof bits, GRND_NONBLOCK);
+    for (size_t i = 0; i < sizeof name - 1; i++, bits >>= 5)
+        name[i] = letters[bits % 32];
+    return text_format("%s" DRAFT_PREFIX "%s", folder, name);
+}
+
+static bool draft_create(struct draft *draft, const char *beside, mode_t mode)
+{
+    for (;;) { // until the name is new, and another run does not take it for a leftover
+        AUTO_FREE char *path = draft_path_beside(beside);
+        draft->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (draft->fd >= 0 && leftover_hold(draft->fd)) {
+            draft->path = TAKE(path);
+            return true;
+        }
+        if (draft->fd < 0 && errno != EEXIST)
+            return false;
+        fd_cleanup(&draft->fd);
+    }
 }
 
 void draft_cleanup(struct draft *draft)
@@ -141,13 +177,13 @@ struct error *file_check_writable(const char *path)
 {
     if (path_is_folder(path) || text_ends_with(path, "/"))
         return error_hint(error_new("cannot write %s: it is a folder", path), "name a file");
-    if (path_exists(path) && access(path, W_OK) != 0)
+    if (access(path, W_OK) != 0 && errno != ENOENT)
         return cannot_write(path);
     if (is_stream(path))
         return NULL;
     AUTO_FREE char *target = path_resolve(path);
-    CLEANUP(draft) struct draft draft = draft_beside(target);
-    return draft_create(&draft, 0600) ? NULL : cannot_write(path);
+    CLEANUP(draft) struct draft draft = {path};
+    return draft_create(&draft, target, 0600) ? NULL : cannot_write(path);
 }
 
 struct error *folder_check_writable(const char *path)
@@ -156,8 +192,8 @@ struct error *folder_check_writable(const char *path)
     while (!path_exists(existing) && strchr(existing + 1, '/'))
         *strrchr(existing, '/') = '\0';
     AUTO_FREE char *probe = text_format("%s/probe", path_exists(existing) ? existing : "");
-    CLEANUP(draft) struct draft draft = draft_beside(probe);
-    return draft_create(&draft, 0600) ? NULL : cannot_write(path);
+    CLEANUP(draft) struct draft draft = {path};
+    return draft_create(&draft, probe, 0600) ? NULL : cannot_write(path);
 }
 
 struct error *draft_begin(const char *path, struct draft *out)
@@ -166,11 +202,16 @@ struct error *draft_begin(const char *path, struct draft *out)
         *out = (struct draft){path, .fd = open(path, O_WRONLY | O_CLOEXEC)};
         return out->fd >= 0 ? NULL : cannot_write(path);
     }
-    char *target = path_resolve(path);
-    *out = draft_beside(target);
-    out->name = path;
-    out->target = target;
-    return draft_create(out, 0666) ? NULL : cannot_write(path);
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (!exists && errno == EACCES) // as for another user's link, which the kernel will not follow
+        return cannot_write(path);
+    *out = (struct draft){path, .target = path_resolve(path)};
+    if (!draft_create(out, out->target, exists ? 0600 : 0666))
+        return cannot_write(path);
+    if (exists)
+        fchmod(out->fd, old.st_mode & ACCESSPERMS);
+    return NULL;
 }
 
 struct error *draft_write(struct draft *draft, const void *bytes, size_t size)
@@ -184,9 +225,6 @@ struct error *draft_commit(struct draft *draft)
 {
     if (!draft->target)
         return NULL;
-    struct stat old;
-    if (stat(draft->target, &old) == 0)
-        fchmod(draft->fd, old.st_mode & ACCESSPERMS);
     return rename(draft->path, draft->target) == 0 ? NULL : cannot_write(draft->name);
 }
 
@@ -202,9 +240,9 @@ struct error *file_copy(const char *from, const char *to)
 {
     AUTO_CLOSE int source = -1;
     TRY(file_open(from, &source));
-    CLEANUP(draft) struct draft draft = draft_beside(to);
+    CLEANUP(draft) struct draft draft = {to, .fd = -1};
     struct stat info;
-    if (fstat(source, &info) != 0 || !draft_create(&draft, 0600))
+    if (fstat(source, &info) != 0 || !draft_create(&draft, to, 0600))
         return cannot_write(to);
 
     char block[BLOCK_SIZE];
@@ -221,8 +259,9 @@ struct error *file_copy(const char *from, const char *to)
 
 struct error *file_link(const char *from, const char *to)
 {
-    CLEANUP(draft) struct draft draft = draft_beside(to);
-    if (link(from, draft.path) != 0)
+    CLEANUP(draft)
+    struct draft draft = {to, draft_path_beside(to), .fd = open(from, O_RDONLY | O_CLOEXEC)};
+    if (!leftover_hold(draft.fd) || link(from, draft.path) != 0)
         return file_copy(from, to);
     return rename(draft.path, to) == 0 ? NULL : cannot_write(to);
 }

@@ -39,5 +39,7 @@ MUST_USE struct error *draft_begin(const char *path, struct draft *out);
 MUST_USE struct error *draft_write(struct draft *draft, const void *bytes, size_t size);
 MUST_USE struct error *draft_commit(struct draft *draft);
 void draft_cleanup(struct draft *draft);
+// Removes those that killed runs left. A run does that by itself where it writes.
+void drafts_clear(const char *folder);
 
 bool file_contents_equal(const char *a, const char *b);

@@ -100,7 +100,10 @@ struct error *folder_create(const char *path, mode_t mode)
         TRY(folder_create(parent, mode));
     if (mkdir(path, mode) != 0 && !(errno == EEXIST && path_is_folder(path)))
         return error_hint(error_errno("cannot create the folder %s", path),
-                          "choose a place that you can write to");
+                          "choose a place that you can write to, with room");
+    struct stat info;
+    if (stat(path, &info) == 0 && (~info.st_mode & S_IRWXU)) // a umask that is meant for files
+        chmod(path, info.st_mode | S_IRWXU);
     return NULL;
 }
 
@@ -108,24 +111,6 @@ const char *path_temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
-}
-
-struct error *folder_create_scratch(char **out)
-{
-    const char *base = path_temporary_folder();
-    if (*base != '/' || strpbrk(base, " :\n") || !path_is_folder(base))
-        base = "/tmp";
-    return folder_create_scratch_in(base, out);
-}
-
-struct error *folder_create_scratch_in(const char *base, char **out)
-{
-    AUTO_FREE char *path = path_join(base, "huddle-XXXXXX");
-    if (!mkdtemp(path))
-        return error_hint(error_errno("cannot create a folder in %s", base),
-                          "set TMPDIR to a folder that you can write to");
-    *out = TAKE(path);
-    return NULL;
 }
 
 static int by_entry_name(const FTSENT **a, const FTSENT **b)
@@ -148,13 +133,6 @@ void folder_remove(const char *path)
         if (entry->fts_info != FTS_D)
             remove(entry->fts_path);
     fts_close(tree);
-}
-
-void scratch_cleanup(char **path)
-{
-    if (*path)
-        folder_remove(*path);
-    free(TAKE(*path));
 }
 
 void folder_walk(const char *root, file_visitor *visit, void *context)

@@ -31,11 +31,7 @@ static inline int64_t modified_ns(const struct stat *info)
 MUST_USE struct error *folder_create(const char *path, mode_t mode);
 // $TMPDIR, or /tmp if that is not set.
 const char *path_temporary_folder(void);
-// A new folder that only this user can enter, with a path that is safe in LD_PRELOAD.
-MUST_USE struct error *folder_create_scratch(char **out);
-MUST_USE struct error *folder_create_scratch_in(const char *base, char **out);
 void folder_remove(const char *path);
-void scratch_cleanup(char **path);
 
 // Visits the regular files below `root`, without following links or entering hidden folders.
 typedef void file_visitor(const char *path, const struct stat *info, void *context);

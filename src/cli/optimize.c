@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"

@@ -1,6 +1,7 @@
 // The user's build, run with one order after another. Each result is kept as a stand-in.
 #include "base/file.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/shell.h"
 #include "base/terminal.h"
 #include "cli/link_summary.h"
@@ -95,7 +96,7 @@ static struct error *note_build(struct optimization *job, enum stand_in *out)
 
 struct error *relinks_make_first(struct optimization *job)
 {
-    TRY(folder_create_scratch(&job->scratch));
+    TRY(scratch_create(&job->scratch));
     TRY(plan_write(job->plan, &linker_lld, job->scratch));
     TRY(relink_prepare(&job->relink, job->scratch));
     TRY(stash_open(&job->stash));

@@ -30,15 +30,9 @@ struct error *training_build(const struct optimization *job)
 {
     CLEANUP(stash) struct stash *stash = NULL;
     TRY(stash_open(&stash));
-    AUTO_STRINGS char **programs = NULL;
-    EACH (command, job->trainings) {
-        AUTO_FREE char *program = command_program(*command);
-        if (program && strchr(program, '/'))
-            arrput(programs, path_resolve(program));
-    }
+    AUTO_STRINGS char **programs = commands_own_programs(job->trainings);
     EACH (program, programs)
-        if (!path_is_system(*program))
-            TRY(stash_copy(stash, *program));
+        TRY(stash_copy(stash, *program));
 
     say("building: %s", job->builds.build);
     AUTO_STRINGS char **argv = shell_arguments(job->builds.build);

@@ -5,6 +5,7 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "export/module_choice.h"
 
@@ -62,7 +63,7 @@ static struct error *run_profgen(const char *binary, const uint8_t *counts, uint
     AUTO_FREE char *profgen = NULL;
     TRY(profgen_find(&profgen));
     CLEANUP(scratch) char *folder = NULL;
-    TRY(folder_create_scratch(&folder));
+    TRY(scratch_create(&folder));
     AUTO_FREE char *input = path_join(folder, "counts");
     AUTO_FREE char *output = path_join(folder, "profile");
     TRY(file_write(input, counts, arrlenu(counts)));

@@ -4,6 +4,7 @@
 #include "base/child.h"
 #include "base/path.h"
 #include "base/preload.h"
+#include "base/scratch.h"
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -39,7 +40,7 @@ struct error *relink_prepare(struct relink *relink, const char *orders_folder)
 {
     if (orders_folder)
         TRY(targets_find(orders_folder, &relink->targets));
-    TRY(folder_create_scratch(&relink->folder));
+    TRY(scratch_create(&relink->folder));
     TRY(job_write(relink->folder, relink->targets));
     return install_hook(relink);
 }
@@ -56,8 +57,8 @@ struct error *build_run(char *const *argv, char *const *environment, int output,
     arrput(wrapped, NULL);
 
     int status;
-    TRY(child_run(&(struct child_plan){wrapped, environment, .output = output, .errors = errors},
-                  &status));
+    struct child_plan plan = {wrapped, environment, 0, output, errors, .is_minded = true};
+    TRY(child_run(&plan, &status));
     if (status == 0)
         return NULL;
     bool is_script =

@@ -2,13 +2,15 @@
 
 #include "base/array.h"
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/minder.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "symbols/elf_file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -18,11 +20,13 @@ enum {
     LONG_AGO = 24 * 60 * 60, // not 0, which some build tools take for a missing file
 };
 
+static const double longest_wait_seconds = 5; // for a killed huddle's build to end
+
 // The journal is a list of NUL-terminated paths: the folder that huddle ran in, then each file.
 // The original of the nth is the file named n.
 struct stash {
-    char *folder;
-    int journal; // locked for as long as its huddle lives
+    char *folder; // held for as long as its huddle or a build of that huddle lives
+    int journal;  // locked for as long as its huddle lives
     struct entry {
         char *path, *original;
     } * entries;
@@ -37,58 +41,71 @@ static char **state_folders(void)
         arrput(folders, path_join(state, "huddle"));
     else if (home && *home == '/')
         arrput(folders, path_join(home, ".local/state/huddle"));
-    arrput(folders, text_format("/var/tmp/huddle-%u", geteuid()));
-    arrput(folders, text_format("/tmp/huddle-%u", geteuid()));
+    arrput(folders, folder_of_user("/var/tmp"));
+    arrput(folders, folder_of_user("/tmp"));
     return folders;
 }
 
-// A journal says which files to overwrite, so nobody else may have had a hand in it.
-static bool is_private(const char *folder)
+// Takes over both.
+static struct stash *stash_new(char *folder, int journal)
 {
-    struct stat info;
-    return lstat(folder, &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == geteuid() &&
-           !(info.st_mode & (S_IWGRP | S_IWOTH));
-}
-
-static struct stash *stash_in(const char *folder, int open_flags)
-{
-    AUTO_FREE char *path = path_join(folder, "journal");
-    AUTO_CLOSE int journal = open(path, O_RDWR | O_APPEND | O_CLOEXEC | open_flags, 0600);
-    if (journal < 0 || flock(journal, LOCK_EX | (open_flags ? 0 : LOCK_NB)) != 0)
-        return NULL;
     struct stash *stash = must_calloc(1, sizeof *stash);
-    *stash = (struct stash){.folder = must_strdup(folder), .journal = journal};
-    journal = -1;
+    *stash = (struct stash){folder, journal};
     return stash;
 }
 
 static struct error *journal_add(struct stash *stash, const char *path)
 {
-    if (fd_write(stash->journal, path, strlen(path) + 1))
-        return NULL;
-    return error_hint(error_errno("cannot write a journal in %s", stash->folder),
-                      "free some disk space, or set XDG_STATE_HOME to another folder");
+    return fd_write(stash->journal, path, strlen(path) + 1)
+               ? NULL
+               : error_errno("cannot write a journal in %s", stash->folder);
+}
+
+// A journal says which files to overwrite, so nobody else may have had a hand in it.
+static struct error *stash_open_in(const char *base, struct stash **out)
+{
+    TRY(folder_create(base, 0700));
+    if (!folder_is_private(base))
+        return error_new("%s is not yours alone", base);
+    AUTO_FREE char *prefix = path_join(base, "stash-");
+    CLEANUP(scratch) char *folder = scratch_create_at(prefix);
+    if (!folder)
+        return error_errno("cannot create a folder in %s", base);
+    AUTO_FREE char *path = path_join(folder, "journal");
+    int journal = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    CLEANUP(stash) struct stash *stash = stash_new(TAKE(folder), journal);
+    if (journal < 0 || TEMP_FAILURE_RETRY(flock(journal, LOCK_EX)) != 0)
+        return error_errno("cannot create a journal in %s", base);
+    AUTO_FREE char *here = path_resolve(".");
+    TRY(journal_add(stash, here));
+    minder_set_witness(journal);
+    *out = TAKE(stash);
+    return NULL;
 }
 
 struct error *stash_open(struct stash **out)
 {
     AUTO_STRINGS char **bases = state_folders();
+    CLEANUP(error) struct error *first = NULL;
     EACH (base, bases) {
-        AUTO_FREE char *folder = path_join(*base, "stash-XXXXXX");
-        if (succeeded(folder_create(*base, 0700)) && is_private(*base) && mkdtemp(folder) &&
-            (*out = stash_in(folder, O_CREAT))) {
-            AUTO_FREE char *here = path_resolve(".");
-            return journal_add(*out, here);
-        }
+        CLEANUP(error) struct error *err = stash_open_in(*base, out);
+        if (!err)
+            return NULL;
+        first = first ? first : TAKE(err);
     }
-    return error_hint(error_errno("cannot keep your binaries safe in %s", bases[0]),
-                      "set XDG_STATE_HOME to a folder that you can write to");
+    return error_hint(error_context(TAKE(first), "cannot keep your binaries safe"),
+                      "set XDG_STATE_HOME to a folder that you can write to, with room");
+}
+
+static char *next_original(const struct stash *stash)
+{
+    return text_format("%s/%zu", stash->folder, arrlenu(stash->entries));
 }
 
 static struct entry *add_entry(struct stash *stash, const char *path)
 {
     size_t index = arrlenu(stash->entries);
-    struct entry entry = {must_strdup(path), text_format("%s/%zu", stash->folder, index)};
+    struct entry entry = {must_strdup(path), next_original(stash)};
     arrput(stash->entries, entry);
     shput(stash->by_path, entry.path, index);
     return &stash->entries[index];
@@ -106,8 +123,17 @@ static struct error *remember(struct stash *stash, const char *path,
 {
     if (stash_original(stash, path) || !path_is_file(path))
         return NULL;
-    TRY(journal_add(stash, path));
-    return save(path, add_entry(stash, path)->original);
+    off_t length = lseek(stash->journal, 0, SEEK_END);
+    AUTO_FREE char *original = next_original(stash);
+    struct error *err = journal_add(stash, path);
+    err = err ? err : save(path, original);
+    if (!err) {
+        add_entry(stash, path);
+        return NULL;
+    }
+    (void)!ftruncate(stash->journal, length);
+    return error_hint(error_context(err, "cannot keep %s safe", path_short(path)),
+                      "free some disk space, or set XDG_STATE_HOME to another folder");
 }
 
 struct error *stash_copy(struct stash *stash, const char *path)
@@ -210,8 +236,21 @@ static void forget_entries(struct stash *stash)
 void stash_commit(struct stash *stash)
 {
     AUTO_FREE char *journal = path_join(stash->folder, "journal");
+    forget_entries(stash); // first, as only the journal leads to the stand-ins
     unlink(journal);
-    forget_entries(stash);
+}
+
+// On a full disk, the original needs the room that huddle's own files take.
+static struct error *put_back_by_force(const struct stash *stash, const struct entry *entry)
+{
+    if (succeeded(put_back(entry)))
+        return NULL;
+    EACH (other, stash->entries)
+        remove_stand_ins(other);
+    if (succeeded(put_back(entry)))
+        return NULL;
+    unlink(entry->path);
+    return put_back(entry);
 }
 
 void stash_undo(struct stash *stash)
@@ -220,58 +259,84 @@ void stash_undo(struct stash *stash)
         return;
     bool all_back = true;
     EACH (entry, stash->entries) {
-        struct error *err = error_context(put_back(entry), "cannot restore %s", entry->path);
+        struct error *err =
+            error_context(put_back_by_force(stash, entry), "cannot restore %s", entry->path);
         all_back &= !err;
         warn_of(error_hint(err, "it is safe in %s, and the next run tries again", entry->original));
     }
     forget_entries(stash);
     if (all_back)
         folder_remove(stash->folder);
+    minder_set_witness(-1);
     close(stash->journal);
-    free(stash->folder);
+    scratch_leave(&stash->folder);
     free(stash);
 }
 
-// A linker that was killed leaves a file with no valid header, or one that is cut short.
+// A linker that was killed leaves a file with no valid header, or one that is not yet executable.
 static bool was_built_since(const struct entry *entry, const struct stat *journal)
 {
-    struct stat now;
+    struct stat now, then;
     return stat(entry->path, &now) == 0 && modified_ns(&now) > modified_ns(journal) &&
+           stat(entry->original, &then) == 0 && now.st_size > 0 &&
+           !(then.st_mode & ~now.st_mode & S_IXUSR) &&
            (build_id_of_file(entry->path).text[0] || !build_id_of_file(entry->original).text[0]);
 }
 
-static void recover(const char *folder)
+static void adopt_entries(struct stash *stash, const uint8_t *journal, const struct stat *info)
 {
-    CLEANUP(stash) struct stash *stash = NULL;
-    AUTO_FREE char *path = path_join(folder, "journal");
-    AUTO_ARRAY uint8_t *journal = NULL;
-    struct stat info;
-    if (stat(path, &info) != 0 || info.st_size == 0 ||
-        !succeeded(file_read(path, JOURNAL_LIMIT, &journal)) || !(stash = stash_in(folder, 0)))
-        return;
-
     struct reader paths = reader_over(journal, arrlenu(journal));
     bool project_exists = path_exists(read_string(&paths));
     for (const char *file; project_exists && *(file = read_string(&paths));) {
         struct entry *entry = add_entry(stash, file);
-        if (was_built_since(entry, &info))
+        AUTO_FREE char *folder = path_folder(file);
+        drafts_clear(folder);
+        if (was_built_since(entry, info))
             unlink(entry->original);
         else if (path_exists(entry->original) && !is_untouched(entry))
             say("restoring %s, which an interrupted run left changed", path_short(file));
     }
 }
 
+// The minder of a killed huddle's build holds the folder until that build has ended.
+static bool await_release(int folder)
+{
+    for (double deadline = deadline_after(longest_wait_seconds); leftover_is_held(folder);) {
+        if (errno != EWOULDBLOCK || clock_now() > deadline)
+            return errno != EWOULDBLOCK;
+        usleep(2000);
+    }
+    return true;
+}
+
+static void recover(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, "journal");
+    AUTO_CLOSE int hold = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int journal = open(path, O_RDWR | O_CLOEXEC);
+    if (journal < 0 && errno != ENOENT)
+        return;
+    if (journal < 0 || lseek(journal, 0, SEEK_END) == 0) { // not begun, or committed
+        if (!leftover_is_held(hold))
+            folder_remove(folder);
+        return;
+    }
+    struct stat info;
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    if (flock(journal, LOCK_EX | LOCK_NB) != 0 || !await_release(hold) ||
+        fstat(journal, &info) != 0 || !succeeded(file_read(path, JOURNAL_LIMIT, &bytes)))
+        return;
+    CLEANUP(stash) struct stash *stash = stash_new(must_strdup(folder), dup(journal));
+    adopt_entries(stash, bytes, &info);
+}
+
 void stash_recover(void)
 {
     AUTO_STRINGS char **bases = state_folders();
     EACH (base, bases) {
-        DIR *listing = is_private(*base) ? opendir(*base) : NULL;
-        for (struct dirent *item; listing && (item = readdir(listing));) {
-            AUTO_FREE char *folder = path_join(*base, item->d_name);
-            if (text_starts_with(item->d_name, "stash-"))
-                recover(folder);
-        }
-        if (listing)
-            closedir(listing);
+        AUTO_FREE char *prefix = path_join(*base, "stash-");
+        AUTO_STRINGS char **folders = folder_is_private(*base) ? leftovers_list(prefix) : NULL;
+        EACH (folder, folders)
+            recover(*folder);
     }
 }

@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/descendants.h"
+#include "base/minder.h"
+#include "base/path.h"
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -192,6 +194,7 @@ struct error *run_command(const struct run_plan *plan, struct run_result *out)
         TRY(tracer_attach(&child, plan->catalog, &tracer));
     CLEANUP(counters) struct counters counters = counters_open(child.pid);
     descendants_adopt(has_mark(plan->rules));
+    minder_tie_group(child.pid);
     struct rusage before;
     getrusage(RUSAGE_CHILDREN, &before);
 
@@ -207,6 +210,7 @@ struct error *run_command(const struct run_plan *plan, struct run_result *out)
     } else if (tracer) {
         release_leftovers(tracer);
     }
+    minder_tie_group(0);
     add_usage_since(&before, &out->sample);
     counters_read(&counters, &out->sample);
     out->sample.values[METRIC_PEAK_RSS] = (double)run.peak_rss;
@@ -233,4 +237,16 @@ char *command_program(const char *command)
 {
     AUTO_STRINGS char **argv = shell_arguments(command);
     return text_equal(argv[0], "/bin/sh") ? NULL : must_strdup(argv[0]);
+}
+
+char **commands_own_programs(char *const *commands)
+{
+    char **programs = NULL;
+    EACH (command, commands) {
+        AUTO_FREE char *program = command_program(*command);
+        AUTO_FREE char *path = program && strchr(program, '/') ? path_resolve(program) : NULL;
+        if (path && !path_is_system(path))
+            arrput(programs, TAKE(path));
+    }
+    return programs;
 }

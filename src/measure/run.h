@@ -35,3 +35,5 @@ MUST_USE struct error *run_prepare(const struct run_rules *rules);
 MUST_USE struct error *run_command(const struct run_plan *plan, struct run_result *out);
 // The program that the command starts with, if it needs no shell to tell. The caller frees it.
 char *command_program(const char *command);
+// An array of the absolute paths of those that are named by a path, and are not the system's.
+char **commands_own_programs(char *const *commands);

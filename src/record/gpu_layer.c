@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/preload.h"
+#include "base/scratch.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -24,9 +25,9 @@
 static struct error *create_folder(char **out)
 {
     CLEANUP(scratch) char *usual = NULL;
-    TRY(folder_create_scratch(&usual));
+    TRY(scratch_create(&usual));
     if (strlen(usual) + sizeof "/" GPU_SOCKET_FILE > sizeof((struct sockaddr_un){0}).sun_path)
-        return folder_create_scratch_in("/tmp", out);
+        return scratch_create_in("/tmp", out);
     *out = TAKE(usual);
     return NULL;
 }

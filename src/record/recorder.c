@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include "base/clock.h"
+#include "base/minder.h"
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/terminal.h"
@@ -228,7 +229,7 @@ struct error *record_running(const struct recording_plan *plan, pid_t pid,
         signal_catch(fatal[i]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         signal_catch(number);
-    signals_watch_children();
+    TRY(minder_take_cover());
     CLEANUP(recorder) struct recorder *recorder = recorder_new(plan, pid, false);
     if (needs_tracer(recorder))
         TRY(tracer_attach_running(pid, plan->catalog, &recorder->tracer));

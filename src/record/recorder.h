@@ -41,6 +41,7 @@ bool recorder_is_tracing(const struct recorder *recorder);
 bool recorder_is_done(const struct recorder *recorder); // nothing is left to record or let go
 MUST_USE struct error *recorder_finish(struct recorder *recorder, struct recording_result *out);
 
-// All of that for a process that is running, and that goes on afterwards.
+// All of that for a process that is running, and that goes on afterwards, even if huddle is killed.
+// So this returns in another process: see minder_take_cover().
 MUST_USE struct error *record_running(const struct recording_plan *plan, pid_t pid,
                                       struct recording_result *out);

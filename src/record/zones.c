@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/descendants.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
@@ -15,17 +16,28 @@
 // A process has no file from its exec until its library has started.
 static const double grace_seconds = 0.5;
 
+static char *spool_prefix(const char *output)
+{
+    bool is_stream = path_exists(output) && !path_is_file(output);
+    AUTO_FREE char *stand_in = path_join(path_temporary_folder(), "huddle");
+    AUTO_FREE char *target = path_resolve(is_stream ? stand_in : output);
+    return text_format("%s.parts-", target);
+}
+
 static struct error *create_spool(const char *output, char **out)
 {
-    if (path_exists(output) && !path_is_file(output))
-        return folder_create_scratch(out);
-    AUTO_FREE char *target = path_resolve(output);
-    AUTO_FREE char *path = text_format("%s.parts-XXXXXX", target);
-    if (!mkdtemp(path))
-        return error_hint(error_errno("cannot create a folder beside %s", output),
-                          "choose a place that you can write to");
-    *out = TAKE(path);
-    return NULL;
+    AUTO_FREE char *prefix = spool_prefix(output);
+    AUTO_FREE char *folder = path_folder(prefix);
+    *out = scratch_create_at(prefix);
+    return *out ? NULL
+                : error_hint(error_errno("cannot create a folder in %s", folder),
+                             "choose a place that you can write to, with room");
+}
+
+void zones_clear_old_parts(const char *output)
+{
+    AUTO_FREE char *prefix = spool_prefix(output);
+    leftovers_clear(prefix);
 }
 
 static char **environment_for(const struct zones_plan *plan, const char *spool)
@@ -132,7 +144,7 @@ struct error *zones_run_begin(const struct zones_plan *plan, char *const *argv,
     out->environment = environment_for(plan, out->spool);
     out->collector.spool = out->spool;
     if (plan->follows_heap) {
-        TRY(folder_create_scratch(&out->heap_folder));
+        TRY(scratch_create(&out->heap_folder));
         TRY(heap_prepare(plan, argv, out->heap_folder, &out->environment));
     }
     out->last_seconds = plan->last_seconds;
@@ -163,10 +175,15 @@ struct error *record_zones(const struct zones_plan *plan, char *const *argv,
     progress_done();
     for (struct caught_signal late; signal_take(&late);)
         continue;
-    if (!err)
+    if (!err) {
+        zones_clear_old_parts(plan->output);
         return NULL;
-    AUTO_FREE char *kept = TAKE(run.spool);
-    AUTO_FREE char *word = shell_quote(path_short(kept));
-    return error_hint(err, "nothing is lost: with room for it, run `huddle merge %s/*.hud -o FILE`",
-                      word);
+    }
+    if (!profile->timeline.processes)
+        return err;
+    AUTO_FREE char *word = shell_quote(path_short(run.spool));
+    scratch_leave(&run.spool);
+    return error_hint(
+        err, "what was recorded is safe: with room for it, run `huddle merge %s/*.hud -o FILE`",
+        word);
 }

@@ -48,13 +48,6 @@ static struct error *add_padding(struct build *build, const struct variant *vari
     return TOOL_RUN(NULL, variant_compiler(variant), "-c", source, "-o", object);
 }
 
-static struct error *run_logged(const struct trial *trial, char *const *environment,
-                                const char *folder)
-{
-    AUTO_FREE char *log = path_join(folder, "build.log");
-    return tool_run_logged(trial->plan->build, environment, log);
-}
-
 static struct error *run_hooked(struct trial *trial, struct build *build, const char *folder)
 {
     struct relink *relink = &build->relink;
@@ -66,7 +59,8 @@ static struct error *run_hooked(struct trial *trial, struct build *build, const 
     if (trial->stash)
         stash_share_claims(trial->stash, relink->folder);
 
-    struct error *err = run_logged(trial, relink->environment, folder);
+    AUTO_FREE char *log = path_join(folder, "build.log");
+    struct error *err = tool_run_logged(trial->plan->build, relink->environment, log);
     if (trial->stash)
         stash_claim_changes(trial->stash);
     build->reports = driver_reports_read(relink->folder);
@@ -139,7 +133,8 @@ struct error *build_variant(struct trial *trial, struct build *build, const stru
 
 struct error *build_ordinarily(struct trial *trial)
 {
-    TRY(run_logged(trial, NULL, trial->folder));
+    // With no log, whose disk may be the reason that the trial ends.
+    TRY(error_hint(tool_run_logged(trial->plan->build, NULL, NULL), "run it yourself to see more"));
     trial->tree_needs_rebuild = false;
     return NULL;
 }

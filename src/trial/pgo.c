@@ -1,6 +1,7 @@
 // Profile-guided optimisation from the compiler's own counters.
 #include "base/array.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "trial/technique.h"
 #include "trial/tool.h"
@@ -22,7 +23,7 @@ static struct error *check_runtime(struct variant *variant)
 {
     int major = variant->toolchain->major;
     CLEANUP(scratch) char *scratch = NULL;
-    TRY(folder_create_scratch(&scratch));
+    TRY(scratch_create(&scratch));
     AUTO_FREE char *probe = path_join(scratch, "probe.so");
     if (succeeded(TOOL_RUN(NULL, variant_compiler(variant), "-fprofile-generate", "-fPIC",
                            "-shared", "-xc", "/dev/null", "-o", probe)))

@@ -97,11 +97,24 @@ static struct error *note_behaviour(struct trial *trial, const char *test)
                       "filter out what varies, or drop --same-output");
 }
 
+// The modules are not known yet, but the programs that the commands name need not be lost.
+static struct error *build_first(struct trial *trial, struct build *build)
+{
+    CLEANUP(stash) struct stash *stash = NULL;
+    TRY(stash_open(&stash));
+    AUTO_STRINGS char **programs = commands_own_programs(trial->plan->tests);
+    EACH (program, programs)
+        TRY(stash_copy(stash, *program));
+    TRY(build_watched(trial, build, trial->folder), "the build failed");
+    stash_commit(stash);
+    return NULL;
+}
+
 struct error *survey_run(struct trial *trial)
 {
     say("building as usual: %s", trial->plan->build);
     CLEANUP(build) struct build build = {0};
-    TRY(build_watched(trial, &build, trial->folder), "the build failed");
+    TRY(build_first(trial, &build));
     bool has_compiled = false;
     EACH (report, build.reports)
         has_compiled |= report->compiled;

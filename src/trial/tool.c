@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/signals.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -16,7 +17,7 @@ enum {
 // The first complaint, or else the last line.
 static char *telling_line(char *text)
 {
-    static const char *const signs[] = {"error:", "ERROR:", "undefined reference"};
+    static const char *const signs[] = {"error:", "ERROR:", "undefined reference", "No space left"};
     const char *last = "";
     for (char *line; (line = strsep(&text, "\n"));) {
         for (size_t i = 0; i < COUNT_OF(signs); i++)
@@ -33,7 +34,8 @@ static struct error *run_into(int output, const char *title, char *const *argv,
 {
     AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     int status;
-    TRY(child_run(&(struct child_plan){argv, environment, nothing, output, output}, &status));
+    struct child_plan plan = {argv, environment, nothing, output, output, .is_minded = true};
+    TRY(child_run(&plan, &status));
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", output);
     AUTO_FREE char *text = status != 0 || said ? file_read_small(path) : NULL;
     if (said)
@@ -58,11 +60,16 @@ struct error *tool_run(char **said, const char *const *argv)
 
 struct error *tool_run_logged(const char *command, char *const *environment, const char *log)
 {
-    AUTO_CLOSE int output = open(log, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    AUTO_CLOSE int output = log ? open(log, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)
+                                : memfd_create("output", MFD_CLOEXEC);
     if (output < 0)
-        return error_hint(error_errno("cannot write %s", path_short(log)),
+        return error_hint(error_errno("cannot write %s", log ? path_short(log) : "a log"),
                           "give -o a folder that the build does not remove");
     char *argv[] = {"/bin/sh", "-c", (char *)command, NULL};
-    return error_hint(run_into(output, command, argv, environment, NULL), "see %s",
-                      path_short(log));
+    CLEANUP(error) struct error *err = run_into(output, command, argv, environment, NULL);
+    if (!err || !log)
+        return TAKE(err);
+    if (!signals_pending() && !fd_write(output, "\n", 1)) // then the log cannot say why
+        return error_hint(error_errno("cannot write %s", path_short(log)), "free some disk space");
+    return error_hint(TAKE(err), "see %s", path_short(log));
 }

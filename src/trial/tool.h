@@ -8,6 +8,6 @@ MUST_USE struct error *tool_run(char **said, const char *const *argv);
 #define TOOL_RUN(said, ...) tool_run(said, (const char *const[]){__VA_ARGS__, NULL})
 #define HUDDLE_RUN(...) TOOL_RUN(NULL, "/proc/self/exe", __VA_ARGS__)
 
-// A shell command, with its output in a file.
+// A shell command, with its output in a file, unless `log` is NULL.
 MUST_USE struct error *tool_run_logged(const char *command, char *const *environment,
                                        const char *log);

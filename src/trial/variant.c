@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
@@ -43,6 +44,7 @@ struct variant *variant_relative(const struct trial *trial, const struct variant
 struct error *variant_put_in_place(const struct trial *trial, const struct variant *variant,
                                    size_t layout)
 {
+    stash_claim_changes(trial->stash); // the files keep their times
     EACH (module, trial->modules) {
         AUTO_FREE char *kept = variant_file(trial, variant, module, layout);
         AUTO_FREE char *folder = path_folder(module->path);
@@ -51,7 +53,6 @@ struct error *variant_put_in_place(const struct trial *trial, const struct varia
         TRY(trial->tree_needs_rebuild ? file_copy(kept, module->path)
                                       : file_link(kept, module->path));
     }
-    stash_claim_changes(trial->stash);
     return NULL;
 }
 
@@ -94,7 +95,7 @@ struct error *variant_record(const struct trial *trial, const struct variant *va
 {
     TRY(variant_put_in_place(trial, variant, 0));
     CLEANUP(scratch) char *scratch = NULL;
-    TRY(folder_create_scratch(&scratch));
+    TRY(scratch_create(&scratch));
     AUTO_STRINGS char **parts = NULL;
     double enough = clock_now() + (text_equal(mode, "calls") ? 0 : least_sampled_seconds);
     for (int repeat = 0; repeat == 0 || (repeat < MOST_REPEATS && clock_now() < enough); repeat++) {

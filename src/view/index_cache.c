@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/path.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "symbols/build_id.h"
 
@@ -34,7 +35,8 @@ char *index_cache_path(const char *capture_path)
     AUTO_FREE char *folder = cache && *cache == '/' ? path_join(cache, "huddle")
                              : home && *home == '/' ? path_join(home, ".cache/huddle")
                                                     : NULL;
-    if (!*build.text || !folder || !succeeded(folder_create(folder, 0700)))
+    if (!*build.text || !folder || !succeeded(folder_create(folder, 0700)) ||
+        !folder_is_private(folder))
         return NULL;
     AUTO_FREE char *resolved = path_resolve(capture_path);
     AUTO_FREE char *identity =
