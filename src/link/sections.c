@@ -55,9 +55,14 @@ void homes_cleanup(struct homes *homes)
     arena_cleanup(&homes->arena);
 }
 
+// Code that a profile or an attribute marks as hot or cold has sections of its own, just as shared.
 bool home_is_shared_text(const struct home *home)
 {
-    return text_equal(home->section, ".text");
+    const char *suffix = text_after(home->section, ".text.");
+    if (!suffix)
+        return text_equal(home->section, ".text");
+    return TEXT_IS_ANY(suffix, "hot", "hot.", "unlikely", "unlikely.") &&
+           !text_equal(suffix, home->function ?: "");
 }
 
 char *home_object_name(const struct home *home)
