@@ -62,7 +62,7 @@ static struct error *age_objects(struct culprits *culprits, struct stash *stash)
     AUTO_FREE char *here = path_resolve(".");
     folder_walk(here, note_if_member, culprits);
     EACH (file, culprits->files)
-        TRY(stash_age(stash, *file));
+        TRY(build_mark_outdated(stash, *file));
     return NULL;
 }
 

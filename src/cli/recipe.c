@@ -1,12 +1,19 @@
 #include "cli/recipe.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "link/libtool.h"
 #include "link/order_file.h"
 
+#include <ctype.h>
+
 #define ROOT_MARK "@PROJECT@"
+enum {
+    MAKEFILE_LIMIT = 64 << 20
+};
 
 struct build_system {
     const char *program;      // in the build command
@@ -17,6 +24,19 @@ struct build_system {
     const char *compile;      // what adds -ffunction-sections, or NULL
     void (*append_link)(char **lines, const struct recipe_module *module, char **flags);
 };
+
+// The nearest folder above the path that holds the marker, or NULL.
+static char *folder_above_with(const char *path, const char *marker)
+{
+    AUTO_FREE char *folder = must_strdup(path);
+    for (char *slash; marker && (slash = strrchr(folder, '/')) != folder;) {
+        *slash = '\0';
+        AUTO_FREE char *file = path_join(folder, marker);
+        if (path_exists(file))
+            return TAKE(folder);
+    }
+    return NULL;
+}
 
 static char *escaped(const char *text, const char *special, char escape)
 {
@@ -97,10 +117,38 @@ static char *make_words(char **flags)
     return escaped(no_variables, "#", '\\');
 }
 
+static char *make_target(const struct recipe_module *module)
+{
+    return libtool_face_of(module->report->output) ?: must_strdup(module->path);
+}
+
+// A rule for the target would replace Automake's own. Its variables are named for the target's path
+// from the nearest Makefile.
+static void append_for_automake(char **lines, const struct recipe_module *module, char **flags)
+{
+    AUTO_FREE char *words = make_words(flags);
+    AUTO_FREE char *target = make_target(module);
+    AUTO_FREE char *folder = folder_above_with(target, "Makefile") ?: path_folder(target);
+    AUTO_FREE char *makefile = path_join(folder, "Makefile.am");
+    char *variable = target + strlen(folder) + 1;
+    for (char *at = variable; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '@')
+            *at = '_';
+    AUTO_FREE char *setting = text_format("\n%s_LDFLAGS", variable);
+    AUTO_FREE char *generated = path_join(folder, "Makefile");
+    AUTO_ARRAY uint8_t *text = NULL;
+    bool is_set = succeeded(file_read(generated, MAKEFILE_LIMIT, &text)) && text &&
+                  memmem(text, arrlenu(text), setting, strlen(setting));
+    text_append(lines, "    # at the end of %s\n    %s_LDFLAGS %s %s\n",
+                path_exists(makefile) ? path_short(makefile) : "the Makefile.am that makes it",
+                variable, is_set ? "+=" : "= $(AM_LDFLAGS)", words);
+}
+
 static void append_for_make(char **lines, const struct recipe_module *module, char **flags)
 {
     AUTO_FREE char *words = make_words(flags);
-    AUTO_FREE char *target = escaped(path_short(module->path), " #:", '\\');
+    AUTO_FREE char *path = make_target(module);
+    AUTO_FREE char *target = escaped(path_short(path), " #:", '\\');
     text_append(lines, "    %s: private LDFLAGS += %s\n", target, words);
 }
 
@@ -117,6 +165,8 @@ static const struct build_system systems[] = {
      "add_compile_options(-ffunction-sections)  # before the first target", append_for_cmake},
     {"meson", "meson-private", "meson.build", "' + meson.project_source_root() + '", "meson.build",
      "add_project_arguments('-ffunction-sections', language: ['c', 'cpp'])", append_for_meson},
+    {"automake", "Makefile.am", "configure.ac", "\"$(abs_top_srcdir)\"", "your Automake files",
+     "CFLAGS += -ffunction-sections\n    CXXFLAGS += -ffunction-sections", append_for_automake},
     {"make", NULL, "Makefile", "\"$(CURDIR)\"", "the Makefile, if its rules use these variables",
      "CFLAGS += -ffunction-sections\n    CXXFLAGS += -ffunction-sections", append_for_make},
 };
@@ -126,23 +176,12 @@ static const struct build_system any_system = {
     .append_link = append_for_shell,
 };
 
-static bool is_below_marker(const char *path, const char *marker)
-{
-    AUTO_FREE char *folder = must_strdup(path);
-    for (char *slash; marker && (slash = strrchr(folder, '/')) != folder;) {
-        *slash = '\0';
-        AUTO_FREE char *file = path_join(folder, marker);
-        if (path_exists(file))
-            return true;
-    }
-    return false;
-}
-
 static const struct build_system *build_system_of(const char *command, const char *module)
 {
     AUTO_STRINGS char **words = shell_split(command);
     for (size_t i = 0; i < COUNT_OF(systems); i++) {
-        if (is_below_marker(module, systems[i].marker))
+        AUTO_FREE char *marked = folder_above_with(module, systems[i].marker);
+        if (marked)
             return &systems[i];
         EACH (word, words)
             if (text_equal(path_name(*word), systems[i].program))

@@ -9,7 +9,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "build-hook/protocol.h"
-#include "link/order_file.h"
+#include "link/libtool.h"
 #include "link/targets.h"
 
 #include <fcntl.h>
@@ -69,25 +69,23 @@ struct error *build_run(char *const *argv, char *const *environment, int output,
                       "see its output above; your binaries are as they were");
 }
 
-// What make knows of libtool's D/.libs/NAME is the script D/NAME, or the description D/NAME.la.
-static char *libtool_face_of(const char *path)
+static struct error *age_face(struct stash *stash, const char *path)
 {
-    AUTO_FREE char *folder = path_folder(path);
-    if (!text_equal(path_name(folder), ".libs"))
-        return NULL;
-    AUTO_FREE char *above = path_folder(folder);
-    AUTO_FREE char *stem = module_stem(path);
-    return strstr(path_name(path), ".so") ? text_format("%s/%s.la", above, stem)
-                                          : path_join(above, path_name(path));
+    AUTO_FREE char *face = libtool_face_of(path);
+    return face ? stash_age(stash, face) : NULL;
+}
+
+struct error *build_mark_outdated(struct stash *stash, const char *path)
+{
+    TRY(stash_age(stash, path));
+    return age_face(stash, path);
 }
 
 static struct error *set_aside(const struct link_target *target, struct stash *stash)
 {
     EACH (file, target->files) {
         TRY(target->needs_removal ? stash_take(stash, *file) : stash_age(stash, *file));
-        AUTO_FREE char *face = libtool_face_of(*file);
-        if (face)
-            TRY(stash_age(stash, face));
+        TRY(age_face(stash, *file));
     }
     return NULL;
 }

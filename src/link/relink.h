@@ -44,6 +44,8 @@ const struct link_report *relink_report_for(const struct relink *relink,
 MUST_USE struct error *relink_failure(const struct relink *relink,
                                       const struct link_target *target);
 
+// Has the next build make this object or archive again, if it knows how.
+MUST_USE struct error *build_mark_outdated(struct stash *stash, const char *path);
 // Runs a build as it is, and fails if it does. The descriptors are as in struct child_plan.
 MUST_USE struct error *build_run(char *const *argv, char *const *environment, int output,
                                  int errors);
