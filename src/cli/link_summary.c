@@ -5,6 +5,20 @@
 
 static const double most_unsectioned_percent = 2;
 
+static bool matters(uint64_t stuck, const struct link_report *report)
+{
+    return stuck && percent(stuck, report->totals.functions) > most_unsectioned_percent;
+}
+
+static void blame_prebuilt(const struct link_report *report)
+{
+    AUTO_FREE char *files = text_list(report->prebuilt_files, 3);
+    warn_of(error_hint(error_new("only whole objects can move in what the system compiled without "
+                                 "-ffunction-sections: %s",
+                                 files),
+                       "for all of the gain, build that code from source"));
+}
+
 void link_summary_say(const struct link_report *report, const char *module)
 {
     const struct check_totals *totals = &report->totals;
@@ -16,6 +30,8 @@ void link_summary_say(const struct link_report *report, const char *module)
     say("%s: linked by %s, with %s of %s functions in place (%.1f%% of their bytes)", module,
         report->linker, text_count(totals->placed).text, text_count(totals->functions).text,
         percent(totals->placed_bytes, totals->bytes));
+    if (matters(report->prebuilt, report))
+        blame_prebuilt(report);
     if (totals->names && percent(totals->stale, totals->names) > MOST_STALE_PERCENT)
         warn_of(
             error_hint(error_new("the order for %s is stale: %.0f%% of its names no longer exist",
@@ -25,6 +41,10 @@ void link_summary_say(const struct link_report *report, const char *module)
 
 bool link_needs_function_sections(const struct link_report *report)
 {
-    return report->unsectioned &&
-           percent(report->unsectioned, report->totals.functions) > most_unsectioned_percent;
+    return matters(report->unsectioned, report);
+}
+
+bool link_is_hampered(const struct link_report *report)
+{
+    return matters(report->unsectioned + report->prebuilt, report);
 }

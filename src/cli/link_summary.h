@@ -10,3 +10,5 @@
 void link_summary_say(const struct link_report *report, const char *module);
 // Whether a rebuild with -ffunction-sections would be worth its time.
 bool link_needs_function_sections(const struct link_report *report);
+// Whether the lack of that flag held functions back, in the user's code or in the system's.
+bool link_is_hampered(const struct link_report *report);

@@ -5,6 +5,7 @@
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
+#include "cli/link_summary.h"
 #include "cli/optimization.h"
 #include "cli/recipe.h"
 #include "link/swap.h"
@@ -32,10 +33,10 @@ static struct error *order(struct optimization *job)
                                         .goal = job->goal},
                   &job->plan));
     EACH (planned, job->plan)
-        say("%s: %s functions ran, %s spread over %s pages; in order they need %s", planned->name,
+        say("%s: %s functions ran, %s spread over %s page%s; in order they need %s", planned->name,
             text_count(planned->order.function_count).text,
             text_bytes((double)planned->order.bytes).text,
-            text_count(planned->order.before.pages).text,
+            text_count(planned->order.before.pages).text, plural(planned->order.before.pages),
             text_count(planned->order.after.pages).text);
     return NULL;
 }
@@ -61,6 +62,7 @@ static struct error *prove(struct optimization *job, const struct offer_trial *o
     plan.seconds = job->seconds_left - offers_seconds(job, offers);
     CLEANUP(proof) struct test_proof *proofs = NULL;
     TRY(proof_measure(&plan, "old against new", &job->seconds_left, &proofs));
+    proof_say_caveats(proofs);
     proof_print(proofs);
     job->results = proof_json(proofs);
     fflush(stdout);
@@ -144,12 +146,18 @@ static void restore(struct optimization *job)
     warn_of(relink_refresh_products(&job->relink, argv, STDERR_FILENO));
 }
 
-static void give_up(const char *objection)
+static void give_up(const struct optimization *job, const char *objection)
 {
     printf("\n%sNo proven gain:%s ", terminal_style(stdout, STYLE_WARNING),
            terminal_style(stdout, STYLE_PLAIN));
     terminal_put(stdout, objection);
-    puts(".\nThe original is restored.");
+    puts(".");
+    bool is_hampered = false;
+    EACH (planned, job->plan)
+        is_hampered |= report_of(job, planned) && link_is_hampered(report_of(job, planned));
+    if (is_hampered)
+        puts("Not all of the order could be applied, for lack of -ffunction-sections; see above.");
+    puts("The original is restored.");
 }
 
 static struct error *run(struct invocation *invocation)
@@ -206,7 +214,7 @@ static struct error *run(struct invocation *invocation)
     TRY(err);
     TRY(signals_check());
     if (objection)
-        give_up(objection);
+        give_up(&job, objection);
     else
         TRY(keep(&job));
     if (page)

@@ -95,10 +95,15 @@ static struct error *measure(const struct proof_plan *plan, const char *command,
     comparison.rules.deadline = clock_now() + seconds;
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         comparison.rules.decides[rows[i].metric] |= rows[i].decides && rows[i].is_cold == is_cold;
-    TRY(comparison_run(&comparison, out));
-    if (plan->builds[0] == STAND_IN_OLD) // once is enough
-        comparison_say_caveats(out);
-    return NULL;
+    return comparison_run(&comparison, out);
+}
+
+static const char *noise_in(const struct test_proof *proofs)
+{
+    const char *noise = NULL;
+    EACH (proof, proofs)
+        noise = noise ?: proof->warm.noise ?: proof->cold.noise;
+    return noise;
 }
 
 static struct error *measure_tests(const struct proof_plan *plan, const char *subject,
@@ -122,6 +127,16 @@ static struct error *measure_tests(const struct proof_plan *plan, const char *su
         TRY(measure(plan, *test, false, (deadline - clock_now()) / shares--, &proof->warm));
     }
     return NULL;
+}
+
+void proof_say_caveats(const struct test_proof *proofs)
+{
+    CLEANUP(comparison) struct comparison all = {0};
+    EACH (proof, proofs)
+        EACH (file, proof->cold.stayed_warm)
+            strings_add_once(&all.stayed_warm, *file);
+    all.noise = noise_in(proofs) ? must_strdup(noise_in(proofs)) : NULL;
+    comparison_say_caveats(&all);
 }
 
 struct error *proof_measure(const struct proof_plan *plan, const char *subject, double *budget,
@@ -186,9 +201,7 @@ static json_t *json_row(const struct experiment *experiment, const struct row *r
 json_t *proof_json(const struct test_proof *proofs)
 {
     json_t *tests = json_array();
-    const char *noise = NULL;
     EACH (proof, proofs) {
-        noise = noise ?: proof->warm.noise ?: proof->cold.noise;
         json_t *measured = json_array();
         for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
             if (experiment_for(proof, row))
@@ -196,7 +209,7 @@ json_t *proof_json(const struct test_proof *proofs)
         json_array_append_new(
             tests, json_pack("{s:o, s:o}", "command", json_text(proof->command), "rows", measured));
     }
-    return json_pack("{s:o, s:s?, s:f, s:o}", "tests", tests, "noise", noise, "margin",
+    return json_pack("{s:o, s:s?, s:f, s:o}", "tests", tests, "noise", noise_in(proofs), "margin",
                      proofs->warm.experiment.rules.margin, "machine", json_machine());
 }
 

@@ -31,6 +31,7 @@ MUST_USE struct error *proof_measure(const struct proof_plan *plan, const char *
 void proof_cleanup(struct test_proof **proofs);
 
 // These four are for a proof of two sides.
+void proof_say_caveats(const struct test_proof *proofs);
 void proof_print(const struct test_proof *proofs);
 json_t *proof_json(const struct test_proof *proofs);      // for the viewer
 char *proof_differences(const struct test_proof *proofs); // a heap string of those that are proven

@@ -77,6 +77,8 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
     write_strings(&out, report->unsectioned_objects);
     write_strings(&out, report->unsectioned_files);
     write_strings(&out, report->inputs);
+    write_varint(&out, report->prebuilt);
+    write_strings(&out, report->prebuilt_files);
 
     // One appending write keeps the reports of parallel links apart.
     AUTO_FREE char *path = path_join(folder, "reports");
@@ -101,6 +103,8 @@ static struct link_report read_report(struct reader *in)
     report.unsectioned_objects = read_strings(in);
     report.unsectioned_files = read_strings(in);
     report.inputs = read_strings(in);
+    report.prebuilt = read_varint(in);
+    report.prebuilt_files = read_strings(in);
     return report;
 }
 
@@ -127,6 +131,7 @@ void link_report_cleanup(struct link_report *report)
     strings_cleanup(&report->unsectioned_objects);
     strings_cleanup(&report->unsectioned_files);
     strings_cleanup(&report->inputs);
+    strings_cleanup(&report->prebuilt_files);
 }
 
 void link_reports_cleanup(struct link_report **reports)

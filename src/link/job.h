@@ -31,6 +31,8 @@ struct link_report {
     char **unsectioned_objects; // arrays: those objects, for people;
     char **unsectioned_files;   // and the files that they are in;
     char **inputs;              // and all the user's objects and archives
+    uint64_t prebuilt;          // stuck functions in the system's archives that lack them
+    char **prebuilt_files;      // array: the names of those
 };
 
 MUST_USE struct error *job_write(const char *folder, const struct link_target *targets);

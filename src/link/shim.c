@@ -93,8 +93,11 @@ static void note_check(struct link_report *report, const struct order_check *che
     EACH (home, blamed) {
         AUTO_FREE char *file = path_resolve((*home)->path);
         AUTO_FREE char *object = home_object_name(*home);
-        if (path_is_system(file))
+        if (path_is_system(file)) {
+            report->prebuilt++;
+            strings_add_once(&report->prebuilt_files, path_name(file));
             continue;
+        }
         report->unsectioned++;
         strings_add_once(&report->unsectioned_files, file);
         strings_add_once(&report->unsectioned_objects, object);
