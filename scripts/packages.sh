@@ -16,7 +16,7 @@ optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold m
     bsdextrautils chromium curl graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev
     clang-19 lld-19 llvm-19 libclang-rt-19-dev gcc-mingw-w64-x86-64-win32 mingw-w64-i686-dev
     linux-perf wine wine64 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    sqlite3 libjemalloc2 libtcmalloc-minimal4 git man-db zsh fish "${packaging_packages[@]}"
+    automake sqlite3 libjemalloc2 libtcmalloc-minimal4 git man-db zsh fish "${packaging_packages[@]}"
     "${gpu_test_packages[@]}")
 lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev libvulkan-dev black flake8 mypy)
 clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
@@ -24,6 +24,9 @@ clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpo
 dispatch_benchmark_packages=(make g++ clang-19 llvm-19 bolt-19 libclang-rt-19-dev)
 mupdf_benchmark_packages=(libmupdf-dev libmujs-dev libgumbo-dev libopenjp2-7-dev libjbig2dec0-dev
     libharfbuzz-dev libfreetype-dev libjpeg-dev)
+programs_benchmark_packages=(make clang-19 lld-19 dpkg-dev autoconf automake libtool bison flex
+    meson tcl cargo libonig-dev libevent-dev libpcre2-dev libexpat1-dev libpython3-dev
+    librust-{bstr,clap-2,grep,ignore,lazy-static,log,num-cpus,regex,serde-json,termcolor}-dev)
 
 has_apt() {
     command -v apt-get >/dev/null && command -v dpkg-query >/dev/null

@@ -62,6 +62,27 @@ static bool signal_below(pid_t parent, int number)
     return any;
 }
 
+static void add_programs_below(pid_t parent, char ***programs)
+{
+    AUTO_ARRAY pid_t *children = children_of(parent);
+    EACH (child, children) {
+        if (is_inherited(*child))
+            continue;
+        AUTO_FREE char *link = text_format("/proc/%d/exe", *child);
+        AUTO_FREE char *program = realpath(link, NULL); // one that has ended has none
+        if (program)
+            strings_add_once(programs, program);
+        add_programs_below(*child, programs);
+    }
+}
+
+char **descendants_programs(void)
+{
+    char **programs = NULL;
+    add_programs_below(getpid(), &programs);
+    return programs;
+}
+
 static uint64_t reap(void)
 {
     uint64_t peak_rss = 0;

@@ -12,6 +12,8 @@ void descendants_note_inherited(void);
 void descendants_adopt(bool adopt);
 // Reaps the children that have ended, and says whether any is left.
 bool descendants_remain(void);
+// An array of the files that they are running, by absolute path.
+char **descendants_programs(void);
 void descendants_signal(int number); // and leaves them to be waited for
 // Kills and reaps them all. Returns the largest peak RSS among them, in bytes.
 uint64_t descendants_kill(void);

@@ -32,7 +32,7 @@ struct optimization {
 };
 
 // training.c
-MUST_USE struct error *training_check_early(const struct optimization *job);
+MUST_USE struct error *training_check_early(struct optimization *job);
 MUST_USE struct error *training_build(const struct optimization *job);
 MUST_USE struct error *training_record(struct optimization *job);
 

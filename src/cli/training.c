@@ -9,20 +9,44 @@
 #include "cli/optimization.h"
 #include "record/attach.h"
 
+static struct error *admit(const struct selection *selection, const char *program)
+{
+    CLEANUP(profile) struct profile unused = {0};
+    CLEANUP(catalog) struct catalog catalog = {selection, &unused};
+    return catalog_admit_program(&catalog, program);
+}
+
+// A build that strips what it installs keeps the symbols in what it linked. To look for those costs
+// a walk of the project, so it is done only for a program that cannot do without.
+static struct error *admit_or_find_symbols(struct selection *selection, const char *program)
+{
+    CLEANUP(error) struct error *err = admit(selection, program);
+    if (!err || selection->symbols)
+        return TAKE(err);
+    arrput(selection->symbols, ".");
+    if (!succeeded(admit(selection, program)))
+        return TAKE(err);
+    say("%s is stripped, so its symbols come from a copy below this folder", program);
+    return NULL;
+}
+
 // A program that is not there yet is for the build to make.
-struct error *training_check_early(const struct optimization *job)
+static struct error *admit_programs(struct optimization *job)
+{
+    EACH (command, job->trainings) {
+        AUTO_FREE char *program = command_program(*command);
+        if (program && path_exists(program))
+            TRY(admit_or_find_symbols(&job->timing.run.selection, program));
+    }
+    return NULL;
+}
+
+struct error *training_check_early(struct optimization *job)
 {
     TRY(folder_check_writable(job->output));
     TRY(relink_check_installation());
     TRY(attach_check_allowed());
-    EACH (command, job->trainings) {
-        AUTO_FREE char *program = command_program(*command);
-        CLEANUP(profile) struct profile unused = {0};
-        CLEANUP(catalog) struct catalog catalog = {&job->timing.run.selection, &unused};
-        if (program && path_exists(program))
-            TRY(catalog_admit_program(&catalog, program));
-    }
-    return NULL;
+    return admit_programs(job);
 }
 
 // Otherwise an edit that was waiting to be built would count as the relink's doing.
@@ -53,7 +77,8 @@ static struct error *record_command(const struct optimization *job, const char *
         TRY(catalog_admit_program(&catalog, program));
     TRY(run_prepare(&rules));
     struct run_result ignored;
-    return run_command(&(struct run_plan){command, &rules, &catalog}, &ignored);
+    return run_command(&(struct run_plan){command, &rules, &catalog, .is_rehearsal = true},
+                       &ignored);
 }
 
 // Counting calls rewrites more of a program than breakpoints do. If that is what it cannot bear,
@@ -76,6 +101,7 @@ static struct error *record_for_goal(const struct optimization *job, const char 
 
 struct error *training_record(struct optimization *job)
 {
+    TRY(admit_programs(job));
     CLEANUP(namer) struct namer namer = {job->timing.run.selection.symbols};
     CLEANUP(merger) struct merger *merger = merger_new();
     EACH (command, job->trainings) {

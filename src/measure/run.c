@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/signals.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "measure/counters.h"
 #include "record/tracer.h"
@@ -16,8 +17,10 @@
 
 // Only for a run that is meant to be ended early: it would otherwise hang on a misspelt name.
 static const double default_timeout = 60;
+static const double seconds_before_advice = 5, seconds_to_shut_down = 2;
 enum {
-    DISK_BLOCK_BYTES = 512
+    DISK_BLOCK_BYTES = 512,
+    STATUS_NOT_FOUND = 127, // from a shell, and from the dynamic loader
 };
 
 enum ending {
@@ -70,13 +73,20 @@ static enum ending wait_for_ending(struct run *run)
         .deadline = deadline_after(timeout_of(run->plan->rules)),
         .eager = catalog && catalog->profile,
     };
+    bool owes_advice = run->plan->is_rehearsal && watch.deadline == NO_DEADLINE;
+    if (owes_advice)
+        watch.deadline = deadline_after(seconds_before_advice);
     enum ending ending = NOT_ENDED;
     while (ending == NOT_ENDED) {
         struct child_event event = child_next_event(&watch);
         if (event.kind == CHILD_SIGNAL_NOTED)
             return ENDED_BY_SIGNAL;
-        if (event.kind == CHILD_DEADLINE)
+        if (event.kind == CHILD_DEADLINE && !owes_advice)
             return ENDED_BY_TIMEOUT;
+        if (event.kind == CHILD_DEADLINE) {
+            say("waiting for it to exit; if it never does, end it with --until or --ready");
+            watch.deadline = NO_DEADLINE;
+        }
         if (event.kind == CHILD_CHANGED)
             ending = on_child_event(run, &event);
         if (event.kind == CHILD_NONE_LEFT)
@@ -98,6 +108,31 @@ static void release_leftovers(struct tracer *tracer)
             break;
         tracer_handle(tracer, event.pid, event.status);
     }
+}
+
+static const char *own_program_left_running(const struct catalog *catalog)
+{
+    AUTO_STRINGS char **programs = descendants_programs();
+    EACH (module, catalog->modules)
+        if (!path_is_system((*module)->path) && strings_contain(programs, (*module)->path))
+            return (*module)->path;
+    return NULL;
+}
+
+static struct error *refuse_daemons(const struct run_plan *plan)
+{
+    double deadline = deadline_after(seconds_to_shut_down);
+    const char *program;
+    while ((program = own_program_left_running(plan->catalog)) && clock_now() < deadline)
+        usleep(10000);
+    if (!program)
+        return NULL;
+    descendants_interrupt();
+    return error_hint(
+        error_new("`%s` left %s running, as every timed run would; huddle has ended it",
+                  plan->command, path_short(program)),
+        "keep it in the foreground with --ready or --until, have the command stop it, or stop it "
+        "in --prepare");
 }
 
 static double seconds_of(struct timeval time)
@@ -126,6 +161,17 @@ static struct error *explain_missed_mark(const struct run *run)
                       "check the pattern, or raise --timeout");
 }
 
+static const char *advice_after(const struct run *run, enum ending ending)
+{
+    if (ending == ENDED_BY_TIMEOUT)
+        return "end it with --until or --ready, or raise --timeout";
+    if (WIFEXITED(run->status) && WEXITSTATUS(run->status) == STATUS_NOT_FOUND)
+        return "check that it and its libraries can be found; a program in this folder is ./NAME";
+    return has_mark(run->plan->rules)
+               ? "check that it starts on its own"
+               : "fix the command; if it is meant to fail, add --allow-failure";
+}
+
 static struct error *judge(const struct run *run, enum ending ending)
 {
     const struct run_rules *rules = run->plan->rules;
@@ -142,11 +188,8 @@ static struct error *judge(const struct run *run, enum ending ending)
     if (has_mark(rules) && run->status == 0)
         err = error_context(explain_missed_mark(run), "`%s` %s", run->plan->command, how);
     else
-        err = error_hint(
-            error_new("`%s` %s", run->plan->command, how), "%s",
-            ending == ENDED_BY_TIMEOUT ? "end it with --until or --ready, or raise --timeout"
-            : has_mark(rules)          ? "check that it starts on its own"
-                              : "fix the command; if it is meant to fail, add --allow-failure");
+        err = error_hint(error_new("`%s` %s", run->plan->command, how), "%s",
+                         advice_after(run, ending));
     AUTO_FREE char *lines = output_last_lines(run->output);
     text_append(&err->message, "%s", lines);
     return err;
@@ -193,7 +236,8 @@ struct error *run_command(const struct run_plan *plan, struct run_result *out)
     if (plan->catalog)
         TRY(tracer_attach(&child, plan->catalog, &tracer));
     CLEANUP(counters) struct counters counters = counters_open(child.pid);
-    descendants_adopt(has_mark(plan->rules));
+    bool minds_daemons = plan->is_rehearsal && !plan->rules->prepare;
+    descendants_adopt(has_mark(plan->rules) || minds_daemons);
     minder_tie_group(child.pid);
     struct rusage before;
     getrusage(RUSAGE_CHILDREN, &before);
@@ -216,6 +260,9 @@ struct error *run_command(const struct run_plan *plan, struct run_result *out)
     out->sample.values[METRIC_PEAK_RSS] = (double)run.peak_rss;
     out->status = ending == ENDED_AT_MARK ? 0 : run.status;
     out->sample.values[METRIC_PRINTED] = NAN;
+    descendants_adopt(false);
+    if (minds_daemons)
+        TRY(refuse_daemons(plan));
     TRY(judge(&run, ending));
     return keeps_output ? study_output(plan, &output, out) : NULL;
 }

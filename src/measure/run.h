@@ -22,6 +22,9 @@ struct run_plan {
     struct catalog *catalog; // the run is traced if there is one, which `until` needs
     size_t padding;          // bytes added to the environment, which shift the stack
     bool hashes_output;
+    // The first of many runs, traced. If it goes on for long the user hears how to end it, and it
+    // fails if it leaves one of the user's programs running, which each later run would add to.
+    bool is_rehearsal;
 };
 
 struct run_result {

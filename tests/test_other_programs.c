@@ -1,0 +1,116 @@
+// What other people's programs and builds have that a plain Makefile and a batch job do not.
+#include "fixture.h"
+
+#include <signal.h>
+
+static const char ordered[] = "main f1023 f1007 f991";
+static const char optimize[] = "huddle optimize --goal startup --margin 25 --budget 12 --link-once";
+
+TEST_EACH(libtool_objects_are_compiled_again_and_the_printed_lines_name_its_targets,
+          "-rpath /nowhere", "", "-static")
+{
+    need("libtool");
+    put("Makefile", "LINK = libtool --tag=CC --mode=link cc $(LDFLAGS)\n"
+                    "app: libwork.la\n\t$(LINK) $^ -o $@\n"
+                    "libwork.la: work.lo\n\t$(LINK) $^ -o $@ $(EACH)\n"
+                    "%.lo: %.c\n\tlibtool --tag=CC --mode=compile cc $(CFLAGS) -c $< -o $@\n");
+    bool is_shared = each_is("-rpath /nowhere");
+    const char *module = is_shared ? ".libs/libwork.so" : "app";
+    must("$PROGRAMS/generate 1024 > work.c && make");
+    must("%s --build make --yes -- %s > ../said", optimize,
+         is_shared ? "env LD_LIBRARY_PATH=.libs .libs/app" : "./app");
+    assert_adjacent(layout_of(module), ordered);
+    must("sed -n 's/^    \\(.*FLAGS +=.*\\)/\\1/p' ../said >> Makefile && make -B");
+    assert_adjacent(layout_of(module), ordered);
+}
+
+TEST_EACH(the_lines_for_automake_keep_the_gain, "", "bin_my_app_LDFLAGS = -lm")
+{
+    need("automake");
+    put("configure.ac", "AC_INIT([app], [1])\nAM_INIT_AUTOMAKE([foreign no-dependencies])\n"
+                        "AC_PROG_CC\nAC_CONFIG_FILES([Makefile src/Makefile])\nAC_OUTPUT\n");
+    put("Makefile.am", "SUBDIRS = src\n");
+    must("mkdir src && $PROGRAMS/generate 1024 > src/app.c && printf '%%s\\n' > src/Makefile.am "
+         "'bin_PROGRAMS = bin/my-app' 'bin_my_app_SOURCES = app.c' \"$EACH\" && "
+         "autoreconf -i && ./configure CFLAGS=-ffunction-sections && make");
+    assert_contains(must("%s --build make -- src/bin/my-app | tee ../said", optimize),
+                    "src/Makefile.am");
+    must("grep _LDFLAGS ../said | cut -c 5- >> src/Makefile.am && make clean && make");
+    assert_adjacent(layout_of("src/bin/my-app"), ordered);
+}
+
+static const char cold_part[] = "__attribute__((cold, noipa)) void NAME_1(void) {}\n"
+                                "__attribute__((cold, noipa)) void NAME_2(void) {}\n"
+                                "__attribute__((cold, noipa)) void NAME_3(void) {}\n";
+
+TEST_EACH(cold_functions_share_a_section_with_their_own_object_only, "gcc", "clang")
+{
+    put("part.c", cold_part);
+    put("app.c", "void used_1(void), used_3(void); __attribute__((noinline)) void last(void)\n"
+                 "{ __asm__ volatile(\"\"); }\nint main(void) { used_3(); used_1(); last(); }\n");
+    put("Makefile", "CC = $(EACH)\nCFLAGS = -O2 -w\napp: app.o idle.o used.o\n"
+                    "app.o: CFLAGS += -ffunction-sections\n");
+    must("sed s/NAME/idle/ part.c > idle.c && sed s/NAME/used/ part.c > used.c && make && "
+         "huddle record -o run.hud -- ./app && huddle order --no-predict run.hud");
+    assert_contains(sh("huddle relink -- make").err, "-ffunction-sections: used.o");
+    assert_adjacent(layout_of("app"), "main used_1 used_2 used_3 last");
+}
+
+TEST(a_system_archive_that_holds_the_order_back_is_named)
+{
+    put("Makefile", "CFLAGS = -ffunction-sections\nLDFLAGS = -static\napp: app.o\n");
+    put("app.c", "#include <stdio.h>\nint main(int argc) { printf(\"%f\\n\", argc / 3.0); }\n");
+    struct outcome outcome =
+        sh("huddle optimize --goal startup --budget 1ms --build make -- ./app");
+    assert_contains(outcome.err, "-ffunction-sections: libc.a");
+    assert_contains(outcome.out, "for lack of -ffunction-sections");
+}
+
+TEST_EACH(a_stripped_copy_takes_its_symbols_from_what_the_build_linked, "make", "true")
+{
+    put("Makefile", "CFLAGS = -ffunction-sections\nbin/tool: app\n\tinstall -sD $< $@\n");
+    must("$PROGRAMS/generate 1024 > app.c && $EACH");
+    assert_contains(must("%s --build make --until serve -- bin/tool serve", optimize), "Kept");
+    assert_adjacent(layout_of("app"), ordered);
+    must("strip app -o ../stripped && cmp ../stripped bin/tool");
+}
+
+TEST(a_program_without_its_folder_gets_the_hint_for_that)
+{
+    struct outcome outcome = sh("huddle optimize --build 'cc $PROGRAMS/simple.c -o app' -- app");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, "./NAME");
+}
+
+static void make_server(void)
+{
+    put("Makefile", "app: app.o\n");
+    put("app.c", "#include <unistd.h>\nint main(int argc, char **argv)\n"
+                 "{ if (argc > 1) daemon(1, 0); pause(); }\n");
+    must("make");
+}
+
+TEST_EACH(a_server_that_leaves_the_foreground_is_ended_and_refused, "./app -d", "./app & sleep 0.2")
+{
+    make_server();
+    struct outcome outcome = sh("huddle optimize --goal startup --build make --train \"$EACH\"");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, "left app running");
+    assert_string_equal(sh("ls -l /proc/*/exe | grep $PWD/app").out, "");
+}
+
+TEST(a_command_may_stop_its_server_without_waiting_for_it)
+{
+    make_server();
+    must("huddle optimize --build make --train './app & sleep 0.2; (sleep 0.2; kill $!) &'");
+}
+
+TEST(a_server_with_no_ending_brings_advice)
+{
+    skip_if_sanitized();
+    make_server();
+    pid_t huddle = start("huddle optimize --build make -- ./app 2> ../said");
+    await("grep -q 'end it with --until or --ready' ../said");
+    kill(huddle, SIGINT);
+    assert_true(finish(huddle).status > 128);
+}
