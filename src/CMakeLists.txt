@@ -3,6 +3,7 @@ set(layers base symbols capture record import order link measure analyze export 
 list(TRANSFORM layers APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 
 add_library(huddle-core STATIC ${core_sources} record/x86_64_count.S record/x86_64_trace.S)
 target_include_directories(huddle-core PUBLIC . ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR})
@@ -18,9 +19,12 @@ if(HUDDLE_SANITIZE)
   set_source_files_properties(base/stb_ds.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=undefined)
 endif()
 
-add_executable(huddle ${cli_sources})
-target_compile_definitions(huddle PRIVATE HUDDLE_VERSION="${HUDDLE_VERSION}")
-target_link_libraries(huddle PRIVATE huddle-core)
+add_library(huddle-cli STATIC ${cli_sources})
+target_compile_definitions(huddle-cli PUBLIC HUDDLE_VERSION="${HUDDLE_VERSION}")
+target_link_libraries(huddle-cli PUBLIC huddle-core)
+
+add_executable(huddle cli/main.c)
+target_link_libraries(huddle PRIVATE huddle-cli)
 set_target_properties(huddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(huddle huddle-build-hook huddle-heap huddle-launch)
 

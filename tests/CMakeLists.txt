@@ -3,6 +3,7 @@ target_link_libraries(fixture PUBLIC huddle-core PkgConfig::CMOCKA)
 target_compile_definitions(fixture PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
+add_subdirectory(fuzz)
 add_subdirectory(programs/gpu)
 
 file(GLOB suites CONFIGURE_DEPENDS test_*.c)

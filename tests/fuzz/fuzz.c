@@ -1,0 +1,115 @@
+#include "fuzz.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "capture/container.h"
+#include "chunks.h"
+#include "cli/command.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <glob.h>
+#include <string.h>
+
+static const struct command *const commands[] = {&command_report, &command_merge, &command_export,
+                                                 &command_order,  &command_check, &command_view};
+
+const struct target *target_named(const char *name)
+{
+    for (const struct target *target = targets; target->name; target++)
+        if (text_equal(target->name, name))
+            return target;
+    errx(EXIT_FAILURE, "there is no target %s", name);
+}
+
+static size_t count_steps(const struct target *target)
+{
+    size_t count = 1;
+    while (target->steps[count].command || target->steps[count].action)
+        count++;
+    return count;
+}
+
+void fuzz_enter(const char *folder)
+{
+    if (chdir(folder) != 0)
+        err(EXIT_FAILURE, "cannot enter %s", folder);
+    AUTO_FREE char *here = path_resolve(".");
+    setenv("HOME", here, 1);
+    setenv("TMPDIR", here, 1);
+    unsetenv("XDG_CACHE_HOME");
+    unsetenv("_NT_SYMBOL_PATH");
+    unsetenv("DEBUGINFOD_URLS");
+}
+
+static void save(struct reader file)
+{
+    AUTO_CLOSE int fd = open(FUZZ_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0 || !fd_write(fd, file.at, reader_left(&file)) ||
+        ftruncate(fd, (off_t)reader_left(&file)) != 0)
+        abort();
+}
+
+static void run_command(const char *line)
+{
+    AUTO_FREE char *words = must_strdup(line);
+    AUTO_ARRAY char **argv = NULL;
+    for (char *rest = words, *word; (word = strsep(&rest, " "));)
+        arrput(argv, word);
+    arrput(argv, NULL);
+    optind = 0;
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_equal(commands[i]->name, argv[0]))
+            report_error(
+                commands[i]->run(&(struct invocation){commands[i], (int)arrlen(argv) - 1, argv}));
+}
+
+void fuzz_run(const struct target *target, struct reader input)
+{
+    const struct step *step = &target->steps[read_uint(&input, 1) % count_steps(target)];
+    AUTO_ARRAY uint8_t *capture = NULL;
+    if (target->is_of_chunks) {
+        chunks_put_together(input, &capture);
+        input = reader_over(capture, arrlenu(capture));
+    }
+    save(input);
+    if (step->action)
+        step->action(input);
+    else
+        run_command(step->command);
+}
+
+uint8_t **fuzz_inputs(const struct target *target, const char *folder)
+{
+    uint8_t **inputs = NULL;
+    AUTO_FREE char *pattern = path_join(folder, "*");
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        AUTO_ARRAY uint8_t *bytes = NULL;
+        if (!succeeded(file_read(found.gl_pathv[i], 1 << 24, &bytes)))
+            continue;
+        struct reader file = reader_over(bytes, arrlenu(bytes));
+        for (size_t step = 0; step < count_steps(target); step++) {
+            uint8_t *input = NULL;
+            write_uint(&input, step, 1);
+            if (target->is_of_chunks && container_recognises(file))
+                chunks_take_apart(file, &input);
+            else
+                write_bytes(&input, bytes, arrlenu(bytes));
+            arrput(inputs, input);
+        }
+    }
+    globfree(&found);
+    return inputs;
+}
+
+void inputs_cleanup(uint8_t ***inputs)
+{
+    EACH (input, *inputs)
+        arrfree(*input);
+    arrfree(*inputs);
+}

@@ -1,0 +1,62 @@
+// The targets under libFuzzer, as scripts/fuzz runs them. With no FUZZ_TARGET, it lists them.
+#include "fuzz.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/time.h>
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+enum {
+    MOST_CPU_SECONDS = 5 // for one input; libFuzzer's own limit is on the clock, and so on the load
+};
+
+static const struct target *target;
+
+static void on_too_slow(int number)
+{
+    (void)number;
+    abort();
+}
+
+static void write_first_inputs(char *folders)
+{
+    size_t count = 0;
+    for (const char *folder; (folder = strsep(&folders, ":"));) {
+        CLEANUP(inputs) uint8_t **inputs = fuzz_inputs(target, folder);
+        EACH (input, inputs) {
+            AUTO_FREE char *path = text_format("first/%zu", count++);
+            if (!succeeded(file_write(path, *input, arrlenu(*input))))
+                abort();
+        }
+    }
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    const char *name = getenv("FUZZ_TARGET");
+    if (!name) {
+        for (target = targets; target->name; target++)
+            puts(target->name);
+        exit(EXIT_SUCCESS);
+    }
+    target = target_named(name);
+    fuzz_enter(".");
+    signal(SIGPROF, on_too_slow);
+    write_first_inputs(getenv("FUZZ_SEEDS"));
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_CPU_SECONDS}, NULL);
+    fuzz_run(target, reader_over(bytes, size));
+    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+    return 0;
+}
