@@ -1,10 +1,13 @@
 // The only file that sees libiberty's header.
 #include "symbols/demangle.h"
 
+#include "base/array.h"
+#include "base/bytes.h"
 #include "base/text.h"
 #include "symbols/msvc_demangle.h"
 
 #include <ctype.h>
+#include <setjmp.h>
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1
@@ -36,6 +39,39 @@ static char *undecorate(const char *name)
     return text_ends_with(name, SOURCE_NAME_ENDING) ? must_strdup(name) : NULL;
 }
 
+struct printing {
+    uint8_t *text; // array
+    jmp_buf too_long;
+};
+
+static void print_part(const char *part, size_t size, void *context)
+{
+    struct printing *printing = context;
+    if (arrlenu(printing->text) + size > DEMANGLED_MOST_BYTES)
+        longjmp(printing->too_long, 1);
+    write_bytes(&printing->text, part, size);
+}
+
+// Rust's older names are valid in C++ too, so it comes first.
+static bool print_name(const char *name, int options, struct printing *printing)
+{
+    if (setjmp(printing->too_long))
+        return false;
+    if (rust_demangle_callback(name, options, print_part, printing))
+        return true;
+    ARRAY_CLEAR(printing->text);
+    return cplus_demangle_v3_callback(name, options, print_part, printing);
+}
+
+static char *demangle_rust_or_cxx(const char *name, int options)
+{
+    struct printing printing = {0};
+    bool is_printed = print_name(name, options, &printing) && printing.text;
+    char *plain = is_printed ? must_strndup((char *)printing.text, arrlenu(printing.text)) : NULL;
+    arrfree(printing.text);
+    return plain;
+}
+
 static char *demangle_with(const char *name, int options)
 {
     char *plain = undecorate(name);
@@ -43,7 +79,7 @@ static char *demangle_with(const char *name, int options)
         plain[length_before_parameters(plain)] = '\0';
     bool is_macho = text_starts_with(name, "__Z") || text_starts_with(name, "__R");
     if (!plain && name[0] == '_')
-        plain = cplus_demangle(name + is_macho, options | DMGL_AUTO);
+        plain = demangle_rust_or_cxx(name + is_macho, options);
     return plain ? plain : must_strdup(name);
 }
 

@@ -19,8 +19,9 @@ endif()
 set(shim ${CMAKE_CURRENT_LIST_DIR}/msvc_demangle.cpp)
 add_custom_command(OUTPUT msvc_demangle.o DEPENDS ${shim}
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -O2 -fPIC -fno-exceptions -Wall -Wextra
-    -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${LLVM_INCLUDE_DIR} -c ${shim} -o msvc_demangle.o)
+    -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${LLVM_INCLUDE_DIR} -o msvc_demangle.o
+    -r -nostdlib -Wl,--wrap=realloc ${shim} ${LLVM_DEMANGLE_LIBRARY})
 target_sources(huddle-core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/msvc_demangle.o)
-target_link_libraries(huddle-core PUBLIC ${LLVM_DEMANGLE_LIBRARY} ${cxx_library})
+target_link_libraries(huddle-core PUBLIC ${cxx_library})
 target_link_options(huddle-core PUBLIC -static-libgcc LINKER:--gc-sections)
 set_source_files_properties(symbols/demangle.c PROPERTIES COMPILE_DEFINITIONS HAVE_MSVC_DEMANGLE)
