@@ -40,40 +40,54 @@ static void sampled_add(struct sampled *sum, struct sampled more)
     count_add(&sum->weight, more.weight);
 }
 
-// Adds at most once for each stack, which `last_stack` keeps track of.
-static void sampled_add_once(struct sampled *sum, struct sampled more, size_t *last_stack,
-                             size_t stack)
-{
-    if (*last_stack != stack)
-        sampled_add(sum, more);
-    *last_stack = stack;
-}
-
 struct frame_totals {
-    struct sampled self;
-    size_t pair; // unless it is outermost
+    struct sampled self, total;
+    size_t pair;                        // unless it is outermost
+    uint32_t first_callee, next_callee; // its own and its caller's; 0 for none
 };
 
-static void add_stacks(struct totals *totals, const struct frame_totals *sums)
+// In recursion, only the outermost frame of a function or a pair counts towards its total.
+static void add_tree(struct totals *totals, const struct frame_totals *sums, uint32_t root,
+                     uint32_t *open_functions, uint32_t *open_pairs)
 {
     const struct frame *frames = totals->profile->frames;
-    AUTO_FREE size_t *function_stacks = must_calloc(arrlenu(totals->functions), sizeof(size_t));
-    AUTO_FREE size_t *pair_stacks = must_calloc(arrlenu(totals->pairs), sizeof(size_t));
-    for (uint32_t leaf = 0; leaf < arrlenu(frames); leaf++) {
-        struct sampled self = sums[leaf].self;
-        if (!self.count)
-            continue;
-        sampled_add(&totals->samples, self);
-        sampled_add(&totals->functions[frames[leaf].function].self, self);
-        if (frames[leaf].caller != NO_FRAME)
-            sampled_add(&totals->pairs[sums[leaf].pair].self, self);
-        for (uint32_t at = leaf; at != NO_FRAME; at = frames[at].caller) {
-            size_t function = frames[at].function, pair = sums[at].pair;
-            sampled_add_once(&totals->functions[function].total, self, &function_stacks[function],
-                             leaf + 1);
-            if (frames[at].caller != NO_FRAME)
-                sampled_add_once(&totals->pairs[pair].total, self, &pair_stacks[pair], leaf + 1);
+    for (uint32_t at = root;;) {
+        if (!open_functions[frames[at].function]++)
+            sampled_add(&totals->functions[frames[at].function].total, sums[at].total);
+        if (at != root && !open_pairs[sums[at].pair]++)
+            sampled_add(&totals->pairs[sums[at].pair].total, sums[at].total);
+        uint32_t next = sums[at].first_callee;
+        for (; !next; at = frames[at].caller) {
+            open_functions[frames[at].function]--;
+            if (at == root)
+                return;
+            open_pairs[sums[at].pair]--;
+            next = sums[at].next_callee;
         }
+        at = next;
+    }
+}
+
+// Each frame is visited a fixed number of times, however deep the stacks are.
+static void add_stacks(struct totals *totals, struct frame_totals *sums)
+{
+    const struct frame *frames = totals->profile->frames;
+    AUTO_FREE uint32_t *open_functions = must_calloc(arrlenu(totals->functions), sizeof(uint32_t));
+    AUTO_FREE uint32_t *open_pairs = must_calloc(arrlenu(totals->pairs), sizeof(uint32_t));
+    for (uint32_t at = (uint32_t)arrlen(frames); at-- > 0;) {
+        struct sampled self = sums[at].self.count ? sums[at].self : (struct sampled){0};
+        sampled_add(&totals->samples, self);
+        sampled_add(&totals->functions[frames[at].function].self, self);
+        sampled_add(&sums[at].total, self);
+        if (frames[at].caller == NO_FRAME) {
+            add_tree(totals, sums, at, open_functions, open_pairs);
+            continue;
+        }
+        struct frame_totals *caller = &sums[frames[at].caller];
+        sampled_add(&totals->pairs[sums[at].pair].self, self);
+        sampled_add(&caller->total, sums[at].total);
+        sums[at].next_callee = caller->first_callee;
+        caller->first_callee = at;
     }
 }
 
