@@ -67,7 +67,7 @@ bool fd_write(int fd, const void *bytes, size_t size)
     return true;
 }
 
-static struct error *too_large(const char *path, size_t most_bytes)
+struct error *file_too_large(const char *path, size_t most_bytes)
 {
     return error_hint(error_new("%s is larger than the limit of %zu MiB", path, most_bytes >> 20),
                       "check that this is the file you meant");
@@ -79,7 +79,7 @@ struct error *file_read(const char *path, size_t most_bytes, uint8_t **out)
     TRY(file_open(path, &fd));
     struct stat info;
     if (fstat(fd, &info) == 0 && (uint64_t)info.st_size > most_bytes)
-        return too_large(path, most_bytes);
+        return file_too_large(path, most_bytes);
 
     AUTO_ARRAY uint8_t *bytes = NULL;
     size_t size = 0;
@@ -89,7 +89,7 @@ struct error *file_read(const char *path, size_t most_bytes, uint8_t **out)
         if (got < 0)
             return error_errno("cannot read %s", path);
         if (size + (size_t)got > most_bytes)
-            return too_large(path, most_bytes);
+            return file_too_large(path, most_bytes);
     }
     bytes[size] = '\0';
     arrsetlen(bytes, size);

@@ -13,6 +13,7 @@ MUST_USE struct error *file_create_unnamed(const char *folder, int *fd);
 ssize_t fd_read(int fd, void *bytes, size_t size);
 bool fd_write(int fd, const void *bytes, size_t size);
 
+MUST_USE struct error *file_too_large(const char *path, size_t most_bytes);
 // Fills a growable array. A NUL that its length does not count follows the bytes.
 MUST_USE struct error *file_read(const char *path, size_t most_bytes, uint8_t **out);
 // A small file such as those in /proc, as a heap string; NULL if it cannot be read.

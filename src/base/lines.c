@@ -1,7 +1,6 @@
 #include "base/lines.h"
 
 #include "base/array.h"
-#include "base/file.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -95,21 +94,18 @@ struct error *line_cursor_fault(const struct line_cursor *cursor)
     return cursor->state == LINES_NOT_TEXT ? not_text(path) : NULL;
 }
 
-static struct error *load(const char *path, size_t most_bytes, struct stream *out)
-{
-    AUTO_ARRAY uint8_t *bytes = NULL;
-    TRY(file_read(path, most_bytes, &bytes));
-    *out = stream_of_bytes(path, reader_over(bytes, arrlenu(bytes)));
-    return NULL;
-}
-
 struct error *lines_read(const char *path, size_t most_bytes, struct lines *out)
 {
     CLEANUP(stream) struct stream stream = {0};
-    TRY(load(path, most_bytes, &stream));
+    TRY(stream_open_within(path, most_bytes, &stream));
     struct line_cursor cursor = {&stream};
-    while (line_next(&cursor))
+    while (line_next(&cursor)) {
+        if (arrlen(out->items) == MOST_LINES_HELD)
+            return error_hint(error_new("%s has more than the limit of %s lines", path,
+                                        text_count(MOST_LINES_HELD).text),
+                              "check that this is the file you meant");
         lines_add(out, cursor.line);
+    }
     return line_cursor_fault(&cursor);
 }
 
@@ -128,9 +124,10 @@ void lines_cleanup(struct lines *lines)
 struct error *text_file_read(const char *path, size_t most_bytes, uint8_t **out)
 {
     CLEANUP(stream) struct stream stream = {0};
-    TRY(load(path, most_bytes, &stream));
+    TRY(stream_open_within(path, most_bytes, &stream));
     stream_decode_text(&stream);
     struct reader text = stream_take(&stream, SIZE_MAX);
+    TRY(stream_fault(&stream));
     size_t size = reader_left(&text);
     if (memchr(text.at, '\0', size))
         return not_text(path);

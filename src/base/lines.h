@@ -8,7 +8,8 @@
 #include "base/stream.h"
 
 enum {
-    LINE_MOST_BYTES = 64 << 20
+    LINE_MOST_BYTES = 64 << 20,
+    MOST_LINES_HELD = 1 << 23, // by lines_read()
 };
 
 struct line {

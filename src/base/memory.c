@@ -17,7 +17,9 @@ struct arena_block {
 static void *or_exit(void *block)
 {
     if (!block) {
-        fputs("huddle: out of memory\n", stderr);
+        fputs("huddle: out of memory\n"
+              "  hint: allow it more, or give it smaller or fewer inputs; see docs/limits.md\n",
+              stderr);
         _exit(EXIT_FAILURE);
     }
     return block;

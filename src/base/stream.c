@@ -30,12 +30,18 @@ static void make_room(struct stream_buffer *buffer, size_t room)
     buffer->bytes = must_realloc(buffer->bytes, buffer->capacity);
 }
 
+static bool is_past_limit(const struct stream *stream)
+{
+    return stream->most_bytes && stream->bytes_read > stream->most_bytes;
+}
+
 static void read_block(struct stream *stream, struct stream_buffer *buffer)
 {
     make_room(buffer, BLOCK_SIZE);
     ssize_t size = fd_read(stream->fd, buffer->bytes + buffer->end, BLOCK_SIZE);
     stream->read_errno = size < 0 ? errno : 0;
-    stream->is_drained = size < BLOCK_SIZE;
+    stream->bytes_read += (size_t)MAX(size, 0);
+    stream->is_drained = size < BLOCK_SIZE || is_past_limit(stream);
     buffer->end += (size_t)MAX(size, 0);
 }
 
@@ -63,6 +69,15 @@ struct error *stream_open(const char *path, struct stream *out)
     out->path = path;
     out->is_open = true;
     return NULL;
+}
+
+struct error *stream_open_within(const char *path, size_t most_bytes, struct stream *out)
+{
+    TRY(stream_open(path, out));
+    out->most_bytes = most_bytes;
+    struct stat info;
+    bool is_too_large = fstat(out->fd, &info) == 0 && (uint64_t)info.st_size > most_bytes;
+    return is_too_large ? file_too_large(path, most_bytes) : NULL;
 }
 
 struct stream stream_of_bytes(const char *path, struct reader bytes)
@@ -147,6 +162,8 @@ void stream_decode_text(struct stream *stream)
 
 struct error *stream_fault(const struct stream *stream)
 {
+    if (is_past_limit(stream))
+        return file_too_large(stream->path, stream->most_bytes);
     errno = stream->read_errno;
     return errno ? error_errno("cannot read %s", stream->path) : NULL;
 }

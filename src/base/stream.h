@@ -19,7 +19,8 @@ struct stream {
     const char *path; // borrowed
     int fd;
     bool is_open, is_drained;
-    int read_errno; // of the failure that ended it early, or 0
+    int read_errno;                // of the failure that ended it early, or 0
+    size_t most_bytes, bytes_read; // the first is 0 for no limit
     struct stream_buffer ready;
 
     // Only for UTF-16.
@@ -29,6 +30,8 @@ struct stream {
 
 // The path "-" is standard input.
 MUST_USE struct error *stream_open(const char *path, struct stream *out);
+// Past the limit it ends, with a fault.
+MUST_USE struct error *stream_open_within(const char *path, size_t most_bytes, struct stream *out);
 struct stream stream_of_bytes(const char *path, struct reader bytes); // holds a copy
 void stream_cleanup(struct stream *stream);
 

@@ -74,10 +74,11 @@ struct error *capture_read(const char *path, struct profile *out)
 
 struct error *capture_read_stream(struct stream *stream, struct profile *out)
 {
-    struct error *flaw = NULL;
+    CLEANUP(error) struct error *flaw = NULL;
     CLEANUP(hook_reader) struct hook_reader hooks = {0};
     struct reading reading = {out, &hooks, stream};
     TRY(container_read(stream, read_chunk, &reading, &flaw));
+    TRY(profile_check_limits(out, stream->path));
     if (out->timeline.processes && !out->mode)
         out->mode = "zones";
     uint64_t claimed_size = timeline_claimed_size(&out->timeline);
@@ -95,8 +96,8 @@ struct error *capture_read_stream(struct stream *stream, struct profile *out)
         warn("%s has only the start of its GPU frame: the program ended during the analysis",
              stream->path);
     if (!flaw || profile_is_empty(out))
-        return flaw;
+        return TAKE(flaw);
     text_append(&flaw->message, "; using what it holds before that");
-    warn_of(flaw);
+    warn_of(TAKE(flaw));
     return NULL;
 }

@@ -51,6 +51,27 @@ const char *profile_thread_name(const struct profile *profile, uint32_t thread)
     return (names ? hmget(names, thread) : NULL) ?: "";
 }
 
+static struct error *past_limit(const char *path, uint64_t limit, const char *things)
+{
+    return error_hint(
+        error_new("%s has more than the limit of %s %s", path, text_count(limit).text, things),
+        "check that this is the file you meant; docs/limits.md has the limits");
+}
+
+struct error *profile_check_limits(const struct profile *profile, const char *path)
+{
+    if (arrlen(profile->functions) > MOST_FUNCTIONS)
+        return past_limit(path, MOST_FUNCTIONS, "functions");
+    AUTO_FREE uint32_t *depths = must_calloc(arrlenu(profile->frames), sizeof *depths);
+    for (size_t i = 0; i < arrlenu(profile->frames); i++) {
+        uint32_t caller = profile->frames[i].caller;
+        depths[i] = caller == NO_FRAME ? 1 : depths[caller] + 1;
+        if (depths[i] > MOST_STACK_DEPTH)
+            return past_limit(path, MOST_STACK_DEPTH, "frames in one stack");
+    }
+    return NULL;
+}
+
 bool profile_has_branches(const struct profile *profile)
 {
     for (ptrdiff_t i = 0; i < hmlen(profile->branches); i++)

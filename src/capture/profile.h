@@ -158,9 +158,14 @@ bool profile_has_branches(const struct profile *profile); // other than where sa
 bool profile_is_empty(const struct profile *profile);
 
 enum {
+    MOST_FUNCTIONS = 1 << 23,
+    MOST_STACK_DEPTH = 1 << 19, // the least frames would fill a stack of 8 MiB
     MOST_RUNS = 64,
     NS_PER_CALL = 10, // the CPU time that counts as one call; Clang's rate is of this order
 };
+
+// For whoever has read it from `path`.
+MUST_USE struct error *profile_check_limits(const struct profile *profile, const char *path);
 
 // How much it counts among others: its total of calls. Samples count by their CPU time, and with
 // neither, each first call counts as one call.

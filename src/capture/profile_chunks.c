@@ -102,6 +102,7 @@ static void read_function(struct profile *profile, struct reader *chunk)
     symbol.name_count = (uint32_t)arrlen(names);
 
     chunk->failed |= symbol.size > UINT32_MAX || symbol.start > INT64_MAX;
+    chunk->failed |= arrlen(profile->functions) > MOST_FUNCTIONS; // see profile_check_limits()
     if (!chunk->failed)
         profile_add_function(profile, module, &symbol);
 }

@@ -288,6 +288,7 @@ static struct error *check_lines(struct import *import)
 struct error *import_finish(struct import *import)
 {
     struct profile *profile = import->profile;
+    TRY(profile_check_limits(profile, import->path));
     profile->calls = TAKE(import->calls.calls);
     join_first_calls(profile);
     start_times_at_zero(profile);

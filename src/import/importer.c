@@ -29,14 +29,16 @@ bool head_is_mostly(const struct head *head, bool (*is_right)(char *text))
     return right > wrong;
 }
 
-static bool read_head_lines(const char *path, struct reader bytes, struct lines *out)
+static struct error *read_head_lines(const char *path, struct head *head, struct lines *out)
 {
-    CLEANUP(stream) struct stream copy = stream_of_bytes(path, bytes);
+    CLEANUP(stream) struct stream copy = stream_of_bytes(path, head->bytes);
     struct line_cursor cursor = {&copy};
     while (arrlen(out->items) < HEAD_LINES && line_next(&cursor))
         if (*cursor.line.text != '#')
             lines_add(out, cursor.line);
-    return cursor.state == LINES_FINE;
+    head->lines = out->items;
+    head->is_text = cursor.state == LINES_FINE;
+    return cursor.state == LINES_TOO_LONG ? line_cursor_fault(&cursor) : NULL;
 }
 
 // One deep stack can be longer than that, and has its count at the end.
@@ -56,8 +58,7 @@ static struct error *find_importer(struct stream *stream, const struct import_se
     struct head head = {peek_head(stream), .session = session};
     TRY(stream_fault(stream));
     CLEANUP(lines) struct lines lines = {0};
-    head.is_text = read_head_lines(stream->path, head.bytes, &lines);
-    head.lines = lines.items;
+    TRY(read_head_lines(stream->path, &head, &lines));
     TRY(refuse_known_formats(stream->path, &head));
     for (size_t i = 0; i < COUNT_OF(importers); i++) {
         if (importers[i]->recognises(&head)) {

@@ -22,7 +22,8 @@ static uint64_t block_list_bytes(const struct msf *msf, uint64_t size)
 
 static struct reader gather(struct msf *msf, struct reader blocks, uint64_t size, uint8_t **buffer)
 {
-    static const struct reader damaged = {.failed = true};
+    struct reader damaged = reader_over(NULL, 0);
+    damaged.failed = true;
     arrfree(*buffer);
     if (size > msf->bytes_left)
         return damaged;
