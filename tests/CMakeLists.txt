@@ -16,6 +16,8 @@ foreach(source ${suites})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600)
 endforeach()
 
+add_dependencies(test_fuzz fuzz-replay)
+
 # A fresh build has no timings by which to start the longest suites first.
 set_tests_properties(test_optimize test_trial PROPERTIES COST 100)
 set_tests_properties(test_record_windows test_relink test_view test_zones PROPERTIES COST 30)

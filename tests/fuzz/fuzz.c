@@ -82,9 +82,8 @@ void fuzz_run(const struct target *target, struct reader input)
         run_command(step->command);
 }
 
-uint8_t **fuzz_inputs(const struct target *target, const char *folder)
+void fuzz_add_inputs(const struct target *target, const char *folder, uint8_t ***inputs)
 {
-    uint8_t **inputs = NULL;
     AUTO_FREE char *pattern = path_join(folder, "*");
     glob_t found = {0};
     glob(pattern, 0, NULL, &found);
@@ -100,11 +99,10 @@ uint8_t **fuzz_inputs(const struct target *target, const char *folder)
                 chunks_take_apart(file, &input);
             else
                 write_bytes(&input, bytes, arrlenu(bytes));
-            arrput(inputs, input);
+            arrput(*inputs, input);
         }
     }
     globfree(&found);
-    return inputs;
 }
 
 void inputs_cleanup(uint8_t ***inputs)

@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 
 struct step {
-    const char *command;                // one of huddle's, which names the file FUZZ_FILE; or else:
+    const char *command; // one of huddle's, which names the file FUZZ_FILE; or else:
     void (*action)(struct reader file);
 };
 
@@ -27,8 +27,8 @@ const struct target *target_named(const char *name);
 void fuzz_enter(const char *folder);
 void fuzz_run(const struct target *target, struct reader input);
 
-// An array of arrays: each file in the folder, for each step.
-uint8_t **fuzz_inputs(const struct target *target, const char *folder);
+// To an array of arrays: each file in the folder, for each step.
+void fuzz_add_inputs(const struct target *target, const char *folder, uint8_t ***inputs);
 void inputs_cleanup(uint8_t ***inputs);
 
 // Actions.

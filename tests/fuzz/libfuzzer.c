@@ -26,14 +26,13 @@ static void on_too_slow(int number)
 
 static void write_first_inputs(char *folders)
 {
-    size_t count = 0;
-    for (const char *folder; (folder = strsep(&folders, ":"));) {
-        CLEANUP(inputs) uint8_t **inputs = fuzz_inputs(target, folder);
-        EACH (input, inputs) {
-            AUTO_FREE char *path = text_format("first/%zu", count++);
-            if (!succeeded(file_write(path, *input, arrlenu(*input))))
-                abort();
-        }
+    CLEANUP(inputs) uint8_t **inputs = NULL;
+    for (const char *folder; (folder = strsep(&folders, ":"));)
+        fuzz_add_inputs(target, folder, &inputs);
+    EACH (input, inputs) {
+        AUTO_FREE char *path = text_format("first/%td", input - inputs);
+        if (!succeeded(file_write(path, *input, arrlenu(*input))))
+            abort();
     }
 }
 
