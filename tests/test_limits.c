@@ -2,6 +2,8 @@
 #include "gpu_frames.h"
 #include "profiles.h"
 
+#include "link/link_command.h"
+
 // The sanitizers need terabytes of address space. The limit on CPU time stands for "never ends".
 static struct outcome capped(const char *command)
 {
@@ -152,4 +154,12 @@ TEST(deep_json_is_refused)
 {
     must("{ printf '{\"results\":'; yes [ | head -100000; } > deep.json");
     assert_refused(capped("huddle view deep.json --html page.html"), "deep.json", "depth");
+}
+
+TEST(response_files_that_name_themselves_come_to_an_end)
+{
+    put("again", "@again @again @again @again");
+    CLEANUP(link_command)
+    struct link_command command = link_command_parse((char *[]){"ld", "@again", NULL});
+    assert_int_equal(arrlen(command.arguments), 2 + 3 * 2000);
 }

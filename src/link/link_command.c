@@ -10,21 +10,22 @@
 #include "link/order_file.h"
 
 enum {
-    MOST_RESPONSE_DEPTH = 16
+    MOST_RESPONSE_FILES = 2000 // as GCC has it; a limit on depth would let them multiply
 };
 
-static void add_argument(struct link_command *command, const char *argument, int depth)
+static void add_argument(struct link_command *command, const char *argument, int *files_left)
 {
     AUTO_FREE char *response =
-        *argument == '@' && depth < MOST_RESPONSE_DEPTH ? file_read_small(argument + 1) : NULL;
+        *argument == '@' && *files_left > 0 ? file_read_small(argument + 1) : NULL;
     if (!response) {
         arrput(command->arguments, must_strdup(argument));
         return;
     }
+    --*files_left;
     command->had_response_file = true;
     AUTO_STRINGS char **words = shell_split(response);
     EACH (word, words)
-        add_argument(command, *word, depth + 1);
+        add_argument(command, *word, files_left);
 }
 
 // The option without its dashes, or "" for an argument that is none.
@@ -96,8 +97,9 @@ struct link_command link_command_parse(char *const *argv)
 {
     struct link_command command = {.output = "a.out", .fixed_count = 1};
     arrput(command.arguments, must_strdup(argv[0]));
+    int files_left = MOST_RESPONSE_FILES;
     for (char *const *argument = argv + 1; *argument; argument++)
-        add_argument(&command, *argument, 0);
+        add_argument(&command, *argument, &files_left);
     if (arrlen(command.arguments) >= 3 && text_equal(command.arguments[1], "-flavor"))
         command.fixed_count = 3;
 
