@@ -21,6 +21,13 @@ TEST(pictures_need_no_repeats)
     assert_pictures_equal_cuts(SCENE "--suspended");
 }
 
+TEST(labels_stay_whole_when_pictures_split_a_submit)
+{
+    skip_if_sanitized();
+    need_lavapipe();
+    must("huddle record --mode gpu --submit 2 --repeats 0 $BUILD/gpu/scene");
+}
+
 TEST_EACH(common_formats_are_read_exactly, "", "--msaa --dynamic")
 {
     skip_if_sanitized();

@@ -151,6 +151,15 @@ static void play_work(struct playback *playback, const struct step *step)
         calls_of(playback)->CmdEndConditionalRenderingEXT(playback->commands);
 }
 
+static void play_label(struct playback *playback, const struct command *command)
+{
+    if (command->type->id == CMD_BeginDebugUtilsLabelEXT)
+        arrput(playback->open_labels, playback->step);
+    if (command->type->id == CMD_EndDebugUtilsLabelEXT && arrlen(playback->open_labels))
+        (void)arrpop(playback->open_labels);
+    play(playback, command);
+}
+
 static void play_step(struct playback *playback, const struct step *step)
 {
     enum role role = step->command->type->role;
@@ -180,7 +189,7 @@ static void play_step(struct playback *playback, const struct step *step)
     case ROLE_END_LABEL:
     case ROLE_MARKER:
         if (playback->is_for_real)
-            play(playback, step->command);
+            play_label(playback, step->command);
         break;
     case ROLE_BEGIN_QUERY:
     case ROLE_END_QUERY:
@@ -243,6 +252,7 @@ VkCommandBuffer playback_record(struct playback *playback)
             playback->after_step(playback, playback->step);
     }
     arrfree(playback->bound);
+    arrfree(playback->open_labels);
     if (playback->commands)
         workshop_end(playback->shop, playback->commands);
     return playback->shop->failure ? NULL : playback->commands;
@@ -252,12 +262,18 @@ bool playback_flush(struct playback *playback)
 {
     if (playback->open_queries || playback->script->has_other_work)
         return false;
+    // Mesa crashes on a label that ends in another command buffer than it began in.
+    for (size_t i = 0; i < arrlenu(playback->open_labels); i++)
+        calls_of(playback)->CmdEndDebugUtilsLabelEXT(playback->commands);
     workshop_end(playback->shop, playback->commands);
     bool has_run = workshop_run(playback->shop, playback->commands);
     workshop_discard(playback->shop, playback->commands);
     playback->commands = has_run ? workshop_begin(playback->shop) : NULL;
     placeholders_bind(playback->shop, playback->commands);
-    if (playback->commands)
-        bind_again(playback);
-    return playback->commands;
+    if (!playback->commands)
+        return false;
+    bind_again(playback);
+    EACH (step, playback->open_labels)
+        play(playback, playback->script->steps[*step].command);
+    return true;
 }

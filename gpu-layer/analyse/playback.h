@@ -27,6 +27,7 @@ struct playback {
     uint32_t subpass, step;
     bool is_cut, is_open;
     uint32_t open_queries;
+    uint32_t *open_labels; // array of the steps that began them
     uint32_t *bound; // array of steps that set state
 };
 
