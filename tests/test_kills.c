@@ -1,0 +1,164 @@
+// huddle is killed at seeded moments. What is asserted holds whichever moment that turns out to be.
+#include "gpu.h"
+#include "survival.h"
+
+#include "base/clock.h"
+
+#include <signal.h>
+
+struct victim {
+    const char *command;
+    struct random random;
+    uint64_t calls; // those that killer.c counts in a whole run
+    double seconds;
+};
+
+static struct victim victim_of(const char *command)
+{
+    must("gcc -shared -fPIC $PROGRAMS/killer.c -o ../killer.so");
+    double began = clock_now();
+    struct outcome whole = sh("LD_PRELOAD=../killer.so %s", command);
+    assert_contains(whole.err, "killer counted ");
+    assert_int_equal(whole.status, 0);
+    return (struct victim){
+        command,
+        {number_setting("SEED")},
+        strtoull(strstr(whole.err, "killer counted ") + strlen("killer counted "), NULL, 10),
+        clock_now() - began};
+}
+
+// Either at one of its own steps, or after some time, which is more likely to hit a child's.
+static int run_and_kill(struct victim *victim)
+{
+    static const int signals[] = {SIGKILL, SIGKILL, SIGKILL, SIGKILL, SIGTERM, SIGINT};
+    int signal = signals[random_below(&victim->random, COUNT_OF(signals))];
+    bool hits_group = random_below(&victim->random, 2),
+         is_timed = !random_below(&victim->random, 3);
+    double share = (double)random_below(&victim->random, 10000) / 10000;
+    pid_t huddle = start("env LD_PRELOAD=../killer.so KILL_AT=%.0f KILL_SIGNAL=%d KILL_GROUP=%d %s",
+                         is_timed ? 0 : 1 + share * (double)victim->calls, signal, hits_group,
+                         victim->command);
+    if (is_timed) {
+        usleep((useconds_t)(share * victim->seconds * 1e6));
+        kill(hits_group ? -huddle : huddle, signal);
+    }
+    struct outcome outcome = finish(huddle);
+    // A recording that is cut short may have nothing to show, which is a failure.
+    if (outcome.status > 1 && outcome.status != 128 + signal)
+        fail_msg("status %d after signal %d:\n%s", outcome.status, signal, outcome.err);
+    return signal;
+}
+
+// Besides this one.
+static void await_processes_here(int count)
+{
+    await("here=$PWD; cd /; test $(find /proc/[0-9]*/cwd -maxdepth 0 -lname $here | wc -l) = %d",
+          count + 1);
+}
+
+TEST_EACH(a_killed_job_loses_nothing, "relink", "optimize", "trial")
+{
+    skip_if_sanitized();
+    const char *job = getenv("EACH");
+    make_folders();
+    make_project();
+    struct victim victim = victim_of(job_named(job));
+    for (int round = (each_is("relink") ? 10 : 3) * number_setting("ROUNDS"); round > 0; round--) {
+        must("rm -rf ../out/app.* ../out/trial; %s cp ../original app",
+             each_is("trial") ? "make clean app &&" : "");
+        if (run_and_kill(&victim) == SIGKILL)
+            sh("huddle report missing.hud");
+        assert_binary_is_intact(job);
+        await_processes_here(0);
+        assert_binary_is_intact(job);
+    }
+    must("%s", victim.command);
+    assert_no_leftovers();
+}
+
+TEST_EACH(a_killed_recording_leaves_no_process_and_no_broken_capture, "startup", "calls", "samples",
+          "branches --complete", "zones", "zones --heap",
+          "gpu --submit 2 --repeats 1 --pictures none")
+{
+    skip_if_sanitized();
+    make_folders();
+    bool is_gpu = strstr(getenv("EACH"), "gpu");
+    if (is_gpu)
+        need_lavapipe();
+    struct victim victim =
+        victim_of(format_text("huddle record --mode $EACH -o ../out/run.hud -- %s",
+                              is_gpu ? "$BUILD/gpu/scene" : make_recorded_program(getenv("EACH"))));
+    for (int round = (is_gpu ? 1 : 4) * number_setting("ROUNDS"); round > 0; round--) {
+        run_and_kill(&victim);
+        await_processes_here(0);
+        assert_capture_is_whole("../out/run.hud");
+    }
+    must("%s", victim.command);
+    assert_no_leftovers();
+}
+
+TEST_EACH(an_attached_program_outlives_huddle, "startup", "calls", "samples --until cool_down",
+          "branches --complete")
+{
+    if (geteuid() != 0 && sh("grep -q '[1-3]' /proc/sys/kernel/yama/ptrace_scope").status == 0)
+        skip();
+    make_folders();
+    must("gcc -O1 -pthread $PROGRAMS/workers.c -o app");
+    pid_t app = start("nice ./app serve");
+    await("grep -q 'Threads:.5' /proc/%d/status", app);
+    struct victim victim =
+        victim_of(format_text("huddle record --mode $EACH --pid %d --for 0.05", app));
+    for (int round = 3 * number_setting("ROUNDS"); round > 0; round--) {
+        run_and_kill(&victim);
+        await_processes_here(1);
+        must("! grep -E 'TracerPid:.[1-9]|State:.[tTZ]' /proc/%d/task/*/status", app);
+    }
+
+    pid_t huddle = start("huddle record --mode $EACH --pid %d", app);
+    await("grep -q 'TracerPid:.[1-9]' /proc/%d/status", app);
+    kill(-huddle, SIGKILL);
+    finish(huddle);
+    await_processes_here(1);
+    put("stop", "");
+    struct outcome outcome = finish(app);
+    assert_int_equal(outcome.status, 0);
+    assert_string_equal(outcome.out, "warm_up\ncool_down\n");
+}
+
+TEST_EACH(what_huddle_started_does_not_spin_on, "compare --timeout 200 'sh spin' 'sh spin'",
+          "optimize --build 'sh spin' -- ./app", "trial --build 'sh spin' -- ./app")
+{
+    make_folders();
+    put("spin", "sh -c 'touch spinning; exec sleep 200' & wait");
+    pid_t huddle = start("huddle %s", getenv("EACH"));
+    await("test -e spinning");
+    kill(huddle, SIGKILL);
+    finish(huddle);
+    await_processes_here(0);
+}
+
+TEST_EACH(what_a_killed_build_left_is_not_taken_for_the_users, "alone", "group")
+{
+    make_folders();
+    make_project();
+    pid_t huddle = start("huddle relink --orders ../orders -- sh -c "
+                         "'make; sleep 0.02; truncate -s 5000 app; touch ../cut; sleep 200'");
+    await("test -e ../cut");
+    kill(each_is("group") ? -huddle : huddle, SIGKILL);
+    finish(huddle);
+    assert_contains(sh("huddle report missing.hud").err, "restoring app");
+    must("cmp app ../original");
+}
+
+TEST(a_living_run_keeps_its_files)
+{
+    make_folders();
+    make_project();
+    pid_t huddle = start("huddle relink --orders ../orders -- sh -c 'touch ../began; "
+                         "until [ -e ../go ]; do sleep 0.01; done; make'");
+    await("test -e ../began");
+    must("cp -r . ../other && cd ../other && huddle relink --orders ../orders -- make -B; "
+         "touch ../go");
+    assert_int_equal(finish(huddle).status, 0);
+    must("cmp app ../relinked");
+}
