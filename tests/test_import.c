@@ -314,6 +314,9 @@ TEST(the_heavier_trace_keeps_its_order)
     assert_string_equal(order_in("first"), " main load draw quit ");
     assert_string_equal(order_in("second"), " main draw load quit ");
     assert_string_equal(order_in("third"), order_in("first"));
+    put("list", "sep=,\na,1,\nb,3,,\n,\n");
+    must("huddle order list -o saved");
+    assert_string_equal(order_in("saved"), order_in("second"));
     put("list", "a,1\nc,3\n");
     assert_refused(sh("huddle order list"), "line 2 of list", "no file");
 }

@@ -30,6 +30,16 @@ static char *unquote(char *text)
     return text + 1;
 }
 
+// A spreadsheet leaves empty cells at the end of a row, and rows of nothing else.
+static bool trim_row(char *text)
+{
+    size_t length = strlen(text);
+    while (length && strchr(",;\t ", text[length - 1]))
+        length--;
+    text[length] = '\0';
+    return length && *text != '#' && strcasecmp(text, "sep=") != 0;
+}
+
 // Cuts a weight off the line. 0 if it has none.
 static double split_off_weight(char *text)
 {
@@ -65,7 +75,7 @@ static bool is_weighted_list(const char *path)
     struct stream start = stream_of_bytes(path, stream_peek(&file, FIRST_LINE_BYTES));
     struct line_cursor cursor = {&start};
     while (line_next(&cursor)) {
-        if (*cursor.line.text == '#')
+        if (!trim_row(cursor.line.text))
             continue;
         AUTO_FREE char *input =
             split_off_weight(cursor.line.text) > 0 ? locate(path, cursor.line.text) : NULL;
@@ -79,7 +89,7 @@ static struct error *add_listed(const char *path, struct input_list *list)
     CLEANUP(lines) struct lines lines = {0};
     TRY(lines_read(path, LIST_LIMIT, &lines));
     EACH (line, lines.items) {
-        if (*line->text == '#')
+        if (!trim_row(line->text))
             continue;
         double weight = split_off_weight(line->text);
         char *input = locate(path, line->text);
