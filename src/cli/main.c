@@ -9,6 +9,7 @@
 #include "trial/driver.h"
 
 #include <fcntl.h>
+#include <jansson.h>
 #include <sys/wait.h>
 
 enum {
@@ -73,6 +74,12 @@ static void occupy_standard_descriptors(void)
             open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
+// Or Jansson would leave out whatever it has no memory for.
+static void *allocate_for_json(size_t size)
+{
+    return must_realloc(NULL, size);
+}
+
 int main(int argc, char **argv)
 {
     launch_serve(argc, argv);
@@ -83,6 +90,7 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     occupy_standard_descriptors();
+    json_set_alloc_funcs(allocate_for_json, free);
 
     struct invocation invocation = {.argc = argc - 1, .argv = argv + 1};
     struct error *err = dispatch(&invocation);
