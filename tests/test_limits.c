@@ -66,7 +66,6 @@ TEST(samples_at_every_depth_of_the_deepest_stack_count_once)
 // Adds chunks to a capture that are nothing but zeros.
 static void append_zeros(const char *path, uint32_t type, size_t size, size_t count)
 {
-    skip_if_sanitized();
     AUTO_ARRAY uint8_t *zeros = NULL;
     memset(arraddnptr(zeros, size), 0, size);
     AUTO_ARRAY uint8_t *chunk = NULL;
@@ -82,6 +81,7 @@ static void append_zeros(const char *path, uint32_t type, size_t size, size_t co
 
 static void put_bomb(uint32_t type, size_t item_size)
 {
+    skip_if_sanitized();
     struct profile profile = profile_of("samples", "/app", 1);
     ADD_SAMPLE(&profile, "main");
     save("bomb.hud", &profile);
@@ -98,6 +98,7 @@ TEST(a_capture_that_unpacks_to_gigabytes_ends_with_a_message)
 
 TEST(declared_counts_and_sizes_reserve_nothing)
 {
+    skip_if_sanitized();
     CLEANUP(messages) struct message *chunks = NULL;
     add_message(&chunks, CHUNK_TYPE('R', 'U', 'N', 'S'), "nnn", 1, 0, UINT32_MAX);
     put_capture("runs.hud", chunks);
@@ -113,6 +114,7 @@ TEST(declared_counts_and_sizes_reserve_nothing)
 // A frame of one blank picture, with a byte for each texel.
 static void put_picture(unsigned side)
 {
+    skip_if_sanitized();
     CLEANUP(messages) struct message *all = made_up_frame("sky", false);
     add_message(&all, CHUNK_GPU_SURFACE, "ssnnnnnnnnnn", "screen", "R8_UNORM", GPU_COLOR, side,
                 side, 1, 1, 1, 'R', 0, 8, GPU_UNORM);
@@ -148,6 +150,27 @@ TEST_EACH(a_name_that_stands_for_gigabytes_stays_mangled, "_Z", "?")
     put("stacks", format_text("main;%s 3\n", name));
     assert_int_equal(capped("huddle report stacks").status, 0);
     assert_contains(must("cat output"), format_text("%.40s", name));
+}
+
+TEST(a_row_of_brackets_that_never_close_is_skipped)
+{
+    must("{ echo caller,callee,count; echo a,b,1; yes 'a(,' | head -300000 | tr -d '\\n'; echo; } "
+         "> calls.csv");
+    assert_contains(capped("huddle report calls.csv").err, "1 line could not be read");
+}
+
+TEST(an_event_has_a_limit_on_its_pictures)
+{
+    skip_if_sanitized();
+    CLEANUP(messages) struct message *all = made_up_frame("sky", true);
+    for (int i = 0; i <= 8192; i++)
+        add_message(&all, CHUNK_GPU_PICTURE, "nnsnn", 9, BGRA, "color 0", 0, 0);
+    put_capture("gpu.hud", all);
+    assert_contains(capped("huddle report gpu.hud").err, "gpu.hud is damaged");
+    arrfree(arrlast(all).payload);
+    (void)arrpop(all);
+    put_capture("gpu.hud", all);
+    assert_lacks(capped("huddle report gpu.hud").err, "damaged");
 }
 
 TEST(deep_json_is_refused)

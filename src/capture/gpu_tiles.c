@@ -1,5 +1,9 @@
 #include "capture/gpu_tiles.h"
 
+enum {
+    MOST_PICTURES = 8192 // of one event; each is numbered by a search of those before it
+};
+
 static uint32_t read_from_one(struct reader *in, uint32_t most)
 {
     uint32_t value = read_index(in, (size_t)most + 1);
@@ -83,6 +87,7 @@ void gpu_read_picture(struct gpu_frame *frame, struct reader *in)
         return;
     const struct gpu_surface *surface = &frame->surfaces[picture.surface];
     uint32_t all = gpu_tiles_along(surface->width) * gpu_tiles_along(surface->height);
+    in->failed |= arrlen(frame->events[picture.event].pictures) == MOST_PICTURES;
     picture.previous = surface->last_picture;
     picture.role = arena_strdup(&frame->arena, read_string(in));
     picture.changed_pixels = read_varint(in);

@@ -9,6 +9,10 @@
 
 #define NONE UINT32_MAX
 
+enum {
+    MOST_TWINS = 4096 // that are looked at for one function
+};
+
 // The merged modules that have been met with one path or one file name, the earliest first.
 struct modules_by_text {
     const char *key;
@@ -210,8 +214,8 @@ static uint32_t find_by_name(struct roster *roster, const struct visit *visit,
                              const struct function *symbol)
 {
     ptrdiff_t at = hmgeti(roster->by_name, name_key_of(visit, symbol));
-    uint32_t found = NONE;
-    for (uint32_t twin = at < 0 ? NONE : roster->by_name[at].value; twin != NONE;
+    uint32_t found = NONE, left = MOST_TWINS;
+    for (uint32_t twin = at < 0 ? NONE : roster->by_name[at].value; twin != NONE && left--;
          twin = roster->functions[twin].namesake) {
         const struct known_function *known = &roster->functions[twin];
         bool is_elsewhere = has_address(visit, symbol) && known->build == visit->build;

@@ -9,6 +9,10 @@
 #include <ctype.h>
 #include <string.h>
 
+enum {
+    MOST_FIELDS_WITH_BRACKETS = 32 // each that is never closed costs a pass over the line
+};
+
 enum column {
     CALLER,
     CALLEE,
@@ -46,9 +50,10 @@ static char *take_quoted(char **rest, char separator)
 }
 
 // Writers forget to quote C++ names, so a comma inside brackets does not part fields.
-static char *end_of_field(char *field, char separator)
+static char *end_of_field(char *field, size_t number, char separator)
 {
-    return separator == ',' ? find_outside_brackets(field, ',') : strchr(field, separator);
+    bool heeds_brackets = separator == ',' && number < MOST_FIELDS_WITH_BRACKETS;
+    return heeds_brackets ? find_outside_brackets(field, ',') : strchr(field, separator);
 }
 
 static void split(char *rest, char separator, char ***fields)
@@ -60,7 +65,7 @@ static void split(char *rest, char separator, char ***fields)
         if (*field == '"') {
             field = take_quoted(&rest, separator);
         } else {
-            rest = end_of_field(field, separator);
+            rest = end_of_field(field, arrlenu(*fields), separator);
             if (rest)
                 *rest++ = '\0';
         }
