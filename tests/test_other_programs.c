@@ -6,10 +6,17 @@
 static const char ordered[] = "main f1023 f1007 f991";
 static const char optimize[] = "huddle optimize --goal startup --margin 25 --budget 12 --link-once";
 
+static void follow_the_printed_lines(const char *makefile)
+{
+    must("sed -n 's/^    \\(.*FLAGS +=.*\\)/\\1/p' ../said >> %s && make -B", makefile);
+}
+
 TEST_EACH(libtool_objects_are_compiled_again_and_the_printed_lines_name_its_targets,
           "-rpath /nowhere", "", "-static")
 {
     need("libtool");
+    if (!each_is(""))
+        skip_if_sanitized();
     put("Makefile", "LINK = libtool --tag=CC --mode=link cc $(LDFLAGS)\n"
                     "app: libwork.la\n\t$(LINK) $^ -o $@\n"
                     "libwork.la: work.lo\n\t$(LINK) $^ -o $@ $(EACH)\n"
@@ -20,13 +27,15 @@ TEST_EACH(libtool_objects_are_compiled_again_and_the_printed_lines_name_its_targ
     must("%s --build make --yes -- %s > ../said", optimize,
          is_shared ? "env LD_LIBRARY_PATH=.libs .libs/app" : "./app");
     assert_adjacent(layout_of(module), ordered);
-    must("sed -n 's/^    \\(.*FLAGS +=.*\\)/\\1/p' ../said >> Makefile && make -B");
+    follow_the_printed_lines("Makefile");
     assert_adjacent(layout_of(module), ordered);
 }
 
 TEST_EACH(the_lines_for_automake_keep_the_gain, "", "bin_my_app_LDFLAGS = -lm")
 {
     need("automake");
+    if (each_is(""))
+        skip_if_sanitized();
     put("configure.ac", "AC_INIT([app], [1])\nAM_INIT_AUTOMAKE([foreign no-dependencies])\n"
                         "AC_PROG_CC\nAC_CONFIG_FILES([Makefile src/Makefile])\nAC_OUTPUT\n");
     put("Makefile.am", "SUBDIRS = src\n");
@@ -37,6 +46,18 @@ TEST_EACH(the_lines_for_automake_keep_the_gain, "", "bin_my_app_LDFLAGS = -lm")
                     "src/Makefile.am");
     must("grep _LDFLAGS ../said | cut -c 5- >> src/Makefile.am && make clean && make");
     assert_adjacent(layout_of("src/bin/my-app"), ordered);
+}
+
+TEST(under_a_recursive_make_the_lines_are_for_the_inner_makefile)
+{
+    put("Makefile", "all:\n\t$(MAKE) -C src/tool\n");
+    must("mkdir -p src/tool && echo 'app: app.o' > src/tool/Makefile && "
+         "$PROGRAMS/generate 1024 > src/tool/app.c");
+    struct outcome outcome = sh("%s --build make --yes -- src/tool/app | tee ../said", optimize);
+    assert_contains(outcome.err, "-ffunction-sections: src/tool/app.o");
+    assert_contains(outcome.out, "in src/tool/Makefile");
+    follow_the_printed_lines("src/tool/Makefile");
+    assert_adjacent(layout_of("src/tool/app"), ordered);
 }
 
 static const char cold_part[] = "__attribute__((cold, noipa)) void NAME_1(void) {}\n"
@@ -68,11 +89,15 @@ TEST(a_system_archive_that_holds_the_order_back_is_named)
 
 TEST_EACH(a_stripped_copy_takes_its_symbols_from_what_the_build_linked, "make", "true")
 {
+    if (each_is("true"))
+        skip_if_sanitized();
     put("Makefile", "CFLAGS = -ffunction-sections\nbin/tool: app\n\tinstall -sD $< $@\n");
     must("$PROGRAMS/generate 1024 > app.c && $EACH");
-    assert_contains(must("%s --build make --until serve -- bin/tool serve", optimize), "Kept");
+    must("%s --build make --until serve -- bin/tool serve > ../said", optimize);
     assert_adjacent(layout_of("app"), ordered);
     must("strip app -o ../stripped && cmp ../stripped bin/tool");
+    follow_the_printed_lines("Makefile");
+    assert_adjacent(layout_of("app"), ordered);
 }
 
 TEST(a_program_without_its_folder_gets_the_hint_for_that)

@@ -117,39 +117,82 @@ static char *make_words(char **flags)
     return escaped(no_variables, "#", '\\');
 }
 
-static char *make_target(const struct recipe_module *module)
+static char *makefile_folder(const struct recipe_module *module)
 {
-    return libtool_face_of(module->report->output) ?: must_strdup(module->path);
+    AUTO_FREE char *makefile = path_join(module->report->folder, "Makefile");
+    return path_resolve(path_exists(makefile) ? module->report->folder : ".");
 }
 
-// A rule for the target would replace Automake's own. Its variables are named for the target's path
-// from the nearest Makefile.
+// A file of the build, as the Makefile in that folder knows it.
+static char *make_target(const char *folder, const char *file)
+{
+    AUTO_FREE char *face = libtool_face_of(file);
+    const char *path = face ?: file;
+    bool is_below = path_is_inside(path, folder) && !text_equal(folder, "/");
+    return must_strdup(is_below ? path + strlen(folder) + 1 : path);
+}
+
+// A rule for the target would replace Automake's own, so it takes a variable.
 static void append_for_automake(char **lines, const struct recipe_module *module, char **flags)
 {
     AUTO_FREE char *words = make_words(flags);
-    AUTO_FREE char *target = make_target(module);
-    AUTO_FREE char *folder = folder_above_with(target, "Makefile") ?: path_folder(target);
-    AUTO_FREE char *makefile = path_join(folder, "Makefile.am");
-    char *variable = target + strlen(folder) + 1;
-    for (char *at = variable; *at; at++)
+    AUTO_FREE char *folder = makefile_folder(module);
+    AUTO_FREE char *name = make_target(folder, module->report->output);
+    for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '@')
             *at = '_';
-    AUTO_FREE char *setting = text_format("\n%s_LDFLAGS", variable);
+    AUTO_FREE char *makefile = path_join(folder, "Makefile.am");
     AUTO_FREE char *generated = path_join(folder, "Makefile");
+    AUTO_FREE char *setting = text_format("\n%s_LDFLAGS", name);
     AUTO_ARRAY uint8_t *text = NULL;
     bool is_set = succeeded(file_read(generated, MAKEFILE_LIMIT, &text)) && text &&
                   memmem(text, arrlenu(text), setting, strlen(setting));
     text_append(lines, "    # at the end of %s\n    %s_LDFLAGS %s %s\n",
                 path_exists(makefile) ? path_short(makefile) : "the Makefile.am that makes it",
-                variable, is_set ? "+=" : "= $(AM_LDFLAGS)", words);
+                name, is_set ? "+=" : "= $(AM_LDFLAGS)", words);
 }
 
+// Where the module is a copy of what was linked, the rule that links may be for either.
+static char *make_targets(const char *folder, const struct recipe_module *module)
+{
+    AUTO_FREE char *used = make_target(folder, module->path);
+    AUTO_FREE char *linked = make_target(folder, module->report->output);
+    char *targets = escaped(used, " #:", '\\');
+    AUTO_FREE char *other = escaped(linked, " #:", '\\');
+    if (!text_equal(used, linked) && path_exists(module->report->output))
+        text_append(&targets, " %s", other);
+    return targets;
+}
+
+// What leads from a Makefile's $(CURDIR) to the folder that huddle runs in.
+static char *way_to_root(const char *folder)
+{
+    AUTO_FREE char *here = path_resolve(".");
+    char *way = must_strdup("");
+    AUTO_FREE char *common = must_strdup(folder);
+    while (!path_is_inside(here, common)) {
+        AUTO_FREE char *inner = common;
+        common = path_folder(inner);
+        text_append(&way, "/..");
+    }
+    const char *down = text_equal(common, "/") ? here : here + strlen(common);
+    AUTO_FREE char *quoted = *down ? shell_quote(down) : NULL;
+    text_append(&way, "%s", quoted ?: "");
+    return way;
+}
+
+// Under a recursive make, the line belongs in the inner Makefile.
 static void append_for_make(char **lines, const struct recipe_module *module, char **flags)
 {
     AUTO_FREE char *words = make_words(flags);
-    AUTO_FREE char *path = make_target(module);
-    AUTO_FREE char *target = escaped(path_short(path), " #:", '\\');
-    text_append(lines, "    %s: private LDFLAGS += %s\n", target, words);
+    AUTO_FREE char *folder = makefile_folder(module);
+    AUTO_FREE char *targets = make_targets(folder, module);
+    AUTO_FREE char *way = way_to_root(folder);
+    if (*way)
+        text_append(lines, "    # all of this in %s/Makefile\n", path_short(folder));
+    const char *mark = strstr(words, ROOT_MARK), *rest = mark ? mark + strlen(ROOT_MARK) : words;
+    text_append(lines, "    %s: private LDFLAGS += %.*s%s%s\n", targets, (int)(rest - words), words,
+                mark ? way : "", rest);
 }
 
 static void append_for_shell(char **lines, const struct recipe_module *module, char **flags)

@@ -77,7 +77,7 @@ char **blame_near_binary(const struct function *const *stuck, const struct binar
     AUTO_ARRAY const struct home **blamed = blame_homes(stuck, &homes);
     EACH (home, blamed) {
         AUTO_FREE char *name = home_object_name(*home);
-        strings_add_once(&names, name);
+        strings_add_once(&names, path_short(name));
     }
     if (!homes.items)
         blame_units(stuck, binary->path, &names);

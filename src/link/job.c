@@ -65,8 +65,8 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
 {
     AUTO_ARRAY uint8_t *out = NULL;
     write_varint(&out, report->target);
-    const char *texts[] = {report->output, report->linker, report->form_path, report->failure,
-                           report->hint};
+    const char *texts[] = {report->output,    report->folder,  report->linker,
+                           report->form_path, report->failure, report->hint};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         write_string(&out, texts[i] ? texts[i] : "");
     write_varint(&out, report->is_certain);
@@ -89,8 +89,8 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
 static struct link_report read_report(struct reader *in)
 {
     struct link_report report = {.target = read_varint(in)};
-    char **texts[] = {&report.output, &report.linker, &report.form_path, &report.failure,
-                      &report.hint};
+    char **texts[] = {&report.output,    &report.folder,  &report.linker,
+                      &report.form_path, &report.failure, &report.hint};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = must_strdup(read_string(in));
     report.is_certain = read_varint(in);
@@ -100,7 +100,9 @@ static struct link_report read_report(struct reader *in)
     if (totals)
         memcpy(&report.totals, totals, sizeof report.totals);
     report.unsectioned = read_varint(in);
-    report.unsectioned_objects = read_strings(in);
+    AUTO_STRINGS char **objects = read_strings(in);
+    EACH (object, objects) // from the user's folder, which need not be the linker's
+        arrput(report.unsectioned_objects, must_strdup(path_short(*object)));
     report.unsectioned_files = read_strings(in);
     report.inputs = read_strings(in);
     report.prebuilt = read_varint(in);
@@ -124,6 +126,7 @@ struct link_report *job_take_reports(const char *folder)
 void link_report_cleanup(struct link_report *report)
 {
     free(report->output);
+    free(report->folder);
     free(report->linker);
     free(report->form_path);
     free(report->failure);

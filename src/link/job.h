@@ -19,6 +19,7 @@ struct link_target {
 struct link_report {
     uint64_t target;
     char *output; // absolute
+    char *folder; // where the linker ran
     char *linker;
     char *form_path;  // the order as the linker got it
     char *failure;    // why it could not be ordered, or ""

@@ -68,8 +68,7 @@ bool home_is_shared_text(const struct home *home)
 char *home_object_name(const struct home *home)
 {
     AUTO_FREE char *path = path_resolve(home->path);
-    return home->member ? text_format("%s(%s)", path_short(path), home->member)
-                        : must_strdup(path_short(path));
+    return home->member ? text_format("%s(%s)", path, home->member) : TAKE(path);
 }
 
 struct section_list {

@@ -31,7 +31,7 @@ void homes_cleanup(struct homes *homes);
 
 // Whether the object was compiled without -ffunction-sections.
 bool home_is_shared_text(const struct home *home);
-// "foo.o" or "libbar.a(foo.o)". The caller frees it.
+// "/dir/foo.o" or "/dir/libbar.a(foo.o)". The caller frees it.
 char *home_object_name(const struct home *home);
 
 // The sections to place, in order and none twice. Only shared text has a path. The array
