@@ -16,6 +16,12 @@ static inline int number_setting(const char *name)
     return getenv(name) ? (int)strtol(getenv(name), NULL, 10) : 1;
 }
 
+static inline void skip_unless_long(void)
+{
+    if (number_setting("ROUNDS") == 1)
+        skip();
+}
+
 static inline void set_folder(const char *variable, const char *name)
 {
     AUTO_FREE char *path = path_resolve(name);

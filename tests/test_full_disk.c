@@ -35,8 +35,8 @@ TEST_EACH(a_job_on_a_full_disk_loses_nothing, "relink work", "relink tmp", "reli
 {
     char *name = (char *)format_text("%s", getenv("EACH"));
     const char *job = strsep(&name, " "), *folder = format_text("../%s", name);
-    if (text_equal(job, "trial") && number_setting("ROUNDS") == 1 && !each_is("trial out"))
-        skip();
+    if (each_is("trial work") || each_is("trial tmp"))
+        skip_unless_long();
     mount_small_disk(folder);
     make_project();
     struct random random = {number_setting("SEED")};

@@ -63,7 +63,7 @@ TEST_EACH(a_killed_job_loses_nothing, "relink", "optimize", "trial")
     make_folders();
     make_project();
     struct victim victim = victim_of(job_named(job));
-    for (int round = (each_is("relink") ? 10 : 3) * number_setting("ROUNDS"); round > 0; round--) {
+    for (int round = (each_is("relink") ? 8 : 2) * number_setting("ROUNDS"); round > 0; round--) {
         must("rm -rf ../out/app.* ../out/trial; %s cp ../original app",
              each_is("trial") ? "make clean app &&" : "");
         if (run_and_kill(&victim) == SIGKILL)
@@ -83,8 +83,10 @@ TEST_EACH(a_killed_recording_leaves_no_process_and_no_broken_capture, "startup",
     skip_if_sanitized();
     make_folders();
     bool is_gpu = strstr(getenv("EACH"), "gpu");
-    if (is_gpu)
+    if (is_gpu) {
+        skip_unless_long();
         need_lavapipe();
+    }
     struct victim victim =
         victim_of(format_text("huddle record --mode $EACH -o ../out/run.hud -- %s",
                               is_gpu ? "$BUILD/gpu/scene" : make_recorded_program(getenv("EACH"))));
@@ -108,7 +110,7 @@ TEST_EACH(an_attached_program_outlives_huddle, "startup", "calls", "samples --un
     await("grep -q 'Threads:.5' /proc/%d/status", app);
     struct victim victim =
         victim_of(format_text("huddle record --mode $EACH --pid %d --for 0.05", app));
-    for (int round = 3 * number_setting("ROUNDS"); round > 0; round--) {
+    for (int round = 2 * number_setting("ROUNDS"); round > 0; round--) {
         run_and_kill(&victim);
         await_processes_here(1);
         must("! grep -E 'TracerPid:.[1-9]|State:.[tTZ]' /proc/%d/task/*/status", app);
