@@ -8,7 +8,6 @@
 #include "chunks.h"
 #include "cli/command.h"
 
-#include <err.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <glob.h>
@@ -17,12 +16,18 @@
 static const struct command *const commands[] = {&command_report, &command_merge, &command_export,
                                                  &command_order,  &command_check, &command_view};
 
+static _Noreturn void give_up(struct error *err)
+{
+    report_error(err);
+    exit(EXIT_FAILURE);
+}
+
 const struct target *target_named(const char *name)
 {
     for (const struct target *target = targets; target->name; target++)
         if (text_equal(target->name, name))
             return target;
-    errx(EXIT_FAILURE, "there is no target %s", name);
+    give_up(error_new("there is no target %s", name));
 }
 
 static size_t count_steps(const struct target *target)
@@ -36,7 +41,7 @@ static size_t count_steps(const struct target *target)
 void fuzz_enter(const char *folder)
 {
     if (chdir(folder) != 0)
-        err(EXIT_FAILURE, "cannot enter %s", folder);
+        give_up(error_errno("cannot enter %s", folder));
     AUTO_FREE char *here = path_resolve(".");
     setenv("HOME", here, 1);
     setenv("TMPDIR", here, 1);
