@@ -152,6 +152,48 @@ TEST_EACH(what_a_killed_build_left_is_not_taken_for_the_users, "alone", "group")
     must("cmp app ../original");
 }
 
+static void kill_a_relink_after(const char *build)
+{
+    make_folders();
+    make_project();
+    pid_t huddle =
+        start("huddle relink --orders ../orders -- sh -c '%s; touch ../cut; sleep 200'", build);
+    await("test -e ../cut");
+    kill(huddle, SIGKILL);
+    finish(huddle);
+}
+
+TEST(an_older_file_that_was_moved_there_since_is_not_lost)
+{
+    kill_a_relink_after("make");
+    must("cp /bin/true ../release && touch -d 2020-01-01 ../release && "
+         "flock $XDG_STATE_HOME/huddle/stash-* sleep 0.05 && mv ../release app");
+    assert_contains(sh("huddle report missing.hud").err, "app.displaced");
+    must("cmp app ../original && cmp app.displaced /bin/true");
+}
+
+TEST(originals_wait_for_a_project_that_is_away)
+{
+    kill_a_relink_after("rm app");
+    const char *said =
+        must("here=$PWD; cd ..; mv \"$here\" away; for run in 1 2; do "
+             "huddle report missing.hud 2>&1; done | grep -c 'not there now'; mv away \"$here\"");
+    assert_string_equal(said, "1\n");
+    assert_contains(sh("huddle report missing.hud").err, "restoring app");
+    must("cmp app ../original");
+    assert_string_equal(must("ls $XDG_STATE_HOME/huddle"), "");
+}
+
+TEST(only_huddles_own_parts_are_cleared)
+{
+    must("gcc $PROGRAMS/simple.c -o app");
+    sh("huddle record --mode zones -o run.hud -- sh -c 'kill -KILL $PPID'");
+    must("cp -a run.hud.parts-* run.hud.parts-backup && echo x > run.hud.parts-01.tar && "
+         "huddle record --heap -o run.hud -- ./app");
+    assert_string_equal(must("ls -d run.hud.parts-*"),
+                        "run.hud.parts-01.tar\nrun.hud.parts-backup\n");
+}
+
 TEST(a_living_run_keeps_its_files)
 {
     make_folders();

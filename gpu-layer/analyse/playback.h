@@ -28,7 +28,7 @@ struct playback {
     bool is_cut, is_open;
     uint32_t open_queries;
     uint32_t *open_labels; // array of the steps that began them
-    uint32_t *bound; // array of steps that set state
+    uint32_t *bound;       // array of steps that set state
 };
 
 // Returns the finished commands, or NULL after a failure.

@@ -48,5 +48,5 @@ extern const struct command *const all_commands[]; // NULL-terminated
     "  huddle optimize --build make -- ./app --version    the whole loop\n"  \
     "  huddle record -o app.hud -- ./app                  or step by step\n" \
     "  huddle order app.hud\n"                                               \
-    "  huddle relink -- make\n"                                              \
+    "  cp app app.old && huddle relink -- make\n"                            \
     "  huddle compare --cold ./app.old ./app\n"

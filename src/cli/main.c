@@ -35,7 +35,9 @@ static void print_overview(FILE *out)
             bold, plain, bold, plain);
     for (size_t i = 0; all_commands[i]; i++)
         fprintf(out, "  %-10s%s\n", all_commands[i]->name, all_commands[i]->summary);
-    fputs("\nRun `huddle COMMAND --help` for more.\n", out);
+    fputs("\nRun `huddle COMMAND --help` for more. `huddle --generate man|bash|zsh|fish` writes\n"
+          "the manual page or completions.\n",
+          out);
 }
 
 static struct error *dispatch(struct invocation *invocation)

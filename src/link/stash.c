@@ -14,9 +14,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <time.h>
 
 enum {
     JOURNAL_LIMIT = 64 << 20,
+    LONGEST_ABSENCE = 30 * 24 * 60 * 60,
     LONG_AGO = 24 * 60 * 60, // not 0, which some build tools take for a missing file
 };
 
@@ -283,6 +285,21 @@ static bool was_built_since(const struct entry *entry, const struct stat *journa
            (build_id_of_file(entry->path).text[0] || !build_id_of_file(entry->original).text[0]);
 }
 
+// A file that was moved or unpacked there since keeps its old time, so it may be either the user's
+// or huddle's. huddle's own are links to its stand-ins.
+static void keep_if_unknown(const struct entry *entry, const struct stat *journal)
+{
+    struct stat now;
+    if (stat(entry->path, &now) != 0 || now.st_nlink > 1 ||
+        now.st_ctim.tv_sec * 1000000000 + now.st_ctim.tv_nsec <= modified_ns(journal) ||
+        modified_ns(&now) > modified_ns(journal) ||
+        file_contents_equal(entry->path, entry->original))
+        return;
+    AUTO_FREE char *aside = text_format("%s.displaced", entry->path);
+    if (!path_exists(aside) && rename(entry->path, aside) == 0)
+        say("what was in its place is now %s", path_short(aside));
+}
+
 static void adopt_entries(struct stash *stash, const uint8_t *journal, const struct stat *info)
 {
     struct reader paths = reader_over(journal, arrlenu(journal));
@@ -293,8 +310,10 @@ static void adopt_entries(struct stash *stash, const uint8_t *journal, const str
         drafts_clear(folder);
         if (was_built_since(entry, info))
             unlink(entry->original);
-        else if (path_exists(entry->original) && !is_untouched(entry))
+        if (path_exists(entry->original) && !is_untouched(entry)) {
             say("restoring %s, which an interrupted run left changed", path_short(file));
+            keep_if_unknown(entry, info);
+        }
     }
 }
 
@@ -306,6 +325,19 @@ static bool await_release(int folder)
             return errno != EWOULDBLOCK;
         usleep(2000);
     }
+    return true;
+}
+
+// The project may have been moved, or be on a drive that is not mounted. This is said only once.
+static bool awaits_project(const char *folder, const char *project, const struct stat *journal)
+{
+    if (path_exists(project) || time(NULL) - journal->st_mtime > LONGEST_ABSENCE)
+        return false;
+    AUTO_FREE char *mark = path_join(folder, "said");
+    if (mkdir(mark, 0700) == 0)
+        warn_of(error_hint(
+            error_new("an interrupted run changed files in %s, which is not there now", project),
+            "they are put back if it returns within 30 days; the originals are in %s", folder));
     return true;
 }
 
@@ -324,7 +356,8 @@ static void recover(const char *folder)
     struct stat info;
     AUTO_ARRAY uint8_t *bytes = NULL;
     if (flock(journal, LOCK_EX | LOCK_NB) != 0 || !await_release(hold) ||
-        fstat(journal, &info) != 0 || !succeeded(file_read(path, JOURNAL_LIMIT, &bytes)))
+        fstat(journal, &info) != 0 || !succeeded(file_read(path, JOURNAL_LIMIT, &bytes)) ||
+        awaits_project(folder, (const char *)bytes, &info))
         return;
     CLEANUP(stash) struct stash *stash = stash_new(must_strdup(folder), dup(journal));
     adopt_entries(stash, bytes, &info);

@@ -18,26 +18,39 @@ static const double grace_seconds = 0.5;
 
 static char *spool_prefix(const char *output)
 {
-    bool is_stream = path_exists(output) && !path_is_file(output);
-    AUTO_FREE char *stand_in = path_join(path_temporary_folder(), "huddle");
-    AUTO_FREE char *target = path_resolve(is_stream ? stand_in : output);
+    AUTO_FREE char *target = path_resolve(output);
     return text_format("%s.parts-", target);
+}
+
+// It tells a spool from a folder of the user's, even from one that was a spool under another name.
+static char *spool_mark(const char *spool)
+{
+    return text_format("%s/.made-as%s", spool, strrchr(spool, '-'));
 }
 
 static struct error *create_spool(const char *output, char **out)
 {
+    if (path_exists(output) && !path_is_file(output))
+        return scratch_create(out);
     AUTO_FREE char *prefix = spool_prefix(output);
     AUTO_FREE char *folder = path_folder(prefix);
     *out = scratch_create_at(prefix);
-    return *out ? NULL
-                : error_hint(error_errno("cannot create a folder in %s", folder),
-                             "choose a place that you can write to, with room");
+    AUTO_FREE char *mark = *out ? spool_mark(*out) : NULL;
+    return mark && mkdir(mark, 0700) == 0
+               ? NULL
+               : error_hint(error_errno("cannot create a folder in %s", folder),
+                            "choose a place that you can write to, with room");
 }
 
 void zones_clear_old_parts(const char *output)
 {
     AUTO_FREE char *prefix = spool_prefix(output);
-    leftovers_clear(prefix);
+    AUTO_STRINGS char **paths = leftovers_list(prefix);
+    EACH (path, paths) {
+        AUTO_FREE char *mark = spool_mark(*path);
+        if (path_exists(mark))
+            leftover_clear(*path);
+    }
 }
 
 static char **environment_for(const struct zones_plan *plan, const char *spool)
