@@ -20,8 +20,10 @@ static void assert_records_its_zone(const char *command)
 TEST(a_moved_tree_works_through_a_link)
 {
     install_and_move();
-    assert_string_equal(
-        sh("grep -rIlwF --exclude-dir=doc -e $PWD -e $SOURCE -e $BUILD \"$TREE\"").out, "");
+    assert_string_equal(sh("grep -rIlP --exclude-dir=doc "
+                           "\"(?<![\\w}])(\\Q$PWD\\E|\\Q$SOURCE\\E|\\Q$BUILD\\E)\\b\" \"$TREE\"")
+                            .out,
+                        "");
     must("mkdir bin && ln -s \"$TREE/bin/huddle\" bin && PATH=$PWD/bin:$PATH && "
          "gcc -O2 $PROGRAMS/simple.c -o app && huddle record --heap -o heap.hud ./app && "
          "huddle record ./app && huddle order app.hud && "

@@ -2,13 +2,17 @@
 
 #include "base/clock.h"
 #include "base/descendants.h"
+#include "base/file.h"
 #include "base/signals.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+
+#define MINDER_NAME "hud-minder"
 
 static int witness = -1;
 
@@ -27,7 +31,7 @@ static _Noreturn void end_like(int status)
 // Under a name of its own, it also outlives `killall huddle`.
 static void watch_parent(int signal)
 {
-    prctl(PR_SET_NAME, "hud-minder");
+    prctl(PR_SET_NAME, MINDER_NAME);
     prctl(PR_SET_PDEATHSIG, signal);
 }
 
@@ -117,4 +121,11 @@ struct error *minder_take_cover(void)
             signals_sleep(-1, NO_DEADLINE);
     }
     end_like(status);
+}
+
+bool process_is_minder(pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/comm", pid);
+    AUTO_FREE char *name = file_read_small(path);
+    return name && text_equal(name, MINDER_NAME "\n");
 }

@@ -20,3 +20,5 @@ void minder_tie_group(pid_t group);
 // Returns in a child that no signal to huddle or its group reaches. It gets SIGINT instead, when
 // huddle notes a signal or dies. huddle itself only waits, and ends as the child does.
 MUST_USE struct error *minder_take_cover(void);
+
+bool process_is_minder(pid_t pid);

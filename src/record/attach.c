@@ -1,6 +1,7 @@
 #include "record/attach.h"
 
 #include "base/file.h"
+#include "base/minder.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "record/sigtrap.h"
@@ -35,10 +36,12 @@ static struct error *explain_refusal(void)
 static struct error *explain_refusal_for(pid_t pid)
 {
     struct error *err = error_errno("cannot attach to process %d", pid);
-    uint64_t tracer = process_status_field(pid, "TracerPid", 10);
+    pid_t tracer = (pid_t)process_status_field(pid, "TracerPid", 10);
     AUTO_FREE char *folder = text_format("/proc/%d/fd", pid);
+    if (tracer && process_is_minder(tracer)) // the user knows only the huddle that started it
+        tracer = (pid_t)process_status_field(tracer, "PPid", 10);
     if (tracer)
-        return error_hint(err, "process %d is tracing it already; end that first", (int)tracer);
+        return error_hint(err, "process %d is tracing it already; end that first", tracer);
     if (yama_scope() == '3')
         return error_hint(err,
                           "kernel.yama.ptrace_scope is 3; set it to 0 in /etc/sysctl.d and reboot");
