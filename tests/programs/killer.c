@@ -1,7 +1,7 @@
 // Preloaded into huddle, it sends KILL_SIGNAL just before the KILL_AT'th call that changes a file
 // or a process: to huddle, or with KILL_GROUP=1 to its group. It says how many such calls there
 // were.
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@ static int huddle;
 
 static long setting(const char *name)
 {
-    return getenv(name) ? atol(getenv(name)) : 0;
+    return getenv(name) ? strtol(getenv(name), NULL, 10) : 0;
 }
 
 __attribute__((constructor)) static void begin(void)
