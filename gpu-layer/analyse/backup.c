@@ -5,14 +5,6 @@ struct backup {
     VkCommandBuffer save, restore;
 };
 
-static struct layouts layouts_at(const struct image *image, const VkImageLayout *all,
-                                 uint32_t level, uint32_t layer)
-{
-    bool has_stencil = image->aspects & VK_IMAGE_ASPECT_STENCIL_BIT;
-    return (struct layouts){all[subresource_at(image, false, level, layer)],
-                            all[subresource_at(image, has_stencil, level, layer)]};
-}
-
 static VkImage make_twin(const struct backup *backup, const struct image *image)
 {
     VkImageCreateInfo info = image->info;

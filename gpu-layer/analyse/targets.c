@@ -28,11 +28,7 @@ void add_target(struct script *script, struct event *event, struct image *image,
         target.range.baseArrayLayer = MIN(range.baseArrayLayer, slices - 1);
         target.range.layerCount = MIN(range.layerCount, slices - target.range.baseArrayLayer);
     }
-    bool has_stencil = image->aspects & VK_IMAGE_ASPECT_STENCIL_BIT;
-    target.layouts = (struct layouts){
-        image->layouts[subresource_at(image, false, within.baseMipLevel, within.baseArrayLayer)],
-        image->layouts[subresource_at(image, has_stencil, within.baseMipLevel,
-                                      within.baseArrayLayer)]};
+    target.layouts = layouts_at(image, image->layouts, within.baseMipLevel, within.baseArrayLayer);
 
     for (VkImageAspectFlags left = within.aspectMask; left; left &= left - 1) {
         target.range.aspectMask = left & -left;

@@ -25,6 +25,15 @@ VkImageSubresourceRange range_within(const struct image *image, VkImageSubresour
 // An array of the indices of its subresources.
 size_t *subresources_in(const struct image *image, VkImageSubresourceRange range);
 
+// Of one level and layer, in `all`: the image's own layouts, or a copy of them.
+static inline struct layouts layouts_at(const struct image *image, const VkImageLayout *all,
+                                        uint32_t level, uint32_t layer)
+{
+    bool has_stencil = image->aspects & VK_IMAGE_ASPECT_STENCIL_BIT;
+    return (struct layouts){all[subresource_at(image, false, level, layer)],
+                            all[subresource_at(image, has_stencil, level, layer)]};
+}
+
 // vkCmdBeginRenderPass and its second version start alike.
 static inline const VkRenderPassBeginInfo *pass_begin_info(const struct command *command)
 {
