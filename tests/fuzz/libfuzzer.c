@@ -8,13 +8,16 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/time.h>
+#include <time.h>
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
+// Both limits are in CPU time. libFuzzer's own go by the clock, and so by the machine's load.
 enum {
-    MOST_CPU_SECONDS = 5 // for one input; libFuzzer's own limit is on the clock, and so on the load
+    INPUT_SECONDS = 5
 };
+static long run_seconds;
 
 static const struct target *target;
 
@@ -46,6 +49,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         exit(EXIT_SUCCESS);
     }
     target = target_named(name);
+    run_seconds = strtol(getenv("FUZZ_SECONDS"), NULL, 10);
     fuzz_enter(".");
     signal(SIGPROF, on_too_slow);
     write_first_inputs(getenv("FUZZ_SEEDS"));
@@ -54,8 +58,10 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_CPU_SECONDS}, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = INPUT_SECONDS}, NULL);
     fuzz_run(target, reader_over(bytes, size));
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+    if (clock() / CLOCKS_PER_SEC >= run_seconds)
+        raise(SIGUSR1); // libFuzzer prints its counts and exits
     return 0;
 }
