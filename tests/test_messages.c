@@ -27,12 +27,12 @@ TEST_EACH(a_bad_binary_is_named, "check app.linkorder.txt", "order app.hud --bin
     must("touch empty && head -c 5000 app > cut && strip app -o stripped && chmod +x empty cut");
     assert_refused(sh("huddle $EACH ./empty"), "empty", "is empty");
     assert_refused(sh("huddle $EACH ./cut"), "cut", "cut short");
-    must("mkdir apart && mv stripped apart && cp app.* apart"); // or optimize would find `app`
-    struct outcome stripped = sh("cd apart && huddle $EACH ./stripped");
+    if (each_is("optimize --build false")) // there, the build might still link these two
+        return;
+    struct outcome stripped = sh("huddle $EACH ./stripped");
     assert_refused(stripped, "stripped", "no function symbols");
     assert_string_equal(stripped.out, "");
-    if (!each_is("optimize --build false")) // there, the build might still make it
-        assert_refused(sh("huddle $EACH ./missing"), "missing", "No such file");
+    assert_refused(sh("huddle $EACH ./missing"), "missing", "No such file");
 }
 
 TEST(a_bad_order_file_is_named)

@@ -100,6 +100,58 @@ TEST_EACH(a_stripped_copy_takes_its_symbols_from_what_the_build_linked, "make", 
     assert_adjacent(layout_of("app"), ordered);
 }
 
+// nm cannot see into a stripped module, so it reads the same code linked with its symbols.
+static void assert_stripped_and_ordered(const char *module)
+{
+    assert_lacks(must("readelf -SW %s", module), ".symtab");
+    must("objcopy -O binary -j .text %s ../kept && huddle relink -- make CUT= STRIP= && "
+         "objcopy -O binary -j .text %s ../named && cmp ../kept ../named",
+         module, module);
+    assert_adjacent(layout_of(module), ordered);
+}
+
+TEST_EACH(a_program_that_its_build_strips_is_ordered_all_the_same, "CUT = -s", "STRIP = strip $@",
+          "CUT = -Wl,--strip-all\nLDFLAGS = -fuse-ld=lld", "CUT = -s\nLDFLAGS = -fuse-ld=mold",
+          "CUT = -s\nLDFLAGS = -fuse-ld=gold -Wl,--build-id=none")
+{
+    if (!each_is("CUT = -s"))
+        skip_if_sanitized();
+    put("Makefile", "app: app.o\n\tcc $(LDFLAGS) $(CUT) $< -o $@\n\t$(STRIP)\n");
+    must("echo \"$EACH\" >> Makefile && $PROGRAMS/generate 1024 > app.c");
+    struct outcome outcome = sh("%s --build make --yes --until serve -- ./app serve", optimize);
+    assert_contains(outcome.out, "Kept the relinked app");
+    assert_contains(outcome.err, "functions in place");
+    assert_stripped_and_ordered("app");
+}
+
+TEST(a_stripped_library_is_ordered_when_a_script_starts_its_program)
+{
+    skip_if_sanitized();
+    put("Makefile", "CUT = -s\napp: libwork.so\n\tcc $(CUT) ./$< -o $@\n"
+                    "libwork.so: work.o\n\tcc $(CUT) -shared $< -o $@\n"
+                    "work.o: CFLAGS = -fPIC -ffunction-sections\n");
+    must("$PROGRAMS/generate 1024 > work.c");
+    assert_contains(must("%s --build make --train 'cd . && exec ./app'", optimize), "Kept");
+    assert_stripped_and_ordered("libwork.so");
+}
+
+TEST(a_stripped_program_that_gains_nothing_is_left_as_its_build_makes_it)
+{
+    put("Makefile", "app: $(PROGRAMS)/simple.c\n\tcc -O2 -s $< -o $@\n");
+    const char *before = must("make -s && cksum app && ls");
+    assert_contains(must("huddle optimize --build make -o ../out -- ./app"), "already fits");
+    assert_string_equal(must("cksum app && ls"), before);
+}
+
+TEST(a_stripped_program_that_the_build_does_not_link_is_refused)
+{
+    const char *before = must("cc -s $PROGRAMS/simple.c -o app && ls -lA --full-time");
+    struct outcome outcome = sh("huddle optimize --build true -- ./app");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, "app has no function symbols, and `true` did not link it");
+    assert_string_equal(must("ls -lA --full-time"), before);
+}
+
 TEST(a_program_without_its_folder_gets_the_hint_for_that)
 {
     struct outcome outcome = sh("huddle optimize --build 'cc $PROGRAMS/simple.c -o app' -- app");

@@ -3,8 +3,7 @@
 //
 // Catching exec finds the very linker that the build chose, however it chose it. A linker is run
 // through huddle's shim; a compiler gets -ffunction-sections, or in a trial is run through huddle's
-// driver. These functions run between vfork
-// and exec, so they take no lock and use only the stack.
+// driver. These functions run between vfork and exec, so they take no lock and use only the stack.
 #include "protocol.h"
 #include "tools.h"
 
@@ -22,6 +21,7 @@ static const char preload_prefix[] = "LD_PRELOAD=";
 
 static char library[PATH_MAX], folder[PATH_MAX], shim[PATH_MAX + sizeof HOOK_SHIM_NAME];
 static char driver[PATH_MAX + sizeof HOOK_DRIVER_NAME];
+static char no_flags[PATH_MAX + sizeof HOOK_NO_FLAGS_NAME];
 static __typeof__(execve) *real_execve, *real_execvpe;
 static __typeof__(posix_spawn) *real_spawn, *real_spawnp;
 
@@ -37,6 +37,7 @@ __attribute__((constructor)) static void start(void)
         *strrchr(folder, '/') = '\0';
         snprintf(shim, sizeof shim, "%s/%s", folder, HOOK_SHIM_NAME);
         snprintf(driver, sizeof driver, "%s/%s", folder, HOOK_DRIVER_NAME);
+        snprintf(no_flags, sizeof no_flags, "%s/%s", folder, HOOK_NO_FLAGS_NAME);
     }
     real_spawn = (__typeof__(real_spawn))dlsym(RTLD_NEXT, "posix_spawn");
     real_spawnp = (__typeof__(real_spawn))dlsym(RTLD_NEXT, "posix_spawnp");
@@ -128,7 +129,7 @@ static int launch(const struct launch *how, const char *path, char *const argv[]
         return launch_through(how, driver, HOOK_DRIVER_FLAG, path, argv, envp);
 
     size_t position = (size_t)function_sections_position(argv);
-    if (!position)
+    if (!position || access(no_flags, F_OK) == 0)
         return launch_hooked(how, path, argv, envp);
     char *changed[count + 2];
     memcpy(changed, argv, position * sizeof *argv);

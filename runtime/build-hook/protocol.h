@@ -4,7 +4,7 @@
 // huddle makes a folder with links to both, and preloads the hook from there. In place of
 // `LINKER ARGS`, the hook runs `FOLDER/shim --internal-link FOLDER LINKER ARGS`. If the folder
 // also has a driver, `COMPILER ARGS` becomes `FOLDER/driver --internal-compile FOLDER COMPILER
-// ARGS`.
+// ARGS`. Otherwise a compiler gets -ffunction-sections, unless the folder has a file `no-flags`.
 #pragma once
 
 #define HOOK_LIBRARY_NAME "huddle-build-hook.so"
@@ -12,6 +12,7 @@
 #define HOOK_SHIM_FLAG "--internal-link"
 #define HOOK_DRIVER_NAME "driver"
 #define HOOK_DRIVER_FLAG "--internal-compile"
+#define HOOK_NO_FLAGS_NAME "no-flags"
 
 // Set below the shim, where a linker that starts is the real one.
 #define HOOK_INSIDE_LINK "HUDDLE_INSIDE_LINK"

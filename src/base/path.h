@@ -22,9 +22,14 @@ bool path_same_file(const char *a, const char *b);
 // Whether a resolved path is where the distribution keeps its own programs and libraries.
 bool path_is_system(const char *path);
 
+static inline int64_t timespec_ns(struct timespec time)
+{
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
 static inline int64_t modified_ns(const struct stat *info)
 {
-    return info->st_mtim.tv_sec * 1000000000 + info->st_mtim.tv_nsec;
+    return timespec_ns(info->st_mtim);
 }
 
 // Creates missing parents too.

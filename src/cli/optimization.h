@@ -14,6 +14,9 @@ struct optimization {
     bool links_once;
     struct timing_options timing;
 
+    char **stripped; // array: modules whose symbols exist only while they are linked
+    char *twins;     // the folder that keeps those, or NULL
+
     struct profile profile;      // of all the training runs
     struct planned_module *plan; // in the end, only the modules that were relinked
     char *scratch;               // the folder with the order files
@@ -35,6 +38,11 @@ struct optimization {
 MUST_USE struct error *training_check_early(struct optimization *job);
 MUST_USE struct error *training_build(const struct optimization *job);
 MUST_USE struct error *training_record(struct optimization *job);
+
+// stripped.c: finds the symbols that the build strips.
+MUST_USE struct error *stripped_prepare_programs(struct optimization *job);
+// For the other modules that turned out to be stripped. If there are any, the recording is stale.
+MUST_USE struct error *stripped_prepare_recorded(struct optimization *job, bool *is_stale);
 
 // relinks.c: the first relink is with the model's choice, and becomes `best`.
 MUST_USE struct error *relinks_make_first(struct optimization *job);

@@ -7,6 +7,7 @@
 #include "cli/link_summary.h"
 #include "cli/optimization.h"
 #include "link/swap.h"
+#include "link/twin.h"
 
 // One page comes and goes with where the block of code happens to start.
 enum {
@@ -99,6 +100,8 @@ struct error *relinks_make_first(struct optimization *job)
     TRY(scratch_create(&job->scratch));
     TRY(plan_write(job->plan, &linker_lld, job->scratch));
     TRY(relink_prepare(&job->relink, job->scratch));
+    if (job->twins)
+        TRY(twins_ask_for(job->twins, job->relink.folder));
     TRY(stash_open(&job->stash));
     say("relinking: %s", job->builds.build);
     AUTO_STRINGS char **argv = shell_arguments(job->builds.build);
@@ -156,12 +159,13 @@ static bool brings_hot_code_together(const struct optimization *job,
 // measurement counts only if the addresses give it a cause.
 char *relinks_objection(const struct optimization *job)
 {
+    char *const *symbols = job->timing.run.selection.symbols;
     uint64_t before = 0, after = 0, possible = 0;
     EACH (planned, job->plan) {
         const struct link_report *report = report_of(job, planned);
         struct footprint now = report->totals.now;
-        if (!report->has_symbols ||
-            (planned->order.predicted_count && !plan_footprint_in(planned, report->output, &now)))
+        if (!report->has_symbols || (planned->order.predicted_count &&
+                                     !plan_footprint_in(planned, report->output, symbols, &now)))
             return NULL;
         if (job->replaced && brings_hot_code_together(job, planned))
             return NULL;

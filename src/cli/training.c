@@ -9,34 +9,17 @@
 #include "cli/optimization.h"
 #include "record/attach.h"
 
-static struct error *admit(const struct selection *selection, const char *program)
+// A program that is not there yet is for the build to make, and its symbols are sought after that.
+static struct error *admit_programs(const struct optimization *job)
 {
-    CLEANUP(profile) struct profile unused = {0};
-    CLEANUP(catalog) struct catalog catalog = {selection, &unused};
-    return catalog_admit_program(&catalog, program);
-}
-
-// A build that strips what it installs keeps the symbols in what it linked. To look for those costs
-// a walk of the project, so it is done only for a program that cannot do without.
-static struct error *admit_or_find_symbols(struct selection *selection, const char *program)
-{
-    CLEANUP(error) struct error *err = admit(selection, program);
-    if (!err || selection->symbols)
-        return TAKE(err);
-    arrput(selection->symbols, ".");
-    if (!succeeded(admit(selection, program)))
-        return TAKE(err);
-    say("%s is stripped, so its symbols come from a copy below this folder", program);
-    return NULL;
-}
-
-// A program that is not there yet is for the build to make.
-static struct error *admit_programs(struct optimization *job)
-{
+    struct selection selection = job->timing.run.selection;
+    selection.allow_stripped = true;
     EACH (command, job->trainings) {
+        CLEANUP(profile) struct profile unused = {0};
+        CLEANUP(catalog) struct catalog catalog = {&selection, &unused};
         AUTO_FREE char *program = command_program(*command);
         if (program && path_exists(program))
-            TRY(admit_or_find_symbols(&job->timing.run.selection, program));
+            TRY(catalog_admit_program(&catalog, program));
     }
     return NULL;
 }
@@ -99,9 +82,8 @@ static struct error *record_for_goal(const struct optimization *job, const char 
     return NULL;
 }
 
-struct error *training_record(struct optimization *job)
+static struct error *record_all(struct optimization *job)
 {
-    TRY(admit_programs(job));
     CLEANUP(namer) struct namer namer = {job->timing.run.selection.symbols};
     CLEANUP(merger) struct merger *merger = merger_new();
     EACH (command, job->trainings) {
@@ -110,6 +92,16 @@ struct error *training_record(struct optimization *job)
         TRY(namer_name(&namer, &profile));
         merger_add(merger, &profile, 1);
     }
+    profile_cleanup(&job->profile);
     job->profile = merger_finish(merger);
     return NULL;
+}
+
+struct error *training_record(struct optimization *job)
+{
+    TRY(stripped_prepare_programs(job));
+    TRY(record_all(job));
+    bool is_stale = false;
+    TRY(stripped_prepare_recorded(job, &is_stale));
+    return is_stale ? record_all(job) : NULL;
 }

@@ -7,7 +7,7 @@
 // A module to order.
 struct link_target {
     char *name;       // the order file's, without its suffix
-    char *order_path; // absolute
+    char *order_path; // absolute; "" to link it as it is
     char *path;       // where the module is used from; "" if unknown
     char **files;     // array: every file that is a copy of that build
     struct build_id id;

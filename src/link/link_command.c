@@ -146,6 +146,19 @@ bool link_command_has(const struct link_command *command, const char *option)
     return false;
 }
 
+// An option with no effect keeps the inputs in their places. To mold, -S is as good as -s.
+char **link_command_unstripped(const struct link_command *command)
+{
+    AUTO_ARRAY char **arguments = NULL;
+    bool strips = false;
+    EACH (argument, command->arguments) {
+        bool is_strip = TEXT_IS_ANY(option_name(*argument), "s", "strip-all", "S", "strip-debug");
+        arrput(arguments, is_strip ? "--no-print-gc-sections" : *argument);
+        strips |= is_strip;
+    }
+    return strips ? TAKE(arguments) : NULL;
+}
+
 static bool skip_own_order(char *const *arguments, size_t *at)
 {
     size_t end = *at;
@@ -174,25 +187,38 @@ static struct error *write_response_file(const char *path, char *const *argument
     return file_write(path, text, arrlenu(text));
 }
 
-struct error *link_command_run(const struct link_command *command, char *const *arguments,
-                               char *const *extra, const char *scratch_folder, int *status)
+static struct error *run(const struct link_command *command, char *const *arguments,
+                         const char *scratch_folder, int *status)
 {
+    size_t fixed = command->fixed_count, count = arrlenu(arguments);
     AUTO_ARRAY char **argv = NULL;
-    size_t fixed = command->fixed_count;
-    for (size_t at = 0; at < fixed; at++)
+    for (size_t at = 0; at < (command->had_response_file ? fixed : count); at++)
         arrput(argv, arguments[at]);
-    EACH (argument, extra)
-        arrput(argv, *argument);
-    for (size_t at = fixed; at < arrlenu(arguments); at++)
-        if (!skip_own_order(arguments, &at))
-            arrput(argv, arguments[at]);
-
     AUTO_FREE char *response = text_format("@%s/arguments-%d", scratch_folder, getpid());
     if (command->had_response_file) { // it may be too long for exec
-        TRY(write_response_file(response + 1, argv + fixed, arrlenu(argv) - fixed));
-        arrsetlen(argv, fixed);
+        TRY(write_response_file(response + 1, arguments + fixed, count - fixed));
         arrput(argv, response);
     }
     arrput(argv, NULL);
     return child_run(&(struct child_plan){.argv = argv}, status);
+}
+
+struct error *link_command_run_as_it_is(const struct link_command *command,
+                                        const char *scratch_folder, int *status)
+{
+    return run(command, command->arguments, scratch_folder, status);
+}
+
+struct error *link_command_run(const struct link_command *command, char *const *arguments,
+                               char *const *extra, const char *scratch_folder, int *status)
+{
+    AUTO_ARRAY char **all = NULL;
+    for (size_t at = 0; at < command->fixed_count; at++)
+        arrput(all, arguments[at]);
+    EACH (argument, extra)
+        arrput(all, *argument);
+    for (size_t at = command->fixed_count; at < arrlenu(arguments); at++)
+        if (!skip_own_order(arguments, &at))
+            arrput(all, arguments[at]);
+    return run(command, all, scratch_folder, status);
 }

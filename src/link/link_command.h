@@ -29,6 +29,11 @@ void link_command_add(struct link_command *command, char *const *arguments);
 // Whether an option is given, with one dash or two, with or without a value.
 bool link_command_has(const struct link_command *command, const char *option);
 
+// An array of borrowed arguments that leave the symbols in, or NULL if the command's own do.
+char **link_command_unstripped(const struct link_command *command);
+
+MUST_USE struct error *link_command_run_as_it_is(const struct link_command *command,
+                                                 const char *scratch_folder, int *status);
 // Runs the linker with `extra` in front of `arguments`, leaving out any order that the build
 // passes itself. Both are arrays, and `arguments` starts as the command's own do.
 MUST_USE struct error *link_command_run(const struct link_command *command, char *const *arguments,

@@ -210,11 +210,11 @@ void plan_choose(struct planned_module *plan, size_t rank)
     }
 }
 
-bool plan_footprint_in(const struct planned_module *planned, const char *path,
+bool plan_footprint_in(const struct planned_module *planned, const char *path, char *const *symbols,
                        struct footprint *out)
 {
     CLEANUP(binary) struct binary *binary = NULL;
-    if (!succeeded(binary_load(path, NULL, &binary)) || !binary->has_symbols)
+    if (!succeeded(binary_load(path, symbols, &binary)) || !binary->has_symbols)
         return false;
     AUTO_ARRAY const char **names = NULL;
     for (size_t i = 0; i < planned->order.ran_names; i++)

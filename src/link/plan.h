@@ -44,7 +44,7 @@ void plan_choose(struct planned_module *plan, size_t rank);
 
 // What the functions that ran take up in the relinked file at `path`. Unlike a check of the order
 // file, this leaves the predicted ones out. False if that file has no symbols.
-bool plan_footprint_in(const struct planned_module *planned, const char *path,
+bool plan_footprint_in(const struct planned_module *planned, const char *path, char *const *symbols,
                        struct footprint *out);
 
 // Writes each module's order file, its form for `linker`, and the manifest. With NULL for the

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/child.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/preload.h"
 #include "base/scratch.h"
@@ -43,6 +44,14 @@ struct error *relink_prepare(struct relink *relink, const char *orders_folder)
     TRY(scratch_create(&relink->folder));
     TRY(job_write(relink->folder, relink->targets));
     return install_hook(relink);
+}
+
+struct error *relink_prepare_as_it_is(struct relink *relink, char *const *modules)
+{
+    relink->targets = targets_without_orders(modules);
+    TRY(relink_prepare(relink, NULL));
+    AUTO_FREE char *mark = path_join(relink->folder, HOOK_NO_FLAGS_NAME);
+    return file_write(mark, "", 0);
 }
 
 struct error *build_run(char *const *argv, char *const *environment, int output, int errors)

@@ -17,6 +17,8 @@ MUST_USE struct error *relink_check_installation(void);
 
 // With NULL for the folder, the hook is installed but has nothing to order.
 MUST_USE struct error *relink_prepare(struct relink *relink, const char *orders_folder);
+// For a build that links an array of modules again with no order, and compiles with no new flag.
+MUST_USE struct error *relink_prepare_as_it_is(struct relink *relink, char *const *modules);
 // Runs the build so that it links the targets again, with their originals in the stash, and puts
 // back what it did not make. `output` takes its standard output; 0 for huddle's.
 //

@@ -12,6 +12,7 @@
 #include "link/linker.h"
 #include "link/order_file.h"
 #include "link/stash.h"
+#include "link/twin.h"
 #include "symbols/elf_file.h"
 
 #include <sys/wait.h>
@@ -21,7 +22,8 @@ struct shim {
     char *const *argv;
     struct link_command command;
     struct link_target *targets;
-    const struct linker *linker;
+    const struct linker *linker; // NULL for a target that has no order
+    char *twins;                 // their folder, if any are wanted
     struct link_report report;
     int status; // the linker's
 };
@@ -74,14 +76,39 @@ static enum input_kind *search_inputs(struct shim *shim, struct homes *homes)
     return kinds;
 }
 
+static struct error *run_linker(struct shim *shim, const struct link_command *command,
+                                const enum input_kind *kinds)
+{
+    if (!shim->linker)
+        return link_command_run_as_it_is(command, shim->folder, &shim->status);
+    struct linker_job job = {command, shim->report.form_path, shim->folder, kinds};
+    return linker_link(shim->linker, &job, &shim->status);
+}
+
+// A link that strips is done twice. Both go to the same path, since a library can hold its own.
+static struct error *link_with_twin(struct shim *shim, const enum input_kind *kinds)
+{
+    AUTO_ARRAY char **unstripped = shim->twins ? link_command_unstripped(&shim->command) : NULL;
+    struct link_command first = shim->command;
+    first.arguments = unstripped ?: first.arguments;
+    TRY(run_linker(shim, &first, kinds));
+    if (!shim->twins || shim->status != 0)
+        return NULL;
+    AUTO_FREE char *twin = NULL;
+    TRY(twin_keep(shim->report.output, shim->twins, &twin));
+    if (!unstripped)
+        return NULL;
+    TRY(run_linker(shim, &shim->command, kinds));
+    return shim->status == 0 ? twin_pair_with(twin, shim->report.output) : NULL;
+}
+
 static struct error *link_in_order(struct shim *shim, const char *const *names, struct homes *homes)
 {
     AUTO_ARRAY enum input_kind *kinds = search_inputs(shim, homes);
     AUTO_ARRAY uint8_t *form = NULL;
     shim->linker->write(&form, names, homes);
     TRY(file_write(shim->report.form_path, form, arrlenu(form)));
-    struct linker_job job = {&shim->command, shim->report.form_path, shim->folder, kinds};
-    return linker_link(shim->linker, &job, &shim->status);
+    return link_with_twin(shim, kinds);
 }
 
 static void note_check(struct link_report *report, const struct order_check *check,
@@ -106,9 +133,12 @@ static void note_check(struct link_report *report, const struct order_check *che
 
 static struct binary *load_output(const struct shim *shim)
 {
+    AUTO_ARRAY char **places = NULL;
+    if (shim->twins)
+        arrput(places, shim->twins);
     CLEANUP(binary) struct binary *output = NULL;
     bool is_usable =
-        shim->status == 0 && succeeded(binary_load(shim->report.output, NULL, &output));
+        shim->status == 0 && succeeded(binary_load(shim->report.output, places, &output));
     return is_usable && output->has_symbols ? TAKE(output) : NULL;
 }
 
@@ -137,6 +167,10 @@ static struct error *link_and_check(struct shim *shim, const char *const *names,
 
 static struct error *link_target(struct shim *shim)
 {
+    const struct link_target *target = &shim->targets[shim->report.target];
+    shim->twins = twins_wanted_in(shim->folder);
+    if (!*target->order_path)
+        return link_with_twin(shim, NULL);
     shim->linker = linker_of_command(&shim->command);
     if (!shim->linker)
         return error_hint(error_new("cannot order %s: %s is not a linker that huddle knows",
@@ -146,7 +180,6 @@ static struct error *link_target(struct shim *shim)
     shim->report.has_own_script = shim->command.has_own_script;
     shim->report.form_path = text_format("%s/order-%d", shim->folder, getpid());
     CLEANUP(order_file) struct order_file order = {0};
-    const struct link_target *target = &shim->targets[shim->report.target];
     TRY(order_file_read(target->order_path, &order));
     link_command_add(&shim->command, target->extra_arguments);
     return link_and_check(shim, order.names, NULL);
@@ -187,6 +220,7 @@ void shim_serve(int argc, char **argv)
     report_error(err);
     link_command_cleanup(&shim.command);
     link_targets_cleanup(&shim.targets);
+    free(shim.twins);
     link_report_cleanup(&shim.report);
     if (WIFSIGNALED(shim.status))
         signal_die_by(WTERMSIG(shim.status));

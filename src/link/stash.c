@@ -291,7 +291,7 @@ static void keep_if_unknown(const struct entry *entry, const struct stat *journa
 {
     struct stat now;
     if (stat(entry->path, &now) != 0 || now.st_nlink > 1 ||
-        now.st_ctim.tv_sec * 1000000000 + now.st_ctim.tv_nsec <= modified_ns(journal) ||
+        timespec_ns(now.st_ctim) <= modified_ns(journal) ||
         modified_ns(&now) > modified_ns(journal) ||
         file_contents_equal(entry->path, entry->original))
         return;

@@ -130,6 +130,14 @@ static struct error *need_elf(const struct link_target *target)
                       "put the flag that `huddle order` printed in your build");
 }
 
+static void find_all_files(struct link_target *targets)
+{
+    AUTO_FREE char *here = path_resolve(".");
+    CLEANUP(module_files) struct module_file *files = module_files_near(targets, here);
+    EACH (target, targets)
+        find_files(target, files, here);
+}
+
 struct error *targets_find(const char *orders_folder, struct link_target **out)
 {
     TRY(list_targets(orders_folder, out));
@@ -138,9 +146,16 @@ struct error *targets_find(const char *orders_folder, struct link_target **out)
         CLEANUP(order_file) struct order_file order = {0};
         TRY(order_file_read(path_short(target->order_path), &order));
     }
-    AUTO_FREE char *here = path_resolve(".");
-    CLEANUP(module_files) struct module_file *files = module_files_near(*out, here);
-    EACH (target, *out)
-        find_files(target, files, here);
+    find_all_files(*out);
     return NULL;
+}
+
+struct link_target *targets_without_orders(char *const *paths)
+{
+    struct link_target *targets = NULL;
+    EACH (path, paths)
+        arrput(targets,
+               ((struct link_target){module_stem(*path), must_strdup(""), must_strdup(*path)}));
+    find_all_files(targets);
+    return targets;
 }

@@ -9,3 +9,5 @@
 // files is there. So a target's files are all those of the same build, below the current folder
 // or beside the module.
 MUST_USE struct error *targets_find(const char *orders_folder, struct link_target **out);
+// An array with a target for each of an array of modules, by absolute path.
+struct link_target *targets_without_orders(char *const *paths);

@@ -55,13 +55,8 @@ void elf_file_cleanup(struct elf_file *file)
     fd_cleanup(&file->fd);
 }
 
-struct build_id elf_file_build_id(const struct elf_file *file)
+uint64_t elf_file_code_hash(const struct elf_file *file)
 {
-    const void *note;
-    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &note);
-    if (size > 0)
-        return build_id_of_note(note, (size_t)size);
-
     uint64_t hash = 0;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
@@ -71,6 +66,16 @@ struct build_id elf_file_build_id(const struct elf_file *file)
         if (code && code->d_buf)
             hash = XXH3_64bits_withSeed(code->d_buf, code->d_size, hash);
     }
+    return hash;
+}
+
+struct build_id elf_file_build_id(const struct elf_file *file)
+{
+    const void *note;
+    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &note);
+    if (size > 0)
+        return build_id_of_note(note, (size_t)size);
+    uint64_t hash = elf_file_code_hash(file);
     return hash ? build_id_of_code(hash) : (struct build_id){0};
 }
 

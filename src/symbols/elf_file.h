@@ -16,6 +16,7 @@ struct elf_file {
 MUST_USE struct error *elf_file_open(const char *path, struct elf_file *out);
 void elf_file_cleanup(struct elf_file *file);
 
+uint64_t elf_file_code_hash(const struct elf_file *file); // 0 if it has no code
 struct build_id elf_file_build_id(const struct elf_file *file);
 
 // The file's bytes at a link-time address, or NULL if it has none there.
