@@ -47,6 +47,67 @@ TEST(times_and_counters_go_up_the_tree)
     assert_refused(sh("huddle report a.hud --event 10"), "a.hud", "no event 10");
 }
 
+static void forget_times(struct message **messages, unsigned event)
+{
+    add_message(messages, CHUNK_GPU_TIMES, "nnnnnn", event, GPU_ISOLATED, 0, event, GPU_PIPELINED,
+                0);
+}
+
+TEST(a_time_that_was_not_measured_is_not_zero)
+{
+    put_made_up_capture("a.hud", "sky", false);
+    CLEANUP(messages) struct message *messages = made_up_frame("sky", false);
+    for (unsigned event = 5; event <= 8; event++) // a whole pass, and a submit that ran once
+        forget_times(&messages, event);
+    add_message(&messages, CHUNK_GPU_TIMES, "nnnn", 3, GPU_ISOLATED, 1, 510);
+    put_capture("b.hud", messages);
+    assert_string_equal(rows("b.hud", ".duration_ns, .pipelined_ns"),
+                        ", 9000,4500 8000,4000 510,250 , , , , 2500,1250 ");
+    assert_string_equal(rows("b.hud --table shaders", ".events, .duration_ns"), "3, 3, ");
+    assert_string_equal(rows("a.hud b.hud", ".id, .change_duration_ns"),
+                        "3,10 0, 1,0 2,0 5, 6, 7, 8, 9,0 ");
+}
+
+static void add_samples(struct message **messages, unsigned draw, const char *samples)
+{
+    add_message(messages, CHUNK_GPU_STATE, "nnnss", draw, GPU_CHANGED, GPU_CAUSE_RASTER,
+                "raster.rasterizationSamples", samples);
+}
+
+// A picture of one byte, on a surface of its own unless that has come already.
+static void add_dot(struct message **messages, unsigned event, unsigned surface, const char *role,
+                    char texel)
+{
+    unsigned surfaces = 0;
+    EACH (message, *messages)
+        surfaces += message->type == CHUNK_GPU_SURFACE;
+    bool is_depth = text_equal(role, "depth");
+    if (surface == surfaces)
+        add_message(messages, CHUNK_GPU_SURFACE, "ssnnnnnnnnnn", "", "",
+                    is_depth ? GPU_DEPTH : GPU_COLOR, 1, 1, 1, 1, 1, is_depth ? 'D' : 'R', 0, 8,
+                    GPU_UNORM);
+    add_message(messages, CHUNK_GPU_PICTURE, "nnsnnn", event, surface, role, 1, 1, 0);
+    add_message(messages, CHUNK_GPU_TILES, "");
+    for (int i = 0; i < GPU_TILE_SIDE * GPU_TILE_SIDE; i++)
+        arrput(arrlast(*messages).payload, (uint8_t)texel);
+}
+
+TEST(a_pass_that_is_counted_whole_has_the_samples_of_its_draws)
+{
+    CLEANUP(messages) struct message *messages = made_up_frame("sky", false);
+    add_message(&messages, CHUNK_GPU_COUNTERS, "nssnd", 2, GPU_SAMPLES_PASSED, "",
+                GPU_COUNTER_ADDS_UP, 4000.0);
+    add_samples(&messages, 5, "4");
+    add_dot(&messages, 1, 0, "color 0", 'a');
+    add_dot(&messages, 2, 0, "color 0", 'b');
+    put_capture("a.hud", messages);
+    assert_string_equal(rows("a.hud --event 2", ".pixels_drawn, .pixels_changed"),
+                        "1000,1 , 14750, 7650, 0.25, ");
+    add_samples(&messages, 6, "1");
+    put_capture("a.hud", messages);
+    assert_string_equal(rows("a.hud --event 2", ".pixels_drawn"), "  14750 30600 1 ");
+}
+
 TEST(state_says_what_changed_and_what_was_set_again)
 {
     put_made_up_capture("a.hud", "sky", false);
@@ -240,8 +301,8 @@ static void use_all_of(const struct gpu_frame *frame)
         assert_ok(gpu_canvas_show(&canvas, frame, picture));
         const struct gpu_surface *surface = canvas.surface;
         uint8_t rgba[4];
-        gpu_texels_to_rgba8(
-            surface, gpu_canvas_texel(&canvas, surface->width - 1, surface->height - 1), 1, rgba);
+        size_t last = (size_t)surface->width * surface->height - 1;
+        gpu_texels_to_rgba8(surface, canvas.texels + last * surface->texel_size, 1, rgba);
     }
 }
 
@@ -261,20 +322,16 @@ static void add_small_picture(struct message **messages)
 TEST(pictures_in_one_role_are_its_layers)
 {
     CLEANUP(messages) struct message *messages = made_up_frame("sky", false);
-    const char *roles[] = {"color 1", "color 1", "storage 3.2"};
-    for (unsigned i = 0; i < COUNT_OF(roles); i++) {
-        add_message(&messages, CHUNK_GPU_SURFACE, "ssnnnnnnnnnn", "", "R8_UNORM", GPU_COLOR, 1, 1,
-                    1, 1, 1, 'R', 0, 8, GPU_UNORM);
-        add_message(&messages, CHUNK_GPU_PICTURE, "nnsnnn", 5, i, roles[i], 1, 1, 0);
-        add_message(&messages, CHUNK_GPU_TILES, "");
-        for (int texel = 0; texel < GPU_TILE_SIDE * GPU_TILE_SIDE; texel++)
-            arrput(arrlast(messages).payload, (uint8_t)('a' + i));
-    }
+    const char *roles[] = {"color 1", "color 1", "storage 3.2", "depth", "depth"};
+    for (unsigned i = 0; i < COUNT_OF(roles); i++)
+        add_dot(&messages, i < 3 ? 5 : 6, i, roles[i], (char)('a' + i));
     put_capture("a.hud", messages);
-    assert_string_equal(rows("a.hud --table pictures", ".target, .layer"), "1,0 1,1 0,0 ");
-    assert_string_equal(must("for choice in '' '--target 1 --layer 1' '--target 0'; do huddle "
-                             "export a.hud --to raw $choice; done"),
-                        "abc");
+    assert_string_equal(rows("a.hud --table pictures", ".target, .layer"),
+                        "1,0 1,1 0,0 depth,0 depth,1 ");
+    assert_string_equal(
+        must("for choice in '' '--target 1 --layer 1' '--target 0' '--event 6' "
+             "'--event 6 --layer 1'; do huddle export a.hud --to raw $choice; done"),
+        "abcde");
 }
 
 TEST(a_damaged_frame_with_true_checksums_does_no_harm)

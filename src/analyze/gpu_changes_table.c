@@ -52,6 +52,13 @@ static struct figure figure_named(struct side side, const char *name)
     return (struct figure){is_known, is_known ? (uint64_t)value : 0};
 }
 
+// A figure that was not measured is not zero, but one of an event that is not there is.
+static bool has_both(const struct change *change, struct figure before, struct figure after)
+{
+    return (before.is_known || change->before.id == GPU_NONE) &&
+           (after.is_known || change->after.id == GPU_NONE);
+}
+
 static struct side present_side(const struct change *change)
 {
     return change->after.id != GPU_NONE ? change->after : change->before;
@@ -69,9 +76,10 @@ static int largest_first(const void *left, const void *right)
 static void add_change(struct change **changes, struct change change)
 {
     struct side side = present_side(&change);
-    uint64_t before = figure_named(change.before, "duration_ns").value;
-    uint64_t after = figure_named(change.after, "duration_ns").value;
-    change.size = MAX(before, after) - MIN(before, after);
+    struct figure before = figure_named(change.before, "duration_ns");
+    struct figure after = figure_named(change.after, "duration_ns");
+    if (has_both(&change, before, after))
+        change.size = MAX(before.value, after.value) - MIN(before.value, after.value);
     if (side.figures->frame->events[side.id].kind != GPU_STATE)
         arrput(*changes, change);
 }
@@ -114,13 +122,11 @@ static void table_side(struct table *table, struct side side, size_t column)
         table_empty(table);
 }
 
-// A figure that was not measured is not zero, but one of an event that is not there is.
 static void table_change(struct table *table, const struct change *change, size_t column)
 {
     struct figure before = figure_named(change->before, columns[column].name);
     struct figure after = figure_named(change->after, columns[column].name);
-    if ((before.is_known || change->before.id == GPU_NONE) &&
-        (after.is_known || change->after.id == GPU_NONE))
+    if (has_both(change, before, after))
         table_difference(table, columns[column].unit, before.value, after.value);
     else
         table_empty(table);

@@ -29,19 +29,25 @@ enum derived {
 };
 
 static const struct gpu_measure derived[DERIVED_COUNT] = {
-    {"pixels_drawn", "", "samples passed, over the samples in a pixel", true},
-    {"pixels_changed", "", "pixels whose value changed, in the target that has most", true},
-    {"overdraw", "", "pixels drawn, over those of the render area", true},
-    {"ns_per_pixel", "ns", "the duration, over the pixels drawn", true},
-    {"ns_per_vertex", "ns", "the duration, over the vertices", true},
+    {"pixels_drawn", "", "samples passed, over the samples in a pixel"},
+    {"pixels_changed", "", "pixels whose value changed, in the target that has most"},
+    {"overdraw", "", "pixels drawn, over those of the render area"},
+    {"ns_per_pixel", "ns", "the duration, over the pixels drawn"},
+    {"ns_per_vertex", "ns", "the duration, over the vertices"},
+};
+
+// What an event and its descendants draw on.
+struct ground {
+    uint64_t area;  // the largest
+    double samples; // in a pixel: 0 if nothing is drawn, and NAN if the draws differ in that
 };
 
 // What is worked out on the way.
 struct working {
     struct gpu_figures *figures;
-    uint32_t *measure_of; // array, by counter
-    bool *adds_up;        // array, by measure
-    uint64_t *areas;      // by event: the largest in it
+    uint32_t *measure_of;   // array, by counter
+    bool *adds_up;          // array, by measure
+    struct ground *grounds; // by event
     uint32_t first_derived, samples_passed, vertices;
 };
 
@@ -49,7 +55,7 @@ static void working_cleanup(struct working *working)
 {
     arrfree(working->measure_of);
     arrfree(working->adds_up);
-    free(working->areas);
+    free(working->grounds);
 }
 
 uint32_t gpu_measure_named(const struct gpu_figures *figures, const char *name)
@@ -144,13 +150,13 @@ static void count_changes(const struct gpu_event *event, struct gpu_event_figure
     }
 }
 
-// A surface's first picture has nothing to differ from.
+// A surface's first picture has nothing to differ from, and a load only finds what others changed.
 static double pixels_changed(const struct gpu_frame *frame, const struct gpu_event *event)
 {
     double most = NAN;
     EACH (index, event->pictures) {
         const struct gpu_picture *picture = &frame->pictures[*index];
-        if (picture->previous != GPU_NONE && gpu_kind_is_work(event->kind))
+        if (picture->previous != GPU_NONE && event->kind != GPU_LOAD)
             most = fmax(most, (double)picture->changed_pixels);
     }
     return most;
@@ -177,11 +183,9 @@ static void take_own(struct working *working, uint32_t id, double samples)
         .work = gpu_kind_is_work(event->kind),
     };
     count_changes(event, own);
-    working->areas[id] = event->area;
+    working->grounds[id] = (struct ground){event->area, own->draws ? samples : 0};
     EACH (count, event->counts)
         set_value(figures, id, working->measure_of[count->counter], count->value);
-    set_value(figures, id, working->first_derived + PIXELS_DRAWN,
-              gpu_value(figures, id, working->samples_passed) / samples);
     set_value(figures, id, working->first_derived + PIXELS_CHANGED,
               pixels_changed(figures->frame, event));
 }
@@ -191,9 +195,13 @@ static void derive_ratios(struct working *working, uint32_t id)
     struct gpu_figures *figures = working->figures;
     const struct gpu_time *duration = &figures->events[id].duration;
     uint32_t first = working->first_derived;
+    struct ground ground = working->grounds[id];
+    if (figures->frame->events[id].counts) // or else it has its children's pixels
+        set_value(figures, id, first + PIXELS_DRAWN,
+                  gpu_value(figures, id, working->samples_passed) / (ground.samples ?: 1));
     double ns = duration->runs ? (double)duration->median_ns : NAN;
     double pixels = gpu_value(figures, id, first + PIXELS_DRAWN);
-    set_value(figures, id, first + OVERDRAW, pixels / (double)working->areas[id]);
+    set_value(figures, id, first + OVERDRAW, pixels / (double)ground.area);
     set_value(figures, id, first + NS_PER_PIXEL, ns / pixels);
     set_value(figures, id, first + NS_PER_VERTEX, ns / gpu_value(figures, id, working->vertices));
 }
@@ -211,18 +219,20 @@ static void add_values(struct working *working, uint32_t parent, uint32_t child)
     }
 }
 
+static void add_ground(struct ground *sum, struct ground part)
+{
+    sum->area = MAX(sum->area, part.area);
+    if (part.samples != 0)
+        sum->samples = sum->samples == 0 || sum->samples == part.samples ? part.samples : NAN;
+}
+
 static void add_to_parent(struct working *working, uint32_t id)
 {
     struct gpu_figures *figures = working->figures;
-    const struct gpu_event *events = figures->frame->events;
-    uint32_t parent = events[id].parent;
+    uint32_t parent = figures->frame->events[id].parent;
     struct gpu_event_figures *sum = &figures->events[parent], *own = &figures->events[id];
     sum->has_children_ns |= own->duration.runs || own->has_children_ns;
     count_add(&sum->children_ns, gpu_best_ns(own));
-    if (!events[parent].runs_ns[GPU_PIPELINED])
-        add_time(&sum->pipelined, &own->pipelined);
-    if (events[id].kind == GPU_SUBMIT && !events[0].runs_ns[GPU_ISOLATED])
-        add_time(&figures->events[0].duration, &own->duration);
     sum->draws += own->draws;
     sum->dispatches += own->dispatches;
     sum->work += own->work;
@@ -230,15 +240,31 @@ static void add_to_parent(struct working *working, uint32_t id)
     sum->set_again += own->set_again;
     for (int cause = 0; cause < GPU_CAUSES; cause++)
         sum->changes[cause] += own->changes[cause];
-    working->areas[parent] = MAX(working->areas[parent], working->areas[id]);
+    add_ground(&working->grounds[parent], working->grounds[id]);
     add_values(working, parent, id);
+}
+
+// A submit that ran only once has no times but its leaves', so a sum would leave it out.
+static void add_up_submits(struct gpu_figures *figures)
+{
+    struct gpu_time duration = time_of(NULL), pipelined = duration;
+    for (uint32_t id = 1; id < arrlenu(figures->events); id = figures->frame->events[id].end) {
+        const struct gpu_event_figures *submit = &figures->events[id];
+        if (!submit->duration.runs && submit->has_children_ns)
+            return;
+        add_time(&duration, &submit->duration);
+        add_time(&pipelined, &submit->pipelined);
+    }
+    figures->events->duration = duration;
+    figures->events->pipelined = pipelined;
 }
 
 static uint32_t count_busy_submits(const struct gpu_figures *figures)
 {
     uint32_t count = 0;
     for (size_t id = 0; id < arrlenu(figures->events); id++)
-        count += figures->frame->events[id].kind == GPU_SUBMIT && figures->events[id].work;
+        count += figures->frame->events[id].kind == GPU_SUBMIT && figures->events[id].work &&
+                 figures->events[id].duration.runs;
     return count;
 }
 
@@ -261,7 +287,7 @@ struct gpu_figures gpu_figures_of(const struct gpu_frame *frame)
     struct gpu_figures figures = {frame};
     uint32_t count = (uint32_t)arrlen(frame->events);
     CLEANUP(working)
-    struct working working = {&figures, .areas = must_calloc(count, sizeof(uint64_t))};
+    struct working working = {&figures, .grounds = must_calloc(count, sizeof(struct ground))};
     list_measures(&working);
     arrsetlen(figures.events, count);
     double samples = 1;
@@ -270,6 +296,8 @@ struct gpu_figures gpu_figures_of(const struct gpu_frame *frame)
         take_own(&working, id, samples);
     }
     for (uint32_t id = count; id-- > 0;) { // so children come before their parents
+        if (id == 0)
+            add_up_submits(&figures);
         derive_ratios(&working, id);
         join_notes(&figures, id);
         if (id > 0)

@@ -32,7 +32,6 @@ struct gpu_event_figures {
 struct gpu_measure {
     const char *name, *unit;
     const char *meaning; // NULL for one of hardware
-    bool is_derived;
 };
 
 struct gpu_figures {

@@ -42,12 +42,6 @@ MUST_USE struct error *gpu_canvas_show(struct gpu_canvas *canvas, const struct g
                                        uint32_t picture);
 void gpu_canvas_cleanup(struct gpu_canvas *canvas);
 
-static inline const uint8_t *gpu_canvas_texel(const struct gpu_canvas *canvas, uint32_t x,
-                                              uint32_t y)
-{
-    return canvas->texels + ((size_t)y * canvas->surface->width + x) * canvas->surface->texel_size;
-}
-
 struct gpu_pixel_change {
     uint32_t picture;
     uint8_t texel[GPU_MOST_TEXEL_BYTES]; // just after it

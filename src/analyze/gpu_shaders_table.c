@@ -5,6 +5,7 @@
 
 struct use {
     uint64_t events, ns;
+    bool is_timed;
 };
 
 static const struct gpu_shader *shader_of(const struct gpu_frame *frame,
@@ -50,7 +51,10 @@ static void add_rows(const struct gpu_frame *frame, uint32_t id, struct use use,
                         *source->file ? source->file : "[unnamed]");
         table_integer(table, id);
         table_integer(table, use.events);
-        table_figure(table, UNIT_NS, use.ns);
+        if (use.is_timed)
+            table_figure(table, UNIT_NS, use.ns);
+        else
+            table_empty(table);
         table_integer_if(table, stage->shader != GPU_NONE, stage->shader);
         table_figure(table, UNIT_BYTES, arrlenu(shader->code));
         table_string(table, stage->name);
@@ -105,8 +109,11 @@ static struct error *fill(const struct report_job *job, struct table *out)
         const struct gpu_event *event = &frame->events[id];
         if (event->pipeline == GPU_NONE || (!gpu_kind_is_work(event->kind) && id != job->event))
             continue;
-        uses[event->pipeline].events++;
-        count_add(&uses[event->pipeline].ns, job->gpu->events[id].duration.median_ns);
+        const struct gpu_time *duration = &job->gpu->events[id].duration;
+        struct use *use = &uses[event->pipeline];
+        use->events++;
+        use->is_timed |= duration->runs > 0;
+        count_add(&use->ns, duration->median_ns);
     }
     const struct gpu_pipeline *chosen = chosen_pipeline(job);
     bool has_texts = chosen && !job->is_for_people;

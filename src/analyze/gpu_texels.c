@@ -1,8 +1,6 @@
 #include "analyze/gpu_texels.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 static uint64_t all_ones(unsigned bits)
 {
@@ -93,9 +91,7 @@ void gpu_texels_to_rgba8(const struct gpu_surface *surface, const uint8_t *texel
                          uint8_t *rgba)
 {
     for (int at = 0; at < 4; at++) {
-        bool is_grey = surface->aspect != GPU_COLOR && at < 3;
-        const struct gpu_channel *channel =
-            is_grey ? surface->channels : gpu_channel_named(surface, "RGBA"[at]);
+        const struct gpu_channel *channel = gpu_channel_named(surface, "RGBA"[at]);
         if (channel)
             convert_channel(channel, texels, surface->texel_size, count, rgba + at);
         for (size_t i = 0; !channel && i < count; i++)

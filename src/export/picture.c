@@ -1,22 +1,22 @@
 // A target of a GPU frame just after an event: as a PNG, or as the texels that it had.
 #include "analyze/gpu_texels.h"
 #include "base/terminal.h"
+#include "base/text.h"
 #include "export/exporter.h"
 
 #include <math.h>
 #include <png.h>
 
-static uint32_t first_colour(const struct gpu_frame *frame, uint32_t event, uint32_t layer)
+// The first colour target of the latest event that has one, or else its depth or stencil.
+static struct gpu_target usual_target(const struct gpu_frame *frame, uint32_t event)
 {
-    for (uint32_t id = frame->events[event].end; id-- > event;) {
-        EACH (picture, frame->events[id].pictures) {
-            struct gpu_target target = gpu_picture_target(frame, *picture);
-            if (target.aspect == GPU_COLOR && target.layer == layer)
-                return *picture;
-        }
-    }
-    uint32_t pictured = gpu_pictured_event(frame, event); // it may have only depth
-    return pictured == GPU_NONE || layer ? GPU_NONE : frame->events[pictured].pictures[0];
+    for (uint32_t id = frame->events[event].end; id-- > event;)
+        EACH (picture, frame->events[id].pictures)
+            if (frame->surfaces[frame->pictures[*picture].surface].aspect == GPU_COLOR)
+                return gpu_picture_target(frame, *picture);
+    uint32_t pictured = gpu_pictured_event(frame, event);
+    return pictured == GPU_NONE ? (struct gpu_target){GPU_COLOR}
+                                : gpu_picture_target(frame, frame->events[pictured].pictures[0]);
 }
 
 static struct error *explain_absence(const struct gpu_frame *frame, uint32_t id)
@@ -41,9 +41,10 @@ static struct error *explain_absence(const struct gpu_frame *frame, uint32_t id)
 static struct error *show(const struct export_job *job, struct gpu_canvas *canvas)
 {
     const struct gpu_frame *frame = &job->profile->gpu;
-    uint32_t picture = job->target.index == GPU_NONE
-                           ? first_colour(frame, job->event, job->target.layer)
-                           : gpu_picture_find(frame, job->event, job->target);
+    struct gpu_target target =
+        job->target.index == GPU_NONE ? usual_target(frame, job->event) : job->target;
+    target.layer = job->target.layer;
+    uint32_t picture = gpu_picture_find(frame, job->event, target);
     if (picture == GPU_NONE)
         return explain_absence(frame, job->event);
     return gpu_canvas_show(canvas, frame, picture);
