@@ -23,6 +23,9 @@ const figure = (id, title, meaning, rest) => ({
 /** @type {(id: string, title: string, meaning: string) => Column} */
 const time = (id, title, meaning) => figure(id, title, meaning, { format: formatTime, unit: "ns" });
 
+/** @param {GpuEvent} frame It has only its children's time if a submit ran only once. */
+const timeOfFrame = (frame) => frame.figure("isolated") ?? frame.figure("children");
+
 /** @type {Column[]} */
 const TIMES = [
     {
@@ -33,7 +36,7 @@ const TIMES = [
         ),
         share: (event) =>
             Math.min(
-                (event.figure("isolated") ?? 0) / (event.frame.events[0].figure("isolated") || 1),
+                (event.figure("isolated") ?? 0) / (timeOfFrame(event.frame.events[0]) || 1),
                 1,
             ),
     },
@@ -92,8 +95,9 @@ export function compared(column) {
             title: `Δ ${title.toLowerCase()}`,
             width,
             share: undefined,
+            // A figure that was not measured is not zero, but one of an absent event is.
             value: (event) =>
-                (now(event) ?? old(event)) === null
+                [event, event.other].some((there) => there && column.value(there) === null)
                     ? null
                     : Number(now(event)) - Number(old(event)),
             format: (change, event) => formatChange(change, (size) => format(size, event)),
@@ -121,7 +125,7 @@ export function figureColumns({ now, old }) {
                 name,
                 meaning
                     ? `${meaning[0].toUpperCase()}${meaning.slice(1)}.`
-                    : "A counter of the hardware.",
+                    : `A counter of the hardware${unit && `, in ${unit}`}.`,
                 {
                     id: name.replaceAll(",", ";"), // the URL has a list of these
                     format: plainNumber,

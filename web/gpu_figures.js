@@ -34,8 +34,8 @@ export function figuresPanel(frames, selected) {
     const about = el("div", { class: "gpu-line faint" });
     const update = () => {
         const { device, driver, chosen, repeats } = selected().frame.about;
-        about.title =
-            about.textContent = `${chosen} · ${repeats} timed runs · ${device} · ${driver}`;
+        const runs = repeats ? `${repeats} timed run${repeats > 1 ? "s" : ""}` : "one cold run";
+        about.title = about.textContent = `${chosen} · ${runs} · ${device} · ${driver}`;
         detail.textContent = selected().title;
         grid.setRows(rows.filter((row) => row.some(({ value }) => value(selected()) !== null)));
     };

@@ -163,11 +163,12 @@ export class GpuFrame {
             parent.hasWork ||= hasWork;
         }
         this.#histories = about.surfaces.map(() => []);
-        let layer = 0;
+        /** @type {Map<string, number>} How many pictures the event has had in each role. */
+        const layers = new Map();
         for (const [id, [event, surface, role, changed]] of about.pictures.entries()) {
-            const isSame =
-                about.pictures[id - 1]?.[0] === event && about.pictures[id - 1][2] === role;
-            layer = isSame ? layer + 1 : 0; // those of one target follow one another
+            if (event !== this.pictures.at(-1)?.event) layers.clear();
+            const layer = layers.get(role) ?? 0;
+            layers.set(role, layer + 1);
             const name = layer ? `${role} layer ${layer}` : role;
             this.pictures.push({ frame: this, id, event, surface, role: name, changed });
             this.#histories[surface].push(this.pictures[id]);
@@ -175,12 +176,15 @@ export class GpuFrame {
     }
 
     /**
-     * The latest that were taken by the end of an event.
+     * The latest that were taken by the end of an event. A pass that could not be split has its
+     * own, from its end, and those are too late for what is in it.
      *
      * @param {GpuEvent} event
      */
-    picturesAfter({ last }) {
-        const end = partitionPoint(this.pictures, ({ event }) => event <= last);
+    picturesAfter({ id, last }) {
+        const end = partitionPoint(this.pictures, ({ event }) =>
+            event < id ? this.events[event].last < id : event <= last,
+        );
         const taken = this.pictures[end - 1]?.event;
         return this.pictures.slice(
             partitionPoint(this.pictures, ({ event }) => event < taken),
@@ -195,7 +199,7 @@ export class GpuFrame {
      */
     pictureBefore({ id }, surface) {
         const history = this.#histories[surface];
-        return history[partitionPoint(history, ({ event }) => event < id) - 1];
+        return history[partitionPoint(history, ({ event }) => this.events[event].last < id) - 1];
     }
 
     /** @param {number} id Of an OS thread. */

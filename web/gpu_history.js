@@ -6,7 +6,7 @@ import { Grid } from "./grid.js";
 import * as state from "./state.js";
 
 /** @import { GpuEvent, Picture } from "./gpu_frame.js" */
-/** @typedef {{event: GpuEvent, role: string, value: string}} Change */
+/** @typedef {{id: number, event: GpuEvent, role: string, value: string}} Change */
 
 export class PixelHistory {
     /** @type {Grid<Change>} */
@@ -44,17 +44,18 @@ export class PixelHistory {
     }
 
     /**
-     * @param {GpuEvent} event The change that holds after it is selected.
-     * @param {Picture | undefined} picture
+     * @param {Picture | undefined} picture The change that holds in it is selected.
      * @param {number[] | null} pixel
      */
-    async show({ frame, last }, picture, pixel) {
+    async show(picture, pixel) {
         this.element.hidden = !picture || !pixel;
         if (!picture || !pixel) return;
+        const { frame } = picture;
         this.#title.textContent = `Pixel ${pixel.join(", ")} of ${picture.role}`;
         const question = String([frame.side, picture.surface, pixel]);
         if (question !== this.#asked) {
             this.#changes = (await askHistory(picture, pixel[0], pixel[1])).map(([id, texel]) => ({
+                id,
                 event: frame.events[frame.pictures[id].event],
                 role: frame.pictures[id].role,
                 value: describeTexel(frame.about.surfaces[picture.surface], texel),
@@ -62,6 +63,6 @@ export class PixelHistory {
             this.#grid.setRows(this.#changes);
             this.#asked = question;
         }
-        this.#grid.select(this.#changes.findLast(({ event }) => event.id <= last));
+        this.#grid.select(this.#changes.findLast(({ id }) => id <= picture.id));
     }
 }

@@ -37,19 +37,25 @@ function lettersOf({ channels }) {
 const rangeKey = ({ channels: [{ letter }] }) =>
     ({ D: "depthRange", S: "stencilRange" })[letter] ?? "colorRange";
 
-/** @param {Surface} surface Depth and integers are fitted, unless a range is asked for. */
+/** @type {(surface: Surface) => boolean} */
+const startsFitted = ({ channels: [{ letter, number }] }) =>
+    letter === "D" || number.endsWith("int");
+
+/** @type {(surface: Surface) => number[]} */
+const plainRange = ({ channels: [{ number }] }) =>
+    number.endsWith("int") ? [0, 255] : [number === "snorm" ? -1 : 0, 1];
+
+/** @param {Surface} surface The values of black and white, or null to fit them. */
 function rangeOf(surface) {
-    const [{ letter, number }] = surface.channels;
-    const range = state.getNumbers(rangeKey(surface), 2);
-    if (range) return range;
-    if (state.get(rangeKey(surface)) || letter === "D" || number.endsWith("int")) return null;
-    return [number === "snorm" ? -1 : 0, 1];
+    const isFitted = state.get(rangeKey(surface)) || startsFitted(surface);
+    return state.getNumbers(rangeKey(surface), 2) ?? (isFitted ? null : plainRange(surface));
 }
 
 export class PicturePanel {
     id = "picture";
     title = "Picture";
     #selected;
+    #isCompared;
     /** @type {Map<Surface, Painter>} The latest last. */
     #painters = new Map();
     /** @type {Painter | undefined} */
@@ -86,6 +92,7 @@ export class PicturePanel {
      */
     constructor(selected, isCompared) {
         this.#selected = selected;
+        this.#isCompared = isCompared;
         const tools = el(
             "div",
             { class: "toolbar gpu-tools" },
@@ -161,7 +168,10 @@ export class PicturePanel {
     }
 
     toggleFit() {
-        if (this.#painter) this.#setRange(rangeOf(this.#painter.texels.surface) ? "fit" : [0, 1]);
+        const surface = this.#painter?.texels.surface;
+        if (!surface) return;
+        if (rangeOf(surface)) this.#setRange(startsFitted(surface) ? null : "fit");
+        else this.#setRange(startsFitted(surface) ? plainRange(surface) : null);
     }
 
     toggleScale() {
@@ -187,16 +197,14 @@ export class PicturePanel {
      * @returns {Promise<{against?: Picture, words?: string}>}
      */
     async #referenceFor(event, picture) {
-        if (state.get("differences")) {
+        if (this.#isCompared && state.get("differences")) {
             const other = event.other?.frame
                 .picturesAfter(event.other)
                 .find(({ role }) => role === picture.role);
-            if (
-                !other ||
-                !areComparable(surfaceOf(other), surfaceOf(picture)) ||
-                other !== (await nearestKept(other))
-            )
+            if (!other || !areComparable(surfaceOf(other), surfaceOf(picture)))
                 return { words: "the other capture has no such picture" };
+            if (other !== (await nearestKept(other)))
+                return { words: "this page leaves the other capture's picture out" };
             return { against: other, words: "differ between the captures" };
         }
         if (!state.get("highlight")) return {};
@@ -238,7 +246,7 @@ export class PicturePanel {
         }
         this.#canvas.show(this.#painter?.canvas ?? null);
         this.#describePixel();
-        await this.history.show(event, picture, this.#canvas.picked);
+        await this.history.show(picture, this.#canvas.picked);
         this.element.ariaBusy = "false";
     });
 
@@ -250,7 +258,7 @@ export class PicturePanel {
     async #showPicture(event, picture, isStandIn) {
         const surface = surfaceOf(picture);
         const { all, shown } = lettersOf(surface);
-        const { against, words } = await this.#referenceFor(event, picture);
+        const { against, words } = isStandIn ? {} : await this.#referenceFor(event, picture);
         const painter = this.#painterOf(surface);
         const highlight = [1, 3, 5].map((at) =>
             parseInt(colour("highlight").slice(at, at + 2), 16),
@@ -274,6 +282,9 @@ export class PicturePanel {
         const isOwn =
             picture.event === event.id && picture.frame.pictureBefore(event, picture.surface);
         this.#about.title = this.#about.textContent = [
+            this.#isCompared &&
+                !event.other &&
+                `Only the ${event.frame.side ? "first" : "second"} capture has this event`,
             isStandIn && "This page leaves that picture out",
             picture.event !== event.id && `After event ${picture.event}`,
             against

@@ -64,6 +64,7 @@ function longInteger({ shift, number }, bytes, at) {
 
 /** @param {number} value Gets as few digits as give the same float again. */
 function formatFloat(value) {
+    if (Object.is(value, -0)) return "-0";
     for (let digits = 1; digits < 10; digits++) {
         const short = Number(value.toPrecision(digits));
         if (Math.fround(short) === value) return String(short);

@@ -9,8 +9,8 @@ if (sh("$BUILD/gpu/scene --size 8x8 --frames 1 >&2 || echo failed")) {
     process.exit(77); // for want of Vulkan
 }
 
-export function record(capture, submit, command) {
-    sh(`huddle record --mode gpu --submit ${submit} --repeats 1 -o ${capture} -- ${command}`);
+export function record(capture, submit, command, repeats = 1) {
+    sh(`huddle record --submit ${submit} --repeats ${repeats} -o ${capture} -- ${command}`);
 }
 
 /** The bytes that `huddle export` gives for a row of the table of pictures. */

@@ -1,6 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertNear, drawn, go, labelsOf, numbersOf, pointAt, shows, tooltipAt } from "./chart.js";
+import {
+    assertNear,
+    becomes,
+    drawn,
+    go,
+    labelsOf,
+    numbersOf,
+    pointAt,
+    shows,
+    tooltipAt,
+} from "./chart.js";
 import { decoded, exported, goTo, painted, pixelsOf, pointOf, record } from "./gpu.js";
 import { cellsOf, eventually, open, report, serve, sh, standalone } from "./harness.js";
 
@@ -12,6 +22,8 @@ sh(
 );
 record("new.hud", 2, `env LD_PRELOAD=$PWD/zone.so ${SCENE}`);
 record("old.hud", 1, SCENE);
+record("whole.hud", 2, "$BUILD/gpu/passes onto-resolved"); // its pass cannot be split
+record("cold.hud", 2, `${SCENE} --subpasses`, 0);
 const commands = report("new.hud --table commands");
 const pictures = report("new.hud --table pictures");
 const draws = commands.filter(({ kind }) => kind === "draw");
@@ -232,6 +244,82 @@ test("two captures are compared by their figures and their pixels", async () => 
     const count = differing(now, old).length.toLocaleString("en-US");
     await shows(both.locator(".gpu-picture [role=status]"), new RegExp(`^${count} pixels differ`));
     assert.notEqual(count, "0");
+});
+
+test("a pass that could not be split has no pictures of its draws", async () => {
+    const whole = await open(await serve("whole.hud"));
+    const events = report("whole.hud");
+    const status = whole.locator(".gpu-picture [role=status]");
+    await go(whole, `event=${events.find(({ kind }) => kind === "pass").id}`);
+    await shows(status, /^Samples/);
+    await go(whole, `event=${events.find(({ kind }) => kind === "draw").id}`);
+    await shows(status, /^There is no picture/);
+});
+
+test("subpasses' targets each have a button, and cold times their shares", async () => {
+    const cold = await open(await serve("cold.hud"));
+    const { event, role, image } = report("cold.hud --table pictures").find(({ layer }) => layer);
+    await go(cold, `event=${event}`);
+    await cold.getByRole("button", { name: `${role} layer 1` }).click();
+    const status = cold.locator(".gpu-picture [role=status]");
+    await eventually(async () => assert.ok((await status.textContent()).includes(image)));
+
+    const events = report("cold.hud");
+    await go(cold, "gpuSort=isolated&gpuColumns=isolated");
+    const share = await cold
+        .locator('.grid[aria-label="GPU events"] .grid-body .number')
+        .first()
+        .evaluate((cell) => parseFloat(cell.style.getPropertyValue("--share")));
+    const longest = Math.max(...events.map((row) => row.duration_ns));
+    assertNear(share, (100 * longest) / events[0].children_ns, 0.01);
+});
+
+test("a time that one capture did not measure has no change", async () => {
+    const both = await open(await serve("cold.hud", "new.hud"));
+    assert.deepEqual(
+        (await copied(both, "GPU events"))[0].slice(2),
+        cells(commands[0].duration_ns, null, null),
+    );
+    await go(both, `event=${drawIn("Sky").id}&old=1`);
+    await shows(both.locator(".gpu-picture [role=status]"), /^Only the second capture/);
+});
+
+test("Fit gives the range back, and Diff needs two captures", async () => {
+    const bounds = () =>
+        page.locator(".gpu-picture input").evaluateAll((all) => all.map(({ value }) => value));
+    const stencil = pictures.findLast(({ role }) => role === "stencil");
+    await goTo(page, stencil);
+    await page.keyboard.press("r");
+    await becomes(bounds, ["0", "255"]);
+    await goTo(page, screen.at(-1), "differences=1&highlight=1");
+    await shows(page.locator(".gpu-picture [role=status]"), /^[\d,]+ pixels changed/);
+});
+
+test("texels of every kind of number read exactly", async () => {
+    const cases = [
+        ["snorm", 8, 8, [0, 0x80], "-128 (-1.000)"],
+        ["sint", 0, 16, [0xfd, 0xff], "-3"],
+        ["uint", 0, 32, [255, 255, 255, 255], "4294967295"],
+        ["sint", 0, 64, [1, 0, 0, 0, 0, 0, 0, 0x80], "-9223372036854775807"],
+        ["unorm", 30, 2, [0, 0, 0, 0x80], "2 (0.7)"],
+        ["unorm", 0, 24, [0, 0, 0x80, 0xab], "8388608 (0.50000003)"],
+        ["sfloat", 0, 16, [0xff, 0xfb], "-65504"],
+        ["sfloat", 0, 16, [0, 0x80], "-0"],
+        ["sfloat", 0, 16, [1, 0x7c], "NaN"],
+        ["sfloat", 0, 32, [0xcd, 0xcc, 0xcc, 0x3d], "0.1"],
+        ["ufloat", 11, 11, [0, 0, 0x1f, 0], "1.5"],
+        ["ufloat", 22, 10, [0, 0, 0, 0xf8], "Infinity"],
+    ];
+    const texts = await page.evaluate(async (cases) => {
+        const { describeTexel } = await import("huddle/gpu_texels.js");
+        return cases.map(([number, shift, bits, texel]) =>
+            describeTexel({ channels: [{ letter: "R", shift, bits, number }] }, texel),
+        );
+    }, cases);
+    assert.deepEqual(
+        texts,
+        cases.map((row) => `R ${row.at(-1)}`),
+    );
 });
 
 test("without a frame, it says how to record one", async () => {
