@@ -4,7 +4,7 @@
 // of rounds, and SEED=N chooses others.
 #pragma once
 
-#include "fixture.h"
+#include "gpu.h"
 
 #include "base/path.h"
 #include "base/random.h"
@@ -35,13 +35,14 @@ static inline void make_folders(void)
 }
 
 // The compiler's own temporary files are not huddle's to clear.
-static inline void make_project(void)
+static inline void make_project(int functions)
 {
     put("Makefile", "export TMPDIR = ../cc\nCFLAGS = -O1 -ffunction-sections\napp: app.o\n"
                     "clean:\n\trm -f app app.o\n");
-    must("mkdir -p ../cc && $PROGRAMS/generate 48 > app.c && make && cp -p app ../original && "
+    must("mkdir -p ../cc && $PROGRAMS/generate %d > app.c && make && cp -p app ../original && "
          "huddle record -o ../app.hud ./app && huddle order ../app.hud -o ../orders && "
-         "huddle relink --orders ../orders -- make && mv app ../relinked && cp -p ../original app");
+         "huddle relink --orders ../orders -- make && mv app ../relinked && cp -p ../original app",
+         functions);
 }
 
 static inline const char *job_named(const char *name)
@@ -81,6 +82,11 @@ static inline void assert_capture_is_whole(const char *path)
 // For the modes of `record` that start a program.
 static inline const char *make_recorded_program(const char *options)
 {
+    if (strstr(options, "gpu")) {
+        skip_unless_long();
+        need_lavapipe();
+        return "$BUILD/gpu/scene";
+    }
     if (strstr(options, "zones")) {
         must("gcc -O1 -I$SOURCE/include $PROGRAMS/zones.c $BUILD/libhuddle.a -pthread -o app");
         return "./app many 3000";

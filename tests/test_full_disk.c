@@ -38,7 +38,7 @@ TEST_EACH(a_job_on_a_full_disk_loses_nothing, "relink work", "relink tmp", "reli
     if (each_is("trial work") || each_is("trial tmp"))
         skip_unless_long();
     mount_small_disk(folder);
-    make_project();
+    make_project(48);
     struct random random = {number_setting("SEED")};
     for (int round = 0; round < 2 * number_setting("ROUNDS"); round++) {
         struct outcome outcome = run_with_little_room(folder, job_named(job), &random, round);
@@ -53,10 +53,11 @@ TEST_EACH(a_job_on_a_full_disk_loses_nothing, "relink work", "relink tmp", "reli
 }
 
 TEST_EACH(a_recording_on_a_full_disk_spares_the_program_and_the_last_capture, "startup", "calls",
-          "samples", "branches", "zones", "zones --last 1", "zones --heap")
+          "samples", "branches", "zones", "zones --last 1", "zones --heap",
+          "gpu --submit 2 --repeats 1 --pictures none")
 {
-    mount_small_disk("../out");
     const char *program = make_recorded_program(getenv("EACH"));
+    mount_small_disk("../out");
     const char *command = format_text(
         "huddle record --mode $EACH -o ../out/run.hud -- sh -c \"%s && touch ended\"", program);
     struct random random = {number_setting("SEED")};

@@ -1,5 +1,4 @@
 // huddle is killed at seeded moments. What is asserted holds whichever moment that turns out to be.
-#include "gpu.h"
 #include "survival.h"
 
 #include "base/clock.h"
@@ -61,7 +60,7 @@ TEST_EACH(a_killed_job_loses_nothing, "relink", "optimize", "trial")
     skip_if_sanitized();
     const char *job = getenv("EACH");
     make_folders();
-    make_project();
+    make_project(48);
     struct victim victim = victim_of(job_named(job));
     for (int round = (each_is("relink") ? 8 : 2) * number_setting("ROUNDS"); round > 0; round--) {
         must("rm -rf ../out/app.* ../out/trial; %s cp ../original app",
@@ -76,21 +75,39 @@ TEST_EACH(a_killed_job_loses_nothing, "relink", "optimize", "trial")
     assert_no_leftovers();
 }
 
+// A run in the test above is too short for a verdict, and so keeps nothing.
+TEST(a_kill_while_the_relink_is_kept_leaves_one_build_or_the_other)
+{
+    skip_if_sanitized();
+    make_folders();
+    make_project(1024);
+    setenv("KILL_ONCE", "../out/app.linkorder.txt", 1);
+    struct victim victim = victim_of("huddle optimize --build make --goal speed --margin 25 "
+                                     "--link-once -o ../out -- ./app");
+    must("cp app ../relinked && ! cmp -s app ../original");
+    for (int round = 3 * number_setting("ROUNDS"); round > 0; round--) {
+        must("rm -rf ../out/*; cp --remove-destination ../original app");
+        uint64_t step = 1 + random_below(&victim.random, victim.calls);
+        assert_int_equal(sh("LD_PRELOAD=../killer.so KILL_AT=%ju KILL_SIGNAL=%d %s",
+                            (uintmax_t)step, SIGKILL, victim.command)
+                             .status,
+                         128 + SIGKILL);
+        sh("huddle report missing.hud");
+        assert_binary_is_intact("optimize");
+        assert_string_equal(must("ls -A"), "Makefile\napp\napp.c\napp.o\n");
+    }
+}
+
 TEST_EACH(a_killed_recording_leaves_no_process_and_no_broken_capture, "startup", "calls", "samples",
           "branches --complete", "zones", "zones --heap",
           "gpu --submit 2 --repeats 1 --pictures none")
 {
     skip_if_sanitized();
     make_folders();
-    bool is_gpu = strstr(getenv("EACH"), "gpu");
-    if (is_gpu) {
-        skip_unless_long();
-        need_lavapipe();
-    }
     struct victim victim =
         victim_of(format_text("huddle record --mode $EACH -o ../out/run.hud -- %s",
-                              is_gpu ? "$BUILD/gpu/scene" : make_recorded_program(getenv("EACH"))));
-    for (int round = (is_gpu ? 1 : 4) * number_setting("ROUNDS"); round > 0; round--) {
+                              make_recorded_program(getenv("EACH"))));
+    for (int round = 4 * number_setting("ROUNDS"); round > 0; round--) {
         run_and_kill(&victim);
         await_processes_here(0);
         assert_capture_is_whole("../out/run.hud");
@@ -142,7 +159,7 @@ TEST_EACH(what_huddle_started_does_not_spin_on, "compare --timeout 200 'sh spin'
 TEST_EACH(what_a_killed_build_left_is_not_taken_for_the_users, "alone", "group")
 {
     make_folders();
-    make_project();
+    make_project(48);
     pid_t huddle = start("huddle relink --orders ../orders -- sh -c "
                          "'make; sleep 0.02; truncate -s 5000 app; touch ../cut; sleep 200'");
     await("test -e ../cut");
@@ -155,7 +172,7 @@ TEST_EACH(what_a_killed_build_left_is_not_taken_for_the_users, "alone", "group")
 static void kill_a_relink_after(const char *build)
 {
     make_folders();
-    make_project();
+    make_project(48);
     pid_t huddle =
         start("huddle relink --orders ../orders -- sh -c '%s; touch ../cut; sleep 200'", build);
     await("test -e ../cut");
@@ -197,7 +214,7 @@ TEST(only_huddles_own_parts_are_cleared)
 TEST(a_living_run_keeps_its_files)
 {
     make_folders();
-    make_project();
+    make_project(48);
     pid_t huddle = start("huddle relink --orders ../orders -- sh -c 'touch ../began; "
                          "until [ -e ../go ]; do sleep 0.01; done; make'");
     await("test -e ../began");

@@ -23,7 +23,7 @@ static void move_in(void)
     must("mkdir bin work && cp $BUILD/huddle $BUILD/huddle-launch $BUILD/libhuddle*.so bin");
     assert_int_equal(chdir("work"), 0);
     make_folders();
-    make_project();
+    make_project(48);
     must("mkdir ../home && chown -R " USER " ..");
 }
 

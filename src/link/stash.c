@@ -25,7 +25,7 @@ enum {
 static const double longest_wait_seconds = 5; // for a killed huddle's build to end
 
 // The journal is a list of NUL-terminated paths: the folder that huddle ran in, then each file.
-// The original of the nth is the file named n.
+// The original of the nth is the file named n. Once committed, it only leads to the stand-ins.
 struct stash {
     char *folder; // held for as long as its huddle or a build of that huddle lives
     int journal;  // locked for as long as its huddle lives
@@ -216,10 +216,10 @@ void stash_claim_changes_through(const char *folder)
     utimensat(AT_FDCWD, link, NULL, 0);
 }
 
-static void remove_stand_ins(const struct entry *entry)
+static void remove_stand_ins(const char *file)
 {
     for (enum stand_in which = 0; which < STAND_IN_COUNT; which++) {
-        AUTO_FREE char *path = stash_stand_in(entry->path, which);
+        AUTO_FREE char *path = stash_stand_in(file, which);
         unlink(path);
     }
 }
@@ -227,7 +227,7 @@ static void remove_stand_ins(const struct entry *entry)
 static void forget_entries(struct stash *stash)
 {
     EACH (entry, stash->entries) {
-        remove_stand_ins(entry);
+        remove_stand_ins(entry->path);
         free(entry->path);
         free(entry->original);
     }
@@ -238,8 +238,10 @@ static void forget_entries(struct stash *stash)
 void stash_commit(struct stash *stash)
 {
     AUTO_FREE char *journal = path_join(stash->folder, "journal");
-    forget_entries(stash); // first, as only the journal leads to the stand-ins
-    unlink(journal);
+    AUTO_FREE char *committed = path_join(stash->folder, "committed");
+    if (rename(journal, committed) != 0)
+        unlink(journal);
+    forget_entries(stash);
 }
 
 // On a full disk, the original needs the room that huddle's own files take.
@@ -248,7 +250,7 @@ static struct error *put_back_by_force(const struct stash *stash, const struct e
     if (succeeded(put_back(entry)))
         return NULL;
     EACH (other, stash->entries)
-        remove_stand_ins(other);
+        remove_stand_ins(other->path);
     if (succeeded(put_back(entry)))
         return NULL;
     unlink(entry->path);
@@ -341,6 +343,19 @@ static bool awaits_project(const char *folder, const char *project, const struct
     return true;
 }
 
+static void clear_without_restoring(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, "committed");
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    if (succeeded(file_read(path, JOURNAL_LIMIT, &bytes))) {
+        struct reader paths = reader_over(bytes, arrlenu(bytes));
+        read_string(&paths); // the project
+        for (const char *file; *(file = read_string(&paths));)
+            remove_stand_ins(file);
+    }
+    folder_remove(folder);
+}
+
 static void recover(const char *folder)
 {
     AUTO_FREE char *path = path_join(folder, "journal");
@@ -350,7 +365,7 @@ static void recover(const char *folder)
         return;
     if (journal < 0 || lseek(journal, 0, SEEK_END) == 0) { // not begun, or committed
         if (!leftover_is_held(hold))
-            folder_remove(folder);
+            clear_without_restoring(folder);
         return;
     }
     struct stat info;
