@@ -126,9 +126,10 @@ static struct error *serve(const struct viewer *viewer, unsigned port, bool open
         open_in_browser(server_url(server));
     for (struct caught_signal caught; !signal_take(&caught);)
         signals_sleep(-1, NO_DEADLINE);
-    if (viewer->index && !index_is_complete(viewer->index))
-        _exit(EXIT_SUCCESS); // rather than wait for an index that nobody will see
-    return NULL;
+    // CivetWeb takes up to two seconds to stop, and nobody will see an unfinished index.
+    if (viewer->index && index_is_complete(viewer->index))
+        index_wait(viewer->index); // for it to reach the cache
+    exit(EXIT_SUCCESS);
 }
 
 static struct error *run(struct invocation *invocation)
