@@ -93,7 +93,7 @@ TEST(a_capture_that_unpacks_to_gigabytes_ends_with_a_message)
     put_bomb(CHUNK_TYPE('F', 'U', 'N', 'C'), 6);
     assert_refused(capped("huddle report bomb.hud"), "bomb.hud", "8,388,608 functions");
     put_bomb(CHUNK_TYPE('S', 'M', 'P', 'L'), 5);
-    assert_refused(capped("huddle report bomb.hud"), "", "out of memory");
+    assert_refused(capped("huddle report bomb.hud"), "bomb.hud", "out of memory");
 }
 
 TEST(declared_counts_and_sizes_reserve_nothing)
@@ -133,7 +133,7 @@ TEST(a_huge_surface_is_listed_without_its_texels)
     put_picture(GPU_MOST_SIDE);
     assert_int_equal(capped("huddle report gpu.hud --table pictures").status, 0);
     assert_contains(must("cat output"), "R8_UNORM");
-    assert_refused(capped("huddle export gpu.hud --to png"), "", "out of memory");
+    assert_refused(capped("huddle export gpu.hud --to png"), "gpu.hud", "out of memory");
     put_picture(GPU_MOST_SIDE + 1);
     assert_contains(capped("huddle report gpu.hud --table pictures").err, "gpu.hud is damaged");
     assert_lacks(must("cat output"), "R8_UNORM");

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <limits.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,15 +15,22 @@ struct arena_block {
     alignas(max_align_t) char bytes[];
 };
 
+static char last_input[PATH_MAX];
+
+void memory_note_input(const char *path)
+{
+    snprintf(last_input, sizeof last_input, " for %s", path);
+}
+
 static void *or_exit(void *block)
 {
-    if (!block) {
-        fputs("huddle: out of memory\n"
-              "  hint: allow it more, or give it smaller or fewer inputs; see docs/limits.md\n",
-              stderr);
-        _exit(EXIT_FAILURE);
-    }
-    return block;
+    if (block)
+        return block;
+    fprintf(stderr,
+            "huddle: out of memory%s\n"
+            "  hint: allow it more, or give it smaller or fewer inputs; see docs/limits.md\n",
+            last_input);
+    _exit(EXIT_FAILURE);
 }
 
 void *must_calloc(size_t count, size_t size)

@@ -95,6 +95,7 @@ static struct error *begin_reading(struct input_options *options)
 static struct error *read_and_name(const char *path, struct input_options *options,
                                    struct namer *namer, struct profile *out)
 {
+    memory_note_input(path);
     debug_file_look_beside(path);
     TRY(profile_read(path, &options->session, out));
     options->needs_binaries |= options->session.has_imported || options->session.known_binaries;
