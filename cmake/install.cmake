@@ -8,7 +8,7 @@ install(DIRECTORY include/huddle DESTINATION include)
 install(DIRECTORY runtime/recorder/ DESTINATION share/huddle)
 install(FILES runtime/LICENSE DESTINATION share/huddle)
 
-foreach(module huddle huddle-recorder)
+foreach(module huddle huddle-compat huddle-recorder)
   configure_file(cmake/${module}.pc.in ${module}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${module}.pc DESTINATION lib/pkgconfig)
 endforeach()

@@ -35,7 +35,8 @@ TEST_EACH(what_cannot_be_done_is_explained, "passes onto-resolved", "commands qu
           "commands queries --copied", "commands queries --host-reset",
           "commands queries --dynamic --host-reset --copied", "commands event",
           "commands event-reset", "commands event-from-host", "commands conditions",
-          "commands feedback", "writes address", "writes aliases", "writes neighbour")
+          "commands feedback", "writes address", "writes aliases", "writes neighbour",
+          "writes grouped")
 {
     analyse_example("$EACH", each_is("commands event-from-host") ? 2 : 1);
     assert_gaps_are_explained();
@@ -53,6 +54,16 @@ TEST_EACH(a_single_run_leaves_the_same_results, "commands queries --copied", "co
 {
     skip_if_sanitized();
     analyse("--submit 2 --repeats 0", "$EACH");
+}
+
+TEST(a_stale_descriptor_is_not_followed)
+{
+    skip_if_sanitized();
+    need_lavapipe();
+    assert_string_equal(
+        must("huddle record --submit 2 --repeats 2 -o run.hud -- $BUILD/gpu/writes stale"),
+        must("$BUILD/gpu/writes stale"));
+    assert_string_equal(of_draws(".runs"), " 2 2 ");
 }
 
 TEST(draws_name_the_threads_that_recorded_them)

@@ -118,6 +118,8 @@ TEST(pkg_config_finds_a_moved_tree)
     assert_string_equal(
         must("echo huddle $(pkg-config --modversion second/lib/pkgconfig/huddle.pc)"),
         must("huddle --version"));
+    must("echo '#include <rad_tm.h>' | cc app.c -xc - "
+         "$(PKG_CONFIG_PATH=second/lib/pkgconfig pkg-config --cflags --libs huddle-compat)");
     must("gcc -finstrument-functions $PROGRAMS/simple.c "
          "$(pkg-config --cflags --libs second/lib/pkgconfig/huddle-recorder.pc) -o hooked && "
          "nm hooked | grep ' [TW] __cyg_profile_func_enter'");

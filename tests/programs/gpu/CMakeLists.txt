@@ -2,7 +2,8 @@
 add_custom_target(gpu-programs ALL)
 find_package(Vulkan 1.3 QUIET)
 find_program(GLSLANG glslangValidator)
-if(NOT Vulkan_FOUND OR NOT GLSLANG)
+find_program(SPIRV_AS spirv-as)
+if(NOT Vulkan_FOUND OR NOT GLSLANG OR NOT SPIRV_AS)
   return()
 endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/gpu)
@@ -10,12 +11,16 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/gpu)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/gpu)
 
 file(GLOB shaders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/shaders
-  shaders/*.vert shaders/*.frag shaders/*.comp)
+  shaders/*.vert shaders/*.frag shaders/*.comp shaders/*.spvasm)
 file(GLOB includes CONFIGURE_DEPENDS shaders/*.glsl)
 foreach(shader ${shaders})
   set(module ${PROJECT_BINARY_DIR}/gpu/${shader}.spv)
+  set(compile ${GLSLANG} --quiet -V -g)
+  if(shader MATCHES "spvasm$")
+    set(compile ${SPIRV_AS} --target-env vulkan1.0)
+  endif()
   add_custom_command(OUTPUT ${module} DEPENDS shaders/${shader} ${includes}
-    COMMAND ${GLSLANG} --quiet -V -g -o ${module} ${shader}
+    COMMAND ${compile} -o ${module} ${shader}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/shaders)
   list(APPEND modules ${module})
 endforeach()

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static struct bindings bindings;
@@ -138,6 +139,45 @@ static void write_aliases(void)
     }
 }
 
+// --- Descriptors that are not what they seem
+
+static void prepare_grouped(void)
+{
+    bindings = of_words;
+    pipeline.compute = "count_grouped.spvasm";
+    make_pipeline(&pipeline);
+}
+
+static void count_and_paint(void)
+{
+    dispatch(1);
+    paint_twice();
+}
+
+// As in a bindless array, which validation would accept only with descriptor indexing. The memory
+// is large enough to be unmapped when it is freed, so that any use of it can be made to fault.
+static void prepare_stale(void)
+{
+    struct buffer stale = {.size = 64 << 20};
+    stale.handle = CREATE(Buffer, TYPE(BUFFER_CREATE_INFO), .size = stale.size,
+                          .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
+    VkMemoryAllocateInfo info = {TYPE(MEMORY_ALLOCATE_INFO), .allocationSize = stale.size};
+    CHECK(vkAllocateMemory(device, &info, NULL, &stale.memory));
+    CHECK(vkBindBufferMemory(device, stale.handle, stale.memory, 0));
+    CHECK(vkMapMemory(device, stale.memory, 0, VK_WHOLE_SIZE, 0, &stale.bytes));
+    prepare_counting_in(&stale);
+    vkFreeMemory(device, stale.memory, NULL);
+    char *page = (char *)stale.bytes - (uintptr_t)stale.bytes % (uintptr_t)getpagesize();
+    if (mmap(page, stale.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+        die("cannot fence off the freed memory");
+}
+
+static void bind_and_paint(void)
+{
+    dispatch(0);
+    paint_twice();
+}
+
 // --- A thread that writes to the same buffer as the frame, beyond the descriptor's range
 
 static struct buffer shared;
@@ -167,8 +207,7 @@ static void write_beside_neighbour(void)
 {
     should_stop = false;
     pthread_create(&neighbour, NULL, count_beside, &has_lost_writes);
-    dispatch(1);
-    paint_twice();
+    count_and_paint();
 }
 
 static void report_neighbour(void)
@@ -215,6 +254,7 @@ EXAMPLES({"from-fragments", paint_twice, prepare_tally, .needs.v10.fragmentStore
           {.v12.bufferDeviceAddress = true}},
          {"address-read", write_by_address, prepare_reading_address,
           .needs.v12.bufferDeviceAddress = true},
-         {"aliases", write_aliases, prepare_aliases},
+         {"aliases", write_aliases, prepare_aliases}, {"grouped", count_and_paint, prepare_grouped},
+         {"stale", bind_and_paint, prepare_stale},
          {"neighbour", write_beside_neighbour, prepare_neighbour, report_neighbour},
          {"batches", submit_two_batches, make_semaphore}, )
