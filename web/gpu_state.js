@@ -13,6 +13,7 @@ import * as state from "./state.js";
 /**
  * @typedef {object} StateLog
  * @property {string[]} texts
+ * @property {number[]} shaders A hash of the code of each.
  * @property {number[][]} changes By event, in fours: one of `STATUSES`, cause, key and value.
  */
 
@@ -49,6 +50,22 @@ function settingsAt({ texts, changes }, { frame, id, kind }) {
     return new Map(present.map((setting) => [setting.key, setting]));
 }
 
+/**
+ * A capture numbers its shaders as it meets them, so two captures are compared by the code.
+ * @param {StateLog} log
+ */
+function withShadersByCode(log) {
+    const code = (/** @type {string} */ number) =>
+        log.shaders[Number(number)]?.toString(16).padStart(8, "0") ?? number;
+    const texts = log.texts.map((text) => text.replace(/(?<=^shader )\d+(?=, )/, code));
+    return { ...log, texts };
+}
+
+async function readLogs() {
+    const logs = /** @type {StateLog[]} */ (await ask("gpu-state"));
+    return logs.length > 1 ? logs.map(withShadersByCode) : logs;
+}
+
 /** @param {Setting} setting */
 const differs = ({ value, other }) => other !== undefined && other !== (value ?? "");
 
@@ -83,7 +100,7 @@ export class StatePanel {
 
     /** @param {GpuEvent} draw */
     async #read(draw) {
-        const logs = await (this.#logs ??= /** @type {Promise<StateLog[]>} */ (ask("gpu-state")));
+        const logs = await (this.#logs ??= readLogs());
         const settings = settingsAt(logs[draw.frame.side], draw);
         if (draw.other) {
             const others = settingsAt(logs[draw.other.frame.side], draw.other);

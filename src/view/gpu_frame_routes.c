@@ -5,6 +5,8 @@
 #include "analyze/table.h"
 #include "view/gpu.h"
 
+#include <xxhash.h>
+
 const struct gpu_frame *gpu_frame_on(const struct viewer *viewer, uint64_t side)
 {
     const struct profile *profile = side == GPU_SIDE_SHOWN ? viewer->profile : viewer->baseline;
@@ -223,6 +225,12 @@ static void answer_changes(const struct gpu_frame *frame, uint8_t **out)
     answer_literal(out, ",\"texts\":[");
     for (ptrdiff_t i = 0; i < shlen(texts); i++) {
         answer_json(out, json_text(texts[i].key));
+        answer_literal(out, ",");
+    }
+    answer_close(out, ']');
+    answer_literal(out, ",\"shaders\":[");
+    EACH (shader, frame->shaders) {
+        answer_integer(out, (uint32_t)XXH3_64bits(shader->code, arrlenu(shader->code)));
         answer_literal(out, ",");
     }
     answer_close(out, ']');

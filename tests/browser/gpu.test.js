@@ -246,6 +246,18 @@ test("two captures are compared by their figures and their pixels", async () => 
     assert.notEqual(count, "0");
 });
 
+test("an edited shader differs between two captures, though it has the same number", async () => {
+    sh("cp $BUILD/gpu/scene $BUILD/gpu/*.spv .");
+    sh("spirv-opt --strip-debug $BUILD/gpu/haze.frag.spv -o haze.frag.spv");
+    record("edited.hud", 2, SCENE.replace("$BUILD/gpu", "."), 0);
+    const both = await open(await serve("edited.hud", "new.hud"));
+    await go(both, `event=${drawIn("Haze x100").id}&pane=state&stateFilter=shaders.`);
+    await becomes(
+        async () => (await copied(both, "State")).filter(([, , old]) => old).map(([key]) => key),
+        ["shaders.fragment"],
+    );
+});
+
 test("a pass that could not be split has no pictures of its draws", async () => {
     const whole = await open(await serve("whole.hud"));
     const events = report("whole.hud");
