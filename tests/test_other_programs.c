@@ -110,7 +110,8 @@ static void assert_stripped_and_ordered(const char *module)
     assert_adjacent(layout_of(module), ordered);
 }
 
-TEST_EACH(a_program_that_its_build_strips_is_ordered_all_the_same, "CUT = -s", "STRIP = strip $@",
+TEST_EACH(a_program_that_its_build_strips_is_ordered_all_the_same, "CUT = -s",
+          "STRIP = strip -R .note.gnu.build-id $@", "CUT = -s -Wl,--build-id=uuid",
           "CUT = -Wl,--strip-all\nLDFLAGS = -fuse-ld=lld", "CUT = -s\nLDFLAGS = -fuse-ld=mold",
           "CUT = -s\nLDFLAGS = -fuse-ld=gold -Wl,--build-id=none")
 {
@@ -124,10 +125,22 @@ TEST_EACH(a_program_that_its_build_strips_is_ordered_all_the_same, "CUT = -s", "
     assert_stripped_and_ordered("app");
 }
 
-TEST(a_stripped_library_is_ordered_when_a_script_starts_its_program)
+TEST_EACH(static_functions_are_ordered_though_the_build_discards_their_names, "CUT = -Wl,-x",
+          "STRIP = strip -x $@")
 {
     skip_if_sanitized();
-    put("Makefile", "CUT = -s\napp: libwork.so\n\tcc $(CUT) ./$< -o $@\n"
+    put("Makefile", "CFLAGS = -ffunction-sections\napp: app.o\n\tcc $(CUT) $< -o $@\n\t$(STRIP)\n");
+    must(
+        "echo \"$EACH\" >> Makefile && $PROGRAMS/generate 1024 | sed 's/void f/static &/' > app.c");
+    assert_contains(must("%s --build make -- ./app", optimize), "Kept the relinked app");
+    assert_absent(layout_of("app"), "f1023");
+    assert_adjacent(order_in("."), ordered);
+}
+
+TEST_EACH(a_stripped_library_is_ordered, "cc -s ./libwork.so -o app", "cc ./libwork.so -o app")
+{
+    skip_if_sanitized();
+    put("Makefile", "CUT = -s\napp: libwork.so\n\t$(EACH)\n"
                     "libwork.so: work.o\n\tcc $(CUT) -shared $< -o $@\n"
                     "work.o: CFLAGS = -fPIC -ffunction-sections\n");
     must("$PROGRAMS/generate 1024 > work.c");
@@ -143,12 +156,13 @@ TEST(a_stripped_program_that_gains_nothing_is_left_as_its_build_makes_it)
     assert_string_equal(must("cksum app && ls"), before);
 }
 
-TEST(a_stripped_program_that_the_build_does_not_link_is_refused)
+TEST_EACH(a_stripped_program_that_the_build_does_not_link_is_refused, "true", "make")
 {
-    const char *before = must("cc -s $PROGRAMS/simple.c -o app && ls -lA --full-time");
-    struct outcome outcome = sh("huddle optimize --build true -- ./app");
+    put("Makefile", "app: $(PROGRAMS)/simple.c\n\tcc $(LDFLAGS) $< -o $@\n");
+    const char *before = must("make -s LDFLAGS='-O2 -s' && ls -lA --full-time");
+    struct outcome outcome = sh("huddle optimize --build $EACH -- ./app");
     assert_int_equal(outcome.status, 1);
-    assert_contains(outcome.err, "app has no function symbols, and `true` did not link it");
+    assert_contains(outcome.err, "app has no function symbols");
     assert_string_equal(must("ls -lA --full-time"), before);
 }
 

@@ -19,7 +19,7 @@ static char last_input[PATH_MAX];
 
 void memory_note_input(const char *path)
 {
-    snprintf(last_input, sizeof last_input, " for %s", path);
+    snprintf(last_input, sizeof last_input, "%s", path);
 }
 
 static void *or_exit(void *block)
@@ -27,9 +27,9 @@ static void *or_exit(void *block)
     if (block)
         return block;
     fprintf(stderr,
-            "huddle: out of memory%s\n"
+            "huddle: out of memory%s%s\n"
             "  hint: allow it more, or give it smaller or fewer inputs; see docs/limits.md\n",
-            last_input);
+            *last_input ? "; the last input was " : "", last_input);
     _exit(EXIT_FAILURE);
 }
 

@@ -12,7 +12,7 @@ NEVER_NULL void *must_calloc(size_t count, size_t size);
 NEVER_NULL void *must_realloc(void *block, size_t size);
 NEVER_NULL char *must_strdup(const char *text);
 NEVER_NULL char *must_strndup(const char *text, size_t length);
-void memory_note_input(const char *path); // the one that its message then names
+void memory_note_input(const char *path); // its message names the last one
 
 // A zeroed struct is an empty arena.
 struct arena {

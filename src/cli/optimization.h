@@ -14,12 +14,10 @@ struct optimization {
     bool links_once;
     struct timing_options timing;
 
-    char **stripped; // array: modules whose symbols exist only while they are linked
-    char *twins;     // the folder that keeps those, or NULL
-
     struct profile profile;      // of all the training runs
     struct planned_module *plan; // in the end, only the modules that were relinked
     char *scratch;               // the folder with the order files
+    char *twins;                 // and the one for the symbols that the build strips, or NULL
     struct relink relink;
     struct stash *stash;
     char **replaced;         // array: the files of those modules
@@ -41,7 +39,8 @@ MUST_USE struct error *training_record(struct optimization *job);
 
 // stripped.c: finds the symbols that the build strips.
 MUST_USE struct error *stripped_prepare_programs(struct optimization *job);
-// For the other modules that turned out to be stripped. If there are any, the recording is stale.
+// For the other modules that turned out to be stripped. If any gets symbols, the recording is
+// stale.
 MUST_USE struct error *stripped_prepare_recorded(struct optimization *job, bool *is_stale);
 
 // relinks.c: the first relink is with the model's choice, and becomes `best`.

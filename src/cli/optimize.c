@@ -19,7 +19,6 @@ static void optimization_cleanup(struct optimization *job)
     arrfree(job->trainings);
     arrfree(job->tests);
     timing_options_cleanup(&job->timing);
-    strings_cleanup(&job->stripped);
     scratch_cleanup(&job->twins);
     scratch_cleanup(&job->scratch);
     plan_cleanup(&job->plan);

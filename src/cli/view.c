@@ -126,10 +126,10 @@ static struct error *serve(const struct viewer *viewer, unsigned port, bool open
         open_in_browser(server_url(server));
     for (struct caught_signal caught; !signal_take(&caught);)
         signals_sleep(-1, NO_DEADLINE);
-    // CivetWeb takes up to two seconds to stop, and nobody will see an unfinished index.
+    // Only a complete index is worth the wait, as it may still be on its way to the cache.
     if (viewer->index && index_is_complete(viewer->index))
-        index_wait(viewer->index); // for it to reach the cache
-    exit(EXIT_SUCCESS);
+        index_wait(viewer->index);
+    exit(EXIT_SUCCESS); // CivetWeb would take up to two seconds to stop
 }
 
 static struct error *run(struct invocation *invocation)

@@ -152,7 +152,8 @@ char **link_command_unstripped(const struct link_command *command)
     AUTO_ARRAY char **arguments = NULL;
     bool strips = false;
     EACH (argument, command->arguments) {
-        bool is_strip = TEXT_IS_ANY(option_name(*argument), "s", "strip-all", "S", "strip-debug");
+        bool is_strip = TEXT_IS_ANY(option_name(*argument), "s", "strip-all", "S", "strip-debug",
+                                    "x", "discard-all");
         arrput(arguments, is_strip ? "--no-print-gc-sections" : *argument);
         strips |= is_strip;
     }

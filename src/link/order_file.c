@@ -15,6 +15,7 @@ enum {
 
 struct error *order_file_read(const char *path, struct order_file *out)
 {
+    memory_note_input(path);
     struct error *err = lines_read(path, ORDER_FILE_LIMIT, &out->lines);
     if (err && path_is_file(path) && access(path, R_OK) == 0)
         return error_hint(err, "name a " ORDER_FILE_SUFFIX " file, as `huddle order` writes them");

@@ -153,7 +153,7 @@ struct error *relink_build(struct relink *relink, struct stash *stash, char *con
     TRY(link_all(&build));
     bool goes_by_age = relink->reports != NULL, any_failed = false;
     EACH (target, relink->targets)
-        if (!relink_report_for(relink, target) && !signals_pending())
+        if (!relink_report_for(relink, target) && !relink->removes_nothing && !signals_pending())
             any_failed |= !link_by_removal(&build, target, goes_by_age);
     TRY(signals_check());
     return any_failed ? link_all(&build) : NULL; // a failed link takes its output with it

@@ -10,6 +10,7 @@ struct relink {
     struct link_report *reports; // array, of the last build
     char *folder;                // shared with the shims
     char **environment;
+    bool removes_nothing; // where the targets are more likely prebuilt than not
 };
 
 // Fails early if the build hook is not where it belongs.

@@ -76,30 +76,25 @@ static enum input_kind *search_inputs(struct shim *shim, struct homes *homes)
     return kinds;
 }
 
-static struct error *run_linker(struct shim *shim, const struct link_command *command,
-                                const enum input_kind *kinds)
+static struct error *run_linker(struct shim *shim, char **arguments, const enum input_kind *kinds)
 {
+    struct link_command borrowed = shim->command;
+    borrowed.arguments = arguments;
     if (!shim->linker)
-        return link_command_run_as_it_is(command, shim->folder, &shim->status);
-    struct linker_job job = {command, shim->report.form_path, shim->folder, kinds};
+        return link_command_run_as_it_is(&borrowed, shim->folder, &shim->status);
+    struct linker_job job = {&borrowed, shim->report.form_path, shim->folder, kinds};
     return linker_link(shim->linker, &job, &shim->status);
 }
 
 // A link that strips is done twice. Both go to the same path, since a library can hold its own.
-static struct error *link_with_twin(struct shim *shim, const enum input_kind *kinds)
+static struct error *link_and_keep_twin(struct shim *shim, const enum input_kind *kinds)
 {
-    AUTO_ARRAY char **unstripped = shim->twins ? link_command_unstripped(&shim->command) : NULL;
-    struct link_command first = shim->command;
-    first.arguments = unstripped ?: first.arguments;
-    TRY(run_linker(shim, &first, kinds));
-    if (!shim->twins || shim->status != 0)
+    AUTO_ARRAY char **unstripped = link_command_unstripped(&shim->command);
+    TRY(run_linker(shim, unstripped ?: shim->command.arguments, kinds));
+    if (shim->status != 0)
         return NULL;
-    AUTO_FREE char *twin = NULL;
-    TRY(twin_keep(shim->report.output, shim->twins, &twin));
-    if (!unstripped)
-        return NULL;
-    TRY(run_linker(shim, &shim->command, kinds));
-    return shim->status == 0 ? twin_pair_with(twin, shim->report.output) : NULL;
+    TRY(twin_keep(shim->report.output, shim->twins));
+    return unstripped ? run_linker(shim, shim->command.arguments, kinds) : NULL;
 }
 
 static struct error *link_in_order(struct shim *shim, const char *const *names, struct homes *homes)
@@ -108,7 +103,8 @@ static struct error *link_in_order(struct shim *shim, const char *const *names, 
     AUTO_ARRAY uint8_t *form = NULL;
     shim->linker->write(&form, names, homes);
     TRY(file_write(shim->report.form_path, form, arrlenu(form)));
-    return link_with_twin(shim, kinds);
+    return shim->twins ? link_and_keep_twin(shim, kinds)
+                       : run_linker(shim, shim->command.arguments, kinds);
 }
 
 static void note_check(struct link_report *report, const struct order_check *check,
@@ -170,7 +166,7 @@ static struct error *link_target(struct shim *shim)
     const struct link_target *target = &shim->targets[shim->report.target];
     shim->twins = twins_wanted_in(shim->folder);
     if (!*target->order_path)
-        return link_with_twin(shim, NULL);
+        return link_and_keep_twin(shim, NULL);
     shim->linker = linker_of_command(&shim->command);
     if (!shim->linker)
         return error_hint(error_new("cannot order %s: %s is not a linker that huddle knows",

@@ -1,7 +1,6 @@
 // twin.h: the symbols of a module that its build strips.
 //
-// A twin is the linker's output before any stripping, with the build id of the module that ships.
-// So a folder of twins serves wherever --symbols does.
+// A twin is the linker's output before any stripping. A folder of twins serves as --symbols does.
 #pragma once
 
 #include "base/error.h"
@@ -10,8 +9,4 @@
 MUST_USE struct error *twins_ask_for(const char *folder, const char *job_folder);
 // That folder, for a shim; NULL if no twins are wanted. The caller frees it.
 char *twins_wanted_in(const char *job_folder);
-
-// Keeps the output of a link that did not strip. The caller frees `twin`.
-MUST_USE struct error *twin_keep(const char *output, const char *folder, char **twin);
-// Makes it the twin of the same link's stripped output, or removes it if their code differs.
-MUST_USE struct error *twin_pair_with(const char *twin, const char *stripped);
+MUST_USE struct error *twin_keep(const char *output, const char *folder);

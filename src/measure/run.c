@@ -293,7 +293,7 @@ char **commands_own_programs(char *const *commands)
         AUTO_FREE char *program = command_program(*command);
         AUTO_FREE char *path = program && strchr(program, '/') ? path_resolve(program) : NULL;
         if (path && !path_is_system(path))
-            arrput(programs, TAKE(path));
+            strings_add_once(&programs, path);
     }
     return programs;
 }

@@ -7,6 +7,7 @@
 #include "symbols/windows_search.h"
 
 #include <elfutils/libdwelf.h>
+#include <inttypes.h>
 #include <zlib.h>
 
 static const char system_debug_folder[] = "/usr/lib/debug";
@@ -151,6 +152,24 @@ char *debug_file_by_id(const char *path, const struct build_id *id, char *const 
             look_in(&search, *folder);
     free(search.other_build); // the user did not point at it
     return search.found;
+}
+
+char *twin_name(const struct elf_file *module)
+{
+    GElf_Shdr text;
+    uint64_t address = elf_section_named(module->elf, ".text", &text) ? text.sh_addr : 0;
+    return text_format("%016" PRIx64 "-%" PRIx64 ".twin", elf_file_code_hash(module), address);
+}
+
+char *twin_among(char *const *places, const struct elf_file *module)
+{
+    AUTO_FREE char *name = places ? twin_name(module) : NULL;
+    EACH (place, places) {
+        AUTO_FREE char *path = path_join(*place, name);
+        if (path_is_file(path))
+            return TAKE(path);
+    }
+    return NULL;
 }
 
 void debug_file_look_beside(const char *capture_path)

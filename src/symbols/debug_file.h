@@ -15,6 +15,11 @@ char *debug_file_for_macho(const char *path, const struct build_id *id, char *co
 char *debug_file_by_id(const char *path, const struct build_id *id, char *const *places,
                        char **other_build);
 
+// An unstripped link of the very same code is known by its file's name alone, since linkers hash
+// the symbols into the build id.
+char *twin_name(const struct elf_file *module);
+char *twin_among(char *const *places, const struct elf_file *module); // or NULL
+
 // From now on, a module's files are also looked for by name in the folder of this capture.
 void debug_file_look_beside(const char *capture_path);
 char *const *debug_file_capture_folders(void); // an array

@@ -54,13 +54,23 @@ static void add_unwind_labels(const struct elf_file *file, struct label_set *lab
         arrput(labels->items, ((struct label){.start = range->start, .size = range->size}));
 }
 
-static void add_debug_file_labels(const char *module, const struct elf_file *file,
-                                  char *const *places, struct label_set *labels)
+static void add_labels_from(const char *path, struct label_set *labels)
 {
-    AUTO_FREE char *path = debug_file_for(module, file, places);
-    CLEANUP(elf_file) struct elf_file debug = {0};
-    if (path && succeeded(elf_file_open(path, &debug)))
-        add_symbol_labels(debug.elf, SHT_SYMTAB, labels);
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (path && succeeded(elf_file_open(path, &file)))
+        add_symbol_labels(file.elf, SHT_SYMTAB, labels);
+}
+
+// A twin comes first, as the module may have kept only some of its symbols.
+static void add_best_labels(const char *path, const struct elf_file *file, char *const *places,
+                            struct label_set *labels)
+{
+    AUTO_FREE char *twin = twin_among(places, file);
+    add_labels_from(twin, labels);
+    if (!labels->items)
+        add_symbol_labels(file->elf, SHT_SYMTAB, labels);
+    AUTO_FREE char *debug_file = labels->items ? NULL : debug_file_for(path, file, places);
+    add_labels_from(debug_file, labels);
 }
 
 static struct error *load(const struct image *image, const struct load_request *request,
@@ -75,9 +85,7 @@ static struct error *load(const struct image *image, const struct load_request *
 
     CLEANUP(label_set)
     struct label_set labels = {&binary->arena, .sections = code_sections(file.elf)};
-    add_symbol_labels(file.elf, SHT_SYMTAB, &labels);
-    if (!labels.items)
-        add_debug_file_labels(image->path, &file, request->places, &labels);
+    add_best_labels(image->path, &file, request->places, &labels);
     binary->has_symbols = labels.items != NULL;
     if (!binary->has_symbols) {
         add_symbol_labels(file.elf, SHT_DYNSYM, &labels);
