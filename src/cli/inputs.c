@@ -176,18 +176,26 @@ static void warn_of_builds(const struct profile *profile)
 {
     AUTO_MAP struct name_map *paths = NULL;
     AUTO_MAP struct name_map *repeated = NULL;
+    AUTO_ARRAY char **merged = NULL;
+    AUTO_ARRAY char **apart = NULL;
     EACH (module, profile->modules) {
         if (module->is_foreign)
             continue;
-        const char *path = path_short(module->path);
+        char *path = (char *)path_short(module->path);
         if (module->builds_differ)
-            warn("the captures are of different builds of %s; they are merged by name", path);
+            arrput(merged, path);
         if (!name_map_add(&paths, path) && name_map_add(&repeated, path))
-            warn_of(error_hint(error_new("the captures are of different builds of %s, which stay "
-                                         "apart as they are stripped",
-                                         path),
-                               "point --symbols at their debug files, to merge them by name"));
+            arrput(apart, path);
     }
+    AUTO_FREE char *merged_list = text_list(merged, 3);
+    AUTO_FREE char *apart_list = text_list(apart, 3);
+    if (merged)
+        warn("the captures are of different builds of %s; they are merged by name", merged_list);
+    if (apart)
+        warn_of(error_hint(error_new("the captures are of different builds of %s, which stay "
+                                     "apart as they are stripped",
+                                     apart_list),
+                           "point --symbols at their debug files, to merge them by name"));
 }
 
 // Names that came with no module may be of one that another input recorded.
