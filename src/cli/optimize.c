@@ -1,3 +1,4 @@
+#include "cli/optimize.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -6,7 +7,6 @@
 #include "base/signals.h"
 #include "base/terminal.h"
 #include "cli/link_summary.h"
-#include "cli/optimization.h"
 #include "cli/recipe.h"
 #include "link/swap.h"
 #include "view/results.h"

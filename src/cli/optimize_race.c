@@ -1,7 +1,7 @@
 // The model's choice stands unless another order is proven better. The winner is then measured
 // against the original afresh, so that the luck which picked it is no part of the claim.
 #include "base/terminal.h"
-#include "cli/optimization.h"
+#include "cli/optimize.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-// proof.h: for `optimize`: is one build better than another, on the user's tests?
+// optimize_proof.h: for `optimize`: is one build better than another, on the user's tests?
 #pragma once
 
 #include "cli/timing.h"

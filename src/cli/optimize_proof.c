@@ -1,4 +1,4 @@
-#include "cli/proof.h"
+#include "cli/optimize_proof.h"
 
 #include "base/array.h"
 #include "base/child.h"

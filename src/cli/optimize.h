@@ -1,8 +1,8 @@
-// optimization.h: the steps of `optimize`, in order, and what each leaves for the next.
+// optimize.h: the steps of `optimize`, in order, and what each leaves for the next.
 #pragma once
 
-#include "cli/proof.h"
-#include "cli/rebuild.h"
+#include "cli/optimize_proof.h"
+#include "cli/optimize_rebuild.h"
 #include "link/plan.h"
 
 struct optimization {
@@ -32,18 +32,18 @@ struct optimization {
     double pass_seconds; // to run each test once
 };
 
-// training.c
+// optimize_training.c
 MUST_USE struct error *training_check_early(struct optimization *job);
 MUST_USE struct error *training_build(const struct optimization *job);
 MUST_USE struct error *training_record(struct optimization *job);
 
-// stripped.c: finds the symbols that the build strips.
+// optimize_stripped.c: finds the symbols that the build strips.
 MUST_USE struct error *stripped_prepare_programs(struct optimization *job);
 // For the other modules that turned out to be stripped. If any gets symbols, the recording is
 // stale.
 MUST_USE struct error *stripped_prepare_recorded(struct optimization *job, bool *is_stale);
 
-// relinks.c: the first relink is with the model's choice, and becomes `best`.
+// optimize_relinks.c: the first relink is with the model's choice, and becomes `best`.
 MUST_USE struct error *relinks_make_first(struct optimization *job);
 // Why the linked addresses promise no gain, or NULL. The caller frees it.
 char *relinks_objection(const struct optimization *job);
@@ -67,10 +67,10 @@ static inline struct proof_plan proof_plan_of(const struct optimization *job)
     };
 }
 
-// race.c: links the orders that the model cannot separate, and leaves the winner as `best`.
+// optimize_race.c: times the orders that the model cannot separate. The winner becomes `best`.
 MUST_USE struct error *race_contenders(struct optimization *job);
 
-// offers.c
+// optimize_offers.c
 struct offer_trial;
 // An array of the offers that may pay.
 struct offer_trial *offers_select(const struct optimization *job);

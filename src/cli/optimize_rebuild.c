@@ -1,4 +1,4 @@
-#include "cli/rebuild.h"
+#include "cli/optimize_rebuild.h"
 
 #include "base/array.h"
 #include "base/path.h"

@@ -3,7 +3,7 @@
 #include "base/scratch.h"
 #include "base/shell.h"
 #include "base/terminal.h"
-#include "cli/optimization.h"
+#include "cli/optimize.h"
 #include "link/twin.h"
 #include "symbols/unwind.h"
 

@@ -5,7 +5,7 @@
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
-#include "cli/optimization.h"
+#include "cli/optimize.h"
 #include "link/offer.h"
 
 #include <math.h>

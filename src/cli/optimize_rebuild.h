@@ -1,4 +1,4 @@
-// rebuild.h: for `optimize`: one more build, for a project that lacks -ffunction-sections.
+// optimize_rebuild.h: for `optimize`: one more build, for a project that lacks -ffunction-sections.
 #pragma once
 
 #include "link/relink.h"

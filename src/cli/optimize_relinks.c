@@ -5,7 +5,7 @@
 #include "base/shell.h"
 #include "base/terminal.h"
 #include "cli/link_summary.h"
-#include "cli/optimization.h"
+#include "cli/optimize.h"
 #include "link/swap.h"
 #include "link/twin.h"
 

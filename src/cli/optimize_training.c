@@ -6,7 +6,7 @@
 #include "base/terminal.h"
 #include "capture/merge.h"
 #include "capture/naming.h"
-#include "cli/optimization.h"
+#include "cli/optimize.h"
 #include "record/attach.h"
 
 // A program that is not there yet is for the build to make, and its symbols are sought after that.
