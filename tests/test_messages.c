@@ -60,7 +60,46 @@ TEST(an_unwritable_output_is_refused_before_the_program_starts)
     assert_refused(sh("huddle optimize -o /proc/x --build 'touch built' ./app"), "/proc/x",
                    "write");
     must("test ! -e built");
-    assert_int_equal(sh("huddle report app.hud > /dev/full").status, 1);
+}
+
+TEST_EACH(output_that_is_lost_is_a_failure, "report app.hud", "report --help", "view app.hud",
+          "report gpu.hud")
+{
+    make_good_files();
+    struct outcome outcome =
+        sh("cp $SOURCE/tests/captures/v1-gpu.hud gpu.hud && huddle $EACH > /dev/full");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, "cannot write the output");
+    assert_lacks(outcome.err, "ioctl");
+}
+
+TEST_EACH(no_output_replaces_a_binary, "record -o copy ./app", "record --heap -o copy ./app",
+          "merge app.hud -o copy", "export app.hud --to folded -o copy", "view app.hud --html copy",
+          "compare --html copy ./app ./app", "trial --build true --html copy ./app")
+{
+    make_good_files();
+    struct outcome outcome = sh("cp app copy && huddle $EACH");
+    assert_int_equal(outcome.status, 2);
+    assert_contains(outcome.err, "overwrite copy");
+    must("cmp app copy");
+}
+
+TEST_EACH(a_dash_is_standard_output, "merge app.hud -o", "view app.hud --html")
+{
+    make_good_files();
+    must("huddle $EACH named && huddle $EACH - | cmp - named && test ! -e ./-");
+    assert_int_equal(sh("huddle record -o - ./app").status, 2);
+}
+
+TEST(a_mistyped_word_is_explained)
+{
+    assert_contains(sh("huddle reprot").err, "did you mean report?");
+    assert_contains(sh("huddle report --fromat=csv").err, "did you mean --format?");
+    assert_contains(sh("huddle optimize --bild make").err, "did you mean --build?");
+    assert_lacks(sh("huddle report --colour").err, "did you mean");
+    assert_contains(sh("huddle optimize --t x").err, "--train, --test");
+    assert_contains(sh("huddle optimize --yes=1").err, "--yes takes no value");
+    assert_contains(sh("huddle optimize -q").err, "unknown option -q");
 }
 
 TEST_EACH(wrong_usage_exits_with_2, "", "frobnicate", "record", "record --mode x ./app",

@@ -198,6 +198,10 @@ struct error *folder_check_writable(const char *path)
 
 struct error *draft_begin(const char *path, struct draft *out)
 {
+    if (text_equal(path, "-")) {
+        *out = (struct draft){0};
+        return NULL;
+    }
     if (is_stream(path)) {
         *out = (struct draft){path, .fd = open(path, O_WRONLY | O_CLOEXEC)};
         return out->fd >= 0 ? NULL : cannot_write(path);

@@ -30,7 +30,7 @@ MUST_USE struct error *file_copy(const char *from, const char *to); // with mode
 MUST_USE struct error *file_link(const char *from, const char *to); // copies across file systems
 
 // The same for a file that is too large to hold: it takes its place at draft_commit(), and
-// otherwise goes away. A zeroed draft writes to standard output.
+// otherwise goes away. A zeroed draft writes to standard output, as does one for "-".
 struct draft {
     const char *name; // borrowed, for messages
     char *path, *target;

@@ -1,8 +1,8 @@
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/signals.h"
 #include "cli/compare_output.h"
+#include "cli/output.h"
 
 static const double default_budget = 20;
 enum {
@@ -39,7 +39,7 @@ static struct error *run(struct invocation *invocation)
             return error_usage("command %c is empty", (char)('A' + (command - commands)));
     TRY(timing_options_finish(&options));
     if (html)
-        TRY(file_check_writable(html));
+        TRY(output_check(html, NULL));
 
     plan.commands = commands;
     plan.rules = timing_rules(&options, arrlenu(commands) - 1);

@@ -1,10 +1,9 @@
-#include "base/file.h"
-#include "base/path.h"
 #include "base/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/export_material.h"
 #include "cli/options.h"
+#include "cli/output.h"
 
 static const char *const source_names[] = {
     "both",          "calls",       "samples",       "zones",       "memory", "count", "time",
@@ -15,10 +14,7 @@ static struct error *check_output(const char *output, const struct exporter *exp
 {
     if (!output && exporter->is_binary && isatty(STDOUT_FILENO))
         return error_usage("%s is a binary format; name a file with -o", exporter->name);
-    for (char *const *capture = captures; output && *capture; capture++)
-        if (path_same_file(output, *capture))
-            return error_usage("the export would overwrite the capture %s", output);
-    return output ? file_check_writable(output) : NULL;
+    return output ? output_check(output, captures) : NULL;
 }
 
 static struct error *deliver(const struct export_job *job, const struct exporter *exporter,
@@ -112,8 +108,9 @@ const struct command command_export = {
                "png         a target of a GPU frame, just after an event\n"
                "raw         its exact texels, row by row\n"
                "spirv       a draw's or a dispatch's shader\n\n"
-               "The first five take zones. Otherwise the first two need samples, bolt and\n"
-               "autofdo branches, and those between them call counts or samples.\n\n"
+               "Zones go to perfetto, chrome, speedscope, folded and pprof. Without zones,\n"
+               "perfetto and chrome need samples; bolt and autofdo need branches; png, raw and\n"
+               "spirv need a GPU frame; and the rest need call counts or samples.\n\n"
                "The measures of zones are time and count, and those of memory are alloc_space,\n"
                "alloc_objects, inuse_space, inuse_objects and peak.\n",
     .run = run,

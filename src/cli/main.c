@@ -3,7 +3,9 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/guess.h"
 #include "cli/manual.h"
+#include "cli/output.h"
 #include "link/shim.h"
 #include "link/stash.h"
 #include "trial/driver.h"
@@ -58,14 +60,17 @@ static struct error *dispatch(struct invocation *invocation)
         name = invocation->argv[1];
         invocation->argv[1] = "--help";
     }
+    struct guess guess = {name};
     for (size_t i = 0; all_commands[i]; i++) {
+        guess_consider(&guess, all_commands[i]->name);
         if (text_equal(all_commands[i]->name, name)) {
             invocation->command = all_commands[i];
             stash_recover();
             return all_commands[i]->run(invocation);
         }
     }
-    return error_usage("unknown command '%s'", name);
+    return guess.best ? error_usage("unknown command '%s'; did you mean %s?", name, guess.best)
+                      : error_usage("unknown command '%s'", name);
 }
 
 // Or the next file opened would take the place of a closed stdin, stdout or stderr.
@@ -96,8 +101,7 @@ int main(int argc, char **argv)
 
     struct invocation invocation = {.argc = argc - 1, .argv = argv + 1};
     struct error *err = dispatch(&invocation);
-    if (!err && (fflush(stdout) != 0 || ferror(stdout)))
-        err = error_errno("cannot write the output");
+    err = err ? err : output_flush();
     if (err && err->is_usage && !err->hint)
         err = error_hint(err, "see `huddle %s%s--help`",
                          invocation.command ? invocation.command->name : "",

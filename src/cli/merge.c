@@ -1,10 +1,10 @@
 #include "base/array.h"
-#include "base/file.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "capture/capture.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
+#include "cli/output.h"
 
 static struct error *run(struct invocation *invocation)
 {
@@ -22,7 +22,9 @@ static struct error *run(struct invocation *invocation)
     TRY(options_parse(invocation, specs, &captures));
     if (!output)
         return error_usage("name the merged capture with -o");
-    TRY(file_check_writable(output));
+    if (text_equal(output, "-") && isatty(STDOUT_FILENO))
+        return error_usage("a capture is binary; name a file with -o");
+    TRY(output_check_or_stdout(output, NULL));
 
     CLEANUP(profile) struct profile merged = {0};
     TRY(inputs_merge(captures, &options, &merged));
@@ -40,9 +42,8 @@ const struct command command_merge = {
                 "  huddle merge menu.hud level.hud --normalize --weight level.hud=3 -o game.hud\n"
                 "  huddle merge all.hud today.hud -o all.hud\n",
     .usage = "INPUT... -o FILE [OPTIONS]",
-    .details =
-        "Captures of any mode add up by their total of calls, so a long one outweighs a short\n"
-        "one. Merging in stages gives the same file as merging at once. Other tools' profiles\n"
-        "are inputs too: see docs/import.md.\n",
+    .details = "Captures add up by their total of calls, so a long one outweighs a short one.\n"
+               "Merging in stages gives the same file as merging at once. Other tools' profiles\n"
+               "are inputs too: see docs/import.md.\n",
     .run = run,
 };

@@ -4,6 +4,8 @@
 #include "base/array.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "cli/guess.h"
+#include "cli/output.h"
 #include "symbols/host_path.h"
 
 #include <ctype.h>
@@ -127,6 +129,32 @@ static int take_windows_flags(int argc, char **argv, const struct option_spec *s
     return kept;
 }
 
+// getopt reports a flag that was given a value as it does a letter that it does not know.
+static struct error *bad_letter_or_flag(const struct option *longs, int code)
+{
+    for (const struct option *known = longs; known->name; known++)
+        if (known->val == code)
+            return error_usage("--%s takes no value", known->name);
+    return error_usage("unknown option -%c", code);
+}
+
+static struct error *bad_name(const struct option *longs, const char *argument)
+{
+    AUTO_FREE char *name = must_strndup(argument + 2, strcspn(argument + 2, "="));
+    struct guess guess = {name};
+    AUTO_STRINGS char **longer = NULL;
+    for (const struct option *known = longs; known->name; known++) {
+        guess_consider(&guess, known->name);
+        if (text_starts_with(known->name, name))
+            arrput(longer, text_format("--%s", known->name));
+    }
+    AUTO_FREE char *list = text_list(longer, 4);
+    if (longer)
+        return error_usage("--%s could be any of %s", name, list);
+    return guess.best ? error_usage("unknown option --%s; did you mean --%s?", name, guess.best)
+                      : error_usage("unknown option --%s", name);
+}
+
 struct error *options_parse(const struct invocation *invocation, const struct option_spec *specs,
                             char ***operands)
 {
@@ -150,14 +178,13 @@ struct error *options_parse(const struct invocation *invocation, const struct op
     for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
         if (code == 'h') {
             print_help(invocation->command, specs);
+            TRY(output_flush());
             exit(EXIT_SUCCESS);
         }
         if (code == ':')
             return error_usage("%s needs a value", argv[optind - 1]);
-        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_ONLY)
-            return error_usage("unknown option -%c", optopt);
         if (code == '?')
-            return error_usage("unknown option %s", argv[optind - 1]);
+            return optopt ? bad_letter_or_flag(longs, optopt) : bad_name(longs, argv[optind - 1]);
         for (const struct option_spec *spec = specs; spec->name; spec++)
             if (code_of(specs, spec) == code)
                 TRY(option_set_value(spec, optarg));

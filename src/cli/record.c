@@ -1,8 +1,8 @@
-#include "base/file.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "cli/output.h"
 #include "cli/record_gpu.h"
 #include "cli/record_summary.h"
 #include "record/foreground.h"
@@ -45,10 +45,8 @@ static struct error *record(const struct recording_plan *plan, char *const *argv
     struct recording_plan full = *plan;
     full.output = plan->output ? plan->output : default_output;
     plan->catalog->profile->command = arena_strdup(&plan->catalog->profile->arena, command);
-    TRY(file_check_writable(full.output));
     TRY(catalog_admit_program(plan->catalog, program));
-    if (path_same_file(full.output, plan->catalog->program))
-        return error_usage("the capture %s would overwrite the program", full.output);
+    TRY(output_check(full.output, (char *[]){plan->catalog->program, NULL}));
 
     struct recording_result result = {0};
     TRY(pid ? record_running(&full, pid, &result) : record_in_foreground(&full, argv, &result));
@@ -156,7 +154,8 @@ static struct error *run(struct invocation *invocation)
          .choice = &request.mode, .choices = mode_names},
         {"pid", "PID", "attach to this process, and leave it running", 'p',
          .integer = &request.pid},
-        {"after", "SECONDS", "start recording after this long", .text = &request.after},
+        {"after", "SECONDS", "start recording after this long; a name acts as --from",
+         .text = &request.after},
         {"from", "FUNCTION", "start recording when it is first called",
          .text = &request.selection.from},
         {"until", "FUNCTION", "stop recording when it is called", .text = &request.selection.until},

@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "cli/output.h"
 
 #include <time.h>
 
@@ -77,10 +78,7 @@ struct error *zones_job_prepare(const struct zones_options *options, const char 
         .memory_zones = options->memory_zones,
         .symbols = symbols,
     };
-    TRY(file_check_writable(out->output));
-    if (path_same_file(out->output, out->program))
-        return error_usage("the capture %s would overwrite the program", out->output);
-    return NULL;
+    return output_check(out->output, (char *[]){out->program, NULL});
 }
 
 void zones_job_cleanup(struct zones_job *job)

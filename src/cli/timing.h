@@ -19,9 +19,9 @@ struct timing_options {
 
 // clang-format off
 #define TIMING_OPTIONS(options) \
-    {"until", "FUNCTION", "end each run when it is first called", \
+    {"until", "FUNCTION", "end each run when it is first called, within 60 s or --timeout", \
      .text = &(options).run.selection.until}, \
-    {"ready", "PATTERN", "end each run at a line of output (a regular expression)", \
+    {"ready", "PATTERN", "or at a line of output (a regular expression)", \
      .text = &(options).ready}, \
     RUNNING_OPTIONS(options), \
     {"module", "NAME", "include this system library (a glob; repeatable)", \
@@ -29,7 +29,7 @@ struct timing_options {
     OPTION_SYMBOLS(&(options).run.selection.symbols)
 #define RUNNING_OPTIONS(options) \
     {"prepare", "CMD", "run this before each run, untimed", .text = &(options).run.prepare}, \
-    {"timeout", "SECONDS", "fail a longer run (default: 60 with --until or --ready)", \
+    {"timeout", "SECONDS", "fail a longer run", \
      .seconds = &(options).run.timeout}, \
     {"allow-failure", NULL, "accept an exit status other than 0", \
      .flag = &(options).run.allow_failure}, \

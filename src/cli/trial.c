@@ -1,8 +1,8 @@
 #include "base/array.h"
-#include "base/file.h"
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
+#include "cli/output.h"
 #include "cli/trial_output.h"
 
 static const double default_budget = 120;
@@ -114,7 +114,7 @@ static struct error *run(struct invocation *invocation)
         arrput(trainings, program);
     TRY(timing_options_finish(&options));
     if (html)
-        TRY(file_check_writable(html));
+        TRY(output_check(html, NULL));
     TRY(finish_plan(&plan, trainings, named_sets));
     plan.metric = deciding_metric(&options.run);
     plan.rules = timing_rules(&options, 1);

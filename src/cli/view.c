@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
+#include "cli/output.h"
 #include "view/page.h"
 #include "view/results.h"
 #include "view/server.h"
@@ -121,6 +122,7 @@ static struct error *serve(const struct viewer *viewer, unsigned port, bool open
     CLEANUP(server) struct server *server = NULL;
     TRY(server_start(viewer, port, &server));
     puts(server_url(server));
+    TRY(output_flush());
     say("the viewer is at that address until you press Ctrl-C");
     if (opens_browser)
         open_in_browser(server_url(server));
@@ -154,11 +156,8 @@ static struct error *run(struct invocation *invocation)
         return error_usage("name a capture");
     if (port > UINT16_MAX)
         return error_usage("--port takes a number up to %d", UINT16_MAX);
-    for (char **path = paths; html && *path; path++)
-        if (path_same_file(html, *path))
-            return error_usage("the page would overwrite the capture %s", html);
     if (html)
-        TRY(file_check_writable(html));
+        TRY(output_check_or_stdout(html, paths));
 
     CLEANUP(material) struct material material = {0};
     struct viewer viewer = {0};

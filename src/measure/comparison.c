@@ -12,9 +12,6 @@
 
 static const double least_evicted_share = 0.9;
 static const double noisy_spread = 0.3;
-enum {
-    MOST_PADDING = 4096
-};
 
 struct contestant {
     struct catalog catalog;

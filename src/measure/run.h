@@ -16,6 +16,8 @@ struct run_rules {
     bool allow_failure;
 };
 
+#define MOST_PADDING 4096
+
 struct run_plan {
     const char *command;
     const struct run_rules *rules;

@@ -49,14 +49,8 @@ static struct error *make_profile(const struct trial *trial, const struct varian
     TRY(profile_export(trial, variant, capture, "autofdo", &parts));
 
     AUTO_FREE char *merger = toolchain_tool(variant->toolchain, "llvm-profdata");
-    AUTO_ARRAY const char **argv = NULL;
-    const char *front[] = {merger, "merge", "--sample", "--text", "-o", profile};
-    memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
-    EACH (part, parts)
-        if (*part)
-            arrput(argv, *part);
-    arrput(argv, NULL);
-    return tool_run(NULL, argv);
+    const char *front[] = {merger, "merge", "--sample", "--text", "-o", profile, NULL};
+    return tool_run_on(front, parts);
 }
 
 static void use_with_clang(struct build *build, const char *profile)

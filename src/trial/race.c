@@ -10,10 +10,6 @@
 #include "trial/technique.h"
 #include "trial/variant.h"
 
-enum {
-    MOST_STACK_PADDING = 4096
-};
-
 struct race {
     struct trial *trial;
     struct variant **sides; // array
@@ -28,7 +24,7 @@ static struct error *run_test(struct race *race, size_t test, bool checks_output
     struct run_plan plan = {
         .command = asked->tests[test],
         .rules = asked->run_rules,
-        .padding = 1 + random_below(&race->random, MOST_STACK_PADDING),
+        .padding = 1 + random_below(&race->random, MOST_PADDING),
         .hashes_output = checks_output,
     };
     struct run_result result;

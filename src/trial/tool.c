@@ -1,5 +1,6 @@
 #include "trial/tool.h"
 
+#include "base/array.h"
 #include "base/child.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -56,6 +57,18 @@ struct error *tool_run(char **said, const char *const *argv)
                                 ? text_format("huddle %s", argv[1])
                                 : must_strdup(path_name(argv[0]));
     return run_into(output, title, (char *const *)argv, NULL, said);
+}
+
+struct error *tool_run_on(const char *const *front, char *const *files)
+{
+    AUTO_ARRAY const char **argv = NULL;
+    while (*front)
+        arrput(argv, *front++);
+    EACH (file, files)
+        if (*file)
+            arrput(argv, *file);
+    arrput(argv, NULL);
+    return tool_run(NULL, argv);
 }
 
 struct error *tool_run_logged(const char *command, char *const *environment, const char *log)

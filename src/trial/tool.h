@@ -7,6 +7,8 @@
 MUST_USE struct error *tool_run(char **said, const char *const *argv);
 #define TOOL_RUN(said, ...) tool_run(said, (const char *const[]){__VA_ARGS__, NULL})
 #define HUDDLE_RUN(...) TOOL_RUN(NULL, "/proc/self/exe", __VA_ARGS__)
+// With a NULL-terminated `front`, and then an array of files, of which any may be NULL.
+MUST_USE struct error *tool_run_on(const char *const *front, char *const *files);
 
 // A shell command, with its output in a file, unless `log` is NULL.
 MUST_USE struct error *tool_run_logged(const char *command, char *const *environment,

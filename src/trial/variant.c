@@ -107,14 +107,7 @@ struct error *variant_record(const struct trial *trial, const struct variant *va
     }
     if (arrlen(parts) == 1)
         return file_copy(parts[0], capture);
-
-    AUTO_ARRAY const char **argv = NULL;
-    const char *front[] = {"/proc/self/exe", "merge", "-o", capture};
-    memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
-    EACH (part, parts)
-        arrput(argv, *part);
-    arrput(argv, NULL);
-    return tool_run(NULL, argv);
+    return tool_run_on((const char *[]){"/proc/self/exe", "merge", "-o", capture, NULL}, parts);
 }
 
 void variant_note_verified(struct variant *variant, const char *format, ...)
