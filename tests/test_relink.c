@@ -97,6 +97,66 @@ TEST(mold_orders_a_program_with_a_static_cxx_library)
     assert_adjacent(layout_of("app"), "_Z5earlyv _Z6middlev _Z4latev");
 }
 
+static void make_parts_for_mold(void)
+{
+    need("mold");
+    put("part.c",
+        "#include <stdio.h>\nvoid NAME(void) { puts(__FILE__); }\n"
+        "__attribute__((constructor)) static void start_NAME(void) { puts(\"NAME\"); }\n");
+    must("for n in a b c; do sed s/NAME/$n/g part.c > $n.c; done; "
+         "echo 'void b(void); int main(void) { b(); }' > main.c && "
+         "cc -ffunction-sections -c main.c ?.c && ar rc liba.a a.o && ar rc libbc.a b.o c.o");
+}
+
+TEST_EACH(mold_takes_the_same_members_of_archives, "-u a liba.a b.o",
+          "-Wl,--push-state,--whole-archive liba.a -Wl,--pop-state libbc.a")
+{
+    make_parts_for_mold();
+    build_and_order("cc -fuse-ld=mold main.o $EACH -o app", "./app");
+    const char *before = must("./app");
+    must("huddle relink -- cc -fuse-ld=mold main.o $EACH -o app");
+    assert_string_equal(must("./app"), before);
+}
+
+TEST(mold_is_refused_where_the_merge_would_bind_other_code)
+{
+    make_parts_for_mold();
+    must("cc -shared -fPIC b.c -o ../libb.so");
+    const char *build = "cc -fuse-ld=mold main.o ../libb.so libbc.a -o app";
+    build_and_order(build, "./app");
+    const char *before = must("rm libb.linkorder.txt && cksum app");
+    assert_refused(sh("huddle relink -- %s", build), "take b from a shared", "-fuse-ld=lld");
+    assert_string_equal(must("cksum app"), before);
+}
+
+TEST_EACH(a_list_of_the_links_inputs_has_no_scratch_file, "lld", "bfd", "mold")
+{
+    need("ld.$EACH");
+    put("build.ninja", format_text("rule link\n  depfile = app.d\n  deps = gcc\n  command = "
+                                   "cc -fuse-ld=%s $in -o $out -Wl,--dependency-file=app.d\n"
+                                   "build app: link app.o\n",
+                                   getenv("EACH")));
+    build_and_order("cc -ffunction-sections -c $PROGRAMS/simple.c -o app.o && ninja", "./app");
+    must("huddle relink -- ninja");
+    assert_contains(must("ninja"), "no work to do");
+}
+
+TEST_EACH(a_script_that_is_named_like_a_tool_is_a_build, "build-gcc", "build-gold")
+{
+    put(getenv("EACH"), "#!/bin/sh\ntest $# = 1 && cc -O2 $PROGRAMS/simple.c -o $1\n");
+    build_and_order("chmod +x $EACH && ./$EACH app", "./app");
+    must("huddle relink -- ./$EACH app");
+    assert_adjacent(layout_of("app"), "early middle late");
+}
+
+TEST(a_build_may_run_a_sanitized_tool_with_options_of_its_own)
+{
+    put("Makefile",
+        "app:\n\tcc $(PROGRAMS)/simple.c -o app\n\tASAN_OPTIONS=detect_leaks=0 ./tool\n");
+    build_and_order("gcc -fsanitize=address $PROGRAMS/simple.c -o tool && make", "./app");
+    must("huddle relink -- make");
+}
+
 TEST(mold_with_lto_is_refused_with_the_way_out)
 {
     need("mold");

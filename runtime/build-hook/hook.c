@@ -155,6 +155,14 @@ static int launch_listed(const struct launch *how, const char *path, const char 
     return launch(how, path, argv, environment_follows ? va_arg(rest, char **) : environ);
 }
 
+// For a sanitized tool of the build that is given ASAN_OPTIONS of its own. It would refuse to start
+// behind this library.
+EXPORT const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
 // libc's own variants call execve internally, out of reach, so each needs its own stand-in.
 
 static const struct launch by_path = {0}, by_name = {.searches_path = true};

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: 0BSD
 #include "tools.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *file_name(const char *path)
 {
@@ -9,8 +11,19 @@ static const char *file_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+static bool is_script(const char *path)
+{
+    char start[2];
+    int fd = strchr(path, '/') ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    bool has_mark = read(fd, start, sizeof start) == sizeof start && !memcmp(start, "#!", 2);
+    close(fd);
+    return has_mark;
+}
+
 // Whether the file is one of the tools, perhaps with a target before and a version after it, as
-// in x86_64-linux-gnu-gcc-12.
+// in x86_64-linux-gnu-gcc-12. A script such as build-gcc is none; any tool that it runs is seen.
 static bool is_one_of(const char *path, const char *const tools[])
 {
     const char *name = file_name(path);
@@ -22,7 +35,7 @@ static bool is_one_of(const char *path, const char *const tools[])
     for (; *tools; tools++) {
         size_t size = strlen(*tools);
         if (size <= length && !strncmp(name + length - size, *tools, size) &&
-            (size == length || name[length - size - 1] == '-'))
+            (size == length || (name[length - size - 1] == '-' && !is_script(path))))
             return true;
     }
     return false;

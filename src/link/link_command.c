@@ -67,24 +67,45 @@ static char *find_library(const char *name, const char *const *folders, bool onl
 static bool names_other_file(const char *option)
 {
     return TEXT_IS_ANY(option, "o", "output", "plugin", "dynamic-linker", "soname", "h", "Map", "T",
-                       "script", "version-script", "dynamic-list", "R", "just-symbols");
+                       "script", "version-script", "dynamic-list", "R", "just-symbols",
+                       "dependency-file");
+}
+
+// What options say about the inputs that follow them.
+struct input_state {
+    bool only_static, is_whole;
+};
+
+static bool change_state(struct input_state **stack, const char *option)
+{
+    struct input_state *state = &arrlast(*stack), copy = *state;
+    if (TEXT_IS_ANY(option, "Bstatic", "static", "dn", "Bdynamic", "dy"))
+        state->only_static = !TEXT_IS_ANY(option, "Bdynamic", "dy");
+    else if (TEXT_IS_ANY(option, "whole-archive", "no-whole-archive"))
+        state->is_whole = *option == 'w';
+    else if (text_equal(option, "push-state"))
+        arrput(*stack, copy);
+    else if (text_equal(option, "pop-state") && arrlen(*stack) > 1)
+        (void)arrpop(*stack);
+    else
+        return false;
+    return true;
 }
 
 static void find_inputs(struct link_command *command, const char *const *folders)
 {
-    bool only_static = false, is_whole = false;
+    AUTO_ARRAY struct input_state *states = NULL;
+    arrput(states, (struct input_state){0});
     for (size_t at = command->fixed_count; at < arrlenu(command->arguments); at++) {
         const char *argument = command->arguments[at], *option = option_name(argument);
-        struct link_input input = {.argument = at, .is_whole_archive = is_whole};
+        if (change_state(&states, option))
+            continue;
+        struct link_input input = {.argument = at, .is_whole_archive = arrlast(states).is_whole};
         const char *library;
-        if (TEXT_IS_ANY(option, "Bstatic", "static", "dn", "Bdynamic", "dy"))
-            only_static = !TEXT_IS_ANY(option, "Bdynamic", "dy");
-        else if (TEXT_IS_ANY(option, "whole-archive", "no-whole-archive"))
-            is_whole = *option == 'w';
-        else if (names_other_file(option))
+        if (names_other_file(option))
             at++;
         else if ((library = option_value(command->arguments, &at, 'l', "library")))
-            input.path = find_library(library, folders, only_static);
+            input.path = find_library(library, folders, arrlast(states).only_static);
         else if (!*option && path_is_file(argument))
             input.path = must_strdup(argument);
         input.argument_count = at - input.argument + 1;
@@ -112,6 +133,11 @@ struct link_command link_command_parse(char *const *argv)
             arrput(folders, value);
         else if ((value = option_value(command.arguments, &at, 'T', "script")))
             command.has_own_script |= path_is_file(value) && !strstr(value, ORDER_FILE_STEM);
+        else if ((value = option_value(command.arguments, &at, 0, "dependency-file")))
+            command.dependency_file = value;
+        else if ((value = option_value(command.arguments, &at, 'u', "undefined")) ||
+                 (value = option_value(command.arguments, &at, 0, "require-defined")))
+            arrput(command.wanted_symbols, value);
     }
     find_inputs(&command, folders);
     command.is_final = command.inputs && !link_command_has(&command, "r") &&
@@ -126,6 +152,7 @@ void link_command_cleanup(struct link_command *command)
     EACH (input, command->inputs)
         free(input->path);
     arrfree(command->inputs);
+    arrfree(command->wanted_symbols);
 }
 
 void link_command_add(struct link_command *command, char *const *arguments)

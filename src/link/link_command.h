@@ -15,6 +15,8 @@ struct link_command {
     size_t fixed_count; // of those at the front that must stay there
     bool had_response_file;
     const char *output;
+    const char *dependency_file; // or NULL
+    const char **wanted_symbols; // array: those that archives must supply, used or not
     bool has_own_script;
     bool is_final; // links a program or library, rather than an object or nothing at all
     struct link_input *inputs; // array: files named, and the libraries that -l finds

@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "link/linkage.h"
 #include "link/linker.h"
 
 static struct error *cannot_prelink(const struct linker_job *job, const char *reason)
@@ -55,6 +56,12 @@ static struct error *merge(const struct linker_job *job, char *merged)
     arrput(options, "-r");
     arrput(options, "-o");
     arrput(options, merged);
+    if (!link_command_has(job->command, "shared"))
+        arrput(options, "--undefined=main"); // as the start-up code would ask
+    EACH (symbol, job->command->wanted_symbols) {
+        arrput(options, "-u");
+        arrput(options, (char *)*symbol);
+    }
     int status;
     TRY(link_command_run(job->command, arguments, options, job->scratch_folder, &status));
     return status == 0 ? NULL : cannot_prelink(job, "it could not merge its inputs");
@@ -100,17 +107,32 @@ static char **arguments_with(const struct linker_job *job, char *merged)
     return arguments;
 }
 
-static struct error *link_through_prelink(const struct linker_job *job, int *status)
+static struct error *link_merged(const struct linker_job *job, int *status)
 {
-    const char *reason = obstacle(job);
-    if (reason)
-        return cannot_prelink(job, reason);
     AUTO_FREE char *merged = text_format("%s/ordered-%d.o", job->scratch_folder, getpid());
     TRY(prelink(job, merged));
     AUTO_ARRAY char **arguments = arguments_with(job, merged);
     TRY(link_command_run(job->command, arguments, NULL, job->scratch_folder, status));
     unlink(merged);
     return *status == 0 ? NULL : cannot_prelink(job, "it could not link the merged inputs");
+}
+
+// The merge sees no shared library, so it can take other members of an archive than the link does.
+static struct error *link_through_prelink(const struct linker_job *job, int *status)
+{
+    const char *reason = obstacle(job);
+    if (reason)
+        return cannot_prelink(job, reason);
+    TRY(link_command_run_as_it_is(job->command, job->scratch_folder, status));
+    if (*status != 0)
+        return NULL;
+    CLEANUP(linkage) struct linkage before = linkage_of(job->command->output);
+    TRY(link_merged(job, status));
+    CLEANUP(linkage) struct linkage after = linkage_of(job->command->output);
+    AUTO_FREE char *change = linkage_change(&before, &after);
+    AUTO_FREE char *clause =
+        change ? text_format("merging its inputs first would %s", change) : NULL;
+    return clause ? cannot_prelink(job, clause) : NULL;
 }
 
 const struct linker linker_mold = {

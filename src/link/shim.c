@@ -15,6 +15,7 @@
 #include "link/twin.h"
 #include "symbols/elf_file.h"
 
+#include <string.h>
 #include <sys/wait.h>
 
 struct shim {
@@ -76,6 +77,19 @@ static enum input_kind *search_inputs(struct shim *shim, struct homes *homes)
     return kinds;
 }
 
+// Left in the linker's list of what it read, the scratch files would make the next build link
+// again.
+static struct error *forget_scratch_files(const struct shim *shim)
+{
+    const char *path = shim->command.dependency_file;
+    AUTO_FREE char *list = path && path_is_file(path) ? file_read_small(path) : NULL;
+    if (!list)
+        return NULL;
+    for (char *name = list; (name = strstr(name, shim->folder));)
+        memset(name, ' ', strcspn(name, " \n"));
+    return file_write(path, list, strlen(list));
+}
+
 static struct error *run_linker(struct shim *shim, char **arguments, const enum input_kind *kinds)
 {
     struct link_command borrowed = shim->command;
@@ -83,7 +97,8 @@ static struct error *run_linker(struct shim *shim, char **arguments, const enum 
     if (!shim->linker)
         return link_command_run_as_it_is(&borrowed, shim->folder, &shim->status);
     struct linker_job job = {&borrowed, shim->report.form_path, shim->folder, kinds};
-    return linker_link(shim->linker, &job, &shim->status);
+    TRY(linker_link(shim->linker, &job, &shim->status));
+    return forget_scratch_files(shim);
 }
 
 // A link that strips is done twice. Both go to the same path, since a library can hold its own.
