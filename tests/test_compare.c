@@ -136,3 +136,12 @@ TEST(a_small_program_does_not_count_the_size_of_huddle)
     const char *table = must("huddle compare --budget 1ms true true | grep 'Peak RSS'");
     assert_true(number_from("echo '%s' | awk '{ print $4 == \"MB\" ? $3 : 0; exit }'", table) < 4);
 }
+
+TEST(a_command_may_set_up_the_terminal_but_not_wait_for_it)
+{
+    need("script");
+    const char *compare = "timeout --foreground 60 huddle compare --budget 1ms true";
+    must("script -qec \"%s 'stty -F /dev/tty sane'\" /dev/null", compare);
+    assert_contains(sh("script -qec \"%s 'cat /dev/tty'\" /dev/null", compare).out,
+                    "waits for input from the terminal");
+}

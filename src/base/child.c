@@ -27,6 +27,9 @@ static const double eager_seconds = 200e-6;
 
 static _Noreturn void become_lean_starter(char *const *argv, int gate)
 {
+    // Its own group is in the background, where setting up the terminal would stop it.
+    if (open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC) >= 0)
+        signal(SIGTTOU, SIG_IGN);
     const char **arguments = NULL;
     arrput(arguments, "huddle");
     arrput(arguments, LEAN_START_FLAG);

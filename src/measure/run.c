@@ -29,6 +29,7 @@ enum ending {
     ENDED_AT_MARK,
     ENDED_BY_TIMEOUT,
     ENDED_BY_SIGNAL,
+    ENDED_BY_PROMPT, // it was stopped for reading the terminal
 };
 
 struct run {
@@ -57,6 +58,8 @@ static enum ending on_child_event(struct run *run, const struct child_event *eve
         if (tracer_reached_until(run->tracer))
             return ENDED_AT_MARK;
     }
+    if (WIFSTOPPED(event->status) && WSTOPSIG(event->status) == SIGTTIN)
+        return ENDED_BY_PROMPT;
     if (WIFSTOPPED(event->status) || event->pid != run->program)
         return NOT_ENDED;
     run->status = event->status;
@@ -178,6 +181,9 @@ static struct error *judge(const struct run *run, enum ending ending)
     bool exit_is_fine = !has_mark(rules) && (run->status == 0 || rules->allow_failure);
     if (ending == ENDED_BY_SIGNAL)
         return signals_check();
+    if (ending == ENDED_BY_PROMPT)
+        return error_hint(error_new("`%s` waits for input from the terminal", run->plan->command),
+                          "give it that input through a file, an option or a pipe");
     if (ending == ENDED_AT_MARK || (ending == ENDED_BY_EXIT && exit_is_fine))
         return NULL;
 
