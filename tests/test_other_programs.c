@@ -48,6 +48,40 @@ TEST_EACH(the_lines_for_automake_keep_the_gain, "", "bin_my_app_LDFLAGS = -lm")
     assert_adjacent(layout_of("src/bin/my-app"), ordered);
 }
 
+TEST(the_lines_for_cmake_name_the_target_that_links_an_object_library)
+{
+    skip_if_sanitized();
+    put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(app C)\n"
+                          "add_compile_options(-ffunction-sections)\n"
+                          "add_library(core OBJECT app.c)\n"
+                          "add_executable(app $<TARGET_OBJECTS:core>)\n");
+    must("$PROGRAMS/generate 1024 > app.c && cmake -B out -G Ninja");
+    must("%s --build 'ninja -C out' -- out/app > ../said", optimize);
+    must("grep target_link_options ../said >> CMakeLists.txt && rm out/app && ninja -C out");
+    assert_adjacent(layout_of("out/app"), ordered);
+}
+
+TEST(the_lines_for_make_follow_a_linked_output_folder)
+{
+    skip_if_sanitized();
+    put("Makefile", "CFLAGS = -ffunction-sections\nout/app: app.o\n\tcc $(LDFLAGS) $< -o $@\n");
+    must("mkdir ../disk && ln -s ../disk out && $PROGRAMS/generate 1024 > app.c");
+    must("%s --build make -- out/app > ../said", optimize);
+    follow_the_printed_lines("Makefile");
+    assert_adjacent(layout_of("out/app"), ordered);
+}
+
+TEST(a_rejected_rebuild_leaves_the_files_that_go_with_the_objects)
+{
+    skip_if_sanitized();
+    put("Makefile", "CFLAGS = -g -gsplit-dwarf -ftest-coverage\nsimple: simple.o\n");
+    const char *before =
+        must("cp $PROGRAMS/simple.c $PROGRAMS/step.h . && make -s && cksum simple*");
+    struct outcome outcome = sh("huddle optimize --yes -o ../out --build make -- ./simple");
+    assert_contains(outcome.err, "rebuilding with");
+    assert_string_equal(must("cksum simple*"), before);
+}
+
 TEST(under_a_recursive_make_the_lines_are_for_the_inner_makefile)
 {
     put("Makefile", "all:\n\t$(MAKE) -C src/tool\n");

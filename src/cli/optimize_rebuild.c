@@ -66,6 +66,20 @@ static struct error *age_objects(struct culprits *culprits, struct stash *stash)
     return NULL;
 }
 
+// Coverage notes and split DWARF fit only the object that they were written with.
+static struct error *stash_companions(struct stash *stash, char *const *files)
+{
+    static const char *const extensions[] = {"gcno", "dwo"};
+    EACH (file, files) {
+        for (size_t i = 0; text_ends_with(*file, ".o") && i < COUNT_OF(extensions); i++) {
+            AUTO_FREE char *path =
+                text_format("%.*s%s", (int)(strlen(*file) - strlen("o")), *file, extensions[i]);
+            TRY(stash_copy(stash, path));
+        }
+    }
+    return NULL;
+}
+
 static bool user_agrees(const struct rebuild_plan *plan, const struct culprits *culprits)
 {
     AUTO_FREE char *objects = text_list(culprits->objects, 3);
@@ -92,6 +106,8 @@ struct error *rebuild_if_needed(const struct rebuild_plan *plan, struct relink *
         TRY(age_objects(&culprits, stash));
     EACH (input, culprits.inputs)
         TRY(stash_copy(stash, *input));
+    TRY(stash_companions(stash, culprits.inputs));
+    TRY(stash_companions(stash, culprits.files));
 
     const char *command = plan->clean_build ? plan->clean_build : plan->build;
     say("rebuilding with -ffunction-sections: %s", command);

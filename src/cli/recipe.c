@@ -9,6 +9,7 @@
 #include "link/order_file.h"
 
 #include <ctype.h>
+#include <dirent.h>
 
 #define ROOT_MARK "@PROJECT@"
 enum {
@@ -49,18 +50,45 @@ static char *escaped(const char *text, const char *special, char escape)
     return out;
 }
 
-// A target's file can have any name, but its objects are in CMakeFiles/TARGET.dir.
-static char *cmake_target(const struct recipe_module *module)
+// An object is in CMakeFiles/TARGET.dir. NULL for another input.
+static char *cmake_target_of_object(const char *object)
 {
     static const char folder[] = "/CMakeFiles/";
-    EACH (input, module->report->inputs) {
-        const char *start = strstr(*input, folder), *end = start ? strstr(start, ".dir/") : NULL;
-        if (end)
-            return must_strndup(start + strlen(folder), (size_t)(end - start) - strlen(folder));
-    }
+    const char *start = strstr(object, folder), *end = start ? strstr(start, ".dir/") : NULL;
+    return end ? must_strndup(start + strlen(folder), (size_t)(end - start) - strlen(folder))
+               : NULL;
+}
+
+static void note_if_object(const char *path, const struct stat *info, void *has_objects)
+{
+    (void)info;
+    *(bool *)has_objects |= text_ends_with(path, ".o");
+}
+
+static bool is_cmake_target_without_objects(const char *folder, const char *name)
+{
+    AUTO_FREE char *own = text_format("%s/CMakeFiles/%s.dir", folder, name);
+    bool has_objects = false;
+    folder_walk(own, note_if_object, &has_objects);
+    return path_is_folder(own) && !has_objects;
+}
+
+// A target's file can have any name, and its objects can be those of an object library.
+static char *cmake_target(const struct recipe_module *module)
+{
     AUTO_FREE char *stem = module_stem(module->path);
     bool is_library = strstr(path_name(module->path), ".so") && text_starts_with(stem, "lib");
-    return must_strdup(stem + (is_library ? strlen("lib") : 0));
+    const char *name = stem + (is_library ? strlen("lib") : 0);
+    AUTO_FREE char *folder = path_folder(module->report->output);
+    bool is_by_name = is_cmake_target_without_objects(folder, name) ||
+                      is_cmake_target_without_objects(module->report->folder, name);
+    AUTO_FREE char *first = NULL;
+    EACH (input, module->report->inputs) {
+        AUTO_FREE char *target = cmake_target_of_object(*input);
+        is_by_name |= target && text_equal(target, name);
+        first = first ? first : TAKE(target);
+    }
+    return must_strdup(is_by_name || !first ? name : first);
 }
 
 static char *cmake_quoted(const char *text)
@@ -123,13 +151,31 @@ static char *makefile_folder(const struct recipe_module *module)
     return path_resolve(path_exists(makefile) ? module->report->folder : ".");
 }
 
+// For an output folder that is a link to another disk. NULL if none of the folder's leads there.
+static char *way_through_link(const char *folder, const char *path)
+{
+    DIR *entries = opendir(folder);
+    char *way = NULL;
+    for (struct dirent *entry; entries && !way && (entry = readdir(entries));) {
+        AUTO_FREE char *link = path_join(folder, entry->d_name);
+        AUTO_FREE char *place = entry->d_type == DT_LNK ? path_resolve(link) : NULL;
+        if (place && path_is_folder(place) && path_is_inside(path, place))
+            way = text_format("%s%s", entry->d_name, path + strlen(place));
+    }
+    if (entries)
+        closedir(entries);
+    return way;
+}
+
 // A file of the build, as the Makefile in that folder knows it.
 static char *make_target(const char *folder, const char *file)
 {
     AUTO_FREE char *face = libtool_face_of(file);
     const char *path = face ?: file;
     bool is_below = path_is_inside(path, folder) && !text_equal(folder, "/");
-    return must_strdup(is_below ? path + strlen(folder) + 1 : path);
+    if (is_below)
+        return must_strdup(path + strlen(folder) + 1);
+    return way_through_link(folder, path) ?: must_strdup(path);
 }
 
 // A rule for the target would replace Automake's own, so it takes a variable.
