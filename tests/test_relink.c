@@ -141,6 +141,36 @@ TEST_EACH(a_list_of_the_links_inputs_has_no_scratch_file, "lld", "bfd", "mold")
     assert_contains(must("ninja"), "no work to do");
 }
 
+TEST(under_mold_that_list_keeps_the_archives)
+{
+    make_parts_for_mold();
+    const char *build = "cc -fuse-ld=mold main.o -Wl,--whole-archive libbc.a "
+                        "-Wl,--no-whole-archive,--dependency-file=app.d -o app";
+    build_and_order(build, "./app");
+    const char *before = must("cat app.d");
+    assert_string_equal(must("huddle relink -- %s && cat app.d", build), before);
+}
+
+TEST(mold_orders_rust)
+{
+    need("mold");
+    need("rustc");
+    put("app.rs", "fn main() { println!(\"hello\"); }\n");
+    const char *build = "rustc -C link-arg=-fuse-ld=mold app.rs";
+    build_and_order(build, "./app");
+    assert_string_equal(must("huddle relink -- %s && ./app", build), "hello\n");
+}
+
+TEST(the_next_version_of_a_library_gets_the_order)
+{
+    put("Makefile", "VPATH = $(PROGRAMS)\nCFLAGS = -O2 -fPIC -ffunction-sections\n"
+                    "app: client.o libwork.so.$(V)\n\tcc $< ./libwork.so.$(V) -o $@\n"
+                    "libwork.so.$(V): library.o\n\tcc -shared $^ -o $@\n");
+    build_and_order("make V=1.9", "./app");
+    must("make V=1.10 CFLAGS='-O1 -fPIC -ffunction-sections' -B && huddle relink -- make V=1.10");
+    assert_adjacent(layout_of("libwork.so.1.10"), "lib_entry lib_early lib_late");
+}
+
 TEST_EACH(a_script_that_is_named_like_a_tool_is_a_build, "build-gcc", "build-gold")
 {
     put(getenv("EACH"), "#!/bin/sh\ntest $# = 1 && cc -O2 $PROGRAMS/simple.c -o $1\n");

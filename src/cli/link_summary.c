@@ -32,6 +32,10 @@ void link_summary_say(const struct link_report *report, const char *module)
         percent(totals->placed_bytes, totals->bytes));
     if (matters(report->prebuilt, report))
         blame_prebuilt(report);
+    if (text_equal(report->linker, "mold") && !link_needs_function_sections(report) &&
+        percent(totals->placed, totals->functions) < LEAST_PLACED_PERCENT)
+        warn_of(error_hint(error_new("mold leaves static C and C++ runtimes where they are"),
+                           "for all of the gain, link with -fuse-ld=lld"));
     if (totals->names && percent(totals->stale, totals->names) > MOST_STALE_PERCENT)
         warn_of(
             error_hint(error_new("the order for %s is stale: %.0f%% of its names no longer exist",

@@ -19,7 +19,7 @@ struct link_target {
 struct link_report {
     uint64_t target;
     char *output; // absolute
-    char *folder; // where the linker ran
+    char *folder; // where the linker ran, or under Cargo that of the package
     char *linker;
     char *form_path;  // the order as the linker got it
     char *failure;    // why it could not be ordered, or ""

@@ -47,7 +47,8 @@ static char **constructors_of(const struct elf_file *file, const struct binary *
     for (uint64_t offset = 0; offset < array.sh_size; offset += sizeof(uint64_t)) {
         const struct function *function =
             binary_function_at(binary, address_in(file, pointers, array.sh_addr + offset));
-        if (function && !function_is_startup_glue(function))
+        function = function ?: &(struct function){0};
+        if (!function_is_startup_glue(function))
             arrput(constructors,
                    text_format("%s %ju", function->name_count ? function->names[0] : "",
                                (uintmax_t)function->size));

@@ -1,10 +1,13 @@
 // mold has no option for an order, but keeps each input section whole. So the user's objects are
 // first merged into one, GNU ld gathers its ordered code into one section, and mold links that.
 #include "base/child.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "link/linkage.h"
 #include "link/linker.h"
+
+#include <string.h>
 
 static struct error *cannot_prelink(const struct linker_job *job, const char *reason)
 {
@@ -37,6 +40,8 @@ static bool is_merged(const struct linker_job *job, const struct link_input *inp
     bool is_runtime =
         path_is_system(path) && (text_starts_with(name, "libgcc") ||
                                  TEXT_IS_ANY(name, "libc.a", "libc_nonshared.a", "libstdc++.a"));
+    // What Rust has in reserve would otherwise take the place of libgcc's and libm's functions.
+    is_runtime |= text_starts_with(name, "libcompiler_builtins-");
     return job->input_kinds[input - job->command->inputs] != INPUT_OTHER && !is_glue && !is_runtime;
 }
 
@@ -82,7 +87,8 @@ static struct error *prelink(const struct linker_job *job, char *ordered)
     int status;
     TRY(child_run(&(struct child_plan){.argv = argv}, &status));
     unlink(merged);
-    return status == 0 ? NULL : cannot_prelink(job, "GNU ld could not put its inputs in order");
+    return status == 0 ? NULL
+                       : cannot_prelink(job, "GNU ld could not put the merged inputs in order");
 }
 
 // The merged object takes the first input's place. Archives stay, for what later inputs need.
@@ -127,7 +133,11 @@ static struct error *link_through_prelink(const struct linker_job *job, int *sta
     if (*status != 0)
         return NULL;
     CLEANUP(linkage) struct linkage before = linkage_of(job->command->output);
+    const char *list_path = job->command->dependency_file;
+    AUTO_FREE char *true_inputs = list_path ? file_read_small(list_path) : NULL;
     TRY(link_merged(job, status));
+    if (true_inputs)
+        TRY(file_write(list_path, true_inputs, strlen(true_inputs)));
     CLEANUP(linkage) struct linkage after = linkage_of(job->command->output);
     AUTO_FREE char *change = linkage_change(&before, &after);
     AUTO_FREE char *clause =

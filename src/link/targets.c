@@ -57,6 +57,14 @@ static void add_copies(struct link_target *target, const struct build_id *id,
             strings_add_once(&target->files, file->path);
 }
 
+// A build that makes libfoo.so.1.1 leaves libfoo.so.1.0 where it was.
+static bool is_later_version(const char *path, const char *recorded)
+{
+    const char *version = strstr(path_name(recorded), ".so.");
+    return version && !strncmp(path, recorded, (size_t)(version - recorded) + strlen(".so.")) &&
+           strverscmp(path, recorded) > 0;
+}
+
 static void find_files(struct link_target *target, const struct module_file *files,
                        const char *here)
 {
@@ -66,10 +74,10 @@ static void find_files(struct link_target *target, const struct module_file *fil
         strings_add_once(&target->files, target->path);
     }
     add_copies(target, &target->id, files);
-    if (is_known && path_is_inside(target->path, here))
-        return;
+    bool is_at_hand = is_known && path_is_inside(target->path, here);
     EACH (file, files) {
-        if (!module_name_fits(target->name, file->path))
+        if (!module_name_fits(target->name, file->path) ||
+            (is_at_hand && !is_later_version(file->path, target->path)))
             continue;
         add_copies(target, &file->id, files);
         if (!target->id.text[0])
