@@ -116,18 +116,29 @@ TEST(nothing_derived_from_a_rejected_relink_is_left)
     must("tar xOf app.tar | cmp - app");
 }
 
-TEST(the_lines_for_cargo_keep_the_gain)
+TEST_EACH(the_lines_for_cargo_keep_the_gain, "src/main.rs", "examples/app.rs")
 {
     need("cargo");
-    put("Cargo.toml", "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
-    put("build.rs", "fn main() {\n}\n");
-    must("mkdir src && (for i in $(seq 1000); do echo \"#[inline(never)] fn f$i() { unsafe {"
+    bool is_example = each_is("examples/app.rs");
+    if (is_example)
+        skip_if_sanitized();
+    const char *package = is_example ? "member" : ".";
+    const char *build = is_example ? "cargo build --offline --examples" : "cargo build --offline";
+    const char *program = is_example ? "target/debug/examples/app" : "target/debug/app";
+    put("Cargo.toml", "[workspace]\nmembers = [\"member\"]\n");
+    must("mkdir -p %1$s/src %1$s/examples && touch %1$s/src/lib.rs", package);
+    put(format_text("%s/Cargo.toml", package),
+        "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
+    put(format_text("%s/build.rs", package), "fn main() {\n}\n");
+    must("(for i in $(seq 1000); do echo \"#[inline(never)] fn f$i() { unsafe {"
          " std::arch::asm!(\\\".fill 4000, 1, 0x90 # $i\\\") } }\"; done;"
          "echo 'fn main() { let all = std::env::args().count() > 1;'; for i in $(seq 1000); do"
-         " echo \"if all || $i %% 32 == 0 { f$i() }\"; done; echo }) > src/main.rs");
-    put("../said", optimize("--build 'cargo build --offline' -- target/debug/app"));
-    must("(echo 'fn main() {'; grep println ../said; echo }) > build.rs && cargo clean && "
-         "cargo build --offline && huddle check app.linkorder.txt target/debug/app");
+         " echo \"if all || $i %% 32 == 0 { f$i() }\"; done; echo }) > %s/$EACH",
+         package);
+    put("../said", optimize(format_text("--link-once --build '%s' -- %s", build, program)));
+    must("(echo 'fn main() {'; grep println ../said; echo }) > %s/build.rs && cargo clean && "
+         "%s && huddle check app.linkorder.txt %s",
+         package, build, program);
 }
 
 TEST(a_relink_that_changes_behaviour_is_undone)

@@ -48,17 +48,20 @@ TEST_EACH(the_lines_for_automake_keep_the_gain, "", "bin_my_app_LDFLAGS = -lm")
     assert_adjacent(layout_of("src/bin/my-app"), ordered);
 }
 
-TEST(the_lines_for_cmake_name_the_target_that_links_an_object_library)
+TEST_EACH(the_lines_for_cmake_name_the_target_that_links_an_object_library, "Ninja",
+          "Unix Makefiles")
 {
     skip_if_sanitized();
     put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(app C)\n"
                           "add_compile_options(-ffunction-sections)\n"
-                          "add_library(core OBJECT app.c)\n"
-                          "add_executable(app $<TARGET_OBJECTS:core>)\n");
-    must("$PROGRAMS/generate 1024 > app.c && cmake -B out -G Ninja");
-    must("%s --build 'ninja -C out' -- out/app > ../said", optimize);
-    must("grep target_link_options ../said >> CMakeLists.txt && rm out/app && ninja -C out");
-    assert_adjacent(layout_of("out/app"), ordered);
+                          "add_library(app OBJECT app.c)\n"
+                          "add_executable(cli $<TARGET_OBJECTS:app> empty.c)\n"
+                          "set_target_properties(cli PROPERTIES OUTPUT_NAME app "
+                          "RUNTIME_OUTPUT_DIRECTORY bin)\n");
+    must("$PROGRAMS/generate 1024 > app.c && touch empty.c && cmake -B out -G \"$EACH\"");
+    must("%s --build 'cmake --build out' -- out/bin/app > ../said", optimize);
+    must("grep target_link_options ../said >> CMakeLists.txt && cmake --build out --clean-first");
+    assert_adjacent(layout_of("out/bin/app"), ordered);
 }
 
 TEST(the_lines_for_make_follow_a_linked_output_folder)

@@ -50,45 +50,40 @@ static char *escaped(const char *text, const char *special, char escape)
     return out;
 }
 
-// An object is in CMakeFiles/TARGET.dir. NULL for another input.
-static char *cmake_target_of_object(const char *object)
+// Those are the only targets whose objects go into another's link. Makefiles have no link.txt for
+// them, and for Ninja there is a comment.
+static bool is_object_library(const char *folder, const char *target, const uint8_t *ninja)
 {
-    static const char folder[] = "/CMakeFiles/";
-    const char *start = strstr(object, folder), *end = start ? strstr(start, ".dir/") : NULL;
-    return end ? must_strndup(start + strlen(folder), (size_t)(end - start) - strlen(folder))
-               : NULL;
+    AUTO_FREE char *makefile = path_join(folder, "build.make");
+    AUTO_FREE char *link = path_join(folder, "link.txt");
+    AUTO_FREE char *comment = text_format("OBJECT_LIBRARY target %s\n", target);
+    return path_exists(makefile) ? !path_exists(link) : ninja && strstr((char *)ninja, comment);
 }
 
-static void note_if_object(const char *path, const struct stat *info, void *has_objects)
-{
-    (void)info;
-    *(bool *)has_objects |= text_ends_with(path, ".o");
-}
-
-static bool is_cmake_target_without_objects(const char *folder, const char *name)
-{
-    AUTO_FREE char *own = text_format("%s/CMakeFiles/%s.dir", folder, name);
-    bool has_objects = false;
-    folder_walk(own, note_if_object, &has_objects);
-    return path_is_folder(own) && !has_objects;
-}
-
-// A target's file can have any name, and its objects can be those of an object library.
+// A target's file can have any name, but its objects are in CMakeFiles/TARGET.dir.
 static char *cmake_target(const struct recipe_module *module)
 {
+    AUTO_FREE char *ninja_path = path_join(module->report->folder, "build.ninja");
+    AUTO_ARRAY uint8_t *ninja = NULL;
+    error_free(file_read(ninja_path, MAKEFILE_LIMIT, &ninja));
+    AUTO_STRINGS char **folders = NULL;
+    EACH (input, module->report->inputs) {
+        const char *start = strstr(*input, "/CMakeFiles/"),
+                   *end = start ? strstr(start, ".dir/") : NULL;
+        AUTO_FREE char *folder =
+            end ? must_strndup(*input, (size_t)(end - *input) + strlen(".dir")) : NULL;
+        if (folder)
+            strings_add_once(&folders, folder);
+    }
+    EACH (folder, folders) {
+        const char *name = path_name(*folder);
+        AUTO_FREE char *target = must_strndup(name, strlen(name) - strlen(".dir"));
+        if (!is_object_library(*folder, target, ninja))
+            return TAKE(target);
+    }
     AUTO_FREE char *stem = module_stem(module->path);
     bool is_library = strstr(path_name(module->path), ".so") && text_starts_with(stem, "lib");
-    const char *name = stem + (is_library ? strlen("lib") : 0);
-    AUTO_FREE char *folder = path_folder(module->report->output);
-    bool is_by_name = is_cmake_target_without_objects(folder, name) ||
-                      is_cmake_target_without_objects(module->report->folder, name);
-    AUTO_FREE char *first = NULL;
-    EACH (input, module->report->inputs) {
-        AUTO_FREE char *target = cmake_target_of_object(*input);
-        is_by_name |= target && text_equal(target, name);
-        first = first ? first : TAKE(target);
-    }
-    return must_strdup(is_by_name || !first ? name : first);
+    return must_strdup(stem + (is_library ? strlen("lib") : 0));
 }
 
 static char *cmake_quoted(const char *text)
@@ -123,18 +118,54 @@ static void append_for_meson(char **lines, const struct recipe_module *module, c
     text_append(lines, "],  # in the target for %s\n", path_name(module->path));
 }
 
+// What leads from a build file's own folder to the folder that huddle runs in.
+static char *way_to_root(const char *folder)
+{
+    AUTO_FREE char *here = path_resolve(".");
+    char *way = must_strdup("");
+    AUTO_FREE char *common = must_strdup(folder);
+    while (!path_is_inside(here, common)) {
+        AUTO_FREE char *inner = common;
+        common = path_folder(inner);
+        text_append(&way, "/..");
+    }
+    const char *down = text_equal(common, "/") ? here : here + strlen(common);
+    AUTO_FREE char *quoted = *down ? shell_quote(down) : NULL;
+    text_append(&way, "%s", quoted ?: "");
+    return way;
+}
+
+// For a build file in `folder`, to which the root's expression then refers.
+static char *with_way_to_root(const char *text, const char *folder)
+{
+    const char *mark = strstr(text, ROOT_MARK);
+    if (!mark)
+        return must_strdup(text);
+    AUTO_FREE char *way = way_to_root(folder);
+    const char *rest = mark + strlen(ROOT_MARK);
+    return text_format("%.*s%s%s", (int)(rest - text), text, way, rest);
+}
+
+static char *cargo_instruction(const struct recipe_module *module)
+{
+    AUTO_FREE char *folder = path_folder(module->report->output);
+    if (text_equal(path_name(folder), "examples"))
+        return must_strdup("rustc-link-arg-examples");
+    if (strstr(path_name(module->path), ".so"))
+        return must_strdup("rustc-cdylib-link-arg");
+    return text_format("rustc-link-arg-bin=%s", path_name(module->path));
+}
+
 static void append_for_cargo(char **lines, const struct recipe_module *module, char **flags)
 {
+    const char *package = module->report->folder;
+    if (!path_same_file(package, "."))
+        text_append(lines, "    // in %s/build.rs\n", path_short(package));
+    AUTO_FREE char *instruction = cargo_instruction(module);
     EACH (flag, flags) {
-        AUTO_FREE char *text = escaped(*flag, "\\\"", '\\');
-        if (strstr(path_name(module->path), ".so"))
-            text_append(lines,
-                        "    println!(\"cargo:rustc-cdylib-link-arg={}\", concat!(\"%s\"));\n",
-                        text);
-        else
-            text_append(lines,
-                        "    println!(\"cargo:rustc-link-arg-bin=%s={}\", concat!(\"%s\"));\n",
-                        path_name(module->path), text);
+        AUTO_FREE char *placed = with_way_to_root(*flag, package);
+        AUTO_FREE char *text = escaped(placed, "\\\"", '\\');
+        text_append(lines, "    println!(\"cargo:%s={}\", concat!(\"%s\"));\n", instruction, text);
     }
 }
 
@@ -210,35 +241,16 @@ static char *make_targets(const char *folder, const struct recipe_module *module
     return targets;
 }
 
-// What leads from a Makefile's $(CURDIR) to the folder that huddle runs in.
-static char *way_to_root(const char *folder)
-{
-    AUTO_FREE char *here = path_resolve(".");
-    char *way = must_strdup("");
-    AUTO_FREE char *common = must_strdup(folder);
-    while (!path_is_inside(here, common)) {
-        AUTO_FREE char *inner = common;
-        common = path_folder(inner);
-        text_append(&way, "/..");
-    }
-    const char *down = text_equal(common, "/") ? here : here + strlen(common);
-    AUTO_FREE char *quoted = *down ? shell_quote(down) : NULL;
-    text_append(&way, "%s", quoted ?: "");
-    return way;
-}
-
 // Under a recursive make, the line belongs in the inner Makefile.
 static void append_for_make(char **lines, const struct recipe_module *module, char **flags)
 {
     AUTO_FREE char *words = make_words(flags);
     AUTO_FREE char *folder = makefile_folder(module);
     AUTO_FREE char *targets = make_targets(folder, module);
-    AUTO_FREE char *way = way_to_root(folder);
-    if (*way)
+    if (!path_same_file(folder, "."))
         text_append(lines, "    # all of this in %s/Makefile\n", path_short(folder));
-    const char *mark = strstr(words, ROOT_MARK), *rest = mark ? mark + strlen(ROOT_MARK) : words;
-    text_append(lines, "    %s: private LDFLAGS += %.*s%s%s\n", targets, (int)(rest - words), words,
-                mark ? way : "", rest);
+    AUTO_FREE char *placed = with_way_to_root(words, folder);
+    text_append(lines, "    %s: private LDFLAGS += %s\n", targets, placed);
 }
 
 static void append_for_shell(char **lines, const struct recipe_module *module, char **flags)
@@ -332,7 +344,8 @@ static char *lines_for(const struct build_system *system, const struct recipe_mo
                         path_name(module->path));
     if (system->append_link == append_for_cmake)
         append_cmake_function(&lines, system, modules);
-    if (system->append_link == append_for_cargo && !path_exists("build.rs"))
+    AUTO_FREE char *cargo_script = path_join(modules->report->folder, "build.rs");
+    if (system->append_link == append_for_cargo && !path_exists(cargo_script))
         text_append(&lines,
                     "\nA crate's first build.rs changes the names of its functions. If "
                     "this is the first,\nrun `huddle optimize` once more after adding it.\n");
