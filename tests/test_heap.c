@@ -1,6 +1,8 @@
 // record --heap, <huddle/new.h> and --memory-zone.
 #include "fixture.h"
 
+#include <unistd.h>
+
 #define INCLUDE "-I$SOURCE/include"
 #define EACH_LINKAGE "none", "static", "shared"
 
@@ -135,6 +137,8 @@ TEST_EACH(new_is_followed_over_any_allocator, "c.so.6", "jemalloc.so.2", "tcmall
         skip();
     build_new("g++", "-l:lib$EACH");
     must("huddle record --heap ./app");
+    assert_string_equal(memory_rows(), "forms 12 3072 0|vectors 100000 9995053 0|");
+    must("huddle record --heap -o app.hud env ./app");
     assert_string_equal(memory_rows(), "forms 12 3072 0|vectors 100000 9995053 0|");
 }
 
@@ -306,4 +310,39 @@ TEST(the_capture_never_takes_the_place_of_a_closed_stream)
     struct outcome recorded = sh("ulimit -n 256; huddle record --heap -o app.hud -- %s", command);
     assert_int_equal(recorded.status, sh("%s", command).status);
     assert_lacks(recorded.err, "warning");
+}
+
+TEST_EACH(a_zone_spares_the_stacks_next_to_a_fiber_s, "local", "heap")
+{
+    skip_if_sanitized();
+    must("gcc -O1 $PROGRAMS/local_fibers.c -o app");
+    assert_string_equal(must("ulimit -s $(ulimit -Hs); huddle record --memory-zone spell ./app %s",
+                             each_is("heap") ? "heap" : ""),
+                        "360\n");
+    assert_string_equal(memory_rows(), "spell 49 3136 0|");
+}
+
+TEST(a_worker_that_gives_up_root_is_recorded)
+{
+    if (geteuid() != 0)
+        skip();
+    put("app.c", "#include <stdlib.h>\n#include <sys/wait.h>\n#include <unistd.h>\n"
+                 "int main(void) { if (fork()) return wait(NULL) < 0;\n"
+                 "if (setuid(65534) == 0) _exit(!malloc(1000)); }\n");
+    must("gcc -fno-builtin app.c -o app && huddle record --heap ./app");
+    assert_string_equal(memory_rows(), "app 1 1000 1000|");
+}
+
+TEST(a_cxx_function_goes_by_the_name_in_its_source)
+{
+    skip_if_sanitized();
+    put("app.cpp",
+        "#include <cstdlib>\n#include <string>\nvoid *volatile kept;\n"
+        "std::string tagged() { kept = malloc(1); return {}; }\n"
+        "namespace { void hidden() { kept = malloc(2); } }\n"
+        "template <class T> struct Box { static void fill() { kept = malloc(4); } };\n"
+        "int main() { tagged(); hidden(); Box<int>::fill(); Box<Box<char>>::fill(); }\n");
+    must("g++ app.cpp -o app && "
+         "huddle record --memory-zone tagged --memory-zone hidden --memory-zone Box::fill ./app");
+    assert_string_equal(memory_rows(), "Box::fill 2 8 8|hidden 1 2 2|tagged 1 1 1|");
 }

@@ -14,8 +14,9 @@ enum {
 
 enum hook_kind {
     HOOK_FUNCTION,
-    HOOK_PART,      // what a compiler split off one, so that it could inline the rest
-    HOOK_LONG_JUMP, // no zone, but it ends those that it jumps out of
+    HOOK_PART,         // what a compiler split off one, so that it could inline the rest
+    HOOK_LONG_JUMP,    // no zone, but it ends those that it jumps out of
+    HOOK_MAKE_CONTEXT, // no zone either: it shows where a fiber's stack is
 };
 
 // How much of its caller's stack a function reads.

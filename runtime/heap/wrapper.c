@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define FRAME_HAS(field, offset) \
@@ -28,6 +29,7 @@ enum {
     MARGIN = 128,
     MOST_UNSEEN = 64 << 10,
     MOST_UNSEEN_ON_FIBER = 2 << 10, // where the room that is left is not known
+    LARGEST_STACK = 1 << 30, // an unlimited one is said to reach the heap, which grows into it
     JUMP_BUFFER_STACK = 6,
 };
 
@@ -62,8 +64,10 @@ static void learn_stack(void)
         return;
     void *start;
     size_t size;
-    if (pthread_attr_getstack(&attributes, &start, &size) == 0)
-        this_thread.stack = (struct address_range){(uintptr_t)start, size};
+    if (pthread_attr_getstack(&attributes, &start, &size) == 0) {
+        size_t own = MIN(size, LARGEST_STACK);
+        this_thread.stack = (struct address_range){(uintptr_t)start + size - own, own};
+    }
     pthread_attr_destroy(&attributes);
 }
 
@@ -137,8 +141,6 @@ static bool is_passed_over(const struct frame *frame)
 
 static void open_frame(struct frame *frame)
 {
-    if (UNLIKELY(!this_thread.knows_stack))
-        learn_stack();
     bool is_listed = is_on_own_stack(frame);
     frame->outer = is_listed ? frame_above(frame) : NULL;
     frame->depth = frame->outer ? frame->outer->depth + 1 : 0;
@@ -184,6 +186,13 @@ static void close_frames_below(const void *stack)
         close_frame(frame);
 }
 
+// With a fiber's stack in a local variable, no address tells how much room is below it.
+static void note_fiber(const ucontext_t *context)
+{
+    if (is_on_own_stack(context->uc_stack.ss_sp))
+        this_thread.stack = (struct address_range){0};
+}
+
 void huddle_heap_begin_call(struct frame *frame, const uintptr_t *first_argument)
 {
     frame->copy = NULL;
@@ -191,8 +200,12 @@ void huddle_heap_begin_call(struct frame *frame, const uintptr_t *first_argument
         return;
     huddle_heap_is_inside = true;
     int before = errno;
+    if (UNLIKELY(!this_thread.knows_stack))
+        learn_stack();
     if (frame->live->hook->kind == HOOK_LONG_JUMP)
         close_frames_below(stack_in(first_argument));
+    else if (frame->live->hook->kind == HOOK_MAKE_CONTEXT)
+        note_fiber((const ucontext_t *)first_argument);
     else
         open_frame(frame);
     errno = before;

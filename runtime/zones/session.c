@@ -120,6 +120,12 @@ static void after_fork_in_child(void)
         session->record = NULL;
     }
     huddle_writer_after_fork();
+    // By its first event, a server's worker may have given up the right to create a file.
+    if (session->is_launched && geteuid() == 0 && huddle_writer_hold()) {
+        if (huddle_session_lock())
+            huddle_session_unlock();
+        huddle_writer_let_go();
+    }
     errno = before;
 }
 

@@ -106,6 +106,12 @@ struct error *heap_prepare(const struct zones_plan *plan, char *const *argv, con
     TRY(preload_find(library_name, &library));
     TRY(add_to_list(&list, library, folder));
     AUTO_FREE char *plain_new = library_with_plain_new(plan->program);
+    EACH (named, plan->symbols)
+        if (!plain_new && path_is_file(*named))
+            plain_new = library_with_plain_new(*named);
+    for (char *const *word = argv + 1; *word && !plain_new; word++) // as after `env` or `taskset`
+        if (path_is_file(*word) && access(*word, X_OK) == 0)
+            plain_new = library_with_plain_new(*word);
     if (plain_new)
         TRY(add_to_list(&list, plain_new, folder));
     preload_add(environment, list);

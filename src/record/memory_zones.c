@@ -213,20 +213,26 @@ static struct error *hook_zone(struct search *search, uint32_t zone)
 }
 
 // Without these hooks, a zone that is jumped out of lasts until one around it ends.
-static void hook_long_jumps(struct search *search)
+static void hook_stack_switches(struct search *search)
 {
+    static const struct {
+        const char *name; // and its aliases
+        enum hook_kind kind;
+    } switches[] = {{"siglongjmp", HOOK_LONG_JUMP},
+                    {"__longjmp_chk", HOOK_LONG_JUMP},
+                    {"makecontext", HOOK_MAKE_CONTEXT}};
     EACH (candidate, search->candidates) {
         struct module *module = candidate->module;
         if (!text_starts_with(path_name(module->path), "libc.so.6") ||
             !functions_of(search, module))
             continue;
-        static const char *const names[] = {"siglongjmp", "__longjmp_chk"}; // and their aliases
-        for (size_t i = 0; i < COUNT_OF(names); i++) {
+        for (size_t i = 0; i < COUNT_OF(switches); i++) {
             const struct function *function =
-                binary_function_at(module->binary, module_export_named(module, names[i]));
+                binary_function_at(module->binary, module_export_named(module, switches[i].name));
             if (function)
                 (void)succeeded(add_hook(search, module, function,
-                                         (struct hook){.kind = HOOK_LONG_JUMP}, names[i]));
+                                         (struct hook){.kind = switches[i].kind},
+                                         switches[i].name));
         }
     }
 }
@@ -246,6 +252,6 @@ struct error *memory_zones_write(const struct zones_plan *plan, char *const *arg
     for (uint32_t zone = 0; zone < arrlenu(plan->memory_zones); zone++)
         if (!is_repeated(plan->memory_zones, zone))
             TRY(hook_zone(&search, zone));
-    hook_long_jumps(&search);
+    hook_stack_switches(&search);
     return file_write(path, search.hooks, arrlenu(search.hooks));
 }

@@ -103,6 +103,31 @@ static bool holds_last_word(const char *name, const char *wanted)
     return strstr(wanted, "operator") || memmem(name, strlen(name), start, (size_t)(end - start));
 }
 
+// What people leave out when they name a function: ABI tags, templates' arguments, and the
+// namespace that has no name.
+static void drop_what_goes_unsaid(char *name)
+{
+    char *end = name;
+    int depth = 0;
+    for (const char *at = name; *at;) {
+        const char *rest = text_after(at, "(anonymous namespace)::");
+        const char *tag_end = text_starts_with(at, "[abi:") ? strchr(at, ']') : NULL;
+        if (rest || tag_end) {
+            at = rest ? rest : tag_end + 1;
+            continue;
+        }
+        if (depth == 0 && text_starts_with(at, "operator")) {
+            memmove(end, at, strlen(at) + 1);
+            return;
+        }
+        depth += *at == '<';
+        if (depth == 0)
+            *end++ = *at;
+        depth -= *at++ == '>' && depth > 0;
+    }
+    *end = '\0';
+}
+
 bool name_is_meant_by(const char *name, const char *wanted)
 {
     if (text_equal(name, wanted))
@@ -114,7 +139,10 @@ bool name_is_meant_by(const char *name, const char *wanted)
         return true;
     AUTO_FREE char *brief = demangle_without_parameters(name);
     AUTO_FREE char *full = demangle(name);
-    return text_equal(brief, wanted) || text_equal(full, wanted);
+    if (text_equal(brief, wanted) || text_equal(full, wanted))
+        return true;
+    drop_what_goes_unsaid(brief);
+    return text_equal(brief, wanted);
 }
 
 size_t cold_parent_length(const char *name)
