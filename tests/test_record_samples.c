@@ -1,6 +1,8 @@
 // `record --mode samples`, from perf events and from the timer.
 #include "fixture.h"
 
+#include <string.h>
+
 #include "capture/capture.h"
 
 static const char *record_samples(const char *command)
@@ -89,4 +91,18 @@ TEST(an_ordinary_user_can_sample)
          "&& ulimit -l 64 && setpriv --reuid=65534 --regid=65534 --clear-groups "
          "./huddle record --mode samples ./app compute");
     assert_contains(must("huddle report app.hud"), "spin");
+}
+
+TEST(threads_that_end_between_samples_are_pointed_out)
+{
+    put("app.c", "#include <pthread.h>\n#include <time.h>\n"
+                 "static void *work(void *none) { for (volatile int i = 0; i < 500000; i++); "
+                 "return none; }\n"
+                 "int main(void) { for (pthread_t thread; clock() < CLOCKS_PER_SEC * 2 / 3;)\n"
+                 "{ pthread_create(&thread, 0, work, 0); pthread_join(thread, 0); } }\n");
+    const char *said =
+        sh("gcc -pthread app.c -o app && huddle record --mode samples --rate 20 ./app").err;
+    if (strstr(said, "perf events are denied"))
+        skip();
+    assert_contains(said, "the samples cover");
 }

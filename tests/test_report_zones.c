@@ -87,6 +87,23 @@ TEST(frames_say_what_made_them_slow)
         query("a.hud --table frames", "max_by(.duration_ns).frame"));
 }
 
+TEST(a_frame_remembers_its_longest_zone_across_frames_of_other_names)
+{
+    record_main("HUDDLE_FRAME(); { HUDDLE_ZONE(\"physics\"); } HUDDLE_FRAME_NAMED(\"Step\"); "
+                "HUDDLE_FRAME();");
+    assert_query("a.hud --table frames", "map(.longest_zone)", "[\"physics\"]");
+}
+
+TEST(a_cut_capture_meets_no_budget)
+{
+    record_main("for (int i = 0; i < 1000000; i++) { HUDDLE_ZONE(\"tick\"); }");
+    must("huddle report a.hud --budget tick:count=1000000");
+    struct outcome cut = sh("head -c $(($(stat -c %%s a.hud) * 3 / 4)) a.hud > cut.hud && "
+                            "huddle report cut.hud --budget tick:count=1000000");
+    assert_int_equal(cut.status, 1);
+    assert_contains(cut.err, "cut.hud has lost events");
+}
+
 TEST(leaks_are_by_zone_and_size_and_in_doubt_after_a_crash)
 {
     record("a.hud", "0 1");

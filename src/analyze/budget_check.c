@@ -123,10 +123,23 @@ static struct error *check(const struct audit *audit, const struct budget *budge
     EACH (scope, scopes) {
         AUTO_ARRAY const struct subject **found =
             subjects_matching(&audit->now[scope->kind], budget->pattern);
+        if (found && scope->kind == SUBJECT_FRAMES &&
+            statistic_named(scope->statistic).source == OF_MEMORY &&
+            !audit->job->playback->is_all_one_memory_zone)
+            warn("the budget '%s' counts only what is allocated in memory zones, as there are some",
+                 budget->text);
         if (found)
             return check_each(audit, budget, *scope, found, is_met);
     }
     return no_match(audit, budget, scopes[0].kind);
+}
+
+static bool lacks_events(const struct playback *playback)
+{
+    EACH (process, playback->processes)
+        if (process->is_cut || process->damaged_blocks || process->record->lost_blocks)
+            return true;
+    return false;
 }
 
 struct error *budgets_check(const struct budgets *budgets, const struct budget_job *job)
@@ -148,6 +161,10 @@ struct error *budgets_check(const struct budgets *budgets, const struct budget_j
     if (failed)
         return error_new("%s fails %zu of %zu budget%s", job->capture, failed, count,
                          plural(count));
+    if (lacks_events(job->playback))
+        return error_hint(
+            error_new("%s has lost events, so it cannot show that a budget is met", job->capture),
+            "record it again, or copy all of it");
     say("%s is within %zu budget%s", job->capture, count, plural(count));
     return NULL;
 }

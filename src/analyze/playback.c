@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_INTERLEAVED_BEATS = 32
+};
+
 // From one process's ticks to CLOCK_MONOTONIC, and the stretch of that which it covers.
 struct time_base {
     struct clock_pair first;
@@ -182,6 +186,20 @@ static void add_to_beat(const struct stage *stage, struct frame_span *frame)
         stage->listener->frame(stage->listener->context, frame);
 }
 
+// The track forgets its longest zone at each mark, while frames of other names are still open.
+static void hand_over_longest(struct player *player, struct zone_stack *stack)
+{
+    for (ptrdiff_t i = 0; i < MIN(hmlen(player->frames), MOST_INTERLEAVED_BEATS); i++) {
+        struct frame_span *open = &player->frames[i].value;
+        if (open->track == stack->track && stack->longest_ns > open->longest_ns) {
+            open->longest_zone = stack->longest_zone;
+            open->longest_ns = stack->longest_ns;
+        }
+    }
+    stack->longest_zone = TREE_ROOT;
+    stack->longest_ns = 0;
+}
+
 static void end_frame(struct player *player, struct zone_stack *stack, const struct mark *mark)
 {
     struct frame_span next = {mark->name, mark->track, mark->time_ns,
@@ -198,11 +216,14 @@ static void end_frame(struct player *player, struct zone_stack *stack, const str
                                    stack->longest_ns,
                                    next.allocations - last->value.allocations,
                                    next.bytes - last->value.bytes};
+        if (last->value.track == mark->track && last->value.longest_ns > frame.longest_ns) {
+            frame.longest_zone = last->value.longest_zone;
+            frame.longest_ns = last->value.longest_ns;
+        }
         add_to_beat(&player->stage, &frame);
     }
+    hand_over_longest(player, stack);
     hmput(player->frames, mark->name, next);
-    stack->longest_zone = TREE_ROOT;
-    stack->longest_ns = 0;
 }
 
 static void put_mark(struct player *player, struct zone_stack *stack, const struct event *event,
@@ -311,6 +332,7 @@ static struct error *play_process(struct stage stage, const struct timeline_proc
                     &player.totals->damaged_blocks));
 
     uint64_t end_ns = player.totals->end_ns;
+    player.totals->is_cut = process->is_cut;
     lanes_close(&player.lanes, end_ns, process->is_cut);
     while (hmlen(player.spans))
         end_span(&player, player.spans[hmlen(player.spans) - 1].key, end_ns, true);

@@ -86,6 +86,7 @@ struct process_totals {
     uint64_t conflicts; // allocations of an address that was live, which is then taken for freed
     uint64_t stray_leaves, unpaired_spans, damaged_blocks;
     uint32_t first_stray_name;
+    bool is_cut; // its file is
 };
 
 // A zeroed struct is empty.

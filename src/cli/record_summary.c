@@ -4,6 +4,9 @@
 #include "base/terminal.h"
 #include "base/text.h"
 
+#include <sys/resource.h>
+
+static const double least_seconds_to_judge = 0.2;
 enum {
     UNCOUNTED_SHOWN = 5
 };
@@ -61,6 +64,25 @@ static void warn_of_gaps(const struct profile *profile, const struct recording_r
              text_count(result->lost_samples).text);
 }
 
+// Each thread's first sample comes only after a whole period.
+static void warn_of_short_threads(const struct recording_plan *plan,
+                                  const struct recording_result *result)
+{
+    const struct selection *selection = plan->catalog->selection;
+    struct rusage usage;
+    if (selection->mode != MODE_SAMPLES || selection->from || selection->until || plan->after > 0 ||
+        plan->seconds > 0 || result->used_timer || result->lost_samples ||
+        getrusage(RUSAGE_CHILDREN, &usage) != 0)
+        return;
+    double used = (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec * 1e-6;
+    double sampled = (double)arrlen(plan->catalog->profile->samples) / (double)plan->rate;
+    if (used > least_seconds_to_judge && sampled < used / 2)
+        warn_of(error_hint(
+            error_new("the samples cover %s of %s in user code", text_seconds(sampled).text,
+                      text_seconds(used).text),
+            "raise --rate: a thread or process that ends between two samples is missed"));
+}
+
 static void say_totals(const struct profile *profile, const char *output)
 {
     uint64_t functions = arrlenu(profile->first_calls), samples = arrlenu(profile->samples);
@@ -105,6 +127,7 @@ void record_summary_say(const struct recording_plan *plan, const struct recordin
     warn_of_ending(plan, result);
     warn_of_modules(catalog);
     warn_of_gaps(catalog->profile, result);
+    warn_of_short_threads(plan, result);
     if (!profile_is_empty(catalog->profile))
         say_totals(catalog->profile, plan->output);
     else if (!catalog->is_waiting)
