@@ -32,7 +32,7 @@ static void count(void)
     if (getenv("KILL_ONCE") && access(getenv("KILL_ONCE"), F_OK) != 0)
         return;
     if (++calls == setting("KILL_AT"))
-        kill(setting("KILL_GROUP") ? -huddle : huddle, setting("KILL_SIGNAL"));
+        kill(setting("KILL_GROUP") ? -huddle : huddle, (int)setting("KILL_SIGNAL"));
 }
 
 #define COUNTED(name)                                                                   \
