@@ -5,7 +5,7 @@
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libcivetweb-dev libdw-dev libelf-dev
     libiberty-dev libjansson-dev libmd-dev libstb-dev libxxhash-dev libzstd-dev libzydis-dev
     libpng-dev zlib1g-dev)
-# Without the first two, reports show MSVC's names decorated. The rest are for --mode gpu.
+# Without the first two, MSVC's names stay decorated. The rest are for --mode gpu.
 optional_build_packages=(g++ llvm-dev libvulkan-dev python3 spirv-tools spirv-cross)
 packaging_packages=(dpkg-dev file)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)

@@ -88,6 +88,12 @@ static void assert_x64_order(const char *command)
     assert_string_equal(lines_of("Game.linkorder.txt"), x64_order);
 }
 
+static void need_undecorator(void)
+{
+    if (sh("grep -q 'LLVM_DEMANGLE_LIBRARY.*NOTFOUND' $BUILD/CMakeCache.txt").status == 0)
+        skip();
+}
+
 TEST_EACH(a_pdb_gives_names_sizes_statics_and_aliases, "i686", "x86_64", "aarch64")
 {
     build(getenv("EACH"), "/debug");
@@ -109,14 +115,17 @@ TEST_EACH(a_pdb_gives_names_sizes_statics_and_aliases, "i686", "x86_64", "aarch6
 
     CLEANUP(name_index) struct name_index *index = name_index_new(binary);
     AUTO_ARRAY size_t *found = NULL;
-    const char *const spellings[] = {"main", each_is("i686") ? "_main" : "main", "standard", "fast",
-                                     local};
+    const char *const spellings[] = {"main", each_is("i686") ? "_main" : "main", "standard",
+                                     "fast"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
         assert_int_not_equal(name_index_find(index, spellings[i], &found), NAME_MISSING);
+    need_undecorator();
+    assert_int_not_equal(name_index_find(index, local, &found), NAME_MISSING);
 }
 
 TEST_EACH(lld_link_takes_every_name_and_check_confirms_it, "i686", "x86_64", "aarch64")
 {
+    need_undecorator();
     build(getenv("EACH"), "/debug");
     must("cp truth Game.map");
     record_at("C:/game/Game.exe");
@@ -387,10 +396,7 @@ TEST(reports_undecorate_names_and_show_the_pages_of_code)
     record_at(must("printf %%s/Game.exe \"$PWD\""));
     assert_contains(must("huddle report run.hud --table pages"), ".text");
     assert_contains(must("huddle report run.hud --table pages --binary Game.exe"), ".text");
-    if (sh("grep -q 'LLVM_DEMANGLE_LIBRARY.*NOTFOUND' $(dirname $(command -v "
-           "huddle))/CMakeCache.txt")
-            .status == 0)
-        skip();
+    need_undecorator();
     assert_contains(must("huddle report run.hud"), "engine::tick");
     AUTO_FREE char *method = demangle("?draw@View@@QEBAXAEBUSize@@@Z");
     assert_string_equal(method, "View::draw(struct Size const &) const");
