@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 #define NO_DEADLINE ((double)INFINITY)
@@ -17,6 +18,11 @@ static inline double clock_now(void)
 static inline uint64_t clock_now_ns(void)
 {
     return (uint64_t)(clock_now() * 1e9);
+}
+
+static inline double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
 }
 
 // A limit of zero means none.

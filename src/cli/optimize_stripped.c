@@ -90,8 +90,12 @@ static struct error *link_for_twins(struct optimization *job, char *const *modul
     return NULL;
 }
 
+struct recovery {
+    bool found_any, took_build;
+};
+
 static struct error *recover_symbols(struct optimization *job, char *const *modules,
-                                     char *const *bystanders, bool *found_any)
+                                     char *const *bystanders, struct recovery *out)
 {
     struct selection *selection = &job->timing.run.selection;
     AUTO_ARRAY char **left = NULL;
@@ -104,13 +108,14 @@ static struct error *recover_symbols(struct optimization *job, char *const *modu
         }
         say("%s is stripped, so its symbols come from a copy below this folder",
             path_short(*module));
-        *found_any = true;
+        out->found_any = true;
     }
     if (!left)
         return NULL;
+    out->took_build = true;
     TRY(link_for_twins(job, left, bystanders));
     EACH (module, left)
-        *found_any |= add_place_if_useful(selection, job->twins, *module);
+        out->found_any |= add_place_if_useful(selection, job->twins, *module);
     if (!strings_contain(selection->symbols, job->twins))
         scratch_cleanup(&job->twins);
     return NULL;
@@ -120,8 +125,9 @@ struct error *stripped_prepare_programs(struct optimization *job)
 {
     const struct selection *selection = &job->timing.run.selection;
     AUTO_STRINGS char **programs = commands_own_programs(job->trainings);
-    TRY(recover_symbols(job, programs, programs, &(bool){0}));
-    if (selection->modules) // those may be all that the user wants ordered
+    struct recovery recovery = {0};
+    TRY(recover_symbols(job, programs, programs, &recovery));
+    if (!recovery.took_build || selection->modules) // those may be all that the user wants ordered
         return NULL;
     EACH (program, programs)
         if (symbols_of(*program, selection->symbols) == SYMBOLS_NONE)
@@ -143,5 +149,8 @@ struct error *stripped_prepare_recorded(struct optimization *job, bool *is_stale
         arrput(all, must_strdup(module->path));
         arrput(unseen, arrlast(all));
     }
-    return recover_symbols(job, unseen, all, is_stale);
+    struct recovery recovery = {0};
+    TRY(recover_symbols(job, unseen, all, &recovery));
+    *is_stale = recovery.found_any;
+    return NULL;
 }

@@ -1,5 +1,6 @@
 #include "cli/record_summary.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
@@ -74,7 +75,7 @@ static void warn_of_short_threads(const struct recording_plan *plan,
         plan->seconds > 0 || result->used_timer || result->lost_samples ||
         getrusage(RUSAGE_CHILDREN, &usage) != 0)
         return;
-    double used = (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec * 1e-6;
+    double used = seconds_of(usage.ru_utime);
     double sampled = (double)arrlen(plan->catalog->profile->samples) / (double)plan->rate;
     if (used > least_seconds_to_judge && sampled < used / 2)
         warn_of(error_hint(

@@ -138,11 +138,6 @@ static struct error *refuse_daemons(const struct run_plan *plan)
         "in --prepare");
 }
 
-static double seconds_of(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
-}
-
 static void add_usage_since(const struct rusage *before, struct sample *sample)
 {
     struct rusage now;

@@ -212,7 +212,8 @@ static struct error *hook_zone(struct search *search, uint32_t zone)
     return NULL;
 }
 
-// Without these hooks, a zone that is jumped out of lasts until one around it ends.
+// Without these hooks, a zone that is jumped out of lasts until one around it ends, and a fiber's
+// stack in a local variable passes for the thread's own.
 static void hook_stack_switches(struct search *search)
 {
     static const struct {
