@@ -2,13 +2,13 @@
 #include "analyze/table.h"
 #include "base/text.h"
 #include "cli/check_log.h"
-#include "cli/link_summary.h"
 #include "cli/name_list.h"
 #include "cli/options.h"
 #include "link/blame.h"
 #include "link/link_log.h"
 #include "link/list_rules.h"
 #include "link/order_file.h"
+#include "link/summary.h"
 #include "symbols/windows_search.h"
 
 enum {

@@ -6,8 +6,8 @@
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
-#include "cli/link_summary.h"
 #include "cli/recipe.h"
+#include "link/summary.h"
 #include "link/swap.h"
 #include "view/results.h"
 
@@ -129,7 +129,8 @@ static struct error *keep(struct optimization *job)
     printf("\n%sKept the relinked ", terminal_style(stdout, STYLE_GOOD));
     terminal_put(stdout, kept);
     printf(".%s The next link without the order undoes it.\n", terminal_style(stdout, STYLE_PLAIN));
-    recipe_print(job->builds.build, job->output, modules);
+    AUTO_FREE char *recipe = recipe_text(job->builds.build, job->output, modules);
+    terminal_put(stdout, recipe);
     return NULL;
 }
 
@@ -153,11 +154,11 @@ static void give_up(const struct optimization *job, const char *objection)
            terminal_style(stdout, STYLE_PLAIN));
     terminal_put(stdout, objection);
     puts(".");
-    bool is_hampered = false;
-    EACH (planned, job->plan)
-        is_hampered |= report_of(job, planned) && link_is_hampered(report_of(job, planned));
-    if (is_hampered)
-        puts("Not all of the order could be applied, for lack of -ffunction-sections; see above.");
+    EACH (planned, job->plan) {
+        AUTO_FREE char *obstacle = link_obstacle(report_of(job, planned));
+        if (obstacle)
+            printf("Not all of the order could be applied: %s.\n", obstacle);
+    }
     puts("The original is restored.");
 }
 

@@ -5,7 +5,7 @@
 #include "base/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "cli/link_summary.h"
+#include "link/summary.h"
 
 struct culprits {
     char **objects; // as people know them

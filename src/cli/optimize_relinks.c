@@ -4,8 +4,8 @@
 #include "base/scratch.h"
 #include "base/shell.h"
 #include "base/terminal.h"
-#include "cli/link_summary.h"
 #include "cli/optimize.h"
+#include "link/summary.h"
 #include "link/swap.h"
 #include "link/twin.h"
 

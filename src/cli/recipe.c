@@ -352,7 +352,7 @@ static char *lines_for(const struct build_system *system, const struct recipe_mo
     return lines;
 }
 
-void recipe_print(const char *build_command, const char *orders_folder,
+char *recipe_text(const char *build_command, const char *orders_folder,
                   const struct recipe_module *modules)
 {
     bool needs_huddle = false;
@@ -366,7 +366,7 @@ void recipe_print(const char *build_command, const char *orders_folder,
     AUTO_FREE char *build = shell_join(argv);
     text_append(&lines, "%s    huddle relink --orders %s -- %s\n",
                 needs_huddle ? "" : "\nOr leave it as it is, and build with:\n\n", folder, build);
-    terminal_put(stdout, lines);
+    return TAKE(lines);
 }
 
 void recipe_print_for_android(const char *module_name, const char *order_path)

@@ -11,8 +11,8 @@ struct recipe_module {
     const struct link_report *report;
 };
 
-// Prints them to stdout, for the build system that `build_command` and the modules point to.
-void recipe_print(const char *build_command, const char *orders_folder,
+// For the build system that `build_command` and the modules point to. The caller frees them.
+char *recipe_text(const char *build_command, const char *orders_folder,
                   const struct recipe_module *modules);
-// The same for the NDK, whose builds are CMake's or ndk-build's and whose linker is lld.
+// Prints the same for the NDK, whose builds are CMake's or ndk-build's and whose linker is lld.
 void recipe_print_for_android(const char *module_name, const char *order_path);

@@ -4,8 +4,8 @@
 #include "base/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "cli/link_summary.h"
 #include "cli/options.h"
+#include "link/summary.h"
 
 static void describe(const struct link_target *target, const struct link_report *report)
 {

@@ -102,7 +102,7 @@ static void on_child_event(struct session *session, const struct child_event *ev
 static struct child_event next_event(struct session *session, double deadline)
 {
     if (session->recorder)
-        return recorder_next_event(session->recorder, deadline);
+        return recorder_next_event(session->recorder, -1, deadline);
     int watched = -1;
     if (session->chore) {
         watched = session->chore->run(session->chore->context);

@@ -70,7 +70,8 @@ static void open_window(struct recorder *recorder)
     recorder->stacks.start_ns = clock_now_ns();
     recorder->open_time = NO_DEADLINE;
     recorder->close_time = deadline_after(recorder->plan->seconds);
-    recorder->save_time = deadline_after(least_checkpoint_seconds);
+    if (recorder->plan->output)
+        recorder->save_time = deadline_after(least_checkpoint_seconds);
     if (catalog->selection->mode == MODE_BRANCHES)
         recorder->tick_time = clock_now();
 }
@@ -124,7 +125,7 @@ static struct error *save(struct recorder *recorder)
         sampler_publish(recorder->sampler);
     double end = recorder->closed ? recorder->closed : clock_now();
     profile->duration_ns = recorder->opened ? (uint64_t)((end - recorder->opened) * 1e9) : 0;
-    return capture_write(recorder->plan->output, profile);
+    return recorder->plan->output ? capture_write(recorder->plan->output, profile) : NULL;
 }
 
 static void save_checkpoint(struct recorder *recorder)
@@ -173,12 +174,12 @@ static void on_tracee_event(struct recorder *recorder, const struct child_event 
         recorder_stop(recorder);
 }
 
-struct child_event recorder_next_event(struct recorder *recorder, double deadline)
+struct child_event recorder_next_event(struct recorder *recorder, int fd, double deadline)
 {
     deadline = fmin(fmin(deadline, recorder->open_time),
                     fmin(recorder->close_time, fmin(recorder->tick_time, recorder->save_time)));
     struct child_event event = child_next_event(&(struct child_watch){
-        -1, deadline, recorder_is_tracing(recorder) && !takes_samples(recorder)});
+        fd, deadline, recorder_is_tracing(recorder) && !takes_samples(recorder)});
     if (event.kind == CHILD_NONE_LEFT && !recorder->tracer && !recorder_is_done(recorder)) {
         signals_sleep(-1, deadline); // what is sampled need not be huddle's child
         event.kind = CHILD_DEADLINE;
@@ -243,7 +244,7 @@ struct error *record_running(const struct recording_plan *plan, pid_t pid,
 
     struct caught_signal caught;
     while (!recorder_is_done(recorder) &&
-           recorder_next_event(recorder, NO_DEADLINE).kind != CHILD_NONE_LEFT)
+           recorder_next_event(recorder, -1, NO_DEADLINE).kind != CHILD_NONE_LEFT)
         if (signal_take(&caught))
             recorder_stop(recorder);
     while (signal_take(&caught))

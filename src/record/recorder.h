@@ -11,7 +11,7 @@ struct recording_plan {
     uint64_t rate;           // samples or ticks in a second
     int64_t burst;           // branches to follow at each tick; see tracer_start_bursts()
     bool prefers_hardware;   // the CPU's own branch records, if it has them
-    const char *output;      // the capture, written as soon as the recording ends
+    const char *output;      // the capture, written as soon as the recording ends; or NULL
 };
 
 struct recording_result {
@@ -31,8 +31,9 @@ MUST_USE struct error *recorder_start(const struct recording_plan *plan, struct 
 void recorder_free(struct recorder *recorder); // NULL is fine
 DEFINE_CLEANUP(recorder, recorder_free)
 
-// Waits for the next event, or until the deadline, and does the recorder's share of the work.
-struct child_event recorder_next_event(struct recorder *recorder, double deadline);
+// Waits for the next event, for `fd` (or -1) to be readable, or until the deadline, and does the
+// recorder's share of the work.
+struct child_event recorder_next_event(struct recorder *recorder, int fd, double deadline);
 // Closes the window. Letting the program go takes some more events.
 void recorder_stop(struct recorder *recorder);
 

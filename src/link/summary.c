@@ -1,4 +1,4 @@
-#include "cli/link_summary.h"
+#include "link/summary.h"
 
 #include "base/terminal.h"
 #include "base/text.h"
@@ -48,7 +48,9 @@ bool link_needs_function_sections(const struct link_report *report)
     return matters(report->unsectioned, report);
 }
 
-bool link_is_hampered(const struct link_report *report)
+char *link_obstacle(const struct link_report *report)
 {
-    return matters(report->unsectioned + report->prebuilt, report);
+    return matters(report->unsectioned + report->prebuilt, report)
+               ? must_strdup("some of the code was compiled without -ffunction-sections")
+               : NULL;
 }

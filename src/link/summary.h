@@ -1,4 +1,4 @@
-// link_summary.h: tells the user how a link went.
+// summary.h: tells the user how a link went.
 #pragma once
 
 #include "link/job.h"
@@ -10,5 +10,5 @@
 void link_summary_say(const struct link_report *report, const char *module);
 // Whether a rebuild with -ffunction-sections would be worth its time.
 bool link_needs_function_sections(const struct link_report *report);
-// Whether the lack of that flag held functions back, in the user's code or in the system's.
-bool link_is_hampered(const struct link_report *report);
+// What kept much of the order from taking, as a clause; or NULL. The caller frees it.
+char *link_obstacle(const struct link_report *report);
