@@ -1,5 +1,5 @@
 # Each layer uses only those before it; tests/test_project.c holds them to that.
-set(layers base symbols capture record import order link measure analyze export trial view)
+set(layers base symbols capture record import order link measure analyze export optimize trial view)
 list(TRANSFORM layers APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)

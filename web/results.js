@@ -88,7 +88,7 @@ function ratioText({ ratio, low, high }) {
  * @param {number} margin
  */
 function chartOf({ title, metric, rows }, margin) {
-    const values = new Scale(rows.flatMap((row) => [row.median, ...(row.runs ?? [])]));
+    const values = new Scale(rows.flatMap((row) => [row.typical, ...(row.runs ?? [])]));
     const bounds = rows
         .filter(hasRatio)
         .flatMap((row) => [row.ratio, row.high && row.low, row.high, ...(row.luck ?? [])]);
@@ -98,12 +98,12 @@ function chartOf({ title, metric, rows }, margin) {
     const lines = rows.map((row) => {
         const label = el("div", { role: "rowheader", title: row.label }, row.label);
         const verdict = el("b", { class: inkOf(row) }, row.verdict);
-        if (typeof row.median !== "number")
+        if (typeof row.typical !== "number")
             return [label, cell("reason", row.note), cell("verdict", verdict)];
         return [
             label,
             stripOf(row, metric, values),
-            cell("median", formatMetric(metric, row.median)),
+            cell("median", formatMetric(metric, row.typical)),
             plot((context, width, height) =>
                 drawInterval(context, width, height, ratios, row, margin),
             ),
@@ -116,7 +116,7 @@ function chartOf({ title, metric, rows }, margin) {
         plot((context, width) =>
             drawAxis(context, width, values, (value) => formatMetric(metric, value)),
         ),
-        cell("median faint", "Median"),
+        cell("median faint", "Typical"),
         plot((context, width) => drawAxis(context, width, ratios, String)),
         cell("ratio", "Ratio, 95% interval"),
     ];
@@ -130,6 +130,7 @@ function chartOf({ title, metric, rows }, margin) {
 /** @param {Results} results */
 function describe(results) {
     const { margin, machine, noise, higher_is_better: isHigherBetter } = results;
+    const stayedWarm = results.stayed_warm;
     const sections = sectionsOf(results);
     const hasLuck = sections.some(({ charts }) => charts[0].rows.some((row) => row.luck));
     const notes = [
@@ -138,6 +139,7 @@ function describe(results) {
         hasLuck && "A grey bar is what the luck of a link could give.",
         isHigherBetter && "A higher printed number is better.",
         `Measured on ${machine.cpu}, ${machine.cpus} CPUs, ${machine.kernel}.`,
+        stayedWarm.length > 0 && `In the cold runs, these stayed warm: ${stayedWarm.join(", ")}.`,
         noise && `The machine was noisy: ${noise}.`,
     ];
     return [

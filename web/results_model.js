@@ -1,29 +1,31 @@
-// The JSON of `compare`, `trial` and `optimize`, brought to one form.
+// The JSON of `compare`, `trial` and `optimize`, as charts.
 import { formatBytes, formatCount, formatTime } from "./format.js";
 
 /** @typedef {{ratio?: number | null, low?: number | null, high?: number | null}} Estimate */
-/** @typedef {Estimate & {median?: number | null, runs?: number[]}} Measured */
-/** @typedef {Measured & {label: string, verdict?: string, note?: string, luck?: number[]}} Row */
+/** @typedef {Estimate & {label: string, typical?: number | null, runs?: number[], verdict?: string, note?: string, luck?: number[]}} Row */
 /** @typedef {{title: string, metric: string, rows: Row[]}} Chart */
 /** @typedef {{title: string, charts: Chart[]}} Section */
 
-/** @typedef {{command: string, verdict?: string, metrics: Record<string, Measured>}} Command */
-/** @typedef {{compiler: string, variant: string}} Name */
-/** @typedef {Measured & Name & {verdict: string, reason: string | null, within_luck: boolean, luck_low: number | null, luck_high: number | null}} Variant */
-/** @typedef {Estimate & {label: string, metric: string, verdict: string, before: number[], after: number[]}} Proof */
+/** @typedef {Estimate & {typical: number | null, runs: number[], verdict?: string, within_luck: boolean, luck_low: number | null, luck_high: number | null}} Measured */
+/** @typedef {{rounds: number, verdict: string, metrics: Record<string, Measured | undefined>}} Figures */
+/**
+ * A standalone page has no commands.
+ * @typedef {Figures & {label: string, name: string | null, command?: string, test: number, reason: string | null, recommended?: boolean, from_cold?: Figures}} Side
+ */
 
 /**
- * @typedef {object} Common
+ * @typedef {object} Results
+ * @property {Side} baseline
+ * @property {Side[]} later_baselines
+ * @property {Side[]} results
+ * @property {string} metric
+ * @property {boolean} cold
  * @property {number} margin
- * @property {number} [rounds]
- * @property {boolean} [higher_is_better]
- * @property {string | null} [noise]
+ * @property {boolean} higher_is_better
+ * @property {string[]} stayed_warm
+ * @property {string | null} noise
  * @property {{cpu: string, cpus: number, kernel: string}} machine
  */
-/** @typedef {Common & {metric: string, cold: boolean, baseline: Command, results: Command[]}} Comparison */
-/** @typedef {Common & {metric: string, recommendation: Name | null, results: Variant[]}} Trial */
-/** @typedef {Common & {tests: {command: string, rows: Proof[]}[]}} Optimization */
-/** @typedef {Comparison | Trial | Optimization} Results */
 
 /** @type {Record<string, string | undefined>} For keys that do not read well as they are. */
 const TITLES = {
@@ -35,6 +37,10 @@ const TITLES = {
     itlb_misses: "iTLB misses",
     printed: "Printed number",
 };
+/** @type {Record<string, string | undefined>} */
+const VERDICTS_ON_SIZE = { faster: "smaller", slower: "larger" };
+/** Beside the warm runs, the cold ones have little else to add. */
+const OF_COLD_RUNS = ["read_bytes", "major_faults"];
 
 /** @param {string} key */
 const titleOf = (key) => TITLES[key] ?? key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
@@ -51,72 +57,64 @@ export function formatMetric(metric, value) {
         : formatCount(Math.round(value));
 }
 
-/** @param {number[]} runs */
-function median(runs) {
-    const sorted = [...runs].sort((a, b) => a - b);
-    return (sorted[(runs.length - 1) >> 1] + sorted[runs.length >> 1]) / 2;
+/**
+ * @param {Side} side
+ * @param {string} metric
+ * @param {Measured | undefined} measured
+ * @param {boolean} isFirst
+ * @returns {Omit<Row, "label">}
+ */
+function rowOf(side, metric, measured, isFirst) {
+    if (!measured) return { verdict: side.verdict, note: side.reason ?? "" };
+    if (isFirst) return { typical: measured.typical, runs: measured.runs, verdict: "baseline" };
+    const { verdict = "", within_luck: isLuck, luck_low: low, luck_high: high } = measured;
+    return {
+        ...measured,
+        verdict: (metric.endsWith("_bytes") && VERDICTS_ON_SIZE[verdict]) || verdict,
+        note: !verdict ? "" : isLuck ? "within luck" : side.recommended ? "recommended" : "",
+        luck: low && high ? [low, high] : undefined,
+    };
 }
 
 /**
- * @param {Comparison} comparison
- * @returns {Section[]}
+ * @param {Results} results
+ * @param {Side[]} sides The first is the baseline.
+ * @param {boolean} isSecondary Whether it is for cold runs that stand beside warm ones.
+ * @returns {Section}
  */
-function ofComparison({ baseline, results, metric: deciding, cold, rounds }) {
-    const commands = [baseline, ...results];
+function sectionOf(results, sides, isSecondary) {
+    const metricsOf = (/** @type {Side} */ side) =>
+        (isSecondary ? side.from_cold : side)?.metrics ?? {};
+    const workOf = (/** @type {Side} */ side) => side.command ?? side.name;
+    const [first] = sides;
+    const shareWork = sides.every((side) => !side.rounds || workOf(side) === workOf(first));
     const tellsSomething = (/** @type {string} */ metric) =>
-        metric !== deciding && commands.some(({ metrics }) => metrics[metric].median);
-    const charts = [deciding, ...Object.keys(baseline.metrics).filter(tellsSomething)].map(
-        (metric) => ({
-            title: titleOf(metric),
-            metric,
-            rows: commands.map(({ command, verdict, metrics }, i) => ({
-                ...metrics[metric],
-                label: `${String.fromCharCode(65 + i)}: ${command}`,
-                verdict: i === 0 ? "baseline" : metric === deciding ? verdict : "",
+        (!isSecondary || OF_COLD_RUNS.includes(metric)) &&
+        sides.some((side) => metricsOf(side)[metric]?.typical);
+    const keys = new Set([results.metric, ...Object.keys(metricsOf(first)).filter(tellsSomething)]);
+    const charts = [...keys].map((metric) => ({
+        title: titleOf(metric),
+        metric,
+        rows: sides
+            .filter((side) => side.rounds || metric === results.metric)
+            .map((side) => ({
+                ...rowOf(side, metric, metricsOf(side)[metric], side === first),
+                label: shareWork ? side.label : `${side.label}: ${workOf(side)}`,
             })),
-        }),
-    );
-    return [{ title: `${rounds} ${cold ? "cold" : "warm"} rounds`, charts }];
-}
-
-/**
- * @param {Trial} trial
- * @returns {Section[]}
- */
-function ofTrial({ results, metric, recommendation: best, rounds }) {
-    const rows = results.map((each) => {
-        const isBest = each.compiler === best?.compiler && each.variant === best.variant;
-        return {
-            ...each,
-            label: `${each.compiler} ${each.variant}`,
-            note: each.reason ?? (isBest ? "recommended" : each.within_luck ? "within luck" : ""),
-            luck: each.luck_low && each.luck_high ? [each.luck_low, each.luck_high] : undefined,
-        };
-    });
-    const title = `${rounds} rounds: each variant against its compiler's baseline, and each baseline against the first`;
-    return [{ title, charts: [{ title: titleOf(metric), metric, rows }] }];
-}
-
-/**
- * @param {Optimization} optimization
- * @returns {Section[]}
- */
-function ofOptimization({ tests }) {
-    return tests.map(({ command, rows }) => ({
-        title: command,
-        charts: rows.map(({ label, metric, before, after, ...estimate }) => ({
-            title: label,
-            metric,
-            rows: [
-                { label: "Before", runs: before, median: median(before), verdict: "baseline" },
-                { label: "After", runs: after, median: median(after), ...estimate },
-            ],
-        })),
     }));
+    const { rounds } = (isSecondary && first.from_cold) || first;
+    const runs = `${rounds} ${isSecondary || results.cold ? "cold" : "warm"} rounds`;
+    return { title: shareWork ? `${workOf(first)}: ${runs}` : runs, charts };
 }
 
 /** @param {Results} results */
 export function sectionsOf(results) {
-    if ("tests" in results) return ofOptimization(results);
-    return "baseline" in results ? ofComparison(results) : ofTrial(results);
+    return [results.baseline, ...results.later_baselines].flatMap((baseline) => {
+        const others = results.results.filter(
+            ({ test, label }) => test === baseline.test && label !== baseline.label,
+        );
+        return (baseline.from_cold ? [false, true] : [false]).map((isSecondary) =>
+            sectionOf(results, [baseline, ...others], isSecondary),
+        );
+    });
 }

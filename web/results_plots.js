@@ -84,7 +84,7 @@ export function drawRuns(context, width, height, scale, row, chosen) {
     }
     context.globalAlpha = 1;
     context.fillStyle = context.strokeStyle = colour("text");
-    context.fillRect(Math.round(scale.x(row.median ?? NaN, width)) - 1, 2, 2, height - 4);
+    context.fillRect(Math.round(scale.x(row.typical ?? NaN, width)) - 1, 2, 2, height - 4);
     if (!dots[chosen]) return;
     circle(context, dots[chosen], 5);
     context.stroke();

@@ -203,12 +203,6 @@ static void print_markdown(const struct table *table, FILE *out)
     }
 }
 
-json_t *json_text(const char *text)
-{
-    AUTO_FREE char *valid = text_valid_utf8(text);
-    return json_string(valid);
-}
-
 static void print_json_cell(struct cell cell, FILE *out)
 {
     if (!cell.text || cell.is_number) {
@@ -299,11 +293,4 @@ void table_cleanup(struct table *table)
     arrfree(table->columns);
     arrfree(table->cells);
     arena_cleanup(&table->arena);
-}
-
-void json_print(json_t *value, FILE *out)
-{
-    json_dumpf(value, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
-    fputc('\n', out);
-    json_decref(value);
 }

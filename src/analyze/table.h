@@ -1,9 +1,9 @@
 // table.h: rows and columns, for people or for scripts.
 #pragma once
 
+#include "base/json.h"
 #include "base/memory.h"
 
-#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -73,5 +73,3 @@ void table_cleanup(struct table *table);
 
 // The same care for text that stands outside a table.
 void markdown_print_text(const char *text, FILE *out);
-json_t *json_text(const char *text);
-void json_print(json_t *value, FILE *out); // which it releases

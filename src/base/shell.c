@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/child.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -84,17 +85,55 @@ static bool is_only_words(const char *command)
     return !quoted;
 }
 
-char **shell_arguments(const char *command)
+// Commands are written for a shell of sh's family. Where the user's own is not one, or is the bare
+// minimum, bash reads all that sh does, and also the syntax that dash would silently misread.
+static char *users_shell(void)
 {
-    char **argv = is_only_words(command) ? shell_split(command) : NULL;
-    AUTO_FREE char *program = NULL;
-    if (!argv || strchr(argv[0], '=') ||
-        (!strchr(argv[0], '/') && !succeeded(program_find(argv[0], &program)))) {
-        strings_cleanup(&argv); // assignments, built-ins and keywords are the shell's business
-        arrput(argv, must_strdup("/bin/sh"));
-        arrput(argv, must_strdup("-c"));
-        arrput(argv, must_strdup(command));
-    }
+    const char *own = getenv("SHELL");
+    char *path;
+    if (own && TEXT_IS_ANY(path_name(own), "bash", "zsh", "ksh", "mksh") &&
+        succeeded(program_find(own, &path)))
+        return path;
+    return succeeded(program_find("bash", &path)) ? path : must_strdup("/bin/sh");
+}
+
+// Assignments, built-ins and keywords are the shell's business.
+char *shell_program(const char *command)
+{
+    AUTO_STRINGS char **words = is_only_words(command) ? shell_split(command) : NULL;
+    AUTO_FREE char *found = NULL;
+    if (!words || strchr(words[0], '=') ||
+        (!strchr(words[0], '/') && !succeeded(program_find(words[0], &found))))
+        return NULL;
+    return must_strdup(words[0]);
+}
+
+char **shell_arguments_with_shell(const char *command)
+{
+    char **argv = NULL;
+    arrput(argv, users_shell());
+    arrput(argv, must_strdup("-c"));
+    arrput(argv, must_strdup(command));
     arrput(argv, NULL);
     return argv;
+}
+
+char **shell_arguments(const char *command)
+{
+    AUTO_FREE char *program = shell_program(command);
+    if (!program)
+        return shell_arguments_with_shell(command);
+    char **argv = shell_split(command);
+    arrput(argv, NULL);
+    return argv;
+}
+
+struct error *shell_check(const char *command)
+{
+    AUTO_FREE char *shell = users_shell();
+    if (!text_equal(shell, "/bin/sh") || is_only_words(command) || !strstr(command, "&>"))
+        return NULL;
+    return error_hint(
+        error_new("`%s` has &>, which /bin/sh may take for a background job", command),
+        "write > FILE 2>&1, or install bash");
 }

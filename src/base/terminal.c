@@ -116,6 +116,11 @@ void progress(const char *format, ...)
     progress_time = now;
 }
 
+void progress_of_rounds(const char *runs, size_t rounds)
+{
+    progress("%s: %zu round%s so far", runs, rounds, plural(rounds));
+}
+
 void progress_done(void)
 {
     if (progress_is_shown)

@@ -31,6 +31,7 @@ void terminal_mute_thread(void);
 
 // A line that the next message replaces. Off a terminal it appears every ten seconds.
 PRINTF_LIKE(1) void progress(const char *format, ...);
+void progress_of_rounds(const char *runs, size_t rounds);
 void progress_done(void);
 
 bool terminal_is_interactive(void);

@@ -1,227 +1,149 @@
-#include "cli/optimize.h"
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/path.h"
-#include "base/scratch.h"
 #include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
-#include "cli/recipe.h"
-#include "link/summary.h"
-#include "link/swap.h"
+#include "cli/optimize_output.h"
 #include "view/results.h"
 
 static const double default_budget = 60;
 
-static void optimization_cleanup(struct optimization *job)
+struct optimize_options {
+    struct optimize_request request;
+    struct judge_options judging;
+    char **trainings, **tests; // arrays
+    int goal;
+};
+
+static void optimize_options_cleanup(struct optimize_options *options)
 {
-    stash_undo(job->stash);
-    arrfree(job->trainings);
-    arrfree(job->tests);
-    timing_options_cleanup(&job->timing);
-    scratch_cleanup(&job->twins);
-    scratch_cleanup(&job->scratch);
-    plan_cleanup(&job->plan);
-    profile_cleanup(&job->profile);
-    relink_cleanup(&job->relink);
-    strings_cleanup(&job->replaced);
-    json_decref(job->results);
+    judge_options_cleanup(&options->judging);
+    arrfree(options->trainings);
+    arrfree(options->tests);
 }
 
-static struct error *order(struct optimization *job)
+// Start-up is timed cold too, and memory counts. If memory is the metric, time can only veto.
+static void add_criteria(struct judge_options *judging, enum goal goal)
 {
-    TRY(plan_make(&(struct plan_inputs){&job->profile, .symbols = job->timing.run.selection.symbols,
-                                        .goal = job->goal},
-                  &job->plan));
-    EACH (planned, job->plan)
-        say("%s: %s functions ran, %s spread over %s page%s; in order they need %s", planned->name,
-            text_count(planned->order.function_count).text,
-            text_bytes((double)planned->order.bytes).text,
-            text_count(planned->order.before.pages).text, plural(planned->order.before.pages),
-            text_count(planned->order.after.pages).text);
+    struct criterion main = judging->criteria[0];
+    if (!judging->cold && !judging->warm && main.metric == METRIC_WALL_TIME && goal != GOAL_SPEED)
+        arrput(judging->criteria, ((struct criterion){METRIC_WALL_TIME, .is_cold = true}));
+    arrput(judging->criteria, main.metric == METRIC_PEAK_RSS
+                                  ? ((struct criterion){METRIC_WALL_TIME, main.is_cold, true})
+                                  : ((struct criterion){METRIC_PEAK_RSS, main.is_cold}));
+}
+
+static struct error *finish_request(struct optimize_options *options)
+{
+    struct optimize_request *request = &options->request;
+    struct judge_options *judging = &options->judging;
+    if (!request->build)
+        return error_usage("name your build with --build CMD");
+    if (!options->trainings)
+        return error_usage("name a command to record, with --train CMD or after --");
+    request->trainings = options->trainings;
+    request->tests = options->tests ?: options->trainings;
+    request->goal = options->goal;
+    TRY(judge_options_finish(judging, request->tests));
+    add_criteria(judging, request->goal);
+    request->names = judging->names;
+    request->run = &judging->run;
+    request->rules = &judging->rules;
+    request->criteria = judging->criteria;
+    request->layouts = judging->layouts;
+    request->budget = judging->budget > 0 ? judging->budget : default_budget;
     return NULL;
 }
 
-static struct error *check_behaviour(struct optimization *job)
+// It shows the relinked modules, so it is drawn while they are in place.
+static struct error *save_page(const struct optimization *job, json_t *results, const char *html,
+                               char **out)
 {
-    struct proof_plan plan = proof_plan_of(job);
-    if (job->tests)
-        TRY(proof_check_behaviour(&plan, STAND_IN_OLD, job->best, job->trainings));
-    double start = clock_now();
-    TRY(proof_check_behaviour(&plan, STAND_IN_OLD, job->best, plan.tests));
-    job->pass_seconds = (clock_now() - start) / 2;
-    return NULL;
-}
-
-static struct error *prove(struct optimization *job, const struct offer_trial *offers,
-                           char **objection)
-{
-    struct proof_plan plan = proof_plan_of(job);
-    plan.builds[0] = STAND_IN_OLD;
-    plan.builds[1] = job->best;
-    plan.build_count = 2;
-    plan.seconds = job->seconds_left - offers_seconds(job, offers);
-    CLEANUP(proof) struct test_proof *proofs = NULL;
-    TRY(proof_measure(&plan, "old against new", &job->seconds_left, &proofs));
-    proof_say_caveats(proofs);
-    proof_print(proofs);
-    job->results = proof_json(proofs);
-    fflush(stdout);
-    *objection = proof_objection(proofs, 1);
-    return NULL;
-}
-
-static struct error *judge(struct optimization *job, struct offer_trial **offers, char **objection)
-{
-    *objection = relinks_objection(job);
-    TRY(check_behaviour(job));
-    *offers = offers_select(job);
-    if (!*objection) {
-        TRY(race_contenders(job));
-        TRY(prove(job, *offers, objection));
-    }
-    TRY(offers_try(job, *offers, !*objection));
-    return *objection ? NULL : relinks_return_to_best(job);
-}
-
-// It shows the modules that are in place, so it is drawn before the originals go back. It waits in
-// the scratch folder until the user's build has run for the last time.
-static struct error *draw_page(const struct optimization *job, char **out)
-{
-    AUTO_FREE char *name = text_format("%s.layout.html", job->plan->name);
-    AUTO_FREE char *path = path_join(job->scratch, name);
-    TRY(swap_to(job->replaced, job->best));
-    TRY(results_save_with_layout(job->results, &job->profile, job->plan,
-                                 job->timing.run.selection.symbols, path));
+    const struct optimize_request *request = job->request;
+    AUTO_FREE char *name = text_format("%s.layout.html", job->builds.plan->name);
+    AUTO_FREE char *path = html ? must_strdup(html) : path_join(request->output, name);
+    if (!html)
+        TRY(folder_create(request->output, 0777));
+    TRY(results_save_with_layout(job->judgements ? results : NULL, &job->training.profile,
+                                 job->builds.plan, request->run->selection.symbols, path));
     *out = TAKE(path);
     return NULL;
 }
 
-static struct error *leave_page(const struct optimization *job, const char *page)
+static void print(const struct optimization *job, json_t *results, enum format format)
 {
-    AUTO_FREE char *path = path_join(job->output, path_name(page));
-    TRY(folder_create(job->output, 0777));
-    TRY(file_copy(page, path));
-    say("to see the layout%s, open %s", job->results ? " and every timed run" : "", path);
-    return NULL;
-}
-
-static struct error *keep(struct optimization *job)
-{
-    TRY(plan_write(job->plan, &linker_lld, job->output));
-    AUTO_FREE char *folder = path_resolve(job->output);
-    AUTO_ARRAY struct recipe_module *modules = NULL;
-    AUTO_STRINGS char **forms = NULL;
-    AUTO_ARRAY char **names = NULL;
-    EACH (planned, job->plan) {
-        const struct link_report *report = report_of(job, planned);
-        const struct linker *linker = linker_named(report->linker);
-        arrput(forms, plan_file_path(folder, planned->name, linker));
-        if (linker->option)
-            TRY(file_copy(report->form_path, arrlast(forms)));
-        arrput(modules, ((struct recipe_module){planned->path, arrlast(forms), linker, report}));
-        arrput(names, (char *)path_short(planned->path));
-    }
-    TRY(swap_to(job->replaced, STAND_IN_AS_BUILT));
-    stash_commit(job->stash);
-
-    AUTO_FREE char *kept = text_list(names, 8);
-    printf("\n%sKept the relinked ", terminal_style(stdout, STYLE_GOOD));
-    terminal_put(stdout, kept);
-    printf(".%s The next link without the order undoes it.\n", terminal_style(stdout, STYLE_PLAIN));
-    AUTO_FREE char *recipe = recipe_text(job->builds.build, job->output, modules);
-    terminal_put(stdout, recipe);
-    return NULL;
-}
-
-static void restore(struct optimization *job)
-{
-    stash_undo(TAKE(job->stash));
-    if (job->offer_built && signals_pending())
-        warn(
-            "what your build makes from the modules, such as a package, may have %s; make it again",
-            job->offer_built);
-    if (!job->replaced || signals_pending())
+    if (format_is_for_people(format)) {
+        if (!job->misbehaves)
+            optimize_print(job, format);
         return;
-    say("building once more, so that nothing is left of the relink: %s", job->builds.build);
-    AUTO_STRINGS char **argv = shell_arguments(job->builds.build);
-    warn_of(relink_refresh_products(&job->relink, argv, STDERR_FILENO));
+    }
+    print_for_scripts(results, format, (const char *[]){"kept", NULL});
+    AUTO_FREE char *recipe = job->rejection ? NULL : optimize_recipe(job);
+    if (recipe)
+        terminal_put(stderr, recipe);
+    else if (!job->misbehaves)
+        say("the original is restored, as %s", job->rejection);
 }
 
-static void give_up(const struct optimization *job, const char *objection)
+static struct error *optimize(const struct optimize_options *options)
 {
-    printf("\n%sNo proven gain:%s ", terminal_style(stdout, STYLE_WARNING),
-           terminal_style(stdout, STYLE_PLAIN));
-    terminal_put(stdout, objection);
-    puts(".");
-    EACH (planned, job->plan) {
-        AUTO_FREE char *obstacle = link_obstacle(report_of(job, planned));
-        if (obstacle)
-            printf("Not all of the order could be applied: %s.\n", obstacle);
-    }
-    puts("The original is restored.");
+    CLEANUP(optimization) struct optimization job = {&options->request};
+    TRY(optimize_decide(&job));
+    json_auto_t *results = optimize_json(&job);
+    AUTO_FREE char *page = NULL;
+    if (!job.misbehaves)
+        warn_of(error_context(save_page(&job, results, options->judging.html, &page),
+                              "there is no page of the layout"));
+    TRY(optimize_conclude(&job));
+
+    say_caveats(job.judgements, arrlenu(job.judgements), !job.is_sliver);
+    print(&job, results, options->judging.format);
+    if (page)
+        say("to see the layout%s, open %s", job.judgements ? " and every timed run" : "", page);
+    if (!job.misbehaves)
+        return NULL;
+    return error_hint(error_new("the relinked program is not kept: %s", job.rejection),
+                      "the original is back; look for code that depends on function addresses, "
+                      "reset state between runs with --prepare, or leave out what may differ with "
+                      "--ignore");
 }
 
 static struct error *run(struct invocation *invocation)
 {
-    CLEANUP(optimization)
-    struct optimization job = {.output = ".", .timing = timing_defaults()};
+    CLEANUP(optimize_options)
+    struct optimize_options options = {.request.output = ".", .judging = judge_options_defaults()};
+    struct optimize_request *request = &options.request;
     const struct option_spec specs[] = {
-        {"build", "CMD", "your build, as a shell command", .text = &job.builds.build},
+        {"build", "CMD", "your build, as a shell command", .text = &request->build},
         {"train", "CMD", "a command to record (repeatable, most important first)",
-         .list = &job.trainings},
+         .list = &options.trainings},
         {"test", "CMD", "a command to time (repeatable; default: those recorded)",
-         .list = &job.tests},
+         .list = &options.tests},
         {"rebuild", "CMD", "your clean build, run once if -ffunction-sections is lacking",
-         .text = &job.builds.clean_build},
+         .text = &request->clean_build},
         {"yes", NULL, "recompile the objects that lack it without asking", 'y',
-         .flag = &job.builds.is_agreed},
-        OPTION_GOAL(&job.goal),
-        {"link-once", NULL, "try no other orders and no offers, where links are slow",
-         .flag = &job.links_once},
-        {"budget", "SECONDS", "for all the timing (default 60)", .seconds = &job.timing.budget},
+         .flag = &request->may_recompile},
+        OPTION_GOAL(&options.goal),
+        {"link-once", NULL, "link no other orders, layouts or offers, where links are slow",
+         .flag = &request->links_once},
+        {"budget", "SECONDS", "for all the timing (default 60)",
+         .seconds = &options.judging.budget},
+        {"layouts", "N", "of old and new, to tell luck from gain (default 4)",
+         .integer = &options.judging.layouts},
         {"output", "DIR", "where the order files go (default: this folder)", 'o',
-         .text = &job.output},
-        TIMING_OPTIONS(job.timing),
+         .text = &request->output},
+        JUDGE_OPTIONS(options.judging),
         {"exclude", "NAME", "set no breakpoint in these functions (a glob; repeatable)",
-         .list = &job.timing.run.selection.excluded},
+         .list = &options.judging.run.selection.excluded},
         {0},
     };
     char **argv;
     TRY(options_parse(invocation, specs, &argv));
     AUTO_FREE char *command = shell_join(argv);
     if (argv[0])
-        arrput(job.trainings, command);
-    if (!job.builds.build)
-        return error_usage("name your build with --build CMD");
-    if (!job.trainings)
-        return error_usage("name a command to record, with --train CMD or after --");
-    TRY(timing_options_finish(&job.timing));
-    job.budget = job.seconds_left = job.timing.budget > 0 ? job.timing.budget : default_budget;
-
+        arrput(options.trainings, command);
+    TRY(finish_request(&options));
     signals_catch_interrupts();
-    TRY(training_check_early(&job));
-    TRY(training_build(&job));
-    TRY(training_record(&job));
-    TRY(order(&job));
-    TRY(relinks_make_first(&job));
-    CLEANUP(offers) struct offer_trial *offers = NULL;
-    AUTO_FREE char *objection = NULL;
-    struct error *err = judge(&job, &offers, &objection);
-    AUTO_FREE char *page = NULL;
-    if (!err)
-        warn_of(error_context(draw_page(&job, &page), "there is no page of the layout"));
-    if (err || objection)
-        restore(&job);
-    TRY(err);
-    TRY(signals_check());
-    if (objection)
-        give_up(&job, objection);
-    else
-        TRY(keep(&job));
-    if (page)
-        warn_of(leave_page(&job, page));
-    return offers_present(&job, offers);
+    return optimize(&options);
 }
 
 const struct command command_optimize = {
@@ -235,8 +157,9 @@ const struct command command_optimize = {
                 "--test './db query'\n",
     .usage = "--build CMD [OPTIONS] [-- PROGRAM ARGS]",
     .details =
-        "Keeps the relinked modules if cold time, warm time or peak RSS is proven better and none\n"
-        "is proven worse. Otherwise, and after a failure or Ctrl-C, the originals are put back.\n"
+        "Keeps the relinked modules if they behave as the originals do, and cold time, warm time\n"
+        "or peak RSS is proven better while none is proven worse. Otherwise, and after a failure\n"
+        "or Ctrl-C, the originals are put back.\n"
         "Other link options that would pay are measured and offered, but never applied.\n",
     .runs_program = true,
     .run = run,

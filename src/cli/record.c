@@ -12,9 +12,7 @@
 #include <time.h>
 
 enum {
-    DEFAULT_RATE = 1000,
     HIGHEST_RATE = 20000,
-    DEFAULT_BURST = 50000,
 };
 
 // --after takes either, and no function's name starts with a digit.

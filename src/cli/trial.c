@@ -6,10 +6,6 @@
 #include "cli/trial_output.h"
 
 static const double default_budget = 120;
-enum {
-    DEFAULT_LAYOUTS = 4,
-    MOST_LAYOUTS = 32,
-};
 
 static void add_to_set(struct trial_plan *plan, const char *name, char *command)
 {
@@ -48,10 +44,6 @@ static struct error *finish_plan(struct trial_plan *plan, char *const *trainings
         return error_usage("give your clean build, as in --build 'make clean && make'");
     if (!plan->sets)
         return error_usage("give a command to train on, with --train or --train-set");
-    if (plan->layouts < 1 || plan->layouts > MOST_LAYOUTS)
-        return error_usage("--layouts takes a number from 1 to %d", MOST_LAYOUTS);
-    if (plan->same_output && plan->run_rules->printed.kind == PRINTED_BENCHMARK)
-        return error_usage("--same-output cannot hold for a benchmark's JSON");
     if (!plan->tests)
         EACH (command, plan->sets->commands)
             arrput(plan->tests, *command);
@@ -72,14 +64,12 @@ static void trial_plan_cleanup(struct trial_plan *plan)
 
 static struct error *run(struct invocation *invocation)
 {
-    CLEANUP(timing_options) struct timing_options options = timing_defaults();
+    CLEANUP(judge_options) struct judge_options options = judge_options_defaults();
     CLEANUP(trial_plan)
     struct trial_plan plan = {
-        .folder = "huddle-trial", .layouts = DEFAULT_LAYOUTS, .run_rules = &options.run};
+        .folder = "huddle-trial", .run_rules = &options.run, .rules = &options.rules};
     AUTO_ARRAY char **trainings = NULL;
     AUTO_ARRAY char **named_sets = NULL;
-    int format = FORMAT_TEXT;
-    const char *html = NULL;
     const struct option_spec specs[] = {
         {"build", "CMD", "your build, from clean", .text = &plan.build},
         {"train", "CMD", "a run to take profiles of (repeatable)", .list = &trainings},
@@ -92,19 +82,16 @@ static struct error *run(struct invocation *invocation)
         {"variant", "NAME", "try only these beside the baseline (a glob; repeatable)",
          .list = &plan.only},
         {"layouts", "N", "links of each variant, to tell luck from gain (default 4)",
-         .integer = &plan.layouts},
-        {"same-output", NULL, "reject a variant whose standard output differs",
-         .flag = &plan.same_output},
+         .integer = &options.layouts},
+        {"same-output", NULL, "reject a variant that behaves otherwise (the default)",
+         .flag = &options.same_output},
         {"explain", NULL, "list PGO's guarded calls even where it does not lose",
          .flag = &plan.always_explain},
         {"output", "DIR", "keeps the variants and profiles (default: huddle-trial)", 'o',
          .text = &plan.folder},
         {"budget", "SECONDS", "stop timing after this long (default 120)",
          .seconds = &options.budget},
-        OPTION_FORMAT(&format),
-        OPTION_HTML(&html),
-        METRIC_OPTIONS(options),
-        RUNNING_OPTIONS(options),
+        JUDGE_OPTIONS(options),
         {0},
     };
     char **operands;
@@ -112,24 +99,25 @@ static struct error *run(struct invocation *invocation)
     AUTO_FREE char *program = operands[0] ? shell_join(operands) : NULL;
     if (program)
         arrput(trainings, program);
-    TRY(timing_options_finish(&options));
-    if (html)
-        TRY(output_check(html, NULL));
     TRY(finish_plan(&plan, trainings, named_sets));
-    plan.metric = deciding_metric(&options.run);
-    plan.rules = timing_rules(&options, 1);
+    AUTO_ARRAY char **timed = NULL; // they are timed as one
+    arrput(timed, plan.tests[0]);
+    TRY(judge_options_finish(&options, timed));
+    plan.name = options.names[0];
+    plan.criteria = options.criteria;
+    plan.layouts = options.layouts ?: DEFAULT_LAYOUTS;
     plan.budget = options.budget > 0 ? options.budget : default_budget;
 
     signals_catch_interrupts();
     CLEANUP(trial) struct trial trial = {&plan};
     TRY(trial_run(&trial));
-    if (trial.noise)
-        warn("the machine is noisy: %s", trial.noise);
-    if (format_is_for_people(format))
-        trial_print_for_people(&trial, format);
+    say_caveats(&trial.judgement, 1, true);
+    json_auto_t *results = trial_json(&trial);
+    if (format_is_for_people(options.format))
+        trial_print(&trial, options.format);
     else
-        trial_print_for_scripts(&trial, format);
-    return save_results(trial_json(&trial), "huddle trial", html);
+        print_for_scripts(results, options.format, trial_columns);
+    return save_results(results, "huddle trial", options.html);
 }
 
 const struct command command_trial = {

@@ -1,9 +1,9 @@
 // trial_output.h: what a trial found.
 #pragma once
 
-#include "cli/timing.h"
+#include "cli/judge_output.h"
 #include "trial/trial.h"
 
 json_t *trial_json(const struct trial *trial);
-void trial_print_for_people(const struct trial *trial, enum format format);
-void trial_print_for_scripts(const struct trial *trial, enum format format);
+extern const char *const trial_columns[];                        // for print_for_scripts()
+void trial_print(const struct trial *trial, enum format format); // for people

@@ -1,6 +1,7 @@
 #include "base/array.h"
 #include "base/terminal.h"
 #include "cli/trial_output.h"
+#include "measure/decision.h"
 #include "symbols/demangle.h"
 
 #include <math.h>
@@ -10,12 +11,6 @@ enum {
     MOST_TARGETS_SHOWN = 6,
 };
 
-static void end_paragraph(enum format format)
-{
-    if (format == FORMAT_TEXT)
-        putchar('\n');
-}
-
 static void print_table(const struct table *table, enum format format)
 {
     table_print(table, format, stdout);
@@ -23,38 +18,50 @@ static void print_table(const struct table *table, enum format format)
 }
 
 static void add_result(const struct trial *trial, const struct variant *variant,
-                       struct table *table)
+                       struct criterion criterion, struct table *table)
 {
-    const struct contrast *contrast = &variant->over_baseline;
+    const struct judgement *judgement = &trial->judgement;
+    struct contrast contrast = judgement_contrast(
+        judgement, variant->side, judgement->sides[variant->side].reference, criterion);
     bool is_first = variant == trial->variants;
     table_string(table, variant->toolchain->name);
     table_string(table, variant->name);
-    table_string(table, metric_text(trial->plan->metric, variant->median).text);
-    table_estimate(table, is_first ? &(struct estimate){NAN, 0, INFINITY} : &contrast->estimate);
-    if (isnan(contrast->luck.low))
+    table_string(table, metric_text(judgement, criterion.metric,
+                                    judgement_typical(judgement, variant->side, criterion))
+                            .text);
+    table_estimate(table, is_first ? &(struct estimate){NAN} : &contrast.estimate);
+    if (isnan(contrast.variance.low))
         table_empty(table);
     else
-        table_text(table, "%.3f to %.3f", contrast->luck.low, contrast->luck.high);
+        table_text(table, "%.3f to %.3f", contrast.variance.low, contrast.variance.high);
 
-    AUTO_FREE char *verdict = must_strdup(is_first ? "" : verdict_name(contrast->estimate.verdict));
-    if (contrast->is_luck)
-        text_append(&verdict, ", within luck");
+    AUTO_FREE char *verdict = is_first ? NULL : verdict_text(&contrast, criterion.metric);
     if (variant->baseline == variant && !is_first)
         text_append(&verdict, " (over %s)", trial->variants->toolchain->name);
     table_string(table, verdict);
 }
 
-static void print_results(const struct trial *trial, enum format format)
+static void print_results(const struct trial *trial, struct criterion criterion, enum format format)
 {
     CLEANUP(table) struct table table = {0};
     TABLE_TEXTS(&table, "Compiler", "Variant");
-    TABLE_NUMBERS(&table, metrics[trial->plan->metric].label, "Ratio", "95% interval",
-                  "Layout luck");
+    TABLE_NUMBERS(&table, criterion_label(criterion), "Ratio", "95% interval", "Layout luck");
     TABLE_TEXTS(&table, "Verdict");
     EACH (variant, trial->variants)
         if (variant_is_raced(variant))
-            add_result(trial, variant, &table);
+            add_result(trial, variant, criterion, &table);
     print_table(&table, format);
+}
+
+static bool has_lost(const struct trial *trial, const struct variant *variant)
+{
+    return variant_over_baseline(trial, variant).estimate.verdict == VERDICT_SLOWER;
+}
+
+static double branch_miss_percent(const struct trial *trial, const struct variant *variant)
+{
+    return 100 * judgement_branch_miss_rate(&trial->judgement, variant->side,
+                                            trial->judgement.criteria->is_cold);
 }
 
 static void print_absentees(const struct trial *trial, enum format format)
@@ -66,7 +73,7 @@ static void print_absentees(const struct trial *trial, enum format format)
         print_line(format, "%s %s %s: %s%s%s", variant->toolchain->name, variant->name,
                    variant->state == VARIANT_FAILED ? "failed" : "is unavailable", problem->message,
                    problem->hint ? "; " : "", problem->hint ? problem->hint : "");
-        end_paragraph(format);
+        print_gap(format);
     }
 }
 
@@ -98,13 +105,13 @@ static void add_site(struct table *table, const struct guarded_site *site)
     }
 }
 
-static void print_guards(const struct explanation *explanation, enum format format)
+static void print_guards(const struct trial *trial, const struct explanation *explanation,
+                         enum format format)
 {
     const struct variant *variant = explanation->variant;
     size_t count = arrlenu(explanation->sites);
-    AUTO_FREE char *title =
-        text_format("%s %s%s", variant->toolchain->name, variant->name,
-                    variant->over_baseline.estimate.verdict == VERDICT_SLOWER ? " lost. It" : "");
+    AUTO_FREE char *title = text_format("%s %s%s", variant->toolchain->name, variant->name,
+                                        has_lost(trial, variant) ? " lost. It" : "");
     if (explanation->failure) {
         print_line(format, "%s could not be searched for guards: %s.", title, explanation->failure);
         return;
@@ -115,7 +122,7 @@ static void print_guards(const struct explanation *explanation, enum format form
     }
     print_line(format, "%s has a guard at %zu indirect call site%s that the tests reach%s:", title,
                count, plural(count), count > MOST_SITES_SHOWN ? ". The busiest" : "");
-    end_paragraph(format);
+    print_gap(format);
     CLEANUP(table) struct table table = {0};
     TABLE_TEXTS(&table, "Site and targets");
     TABLE_NUMBERS(&table, "Calls", "Share");
@@ -125,7 +132,8 @@ static void print_guards(const struct explanation *explanation, enum format form
     print_table(&table, format);
 }
 
-static void print_explanation(const struct explanation *explanation, enum format format)
+static void print_explanation(const struct trial *trial, const struct explanation *explanation,
+                              enum format format)
 {
     static const char *const outcomes[] = {
         [RECOVERY_UNDECIDED] = "made no proven difference",
@@ -134,20 +142,21 @@ static void print_explanation(const struct explanation *explanation, enum format
         [RECOVERY_FULL] = "won it back",
     };
     const struct variant *variant = explanation->variant, *twin = explanation->twin;
-    bool has_lost = variant->over_baseline.estimate.verdict == VERDICT_SLOWER;
-    print_guards(explanation, format);
-    if (isfinite(variant->branch_miss_rate))
+    print_guards(trial, explanation, format);
+    if (isfinite(branch_miss_percent(trial, variant)))
         print_line(format, "It mispredicts %.2f%% of its branches, and the baseline %.2f%%.",
-                   100 * variant->branch_miss_rate, 100 * variant->baseline->branch_miss_rate);
+                   branch_miss_percent(trial, variant),
+                   branch_miss_percent(trial, variant->baseline));
     if (twin)
         print_line(format, "Turning speculation off %s: %.3f of PGO, %.3f of the baseline.",
-                   !has_lost && explanation->recovery >= RECOVERY_PARTIAL
+                   !has_lost(trial, variant) && explanation->recovery >= RECOVERY_PARTIAL
                        ? "helped"
                        : outcomes[explanation->recovery],
-                   explanation->twin_over_variant.ratio, twin->over_baseline.estimate.ratio);
+                   explanation->twin_over_variant.ratio,
+                   variant_over_baseline(trial, twin).estimate.ratio);
     else
         print_line(format, "PGO with speculation off was not timed.");
-    end_paragraph(format);
+    print_gap(format);
 }
 
 static void print_verbatim(const char *text)
@@ -161,9 +170,11 @@ static void print_recommendation(const struct trial *trial, enum format format)
 {
     const struct variant *best = trial->recommended;
     const char *first = trial->variants->toolchain->name;
-    size_t least = least_pairs(trial->experiment.rules.alpha);
+    const struct experiment *experiment =
+        judgement_experiment(&trial->judgement, *trial->judgement.criteria);
+    size_t least = least_pairs(experiment->rules.alpha);
     if (!best) {
-        if (trial->experiment.rounds < least)
+        if (experiment->rounds < least)
             print_line(format, "Recommendation: raise --budget. A verdict takes %zu rounds.",
                        least);
         else
@@ -171,14 +182,14 @@ static void print_recommendation(const struct trial *trial, enum format format)
                        "Recommendation: keep the baseline of %s. Nothing is proven better "
                        "beyond layout luck.",
                        first);
-        end_paragraph(format);
+        print_gap(format);
         return;
     }
-    const struct estimate *estimate = &best->over_first.estimate;
+    struct estimate estimate = variant_over(trial, best, trial->variants).estimate;
     print_line(format, "Recommendation: %s %s, at %.3f (%.3f to %.3f) of the baseline of %s.",
-               best->toolchain->name, best->name, estimate->ratio, estimate->low, estimate->high,
+               best->toolchain->name, best->name, estimate.ratio, estimate.low, estimate.high,
                first);
-    end_paragraph(format);
+    print_gap(format);
     AUTO_FREE char *line = must_strdup("compile and link with:");
     if (trial->has_c)
         text_append(&line, " %s", best->toolchain->c);
@@ -191,32 +202,28 @@ static void print_recommendation(const struct trial *trial, enum format format)
     putchar('\n');
 }
 
-static void print_method(const struct trial *trial, enum format format)
+static void print_how(const struct trial *trial, enum format format)
 {
-    const struct trial_plan *plan = trial->plan;
+    size_t count = trial->judgement.verdict_count;
     print_line(format,
                "Ratios are to the same compiler's baseline, and %s is better. The intervals hold "
                "together, for %zu comparison%s.",
-               plan->rules.higher_is_better ? "higher" : "lower", trial->comparison_count,
-               plural(trial->comparison_count));
-    print_line(format,
-               "Each variant is verified to use its profile, and to keep the exit status%s.",
-               plan->same_output ? " and output" : "");
-    AUTO_FREE char *machine = machine_text(false);
-    print_line(format, "%zu round%s over %zu layout%s on %s.", trial->experiment.rounds,
-               plural(trial->experiment.rounds), (size_t)plan->layouts, plural(plan->layouts),
-               machine);
+               trial->plan->rules->higher_is_better ? "higher" : "lower", count, plural(count));
+    print_line(format, "Each variant is verified to use its profile, and to behave as the first "
+                       "baseline does.");
+    print_method(&trial->judgement, format);
     EACH (toolchain, trial->toolchains)
         if (toolchain->banner)
             print_line(format, "%s: %s", toolchain->name, toolchain->banner);
 }
 
-void trial_print_for_people(const struct trial *trial, enum format format)
+void trial_print(const struct trial *trial, enum format format)
 {
-    print_results(trial, format);
+    EACH (criterion, trial->judgement.criteria)
+        print_results(trial, *criterion, format);
     print_absentees(trial, format);
     EACH (explanation, trial->explanations)
-        print_explanation(explanation, format);
+        print_explanation(trial, explanation, format);
     print_recommendation(trial, format);
-    print_method(trial, format);
+    print_how(trial, format);
 }

@@ -60,6 +60,7 @@ static bool has_taken(const struct elf_file *file)
 }
 
 const struct offer offer_huge_pages = {
+    .key = "huge-pages",
     .name = "huge pages for the hot code",
     .price = "the file grows by up to 6 MB, and its address is less random.\n"
              "The gain needs a kernel that caches the file in huge pages",

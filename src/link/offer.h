@@ -13,7 +13,7 @@ struct offer_subject {
 };
 
 struct offer {
-    const char *name;
+    const char *key, *name; // for scripts, and for people
     const char *price;
     const char *const *arguments; // for the linker; NULL-terminated
     bool needs_order;

@@ -20,6 +20,7 @@ static bool has_taken(const struct elf_file *file)
 }
 
 const struct offer offer_packed_relocations = {
+    .key = "packed-relocations",
     .name = "packed relocations",
     .price = "it then starts only with glibc 2.36 or musl 1.2.4, or later ones",
     .arguments = (const char *[]){"-z", "pack-relative-relocs", NULL},

@@ -71,7 +71,7 @@ struct error *build_run(char *const *argv, char *const *environment, int output,
     if (status == 0)
         return NULL;
     bool is_script =
-        text_equal(argv[0], "/bin/sh") && argv[1] && text_equal(argv[1], "-c") && argv[2];
+        text_ends_with(argv[0], "sh") && argv[1] && text_equal(argv[1], "-c") && argv[2];
     AUTO_FREE char *command = is_script ? must_strdup(argv[2]) : shell_join(argv);
     AUTO_FREE char *ending = status_describe(status);
     return error_hint(error_new("the build failed: `%s` %s", command, ending),
@@ -174,10 +174,23 @@ void relink_drop_target(struct relink *relink, const struct link_target *target)
     }
 }
 
+static struct error *write_job(const struct relink *relink)
+{
+    AUTO_ARRAY struct link_target *targets = NULL;
+    EACH (target, relink->targets) {
+        arrput(targets, *target);
+        arrlast(targets).order_path = relink->is_plain ? "" : target->order_path;
+    }
+    TRY(job_write(relink->folder, targets));
+    AUTO_FREE char *mark = path_join(relink->folder, HOOK_NO_FLAGS_NAME);
+    unlink(mark);
+    return relink->is_plain ? file_write(mark, "", 0) : NULL;
+}
+
 struct error *relink_again(struct relink *relink, struct stash *stash, char *const *argv,
                            int output)
 {
-    TRY(job_write(relink->folder, relink->targets));
+    TRY(write_job(relink));
     TRY(link_all(&(struct build){relink, stash, argv, output}));
     EACH (target, relink->targets)
         TRY(relink_failure(relink, target));

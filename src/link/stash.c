@@ -145,7 +145,7 @@ struct error *stash_age(struct stash *stash, const char *path)
     return NULL;
 }
 
-char *stash_stand_in(const char *path, enum stand_in which)
+char *stash_stand_in(const char *path, unsigned which)
 {
     AUTO_FREE char *folder = path_folder(path);
     return text_format("%s/.huddle-%d-%s", folder, which, path_name(path));
@@ -153,7 +153,7 @@ char *stash_stand_in(const char *path, enum stand_in which)
 
 bool stash_entry_is_untouched(const struct stash_entry *entry)
 {
-    AUTO_FREE char *copy = stash_stand_in(entry->path, STAND_IN_OLD);
+    AUTO_FREE char *copy = stash_stand_in(entry->path, 0);
     struct stat now, then;
     return stat(entry->path, &now) == 0 && stat(entry->original, &then) == 0 &&
            modified_ns(&now) == modified_ns(&then) && now.st_mode == then.st_mode &&
@@ -199,7 +199,7 @@ void stash_claim_changes_through(const char *folder)
 
 void stash_remove_stand_ins(const char *file)
 {
-    for (enum stand_in which = 0; which < STAND_IN_COUNT; which++) {
+    for (unsigned which = 0; which < 100; which++) {
         AUTO_FREE char *path = stash_stand_in(file, which);
         unlink(path);
     }

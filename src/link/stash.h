@@ -32,13 +32,7 @@ void stash_claim_changes_through(const char *folder);
 void stash_commit(struct stash *stash);
 
 // A name beside a stashed file for one of its stand-ins, which the stash removes in the end.
-enum stand_in {
-    STAND_IN_OLD,
-    STAND_IN_AS_BUILT,
-    STAND_IN_NEW, // and those after it, one for each relink
-    STAND_IN_COUNT = STAND_IN_NEW + 8,
-};
-char *stash_stand_in(const char *path, enum stand_in which);
+char *stash_stand_in(const char *path, unsigned which);
 
 // Undoes the stashes of this user's huddles that were killed.
 void stash_recover(void);

@@ -1,48 +1,70 @@
 #include "measure/experiment.h"
 
 #include "base/array.h"
-#include "base/clock.h"
 #include "base/random.h"
 
-// The first interval that decides is as wide as the data. A few more rounds make it worth quoting.
+#include <math.h>
+
 enum {
-    ROUNDS_FOR_A_FIGURE = 30
+    // The first interval that decides is as wide as the data. A few more make it worth quoting.
+    ROUNDS_FOR_A_FIGURE = 30,
 };
 
-struct estimate experiment_estimate_over(const struct experiment *experiment, size_t side,
-                                         size_t reference, enum metric metric)
+static bool depends_on_alignment(enum metric metric)
+{
+    return metrics[metric].unit == IN_SECONDS || metrics[metric].unit == IN_PRINTED_UNIT;
+}
+
+double experiment_tolerance(const struct experiment *experiment, enum metric metric)
+{
+    const struct experiment_rules *rules = &experiment->rules;
+    return fmax(rules->margin, depends_on_alignment(metric) ? rules->least_variance : 0);
+}
+
+struct contrast experiment_contrast(const struct experiment *experiment, size_t side,
+                                    size_t reference, enum metric metric)
 {
     const struct experiment_rules *rules = &experiment->rules;
     const double *a = experiment->sides[reference].values[metric],
                  *b = experiment->sides[side].values[metric];
-    bool is_complete = arrlenu(a) == experiment->rounds && arrlenu(b) == experiment->rounds;
-    struct estimate estimate =
-        estimate_ratio(is_complete ? a : NULL, b, rules->alpha, rules->margin);
+    if (arrlenu(a) != experiment->rounds || arrlenu(b) != experiment->rounds)
+        a = NULL;
+    struct estimate estimate = estimate_ratio(a, b, rules->alpha, rules->margin);
     bool differs = estimate.verdict == VERDICT_FASTER || estimate.verdict == VERDICT_SLOWER;
     if (differs && metric == METRIC_PRINTED && rules->higher_is_better)
         estimate.verdict = estimate.verdict == VERDICT_FASTER ? VERDICT_SLOWER : VERDICT_FASTER;
-    return estimate;
+
+    struct ratio_range variance = layout_variance((struct layout_series){reference, a},
+                                                  (struct layout_series){side, b}, rules->layouts);
+    if (rules->least_variance > 0 && depends_on_alignment(metric) && side != reference) {
+        variance.low = fmin(variance.low, estimate.ratio / (1 + rules->least_variance));
+        variance.high = fmax(variance.high, estimate.ratio * (1 + rules->least_variance));
+    }
+    return (struct contrast){estimate, variance,
+                             differs && variance.low <= 1 && variance.high >= 1};
 }
 
-struct estimate experiment_estimate(const struct experiment *experiment, size_t side,
-                                    enum metric metric)
+// The range of layout variance starts wide with noise, and narrows as each layout gets its rounds.
+static bool contrast_is_settled(const struct experiment *experiment, size_t side,
+                                enum metric metric)
 {
-    const size_t *references = experiment->rules.references;
-    return experiment_estimate_over(experiment, side, references ? references[side] : 0, metric);
+    const struct experiment_rules *rules = &experiment->rules;
+    struct contrast contrast = experiment_contrast(
+        experiment, side, rules->references ? rules->references[side] : 0, metric);
+    double tolerance = experiment_tolerance(experiment, metric);
+    if (contrast.estimate.low >= 1 - tolerance && contrast.estimate.high <= 1 + tolerance)
+        return true;
+    return contrast.estimate.verdict != VERDICT_UNDECIDED &&
+           experiment->rounds >=
+               ROUNDS_FOR_A_FIGURE * (contrast.is_within_variance ? MAX(rules->layouts, 1) : 1);
 }
 
 static bool is_settled(const struct experiment *experiment)
 {
-    for (size_t side = 1; side < arrlenu(experiment->sides); side++) {
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-            if (!experiment->rules.decides[metric])
-                continue;
-            enum verdict verdict = experiment_estimate(experiment, side, metric).verdict;
-            if (verdict == VERDICT_UNDECIDED ||
-                (verdict != VERDICT_EQUIVALENT && experiment->rounds < ROUNDS_FOR_A_FIGURE))
+    for (size_t side = 1; side < arrlenu(experiment->sides); side++)
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            if (experiment->rules.decides[metric] && !contrast_is_settled(experiment, side, metric))
                 return false;
-        }
-    }
     return true;
 }
 
@@ -75,7 +97,7 @@ static bool has_time_for_round(const struct experiment *experiment, double start
         return false;
     if (rounds == 0 || (rules->finish_least_pairs && rounds < least_pairs(rules->alpha)))
         return true;
-    double now = clock_now();
+    double now = rules->now();
     return now + (now - start_time) / (double)rounds <= rules->deadline;
 }
 
@@ -83,9 +105,9 @@ struct error *experiment_run(struct experiment *experiment, size_t side_count, s
                              void *context)
 {
     for (size_t i = 0; i < side_count; i++)
-        arrput(experiment->sides, (struct side){0});
+        arrput(experiment->sides, (struct series){0});
     struct random random = {experiment->rules.seed};
-    double start_time = clock_now();
+    double start_time = experiment->rules.now();
     for (size_t next_look = 1; has_time_for_round(experiment, start_time);) {
         TRY(run_round(experiment, &random, take_sample, context));
         if (experiment->rounds < next_look)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "measure/layout_variance.h"
 #include "measure/metric.h"
 #include "measure/statistics.h"
 
@@ -13,21 +14,24 @@ struct experiment_rules {
     double alpha;  // for each single estimate
     double margin; // a fraction
     uint64_t seed;
+    double (*now)(void); // the clock that the deadline is by
     double deadline;
     bool finish_least_pairs; // even past the deadline
     size_t most_rounds;      // 0 for no limit
     bool decides[METRIC_COUNT];
     bool higher_is_better;    // of the printed number
     const size_t *references; // for each side, the one that it is judged against; NULL for side 0
+    size_t layouts;           // that each side's rounds take turns with; see layout_variance.h
+    double least_variance;    // of times, for layouts that do not show all of it; a fraction
 };
 
-struct side {
+struct series {
     double *values[METRIC_COUNT]; // arrays, one value a round; empty for a metric that is unknown
 };
 
 struct experiment {
     struct experiment_rules rules;
-    struct side *sides; // array
+    struct series *sides; // array
     size_t rounds;
 };
 
@@ -35,9 +39,21 @@ typedef struct error *sampler(void *context, size_t side, struct sample *out);
 
 MUST_USE struct error *experiment_run(struct experiment *experiment, size_t side_count,
                                       sampler *take_sample, void *context);
-// A side over its reference. The verdict `faster` means better, whichever way the metric runs.
-struct estimate experiment_estimate(const struct experiment *experiment, size_t side,
-                                    enum metric metric);
-struct estimate experiment_estimate_over(const struct experiment *experiment, size_t side,
-                                         size_t reference, enum metric metric);
+
+// One side over another.
+struct contrast {
+    struct estimate estimate; // its verdict `faster` means better, whichever way the metric runs
+    struct ratio_range variance;
+    bool is_within_variance; // a difference, but one that another layout could undo
+};
+struct contrast experiment_contrast(const struct experiment *experiment, size_t side,
+                                    size_t reference, enum metric metric);
+// How far from 1 a ratio has to be to count for anything, as a fraction.
+double experiment_tolerance(const struct experiment *experiment, enum metric metric);
 void experiment_cleanup(struct experiment *experiment);
+
+// Beyond both chance and layout variance.
+static inline bool contrast_proves(const struct contrast *contrast, enum verdict verdict)
+{
+    return contrast->estimate.verdict == verdict && !contrast->is_within_variance;
+}

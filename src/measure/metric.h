@@ -4,7 +4,7 @@
 enum metric {
     METRIC_WALL_TIME,
     METRIC_CPU_TIME,
-    METRIC_PEAK_RSS, // of the largest process
+    METRIC_PEAK_RSS, // of the largest process that counts: see observer.h
     METRIC_MINOR_FAULTS,
     METRIC_MAJOR_FAULTS,
     METRIC_BYTES_READ, // from disk
@@ -18,17 +18,17 @@ enum metric {
     METRIC_COUNT,
 };
 
-enum unit {
-    UNIT_SECONDS,
-    UNIT_BYTES,
-    UNIT_COUNT,
-    UNIT_UNKNOWN,
+enum metric_unit {
+    IN_SECONDS,
+    IN_BYTES,
+    IN_EVENTS,
+    IN_PRINTED_UNIT,
 };
 
 struct metric_info {
     const char *key;   // for scripts
     const char *label; // for people
-    enum unit unit;
+    enum metric_unit unit;
 };
 extern const struct metric_info metrics[METRIC_COUNT];
 

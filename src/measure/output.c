@@ -1,19 +1,19 @@
 #include "measure/output.h"
 
 #include "base/array.h"
-#include "base/file.h"
+#include "base/child.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pty.h>
-#include <sys/mman.h>
+#include <sys/epoll.h>
 #include <termios.h>
 
 enum {
     LINES_SHOWN = 6,
-    READ_BYTES = OUTPUT_KEPT_BYTES / 2,
+    PIPE_BYTES = 1 << 20,
     MOST_READS = 64, // in one go, so that a flood cannot hold off the deadline
-    MOST_KEPT_BYTES = 1 << 30,
 };
 
 struct line_pattern line_pattern_of(const char *text)
@@ -31,55 +31,51 @@ void line_pattern_cleanup(struct line_pattern *pattern)
 
 static bool open_terminal(struct output *output)
 {
-    if (openpty(&output->watched, &output->output_end, NULL, NULL, NULL) == 0) {
-        struct termios settings;
-        tcgetattr(output->output_end, &settings);
-        cfmakeraw(&settings);
-        tcsetattr(output->output_end, TCSANOW, &settings);
-    } else { // some sandboxes have none
-        int ends[2];
-        if (pipe(ends) != 0)
-            return false;
-        output->watched = ends[0];
-        output->output_end = ends[1];
-    }
-    fcntl(output->watched, F_SETFL, O_NONBLOCK);
-    fcntl(output->watched, F_SETFD, FD_CLOEXEC);
-    fcntl(output->output_end, F_SETFD, FD_CLOEXEC);
-    output->error_end = fcntl(output->output_end, F_DUPFD_CLOEXEC, 0);
+    if (openpty(&output->our_ends[0], &output->child_ends[0], NULL, NULL, NULL) != 0)
+        return false;
+    struct termios settings;
+    tcgetattr(output->child_ends[0], &settings);
+    cfmakeraw(&settings);
+    tcsetattr(output->child_ends[0], TCSANOW, &settings);
+    fcntl(output->our_ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(output->child_ends[0], F_SETFD, FD_CLOEXEC);
     return true;
 }
 
-struct error *output_open(const struct line_pattern *pattern, bool keeps_all, struct output *out)
+static bool open_pipe(struct output *output, size_t stream)
 {
-    *out = (struct output){.output_end = -1, .error_end = -1, .watched = -1, .pattern = pattern};
-    out->input_end = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (!pattern || !pattern->text || !open_terminal(out)) {
-        out->output_end = keeps_all ? memfd_create("stdout", MFD_CLOEXEC)
-                                    : open("/dev/null", O_WRONLY | O_CLOEXEC);
-        out->error_end = memfd_create("stderr", MFD_CLOEXEC);
-    }
-    if (out->input_end < 0 || out->output_end < 0 || out->error_end < 0)
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
+    output->our_ends[stream] = ends[0];
+    output->child_ends[stream] = ends[1];
+    return true;
+}
+
+struct error *output_open(struct output *output, bool as_terminal, int events)
+{
+    for (size_t stream = 0; stream < 2; stream++)
+        output->child_ends[stream] = output->our_ends[stream] = -1;
+    if (as_terminal && (open_terminal(output) || open_pipe(output, 0))) // some sandboxes have none
+        output->child_ends[1] = fcntl(output->child_ends[0], F_DUPFD_CLOEXEC, 0);
+    else if (open_pipe(output, 0))
+        open_pipe(output, 1);
+    if (output->child_ends[1] < 0)
         return error_errno("cannot take the command's output");
+    for (size_t stream = 0; stream < 2; stream++) {
+        fcntl(output->our_ends[stream], F_SETFL, O_NONBLOCK);
+        epoll_ctl(events, EPOLL_CTL_ADD, output->our_ends[stream], &(struct epoll_event){EPOLLIN});
+    }
     return NULL;
 }
 
 void output_cleanup(struct output *output)
 {
-    fd_cleanup(&output->input_end);
-    fd_cleanup(&output->output_end);
-    fd_cleanup(&output->error_end);
-    fd_cleanup(&output->watched);
-}
-
-struct error *output_read(int end, uint8_t **out)
-{
-    AUTO_FREE char *path = text_format("/proc/self/fd/%d", end);
-    if (succeeded(file_read(path, MOST_KEPT_BYTES, out)))
-        return NULL;
-    return error_hint(
-        error_new("cannot keep %s of output", text_bytes((double)lseek(end, 0, SEEK_END)).text),
-        "have the command print less, or pipe it through sha256sum");
+    for (size_t stream = 0; stream < 2; stream++) {
+        fd_cleanup(&output->child_ends[stream]);
+        fd_cleanup(&output->our_ends[stream]);
+    }
 }
 
 static bool line_matches(const struct line_pattern *pattern, const char *start, size_t length)
@@ -89,53 +85,82 @@ static bool line_matches(const struct line_pattern *pattern, const char *start, 
            (pattern->is_compiled && regexec(&pattern->regex, line, 0, NULL, 0) == 0);
 }
 
-static void make_room(struct output *output)
+static void add_recent(struct output *output, const char *bytes, size_t size)
 {
-    if (output->recent_size + READ_BYTES <= OUTPUT_KEPT_BYTES)
-        return;
-    size_t dropped = output->recent_size + READ_BYTES - OUTPUT_KEPT_BYTES;
+    size_t dropped = output->recent_size - MIN(output->recent_size, OUTPUT_RECENT_BYTES - size);
     output->recent_size -= dropped;
     memmove(output->recent, output->recent + dropped, output->recent_size);
     output->line_start -= MIN(output->line_start, dropped);
-}
-
-static void add_text(struct output *output, size_t size)
-{
-    for (char *at = output->recent + output->recent_size; size--; at++, output->recent_size++)
-        if (*at == '\0')
-            *at = ' ';
+    for (size_t i = 0; i < size; i++)
+        output->recent[output->recent_size++] = (char)(bytes[i] ? bytes[i] : ' ');
     output->recent[output->recent_size] = '\0';
 }
 
-bool output_saw_pattern(struct output *output)
+// Returns how many of the recent bytes follow the line that matches, or 0 if none does.
+static size_t look_for_pattern(struct output *output)
 {
-    for (int reads = 0; output->watched >= 0 && reads < MOST_READS; reads++) {
-        make_room(output);
-        ssize_t got = read(output->watched, output->recent + output->recent_size, READ_BYTES);
-        add_text(output, got > 0 ? (size_t)got : 0);
-        if (got <= 0)
-            break;
-        for (;;) {
-            const char *line = output->recent + output->line_start;
-            size_t length = strcspn(line, "\r\n");
-            if (length && line_matches(output->pattern, line, length))
-                return true;
-            if (!line[length])
-                break;
-            output->line_start += length + 1;
-        }
+    for (;;) {
+        const char *line = output->recent + output->line_start;
+        size_t length = strcspn(line, "\r\n");
+        output->saw_pattern = length && line_matches(output->pattern, line, length);
+        if (!line[length])
+            return 0;
+        output->line_start += length + 1;
+        if (output->saw_pattern)
+            return output->recent_size - output->line_start;
     }
-    return false;
 }
 
-char *output_last_lines(struct output *output)
+// Returns whether the stream may have more to give.
+static bool take_from(struct output *output, size_t stream)
 {
-    if (output->watched < 0) {
-        off_t from = MAX(lseek(output->error_end, 0, SEEK_END) - OUTPUT_KEPT_BYTES, 0);
-        ssize_t got = pread(output->error_end, output->recent, OUTPUT_KEPT_BYTES, from);
-        output->recent_size = 0;
-        add_text(output, got > 0 ? (size_t)got : 0);
+    bool is_last = stream == 1 || output->our_ends[1] < 0, looks = output->pattern->text;
+    char block[64 * 1024];
+    for (int reads = 0; reads < MOST_READS; reads++) {
+        ssize_t got =
+            read(output->our_ends[stream], block, looks ? OUTPUT_RECENT_BYTES / 2 : sizeof block);
+        if (got <= 0)
+            return got < 0 && errno == EAGAIN;
+        if (output->saw_pattern)
+            continue;
+        size_t size = (size_t)got, recent = MIN(size, OUTPUT_RECENT_BYTES);
+        if (is_last)
+            add_recent(output, block + size - recent, recent);
+        size_t surplus = looks ? look_for_pattern(output) : 0;
+        content_add(output->contents[stream], block, size - MIN(size, surplus));
+        if (output->saw_pattern)
+            break;
     }
+    return true;
+}
+
+void output_take(struct output *output)
+{
+    for (size_t stream = 0; stream < 2; stream++)
+        take_from(output, stream);
+}
+
+// The reader is an orphan, which ends with the last writer.
+static void discard_from(int fd)
+{
+    fcntl(fd, F_SETFL, 0);
+    AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    char *argv[] = {"setsid", "--fork", "env", "--chdir=/", "cat", NULL};
+    int status;
+    error_free(child_run(&(struct child_plan){argv, NULL, fd, nowhere, nowhere}, &status));
+}
+
+void output_finish(struct output *output)
+{
+    for (size_t stream = 0; stream < 2; stream++)
+        fd_cleanup(&output->child_ends[stream]);
+    for (size_t stream = 0; stream < 2; stream++)
+        if (take_from(output, stream))
+            discard_from(output->our_ends[stream]);
+}
+
+char *output_last_lines(const struct output *output)
+{
     AUTO_FREE char *text = must_strdup(output->recent);
     AUTO_ARRAY char **lines = NULL;
     for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));)

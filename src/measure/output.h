@@ -1,16 +1,17 @@
 // output.h: where a measured command's output goes.
 //
-// Usually it is dropped, but for the end of stderr, which explains a failure. To wait for a line,
-// both streams go to a pseudo-terminal: on a pipe, most programs would hold the line back.
+// It goes into pipes, and not to /dev/null, which programs such as grep notice and do less work
+// for. To see lines as they are printed, both streams go to a pseudo-terminal instead: on a pipe,
+// most programs would hold them back.
 #pragma once
 
 #include "base/error.h"
+#include "measure/content.h"
 
 #include <regex.h>
-#include <stdint.h>
 
 enum {
-    OUTPUT_KEPT_BYTES = 4096
+    OUTPUT_RECENT_BYTES = 4096
 };
 
 // A POSIX extended regular expression. It also matches a line that holds it as plain text.
@@ -23,22 +24,22 @@ struct line_pattern line_pattern_of(const char *text);
 void line_pattern_cleanup(struct line_pattern *pattern);
 
 struct output {
-    int input_end, output_end, error_end; // for the child
-    int watched;                          // huddle's end of the terminal, or -1
+    int child_ends[2], our_ends[2]; // for stdout and stderr; a terminal has no second of ours
+    struct content *contents[2];    // get what is read
     const struct line_pattern *pattern;
-    char recent[OUTPUT_KEPT_BYTES + 1];
+    bool saw_pattern;                     // nothing is kept after its line
+    char recent[OUTPUT_RECENT_BYTES + 1]; // of stderr or the terminal
     size_t recent_size, line_start;
 };
 
-// `out` needs its cleanup either way.
-MUST_USE struct error *output_open(const struct line_pattern *pattern, bool keeps_all,
-                                   struct output *out);
+// Set `contents` and `pattern`, and zero the rest. `events` is an epoll descriptor, which becomes
+// readable when output_take() has work. `output` needs its cleanup either way.
+MUST_USE struct error *output_open(struct output *output, bool as_terminal, int events);
+// Reads what has arrived. A line can match even if it is not ended yet.
+void output_take(struct output *output);
+// After the command has ended: reads the rest, and lets whatever it left running go on writing.
+void output_finish(struct output *output);
 void output_cleanup(struct output *output);
 
-// All that was kept of `output_end` or `error_end`, in an array with a NUL after its bytes.
-MUST_USE struct error *output_read(int end, uint8_t **out);
-
-// Reads what has arrived. Returns whether a line matches, even one that is not ended yet.
-bool output_saw_pattern(struct output *output);
-// The last few lines, each indented and after a newline. The caller frees them.
-char *output_last_lines(struct output *output);
+// The last few lines of stderr, each indented and after a newline. The caller frees them.
+char *output_last_lines(const struct output *output);

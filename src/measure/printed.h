@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "measure/content.h"
+#include "measure/reading.h"
 
 #include <regex.h>
-#include <stdint.h>
 
 enum printed_kind {
     PRINTED_NOTHING,
@@ -19,12 +20,17 @@ struct printed_rule {
     regex_t regex;
 };
 
-// From "time", "pattern:REGEX", "benchmark" or "benchmark:GLOB", which must outlive the rule.
+// From "pattern:REGEX", "benchmark" or "benchmark:GLOB", which must outlive the rule.
 MUST_USE struct error *printed_rule_parse(const char *text, struct printed_rule *out);
 void printed_rule_cleanup(struct printed_rule *rule);
 
-// Both streams are arrays with a NUL after their bytes. The number is above zero.
-MUST_USE struct error *printed_read(const struct printed_rule *rule, const uint8_t *output,
-                                    const uint8_t *errors, double *out);
-// A hash of the output without the lines that the pattern matches, since those vary.
-uint64_t printed_hash_rest(const struct printed_rule *rule, const uint8_t *output);
+struct printed_number {
+    struct reading reading; // above zero
+    uint64_t benchmarks;    // a hash of the names of those that it is the mean of
+};
+
+MUST_USE struct error *printed_read(const struct printed_rule *rule, const struct content *output,
+                                    const struct content *errors, struct printed_number *out);
+// A number in the unit of an earlier one. Fails unless they measure the same thing.
+MUST_USE struct error *printed_convert(const struct printed_number *number,
+                                       const struct printed_number *first, double *out);

@@ -12,6 +12,7 @@
 #include "measure/counters.h"
 #include "record/tracer.h"
 
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -21,6 +22,7 @@ static const double seconds_before_advice = 5, seconds_to_shut_down = 2;
 enum {
     DISK_BLOCK_BYTES = 512,
     STATUS_NOT_FOUND = 127, // from a shell, and from the dynamic loader
+    MOST_SEARCHED_BYTES = 1 << 30,
 };
 
 enum ending {
@@ -34,30 +36,76 @@ enum ending {
 
 struct run {
     const struct run_plan *plan;
-    struct output *output;
+    struct run_result *result;
+    int events; // an epoll descriptor, for the next two
+    struct feed feed;
+    struct output output;
     struct tracer *tracer;
+    struct recorder *recorder;
+    struct observer *observer;
+    struct error *input_failure;
     pid_t program;
     int status;
     uint64_t peak_rss;
 };
 
-static bool has_mark(const struct run_rules *rules)
+static void run_cleanup(struct run *run)
 {
-    return rules->selection.until || rules->ready.text;
+    observer_cleanup(&run->observer);
+    recorder_free(run->recorder);
+    tracer_free(run->tracer);
+    output_cleanup(&run->output);
+    feed_cleanup(&run->feed);
+    fd_cleanup(&run->events);
+    error_free(run->input_failure);
+}
+
+void run_result_cleanup(struct run_result *result)
+{
+    behaviour_cleanup(&result->behaviour);
+    observation_cleanup(&result->observation);
 }
 
 static double timeout_of(const struct run_rules *rules)
 {
-    return rules->timeout == 0 && has_mark(rules) ? default_timeout : rules->timeout;
+    return rules->timeout == 0 && run_has_mark(rules) ? default_timeout : rules->timeout;
 }
 
-static enum ending on_child_event(struct run *run, const struct child_event *event)
+static const struct catalog *catalog_of(const struct run_plan *plan)
 {
-    if (run->tracer) {
-        tracer_handle(run->tracer, event->pid, event->status);
-        if (tracer_reached_until(run->tracer))
-            return ENDED_AT_MARK;
-    }
+    return plan->recording ? plan->recording->catalog : plan->catalog;
+}
+
+static void exchange_data(struct run *run)
+{
+    struct epoll_event ready[4];
+    epoll_wait(run->events, ready, COUNT_OF(ready), 0);
+    output_take(&run->output);
+    if (!run->input_failure)
+        run->input_failure = feed_advance(&run->feed);
+}
+
+static struct child_event next_event(struct run *run, double deadline)
+{
+    if (run->recorder)
+        return recorder_next_event(run->recorder, run->events, deadline);
+    struct child_event event =
+        child_next_event(&(struct child_watch){run->events, deadline, .eager = run->observer});
+    if (event.kind != CHILD_CHANGED || !run->tracer)
+        return event;
+    if (run->observer && run->plan->rules->ready.text)
+        output_take(&run->output); // so that each run is ended at the same point of its work
+    if (run->observer)
+        observer_see(run->observer, event.pid, event.status);
+    tracer_handle(run->tracer, event.pid, event.status);
+    return event;
+}
+
+static enum ending on_child_change(struct run *run, const struct child_event *event)
+{
+    if (run->tracer ? tracer_reached_until(run->tracer)
+                    : run->recorder && recorder_reached_until(run->recorder))
+        return ENDED_AT_MARK;
     if (WIFSTOPPED(event->status) && WSTOPSIG(event->status) == SIGTTIN)
         return ENDED_BY_PROMPT;
     if (WIFSTOPPED(event->status) || event->pid != run->program)
@@ -65,51 +113,71 @@ static enum ending on_child_event(struct run *run, const struct child_event *eve
     run->status = event->status;
     run->peak_rss = event->peak_rss;
     // A launcher that succeeds may have left the real program on its way to the mark.
-    return has_mark(run->plan->rules) && event->status == 0 ? NOT_ENDED : ENDED_BY_EXIT;
+    return run_has_mark(run->plan->rules) && event->status == 0 ? NOT_ENDED : ENDED_BY_EXIT;
 }
 
 static enum ending wait_for_ending(struct run *run)
 {
-    const struct catalog *catalog = run->plan->catalog;
-    struct child_watch watch = {
-        .output = run->output->watched,
-        .deadline = deadline_after(timeout_of(run->plan->rules)),
-        .eager = catalog && catalog->profile,
-    };
-    bool owes_advice = run->plan->is_rehearsal && watch.deadline == NO_DEADLINE;
+    double deadline = deadline_after(timeout_of(run->plan->rules));
+    bool owes_advice = run->plan->is_rehearsal && deadline == NO_DEADLINE;
     if (owes_advice)
-        watch.deadline = deadline_after(seconds_before_advice);
-    enum ending ending = NOT_ENDED;
-    while (ending == NOT_ENDED) {
-        struct child_event event = child_next_event(&watch);
-        if (event.kind == CHILD_SIGNAL_NOTED)
-            return ENDED_BY_SIGNAL;
-        if (event.kind == CHILD_DEADLINE && !owes_advice)
-            return ENDED_BY_TIMEOUT;
-        if (event.kind == CHILD_DEADLINE) {
-            say("waiting for it to exit; if it never does, end it with --until or --ready");
-            watch.deadline = NO_DEADLINE;
-        }
-        if (event.kind == CHILD_CHANGED)
-            ending = on_child_event(run, &event);
-        if (event.kind == CHILD_NONE_LEFT)
-            ending = ENDED_BY_EXIT;
-        if ((event.kind == CHILD_OUTPUT_READY || ending == ENDED_BY_EXIT) &&
-            output_saw_pattern(run->output))
+        deadline = deadline_after(seconds_before_advice);
+    for (;;) {
+        struct child_event event = next_event(run, deadline);
+        enum ending ending = event.kind == CHILD_CHANGED     ? on_child_change(run, &event)
+                             : event.kind == CHILD_NONE_LEFT ? ENDED_BY_EXIT
+                                                             : NOT_ENDED;
+        if (event.kind == CHILD_OUTPUT_READY || (ending && run->plan->rules->ready.text))
+            exchange_data(run);
+        if (run->output.saw_pattern)
             return ENDED_AT_MARK;
+        if (event.kind == CHILD_SIGNAL_NOTED || run->input_failure)
+            return ENDED_BY_SIGNAL;
+        if (ending)
+            return ending;
+        if (event.kind != CHILD_DEADLINE || clock_now() < deadline)
+            continue;
+        if (!owes_advice)
+            return ENDED_BY_TIMEOUT;
+        say("waiting for it to exit; if it never does, end it with --until or --ready");
+        deadline = NO_DEADLINE;
     }
-    return ending;
 }
 
-// What the command left running is its own affair, and goes on without huddle.
-static void release_leftovers(struct tracer *tracer)
+static bool holds_threads(const struct run *run)
 {
-    tracer_release(tracer);
-    while (tracer_holds_threads(tracer)) {
-        struct child_event event = child_next_event(&(struct child_watch){-1, NO_DEADLINE, false});
-        if (event.kind != CHILD_CHANGED)
+    return run->recorder ? recorder_is_tracing(run->recorder)
+                         : run->tracer && tracer_holds_threads(run->tracer);
+}
+
+static void stop_tracing(struct run *run)
+{
+    if (run->recorder)
+        recorder_stop(run->recorder);
+    else if (run->tracer)
+        tracer_release(run->tracer);
+    while (holds_threads(run)) {
+        enum child_event_kind kind = next_event(run, NO_DEADLINE).kind;
+        if (kind == CHILD_OUTPUT_READY)
+            exchange_data(run);
+        else if (kind != CHILD_CHANGED)
             break;
-        tracer_handle(tracer, event.pid, event.status);
+    }
+}
+
+// What a command that exits leaves running is its own affair, and goes on without huddle.
+static void end_processes(struct run *run, enum ending ending)
+{
+    if (run->observer)
+        observer_see_end(run->observer);
+    if (ending == ENDED_BY_EXIT && !run_has_mark(run->plan->rules)) {
+        stop_tracing(run);
+    } else if (ending == ENDED_AT_MARK && run->plan->ends_gently) {
+        stop_tracing(run);
+        descendants_interrupt();
+    } else {
+        uint64_t peak_of_killed = descendants_kill();
+        run->peak_rss = MAX(run->peak_rss, peak_of_killed);
     }
 }
 
@@ -126,7 +194,7 @@ static struct error *refuse_daemons(const struct run_plan *plan)
 {
     double deadline = deadline_after(seconds_to_shut_down);
     const char *program;
-    while ((program = own_program_left_running(plan->catalog)) && clock_now() < deadline)
+    while ((program = own_program_left_running(catalog_of(plan))) && clock_now() < deadline)
         usleep(10000);
     if (!program)
         return NULL;
@@ -138,13 +206,14 @@ static struct error *refuse_daemons(const struct run_plan *plan)
         "in --prepare");
 }
 
-static void add_usage_since(const struct rusage *before, struct sample *sample)
+static void add_usage_since(const struct rusage *before, struct run_result *result)
 {
     struct rusage now;
     getrusage(RUSAGE_CHILDREN, &now);
-    double *values = sample->values;
-    values[METRIC_CPU_TIME] = seconds_of(now.ru_utime) - seconds_of(before->ru_utime) +
-                              seconds_of(now.ru_stime) - seconds_of(before->ru_stime);
+    double *values = result->sample.values;
+    result->user_seconds = seconds_of(now.ru_utime) - seconds_of(before->ru_utime);
+    values[METRIC_CPU_TIME] =
+        result->user_seconds + seconds_of(now.ru_stime) - seconds_of(before->ru_stime);
     values[METRIC_MINOR_FAULTS] = (double)(now.ru_minflt - before->ru_minflt);
     values[METRIC_MAJOR_FAULTS] = (double)(now.ru_majflt - before->ru_majflt);
     values[METRIC_BYTES_READ] = (double)(now.ru_inblock - before->ru_inblock) * DISK_BLOCK_BYTES;
@@ -154,7 +223,7 @@ static struct error *explain_missed_mark(const struct run *run)
 {
     const struct run_rules *rules = run->plan->rules;
     if (rules->selection.until)
-        return catalog_mark_missed(run->plan->catalog);
+        return catalog_mark_missed(catalog_of(run->plan));
     return error_hint(error_new("no line of its output matched `%s`", rules->ready.text),
                       "check the pattern, or raise --timeout");
 }
@@ -165,17 +234,18 @@ static const char *advice_after(const struct run *run, enum ending ending)
         return "end it with --until or --ready, or raise --timeout";
     if (WIFEXITED(run->status) && WEXITSTATUS(run->status) == STATUS_NOT_FOUND)
         return "check that it and its libraries can be found; a program in this folder is ./NAME";
-    return has_mark(run->plan->rules)
+    return run_has_mark(run->plan->rules)
                ? "check that it starts on its own"
                : "fix the command; if it is meant to fail, add --allow-failure";
 }
 
-static struct error *judge(const struct run *run, enum ending ending)
+static struct error *check_ending(struct run *run, enum ending ending)
 {
     const struct run_rules *rules = run->plan->rules;
-    bool exit_is_fine = !has_mark(rules) && (run->status == 0 || rules->allow_failure);
+    bool owes_mark = run_has_mark(rules) && !run->plan->is_training;
+    bool exit_is_fine = !owes_mark && (run->status == 0 || rules->allow_failure);
     if (ending == ENDED_BY_SIGNAL)
-        return signals_check();
+        return TAKE(run->input_failure) ?: signals_check();
     if (ending == ENDED_BY_PROMPT)
         return error_hint(error_new("`%s` waits for input from the terminal", run->plan->command),
                           "give it that input through a file, an option or a pipe");
@@ -186,93 +256,127 @@ static struct error *judge(const struct run *run, enum ending ending)
                               ? status_describe(run->status)
                               : text_format("was still running after %g s", timeout_of(rules));
     struct error *err;
-    if (has_mark(rules) && run->status == 0)
+    if (run_has_mark(rules) && run->status == 0)
         err = error_context(explain_missed_mark(run), "`%s` %s", run->plan->command, how);
     else
         err = error_hint(error_new("`%s` %s", run->plan->command, how), "%s",
                          advice_after(run, ending));
-    AUTO_FREE char *lines = output_last_lines(run->output);
+    AUTO_FREE char *lines = output_last_lines(&run->output);
     text_append(&err->message, "%s", lines);
     return err;
 }
 
-static struct error *study_output(const struct run_plan *plan, const struct output *output,
-                                  struct run_result *result)
+static bool reads_number(const struct run_plan *plan)
 {
-    const struct printed_rule *rule = &plan->rules->printed;
-    AUTO_ARRAY uint8_t *out = NULL;
-    AUTO_ARRAY uint8_t *errors = NULL;
-    TRY(output_read(output->output_end, &out));
-    if (plan->hashes_output)
-        result->output_hash = printed_hash_rest(rule, out);
-    if (rule->kind == PRINTED_NOTHING)
-        return NULL;
-    TRY(output_read(output->error_end, &errors));
-    TRY(printed_read(rule, out, errors, &result->sample.values[METRIC_PRINTED]), "`%s`",
-        plan->command);
-    return NULL;
+    return plan->rules->printed.kind != PRINTED_NOTHING && !plan->is_training;
 }
 
-static struct error *start(const struct run_plan *plan, const struct output *output,
-                           struct child *child)
+static struct error *open_streams(struct run *run)
 {
+    const struct run_plan *plan = run->plan;
+    struct behaviour *behaviour = &run->result->behaviour;
+    behaviour->output.limit = behaviour->errors.limit = reads_number(plan) ? MOST_SEARCHED_BYTES
+                                                        : plan->keeps_behaviour
+                                                            ? BEHAVIOUR_KEPT_BYTES
+                                                            : 0;
+    run->output = (struct output){.contents = {&behaviour->output, &behaviour->errors},
+                                  .pattern = &plan->rules->ready};
+    // What a killed program has not flushed is lost.
+    bool needs_lines =
+        plan->rules->ready.text || (plan->keeps_behaviour && run_has_mark(plan->rules));
+    TRY(output_open(&run->output, needs_lines, run->events));
+    return feed_open(plan->rules->input, run->events, &run->feed);
+}
+
+static struct error *start(struct run *run, struct child *child)
+{
+    const struct run_plan *plan = run->plan;
+    TRY(shell_check(plan->command));
     AUTO_STRINGS char **argv = shell_arguments(plan->command);
     AUTO_STRINGS char **environment = NULL;
     if (plan->padding)
         arrput(environment, text_format("HUDDLE_PADDING=%0*d", (int)plan->padding, 0));
-    return child_start(&(struct child_plan){argv, environment, output->input_end,
-                                            output->output_end, output->error_end, .lean = true},
-                       child);
+    const int *outputs = run->output.child_ends;
+    TRY(child_start(&(struct child_plan){argv, environment, run->feed.child_end, outputs[0],
+                                         outputs[1], .lean = true},
+                    child));
+    run->program = child->pid;
+    if (plan->recording)
+        return recorder_start(plan->recording, child, &run->recorder);
+    if (!plan->catalog)
+        return NULL;
+    plan->catalog->follows_all_calls = plan->is_observed;
+    if (plan->is_observed)
+        run->observer = observer_new(plan->subjects, &run->result->observation);
+    return tracer_attach(child, plan->catalog, &run->tracer);
+}
+
+static enum ending measure(struct run *run, struct child *child)
+{
+    double *values = run->result->sample.values;
+    CLEANUP(counters) struct counters counters = counters_open(child->pid);
+    minder_tie_group(child->pid);
+    struct rusage before;
+    getrusage(RUSAGE_CHILDREN, &before);
+
+    double start_time = clock_now();
+    child_release(child);
+    enum ending ending = wait_for_ending(run);
+    values[METRIC_WALL_TIME] = clock_now() - start_time;
+
+    end_processes(run, ending);
+    minder_tie_group(0);
+    add_usage_since(&before, run->result);
+    counters_read(&counters, &run->result->sample);
+    values[METRIC_PEAK_RSS] = (double)(run->result->observation.peak_rss ?: run->peak_rss);
+    values[METRIC_PRINTED] = NAN;
+    return ending;
+}
+
+static struct error *study(const struct run *run, enum ending ending)
+{
+    struct run_result *result = run->result;
+    struct behaviour *behaviour = &result->behaviour;
+    behaviour->is_cut_short = ending == ENDED_AT_MARK;
+    behaviour->status = behaviour->is_cut_short ? 0 : run->status;
+    behaviour->seconds =
+        fmax(result->sample.values[METRIC_WALL_TIME], result->sample.values[METRIC_CPU_TIME]);
+    if (run->plan->keeps_behaviour)
+        behaviour_add_files(behaviour, &result->observation);
+    if (run->recorder)
+        TRY(recorder_finish(run->recorder, &(struct recording_result){0}));
+    if (reads_number(run->plan))
+        TRY(printed_read(&run->plan->rules->printed, &behaviour->output, &behaviour->errors,
+                         &result->printed),
+            "`%s`", run->plan->command);
+    return NULL;
 }
 
 struct error *run_command(const struct run_plan *plan, struct run_result *out)
 {
     TRY(signals_check());
-    CLEANUP(output) struct output output;
-    bool keeps_output = plan->hashes_output || plan->rules->printed.kind != PRINTED_NOTHING;
-    TRY(output_open(&plan->rules->ready, keeps_output, &output));
+    CLEANUP(run)
+    struct run run = {plan, out, epoll_create1(EPOLL_CLOEXEC), .feed = {NULL, -1, -1}};
+    TRY(open_streams(&run));
     struct child child;
-    TRY(start(plan, &output, &child));
-    CLEANUP(tracer) struct tracer *tracer = NULL;
-    if (plan->catalog)
-        TRY(tracer_attach(&child, plan->catalog, &tracer));
-    CLEANUP(counters) struct counters counters = counters_open(child.pid);
+    TRY(start(&run, &child));
+
     bool minds_daemons = plan->is_rehearsal && !plan->rules->prepare;
-    descendants_adopt(has_mark(plan->rules) || minds_daemons);
-    minder_tie_group(child.pid);
-    struct rusage before;
-    getrusage(RUSAGE_CHILDREN, &before);
-
-    struct run run = {.plan = plan, .output = &output, .tracer = tracer, .program = child.pid};
-    double start_time = clock_now();
-    child_release(&child);
-    enum ending ending = wait_for_ending(&run);
-    out->sample.values[METRIC_WALL_TIME] = clock_now() - start_time;
-
-    if (ending != ENDED_BY_EXIT || has_mark(plan->rules)) {
-        uint64_t peak_of_killed = descendants_kill();
-        run.peak_rss = MAX(run.peak_rss, peak_of_killed);
-    } else if (tracer) {
-        release_leftovers(tracer);
-    }
-    minder_tie_group(0);
-    add_usage_since(&before, &out->sample);
-    counters_read(&counters, &out->sample);
-    out->sample.values[METRIC_PEAK_RSS] = (double)run.peak_rss;
-    out->status = ending == ENDED_AT_MARK ? 0 : run.status;
-    out->sample.values[METRIC_PRINTED] = NAN;
+    descendants_adopt(run_has_mark(plan->rules) || minds_daemons);
+    enum ending ending = measure(&run, &child);
     descendants_adopt(false);
     if (minds_daemons)
         TRY(refuse_daemons(plan));
-    TRY(judge(&run, ending));
-    return keeps_output ? study_output(plan, &output, out) : NULL;
+    output_finish(&run.output);
+    TRY(check_ending(&run, ending));
+    return study(&run, ending);
 }
 
 struct error *run_prepare(const struct run_rules *rules)
 {
     if (!rules->prepare)
         return NULL;
-    struct run_result ignored;
+    CLEANUP(run_result) struct run_result ignored = {0};
     struct run_plan plan = {.command = rules->prepare,
                             .rules = &(struct run_rules){.prepare = NULL}};
     struct error *err = run_command(&plan, &ignored);
@@ -281,17 +385,22 @@ struct error *run_prepare(const struct run_rules *rules)
     return err;
 }
 
-char *command_program(const char *command)
+struct error *run_untimed(struct run_plan plan)
 {
-    AUTO_STRINGS char **argv = shell_arguments(command);
-    return text_equal(argv[0], "/bin/sh") ? NULL : must_strdup(argv[0]);
+    CLEANUP(catalog) struct catalog catalog = {&plan.rules->selection};
+    if (plan.rules->selection.until)
+        plan.catalog = &catalog;
+    plan.is_training = true;
+    TRY(run_prepare(plan.rules));
+    CLEANUP(run_result) struct run_result ignored = {0};
+    return run_command(&plan, &ignored);
 }
 
 char **commands_own_programs(char *const *commands)
 {
     char **programs = NULL;
     EACH (command, commands) {
-        AUTO_FREE char *program = command_program(*command);
+        AUTO_FREE char *program = shell_program(*command);
         AUTO_FREE char *path = program && strchr(program, '/') ? path_resolve(program) : NULL;
         if (path && !path_is_system(path))
             strings_add_once(&programs, path);

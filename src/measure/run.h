@@ -1,44 +1,65 @@
-// run.h: one unattended run of a shell command, measured and perhaps traced.
+// run.h: one unattended run of a shell command: measured, and perhaps observed or recorded.
 #pragma once
 
+#include "measure/behaviour.h"
+#include "measure/input.h"
 #include "measure/metric.h"
 #include "measure/output.h"
-#include "measure/printed.h"
-#include "record/catalog.h"
+#include "record/recorder.h"
 
 // How the user wants every command run.
 struct run_rules {
     struct selection selection;  // its `until` ends a run
     struct line_pattern ready;   // and so does a line of output that matches
     struct printed_rule printed; // the number to read from its output, if any
+    struct input *input;         // NULL for none
     const char *prepare;         // runs before each run, untimed; or NULL
     double timeout;              // seconds; 0 for the default
     bool allow_failure;
 };
 
-#define MOST_PADDING 4096
+static inline bool run_has_mark(const struct run_rules *rules)
+{
+    return rules->selection.until || rules->ready.text;
+}
 
 struct run_plan {
     const char *command;
     const struct run_rules *rules;
-    struct catalog *catalog; // the run is traced if there is one, which `until` needs
-    size_t padding;          // bytes added to the environment, which shift the stack
-    bool hashes_output;
-    // The first of many runs, traced. If it goes on for long the user hears how to end it, and it
-    // fails if it leaves one of the user's programs running, which each later run would add to.
+    size_t padding; // bytes added to the environment, which shift the stack
+
+    // With either of these the run is traced, which `until` needs.
+    struct catalog *catalog;
+    const struct recording_plan *recording;
+
+    bool is_observed;      // through the catalog's tracer
+    char *const *subjects; // as for observer_new()
+    bool keeps_behaviour;
+
+    // A run for a profile need not print the metric, and may exit before it reaches the mark.
+    bool is_training;
+    bool ends_gently; // at the mark it gets SIGTERM, and so the time to write its profile
+    // The first of many runs. If it goes on for long the user hears how to end it, and it fails if
+    // it leaves one of the user's programs running, which each later run would add to.
     bool is_rehearsal;
 };
 
+// A zeroed struct is ready for a run, and needs its cleanup either way.
 struct run_result {
-    struct sample sample;
-    int status;           // as from waitpid; 0 if it reached its end
-    uint64_t output_hash; // of its standard output, but for the lines that hold the printed number
+    struct sample sample; // but for the printed number
+    double user_seconds;
+    struct printed_number printed;
+    struct behaviour behaviour; // only its status, unless it was to be kept
+    struct observation observation;
 };
+void run_result_cleanup(struct run_result *result);
 
 MUST_USE struct error *run_prepare(const struct run_rules *rules);
 // A run that is ended early is killed, with all that it started.
 MUST_USE struct error *run_command(const struct run_plan *plan, struct run_result *out);
-// The program that the command starts with, if it needs no shell to tell. The caller frees it.
-char *command_program(const char *command);
-// An array of the absolute paths of those that are named by a path, and are not the system's.
+// Prepares for a run and makes it, for what it leaves behind.
+MUST_USE struct error *run_untimed(struct run_plan plan);
+
+// An array of the absolute paths of the programs that the commands name by a path, but for the
+// system's.
 char **commands_own_programs(char *const *commands);

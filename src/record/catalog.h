@@ -32,6 +32,7 @@ struct catalog {
     const struct selection *selection;
     struct profile *profile;  // gets what is recorded; if NULL, only `until` is watched
     bool is_waiting;          // for its window, so that only `from` is watched; set it first
+    bool follows_all_calls;   // stops at every system call, even if only `until` is watched
     char *program;            // the user's by definition, wherever it is installed
     struct module **modules;  // array, in the order of loading
     struct module *nowhere;   // stands for code outside any file

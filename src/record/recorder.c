@@ -23,7 +23,8 @@ struct recorder {
     struct tracer *tracer;   // NULL if the sampler is enough
     struct sampler *sampler; // NULL unless perf events are used
     struct stacks stacks;
-    double opened, closed;                              // the window; 0 until then
+    struct rlimit file_limit; // as it was, for the programs that are started later
+    double opened, closed;    // the window; 0 until then
     double open_time, close_time, tick_time, save_time; // deadlines
 };
 
@@ -36,13 +37,14 @@ static struct recorder *recorder_new(const struct recording_plan *plan, pid_t pi
 {
     // Each process or sampled thread takes descriptors. The program keeps its own limit.
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 
     struct recorder *recorder = must_calloc(1, sizeof *recorder);
     *recorder = (struct recorder){
         .plan = plan,
         .stacks = {plan->catalog, 1000000000 / plan->rate, UINT64_MAX, UINT64_MAX},
+        .file_limit = limit,
         .close_time = NO_DEADLINE,
         .tick_time = NO_DEADLINE,
         .save_time = NO_DEADLINE,
@@ -101,6 +103,7 @@ void recorder_free(struct recorder *recorder)
     tracer_free(recorder->tracer);
     sampler_free(recorder->sampler);
     stacks_cleanup(&recorder->stacks);
+    setrlimit(RLIMIT_NOFILE, &recorder->file_limit);
     free(recorder);
 }
 
@@ -196,6 +199,11 @@ bool recorder_is_recording(const struct recorder *recorder)
     return !recorder->closed;
 }
 
+bool recorder_reached_until(const struct recorder *recorder)
+{
+    return recorder->tracer && tracer_reached_until(recorder->tracer);
+}
+
 bool recorder_is_tracing(const struct recorder *recorder)
 {
     return recorder->tracer && tracer_holds_threads(recorder->tracer);
@@ -212,7 +220,7 @@ struct error *recorder_finish(struct recorder *recorder, struct recording_result
 {
     recorder_stop(recorder);
     struct error *err = save(recorder);
-    out->reached_until = recorder->tracer && tracer_reached_until(recorder->tracer);
+    out->reached_until = recorder_reached_until(recorder);
     out->gave_way = recorder->tracer && tracer_gave_way(recorder->tracer);
     out->used_timer = takes_samples(recorder) && !recorder->sampler;
     out->lost_samples = recorder->sampler ? sampler_lost(recorder->sampler) : 0;

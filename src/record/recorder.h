@@ -4,6 +4,11 @@
 #include "base/child.h"
 #include "record/catalog.h"
 
+enum {
+    DEFAULT_RATE = 1000,
+    DEFAULT_BURST = 50000,
+};
+
 struct recording_plan {
     struct catalog *catalog; // with the profile to fill
     double after;            // seconds until the window opens; 0 for at once, or at `from`
@@ -38,6 +43,7 @@ struct child_event recorder_next_event(struct recorder *recorder, int fd, double
 void recorder_stop(struct recorder *recorder);
 
 bool recorder_is_recording(const struct recorder *recorder); // or waiting to
+bool recorder_reached_until(const struct recorder *recorder);
 bool recorder_is_tracing(const struct recorder *recorder);
 bool recorder_is_done(const struct recorder *recorder); // nothing is left to record or let go
 MUST_USE struct error *recorder_finish(struct recorder *recorder, struct recording_result *out);

@@ -40,7 +40,8 @@ static void detach(struct tracer *tracer, struct thread *thread)
 // A timed run has one breakpoint, and ends there. Once that is set, nothing else matters.
 static bool follows_calls(const struct tracer *tracer, const struct thread *thread)
 {
-    return tracer->catalog->profile || !thread->process->space.regions;
+    const struct catalog *catalog = tracer->catalog;
+    return catalog->profile || catalog->follows_all_calls || !thread->process->space.regions;
 }
 
 static void resume(struct tracer *tracer, struct thread *thread, int signal)

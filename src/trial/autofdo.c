@@ -43,10 +43,10 @@ static struct error *check(struct variant *variant)
 static struct error *make_profile(const struct trial *trial, const struct variant *variant,
                                   const char *profile)
 {
-    AUTO_FREE char *capture = path_join(variant->folder, "branches.hud");
-    TRY(variant_record(trial, variant->source, variant->set->commands, "branches", capture));
+    CLEANUP(profile) struct profile branches = {0};
+    TRY(variant_record(trial, variant->source, variant->set->commands, MODE_BRANCHES, &branches));
     AUTO_STRINGS char **parts = NULL;
-    TRY(profile_export(trial, variant, capture, "autofdo", &parts));
+    TRY(profile_export(trial, variant, &branches, &exporter_autofdo, &parts));
 
     AUTO_FREE char *merger = toolchain_tool(variant->toolchain, "llvm-profdata");
     const char *front[] = {merger, "merge", "--sample", "--text", "-o", profile, NULL};

@@ -5,6 +5,7 @@
 #include "base/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "link/padding.h"
 #include "trial/technique.h"
 #include "trial/tool.h"
 #include "trial/variant.h"
@@ -168,12 +169,12 @@ static struct error *rewrite_module(const struct trial *trial, struct variant *v
 }
 
 static struct error *rewrite_all(const struct trial *trial, struct variant *variant,
-                                 const char *mode)
+                                 enum record_mode mode)
 {
-    AUTO_FREE char *capture = text_format("%s/%s.hud", variant->folder, mode);
-    TRY(variant_record(trial, variant, variant->set->commands, mode, capture));
+    CLEANUP(profile) struct profile profile = {0};
+    TRY(variant_record(trial, variant, variant->set->commands, mode, &profile));
     AUTO_STRINGS char **profiles = NULL;
-    TRY(profile_export(trial, variant, capture, "bolt", &profiles));
+    TRY(profile_export(trial, variant, &profile, &exporter_bolt, &profiles));
 
     AUTO_FREE char *bolt = newest_tool("llvm-bolt");
     AUTO_FREE char *help = NULL;
@@ -197,14 +198,14 @@ static struct error *rewrite_by_branches(const struct trial *trial, struct varia
                                          const struct build *build)
 {
     (void)build;
-    return rewrite_all(trial, variant, "branches");
+    return rewrite_all(trial, variant, MODE_BRANCHES);
 }
 
 static struct error *rewrite_by_samples(const struct trial *trial, struct variant *variant,
                                         const struct build *build)
 {
     (void)build;
-    return rewrite_all(trial, variant, "samples");
+    return rewrite_all(trial, variant, MODE_SAMPLES);
 }
 
 const struct stage stage_bolt = {check, keep_relocations, rewrite_by_branches};

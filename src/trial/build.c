@@ -6,6 +6,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "build-hook/protocol.h"
+#include "link/padding.h"
 #include "trial/tool.h"
 #include "trial/variant.h"
 
@@ -22,30 +23,12 @@ void build_add_quietly(struct build *build, const char *const *null_terminated)
         arrput(build->job.flags, must_strdup(*flag));
 }
 
-// Each layout starts at another quarter of a cache line, and of a page.
-size_t layout_padding(size_t layout)
-{
-    return layout * (1024 + 16);
-}
-
-// Linkers put either .init or the read-only data ahead of all other code, ordered or not, so
-// padding both moves the code as one piece. The reference keeps the data from being collected.
 static struct error *add_padding(struct build *build, const struct variant *variant, size_t layout)
 {
-    AUTO_FREE char *text = text_format(".section .rodata\n"
-                                       "1: .skip %1$zu\n"
-                                       ".section .init, \"ax\"\n"
-                                       "3: jmp 2f\n"
-                                       ".long 1b - .\n"
-                                       ".org 3b + %1$zu\n"
-                                       "2:\n"
-                                       ".section .note.GNU-stack, \"\", @progbits\n",
-                                       layout_padding(layout));
-    AUTO_FREE char *source = text_format("%s/padding-%zu.s", build->relink.folder, layout);
-    char *object = text_format("%s/padding-%zu.o", build->relink.folder, layout);
+    char *object = NULL;
+    TRY(padding_assemble(variant_compiler(variant), layout, build->relink.folder, &object));
     arrput(build->job.paddings, object);
-    TRY(file_write(source, text, strlen(text)));
-    return TOOL_RUN(NULL, variant_compiler(variant), "-c", source, "-o", object);
+    return NULL;
 }
 
 static struct error *run_hooked(struct trial *trial, struct build *build, const char *folder)

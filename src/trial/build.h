@@ -29,6 +29,3 @@ MUST_USE struct error *build_variant(struct trial *trial, struct build *build,
 // With no hook at all.
 MUST_USE struct error *build_ordinarily(struct trial *trial);
 void build_cleanup(struct build *build);
-
-// How many bytes the code of a layout is moved by: 0 for the first.
-size_t layout_padding(size_t layout);

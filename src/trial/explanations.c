@@ -1,18 +1,14 @@
 // Why did PGO lose? The usual suspect is a guard in front of a call that was well predicted.
 #include "base/array.h"
-#include "base/path.h"
 #include "base/signals.h"
 #include "base/terminal.h"
-#include "capture/capture.h"
 #include "trial/technique.h"
 #include "trial/variant.h"
 
 static struct error *count_calls(const struct trial *trial, const struct variant *variant,
                                  struct profile *out)
 {
-    AUTO_FREE char *capture = path_join(variant->folder, "tests.hud");
-    TRY(variant_record(trial, variant, trial->plan->tests, "calls", capture));
-    return capture_read(capture, out);
+    return variant_record(trial, variant, trial->plan->tests, MODE_CALLS, out);
 }
 
 // The twin is the better foil, as it has inlined the same functions.
@@ -31,12 +27,13 @@ static struct error *find_guards(const struct trial *trial, struct explanation *
     return NULL;
 }
 
-static enum recovery recovery_of(const struct explanation *explanation)
+static enum recovery recovery_of(const struct trial *trial, const struct explanation *explanation)
 {
     enum verdict verdict = explanation->twin_over_variant.verdict;
     if (verdict != VERDICT_FASTER)
         return verdict == VERDICT_UNDECIDED ? RECOVERY_UNDECIDED : RECOVERY_NONE;
-    bool still_loses = explanation->twin->over_baseline.estimate.verdict == VERDICT_SLOWER;
+    bool still_loses =
+        variant_over_baseline(trial, explanation->twin).estimate.verdict == VERDICT_SLOWER;
     return still_loses ? RECOVERY_PARTIAL : RECOVERY_FULL;
 }
 
@@ -47,9 +44,8 @@ static struct error *explain(struct trial *trial, const struct variant *variant)
     const struct variant *twin = variant_relative(trial, variant, variant->technique->twin);
     if (variant_is_raced(twin)) {
         explanation.twin = twin;
-        explanation.twin_over_variant = experiment_estimate_over(
-            &trial->experiment, twin->side, variant->side, trial->plan->metric);
-        explanation.recovery = recovery_of(&explanation);
+        explanation.twin_over_variant = variant_over(trial, twin, variant).estimate;
+        explanation.recovery = recovery_of(trial, &explanation);
     }
     CLEANUP(error) struct error *err = find_guards(trial, &explanation);
     explanation.failure = err ? TAKE(err->message) : NULL;
@@ -62,7 +58,7 @@ struct error *explanations_make(struct trial *trial)
     EACH (variant, trial->variants) {
         if (!variant_is_raced(variant) || !variant->technique->twin)
             continue;
-        if (variant->over_baseline.estimate.verdict == VERDICT_SLOWER ||
+        if (variant_over_baseline(trial, variant).estimate.verdict == VERDICT_SLOWER ||
             trial->plan->always_explain)
             TRY(explain(trial, variant));
     }

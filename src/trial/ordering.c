@@ -7,8 +7,8 @@
 #include "link/blame.h"
 #include "link/linker.h"
 #include "link/order_file.h"
+#include "link/plan.h"
 #include "trial/technique.h"
-#include "trial/tool.h"
 #include "trial/variant.h"
 
 static const double least_placed_percent = 50;
@@ -16,11 +16,13 @@ static const double least_placed_percent = 50;
 static struct error *make_orders(const struct trial *trial, struct variant *variant,
                                  struct build *build)
 {
-    AUTO_FREE char *capture = path_join(variant->folder, "calls.hud");
-    TRY(variant_record(trial, variant->source, variant->set->commands, "calls", capture));
+    CLEANUP(profile) struct profile profile = {0};
+    TRY(variant_record(trial, variant->source, variant->set->commands, MODE_CALLS, &profile));
     build->orders = path_join(variant->folder, "orders");
     build_add_flag(build, "-ffunction-sections");
-    return HUDDLE_RUN("order", capture, "-o", build->orders);
+    CLEANUP(plan) struct planned_module *plan = NULL;
+    TRY(plan_make(&(struct plan_inputs){&profile, .goal = GOAL_BOTH}, &plan));
+    return plan_write(plan, NULL, build->orders);
 }
 
 static struct error *note_link_flags(struct variant *variant, const struct build *build,

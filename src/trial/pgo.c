@@ -60,7 +60,8 @@ static struct error *train(const struct trial *trial, const struct variant *inst
     TRY(variant_run(trial, instrumented, set->commands));
     if (!path_is_folder(counts))
         return error_hint(error_new("`%s` wrote no profile", set->commands[0]),
-                          "have the program end by returning from main or calling exit");
+                          "have the program end by returning from main or calling exit; one that "
+                          "--until or --ready ends must do so at SIGTERM");
 
     AUTO_FREE char *merged = text_format("%s.partial", profile);
     if (is_clang(instrumented)) {

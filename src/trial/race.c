@@ -1,95 +1,22 @@
-// Checks that the variants behave, times them together, and picks the winner.
+// Brings the variants before the judge together, and picks the winner.
 #include "base/array.h"
-#include "base/child.h"
-#include "base/clock.h"
-#include "base/random.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "measure/machine.h"
-#include "measure/page_cache.h"
+#include "measure/decision.h"
 #include "trial/technique.h"
 #include "trial/variant.h"
 
+#include <math.h>
+
 struct race {
     struct trial *trial;
-    struct variant **sides; // array
-    struct random random;
+    struct variant **variants; // array, one for each side
 };
 
-static struct error *run_test(struct race *race, size_t test, bool checks_output,
-                              struct sample *out)
+static struct error *put_in_place(void *context, size_t side, size_t layout)
 {
-    const struct trial_plan *asked = race->trial->plan;
-    const struct behaviour *expected = &race->trial->behaviours[test];
-    struct run_plan plan = {
-        .command = asked->tests[test],
-        .rules = asked->run_rules,
-        .padding = 1 + random_below(&race->random, MOST_PADDING),
-        .hashes_output = checks_output,
-    };
-    struct run_result result;
-    TRY(run_prepare(plan.rules));
-    TRY(run_command(&plan, &result));
-    *out = result.sample;
-    if (result.status != expected->status) {
-        AUTO_FREE char *now = status_describe(result.status);
-        AUTO_FREE char *usually = status_describe(expected->status);
-        return error_new("`%s` %s, but with the ordinary build it %s", plan.command, now, usually);
-    }
-    if (checks_output && result.output_hash != expected->output_hash)
-        return error_new("`%s` prints something else than with the ordinary build", plan.command);
-    return NULL;
-}
-
-// Costs add up over the tests. Printed numbers may differ in kind, so they get a geometric mean.
-static struct error *run_tests(struct race *race, const struct variant *variant, size_t layout,
-                               bool checks_output, struct sample *out)
-{
-    TRY(variant_put_in_place(race->trial, variant, layout));
-    size_t count = arrlenu(race->trial->plan->tests);
-    *out = (struct sample){.values[METRIC_PRINTED] = 1};
-    for (size_t test = 0; test < count; test++) {
-        struct sample one;
-        TRY(run_test(race, test, checks_output, &one));
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            if (metric == METRIC_PRINTED)
-                out->values[metric] *= pow(one.values[metric], 1 / (double)count);
-            else
-                out->values[metric] += one.values[metric];
-    }
-    return NULL;
-}
-
-// This is also the warm-up. Every file is read in afresh, as one that a tool has just written is
-// cached in other units.
-static struct error *check_behaviour(struct race *race, const struct variant *variant)
-{
-    const struct trial *trial = race->trial;
-    if (variant->baseline->state != VARIANT_READY)
-        return error_new("it needs %s", variant->baseline->name);
-    progress("checking %s %s", variant->toolchain->name, variant->name);
-    for (size_t layout = 0; layout < trial->plan->layouts; layout++) {
-        EACH (module, trial->modules) {
-            AUTO_FREE char *path = variant_file(trial, variant, module, layout);
-            page_cache_evict(path);
-        }
-        struct sample ignored;
-        TRY(error_hint(run_tests(race, variant, layout, trial->plan->same_output, &ignored),
-                       "look for undefined behaviour, or reset state between runs with --prepare"));
-    }
-    return NULL;
-}
-
-static struct error *take_sample(void *context, size_t side, struct sample *out)
-{
-    struct race *race = context;
-    const struct variant *variant = race->sides[side];
-    size_t round = race->trial->experiment.rounds;
-    progress("timing %td variants: %zu round%s so far", arrlen(race->sides), round, plural(round));
-    TRY(run_tests(race, variant, layout_in_round(side, round, race->trial->plan->layouts), false,
-                  out),
-        "%s %s", variant->toolchain->name, variant->name);
-    return NULL;
+    const struct race *race = context;
+    return variant_put_in_place(race->trial, race->variants[side], layout);
 }
 
 static const struct variant *reference_of(const struct trial *trial, const struct variant *variant)
@@ -97,14 +24,26 @@ static const struct variant *reference_of(const struct trial *trial, const struc
     return variant->baseline == variant ? trial->variants : variant->baseline;
 }
 
-// Every verdict that can be shown or acted on has its share of the risk of a false one.
-static size_t count_comparisons(const struct race *race)
+struct contrast variant_over(const struct trial *trial, const struct variant *variant,
+                             const struct variant *other)
 {
-    const struct trial *trial = race->trial;
+    return judgement_contrast(&trial->judgement, variant->side, other->side,
+                              *trial->judgement.criteria);
+}
+
+struct contrast variant_over_baseline(const struct trial *trial, const struct variant *variant)
+{
+    return variant_over(trial, variant, reference_of(trial, variant));
+}
+
+// Every verdict that can be shown or acted on has its share of the risk of a false one.
+static size_t count_comparisons(const struct trial *trial)
+{
     size_t count = 0;
-    for (size_t side = 1; side < arrlenu(race->sides); side++) {
-        const struct variant *variant = race->sides[side];
+    EACH (variant, trial->variants) {
         const struct technique *technique = variant->technique;
+        if (variant == trial->variants || !variant_is_raced(variant))
+            continue;
         count++;
         count += reference_of(trial, variant) != trial->variants && !technique->is_never_shipped;
         count +=
@@ -113,104 +52,95 @@ static size_t count_comparisons(const struct race *race)
     return count;
 }
 
-static struct error *time_all(struct race *race)
+static struct error *judge_all(struct race *race)
 {
     struct trial *trial = race->trial;
-    AUTO_ARRAY size_t *references = NULL;
-    EACH (variant, race->sides)
-        arrput(references, reference_of(trial, *variant)->side);
-    trial->comparison_count = count_comparisons(race);
-
-    struct experiment_rules *rules = &trial->experiment.rules;
-    *rules = trial->plan->rules;
-    rules->alpha /= (double)MAX(trial->comparison_count, 1);
-    rules->deadline = deadline_after(trial->plan->budget);
-    rules->decides[trial->plan->metric] = true;
-    rules->references = references;
-    struct machine_load before = machine_load_now();
-    struct error *err = experiment_run(&trial->experiment, arrlenu(race->sides), take_sample, race);
-    struct machine_load after = machine_load_now();
-    rules->references = NULL;
-    trial->noise = machine_noise(&before, &after);
+    const struct trial_plan *asked = trial->plan;
+    AUTO_STRINGS char **labels = NULL;
+    AUTO_ARRAY struct side_plan *sides = NULL;
+    EACH (held, race->variants) {
+        const struct variant *variant = *held;
+        arrput(labels, text_format("%s %s", variant->toolchain->name, variant->name));
+        arrput(sides, ((struct side_plan){arrlast(labels), asked->name, asked->tests,
+                                          reference_of(trial, variant)->side,
+                                          .is_absent = !variant_is_raced(variant)}));
+    }
+    AUTO_ARRAY char **modules = NULL;
+    EACH (module, trial->modules)
+        arrput(modules, module->path);
+    CLEANUP(process_runner)
+    struct process_runner processes = {
+        .rules = asked->run_rules, .subjects = modules, put_in_place, race};
+    struct judge_plan plan = {
+        .runner = process_runner_open(&processes),
+        .rules = asked->rules,
+        .sides = sides,
+        .criteria = asked->criteria,
+        .modules = modules,
+        .holds_behaviour = true,
+        .layouts = asked->layouts,
+        .comparisons = count_comparisons(trial),
+        .seconds = asked->budget,
+        .show_progress = progress_of_rounds,
+    };
+    say("checking and timing the variants");
+    struct error *err = judge(&plan, &trial->judgement);
     progress_done();
     return err;
 }
 
-static struct series series_of(const struct trial *trial, const struct variant *variant)
+static bool beats(const struct trial *trial, const struct variant *variant,
+                  const struct variant *other)
 {
-    return (struct series){variant->side,
-                           trial->experiment.sides[variant->side].values[trial->plan->metric]};
-}
-
-static struct contrast contrast_of(const struct trial *trial, const struct variant *variant,
-                                   const struct variant *reference)
-{
-    const struct experiment *experiment = &trial->experiment;
-    enum metric metric = trial->plan->metric;
-    struct contrast contrast = {
-        experiment_estimate_over(experiment, variant->side, reference->side, metric),
-        luck_between(series_of(trial, reference), series_of(trial, variant), trial->plan->layouts),
-    };
-    enum verdict verdict = contrast.estimate.verdict;
-    contrast.is_luck = (verdict == VERDICT_FASTER || verdict == VERDICT_SLOWER) &&
-                       luck_could_explain(contrast.luck);
-    return contrast;
-}
-
-static void judge(const struct trial *trial, struct variant *variant)
-{
-    double *const *values = trial->experiment.sides[variant->side].values;
-    variant->median = summarize(values[trial->plan->metric]).median;
-    variant->branch_miss_rate =
-        summarize(values[METRIC_BRANCH_MISSES]).median / summarize(values[METRIC_BRANCHES]).median;
-    variant->over_baseline = contrast_of(trial, variant, reference_of(trial, variant));
-    variant->over_first = contrast_of(trial, variant, trial->variants);
+    return decide(&trial->judgement, 1, variant->side, other->side).outcome == OUTCOME_BETTER;
 }
 
 // Infinite for a variant that is not to be recommended.
 static double cost_of(const struct trial *trial, const struct variant *variant)
 {
-    const struct contrast *overall = &variant->over_first, *own = &variant->over_baseline;
-    bool is_proven = overall->estimate.verdict == VERDICT_FASTER && !overall->is_luck &&
-                     own->estimate.verdict == VERDICT_FASTER && !own->is_luck;
-    if (!is_proven || variant->technique->is_never_shipped)
-        return INFINITY;
-    return trial->plan->rules.higher_is_better ? 1 / overall->estimate.ratio
-                                               : overall->estimate.ratio;
+    bool is_proven = variant_is_raced(variant) && beats(trial, variant, trial->variants) &&
+                     beats(trial, variant, reference_of(trial, variant));
+    return is_proven && !variant->technique->is_never_shipped
+               ? decision_mean_cost(&trial->judgement, 1, variant->side)
+               : INFINITY;
 }
 
 // The simplest of those within the margin of the best.
-static const struct variant *choose(const struct race *race)
+static const struct variant *choose(const struct trial *trial)
 {
     double best = INFINITY;
-    EACH (variant, race->sides)
-        best = fmin(best, cost_of(race->trial, *variant));
-    EACH (variant, race->sides)
-        if (isfinite(best) &&
-            cost_of(race->trial, *variant) <= best * (1 + race->trial->plan->rules.margin))
-            return *variant;
+    EACH (variant, trial->variants)
+        best = fmin(best, cost_of(trial, variant));
+    EACH (variant, trial->variants)
+        if (isfinite(best) && cost_of(trial, variant) <= best * (1 + trial->plan->rules->margin))
+            return variant;
     return NULL;
 }
 
 static void race_cleanup(struct race *race)
 {
-    arrfree(race->sides);
+    arrfree(race->variants);
 }
 
 struct error *race_run(struct trial *trial)
 {
-    CLEANUP(race) struct race race = {trial, .random = {~trial->plan->rules.seed}};
+    CLEANUP(race) struct race race = {trial};
     EACH (variant, trial->variants) {
-        if (variant_is_raced(variant))
-            TRY(variant_give_up(trial, variant, check_behaviour(&race, variant)));
-        if (variant_is_raced(variant)) {
-            variant->side = arrlenu(race.sides);
-            arrput(race.sides, variant);
+        if (variant->is_wanted) {
+            variant->side = arrlenu(race.variants);
+            arrput(race.variants, variant);
         }
     }
-    TRY(time_all(&race));
-    EACH (variant, race.sides)
-        judge(trial, *variant);
-    trial->recommended = choose(&race);
+    TRY(judge_all(&race));
+    EACH (variant, race.variants) {
+        const struct error *failure = trial->judgement.sides[(*variant)->side].failure;
+        if (failure)
+            TRY(variant_give_up(trial, *variant,
+                                error_hint(error_new("%s", failure->message),
+                                           "look for undefined behaviour, reset state between runs "
+                                           "with --prepare, or leave out what may differ with "
+                                           "--ignore")));
+    }
+    trial->recommended = choose(trial);
     return NULL;
 }

@@ -1,4 +1,4 @@
-// The ordinary build: which compiler it uses, which of its modules run, and what the tests do.
+// The ordinary build: which compiler it uses, and which of its modules run.
 #include "base/array.h"
 #include "base/path.h"
 #include "base/signals.h"
@@ -42,23 +42,18 @@ static void note_if_linked(struct trial *trial, const struct driver_report *repo
         arrput(trial->modules, ((struct trial_module){TAKE(path), must_strdup(link->output), id}));
 }
 
-static struct error *run_plainly(const struct trial *trial, const struct run_plan *plan,
-                                 struct run_result *out)
-{
-    TRY(run_prepare(trial->plan->run_rules));
-    return run_command(plan, out);
-}
-
 static struct error *find_modules_of(struct trial *trial, const struct driver_report *reports,
                                      const char *command)
 {
-    const struct run_rules *asked = trial->plan->run_rules;
-    struct run_rules rules = {.allow_failure = asked->allow_failure, .timeout = asked->timeout};
-    CLEANUP(catalog) struct catalog catalog = {&rules.selection};
-    struct run_result ignored;
-    TRY(run_plainly(trial, &(struct run_plan){command, &rules, &catalog}, &ignored));
-    EACH (module, catalog.modules)
-        note_if_linked(trial, reports, (*module)->path);
+    const struct run_rules *rules = trial->plan->run_rules;
+    CLEANUP(catalog) struct catalog catalog = {&rules->selection};
+    struct run_plan plan = {command, rules, .catalog = &catalog, .is_observed = true,
+                            .is_training = !strings_contain(trial->plan->tests, command)};
+    CLEANUP(run_result) struct run_result result = {0};
+    TRY(run_prepare(rules));
+    TRY(run_command(&plan, &result));
+    EACH (module, result.observation.modules)
+        note_if_linked(trial, reports, *module);
     return NULL;
 }
 
@@ -79,22 +74,6 @@ static struct error *find_modules(struct trial *trial, const struct driver_repor
             if (!strings_contain(trial->plan->tests, *command))
                 TRY(find_modules_of(trial, reports, *command));
     return NULL;
-}
-
-static struct error *note_behaviour(struct trial *trial, const char *test)
-{
-    struct run_plan plan = {test, trial->plan->run_rules,
-                            .hashes_output = trial->plan->same_output};
-    struct run_result first = {0}, second = {0};
-    TRY(run_plainly(trial, &plan, &first));
-    arrput(trial->behaviours, ((struct behaviour){first.status, first.output_hash}));
-    if (!plan.hashes_output)
-        return NULL;
-    TRY(run_plainly(trial, &plan, &second));
-    if (first.output_hash == second.output_hash)
-        return NULL;
-    return error_hint(error_new("`%s` prints something else each time", test),
-                      "filter out what varies, or drop --same-output");
 }
 
 // The modules are not known yet, but the programs that the commands name need not be lost.
@@ -128,7 +107,5 @@ struct error *survey_run(struct trial *trial)
         return error_hint(
             error_new("`%s` runs nothing that the build links", trial->plan->tests[0]),
             "name the program in the build tree, and link it through the compiler");
-    EACH (test, trial->plan->tests)
-        TRY(note_behaviour(trial, *test));
     return NULL;
 }

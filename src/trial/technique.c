@@ -1,10 +1,10 @@
 #include "trial/technique.h"
 
 #include "base/array.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "trial/tool.h"
 #include "trial/variant.h"
 
 // The simplest come first, and win ties.
@@ -47,18 +47,24 @@ struct error *profile_verify_use(const struct trial *trial, struct variant *vari
     return NULL;
 }
 
+static struct error *export_module(const struct profile *profile, const struct exporter *exporter,
+                                   const char *module, const char *path)
+{
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    TRY(exporter->write(&(struct export_job){profile, .module = module}, &bytes));
+    return file_write(path, bytes, arrlenu(bytes));
+}
+
 struct error *profile_export(const struct trial *trial, const struct variant *variant,
-                             const char *capture, const char *format, char ***out)
+                             const struct profile *profile, const struct exporter *exporter,
+                             char ***out)
 {
     CLEANUP(error) struct error *first_failure = NULL;
     bool has_any = false;
     EACH (module, trial->modules) {
-        const char *name = path_name(module->path);
-        AUTO_FREE char *path =
-            text_format("%s/%td-%s.%s", variant->folder, module - trial->modules, name, format);
-        CLEANUP(error)
-        struct error *err =
-            HUDDLE_RUN("export", capture, "--to", format, "--module", name, "-o", path);
+        AUTO_FREE char *path = text_format("%s/%td-%s.%s", variant->folder, module - trial->modules,
+                                           path_name(module->path), exporter->name);
+        CLEANUP(error) struct error *err = export_module(profile, exporter, module->path, path);
         has_any |= !err;
         arrput(*out, err ? NULL : TAKE(path));
         if (!first_failure)

@@ -1,6 +1,7 @@
 // technique.h: the optimisations that a trial knows. A new combination is one row in technique.c.
 #pragma once
 
+#include "export/exporter.h"
 #include "trial/build.h"
 
 // One part of a technique. Any of its functions may be NULL.
@@ -38,7 +39,8 @@ extern const struct technique techniques[]; // ends in a zeroed row
 // For the stages that hand the compiler a profile: counts the files that it was applied to.
 MUST_USE struct error *profile_verify_use(const struct trial *trial, struct variant *variant,
                                           const struct build *build);
-// Exports the capture for each module that it has something of. Gives an array with a path for
+// Exports the profile for each module that it has something of. Gives an array with a path for
 // each module, or NULL in its place; it is an error if none has one.
 MUST_USE struct error *profile_export(const struct trial *trial, const struct variant *variant,
-                                      const char *capture, const char *format, char ***out);
+                                      const struct profile *profile,
+                                      const struct exporter *exporter, char ***out);

@@ -4,6 +4,7 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/shell.h"
 #include "base/signals.h"
 #include "base/text.h"
 
@@ -24,7 +25,7 @@ static char *telling_line(char *text)
         for (size_t i = 0; i < COUNT_OF(signs); i++)
             if (strstr(line, signs[i]))
                 return must_strndup(line, strnlen(line, LONGEST_QUOTE));
-        if (*line && !strstr(line, "  hint: "))
+        if (*line)
             last = line;
     }
     return must_strndup(last, strnlen(last, LONGEST_QUOTE));
@@ -53,10 +54,7 @@ struct error *tool_run(char **said, const char *const *argv)
     AUTO_CLOSE int output = memfd_create("output", MFD_CLOEXEC);
     if (output < 0)
         return error_errno("cannot take the output of %s", argv[0]);
-    AUTO_FREE char *title = text_equal(argv[0], "/proc/self/exe")
-                                ? text_format("huddle %s", argv[1])
-                                : must_strdup(path_name(argv[0]));
-    return run_into(output, title, (char *const *)argv, NULL, said);
+    return run_into(output, path_name(argv[0]), (char *const *)argv, NULL, said);
 }
 
 struct error *tool_run_on(const char *const *front, char *const *files)
@@ -78,7 +76,8 @@ struct error *tool_run_logged(const char *command, char *const *environment, con
     if (output < 0)
         return error_hint(error_errno("cannot write %s", log ? path_short(log) : "a log"),
                           "give -o a folder that the build does not remove");
-    char *argv[] = {"/bin/sh", "-c", (char *)command, NULL};
+    // Through a shell, so that the hook sees the command start even if it is a compiler.
+    AUTO_STRINGS char **argv = shell_arguments_with_shell(command);
     CLEANUP(error) struct error *err = run_into(output, command, argv, environment, NULL);
     if (!err || !log)
         return TAKE(err);

@@ -6,7 +6,6 @@
 // `said`, unless it is NULL, gets both output streams as one heap string, even on failure.
 MUST_USE struct error *tool_run(char **said, const char *const *argv);
 #define TOOL_RUN(said, ...) tool_run(said, (const char *const[]){__VA_ARGS__, NULL})
-#define HUDDLE_RUN(...) TOOL_RUN(NULL, "/proc/self/exe", __VA_ARGS__)
 // With a NULL-terminated `front`, and then an array of files, of which any may be NULL.
 MUST_USE struct error *tool_run_on(const char *const *front, char *const *files);
 

@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 #include "base/child.h"
+#include "base/path.h"
+#include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
 #include "trial/build.h"
@@ -11,6 +13,7 @@
 static struct error *check_early(const struct trial_plan *plan)
 {
     TRY(variants_check_names(plan));
+    TRY(shell_check(plan->build));
     EACH (compiler, plan->compilers) {
         CLEANUP(toolchain) struct toolchain toolchain = {0};
         TRY(toolchain_open(*compiler, &toolchain));
@@ -26,9 +29,33 @@ static struct error *stash_modules(struct trial *trial)
     return NULL;
 }
 
+static struct error *build_and_run_as_usual(void *context)
+{
+    struct trial *trial = context;
+    const struct trial_plan *plan = trial->plan;
+    TRY(build_ordinarily(trial));
+    EACH (set, plan->sets)
+        EACH (command, set->commands)
+            TRY(run_untimed((struct run_plan){*command, plan->run_rules}));
+    EACH (command, plan->tests)
+        TRY(run_untimed((struct run_plan){*command, plan->run_rules}));
+    return NULL;
+}
+
+// Which variants have the edit in them is not known, so none may be resumed from.
+struct error *trial_check_sources(struct trial *trial)
+{
+    struct error *err = source_watch_check(trial->sources, build_and_run_as_usual, trial);
+    AUTO_FREE char *variants = path_join(trial->folder, "variants");
+    if (source_watch_saw_edit(trial->sources))
+        folder_remove(variants);
+    return err;
+}
+
 static struct error *make_variants(struct trial *trial)
 {
     TRY(survey_run(trial));
+    trial->sources = source_watch_new();
     TRY(store_drop_stale(trial));
     TRY(variants_plan(trial));
     TRY(stash_modules(trial));
@@ -79,7 +106,7 @@ struct error *trial_run(struct trial *trial)
     TRY(race_run(trial));
     TRY(explanations_make(trial));
     stash_undo(TAKE(trial->stash));
-    return NULL;
+    return trial_check_sources(trial);
 }
 
 static void variant_cleanup(struct variant *variant)
@@ -114,10 +141,9 @@ void trial_cleanup(struct trial *trial)
         free(module->linked);
     }
     arrfree(trial->modules);
-    arrfree(trial->behaviours);
     strings_cleanup(&trial->objects);
-    experiment_cleanup(&trial->experiment);
+    judgement_cleanup(&trial->judgement);
+    source_watch_free(trial->sources);
     free(trial->own_compiler);
-    free(trial->noise);
     free(trial->folder);
 }

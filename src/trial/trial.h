@@ -4,11 +4,10 @@
 // races them at the paths that the workloads name. Its steps are declared here, in order.
 #pragma once
 
+#include "link/source_watch.h"
 #include "link/stash.h"
-#include "measure/experiment.h"
-#include "measure/run.h"
+#include "measure/judge.h"
 #include "trial/guards.h"
-#include "trial/luck.h"
 #include "trial/toolchain.h"
 
 struct training_set {
@@ -25,10 +24,11 @@ struct trial_plan {
     char **compilers; // empty for the build's own and the other family's
     char **only;      // globs of variant names; empty for all
     uint64_t layouts;
-    bool same_output, always_explain;
+    bool always_explain;
+    const char *name; // of the tests, as in struct side_plan
     const struct run_rules *run_rules;
-    enum metric metric;
-    struct experiment_rules rules; // its alpha is for all verdicts together
+    const struct judge_rules *rules;
+    const struct criterion *criteria; // array
     double budget;
 };
 
@@ -38,24 +38,11 @@ struct trial_module {
     struct build_id id;
 };
 
-// What a test did with the ordinary build.
-struct behaviour {
-    int status;
-    uint64_t output_hash;
-};
-
 enum variant_state {
     VARIANT_PLANNED,
     VARIANT_READY,
     VARIANT_UNAVAILABLE, // for lack of a tool
     VARIANT_FAILED,
-};
-
-// One variant over another.
-struct contrast {
-    struct estimate estimate;
-    struct luck luck;
-    bool is_luck; // a difference, but one that another layout could undo
 };
 
 enum recovery {
@@ -92,11 +79,7 @@ struct variant {
     char **steps;       // array: what else it takes to make it
     char *verification; // how it is known to have used its profile, or NULL
 
-    size_t side; // in the experiment
-    double median;
-    double branch_miss_rate;       // NAN without counters
-    struct contrast over_baseline; // a baseline's own is over the first compiler's
-    struct contrast over_first;
+    size_t side; // in the judgement, if it is wanted
 };
 
 // A zeroed struct with a plan is ready for trial_run(), and needs its cleanup either way.
@@ -106,26 +89,27 @@ struct trial {
     int lock;
     struct stash *stash;
     bool tree_needs_rebuild;
+    struct source_watch *sources;
 
     // Arrays, from the ordinary build.
     char *own_compiler;
     bool has_c, has_cxx;
     char **objects;
     struct trial_module *modules;
-    struct behaviour *behaviours; // one for each test
 
     struct toolchain *toolchains; // array
     struct variant *variants;     // array; the first is the first compiler's baseline
 
-    struct experiment experiment;
-    size_t comparison_count;
-    char *noise;
+    struct judgement judgement;
     const struct variant *recommended; // NULL if nothing is proven better than the first
     struct explanation *explanations;  // array
 };
 
 MUST_USE struct error *trial_run(struct trial *trial);
 void trial_cleanup(struct trial *trial);
+
+// After builds or runs: see source_watch.h.
+MUST_USE struct error *trial_check_sources(struct trial *trial);
 
 MUST_USE struct error *variants_check_names(const struct trial_plan *plan);
 MUST_USE struct error *store_open(struct trial *trial);
@@ -140,3 +124,8 @@ static inline bool variant_is_raced(const struct variant *variant)
 {
     return variant->is_wanted && variant->state == VARIANT_READY;
 }
+
+// In the main criterion. A baseline's own is the first compiler's.
+struct contrast variant_over_baseline(const struct trial *trial, const struct variant *variant);
+struct contrast variant_over(const struct trial *trial, const struct variant *variant,
+                             const struct variant *other);

@@ -4,13 +4,12 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/scratch.h"
-#include "base/shell.h"
 #include "base/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "capture/merge.h"
+#include "measure/recording.h"
 #include "trial/technique.h"
-#include "trial/tool.h"
 
 // A short command gives few samples, so it is repeated.
 static const double least_sampled_seconds = 1;
@@ -56,58 +55,32 @@ struct error *variant_put_in_place(const struct trial *trial, const struct varia
     return NULL;
 }
 
-// A command that trains need not print the metric.
-static struct error *run_untimed(const struct trial *trial, const char *command)
-{
-    const struct run_rules *asked = trial->plan->run_rules;
-    struct run_rules rules = {.allow_failure = asked->allow_failure, .timeout = asked->timeout};
-    struct run_result ignored;
-    TRY(run_prepare(asked));
-    return run_command(&(struct run_plan){command, &rules}, &ignored);
-}
-
 struct error *variant_run(const struct trial *trial, const struct variant *variant,
                           char *const *commands)
 {
     TRY(variant_put_in_place(trial, variant, 0));
     EACH (command, commands)
-        TRY(run_untimed(trial, *command));
+        TRY(run_untimed((struct run_plan){*command, trial->plan->run_rules, .ends_gently = true}));
     return NULL;
 }
 
-static struct error *record_once(const struct trial *trial, const char *command, const char *mode,
-                                 const char *capture)
-{
-    AUTO_STRINGS char **words = shell_arguments(command);
-    AUTO_ARRAY const char **argv = NULL;
-    const char *front[] = {"/proc/self/exe", "record", "--mode", mode, "-o", capture, "--"};
-    memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
-    EACH (word, words)
-        arrput(argv, *word);
-    TRY(run_prepare(trial->plan->run_rules));
-    CLEANUP(error) struct error *err = tool_run(NULL, argv);
-    bool is_forgiven = trial->plan->run_rules->allow_failure && path_is_file(capture);
-    return is_forgiven ? signals_check() : TAKE(err);
-}
-
 struct error *variant_record(const struct trial *trial, const struct variant *variant,
-                             char *const *commands, const char *mode, const char *capture)
+                             char *const *commands, enum record_mode mode, struct profile *out)
 {
     TRY(variant_put_in_place(trial, variant, 0));
-    CLEANUP(scratch) char *scratch = NULL;
-    TRY(scratch_create(&scratch));
-    AUTO_STRINGS char **parts = NULL;
-    double enough = clock_now() + (text_equal(mode, "calls") ? 0 : least_sampled_seconds);
+    CLEANUP(merger) struct merger *merger = merger_new();
+    double enough = clock_now() + (mode == MODE_CALLS ? 0 : least_sampled_seconds);
     for (int repeat = 0; repeat == 0 || (repeat < MOST_REPEATS && clock_now() < enough); repeat++) {
         EACH (command, commands) {
-            char *part = text_format("%s/%td.hud", scratch, arrlen(parts));
-            arrput(parts, part);
-            TRY(record_once(trial, *command, mode, part));
+            struct recorded_run run = {*command, trial->plan->run_rules, mode,
+                                       .may_miss_mark = true};
+            CLEANUP(profile) struct profile profile = {0};
+            TRY(run_recorded(&run, &profile, NULL));
+            merger_add(merger, &profile, 1);
         }
     }
-    if (arrlen(parts) == 1)
-        return file_copy(parts[0], capture);
-    return tool_run_on((const char *[]){"/proc/self/exe", "merge", "-o", capture, NULL}, parts);
+    *out = merger_finish(merger);
+    return NULL;
 }
 
 void variant_note_verified(struct variant *variant, const char *format, ...)

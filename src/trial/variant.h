@@ -17,9 +17,10 @@ MUST_USE struct error *variant_put_in_place(const struct trial *trial,
 // Runs each of an array of commands once, with its first layout.
 MUST_USE struct error *variant_run(const struct trial *trial, const struct variant *variant,
                                    char *const *commands);
-// The same under `huddle record --mode MODE`, into one capture.
+// The same while it is recorded, into one profile. `out` starts zeroed.
 MUST_USE struct error *variant_record(const struct trial *trial, const struct variant *variant,
-                                      char *const *commands, const char *mode, const char *capture);
+                                      char *const *commands, enum record_mode mode,
+                                      struct profile *out);
 
 PRINTF_LIKE(2) void variant_note_verified(struct variant *variant, const char *format, ...);
 // An error that also marks the variant as one that this machine lacks the tools for.

@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "base/path.h"
 #include "base/shell.h"
+#include "base/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "trial/technique.h"
@@ -176,8 +177,13 @@ static struct error *make(struct trial *trial, struct variant *variant)
 
 struct error *variants_make(struct trial *trial)
 {
-    EACH (variant, trial->variants)
-        if (variant->is_wanted)
-            TRY(make(trial, variant));
+    EACH (variant, trial->variants) {
+        if (!variant->is_wanted)
+            continue;
+        CLEANUP(error) struct error *err = make(trial, variant);
+        if (!signals_pending())
+            TRY(trial_check_sources(trial)); // an edit may be why it failed
+        TRY(TAKE(err));
+    }
     return NULL;
 }

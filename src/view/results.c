@@ -34,8 +34,7 @@ struct error *results_read(const char *path, json_t **out)
         return NULL;
     json_error_t fault;
     json_auto_t *root = json_loads((char *)text, 0, &fault);
-    const char *hint =
-        "save all the output of `huddle compare` or `huddle trial` with --format json";
+    const char *hint = "save all that `compare`, `trial` or `optimize` prints with --format json";
     if (!root)
         return error_hint(error_new("%s:%d: the JSON is damaged: %s", path, fault.line, fault.text),
                           "%s", hint);
@@ -65,10 +64,25 @@ struct error *results_save_with_layout(json_t *results, const struct profile *pr
     return page_save(&viewer, path);
 }
 
+// A page gets passed around, and a command may hold a secret. So may a reason that quotes one.
+static void leave_out_commands(json_t *value)
+{
+    json_object_del(value, "command");
+    if (strchr(json_string_value(json_object_get(value, "reason")) ?: "", '`'))
+        json_object_set_new(value, "reason", json_string("huddle's own output says why"));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        leave_out_commands(json_array_get(value, i));
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        leave_out_commands(json_object_iter_value(at));
+}
+
 static struct error *answer_results(const struct viewer *viewer, const char *query, uint8_t **out)
 {
     (void)query;
-    answer_json(out, json_incref(viewer->results));
+    json_t *results = json_deep_copy(viewer->results);
+    if (viewer->is_standalone)
+        leave_out_commands(results);
+    answer_json(out, results);
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-// results.h: what `compare`, `trial` and `optimize` measured, as the JSON that they make of it.
+// results.h: what `compare`, `trial` and `optimize` measured, as measure/results.h has it.
 #pragma once
 
 #include "link/plan.h"

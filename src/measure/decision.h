@@ -1,0 +1,36 @@
+// decision.h: from the verdicts on a candidate to whether it should be kept.
+//
+// It should if it is proven better in one criterion and proven worse in none. A difference within
+// layout variance neither wins nor vetoes. Where another try could well end otherwise, the answer
+// is not "no" but "too close to call".
+#pragma once
+
+#include "measure/judge.h"
+
+enum outcome {
+    OUTCOME_BETTER,
+    OUTCOME_MISBEHAVES,
+    OUTCOME_WORSE,
+    OUTCOME_NO_GAIN,
+    OUTCOME_TOO_CLOSE,
+    OUTCOME_TOO_FEW_RUNS,
+};
+
+struct decision {
+    enum outcome outcome;
+    // What it rests on, unless it is OUTCOME_NO_GAIN.
+    const struct judgement *judgement;
+    struct criterion criterion;
+    struct contrast contrast;
+};
+
+// Over `count` judgements of the same sides on different work.
+struct decision decide(const struct judgement *judgements, size_t count, size_t side,
+                       size_t reference);
+// Why that side is not kept, as a clause. The caller frees it.
+char *decision_reason(const struct decision *decision, size_t side);
+
+// The geometric mean of its ratios to the first side in the main metric. Lower is better.
+double decision_mean_cost(const struct judgement *judgements, size_t count, size_t side);
+
+const char *criterion_label(struct criterion criterion); // "Cold time"

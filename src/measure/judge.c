@@ -1,0 +1,167 @@
+#include "measure/judge.h"
+
+#include "base/array.h"
+#include "base/text.h"
+#include "measure/session.h"
+
+#include <math.h>
+
+enum {
+    PAGE_SIZE = 4096,
+    COST_OF_A_COLD_RUN = 2, // in warm ones
+};
+
+size_t session_padding(struct session *session, size_t layout)
+{
+    size_t part = PAGE_SIZE / session->plan->layouts;
+    return 1 + layout * part + random_below(&session->random, part);
+}
+
+void session_evict(const struct session *session, size_t side)
+{
+    EACH (module, session->needs[side].modules)
+        session->plan->runner->evict(*module);
+    EACH (file, session->needs[side].data)
+        session->plan->runner->evict(*file);
+}
+
+struct criterion *criteria_of(const struct criterion *all, bool with_cold)
+{
+    struct criterion *chosen = NULL;
+    EACH (criterion, all)
+        if (!criterion->is_cold || with_cold || all->is_cold)
+            arrput(chosen, *criterion);
+    return chosen;
+}
+
+static void session_cleanup(struct session *session)
+{
+    EACH (needs, session->needs) {
+        strings_cleanup(&needs->modules);
+        strings_cleanup(&needs->data);
+        arrfree(needs->statuses);
+    }
+    arrfree(session->needs);
+    arrfree(session->first_numbers);
+}
+
+static struct judged_side judged_side_of(const struct side_plan *side)
+{
+    struct judged_side judged = {must_strdup(side->label), .reference = side->reference,
+                                 .series = NOT_TIMED};
+    judged.name = side->name ? must_strdup(side->name) : NULL;
+    EACH (command, side->commands)
+        text_append(&judged.command, "%s%s", judged.command ? "; " : "", *command);
+    return judged;
+}
+
+static size_t verdict_count(const struct judge_plan *plan)
+{
+    return MAX(plan->comparisons * arrlenu(plan->criteria), 1);
+}
+
+struct error *judge(const struct judge_plan *plan, struct judgement *out)
+{
+    CLEANUP(session) struct session session = {plan, out, .random = {~plan->rules->seed}};
+    EACH (side, plan->sides) {
+        arrput(out->sides, judged_side_of(side));
+        arrput(session.needs, (struct side_needs){0});
+    }
+    out->layouts = plan->layouts;
+    out->verdict_count = verdict_count(plan);
+    out->files_are_unknown = !plan->runner->can_observe;
+    TRY(inspect_sides(&session));
+    return plan->criteria ? time_sides(&session) : NULL;
+}
+
+double judge_least_passes(const struct judge_plan *plan)
+{
+    bool has_warm = false, has_cold = false;
+    EACH (criterion, plan->criteria)
+        *(criterion->is_cold ? &has_cold : &has_warm) = true;
+    size_t rounds = least_pairs(ALPHA / (double)verdict_count(plan));
+    return (double)(plan->layouts + rounds * (has_warm + COST_OF_A_COLD_RUN * has_cold));
+}
+
+void judgement_cleanup(struct judgement *judgement)
+{
+    EACH (side, judgement->sides) {
+        free(side->label);
+        free(side->name);
+        free(side->command);
+        error_free(side->failure);
+    }
+    arrfree(judgement->sides);
+    arrfree(judgement->criteria);
+    experiment_cleanup(&judgement->warm);
+    experiment_cleanup(&judgement->cold);
+    experiment_cleanup(&judgement->memory);
+    error_free(judgement->cold_obstacle);
+    strings_cleanup(&judgement->stayed_warm);
+    free(judgement->noise);
+    free(judgement->shortfall);
+}
+
+void judgements_cleanup(struct judgement **array)
+{
+    EACH (judgement, *array)
+        judgement_cleanup(judgement);
+    arrfree(*array);
+}
+
+const struct experiment *judgement_experiment(const struct judgement *judgement,
+                                              struct criterion criterion)
+{
+    const struct experiment *experiment = criterion.is_cold ? &judgement->cold : &judgement->warm;
+    if (criterion.metric == METRIC_PEAK_RSS && judgement->memory.rounds)
+        experiment = &judgement->memory;
+    bool is_whole = experiment->rounds > 0;
+    EACH (side, experiment->sides)
+        is_whole &= arrlenu(side->values[criterion.metric]) == experiment->rounds;
+    return is_whole ? experiment : NULL;
+}
+
+const double *judgement_runs(const struct judgement *judgement, size_t side,
+                             struct criterion criterion)
+{
+    const struct experiment *experiment = judgement_experiment(judgement, criterion);
+    size_t series = judgement->sides[side].series;
+    return experiment && series != NOT_TIMED ? experiment->sides[series].values[criterion.metric]
+                                             : NULL;
+}
+
+struct contrast judgement_contrast(const struct judgement *judgement, size_t side, size_t reference,
+                                   struct criterion criterion)
+{
+    if (!judgement_runs(judgement, side, criterion) ||
+        !judgement_runs(judgement, reference, criterion))
+        return (struct contrast){{NAN, NAN, NAN}, {NAN, NAN}};
+    return experiment_contrast(judgement_experiment(judgement, criterion),
+                               judgement->sides[side].series, judgement->sides[reference].series,
+                               criterion.metric);
+}
+
+double judgement_typical(const struct judgement *judgement, size_t side, struct criterion criterion)
+{
+    size_t reference = judgement->sides[side].reference;
+    double before = side ? judgement_typical(judgement, reference, criterion) : 0;
+    double ratio = judgement_contrast(judgement, side, reference, criterion).estimate.ratio;
+    return before > 0 && !isnan(ratio)
+               ? before * ratio
+               : summarize(judgement_runs(judgement, side, criterion)).median;
+}
+
+double judgement_branch_miss_rate(const struct judgement *judgement, size_t side, bool is_cold)
+{
+    struct criterion misses = {METRIC_BRANCH_MISSES, is_cold}, all = {METRIC_BRANCHES, is_cold};
+    return summarize(judgement_runs(judgement, side, misses)).median /
+           summarize(judgement_runs(judgement, side, all)).median;
+}
+
+bool judgement_decides_by(const struct judgement *judgement, struct criterion criterion)
+{
+    EACH (own, judgement->criteria)
+        if (own->metric == criterion.metric && own->is_cold == criterion.is_cold)
+            return true;
+    return false;
+}

@@ -1,0 +1,27 @@
+#include "measure/recording.h"
+
+#include "base/shell.h"
+
+struct error *run_recorded(const struct recorded_run *run, struct profile *out,
+                           struct run_result *result)
+{
+    struct run_rules rules = *run->rules;
+    rules.selection.mode = run->mode;
+    rules.printed = (struct printed_rule){PRINTED_NOTHING};
+    out->mode = mode_names[run->mode];
+    CLEANUP(catalog) struct catalog catalog = {&rules.selection, out};
+    AUTO_FREE char *program = shell_program(run->command);
+    if (program)
+        TRY(catalog_admit_program(&catalog, program));
+    struct recording_plan recording = {
+        .catalog = &catalog,
+        .rate = DEFAULT_RATE,
+        .burst = DEFAULT_BURST,
+        .prefers_hardware = run->mode == MODE_BRANCHES,
+    };
+    struct run_plan plan = {run->command, &rules, .recording = &recording,
+                            .is_training = run->may_miss_mark, .is_rehearsal = true};
+    TRY(run_prepare(&rules));
+    CLEANUP(run_result) struct run_result ignored = {0};
+    return run_command(&plan, result ?: &ignored);
+}

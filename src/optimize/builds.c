@@ -1,0 +1,247 @@
+#include "optimize/builds.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/shell.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "link/summary.h"
+#include "link/twin.h"
+#include "optimize/rebuild.h"
+
+struct link_target *builds_target(const struct builds *builds, const struct planned_module *planned)
+{
+    struct link_target *target = builds->relink.targets;
+    while (!text_equal(target->name, planned->name))
+        target++;
+    return target;
+}
+
+const struct link_report *builds_report(const struct builds *builds,
+                                        const struct planned_module *planned)
+{
+    return relink_report_for(&builds->relink, builds_target(builds, planned));
+}
+
+static bool was_replaced(const struct builds *builds, const char *path)
+{
+    const char *original = stash_original(builds->stash, path);
+    return original && !file_contents_equal(original, path);
+}
+
+static struct error *why_not_relinked(const struct builds *builds,
+                                      const struct planned_module *planned)
+{
+    const struct link_report *report = builds_report(builds, planned);
+    if (!report)
+        return error_hint(
+            error_new("`%s` did not link %s", builds->request->build, path_short(planned->path)),
+            "give --build the command that makes it on this machine");
+    TRY(relink_failure(&builds->relink, builds_target(builds, planned)));
+    if (!was_replaced(builds, planned->path) && was_replaced(builds, report->output))
+        return error_hint(error_new("the build linked %s, but the workload runs the copy %s",
+                                    path_short(report->output), path_short(planned->path)),
+                          "add the step that copies or installs it to --build");
+    return NULL;
+}
+
+// Programs load libraries that are built elsewhere. Only to have relinked nothing is a failure.
+static struct error *drop_modules_not_relinked(struct builds *builds)
+{
+    CLEANUP(plan) struct planned_module *dropped = NULL;
+    CLEANUP(error) struct error *first = NULL;
+    for (size_t i = 0; i < arrlenu(builds->plan);) {
+        struct error *err = why_not_relinked(builds, &builds->plan[i]);
+        if (!err) {
+            i++;
+            continue;
+        }
+        relink_drop_target(&builds->relink, builds_target(builds, &builds->plan[i]));
+        arrput(dropped, builds->plan[i]);
+        arrdel(builds->plan, i);
+        if (first)
+            warn_of(err);
+        else
+            first = err;
+    }
+    if (arrlen(builds->plan) == 0)
+        return TAKE(first);
+    warn_of(TAKE(first));
+    return NULL;
+}
+
+static struct error *copy_to_stand_in(const char *from, const char *path, unsigned number)
+{
+    AUTO_FREE char *copy = stash_stand_in(path, number);
+    return file_copy(from, copy);
+}
+
+// A module that the earlier builds left as it was has only the original for their stand-ins.
+static char *stand_in_of(const char *path, unsigned number)
+{
+    AUTO_FREE char *own = stash_stand_in(path, number);
+    return path_exists(own) ? TAKE(own) : stash_stand_in(path, STAND_IN_ORIGINAL);
+}
+
+static unsigned new_number(struct builds *builds)
+{
+    return builds->last_number = MAX(builds->last_number + 1, FIRST_FREE_STAND_IN);
+}
+
+static struct error *keep_result(struct builds *builds, unsigned *out)
+{
+    EACH (target, builds->relink.targets) {
+        EACH (file, target->files) {
+            if (strings_contain(builds->replaced, *file) || !was_replaced(builds, *file))
+                continue;
+            arrput(builds->replaced, must_strdup(*file));
+            TRY(copy_to_stand_in(stash_original(builds->stash, *file), *file, STAND_IN_ORIGINAL));
+        }
+    }
+    *out = builds->last_built = new_number(builds);
+    EACH (path, builds->replaced) {
+        AUTO_FREE char *as_built = stash_stand_in(*path, STAND_IN_AS_BUILT);
+        TRY(file_link(*path, as_built));
+        TRY(copy_to_stand_in(*path, *path, *out));
+    }
+    return NULL;
+}
+
+static void watch_objects(const struct builds *builds, bool are_as_wanted)
+{
+    EACH (report, builds->relink.reports)
+        source_watch_add_objects(builds->sources, report->inputs, are_as_wanted);
+}
+
+static struct error *link_first(void *context)
+{
+    struct builds *builds = context;
+    AUTO_STRINGS char **argv = shell_arguments(builds->request->build);
+    double start = clock_now();
+    TRY(relink_build(&builds->relink, builds->stash, argv, STDERR_FILENO));
+    builds->seconds = clock_now() - start;
+    return NULL;
+}
+
+static struct error *link_again(void *context)
+{
+    struct builds *builds = context;
+    AUTO_STRINGS char **argv = shell_arguments(builds->request->build);
+    return relink_again(&builds->relink, builds->stash, argv, STDERR_FILENO);
+}
+
+static struct error *recompile(void *context)
+{
+    struct builds *builds = context;
+    TRY(rebuild(builds->request, &builds->relink, builds->stash));
+    watch_objects(builds, true);
+    return NULL;
+}
+
+// An edit is the likelier cause of a build that fails.
+static struct error *run_watched(struct builds *builds, repeatable_step *step)
+{
+    CLEANUP(error) struct error *err = step(builds);
+    if (signals_pending())
+        return TAKE(err) ?: signals_check();
+    watch_objects(builds, false);
+    TRY(source_watch_check(builds->sources, step, builds));
+    return TAKE(err);
+}
+
+struct error *builds_make_first(struct builds *builds, const struct optimize_request *request,
+                                const struct training *training, unsigned *out)
+{
+    builds->request = request;
+    builds->sources = training->sources;
+    TRY(scratch_create(&builds->scratch));
+    TRY(plan_write(builds->plan, &linker_lld, builds->scratch));
+    TRY(relink_prepare(&builds->relink, builds->scratch));
+    if (training->symbols)
+        TRY(twins_ask_for(training->symbols, builds->relink.folder));
+    TRY(stash_open(&builds->stash));
+    say("relinking: %s", request->build);
+    TRY(run_watched(builds, link_first));
+    builds->links_once = request->links_once || !builds->relink.reports;
+    builds->has_recompiled = rebuild_is_wanted(request, &builds->relink);
+    if (builds->has_recompiled)
+        TRY(run_watched(builds, recompile));
+    TRY(drop_modules_not_relinked(builds));
+
+    EACH (planned, builds->plan)
+        link_summary_say(builds_report(builds, planned), planned->name);
+    return keep_result(builds, out);
+}
+
+struct error *builds_make(struct builds *builds, const char *purpose, bool is_ordered,
+                          unsigned *out)
+{
+    say("relinking %s: %s", purpose, builds->request->build);
+    builds->last_built = STAND_IN_ORIGINAL; // none of the relinks, should it fail
+    builds->relink.is_plain = !is_ordered;
+    struct error *err =
+        plan_write(builds->plan, &linker_lld, builds->scratch) ?: run_watched(builds, link_again);
+    EACH (target, builds->relink.targets)
+        strings_cleanup(&target->extra_arguments);
+    return err ?: keep_result(builds, out);
+}
+
+struct error *builds_copy(struct builds *builds, unsigned stand_in, unsigned *out)
+{
+    *out = new_number(builds);
+    EACH (path, builds->replaced) {
+        AUTO_FREE char *from = stand_in_of(*path, stand_in);
+        TRY(copy_to_stand_in(from, *path, *out));
+    }
+    return NULL;
+}
+
+// To swap the modules would not do: the build may have made packages of them.
+struct error *builds_end_with(struct builds *builds, unsigned *best)
+{
+    return builds->last_built == *best ? NULL
+                                       : builds_make(builds, "in the chosen order", true, best);
+}
+
+struct error *builds_put_in_place(const struct builds *builds, unsigned stand_in)
+{
+    EACH (path, builds->replaced) {
+        AUTO_FREE char *file = stand_in_of(*path, stand_in);
+        TRY(file_link(file, *path));
+    }
+    return NULL;
+}
+
+struct error *builds_put_back_as_built(const struct builds *builds, unsigned judged)
+{
+    TRY(builds_put_in_place(builds, STAND_IN_AS_BUILT));
+    EACH (path, builds->replaced) {
+        AUTO_FREE char *copy = stand_in_of(*path, judged);
+        if (!file_contents_equal(copy, *path))
+            return error_hint(error_new("%s was changed while it was judged", path_short(*path)),
+                              "run no other build meanwhile, nor a command that writes to it");
+    }
+    return NULL;
+}
+
+bool builds_cannot_go_on(const struct builds *builds)
+{
+    return signals_pending() || source_watch_saw_edit(builds->sources);
+}
+
+void builds_undo(struct builds *builds)
+{
+    stash_undo(TAKE(builds->stash));
+}
+
+void builds_cleanup(struct builds *builds)
+{
+    builds_undo(builds);
+    relink_cleanup(&builds->relink);
+    scratch_cleanup(&builds->scratch);
+    plan_cleanup(&builds->plan);
+    strings_cleanup(&builds->replaced);
+}

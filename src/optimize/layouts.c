@@ -1,0 +1,63 @@
+#include "optimize/layouts.h"
+
+#include "base/terminal.h"
+#include "base/text.h"
+#include "link/padding.h"
+
+// By default they may take this much on top of the budget.
+static const double share_for_links = 0.25;
+
+static struct error *link_layout(struct builds *builds, bool is_ordered, size_t layout,
+                                 unsigned *out)
+{
+    AUTO_FREE char *padding = NULL;
+    TRY(padding_assemble("cc", layout, builds->scratch, &padding));
+    EACH (target, builds->relink.targets)
+        arrput(target->extra_arguments, must_strdup(padding));
+    AUTO_FREE char *purpose =
+        text_format("the %s code in layout %zu", is_ordered ? "new" : "old", layout + 1);
+    return builds_make(builds, purpose, is_ordered, out);
+}
+
+static struct error *link_layouts(struct builds *builds, size_t count, struct layouts sides[2])
+{
+    for (size_t side = 0; side < 2; side++)
+        for (size_t layout = 1; layout < count; layout++)
+            TRY(link_layout(builds, side == 1, layout, &sides[side].stand_ins[layout]));
+    return NULL;
+}
+
+static struct error *copy_layouts(struct builds *builds, size_t count, struct layouts sides[2])
+{
+    for (size_t side = 0; side < 2; side++)
+        for (size_t layout = 1; layout < count; layout++)
+            TRY(builds_copy(builds, sides[side].stand_ins[0], &sides[side].stand_ins[layout]));
+    return NULL;
+}
+
+// After a rebuild the original cannot be linked again, as its objects are gone.
+static bool can_link(const struct builds *builds, size_t count)
+{
+    const struct optimize_request *request = builds->request;
+    double seconds = builds->seconds * (double)(2 * count - 1);
+    return count > 1 && !builds->links_once && !builds->has_recompiled &&
+           (request->layouts || seconds <= share_for_links * request->budget);
+}
+
+struct error *layouts_make(struct proof *proof, bool may_link, struct layouts sides[2],
+                           struct proof_plan *plan)
+{
+    struct builds *builds = proof->builds;
+    plan->layouts = builds->request->layouts ?: DEFAULT_LAYOUTS;
+    if (!builds->request->layouts && proof_least_seconds(proof, plan) > proof->seconds_left)
+        plan->layouts = 1; // each would take a run that a verdict needs
+    if (may_link && can_link(builds, plan->layouts)) {
+        struct error *err = link_layouts(builds, plan->layouts, sides);
+        plan->layouts_are_links = !err;
+        if (!err || builds_cannot_go_on(builds))
+            return err;
+        warn_of(error_hint(error_context(err, "going on with copies for layouts"),
+                           "add --link-once to spare the attempt"));
+    }
+    return copy_layouts(builds, plan->layouts, sides);
+}

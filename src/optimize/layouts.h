@@ -1,0 +1,12 @@
+// layouts.h: the original and the relink in several layouts each, so that luck cannot decide.
+//
+// Where the build is quick it links them, with padding. Otherwise they are copies, which differ
+// only in where they lie on disk and in memory.
+#pragma once
+
+#include "optimize/proof.h"
+
+// `sides` has the first layout of the original and of the relink. Sets how many `plan` has, and of
+// what kind.
+MUST_USE struct error *layouts_make(struct proof *proof, bool may_link, struct layouts sides[2],
+                                    struct proof_plan *plan);

@@ -1,0 +1,22 @@
+// request.h: what the user asked `optimize` for. Its arrays and strings are borrowed.
+#pragma once
+
+#include "measure/judge.h"
+#include "order/candidates.h"
+
+struct optimize_request {
+    const char *build;
+    const char *clean_build; // or NULL
+    bool may_recompile;      // so there is no need to ask
+    bool links_once;
+    char *const *trainings, *const *tests; // arrays of commands
+    char *const *names;                    // array, as in struct side_plan: one for each test
+    const char *output;
+    enum goal goal;
+
+    struct run_rules *run; // its places for symbols may grow
+    const struct judge_rules *rules;
+    const struct criterion *criteria; // array
+    size_t layouts;                   // 0 for as many as there is time for
+    double budget;
+};

@@ -1,0 +1,188 @@
+#include "optimize/training.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/shell.h"
+#include "base/signals.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "capture/merge.h"
+#include "capture/naming.h"
+#include "link/relink.h"
+#include "measure/recording.h"
+#include "optimize/stripped.h"
+#include "record/attach.h"
+
+// A second run that has less than this share of the first's is not the same work.
+static const double least_share_of_functions = 0.5, least_share_of_work = 0.1;
+enum {
+    LEAST_FUNCTIONS_TO_TELL = 8,
+    LEAST_CALLS_TO_TELL = 1000,
+};
+static const double least_seconds_to_tell = 0.1;
+
+void training_cleanup(struct training *training)
+{
+    source_watch_free(training->sources);
+    scratch_cleanup(&training->symbols);
+    profile_cleanup(&training->profile);
+}
+
+// A program that is not there yet is for the build to make, and its symbols are sought after that.
+static struct error *check_early(const struct optimize_request *request)
+{
+    TRY(folder_check_writable(request->output));
+    TRY(relink_check_installation());
+    TRY(attach_check_allowed());
+    TRY(shell_check(request->build));
+    struct selection selection = request->run->selection;
+    selection.allow_stripped = true;
+    EACH (command, request->trainings) {
+        CLEANUP(profile) struct profile unused = {0};
+        CLEANUP(catalog) struct catalog catalog = {&selection, &unused};
+        AUTO_FREE char *program = shell_program(*command);
+        if (program && path_exists(program))
+            TRY(catalog_admit_program(&catalog, program));
+    }
+    return NULL;
+}
+
+// Otherwise an edit that was waiting to be built would count as the relink's doing. Some builds
+// take a second run to settle, and a file may have been saved during the first.
+static struct error *build_original(const struct optimize_request *request)
+{
+    CLEANUP(stash) struct stash *stash = NULL;
+    TRY(stash_open(&stash));
+    AUTO_STRINGS char **programs = commands_own_programs(request->trainings);
+    EACH (program, programs)
+        TRY(stash_copy(stash, *program));
+
+    say("building: %s", request->build);
+    AUTO_STRINGS char **argv = shell_arguments(request->build);
+    int64_t start_ns = wall_clock_ns();
+    TRY(build_run(argv, NULL, STDERR_FILENO, 0));
+    if (sources_written_since(start_ns)) {
+        say("building again, to see that nothing is left to do: %s", request->build);
+        TRY(build_run(argv, NULL, STDERR_FILENO, 0));
+    }
+    stash_commit(stash);
+    return NULL;
+}
+
+struct recording {
+    struct profile profile;
+    struct run_result result;
+};
+
+static void recording_cleanup(struct recording *recording)
+{
+    profile_cleanup(&recording->profile);
+    run_result_cleanup(&recording->result);
+    *recording = (struct recording){0};
+}
+
+static struct error *record(const struct recorded_run *run, struct recording *out)
+{
+    return run_recorded(run, &out->profile, &out->result);
+}
+
+// Counting calls rewrites more of a program than breakpoints do. If that is what it cannot bear,
+// its start-up can still be served.
+static struct error *record_as_it_allows(struct recorded_run *run, struct recording *out)
+{
+    say("recording %s: %s", run->mode == MODE_CALLS ? "call counts" : "first calls", run->command);
+    CLEANUP(error) struct error *err = record(run, out);
+    if (!err || run->mode == MODE_STARTUP || signals_pending())
+        return TAKE(err);
+    recording_cleanup(out);
+    run->mode = MODE_STARTUP;
+    TRY(record_as_it_allows(run, out));
+    warn_of(error_hint(error_context(TAKE(err), "going on without call counts"),
+                       "to order for speed all the same, use `huddle record --mode samples`, "
+                       "`order` and `relink`"));
+    return NULL;
+}
+
+static char *shortfall_of(const struct recording *first, const struct recording *second)
+{
+    uint64_t before = arrlenu(first->profile.first_calls),
+             after = arrlenu(second->profile.first_calls);
+    if (before >= LEAST_FUNCTIONS_TO_TELL &&
+        (double)after < least_share_of_functions * (double)before)
+        return text_format("%s of the %s functions ran", text_count(after).text,
+                           text_count(before).text);
+    before = profile_weight(&first->profile);
+    after = profile_weight(&second->profile);
+    if (before >= LEAST_CALLS_TO_TELL && (double)after < least_share_of_work * (double)before)
+        return text_format("it made %s calls, not %s", text_count(after).text,
+                           text_count(before).text);
+    double seconds = first->result.user_seconds, later = second->result.user_seconds;
+    if (seconds >= least_seconds_to_tell && later < least_share_of_work * seconds)
+        return text_format("it computed for %s, not %s", text_seconds(later).text,
+                           text_seconds(seconds).text);
+    return NULL;
+}
+
+// A run that uses up its input, or fills a cache, would leave nothing for the timed ones to do.
+static struct error *check_repeats(const struct recorded_run *run, const struct recording *first)
+{
+    CLEANUP(recording) struct recording second = {0};
+    TRY(error_hint(error_context(record(run, &second), "in its second run"),
+                   "reset its state between runs with --prepare"));
+    AUTO_FREE char *shortfall = shortfall_of(first, &second);
+    if (!shortfall)
+        return NULL;
+    return error_hint(error_new("`%s` did far less in its second run than in the recorded one: %s",
+                                run->command, shortfall),
+                      "reset its state between runs with --prepare; or, if the second is the usual "
+                      "run, try again");
+}
+
+static struct error *record_all(const struct optimize_request *request, struct training *training)
+{
+    CLEANUP(namer) struct namer namer = {request->run->selection.symbols};
+    CLEANUP(merger) struct merger *merger = merger_new();
+    EACH (command, request->trainings) {
+        struct recorded_run run = {*command, request->run,
+                                   request->goal == GOAL_STARTUP ? MODE_STARTUP : MODE_CALLS};
+        CLEANUP(recording) struct recording recording = {0};
+        TRY(record_as_it_allows(&run, &recording));
+        if (strings_contain(request->tests, *command))
+            TRY(check_repeats(&run, &recording));
+        TRY(namer_name(&namer, &recording.profile));
+        merger_add(merger, &recording.profile, 1);
+        training->peak_rss =
+            MAX(training->peak_rss, (uint64_t)recording.result.sample.values[METRIC_PEAK_RSS]);
+    }
+    profile_cleanup(&training->profile);
+    training->profile = merger_finish(merger);
+    return NULL;
+}
+
+static struct error *run_trainings(void *context)
+{
+    const struct optimize_request *request = context;
+    EACH (command, request->trainings)
+        TRY(run_untimed((struct run_plan){*command, request->run}));
+    return NULL;
+}
+
+static struct error *record_watched(const struct optimize_request *request,
+                                    struct training *training)
+{
+    TRY(record_all(request, training));
+    return source_watch_check(training->sources, run_trainings, (void *)request);
+}
+
+struct error *training_run(const struct optimize_request *request, struct training *out)
+{
+    TRY(check_early(request));
+    TRY(build_original(request));
+    out->sources = source_watch_new();
+    TRY(stripped_prepare_programs(request, out));
+    TRY(record_watched(request, out));
+    bool is_stale = false;
+    TRY(stripped_prepare_recorded(request, out, &is_stale));
+    return is_stale ? record_watched(request, out) : NULL;
+}
