@@ -18,10 +18,12 @@
 enum {
     ENCODING_RAW = 0,
     ENCODING_LIVE = 2,
+    MAGIC_SIZE = 8,
     ALIGNMENT = 8,         // of every payload, so that a live one can be used as a struct
     HIGH_DESCRIPTOR = 900, // out of the way of the program's own
 };
 
+static const char header[12] = "\x89HUD\r\n\x1a\n\1";
 static char zeros[64 * 1024 + ALIGNMENT];
 
 static bool is_still_open(struct capture_file *file)
@@ -90,7 +92,6 @@ static int make_absolute(char out[PATH_MAX], const char *path, const char *suffi
 
 int huddle_file_create_draft(struct capture_file *file, const char *path)
 {
-    static const char header[12] = "\x89HUD\r\n\x1a\n\1";
     huddle_crc_prepare();
     char suffix[32];
     snprintf(suffix, sizeof suffix, ".%d.draft", getpid());
@@ -113,19 +114,50 @@ int huddle_file_create_draft(struct capture_file *file, const char *path)
     return failure;
 }
 
+void huddle_file_target(const struct capture_file *draft, char out[PATH_MAX])
+{
+    memcpy(out, draft->path, PATH_MAX);
+    *strrchr(out, '.') = '\0';
+    *strrchr(out, '.') = '\0';
+}
+
+int huddle_file_check_target(const char *path, bool *has_capture)
+{
+    struct stat info;
+    bool exists = stat(path, &info) == 0;
+    if (exists && !S_ISREG(info.st_mode)) // never replace /dev/null
+        return S_ISDIR(info.st_mode) ? EISDIR : EINVAL;
+    *has_capture = exists && info.st_size > 0;
+    if (!*has_capture)
+        return 0;
+    char start[MAGIC_SIZE];
+    long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    long size = syscall(SYS_read, fd, start, sizeof start);
+    syscall(SYS_close, fd);
+    return size > 0 && memcmp(start, header, (size_t)size) == 0 ? 0 : EEXIST;
+}
+
 int huddle_file_rename(struct capture_file *file, const char *path)
 {
     char absolute[PATH_MAX];
-    struct stat info;
     int failure = make_absolute(absolute, path, "");
     if (failure)
         return failure;
-    if (stat(absolute, &info) == 0 && !S_ISREG(info.st_mode)) // never replace /dev/null
-        return S_ISDIR(info.st_mode) ? EISDIR : EINVAL;
     if (rename(file->path, absolute) != 0)
         return errno;
     memcpy(file->path, absolute, sizeof absolute);
     return 0;
+}
+
+int huddle_file_rename_to_new(struct capture_file *file, const char *path)
+{
+    if (link(file->path, path) == 0) {
+        unlink(file->path);
+        return 0;
+    }
+    return access(path, F_OK) == 0 ? EEXIST : huddle_file_rename(file, path); // FAT has no links
 }
 
 void huddle_file_close(struct capture_file *file)

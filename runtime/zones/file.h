@@ -32,7 +32,13 @@ struct sealed_chunk {
 
 // Writes the container's header to a new file beside `path`, which is to be renamed or discarded.
 int huddle_file_create_draft(struct capture_file *file, const char *path);
+// The path that a draft was made for, but absolute.
+void huddle_file_target(const struct capture_file *draft, char out[PATH_MAX]);
+// Whether a draft may take that name: only a capture or an empty file gives way.
+int huddle_file_check_target(const char *path, bool *has_capture);
 int huddle_file_rename(struct capture_file *file, const char *path);
+// Gives EEXIST if the name is taken, even by another process at the same moment.
+int huddle_file_rename_to_new(struct capture_file *file, const char *path);
 void huddle_file_close(struct capture_file *file);
 void huddle_file_discard(struct capture_file *file);
 

@@ -5,6 +5,7 @@
 #include "names.h"
 #include "session.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -30,7 +31,7 @@ void huddle_flight_reset(void)
     RELAXED_STORE(&quiet_until_ns, 0);
 }
 
-static int write_chunks(struct capture_file *file)
+static int write_chunks(struct capture_file *file, bool needs_events)
 {
     struct process_record record;
     huddle_clock_copy_record(&record);
@@ -40,35 +41,61 @@ static int write_chunks(struct capture_file *file)
     struct sealed_chunk last = huddle_chunk_seal(CHUNK_END, NULL, 0, NULL, 0);
     int failure = huddle_file_append(file, &first);
     failure = failure ? failure : huddle_names_write_all(file);
+    uint64_t size_before = file->size;
     failure = failure ? failure : huddle_blocks_save(file);
+    if (!failure && needs_events && file->size == size_before)
+        return ENODATA;
     return failure ? failure : huddle_file_append(file, &last);
+}
+
+static struct capture_file draft;
+
+static int write_draft(const char *path, bool needs_events)
+{
+    int failure = huddle_file_create_draft(&draft, path);
+    if (failure)
+        return failure;
+    failure = write_chunks(&draft, needs_events);
+    if (failure)
+        huddle_file_discard(&draft);
+    else
+        huddle_file_close(&draft);
+    return failure;
 }
 
 int huddle_flight_save(const char *path)
 {
-    static struct capture_file file;
-    int failure = huddle_file_create_draft(&file, path);
+    bool has_capture = false;
+    int failure = huddle_file_check_target(path, &has_capture);
+    failure = failure ? failure : write_draft(path, has_capture);
     if (failure)
         return failure;
-    failure = write_chunks(&file);
-    failure = failure ? failure : huddle_file_rename(&file, path);
+    failure = huddle_file_rename(&draft, path);
     if (failure)
-        huddle_file_discard(&file);
-    else
-        huddle_file_close(&file);
+        huddle_file_discard(&draft);
     return failure;
+}
+
+// Several processes may have had a slow frame at once.
+static void save_under_free_name(const char *stem)
+{
+    static char path[PATH_MAX + 32];
+    bool has_draft = false;
+    for (int number = 1; number <= MOST_SLOW_FRAMES; number++) {
+        snprintf(path, sizeof path, "%s.slow-%d.hud", stem, number);
+        if (access(path, F_OK) == 0)
+            continue;
+        has_draft = has_draft || write_draft(path, false) == 0;
+        if (!has_draft || huddle_file_rename_to_new(&draft, path) == 0)
+            return;
+    }
+    if (has_draft)
+        huddle_file_discard(&draft);
 }
 
 void huddle_flight_save_slow_frame(const char *stem)
 {
-    static char path[PATH_MAX + 32];
-    for (int number = 1; number <= MOST_SLOW_FRAMES; number++) {
-        snprintf(path, sizeof path, "%s.slow-%d.hud", stem, number);
-        if (access(path, F_OK) != 0) {
-            huddle_flight_save(path);
-            break;
-        }
-    }
+    save_under_free_name(stem);
     uint64_t now = huddle_monotonic_ns();
     RELAXED_STORE(&last_frame_ns, now); // saving is no fault of the next frame
     RELAXED_STORE(&quiet_until_ns, now + huddle_session.window_ns);

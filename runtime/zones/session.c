@@ -28,6 +28,8 @@ static enum {
 } state;
 static char spool[PATH_MAX];  // the folder that `huddle record` collects from, or empty
 static char stem[PATH_MAX];   // the capture's path without .hud
+static char target[PATH_MAX]; // that path
+static bool is_draft; // it has no events yet, and so an earlier capture is still at the target
 static uint64_t early_events; // dropped before there was a record to count them in
 // A forked child keeps it mapped until it has its own, so that `huddle record` waits for it.
 static struct process_record *inherited_record;
@@ -65,9 +67,12 @@ static void describe_process(struct process_record *record)
 // It takes its name only once it can be read, and replaces an older file in one step.
 static int open_capture(const char *path)
 {
-    int failure = huddle_file_create_draft(&session->file, path);
+    bool has_capture = false;
+    int failure = huddle_file_check_target(path, &has_capture);
+    failure = failure ? failure : huddle_file_create_draft(&session->file, path);
     if (failure)
         return failure;
+    huddle_file_target(&session->file, target);
     void *record;
     failure =
         huddle_file_append_live(&session->file, CHUNK_PROCESS, sizeof *session->record, &record);
@@ -76,12 +81,38 @@ static int open_capture(const char *path)
         RELEASE(&session->record, record);
         failure = huddle_names_write_all(&session->file);
     }
-    failure = failure ? failure : huddle_file_rename(&session->file, path);
+    if (!failure && !has_capture)
+        failure = huddle_file_rename(&session->file, target);
+    is_draft = !failure && has_capture;
     if (failure) {
         RELEASE(&session->record, NULL);
         huddle_file_discard(&session->file);
     }
     return failure;
+}
+
+void huddle_session_note_event(void)
+{
+    RELAXED_STORE(&session->has_events, true);
+    if (!is_draft)
+        return;
+    is_draft = false;
+    if (huddle_file_rename(&session->file, target) == 0)
+        return;
+    char message[PATH_MAX + 128];
+    int length = snprintf(message, sizeof message,
+                          "huddle: cannot replace the earlier capture, so this one is %s\n",
+                          session->file.path);
+    syscall(SYS_write, STDERR_FILENO, message, length);
+}
+
+static void drop_draft(void)
+{
+    if (is_draft) {
+        huddle_file_discard(&session->file);
+        RELEASE(&session->record, NULL);
+    }
+    is_draft = false;
 }
 
 // For a process that did not choose a name. After exec, its id is the same as before.
@@ -111,6 +142,7 @@ static void after_fork_in_child(void)
 {
     int before = errno;
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    is_draft = false;
     huddle_blocks_forget(true);
     huddle_clock_after_fork();
     huddle_stacks_after_fork();
@@ -194,6 +226,7 @@ static void note_end(void)
 // The record stays mapped, as other threads may still count in it.
 static void stop(void)
 {
+    drop_draft();
     if (session->record) {
         note_end();
         session->record->file_size = session->file.size;
@@ -253,7 +286,7 @@ static int start(const struct request *request)
     int failure = request->text && *request->text ? open_capture(request->text) : EINVAL;
     if (failure)
         return failure;
-    set_stem(session->file.path);
+    set_stem(target);
     begin_recording();
     return 0;
 }
@@ -325,5 +358,9 @@ void huddle_session_on_load(void)
 void huddle_session_on_unload(void)
 {
     note_end();
+    if (pthread_mutex_trylock(&lock) == 0) { // a signal handler may be exiting
+        drop_draft();
+        pthread_mutex_unlock(&lock);
+    }
     huddle_writer_unwatch_threads();
 }

@@ -22,6 +22,7 @@ bool huddle_session_lock(void);
 void huddle_session_lock_as_is(void);
 void huddle_session_unlock(void);
 
+void huddle_session_note_event(void); // under the lock, before a thread takes a block
 void huddle_session_note_memory_zone(void);
 void huddle_session_count_dropped_event(void);
 // Saves what the flight recorder holds, if the frame was slow.

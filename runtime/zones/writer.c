@@ -103,7 +103,7 @@ static bool take_block(struct thread *thread)
 {
     if (!huddle_session_lock())
         return false;
-    RELAXED_STORE(&huddle_session.has_events, true);
+    huddle_session_note_event();
     if (thread->generation != huddle_session.generation)
         join_recording(thread);
     huddle_session_unlock();

@@ -9,6 +9,8 @@
 #include "capture/profile_chunks.h"
 #include "symbols/debug_file.h"
 
+#include <sys/stat.h>
+
 #define CHUNK_HOOKS CHUNK_TYPE('H', 'O', 'O', 'K')
 
 struct error *capture_write(const char *path, const struct profile *profile)
@@ -25,6 +27,16 @@ struct error *capture_write(const char *path, const struct profile *profile)
     container_end(&file);
     TRY(draft_write(&draft, file, arrlenu(file)));
     return draft_commit(&draft);
+}
+
+struct error *capture_write_recording(const char *path, const struct profile *profile)
+{
+    struct stat old;
+    if (!profile_is_empty(profile) || stat(path, &old) != 0 || !S_ISREG(old.st_mode) ||
+        !old.st_size)
+        return capture_write(path, profile);
+    warn("this recording is empty, so %s still holds an earlier one", path);
+    return NULL;
 }
 
 struct reading {

@@ -24,7 +24,8 @@ static struct error *run(struct invocation *invocation)
         return error_usage("name the merged capture with -o");
     if (text_equal(output, "-") && isatty(STDOUT_FILENO))
         return error_usage("a capture is binary; name a file with -o");
-    TRY(output_check_or_stdout(output, NULL));
+    if (!text_equal(output, "-"))
+        TRY(output_check_capture(output));
 
     CLEANUP(profile) struct profile merged = {0};
     TRY(inputs_merge(captures, &options, &merged));

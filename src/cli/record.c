@@ -44,11 +44,12 @@ static struct error *record(const struct recording_plan *plan, char *const *argv
     full.output = plan->output ? plan->output : default_output;
     plan->catalog->profile->command = arena_strdup(&plan->catalog->profile->arena, command);
     TRY(catalog_admit_program(plan->catalog, program));
-    TRY(output_check(full.output, (char *[]){plan->catalog->program, NULL}));
+    TRY(output_check_capture(full.output));
 
     struct recording_result result = {0};
     TRY(pid ? record_running(&full, pid, &result) : record_in_foreground(&full, argv, &result));
     record_summary_say(&full, &result);
+    zones_tell_of_old_parts(full.output);
     *status = result.status;
     return NULL;
 }
@@ -125,8 +126,10 @@ static struct error *record_untraced(const struct request *request, char *const 
     TRY(gpu_options_read(&request->gpu, &frame));
     CLEANUP(zones_job) struct zones_job job = {0};
     TRY(zones_job_prepare(&request->zones, request->plan.output, selection->symbols, argv, &job));
-    return is_of_gpu ? record_gpu_and_sum_up(&job, &frame, request->gpu.stops, argv, status)
-                     : record_zones_and_sum_up(&job, argv, status);
+    TRY(is_of_gpu ? record_gpu_and_sum_up(&job, &frame, request->gpu.stops, argv, status)
+                  : record_zones_and_sum_up(&job, argv, status));
+    zones_tell_of_old_parts(job.output);
+    return NULL;
 }
 
 static struct error *record_traced(struct request *request, char *const *argv, int *status)

@@ -78,7 +78,7 @@ struct error *zones_job_prepare(const struct zones_options *options, const char 
         .memory_zones = options->memory_zones,
         .symbols = symbols,
     };
-    return output_check(out->output, (char *[]){out->program, NULL});
+    return output_check_capture(out->output);
 }
 
 void zones_job_cleanup(struct zones_job *job)

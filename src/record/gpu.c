@@ -167,8 +167,6 @@ struct error *record_gpu(const struct gpu_plan *plan, char *const *argv, struct 
     if (out->is_saved) {
         zones_run_end(&session.zones, profile);
         session.error = gpu_sink_finish(&session.sink);
-        if (!session.error)
-            zones_clear_old_parts(plan->zones.output);
     }
     for (struct caught_signal late; signal_take(&late);)
         continue;

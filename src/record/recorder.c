@@ -119,7 +119,7 @@ void recorder_stop(struct recorder *recorder)
         tracer_release(recorder->tracer);
 }
 
-static struct error *save(struct recorder *recorder)
+static const struct profile *publish(struct recorder *recorder)
 {
     struct profile *profile = recorder->plan->catalog->profile;
     if (recorder->tracer)
@@ -128,15 +128,18 @@ static struct error *save(struct recorder *recorder)
         sampler_publish(recorder->sampler);
     double end = recorder->closed ? recorder->closed : clock_now();
     profile->duration_ns = recorder->opened ? (uint64_t)((end - recorder->opened) * 1e9) : 0;
-    return recorder->plan->output ? capture_write(recorder->plan->output, profile) : NULL;
+    return profile;
 }
 
 static void save_checkpoint(struct recorder *recorder)
 {
     const char *output = recorder->plan->output;
     double start = clock_now();
-    if (path_is_file(output) || !path_exists(output)) // a pipe takes one capture only
-        error_free(save(recorder));
+    if (path_is_file(output) || !path_exists(output)) { // a pipe takes one capture only
+        const struct profile *profile = publish(recorder);
+        if (!profile_is_empty(profile))
+            error_free(capture_write(output, profile));
+    }
     recorder->save_time = deadline_after(
         fmax(least_checkpoint_seconds, (clock_now() - start) / most_checkpoint_share));
 }
@@ -219,12 +222,12 @@ bool recorder_is_done(const struct recorder *recorder)
 struct error *recorder_finish(struct recorder *recorder, struct recording_result *out)
 {
     recorder_stop(recorder);
-    struct error *err = save(recorder);
+    const struct profile *profile = publish(recorder);
     out->reached_until = recorder_reached_until(recorder);
     out->gave_way = recorder->tracer && tracer_gave_way(recorder->tracer);
     out->used_timer = takes_samples(recorder) && !recorder->sampler;
     out->lost_samples = recorder->sampler ? sampler_lost(recorder->sampler) : 0;
-    return err;
+    return recorder->plan->output ? capture_write_recording(recorder->plan->output, profile) : NULL;
 }
 
 struct error *record_running(const struct recording_plan *plan, pid_t pid,

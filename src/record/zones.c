@@ -13,43 +13,48 @@
 #include "record/foreground.h"
 #include "record/heap.h"
 
+#include <fcntl.h>
+
 // A process has no file from its exec until its library has started.
 static const double grace_seconds = 0.5;
 
-static char *spool_prefix(const char *output)
+// A pipe has no folder, so its parts go beside the scratch folders, but are not cleared with them.
+static struct error *spool_prefix(const char *output, char **out)
 {
-    AUTO_FREE char *target = path_resolve(output);
-    return text_format("%s.parts-", target);
-}
-
-// It tells a spool from a folder of the user's, even from one that was a spool under another name.
-static char *spool_mark(const char *spool)
-{
-    return text_format("%s/.made-as%s", spool, strrchr(spool, '-'));
+    CLEANUP(scratch) char *scratch = NULL;
+    if (path_exists(output) && !path_is_file(output))
+        TRY(scratch_create(&scratch));
+    AUTO_FREE char *place = scratch ? path_folder(scratch) : path_resolve(output);
+    *out = text_format("%s%s.parts-", place, scratch ? "/huddle" : "");
+    return NULL;
 }
 
 static struct error *create_spool(const char *output, char **out)
 {
-    if (path_exists(output) && !path_is_file(output))
-        return scratch_create(out);
-    AUTO_FREE char *prefix = spool_prefix(output);
+    AUTO_FREE char *prefix = NULL;
+    TRY(spool_prefix(output, &prefix));
     AUTO_FREE char *folder = path_folder(prefix);
     *out = scratch_create_at(prefix);
-    AUTO_FREE char *mark = *out ? spool_mark(*out) : NULL;
-    return mark && mkdir(mark, 0700) == 0
-               ? NULL
-               : error_hint(error_errno("cannot create a folder in %s", folder),
-                            "choose a place that you can write to, with room");
+    return *out ? NULL
+                : error_hint(error_errno("cannot create a folder in %s", folder),
+                             "choose a place that you can write to, with room");
 }
 
-void zones_clear_old_parts(const char *output)
+void zones_tell_of_old_parts(const char *output)
 {
-    AUTO_FREE char *prefix = spool_prefix(output);
-    AUTO_STRINGS char **paths = leftovers_list(prefix);
+    AUTO_FREE char *prefix = NULL;
+    AUTO_STRINGS char **paths =
+        succeeded(spool_prefix(output, &prefix)) ? leftovers_list(prefix) : NULL;
     EACH (path, paths) {
-        AUTO_FREE char *mark = spool_mark(*path);
-        if (path_exists(mark))
-            leftover_clear(*path);
+        AUTO_CLOSE int fd = open(*path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd < 0 || leftover_is_held(fd) || rmdir(*path) == 0)
+            continue;
+        AUTO_STRINGS char **parts = spool_list(*path);
+        AUTO_FREE char *word = shell_quote(path_short(*path));
+        if (parts)
+            warn_of(error_hint(
+                error_new("%s holds a recording that was never finished", word),
+                "to keep it, run `huddle merge %s/*.hud -o FILE`; then remove that folder", word));
     }
 }
 
@@ -184,15 +189,11 @@ struct error *record_zones(const struct zones_plan *plan, char *const *argv,
     zones_run_end(&run, profile);
 
     progress("packing %s", plan->output);
-    struct error *err = capture_write(plan->output, profile);
+    struct error *err = capture_write_recording(plan->output, profile);
     progress_done();
     for (struct caught_signal late; signal_take(&late);)
         continue;
-    if (!err) {
-        zones_clear_old_parts(plan->output);
-        return NULL;
-    }
-    if (!profile->timeline.processes)
+    if (!err || !profile->timeline.processes)
         return err;
     AUTO_FREE char *word = shell_quote(path_short(run.spool));
     scratch_leave(&run.spool);

@@ -35,5 +35,6 @@ MUST_USE struct error *zones_run_begin(const struct zones_plan *plan, char *cons
 // The timeline lasts only as long as the run.
 void zones_run_end(struct zones_run *run, struct profile *profile);
 void zones_run_cleanup(struct zones_run *run);
-// Call when `output` is written: the parts that killed runs left are of a capture that it replaces.
-void zones_clear_old_parts(const char *output);
+
+// Warns of the parts that killed runs left for this output. Only the user removes those.
+void zones_tell_of_old_parts(const char *output);

@@ -29,6 +29,7 @@ KERNEL32(int) MultiByteToWideChar(unsigned, dword, const char *, int, wchar_t *,
 KERNEL32(void) OutputDebugStringA(const char *);
 KERNEL32(int) QueryPerformanceCounter(int64_t *);
 KERNEL32(int) QueryPerformanceFrequency(int64_t *);
+KERNEL32(int) ReadFile(void *, void *, dword, dword *, void *);
 KERNEL32(void *) RtlPcToFileHeader(void *, void **);
 KERNEL32(void) SetLastError(dword);
 KERNEL32(void *) VirtualAlloc(void *, uintptr_t, dword, dword);
@@ -44,7 +45,10 @@ enum {
     RELEASE = 0x8000,
     MAP_FOR_WRITING = 2,
     OPEN_FOR_WRITING = 0x40000000,
+    READ_DATA = 1,
+    SHARE_ALL = 7,
     CREATE_OR_EMPTY = 2,
+    ONLY_EXISTING = 3,
     REPLACE_EXISTING = 1,
     SYSTEM_MESSAGE_ON_ONE_LINE = 0x12ff,
     STANDARD_ERROR = -12,

@@ -192,6 +192,19 @@ struct file {
     uint64_t size;
 };
 
+LOCAL size_t file_peek(struct file *file, const char *path, uint8_t *bytes, size_t size)
+{
+    struct stat existing;
+    if (lstat(path, &existing) != 0 || !S_ISREG(existing.st_mode))
+        return 0;
+    file->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (file->fd < 0)
+        return existing.st_size > 0; // of what cannot be read, a byte that is no capture's
+    ssize_t got = read(file->fd, bytes, size);
+    close(file->fd);
+    return got < 0 ? 1 : (size_t)got;
+}
+
 LOCAL bool file_create(struct file *file, const char *path, const char *draft)
 {
     struct stat existing;

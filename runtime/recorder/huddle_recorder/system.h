@@ -34,6 +34,8 @@ LOCAL void describe(struct module *module);
 
 // A file is written as a draft. Closing moves that into place if it is whole, or else deletes it.
 struct file;
+// Reads the start of what is at `path` now. Returns how many bytes it got.
+LOCAL size_t file_peek(struct file *file, const char *path, uint8_t *bytes, size_t size);
 LOCAL bool file_create(struct file *file, const char *path, const char *draft);
 LOCAL bool file_append(struct file *file, const uint8_t *bytes, size_t size);
 LOCAL bool file_close(struct file *file, bool is_whole);

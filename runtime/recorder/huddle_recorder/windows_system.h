@@ -133,6 +133,18 @@ struct file {
     wchar_t path[TEXT_BYTES], draft[TEXT_BYTES];
 };
 
+LOCAL size_t file_peek(struct file *file, const char *path, uint8_t *bytes, size_t size)
+{
+    MultiByteToWideChar(UTF8, 0, path, -1, file->path, TEXT_BYTES);
+    file->handle = CreateFileW(file->path, READ_DATA, SHARE_ALL, NULL, ONLY_EXISTING, 0, NULL);
+    if (file->handle == (void *)-1)
+        return 0;
+    dword got = 0;
+    ReadFile(file->handle, bytes, (dword)size, &got, NULL);
+    CloseHandle(file->handle);
+    return got;
+}
+
 LOCAL bool file_create(struct file *file, const char *path, const char *draft)
 {
     MultiByteToWideChar(UTF8, 0, path, -1, file->path, TEXT_BYTES);

@@ -6,7 +6,10 @@
 enum {
     CHUNK_HEADER_BYTES = 20,
     CHUNK_BYTES = 1 << 16,
+    MAGIC_BYTES = 8,
 };
+
+static const uint8_t file_header[12] = {0x89, 'H', 'U', 'D', '\r', '\n', 0x1a, '\n', 1};
 
 struct writer {
     struct file file;
@@ -68,7 +71,6 @@ LOCAL void put_place(struct writer *writer, uintptr_t modules, const struct modu
 // Other threads may go on adding entries meanwhile.
 LOCAL void write_chunks(struct writer *writer, struct recording *recording)
 {
-    static const uint8_t file_header[12] = {0x89, 'H', 'U', 'D', '\r', '\n', 0x1a, '\n', 1};
     write_bytes(writer, file_header, sizeof file_header);
     put_string(writer, LOAD(&recording->is_counting) ? "calls" : "startup");
     put_string(writer, writer->program.at);
@@ -142,6 +144,16 @@ LOCAL void choose_path(struct writer *writer, struct recording *recording, const
         mark_path(path, (uintptr_t)recording->start_ns); // other copies have files of their own
 }
 
+// Why the file that is there already has to stay, or NULL.
+LOCAL const char *reason_to_keep(struct writer *writer, bool is_empty)
+{
+    size_t size = file_peek(&writer->file, writer->path.at, writer->chunk, MAGIC_BYTES);
+    for (size_t i = 0; i < size; i++)
+        if (writer->chunk[i] != file_header[i])
+            return "it is not a capture";
+    return size && is_empty ? "it holds an earlier recording, and this one is empty" : NULL;
+}
+
 LOCAL bool write_capture(struct recording *recording, const char *path)
 {
     static const char no_memory[] = "huddle recorder: out of memory, so calls are missing\n";
@@ -162,7 +174,8 @@ LOCAL bool write_capture(struct recording *recording, const char *path)
     append_number(&writer->draft, process_id(), DECIMAL, 1);
     append_number(&writer->draft, (uintptr_t)writer, HEX, 1);
 
-    bool is_written = file_create(&writer->file, writer->path.at, writer->draft.at);
+    const char *reason = reason_to_keep(writer, !LOAD(&recording->entry_count));
+    bool is_written = !reason && file_create(&writer->file, writer->path.at, writer->draft.at);
     if (is_written) {
         write_chunks(writer, recording);
         is_written = file_close(&writer->file, !writer->has_failed);
@@ -171,9 +184,13 @@ LOCAL bool write_capture(struct recording *recording, const char *path)
         append(&writer->message, "huddle recorder: cannot write ");
         append(&writer->message, writer->path.at);
         append(&writer->message, ": ");
-        append_last_error(&writer->message);
-        append(&writer->message, "\n  hint: name a file in a folder that can be written to, with "
-                                 "HUDDLE_OUTPUT or huddle_recorder_finish()\n");
+        if (reason)
+            append(&writer->message, reason);
+        else
+            append_last_error(&writer->message);
+        append(&writer->message,
+               "\n  hint: name a new file in a folder that can be written to, with "
+               "HUDDLE_OUTPUT or huddle_recorder_finish()\n");
         complain(writer->message.at, writer->message.size);
     }
     pages_free(writer, sizeof *writer);
