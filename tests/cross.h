@@ -24,7 +24,7 @@ static inline void need_llvm(const char *linker)
 static inline void save_addresses(const char *capture, const char *path, const char *id,
                                   const char *addresses)
 {
-    struct profile profile = {.mode = "startup", .command = path};
+    struct profile profile = {.mode = "startup", .program = path};
     profile_add_module(&profile, &(struct profile_module){path, build_id_of_text(id)});
     for (char *end; strtoull(addresses, &end, 16); addresses = end) {
         struct function function = {strtoull(addresses, NULL, 16), 1, .is_orderable = true};

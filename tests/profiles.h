@@ -20,7 +20,7 @@ static inline uint32_t function_named(struct profile *profile, const char *name)
 
 static inline struct profile profile_of(const char *mode, const char *path, uint64_t build)
 {
-    struct profile profile = {.mode = mode, .command = path};
+    struct profile profile = {.mode = mode, .program = path};
     profile_add_module(&profile, &(struct profile_module){path, build_id_of_code(build)});
     return profile;
 }

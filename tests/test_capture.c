@@ -30,7 +30,7 @@ TEST(stored_branches_are_all_there)
 static struct profile random_profile(uint64_t seed, size_t count)
 {
     struct random random = {seed};
-    struct profile profile = {.mode = "startup", .command = "./app"};
+    struct profile profile = {.mode = "startup", .program = "./app"};
     profile_add_module(&profile, &(struct profile_module){"/app", build_id_of_code(seed)});
     for (uint32_t i = 0; i < count; i++) {
         AUTO_FREE char *name = text_format("f%lx_%lx", random_next(&random), random_next(&random));

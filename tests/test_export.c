@@ -120,11 +120,11 @@ TEST_EACH(what_cannot_be_exported_leaves_the_output_alone, "folded", "pprof", "c
     struct profile profile = profile_of("startup", "/app", 1);
     add_first_call(&profile, "main");
     save("start.hud", &profile);
-    put("out", "old");
+    put("out", "main;old 1\n");
     assert_refused(sh("huddle export start.hud --to $EACH -o out"), "start.hud", "no call counts");
     assert_int_equal(sh("huddle export start.hud --to $EACH -o start.hud").status, 2);
     assert_int_equal(sh("huddle export start.hud --to x$EACH -o out").status, 2);
-    assert_string_equal(must("cat out"), "old");
+    assert_string_equal(must("cat out"), "main;old 1\n");
     save_capture(false, true);
     must("huddle export run.hud --to $EACH -o out && test -s out");
 }

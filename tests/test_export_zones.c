@@ -179,11 +179,11 @@ TEST(threads_that_outgrow_memory_come_back_in_order)
 TEST_EACH(a_full_disk_leaves_the_old_file, EACH_STREAM)
 {
     record("10000");
-    must("mkdir to && echo old > to/out");
+    must("mkdir to && echo old 1 > to/out");
     assert_refused(sh("ulimit -f 100 && huddle export run.hud --to $EACH -o to/out"), "to/out",
                    "too large");
     assert_refused(sh("huddle export run.hud --to $EACH -o /dev/full"), "/dev/full", "No space");
-    assert_string_equal(must("ls -A to && cat to/out"), "out\nold\n");
+    assert_string_equal(must("ls -A to && cat to/out"), "out\nold 1\n");
 }
 
 TEST(ctrl_c_leaves_no_file)

@@ -62,9 +62,9 @@ TEST_EACH(a_recording_on_a_full_disk_spares_the_program_and_the_last_capture, "s
         "huddle record --mode $EACH -o ../out/run.hud -- sh -c \"%s && touch ended\"", program);
     struct random random = {number_setting("SEED")};
     for (int round = 0; round < 3 * number_setting("ROUNDS"); round++) {
-        must("rm -rf ended ../out/*; echo earlier > ../out/run.hud");
+        must("rm -rf ended ../out/*; cp $SOURCE/tests/captures/v1-calls.hud ../out/run.hud");
         if (run_with_little_room("../out", command, &random, round).status != 0)
-            assert_string_equal(must("cat ../out/run.hud"), "earlier\n");
+            must("cmp $SOURCE/tests/captures/v1-calls.hud ../out/run.hud");
         else
             assert_capture_is_whole("../out/run.hud");
         must("test -e ended");

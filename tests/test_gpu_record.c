@@ -112,7 +112,7 @@ static void need_layer(void)
 TEST(a_frame_that_never_comes_is_explained)
 {
     need_layer();
-    put("a.hud", "older");
+    put("a.hud", "\x89HUD");
     const char *record = "huddle record --mode gpu -o a.hud";
     assert_refused(sh("%s true", record), "true never loaded Vulkan", "zink");
     assert_int_equal(sh("%s sh -c 'exit 7'", record).status, 7);
@@ -121,7 +121,7 @@ TEST(a_frame_that_never_comes_is_explained)
     assert_refused(sh("%s --submit 3 " SCENE, record), "submit 3 never came", "2 submits");
     assert_refused(sh("%s --label Fog " SCENE, record), "'Fog' never came", "2 submits");
     assert_refused(sh("%s --label 'Haze x1' --frame 3 " SCENE, record), "Haze x1", "only 2 times");
-    assert_string_equal(must("cat a.hud"), "older");
+    assert_string_equal(must("cat a.hud"), "\x89HUD");
     assert_contains(sh("%s --repeats 0 " SCENE, record).err, "frame 1 was never presented");
 }
 

@@ -97,7 +97,7 @@ TEST(bolt_accepts_plain_samples)
     const char *bolt = llvm_tool("llvm-bolt");
     put("app.c", loop);
     must("gcc -O2 -DROUNDS=100000000 -Wl,-q app.c -o app && huddle record --mode samples ./app && "
-         "huddle export app.hud --to bolt -o app.fdata");
+         "for again in 1 2; do huddle export app.hud --to bolt -o app.fdata; done");
     const char *said = must("%s app -o bolted -data app.fdata 2>&1", bolt);
     assert_contains(said, "no LBR");
     assert_lacks(said, "INFO: 0 out of");
@@ -110,7 +110,7 @@ TEST(clang_takes_its_branch_weights_from_the_autofdo_profile)
     const char *compile =
         "clang -O2 -DROUNDS=5000 -gline-tables-only -fdebug-info-for-profiling app.c";
     must("%s -o app && huddle record --mode branches --complete ./app && "
-         "huddle export app.hud --to autofdo -o app.prof",
+         "for again in 1 2; do huddle export app.hud --to autofdo -o app.prof; done",
          compile);
     assert_contains(must("cat app.prof"), " rare:50\n");
     assert_contains(must("%s -fprofile-sample-use=app.prof -S -emit-llvm -o -", compile),

@@ -168,12 +168,12 @@ TEST(a_failure_to_write_is_reported_and_harmless)
     assert_int_equal(outcome.status, 0);
     assert_int_equal(sh("./app finish nowhere/run.hud && rm app.*.hud").status, 3);
 
-    put("run.hud", "the last one");
+    must(RECORD "./app && cp run.hud last");
     assert_contains(must("(ulimit -f 0; " RECORD "./app; echo status $?) 2>&1 | cat"),
                     "File too large");
     assert_contains(must("(ulimit -f 0; " RECORD "./app 2> log; echo status $?) | cat"),
                     "status 0");
-    assert_string_equal(must("cat run.hud*"), "the last one");
+    must("cat run.hud* | cmp - last");
     must("mkfifo pipe && HUDDLE_OUTPUT=pipe ./app && test -p pipe");
 }
 

@@ -5,6 +5,7 @@
 #include "capture/call_sums.h"
 #include "capture/roster.h"
 #include "capture/stack_sums.h"
+#include "capture/title.h"
 
 #include <string.h>
 
@@ -73,7 +74,10 @@ static void add_totals(struct profile *merged, const struct input *input)
 {
     const struct profile *profile = input->profile;
     agree_on(&merged->arena, &merged->mode, profile->mode, "mixed");
-    agree_on(&merged->arena, &merged->command, profile->command, "");
+    agree_on(&merged->arena, &merged->program, profile->program, "");
+    merged->has_arguments |= profile->has_arguments;
+    EACH (label, profile->labels)
+        title_add_label(merged, *label);
     merged->start_time = MAX(merged->start_time, profile->start_time);
     count_add(&merged->duration_ns, profile->duration_ns);
     count_add(&merged->merged_count, MAX(profile->merged_count, 1));

@@ -101,6 +101,7 @@ uint64_t profile_weight(const struct profile *profile)
 
 void profile_cleanup(struct profile *profile)
 {
+    arrfree(profile->labels);
     arrfree(profile->modules);
     arrfree(profile->functions);
     arrfree(profile->first_calls);

@@ -121,12 +121,15 @@ struct program_run {
 
 // A zeroed struct is an empty profile.
 struct profile {
-    const char *mode, *command; // NULL if unknown
+    const char *mode, *program; // NULL if unknown
     uint64_t start_time;        // seconds since 1970
     uint64_t duration_ns;
     uint64_t merged_count, merged_weight; // of the recordings in it; 0 unless it was merged
 
+    bool has_arguments; // after the program, as read from a file: see title_settle()
+
     // Arrays.
+    const char **labels; // sorted: what the user asked to have its runs known by
     struct profile_module *modules;
     struct profile_function *functions;
     struct first_call *first_calls; // in the order they happened, no function twice
@@ -161,6 +164,7 @@ enum {
     MOST_FUNCTIONS = 1 << 23,
     MOST_STACK_DEPTH = 1 << 19, // the least frames would fill a stack of 8 MiB
     MOST_RUNS = 64,
+    MOST_LABELS = 64,
     NS_PER_CALL = 10, // the CPU time that counts as one call; Clang's rate is of this order
 };
 

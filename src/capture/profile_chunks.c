@@ -1,9 +1,11 @@
 #include "capture/profile_chunks.h"
 
 #include "base/array.h"
+#include "capture/title.h"
 
 enum {
     CHUNK_INFO = CHUNK_TYPE('I', 'N', 'F', 'O'),
+    CHUNK_LABELS = CHUNK_TYPE('L', 'A', 'B', 'L'),
     CHUNK_MODULE = CHUNK_TYPE('M', 'O', 'D', 'L'),
     CHUNK_FUNCTIONS = CHUNK_TYPE('F', 'U', 'N', 'C'),
     CHUNK_FIRST_CALLS = CHUNK_TYPE('F', 'R', 'S', 'T'),
@@ -32,18 +34,32 @@ static void write_info(uint8_t **file, const struct profile *profile)
 {
     AUTO_ARRAY uint8_t *chunk = NULL;
     write_string(&chunk, profile->mode ? profile->mode : "");
-    write_string(&chunk, profile->command ? profile->command : "");
+    write_string(&chunk, profile->program ? profile->program : "");
     write_varint(&chunk, profile->start_time);
     write_varint(&chunk, profile->duration_ns);
     container_add(file, CHUNK_INFO, chunk);
+    if (profile->has_arguments)
+        return;
+    ARRAY_CLEAR(chunk);
+    EACH (label, profile->labels)
+        write_string(&chunk, *label);
+    container_add(file, CHUNK_LABELS, chunk);
 }
 
 static void read_info(struct profile *profile, struct reader *chunk)
 {
     profile->mode = arena_strdup(&profile->arena, read_string(chunk));
-    profile->command = arena_strdup(&profile->arena, read_string(chunk));
+    profile->program = arena_strdup(&profile->arena, read_string(chunk));
     profile->start_time = read_varint(chunk);
     profile->duration_ns = read_varint(chunk);
+    profile->has_arguments = true; // unless labels follow
+}
+
+static void read_labels(struct profile *profile, struct reader *chunk)
+{
+    profile->has_arguments = false;
+    while (reader_left(chunk) && !chunk->failed)
+        title_add_label(profile, read_string(chunk));
 }
 
 static void write_module(uint8_t **file, const struct profile_module *module)
@@ -357,6 +373,8 @@ void profile_chunk_read(struct profile *profile, uint32_t type, struct reader *c
 {
     if (type == CHUNK_INFO)
         read_info(profile, chunk);
+    if (type == CHUNK_LABELS)
+        read_labels(profile, chunk);
     if (type == CHUNK_MODULE)
         read_module(profile, chunk);
     if (type == CHUNK_MERGED)

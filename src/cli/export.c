@@ -70,6 +70,7 @@ static struct error *run(struct invocation *invocation)
         {"binary", "FILE", "that module, if it has moved; or where imported functions are",
          .list = &inputs.binaries},
         OPTIONS_FOR_INPUTS(&inputs),
+        OPTION_KEEP_ARGUMENTS(&inputs),
         {0},
     };
     char **captures;

@@ -87,8 +87,9 @@ static struct error *apply_weights(char *const *options, struct input_list *inpu
 static struct error *begin_reading(struct input_options *options)
 {
     import_session_cleanup(&options->session); // report reads its baseline apart
-    options->session = (struct import_session){options->mappings, options->binaries,
-                                               options->symbols, options->event};
+    options->session =
+        (struct import_session){options->mappings, options->binaries, options->symbols,
+                                options->event, options->keeps_arguments};
     return options_check_symbols(options->symbols);
 }
 

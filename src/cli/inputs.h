@@ -7,7 +7,7 @@
 struct input_options {
     char **weights, **symbols, **binaries, **mappings; // arrays
     const char *event;
-    bool normalize;
+    bool normalize, keeps_arguments;
     bool refuses_gpu; // for a command that would lose a GPU frame, rather than pass over it
 
     struct import_session session; // what reading them has loaded
@@ -28,6 +28,9 @@ void input_options_cleanup(struct input_options *options);
     {"normalize", NULL, "count each input the same, however long it ran", \
      .flag = &(options)->normalize}, \
     OPTIONS_FOR_ONE_INPUT(options)
+#define OPTION_KEEP_ARGUMENTS(options) \
+    {"keep-arguments", NULL, "keep the command of a callgrind profile or an older capture", \
+     .flag = &(options)->keeps_arguments}
 // clang-format on
 
 // Reads the NULL-terminated `arguments` (see input_list.h) one at a time, names what was recorded

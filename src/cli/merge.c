@@ -2,20 +2,24 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "capture/capture.h"
+#include "capture/title.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "cli/output.h"
 
 static struct error *run(struct invocation *invocation)
 {
-    const char *output = NULL;
+    const char *output = NULL, *name = NULL;
     CLEANUP(input_options) struct input_options options = {.refuses_gpu = true};
     const struct option_spec specs[] = {
         {"output", "FILE", "the merged capture, which may be one of the inputs", 'o',
          .text = &output},
+        {"name", "NAME", "what to call it, in place of its inputs' names and commands",
+         .text = &name},
         {"binary", "FILE", "where an imported profile's functions are (repeatable)",
          .list = &options.binaries},
         OPTIONS_FOR_INPUTS(&options),
+        OPTION_KEEP_ARGUMENTS(&options),
         {0},
     };
     char **captures;
@@ -29,6 +33,10 @@ static struct error *run(struct invocation *invocation)
 
     CLEANUP(profile) struct profile merged = {0};
     TRY(inputs_merge(captures, &options, &merged));
+    if (name) {
+        arrfree(merged.labels);
+        title_add_label(&merged, name);
+    }
     TRY(capture_write(output, &merged));
     size_t functions = arrlenu(merged.functions);
     say("merged %s recording%s of %s function%s into %s", text_count(merged.merged_count).text,

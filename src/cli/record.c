@@ -1,6 +1,7 @@
+#include "base/file.h"
 #include "base/path.h"
-#include "base/shell.h"
 #include "base/text.h"
+#include "capture/title.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/record_gpu.h"
@@ -13,6 +14,7 @@
 
 enum {
     HIGHEST_RATE = 20000,
+    MOST_COMMAND_BYTES = 8 << 20,
 };
 
 // --after takes either, and no function's name starts with a digit.
@@ -31,18 +33,38 @@ static struct error *settle_window(const char *after, struct recording_plan *pla
     return NULL;
 }
 
-static struct error *record(const struct recording_plan *plan, char *const *argv, pid_t pid,
-                            int *status)
+struct title_options {
+    const char *name;
+    bool keeps_arguments;
+};
+
+// An array that ends in NULL. A process can put anything in argv[0], so `program` stands for that.
+static char **command_of_process(pid_t pid, const char *program)
+{
+    char **argv = NULL;
+    arrput(argv, must_strdup(program));
+    AUTO_FREE char *path = text_format("/proc/%d/cmdline", pid);
+    AUTO_ARRAY uint8_t *words = NULL;
+    error_free(file_read(path, MOST_COMMAND_BYTES, &words));
+    for (size_t at = 0; at < arrlenu(words); at += strlen((char *)words + at) + 1)
+        if (at > 0)
+            arrput(argv, must_strdup((char *)words + at));
+    arrput(argv, NULL);
+    return argv;
+}
+
+static struct error *record(const struct recording_plan *plan, const struct title_options *title,
+                            char *const *argv, pid_t pid, int *status)
 {
     AUTO_FREE char *program = pid ? NULL : must_strdup(argv[0]);
     if (pid)
         TRY(attach_find_program(pid, &program));
     AUTO_FREE char *name = pid ? path_resolve(program) : must_strdup(program);
     AUTO_FREE char *default_output = text_format("%s.hud", path_name(name));
-    AUTO_FREE char *command = pid ? text_format("%s, as process %d", name, pid) : shell_join(argv);
     struct recording_plan full = *plan;
     full.output = plan->output ? plan->output : default_output;
-    plan->catalog->profile->command = arena_strdup(&plan->catalog->profile->arena, command);
+    AUTO_STRINGS char **attached = pid ? command_of_process(pid, name) : NULL;
+    title_set(plan->catalog->profile, pid ? attached : argv, title->name, title->keeps_arguments);
     TRY(catalog_admit_program(plan->catalog, program));
     TRY(output_check_capture(full.output));
 
@@ -60,6 +82,7 @@ struct request {
     struct recording_plan plan;
     struct zones_options zones;
     struct gpu_options gpu;
+    struct title_options title;
     int mode; // -1 until it is settled
     uint64_t pid, burst;
     bool is_complete;
@@ -126,8 +149,11 @@ static struct error *record_untraced(const struct request *request, char *const 
     TRY(gpu_options_read(&request->gpu, &frame));
     CLEANUP(zones_job) struct zones_job job = {0};
     TRY(zones_job_prepare(&request->zones, request->plan.output, selection->symbols, argv, &job));
-    TRY(is_of_gpu ? record_gpu_and_sum_up(&job, &frame, request->gpu.stops, argv, status)
-                  : record_zones_and_sum_up(&job, argv, status));
+    CLEANUP(profile)
+    struct profile profile = {mode_names[request->mode], NULL, (uint64_t)time(NULL)};
+    title_set(&profile, argv, request->title.name, request->title.keeps_arguments);
+    TRY(is_of_gpu ? record_gpu_and_sum_up(&job, &frame, request->gpu.stops, argv, &profile, status)
+                  : record_zones_and_sum_up(&job, argv, &profile, status));
     zones_tell_of_old_parts(job.output);
     return NULL;
 }
@@ -142,7 +168,7 @@ static struct error *record_traced(struct request *request, char *const *argv, i
     struct catalog catalog = {&request->selection, &profile,
                               request->pid || plan.after > 0 || request->selection.from};
     plan.catalog = &catalog;
-    return record(&plan, argv, (pid_t)request->pid, status);
+    return record(&plan, &request->title, argv, (pid_t)request->pid, status);
 }
 
 static struct error *run(struct invocation *invocation)
@@ -151,6 +177,10 @@ static struct error *run(struct invocation *invocation)
     const struct option_spec specs[] = {
         {"output", "FILE", "the capture (default: PROGRAM.hud in this folder)", 'o',
          .text = &request.plan.output},
+        {"name", "NAME", "what to call this run in reports, pages and exports",
+         .text = &request.title.name},
+        {"keep-arguments", NULL, "store the program's arguments, which are otherwise left out",
+         .flag = &request.title.keeps_arguments},
         {"mode", "M", "startup (default), calls, samples, branches, zones or gpu",
          .choice = &request.mode, .choices = mode_names},
         {"pid", "PID", "attach to this process, and leave it running", 'p',

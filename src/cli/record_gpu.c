@@ -10,7 +10,6 @@
 #include "record/gpu.h"
 
 #include <sys/wait.h>
-#include <time.h>
 
 enum {
     DEFAULT_REPEATS = 7
@@ -175,21 +174,20 @@ static struct error *explain_break(const struct gpu_result *result, const char *
 }
 
 struct error *record_gpu_and_sum_up(const struct zones_job *job, const struct gpu_control *request,
-                                    bool stops, char *const *argv, int *status)
+                                    bool stops, char *const *argv, struct profile *profile,
+                                    int *status)
 {
-    CLEANUP(profile) struct profile profile = {"gpu", job->command, (uint64_t)time(NULL)};
     struct gpu_result result = {0};
-    TRY(record_gpu(&(struct gpu_plan){job->plan, *request, stops, sum_up}, argv, &profile,
-                   &result));
+    TRY(record_gpu(&(struct gpu_plan){job->plan, *request, stops, sum_up}, argv, profile, &result));
     *status = result.status;
     const char *program = path_name(job->program);
-    if (result.is_saved && !profile.gpu.is_whole)
+    if (result.is_saved && !profile->gpu.is_whole)
         warn_of(explain_break(&result, program));
-    if (result.is_saved && profile.gpu.is_whole && lacks_its_present(&result.seen))
+    if (result.is_saved && profile->gpu.is_whole && lacks_its_present(&result.seen))
         warn_of(error_hint(
             error_new(
                 "%s was never presented, so the capture has all that %s submitted from its start",
-                profile.gpu.choice, program),
+                profile->gpu.choice, program),
             "for a program that does not present, choose with --submit N or --label NAME"));
     if (result.is_saved)
         return NULL;

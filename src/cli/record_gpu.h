@@ -29,4 +29,5 @@ bool gpu_options_are_given(const struct gpu_options *options);
 MUST_USE struct error *gpu_options_read(const struct gpu_options *options, struct gpu_control *out);
 MUST_USE struct error *record_gpu_and_sum_up(const struct zones_job *job,
                                              const struct gpu_control *request, bool stops,
-                                             char *const *argv, int *status);
+                                             char *const *argv, struct profile *profile,
+                                             int *status);

@@ -8,8 +8,6 @@
 #include "base/text.h"
 #include "cli/output.h"
 
-#include <time.h>
-
 static const double usual_last_seconds = 5;
 
 void zones_options_cleanup(struct zones_options *options)
@@ -67,7 +65,6 @@ struct error *zones_job_prepare(const struct zones_options *options, const char 
 {
     TRY(program_find(argv[0], &out->program));
     out->output = output ? must_strdup(output) : text_format("%s.hud", path_name(argv[0]));
-    out->command = shell_join(argv);
     bool needs_window = options->slow_frame_seconds > 0 && options->last_seconds == 0;
     out->plan = (struct zones_plan){
         .output = out->output,
@@ -85,16 +82,15 @@ void zones_job_cleanup(struct zones_job *job)
 {
     free(job->output);
     free(job->program);
-    free(job->command);
 }
 
-struct error *record_zones_and_sum_up(const struct zones_job *job, char *const *argv, int *status)
+struct error *record_zones_and_sum_up(const struct zones_job *job, char *const *argv,
+                                      struct profile *profile, int *status)
 {
     const struct zones_plan *plan = &job->plan;
-    CLEANUP(profile) struct profile profile = {"zones", job->command, (uint64_t)time(NULL)};
     AUTO_FREE char *slow_frame = next_slow_frame_path(plan->output);
-    TRY(record_zones(plan, argv, &profile, status));
-    sum_up(plan, &profile);
+    TRY(record_zones(plan, argv, profile, status));
+    sum_up(plan, profile);
     if (path_exists(slow_frame))
         say("the first slow frame is in %s", path_short(slow_frame));
     else if (plan->slow_frame_seconds > 0)

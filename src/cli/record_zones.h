@@ -27,7 +27,7 @@ bool zones_options_are_given(const struct zones_options *options);
 // Where a run's zones go, and what they are of. It starts zeroed.
 struct zones_job {
     struct zones_plan plan;
-    char *output, *program, *command;
+    char *output, *program;
 };
 // `output` may be NULL.
 MUST_USE struct error *zones_job_prepare(const struct zones_options *options, const char *output,
@@ -36,4 +36,4 @@ MUST_USE struct error *zones_job_prepare(const struct zones_options *options, co
 void zones_job_cleanup(struct zones_job *job);
 
 MUST_USE struct error *record_zones_and_sum_up(const struct zones_job *job, char *const *argv,
-                                               int *status);
+                                               struct profile *profile, int *status);

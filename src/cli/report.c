@@ -1,5 +1,6 @@
 #include "analyze/budget.h"
 #include "base/terminal.h"
+#include "capture/title.h"
 #include "cli/options.h"
 #include "cli/report_side.h"
 
@@ -49,6 +50,7 @@ static struct error *parse(struct invocation *invocation, struct request *reques
         {"binary", "FILE", "for pages: the relinked build; or where imported functions are",
          .list = &request->inputs.binaries},
         OPTIONS_FOR_ONE_INPUT(&request->inputs),
+        OPTION_KEEP_ARGUMENTS(&request->inputs),
         {0},
     };
     char **captures;
@@ -209,10 +211,26 @@ static void offer_other_tables(const struct request *request)
         say("--table also has %s", list);
 }
 
+static void show_labels(const struct report_side *side, int format)
+{
+    if (!side->profile.labels)
+        return;
+    AUTO_FREE char *title = title_of(&side->profile);
+    AUTO_FREE char *line = text_format("%s: %s", side->path, title);
+    if (format_is_for_people(format)) {
+        terminal_put(stdout, line);
+        puts("\n");
+    } else {
+        say("%s", line);
+    }
+}
+
 static struct error *show(const struct request *request)
 {
     const struct report *report = request->report;
     const struct report_side *capture = &request->capture, *baseline = &request->baseline;
+    show_labels(baseline, request->format);
+    show_labels(capture, request->format);
     CLEANUP(table) struct table table = {.sink = stdout, .format = request->format};
     if (baseline->path && report->compare)
         report->compare(&capture->job, &baseline->job, &table);

@@ -46,7 +46,7 @@ static struct error *read_inputs(char **paths, struct input_options *inputs,
     }
     char *path = paths[count - 1];
     material->title = must_strdup(path_name(path));
-    material->index = index_from_cache(path);
+    material->index = inputs->keeps_arguments ? NULL : index_from_cache(path);
     if (!material->index || material->index->has_functions) {
         viewer->profile = &material->profile;
         TRY(input_read(path, inputs, &material->profile));
@@ -89,8 +89,9 @@ static struct error *prepare(char **paths, struct input_options *inputs, struct 
     struct error *err = read_inputs(paths, inputs, material, viewer);
     terminal_keep_warnings(NULL);
     TRY(err);
+    bool is_cached = !paths[1] && !inputs->keeps_arguments; // or a later page would have them
     if (!material->index)
-        TRY(index_start(&material->profile, paths[1] ? NULL : paths[0], material->notices,
+        TRY(index_start(&material->profile, is_cached ? paths[0] : NULL, material->notices,
                         &material->index));
     viewer->title = material->title;
     viewer->notices = material->notices;
@@ -148,6 +149,7 @@ static struct error *run(struct invocation *invocation)
         {"binary", "FILE", "the relinked build; or where imported functions are",
          .list = &inputs.binaries},
         OPTIONS_FOR_ONE_INPUT(&inputs),
+        OPTION_KEEP_ARGUMENTS(&inputs),
         {0},
     };
     char **paths;

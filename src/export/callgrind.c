@@ -5,6 +5,7 @@
 #include "export/exporter.h"
 
 #include "base/text.h"
+#include "capture/title.h"
 
 #include <inttypes.h>
 
@@ -47,7 +48,8 @@ static void write_costs(struct writer *writer, const char *start, struct sampled
 static void write_header(struct writer *writer)
 {
     const struct profile *profile = writer->job->profile;
-    AUTO_FREE char *command = export_plain_text(profile->command);
+    AUTO_FREE char *title = title_of(profile);
+    AUTO_FREE char *command = export_plain_text(title);
     write_line(writer->out, "# callgrind format\nversion: 1\ncreator: huddle");
     if (*command)
         write_line(writer->out, "cmd: %s", command);

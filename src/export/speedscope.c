@@ -3,6 +3,7 @@
 // A profile's events must be together, but rows play at once. So each edge is first spooled, as the
 // time since the row's last, and its name with a bit for an end.
 #include "base/text.h"
+#include "capture/title.h"
 #include "export/json.h"
 #include "export/spool.h"
 #include "export/trace.h"
@@ -138,8 +139,9 @@ static void put_heading(const struct export_job *job, struct outlet *out)
 {
     put_raw(&out->bytes, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\"");
     put_text(&out->bytes, ",\"exporter\":", "huddle");
-    if (job->profile->command)
-        put_text(&out->bytes, ",\"name\":", job->profile->command);
+    AUTO_FREE char *title = title_of(job->profile);
+    if (*title)
+        put_text(&out->bytes, ",\"name\":", title);
     put_raw(&out->bytes, ",\n\"shared\":{\"frames\":[");
     EACH (name, job->names) {
         put_text(&out->bytes, name == job->names ? "\n{\"name\":" : ",\n{\"name\":", *name);

@@ -1,4 +1,5 @@
 // Timed samples as slices: a function lasts for as long as a thread's samples keep showing it.
+#include "capture/title.h"
 #include "export/trace.h"
 
 struct sampled_thread {
@@ -44,7 +45,8 @@ void trace_samples(struct trace *trace)
     SORT(samples, by_thread_and_time);
 
     // Samples do not say which process they are of.
-    uint32_t pid = trace_add_process(trace, 0, profile->command ? profile->command : "samples");
+    AUTO_FREE char *title = title_of(profile);
+    uint32_t pid = trace_add_process(trace, 0, *title ? title : "samples");
     struct sampled_thread thread = {trace};
     AUTO_ARRAY uint32_t *stack = NULL;
     EACH (sample, samples) {

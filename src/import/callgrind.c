@@ -157,8 +157,10 @@ static bool read_assignment(struct parser *parser, const char *key, char *value)
 static void read_setting(struct parser *parser, const char *key, char *value)
 {
     struct profile *profile = parser->import->profile;
-    if (text_equal(key, "cmd"))
-        profile->command = arena_strdup(&profile->arena, skip_blanks(value));
+    if (text_equal(key, "cmd")) {
+        profile->program = arena_strdup(&profile->arena, skip_blanks(value));
+        profile->has_arguments = true;
+    }
     if (text_equal(key, "positions"))
         for (parser->position_count = 0; *take_word(&value);)
             parser->position_count++;

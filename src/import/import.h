@@ -11,6 +11,7 @@
 struct import_session {
     char *const *mappings, *const *binaries, *const *symbols; // arrays
     const char *event;                                        // of perf; NULL for all
+    bool keeps_arguments;                                     // see title_settle()
 
     bool has_imported;
     struct hashed_names *hashed_names;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "capture/capture.h"
 #include "capture/container.h"
+#include "capture/title.h"
 #include "import/binding.h"
 #include "import/grouping.h"
 #include "import/hashed_names.h"
@@ -94,6 +95,7 @@ static struct error *read_any_format(const char *path, struct import_session *se
 struct error *profile_read(const char *path, struct import_session *session, struct profile *out)
 {
     TRY(read_any_format(path, session, out));
+    title_settle(out, session->keeps_arguments);
     TRY(bind_names(session, path, out));
     label_unnamed_module(session, path, out);
     return NULL;

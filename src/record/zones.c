@@ -29,15 +29,23 @@ static struct error *spool_prefix(const char *output, char **out)
     return NULL;
 }
 
+// It tells a spool from a folder of the user's, even from one that was a spool under another name.
+static char *spool_mark(const char *spool)
+{
+    return text_format("%s/.made-as%s", spool, strrchr(spool, '-'));
+}
+
 static struct error *create_spool(const char *output, char **out)
 {
     AUTO_FREE char *prefix = NULL;
     TRY(spool_prefix(output, &prefix));
     AUTO_FREE char *folder = path_folder(prefix);
     *out = scratch_create_at(prefix);
-    return *out ? NULL
-                : error_hint(error_errno("cannot create a folder in %s", folder),
-                             "choose a place that you can write to, with room");
+    AUTO_FREE char *mark = *out ? spool_mark(*out) : NULL;
+    return mark && mkdir(mark, 0700) == 0
+               ? NULL
+               : error_hint(error_errno("cannot create a folder in %s", folder),
+                            "choose a place that you can write to, with room");
 }
 
 void zones_tell_of_old_parts(const char *output)
@@ -47,11 +55,14 @@ void zones_tell_of_old_parts(const char *output)
         succeeded(spool_prefix(output, &prefix)) ? leftovers_list(prefix) : NULL;
     EACH (path, paths) {
         AUTO_CLOSE int fd = open(*path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (fd < 0 || leftover_is_held(fd) || rmdir(*path) == 0)
+        AUTO_FREE char *mark = spool_mark(*path);
+        if (fd < 0 || !path_exists(mark) || leftover_is_held(fd))
             continue;
         AUTO_STRINGS char **parts = spool_list(*path);
         AUTO_FREE char *word = shell_quote(path_short(*path));
-        if (parts)
+        if (!parts)
+            folder_remove(*path);
+        else
             warn_of(error_hint(
                 error_new("%s holds a recording that was never finished", word),
                 "to keep it, run `huddle merge %s/*.hud -o FILE`; then remove that folder", word));

@@ -16,7 +16,7 @@ struct zones_plan {
     char *const *symbols;      // array: see debug_file.h
 };
 
-// Fills the profile, which has its mode and command, and writes it. `status` is the program's.
+// Fills the profile, which has its mode and title, and writes it. `status` is the program's.
 MUST_USE struct error *record_zones(const struct zones_plan *plan, char *const *argv,
                                     struct profile *profile, int *status);
 
@@ -36,5 +36,5 @@ MUST_USE struct error *zones_run_begin(const struct zones_plan *plan, char *cons
 void zones_run_end(struct zones_run *run, struct profile *profile);
 void zones_run_cleanup(struct zones_run *run);
 
-// Warns of the parts that killed runs left for this output. Only the user removes those.
+// Warns of the parts that killed runs left for this output. Only empty ones are removed.
 void zones_tell_of_old_parts(const char *output);

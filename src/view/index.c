@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "capture/title.h"
 #include "view/index_cache.h"
 #include "view/indexer.h"
 
@@ -79,7 +80,7 @@ struct error *index_start(const struct profile *profile, const char *path, char 
     const char *temporary = path_temporary_folder();
     if (!cache || !succeeded(lane_store_create(cache, &index->store)))
         TRY(lane_store_create(path_is_folder(temporary) ? temporary : "/tmp", &index->store));
-    index->command = must_strdup(profile->command ?: "");
+    index->command = title_of(profile);
     index->has_functions = profile->functions || profile->gpu.events;
     index->indexer = must_calloc(1, sizeof *index->indexer);
     *index->indexer = (struct indexer){index, profile};

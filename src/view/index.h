@@ -14,7 +14,7 @@ struct timeline_index {
     struct lane_store store;
     struct lane *lanes; // array
     json_t *outline;    // what indexer_outline gives, once the index is complete
-    char *command;      // what was recorded
+    char *command;      // see title_of()
     bool has_functions; // the capture has more than its timeline
 
     struct indexer *indexer; // NULL once it is complete

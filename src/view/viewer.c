@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "capture/title.h"
 
 #include <string.h>
 
@@ -136,13 +137,12 @@ static struct error *answer_about(const struct viewer *viewer, const char *query
     EACH (notice, viewer->notices)
         json_array_append_new(notices, json_text(*notice));
     const struct profile *profile = viewer->profile;
-    const char *command = profile         ? profile->command
-                          : viewer->index ? viewer->index->command
-                                          : NULL;
+    AUTO_FREE char *command =
+        profile ? title_of(profile) : must_strdup(viewer->index ? viewer->index->command : "");
     answer_json(out,
                 json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b, s:b, s:b}", "firstView",
                           viewer->first_view, "title", json_text(viewer->title), "command",
-                          json_text(command ?: ""), "baseline",
+                          json_text(command), "baseline",
                           viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
                           "notices", notices, "isStandalone", viewer->is_standalone, "hasFunctions",
                           profile && profile->functions, "hasGpu", profile && profile->gpu.events,

@@ -108,14 +108,21 @@ LOCAL void lines_close(struct lines *lines)
         syscall(SYS_close, lines->fd);
 }
 
-// An Android app has its package's name here.
+// A program that sets its title can put anything in argv[0], such as all its arguments.
 LOCAL void append_program(struct text *text)
 {
+#ifdef __ANDROID__ // but only there is an app's package named
+    size_t start = text->size;
     struct lines arguments;
     lines_open(&arguments, "/proc/self/cmdline");
     if (!lines_next(&arguments, '\0', text))
         append(text, "program");
     lines_close(&arguments);
+    cut_to(text, start + strcspn(text->at + start, " "));
+#else
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    append(text, path ? path : "program");
+#endif
 }
 
 LOCAL void append_default_folder(struct text *text)

@@ -77,6 +77,7 @@ LOCAL void write_chunks(struct writer *writer, struct recording *recording)
     put_number(writer, recording->start_time);
     put_number(writer, now_ns() - recording->start_ns);
     end_chunk(writer, "INFO");
+    end_chunk(writer, "LABL"); // so that a path with blanks is not taken for arguments
 
     uintptr_t entries = LOAD(&recording->entry_count);
     struct module *newest = newest_module(recording);
