@@ -3,6 +3,7 @@
 #include "base/lists.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/kinship.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -10,7 +11,8 @@
 #define NONE UINT32_MAX
 
 enum {
-    MOST_TWINS = 4096 // that are looked at for one function
+    MOST_TWINS = 4096,   // that are looked at for one function
+    MOST_NAMESAKES = 16, // likewise, for one module
 };
 
 // The merged modules that have been met with one path or one file name, the earliest first.
@@ -21,6 +23,7 @@ struct modules_by_text {
 
 struct known_module {
     bool is_stripped;
+    const struct visit *first; // until that visit's functions have been enrolled
 };
 
 struct known_function {
@@ -38,6 +41,7 @@ struct number_by_key {
 
 // One module of an input.
 struct visit {
+    const struct profile *input;
     const struct profile_module *module;
     bool is_stripped, has_ambiguous_name;
     uint32_t number, merged_module, build;
@@ -53,6 +57,11 @@ uint64_t function_name_hash(const struct function *function, uint64_t seed)
 static uint64_t hash_of(const char *text, uint64_t seed)
 {
     return XXH3_64bits_withSeed(text, strlen(text), seed);
+}
+
+static struct key build_key(uint32_t module, const char *path, const struct build_id *id)
+{
+    return (struct key){module, hash_of(path, hash_of(id->text, 0))};
 }
 
 // How many of an input's modules have a text, in all and with each build id.
@@ -85,7 +94,7 @@ static struct visit *visits_of(const struct profile *input)
     EACH (module, input->modules) {
         bool is_ambiguous = count_other_builds(names, path_name(module->path), &module->id) >
                             count_other_builds(paths, module->path, &module->id);
-        arrput(visits, ((struct visit){module, .has_ambiguous_name = is_ambiguous}));
+        arrput(visits, ((struct visit){input, module, .has_ambiguous_name = is_ambiguous}));
     }
     hmfree(names);
     hmfree(paths);
@@ -95,15 +104,85 @@ static struct visit *visits_of(const struct profile *input)
     return visits;
 }
 
-// The earliest module with that text that has names to go by, other than `known`.
-static uint32_t find_by_text(struct roster *roster, struct modules_by_text **map, const char *text,
-                             uint32_t known)
+// The earliest module with that path that has names to go by.
+static uint32_t find_by_path(struct roster *roster, const char *path)
 {
-    const uint32_t *modules = shget(*map, text);
+    const uint32_t *modules = shget(roster->by_path, path);
     EACH (module, modules)
-        if (*module != known && !roster->modules[*module].is_stripped)
+        if (!roster->modules[*module].is_stripped)
             return *module;
     return NONE;
+}
+
+static uint32_t index_in_input(const struct visit *visit)
+{
+    return (uint32_t)(visit->module - visit->input->modules);
+}
+
+// A linker leaves names out of the build id, so two programs can share one.
+static bool names_conflict(const struct profile *a, uint32_t in_a, const struct profile *b,
+                           uint32_t in_b)
+{
+    struct {
+        uint64_t key;
+        const char *value;
+    } *names = NULL;
+    EACH (function, a->functions)
+        if (function->module == in_a && function->symbol.name_count)
+            hmput(names, function->symbol.start, function->symbol.names[0]);
+    bool is_conflict = false;
+    EACH (function, b->functions) {
+        const struct function *symbol = &function->symbol;
+        const char *name =
+            function->module == in_b && symbol->name_count ? hmget(names, symbol->start) : NULL;
+        is_conflict |= name && !text_equal(name, symbol->names[0]);
+    }
+    hmfree(names);
+    return is_conflict;
+}
+
+static bool is_other_program(const struct roster *roster, const struct visit *visit, uint32_t index)
+{
+    const struct profile_module *met = visit->module, *held = &roster->merged->modules[index];
+    if (met->is_foreign || held->is_foreign || !*met->id.text || !*held->id.text ||
+        text_equal(met->path, held->path))
+        return false;
+    const struct visit *first = roster->modules[index].first;
+    const struct profile *holder = first ? first->input : roster->merged;
+    index = first ? index_in_input(first) : index;
+    if (build_id_equal(&met->id, &held->id) &&
+        !names_conflict(visit->input, index_in_input(visit), holder, index))
+        return false;
+    AUTO_ARRAY const char **met_names = kinship_names_in(visit->input, index_in_input(visit));
+    AUTO_ARRAY const char **held_names = kinship_names_in(holder, index);
+    return kinship_is_ruled_out(&(struct kin){met->path, met_names},
+                                &(struct kin){held->path, held_names});
+}
+
+// Whether it has been met with that path and id already.
+static bool has_build(struct roster *roster, uint32_t module, const char *path,
+                      const struct build_id *id)
+{
+    return hmgeti(roster->builds, build_key(module, path, id)) >= 0;
+}
+
+// The only module with its file name that it can be a build of.
+static uint32_t find_by_file_name(struct roster *roster, const struct visit *visit)
+{
+    const uint32_t *modules = shget(roster->by_file_name, path_name(visit->module->path));
+    uint32_t found = NONE, left = MOST_NAMESAKES;
+    EACH (module, modules) {
+        if (*module == found || roster->modules[*module].is_stripped)
+            continue;
+        if (!left--)
+            return NONE;
+        if (is_other_program(roster, visit, *module))
+            continue;
+        if (found != NONE)
+            return NONE;
+        found = *module;
+    }
+    return found;
 }
 
 static uint32_t find_module(struct roster *roster, const struct visit *visit)
@@ -112,16 +191,19 @@ static uint32_t find_module(struct roster *roster, const struct visit *visit)
     // Bare addresses mean something only under the module's own id.
     struct name_map **ids = visit->is_stripped ? &roster->by_own_id : &roster->by_any_id;
     ptrdiff_t at = *module->id.text ? shgeti(*ids, module->id.text) : -1;
-    if (at >= 0)
-        return (uint32_t)(*ids)[at].value;
+    uint32_t by_id = at < 0 ? NONE : (uint32_t)(*ids)[at].value;
+    if (by_id != NONE &&
+        (visit->is_stripped || has_build(roster, by_id, module->path, &module->id)))
+        return by_id;
+    uint32_t by_path = find_by_path(roster, module->path);
+    if (by_path != NONE && has_build(roster, by_path, module->path, &module->id))
+        return by_path;
+    if (by_id != NONE && !is_other_program(roster, visit, by_id))
+        return by_id;
     if (visit->is_stripped)
         return NONE;
-    uint32_t by_path = find_by_text(roster, &roster->by_path, module->path, NONE);
-    if (by_path != NONE || visit->has_ambiguous_name)
-        return by_path;
-    const char *name = path_name(module->path);
-    uint32_t by_name = find_by_text(roster, &roster->by_file_name, name, NONE);
-    return find_by_text(roster, &roster->by_file_name, name, by_name) == NONE ? by_name : NONE;
+    return by_path != NONE || visit->has_ambiguous_name ? by_path
+                                                        : find_by_file_name(roster, visit);
 }
 
 static void index_by_text(struct modules_by_text **map, const char *text, uint32_t module)
@@ -155,10 +237,9 @@ static uint32_t build_number(struct roster *roster, uint32_t module, const char 
 static void note_build(struct roster *roster, uint32_t module, const char *path,
                        const struct build_id *id)
 {
-    struct key key = {module, hash_of(path, hash_of(id->text, 0))};
-    if (hmgeti(roster->builds, key) >= 0)
+    if (has_build(roster, module, path, id))
         return;
-    hmput(roster->builds, key, 0);
+    hmput(roster->builds, build_key(module, path, id), 0);
 
     struct profile *merged = roster->merged;
     struct profile_module *held = &merged->modules[module];
@@ -180,7 +261,7 @@ static void enrol_module(struct roster *roster, struct visit *visit)
     uint32_t index = find_module(roster, visit);
     if (index == NONE) {
         index = profile_add_module(roster->merged, module);
-        arrput(roster->modules, (struct known_module){visit->is_stripped});
+        arrput(roster->modules, ((struct known_module){visit->is_stripped, visit}));
     }
     roster->modules[index].is_stripped &= visit->is_stripped;
     roster->merged->modules[index].is_foreign &= module->is_foreign;
@@ -298,6 +379,8 @@ uint32_t *roster_enrol(struct roster *roster, const struct profile *input)
     uint32_t *indexes = NULL;
     EACH (function, input->functions)
         arrput(indexes, enrol_function(roster, &visits[function->module], &function->symbol));
+    EACH (visit, visits)
+        roster->modules[visit->merged_module].first = NULL;
     return indexes;
 }
 

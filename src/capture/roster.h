@@ -1,8 +1,8 @@
 // roster.h: which module and function of a merged profile does one of an input stand for?
 //
 // Modules are the same if their build ids are, or their paths. So are two of one file name, being
-// taken for two builds, unless that name is ambiguous on either side. A stripped module has no
-// names to go by, and so joins only its own build.
+// taken for two builds, unless that name is ambiguous on either side. At two paths, kinship.h can
+// overrule both. A stripped module has no names to go by, and so joins only its own build.
 //
 // Within one build, functions are the same if their addresses are. Across builds it is their names
 // and, for statics, their source files. Whatever is met first supplies the details.

@@ -88,7 +88,7 @@ static struct error *run(struct invocation *invocation)
     edits.mapped_names = hashed_names_mapped(inputs.session.hashed_names);
     CLEANUP(plan) struct planned_module *plan = NULL;
     TRY(plan_make(&(struct plan_inputs){&profile, inputs.binaries, inputs.symbols, goal, algorithm,
-                                        no_predict, chosen_linker(linker_choice), &edits},
+                                        no_predict, chosen_linker(linker_choice), &edits, folder},
                   &plan));
 
     TRY(plan_write(plan, NULL, folder));

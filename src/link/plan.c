@@ -10,6 +10,7 @@
 #include "link/manifest.h"
 #include "link/order_file.h"
 #include "link/plan_builds.h"
+#include "link/plan_names.h"
 #include "order/predict.h"
 #include "symbols/static_graph.h"
 
@@ -110,7 +111,6 @@ static struct error *make_workloads(const struct plan_inputs *inputs, struct pla
 static struct error *keep_useful_modules(const struct profile *profile, struct planned_module *all,
                                          struct planned_module **out)
 {
-    AUTO_ARRAY char **paths = NULL;
     AUTO_FREE bool *has_places = modules_with_places(profile);
     bool any_useful = false;
     EACH (planned, all)
@@ -126,13 +126,9 @@ static struct error *keep_useful_modules(const struct profile *profile, struct p
             warn_of_gaps(planned);
         if (!is_useful(planned))
             continue;
-        arrput(paths, (char *)profile->modules[planned - all].path);
         arrput(*out, *planned);
         *planned = (struct planned_module){0};
     }
-    AUTO_ARRAY char **names = module_names(paths);
-    for (size_t i = 0; i < arrlenu(names); i++)
-        (*out)[i].name = names[i];
     if (any_useful)
         return NULL;
     return error_hint(error_new("none of your own functions was recorded"),
@@ -159,6 +155,7 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
     TRY(plan_find_builds(inputs, all));
     TRY(make_workloads(inputs, all));
     TRY(keep_useful_modules(profile, all, out));
+    plan_name_files(inputs, *out);
 
     EACH (planned, *out)
         find_orders(inputs, planned);

@@ -30,6 +30,7 @@ struct plan_inputs {
     bool no_predict;
     const struct linker *linker; // NULL for the usual one of each module's platform
     struct plan_edits *edits;    // or NULL
+    const char *folder;          // where the files will go, among those of other programs; or NULL
 };
 
 // Gives an array of at least one module, each with its best candidate chosen. It warns of what it
