@@ -121,7 +121,7 @@ TEST(a_system_archive_that_holds_the_order_back_is_named)
     struct outcome outcome =
         sh("huddle optimize --goal startup --budget 1ms --build make -- ./app");
     assert_contains(outcome.err, "-ffunction-sections: libc.a");
-    assert_contains(outcome.out, "for lack of -ffunction-sections");
+    assert_contains(outcome.out, "without -ffunction-sections: libc.a");
 }
 
 TEST_EACH(a_stripped_copy_takes_its_symbols_from_what_the_build_linked, "make", "true")

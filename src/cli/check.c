@@ -1,5 +1,7 @@
 #include "link/check.h"
 #include "analyze/table.h"
+#include "base/path.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "cli/check_log.h"
 #include "cli/name_list.h"
@@ -37,14 +39,31 @@ struct findings {
     struct order_check check;
     size_t excused; // functions of the toolchain
     enum platform platform;
-    char **objects; // that need -ffunction-sections
+    struct blame blame;
     double placed_percent, placed_bytes_percent, stale_percent;
 };
 
 static void findings_cleanup(struct findings *findings)
 {
     order_check_cleanup(&findings->check);
-    strings_cleanup(&findings->objects);
+    blame_cleanup(&findings->blame);
+}
+
+static void print_causes(const struct blame *blame)
+{
+    AUTO_ARRAY char **objects = NULL;
+    EACH (name, blame->causes[CAUSE_NO_FUNCTION_SECTIONS].names)
+        arrput(objects, (char *)path_short(*name));
+    print_list("Compiled without -ffunction-sections:", objects, OBJECTS_SHOWN);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        uint64_t count = blame->causes[cause].functions;
+        if (!count || cause == CAUSE_NO_FUNCTION_SECTIONS)
+            continue;
+        CLEANUP(error) struct error *why = blame_explain(blame, cause);
+        AUTO_FREE char *line = text_format("%s function%s cannot move, as %s\n",
+                                           text_count(count).text, plural(count), why->message);
+        terminal_put(stdout, line);
+    }
 }
 
 static void print_for_people(const struct findings *findings)
@@ -70,7 +89,7 @@ static void print_for_people(const struct findings *findings)
     EACH (function, findings->check.stuck)
         arrput(stuck, (*function)->names[0]);
     print_names("Out of place:", stuck);
-    print_list("Compiled without -ffunction-sections:", findings->objects, OBJECTS_SHOWN);
+    print_causes(&findings->blame);
 }
 
 static void print_for_scripts(const struct findings *findings, enum format format)
@@ -93,6 +112,23 @@ static void print_for_scripts(const struct findings *findings, enum format forma
     table_print(&table, format, stdout);
 }
 
+static struct error *with_way_out(struct error *err, const struct blame *blame)
+{
+    enum cause chief = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (blame->causes[cause].functions > blame->causes[chief].functions)
+            chief = cause;
+    if (!blame->causes[chief].functions)
+        return error_hint(err,
+                          "link with the order%s, as `huddle relink` does; it also says what "
+                          "holds an order back",
+                          blame->has_gcc_lto ? ", and for GCC's LTO with -ffunction-sections" : "");
+    CLEANUP(error) struct error *why = blame_explain(blame, chief);
+    if (chief == CAUSE_NO_FUNCTION_SECTIONS)
+        return error_hint(err, "%s; compile with that flag, and link with the order", why->message);
+    return error_hint(err, "%s; %s", why->message, why->hint);
+}
+
 static struct error *judge(const struct findings *findings, double least_placed, double most_stale)
 {
     if (findings->stale_percent > most_stale)
@@ -112,12 +148,7 @@ static struct error *judge(const struct findings *findings, double least_placed,
     if (findings->platform == PLATFORM_APPLE)
         return error_hint(
             err, "link with -order_file, and a file that `huddle order --linker ld64` wrote");
-    if (findings->objects)
-        return error_hint(
-            err, "compile the files above with -ffunction-sections, and link with the order");
-    return error_hint(err,
-                      "link with the order, as `huddle relink` does, from objects compiled with "
-                      "-ffunction-sections");
+    return with_way_out(err, &findings->blame);
 }
 
 static struct error *check_binary(const struct check_options *options, const char *order_path,
@@ -141,17 +172,16 @@ static struct error *check_binary(const struct check_options *options, const cha
     struct findings findings = {order_path, binary_path, order_check(order->names, binary), excused,
                                 binary->platform};
     const struct check_totals *totals = &findings.check.totals;
-    bool is_all_stale = totals->stale && !totals->functions;
-    findings.placed_percent = is_all_stale ? 0 : percent(totals->placed, totals->functions);
-    findings.placed_bytes_percent = is_all_stale ? 0 : percent(totals->placed_bytes, totals->bytes);
+    findings.blame = blame_binary(&findings.check, binary);
+    bool has_none = !totals->functions &&
+                    (totals->stale || findings.blame.causes[CAUSE_CUSTOM_SECTION].functions);
+    findings.placed_percent = has_none ? 0 : percent(totals->placed, totals->functions);
+    findings.placed_bytes_percent = has_none ? 0 : percent(totals->placed_bytes, totals->bytes);
     findings.stale_percent = totals->names ? percent(totals->stale, totals->names) : 0;
-    if (options->format == FORMAT_TEXT) {
-        findings.objects =
-            findings.check.stuck ? blame_near_binary(findings.check.stuck, binary) : NULL;
+    if (options->format == FORMAT_TEXT)
         print_for_people(&findings);
-    } else {
+    else
         print_for_scripts(&findings, options->format);
-    }
     return judge(&findings, options->least_placed, options->most_stale);
 }
 

@@ -7,9 +7,11 @@
 #include "base/text.h"
 #include "link/libtool.h"
 #include "link/order_file.h"
+#include "link/summary.h"
 
 #include <ctype.h>
 #include <dirent.h>
+#include <fnmatch.h>
 
 #define ROOT_MARK "@PROJECT@"
 enum {
@@ -22,7 +24,8 @@ struct build_system {
     const char *project_file; // at the top of its sources
     const char *root;         // how a flag names that folder
     const char *place;        // where the lines go
-    const char *compile;      // what adds -ffunction-sections, or NULL
+    // Adds -ffunction-sections. NULL where the compiler needs no telling.
+    void (*append_compile)(char **lines, const struct recipe_module *modules);
     void (*append_link)(char **lines, const struct recipe_module *module, char **flags);
 };
 
@@ -92,9 +95,15 @@ static char *cmake_quoted(const char *text)
     return text_format("\"%s\"", inside);
 }
 
-static void append_link_options(char **lines, const char *target, char **flags)
+// GNU ld adds a script's sections only to a script that it reads later.
+static bool must_come_first(const struct recipe_module *module)
 {
-    text_append(lines, "    target_link_options(%s PRIVATE", target);
+    return module->linker == &linker_gnu_ld && module->report->has_own_script;
+}
+
+static void append_link_options(char **lines, const char *target, bool is_first, char **flags)
+{
+    text_append(lines, "    target_link_options(%s%s PRIVATE", target, is_first ? " BEFORE" : "");
     EACH (flag, flags) {
         AUTO_FREE char *text = cmake_quoted(*flag);
         text_append(lines, " %s", text);
@@ -105,7 +114,23 @@ static void append_link_options(char **lines, const char *target, char **flags)
 static void append_for_cmake(char **lines, const struct recipe_module *module, char **flags)
 {
     AUTO_FREE char *target = cmake_target(module);
-    append_link_options(lines, target, flags);
+    append_link_options(lines, target, must_come_first(module), flags);
+}
+
+static void compile_for_cmake(char **lines, const struct recipe_module *modules)
+{
+    (void)modules;
+    text_append(lines, "    add_compile_options(-ffunction-sections)  # before the first target\n");
+}
+
+static void compile_for_meson(char **lines, const struct recipe_module *modules)
+{
+    bool has_subprojects = false;
+    EACH (module, modules)
+        EACH (input, module->report->inputs)
+            has_subprojects |= strstr(path_short(*input), "/subprojects/") != NULL;
+    text_append(lines, "    add_%s_arguments('-ffunction-sections', language: ['c', 'cpp'])\n",
+                has_subprojects ? "global" : "project");
 }
 
 static void append_for_meson(char **lines, const struct recipe_module *module, char **flags)
@@ -182,6 +207,109 @@ static char *makefile_folder(const struct recipe_module *module)
     return path_resolve(path_exists(makefile) ? module->report->folder : ".");
 }
 
+static bool file_mentions(const char *folder, const char *name, const char *word)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    AUTO_ARRAY uint8_t *text = NULL;
+    return succeeded(file_read(path, MAKEFILE_LIMIT, &text)) && text &&
+           memmem(text, arrlenu(text), word, strlen(word));
+}
+
+// The variable through which a flag reaches the rules that compile, or those that link: the `usual`
+// one, unless the Makefile's own rules for that do without it and have one of the `compilers`.
+static const char *make_variable(const char *folder, const char *usual,
+                                 const char *const *compilers)
+{
+    AUTO_FREE char *path = path_join(folder, "Makefile");
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    if (!succeeded(file_read(path, MAKEFILE_LIMIT, &bytes)) || !bytes)
+        return usual;
+    AUTO_FREE char *text = must_strndup((char *)bytes, arrlenu(bytes));
+    AUTO_FREE char *use = text_format("%s)", usual);
+    AUTO_FREE char *other_use = text_format("%s}", usual);
+    if (strstr(text, use) || strstr(text, other_use) || strstr(text, "include "))
+        return usual;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        bool compiles = strstr(line, " -c ") || text_ends_with(line, " -c");
+        if (!strpbrk(line, "\t;") || compiles == text_equal(usual, "LDFLAGS"))
+            continue;
+        for (const char *const *compiler = compilers; *compiler; compiler++) {
+            AUTO_FREE char *pattern = text_format("*$[({]%s[)}]*", *compiler);
+            if (fnmatch(pattern, line, 0) == 0)
+                return *compiler;
+        }
+    }
+    return usual;
+}
+
+// A variable that make's command line sets is deaf to the Makefile otherwise.
+static const char *make_override(const struct recipe_module *module, const char *variable)
+{
+    AUTO_FREE char *setting = text_format("%s=", variable);
+    const char *make = strstr(module->build_command, "make");
+    return make && strstr(make, setting) ? "override " : "";
+}
+
+// Of the Makefiles other than the module's own that make its objects.
+static char **other_makefile_folders(const struct recipe_module *module, const char *own)
+{
+    AUTO_FREE char *here = path_resolve(".");
+    char **folders = NULL;
+    EACH (input, module->report->inputs) {
+        AUTO_FREE char *folder = folder_above_with(*input, "Makefile");
+        if (folder && path_is_inside(folder, here) && !text_equal(folder, own))
+            strings_add_once(&folders, folder);
+    }
+    return folders;
+}
+
+static void append_other_makefiles(char **lines, const struct recipe_module *modules,
+                                   const char *file)
+{
+    AUTO_FREE char *own = makefile_folder(modules);
+    AUTO_STRINGS char **others = NULL;
+    EACH (module, modules) {
+        AUTO_STRINGS char **folders = other_makefile_folders(module, own);
+        EACH (folder, folders) {
+            AUTO_FREE char *path = path_join(*folder, file);
+            strings_add_once(&others, path_short(path));
+        }
+    }
+    EACH (other, others)
+        text_append(lines, "    # the same also in %s\n", *other);
+}
+
+static const struct {
+    const char *compiler, *flags;
+} languages[] = {{"CC", "CFLAGS"}, {"CXX", "CXXFLAGS"}};
+
+static void compile_for_make(char **lines, const struct recipe_module *modules)
+{
+    AUTO_FREE char *folder = makefile_folder(modules);
+    for (size_t i = 0; i < COUNT_OF(languages); i++) {
+        const char *variable = make_variable(folder, languages[i].flags,
+                                             (const char *[]){languages[i].compiler, NULL});
+        text_append(lines, "    %s%s += -ffunction-sections\n", make_override(modules, variable),
+                    variable);
+    }
+    append_other_makefiles(lines, modules, "Makefile");
+}
+
+// Automake refuses to add to a variable that configure does not set, and under its -Werror to one
+// that is the user's.
+static void compile_for_automake(char **lines, const struct recipe_module *modules)
+{
+    AUTO_FREE char *folder = makefile_folder(modules);
+    bool is_strict = file_mentions(".", "configure.ac", "-Werror");
+    for (size_t i = 0; i < COUNT_OF(languages); i++) {
+        AUTO_FREE char *setting = text_format("\n%s =", languages[i].flags);
+        if (file_mentions(folder, "Makefile", setting))
+            text_append(lines, "    %s += -ffunction-sections\n",
+                        is_strict ? languages[i].compiler : languages[i].flags);
+    }
+    append_other_makefiles(lines, modules, "Makefile.am");
+}
+
 // For an output folder that is a link to another disk. NULL if none of the folder's leads there.
 static char *way_through_link(const char *folder, const char *path)
 {
@@ -219,11 +347,8 @@ static void append_for_automake(char **lines, const struct recipe_module *module
         if (!isalnum((unsigned char)*at) && *at != '@')
             *at = '_';
     AUTO_FREE char *makefile = path_join(folder, "Makefile.am");
-    AUTO_FREE char *generated = path_join(folder, "Makefile");
     AUTO_FREE char *setting = text_format("\n%s_LDFLAGS", name);
-    AUTO_ARRAY uint8_t *text = NULL;
-    bool is_set = succeeded(file_read(generated, MAKEFILE_LIMIT, &text)) && text &&
-                  memmem(text, arrlenu(text), setting, strlen(setting));
+    bool is_set = file_mentions(folder, "Makefile", setting);
     text_append(lines, "    # at the end of %s\n    %s_LDFLAGS %s %s\n",
                 path_exists(makefile) ? path_short(makefile) : "the Makefile.am that makes it",
                 name, is_set ? "+=" : "= $(AM_LDFLAGS)", words);
@@ -250,7 +375,10 @@ static void append_for_make(char **lines, const struct recipe_module *module, ch
     if (!path_same_file(folder, "."))
         text_append(lines, "    # all of this in %s/Makefile\n", path_short(folder));
     AUTO_FREE char *placed = with_way_to_root(words, folder);
-    text_append(lines, "    %s: private LDFLAGS += %s\n", targets, placed);
+    const char *variable = make_variable(folder, "LDFLAGS", (const char *[]){"CC", "CXX", NULL});
+    bool is_first = must_come_first(module) && text_equal(variable, "LDFLAGS");
+    text_append(lines, "    %s: private %s%s %s %s%s\n", targets, make_override(module, variable),
+                variable, is_first ? ":=" : "+=", placed, is_first ? " $(LDFLAGS)" : "");
 }
 
 static void append_for_shell(char **lines, const struct recipe_module *module, char **flags)
@@ -259,21 +387,27 @@ static void append_for_shell(char **lines, const struct recipe_module *module, c
     text_append(lines, "    when linking %s: %s\n", path_name(module->path), words);
 }
 
+static void compile_for_shell(char **lines, const struct recipe_module *modules)
+{
+    (void)modules;
+    text_append(lines, "    when compiling: -ffunction-sections\n");
+}
+
 static const struct build_system systems[] = {
     {"cargo", ".cargo-lock", "Cargo.toml", "\", env!(\"CARGO_MANIFEST_DIR\"), \"",
      "main() in build.rs", NULL, append_for_cargo},
     {"cmake", "CMakeCache.txt", "CMakeLists.txt", "${CMAKE_SOURCE_DIR}", "CMakeLists.txt",
-     "add_compile_options(-ffunction-sections)  # before the first target", append_for_cmake},
+     compile_for_cmake, append_for_cmake},
     {"meson", "meson-private", "meson.build", "' + meson.project_source_root() + '", "meson.build",
-     "add_project_arguments('-ffunction-sections', language: ['c', 'cpp'])", append_for_meson},
+     compile_for_meson, append_for_meson},
     {"automake", "Makefile.am", "configure.ac", "\"$(abs_top_srcdir)\"", "your Automake files",
-     "CFLAGS += -ffunction-sections\n    CXXFLAGS += -ffunction-sections", append_for_automake},
+     compile_for_automake, append_for_automake},
     {"make", NULL, "Makefile", "\"$(CURDIR)\"", "the Makefile, if its rules use these variables",
-     "CFLAGS += -ffunction-sections\n    CXXFLAGS += -ffunction-sections", append_for_make},
+     compile_for_make, append_for_make},
 };
 static const struct build_system any_system = {
     .place = "your build",
-    .compile = "when compiling: -ffunction-sections",
+    .append_compile = compile_for_shell,
     .append_link = append_for_shell,
 };
 
@@ -306,7 +440,7 @@ static void append_module(char **lines, const struct build_system *system,
                           const struct recipe_module *module)
 {
     AUTO_FREE char *path = portable_path(system, module->form_path);
-    AUTO_STRINGS char **flags = linker_driver_flags(module->linker, path);
+    AUTO_STRINGS char **flags = link_report_flags(module->report, path);
     AUTO_FREE char *text = NULL;
     system->append_link(&text, module, flags);
     const char *mark = system->root ? strstr(text, ROOT_MARK) : NULL;
@@ -331,41 +465,92 @@ static void append_cmake_function(char **lines, const struct build_system *syste
     }
 }
 
+// Where the flags go among those that the build has already.
+static void append_placing(char **lines, const struct recipe_module *module)
+{
+    const struct link_report *report = module->report;
+    const char *name = path_name(module->path);
+    if (must_come_first(module))
+        text_append(lines, "\nFor %s, that flag must come before your own linker script.\n", name);
+    AUTO_FREE char *conflicts = text_list(report->conflicts, 3);
+    if (report->conflicts)
+        text_append(lines, "\nFor %s, those flags must come after your %s, which they undo.\n",
+                    name, conflicts);
+    if (path_exists(report->own_order))
+        text_append(lines, "\nFor %s, they take the place of the flags that pass %s now.\n", name,
+                    path_short(report->own_order));
+}
+
+// Unlike a first build.rs, rustflags leave the names of functions as they are. They go to every
+// link, from any folder, so they serve for one module and need its order's full path.
+static char *lines_for_rustflags(const struct recipe_module *module)
+{
+    AUTO_STRINGS char **flags = link_report_flags(module->report, module->form_path);
+    bool is_in_variable = getenv("RUSTFLAGS") || strstr(module->build_command, "RUSTFLAGS=");
+    bool is_in_file = file_mentions(".cargo", "config.toml", "rustflags");
+    char *lines = text_format("To keep the gain, add this to %s:\n\n    %s",
+                              is_in_variable ? "RUSTFLAGS"
+                              : is_in_file   ? "the rustflags in .cargo/config.toml"
+                                             : ".cargo/config.toml",
+                              is_in_variable || is_in_file ? "" : "[build]\n    rustflags = [");
+    EACH (flag, flags) {
+        AUTO_FREE char *text = escaped(*flag, "\\\"", '\\');
+        if (is_in_variable)
+            text_append(&lines, "%s-Clink-arg=%s", flag == flags ? "" : " ", *flag);
+        else
+            text_append(&lines, "%s\"-Clink-arg=%s\"", flag == flags ? "" : ", ", text);
+    }
+    text_append(&lines, "%s\n\nOr, for lines that you can commit,",
+                is_in_variable || is_in_file ? "" : "]");
+    return lines;
+}
+
 static char *lines_for(const struct build_system *system, const struct recipe_module *modules)
 {
-    char *lines = text_format("To keep the gain, add this to %s:\n\n", system->place);
-    if (system->compile)
-        text_append(&lines, "    %s\n", system->compile);
+    AUTO_FREE char *cargo_script = path_join(modules->report->folder, "build.rs");
+    bool renames = system->append_link == append_for_cargo && !path_exists(cargo_script);
+    char *lines = renames && arrlen(modules) == 1 ? lines_for_rustflags(modules)
+                                                  : must_strdup("To keep the gain,");
+    text_append(&lines, " add this to %s:\n\n", system->place);
+    bool needs_compile_flag = false;
+    EACH (module, modules)
+        needs_compile_flag |= module->report->needs_compile_flag;
+    if (needs_compile_flag && system->append_compile)
+        system->append_compile(&lines, modules);
     EACH (module, modules)
         append_module(&lines, system, module);
     EACH (module, modules)
-        if (module->linker == &linker_gnu_ld && module->report->has_own_script)
-            text_append(&lines, "\nFor %s, that flag must come before your own linker script.\n",
-                        path_name(module->path));
+        append_placing(&lines, module);
     if (system->append_link == append_for_cmake)
         append_cmake_function(&lines, system, modules);
-    AUTO_FREE char *cargo_script = path_join(modules->report->folder, "build.rs");
-    if (system->append_link == append_for_cargo && !path_exists(cargo_script))
-        text_append(&lines,
-                    "\nA crate's first build.rs changes the names of its functions. If "
-                    "this is the first,\nrun `huddle optimize` once more after adding it.\n");
+    if (renames)
+        text_append(&lines, "\nA crate's first build.rs changes the names of its functions, so run "
+                            "`huddle optimize`\nonce more after adding it.\n");
     return lines;
 }
 
 char *recipe_text(const char *build_command, const char *orders_folder,
-                  const struct recipe_module *modules)
+                  const struct recipe_module *given)
 {
-    bool needs_huddle = false;
-    EACH (module, modules)
+    AUTO_ARRAY struct recipe_module *modules = NULL;
+    bool needs_huddle = false, lacks_flag = false;
+    EACH (module, given) {
+        arrput(modules, *module);
+        arrlast(modules).build_command = build_command;
         needs_huddle |= !module->linker->option;
+        lacks_flag |= link_needs_function_sections(module->report);
+    }
     AUTO_FREE char *lines =
         needs_huddle ? must_strdup("mold takes no order file. To keep the gain, build with:\n\n")
-                     : lines_for(build_system_of(build_command, modules[0].path), modules);
+                     : lines_for(build_system_of(build_command, given->path), modules);
     AUTO_FREE char *folder = shell_quote(orders_folder);
     AUTO_STRINGS char **argv = shell_arguments(build_command);
     AUTO_FREE char *build = shell_join(argv);
     text_append(&lines, "%s    huddle relink --orders %s -- %s\n",
                 needs_huddle ? "" : "\nOr leave it as it is, and build with:\n\n", folder, build);
+    if (lacks_flag)
+        text_append(&lines, "\nFrom clean, that also adds -ffunction-sections, so it puts more in "
+                            "order than was measured.\n");
     return TAKE(lines);
 }
 
@@ -380,7 +565,7 @@ void recipe_print_for_android(const char *module_name, const char *order_path)
         text_format("\nFor the release build of %s, add to CMakeLists.txt:\n\n"
                     "    target_compile_options(%s PRIVATE -ffunction-sections)\n",
                     module_name, target);
-    append_link_options(&lines, target, flags);
+    append_link_options(&lines, target, false, flags);
     text_append(&lines,
                 "    set_property(TARGET %s APPEND PROPERTY LINK_DEPENDS %s)\n\n"
                 "Or for ndk-build, to its module in Android.mk:\n\n"

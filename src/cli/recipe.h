@@ -9,6 +9,7 @@ struct recipe_module {
     const char *form_path; // absolute
     const struct linker *linker;
     const struct link_report *report;
+    const char *build_command; // recipe_text() fills this in
 };
 
 // For the build system that `build_command` and the modules point to. The caller frees them.

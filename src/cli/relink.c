@@ -3,20 +3,14 @@
 #include "base/child.h"
 #include "base/signals.h"
 #include "base/terminal.h"
-#include "base/text.h"
 #include "cli/options.h"
 #include "link/summary.h"
 
 static void describe(const struct link_target *target, const struct link_report *report)
 {
     link_summary_say(report, target->name);
-    if (!link_needs_function_sections(report))
-        return;
-    AUTO_FREE char *objects = text_list(report->unsectioned_objects, 5);
-    warn_of(error_hint(error_new("some functions could not move, since these were compiled without "
-                                 "-ffunction-sections: %s",
-                                 objects),
-                       "run one clean build under `huddle relink`, which adds that flag"));
+    if (link_needs_function_sections(report))
+        warn_of(blame_explain(&report->blame, CAUSE_NO_FUNCTION_SECTIONS));
 }
 
 static struct error *run(struct invocation *invocation)

@@ -3,22 +3,251 @@
 #include "base/child.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "link/linker.h"
 #include "symbols/elf_file.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 
-const struct home **blame_homes(const struct function *const *stuck, struct homes *homes)
+enum {
+    MOST_SECTIONS_NAMED = 8
+};
+
+static const char gcc_lto_source[] = "<artificial>";
+
+struct output_section {
+    uint64_t start, size;
+    const char *name;
+};
+
+struct inquiry {
+    const struct order_check *check;
+    const struct binary *binary;
+    const struct link_command *command; // or NULL
+    struct homes *homes;
+    struct elf_file file;
+    const struct linker *linker;
+    struct output_section *sections; // array: those with code, by address
+    uint64_t unseen;                 // stuck functions for which no object was found
+    struct blame blame;
+};
+
+static int compare_sections(const void *left, const void *right)
 {
-    const struct home **blamed = NULL;
-    EACH (function, stuck) {
-        size_t at = SIZE_MAX;
-        for (uint32_t i = 0; at == SIZE_MAX && i < (*function)->name_count; i++)
-            at = shget(homes->first, (*function)->names[i]);
-        for (; at != SIZE_MAX; at = homes->items[at].next)
-            if (home_is_shared_text(&homes->items[at]))
-                arrput(blamed, &homes->items[at]);
+    const struct output_section *a = left, *b = right;
+    return COMPARE(a->start, b->start);
+}
+
+// All but GNU ld sign their work.
+static const struct linker *linker_of_file(Elf *elf)
+{
+    GElf_Shdr header;
+    if (elf_section_named(elf, ".note.gnu.gold-version", &header))
+        return &linker_gold;
+    const Elf_Data *comment = elf_getdata(elf_section_named(elf, ".comment", &header), NULL);
+    const struct linker *const signers[] = {&linker_mold, &linker_lld};
+    for (size_t i = 0; comment && comment->d_buf && i < COUNT_OF(signers); i++)
+        if (memmem(comment->d_buf, comment->d_size, signers[i]->banner, strlen(signers[i]->banner)))
+            return signers[i];
+    return &linker_gnu_ld;
+}
+
+static void read_output(struct inquiry *inquiry)
+{
+    if (!succeeded(elf_file_open(inquiry->binary->path, &inquiry->file)))
+        return;
+    Elf *elf = inquiry->file.elf;
+    inquiry->linker = linker_of_file(elf);
+    GElf_Shdr header;
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
+        struct output_section section = {header.sh_addr, header.sh_size,
+                                         elf_section_name(elf, &header)};
+        if (header.sh_flags & SHF_EXECINSTR && section.size)
+            arrput(inquiry->sections, section);
     }
-    return blamed;
+    SORT(inquiry->sections, compare_sections);
+}
+
+static void inquiry_cleanup(struct inquiry *inquiry)
+{
+    elf_file_cleanup(&inquiry->file);
+    arrfree(inquiry->sections);
+}
+
+static const char *output_section_of(const struct inquiry *inquiry, const struct function *function)
+{
+    const struct output_section *sections = inquiry->sections;
+    size_t after = LOWER_BOUND(i, arrlenu(sections), sections[i].start <= function->start);
+    return after ? sections[after - 1].name : ".text";
+}
+
+static void charge(struct inquiry *inquiry, enum cause cause, const char *name)
+{
+    inquiry->blame.causes[cause].functions++;
+    if (name)
+        strings_add_once(&inquiry->blame.causes[cause].names, name);
+}
+
+static bool has_name(const struct function *function, const char *name)
+{
+    size_t length = strcspn(name, "@"); // a binary's names have no versions
+    for (uint32_t i = 0; function && i < function->name_count; i++)
+        if (strlen(function->names[i]) == length && !strncmp(function->names[i], name, length))
+            return true;
+    return false;
+}
+
+// A name proves nothing: every program has a main(). But a linker copies a section whole, so each
+// function of it must be at its own distance in the binary.
+static bool is_source_of(const struct inquiry *inquiry, const struct home *home,
+                         const struct function *function)
+{
+    if (home->function.size && home->function.size != function->size)
+        return false;
+    uint64_t base = function->start - home->function.offset;
+    EACH (other, inquiry->homes->objects[home->object].neighbours) {
+        if (other->section_index != home->function.section_index)
+            continue;
+        const struct function *there = binary_function_at(inquiry->binary, base + other->offset);
+        if (!has_name(there, other->name) && (there || !other->is_local)) // -x drops local names
+            return false;
+    }
+    return true;
+}
+
+// What keeps the function from moving on its own, or CAUSE_COUNT.
+static enum cause cause_in_object(const struct inquiry *inquiry, const struct home *home)
+{
+    const struct known_object *object = &inquiry->homes->objects[home->object];
+    AUTO_FREE char *path = path_resolve(object->path);
+    if (inquiry->linker == &linker_mold && path_is_system(path))
+        return CAUSE_MOLD_RUNTIME;
+    bool is_shared = is_in_shared_text(&home->function);
+    if (is_shared && object->sectioning == SECTIONS_UNNAMED && inquiry->linker != &linker_lld)
+        return CAUSE_UNNAMED_SECTIONS;
+    if (home->function.is_alone && !(is_shared && inquiry->linker == &linker_gold))
+        return CAUSE_COUNT;
+    if (!is_shared)
+        return CAUSE_SHARED_SECTION;
+    if (path_is_system(path))
+        return CAUSE_PREBUILT;
+    return object->sectioning == SECTIONS_SHARED   ? CAUSE_NO_FUNCTION_SECTIONS
+           : object->sectioning == SECTIONS_MERGED ? CAUSE_PARTIAL_LINK
+                                                   : CAUSE_ASSEMBLY;
+}
+
+// Of the objects that fit, a partial link is to blame only if its parts are not, and any other
+// only if none would let the function move.
+static int precedence(enum cause cause, bool is_merged)
+{
+    if (cause == CAUSE_COUNT)
+        return is_merged ? 0 : 3;
+    return cause == CAUSE_PARTIAL_LINK ? 1 : 2;
+}
+
+static const struct home *home_of(const struct inquiry *inquiry, const struct function *function,
+                                  enum cause *cause)
+{
+    struct homes *homes = inquiry->homes;
+    AUTO_ARRAY const struct home **fitting = NULL;
+    bool is_merged = false;
+    for (uint32_t i = 0; i < function->name_count; i++) {
+        size_t at = shget(homes->first, function->names[i]);
+        for (; at != SIZE_MAX; at = homes->items[at].next) {
+            if (!is_source_of(inquiry, &homes->items[at], function))
+                continue;
+            arrput(fitting, &homes->items[at]);
+            is_merged |= homes->objects[homes->items[at].object].sectioning == SECTIONS_MERGED;
+        }
+    }
+    const struct home *best = NULL;
+    EACH (home, fitting) {
+        enum cause own = cause_in_object(inquiry, *home);
+        if (!best || precedence(own, is_merged) > precedence(*cause, is_merged)) {
+            best = *home;
+            *cause = own;
+        }
+    }
+    return best;
+}
+
+static void charge_home(struct inquiry *inquiry, enum cause cause, const struct home *home)
+{
+    const struct known_object *object = &inquiry->homes->objects[home->object];
+    AUTO_FREE char *name = known_object_name(object);
+    if (cause == CAUSE_SHARED_SECTION)
+        charge(inquiry, cause, home->function.section);
+    else if (cause == CAUSE_PREBUILT || cause == CAUSE_MOLD_RUNTIME)
+        charge(inquiry, cause, path_name(object->path));
+    else
+        charge(inquiry, cause, object->is_temporary ? "sources in the link command" : name);
+}
+
+// lld and gold order each output section on its own. A script for GNU ld gathers from all.
+static bool blame_output_sections(struct inquiry *inquiry, uint64_t functions)
+{
+    AUTO_STRINGS char **names = NULL;
+    bool is_large = false;
+    EACH (function, inquiry->check->listed) {
+        const char *name = output_section_of(inquiry, *function);
+        is_large |= text_starts_with(name, ".ltext");
+        if (arrlen(names) < MOST_SECTIONS_NAMED)
+            strings_add_once(&names, name);
+    }
+    if (arrlen(names) < 2 || (inquiry->linker != &linker_lld && inquiry->linker != &linker_gold))
+        return false;
+    enum cause cause = is_large ? CAUSE_LARGE_MODEL : CAUSE_OUTPUT_SECTIONS;
+    inquiry->blame.causes[cause].functions = functions;
+    inquiry->blame.causes[cause].names = is_large ? NULL : TAKE(names);
+    return true;
+}
+
+static void blame_link_itself(struct inquiry *inquiry, uint64_t functions)
+{
+    if (inquiry->command && inquiry->command->has_own_script)
+        inquiry->blame.causes[CAUSE_OWN_SCRIPT].functions = functions;
+    else if (!blame_output_sections(inquiry, functions) && inquiry->command &&
+             inquiry->homes->has_lto)
+        inquiry->blame.causes[CAUSE_LTO].functions = inquiry->unseen;
+}
+
+// An order that huddle wrote does not list these, so a link also goes by their share of the code.
+static void blame_custom_sections(struct inquiry *inquiry)
+{
+    AUTO_ARRAY const struct function **all = NULL;
+    uint64_t custom_bytes = 0, bytes = 0;
+    EACH (function, inquiry->binary->functions) {
+        bytes += function->size;
+        if (!function->is_orderable) {
+            custom_bytes += function->size;
+            arrput(all, function);
+        }
+    }
+    bool is_most = inquiry->command && custom_bytes > bytes / 2;
+    EACH (function, (is_most ? all : inquiry->check->left_out)) {
+        const char *section = output_section_of(inquiry, *function);
+        if (!text_section_suffix(section) && !TEXT_IS_ANY(section, ".init", ".fini"))
+            charge(inquiry, CAUSE_CUSTOM_SECTION, section);
+    }
+}
+
+static void blame_functions(struct inquiry *inquiry)
+{
+    uint64_t free_to_move = 0;
+    inquiry->unseen = 0;
+    EACH (function, inquiry->check->stuck) {
+        enum cause cause = CAUSE_COUNT;
+        const struct home *home = home_of(inquiry, *function, &cause);
+        inquiry->unseen += !home;
+        if (cause == CAUSE_COUNT)
+            free_to_move++;
+        else
+            charge_home(inquiry, cause, home);
+    }
+    // Each object that moves whole can put the function after it out of place.
+    if (2 * free_to_move > arrlenu(inquiry->check->stuck))
+        blame_link_itself(inquiry, free_to_move);
+    blame_custom_sections(inquiry);
 }
 
 static void search_if_object(const char *path, const struct stat *info, void *homes)
@@ -32,56 +261,96 @@ static void search_nearby(struct homes *homes, const struct binary *binary)
 {
     AUTO_FREE char *path = path_resolve(binary->path);
     AUTO_FREE char *folder = path_folder(path);
-    folder_walk(folder, search_if_object, homes);
     AUTO_FREE char *here = path_resolve(".");
-    if (!homes->items && !text_equal(here, folder) && !text_equal(here, "/"))
+    size_t before = arrlenu(homes->items);
+    folder_walk(folder, search_if_object, homes);
+    if (arrlenu(homes->items) == before && !text_equal(here, folder) && !text_equal(here, "/"))
         folder_walk(here, search_if_object, homes);
 }
 
-static const struct function *first_from(const struct function *const *sorted, uint64_t address)
+struct blame blame_link(const struct order_check *check, const struct binary *binary,
+                        const struct link_command *command, struct homes *homes)
 {
-    size_t at = LOWER_BOUND(i, arrlenu(sorted), sorted[i]->start < address);
-    return at < arrlenu(sorted) ? sorted[at] : NULL;
+    CLEANUP(inquiry) struct inquiry inquiry = {check, binary, command, homes};
+    read_output(&inquiry);
+    blame_functions(&inquiry);
+    if (inquiry.blame.causes[CAUSE_PARTIAL_LINK].functions) {
+        blame_cleanup(&inquiry.blame);
+        search_nearby(homes, binary);
+        blame_functions(&inquiry);
+    }
+    return inquiry.blame;
 }
 
 // A unit whose functions have sections of their own describes each with a range of its own.
-static void blame_units(const struct function *const *stuck, const char *path, char ***names)
+static void blame_range(struct inquiry *inquiry, Dwarf_Die *unit, uint64_t start, uint64_t end)
 {
-    CLEANUP(elf_file) struct elf_file file = {0};
-    Dwarf *dwarf = succeeded(elf_file_open(path, &file))
-                       ? dwarf_begin_elf(file.elf, DWARF_C_READ, NULL)
-                       : NULL;
+    const struct function *const *stuck = inquiry->check->stuck;
+    const char *name = dwarf_diename(unit);
+    size_t at = LOWER_BOUND(i, arrlenu(stuck), stuck[i]->start < start);
+    for (; name && at < arrlenu(stuck) && stuck[at]->start < end; at++) {
+        if (stuck[at]->size >= end - start || is_global_initializer(stuck[at]->names[0]))
+            continue;
+        if (text_equal(name, gcc_lto_source))
+            charge(inquiry, CAUSE_LTO, NULL);
+        else if (dwarf_srclang(unit) == DW_LANG_Mips_Assembler)
+            charge(inquiry, CAUSE_ASSEMBLY, name);
+        else
+            charge(inquiry, CAUSE_NO_FUNCTION_SECTIONS, name);
+    }
+}
+
+static void blame_units(struct inquiry *inquiry)
+{
+    Dwarf *dwarf = dwarf_begin_elf(inquiry->file.elf, DWARF_C_READ, NULL);
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL; dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
         Dwarf_Addr base, start, end;
-        for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;) {
-            const struct function *first = first_from(stuck, start);
-            if (first && first->start < end && first->size < end - start && dwarf_diename(&unit))
-                strings_add_once(names, dwarf_diename(&unit));
-        }
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;)
+            blame_range(inquiry, &unit, start, end);
     }
     dwarf_end(dwarf);
 }
 
-char **blame_near_binary(const struct function *const *stuck, const struct binary *binary)
+// GNU ld blanks that name, and adds one blank name to every file.
+static bool has_gcc_lto(Elf *elf)
+{
+    struct symbol_cursor table = symbol_cursor_over(elf, SHT_SYMTAB);
+    size_t blanks = 0;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(table.symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, table.strings, symbol.st_name);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FILE &&
+            (*name ? text_equal(name, gcc_lto_source) : ++blanks > 1))
+            return true;
+    }
+    return false;
+}
+
+struct blame blame_binary(const struct order_check *check, const struct binary *binary)
 {
     if (binary->platform != PLATFORM_ELF)
-        return NULL;
+        return (struct blame){0};
     AUTO_ARRAY const char **wanted = NULL;
-    EACH (function, stuck)
+    EACH (function, check->stuck)
         arrput(wanted, (*function)->names[0]);
     CLEANUP(homes) struct homes homes = homes_wanted(wanted, NULL);
-    search_nearby(&homes, binary);
+    if (wanted)
+        search_nearby(&homes, binary);
+    CLEANUP(inquiry) struct inquiry inquiry = {check, binary, NULL, &homes};
+    read_output(&inquiry);
+    blame_functions(&inquiry);
+    if (wanted && inquiry.file.elf && inquiry.unseen == arrlenu(wanted))
+        blame_units(&inquiry);
+    inquiry.blame.has_gcc_lto = inquiry.unseen && has_gcc_lto(inquiry.file.elf);
+    return inquiry.blame;
+}
 
-    char **names = NULL;
-    AUTO_ARRAY const struct home **blamed = blame_homes(stuck, &homes);
-    EACH (home, blamed) {
-        AUTO_FREE char *name = home_object_name(*home);
-        strings_add_once(&names, path_short(name));
-    }
-    if (!homes.items)
-        blame_units(stuck, binary->path, &names);
-    return names;
+void blame_cleanup(struct blame *blame)
+{
+    for (size_t i = 0; i < CAUSE_COUNT; i++)
+        strings_cleanup(&blame->causes[i].names);
+    *blame = (struct blame){0};
 }
 
 static void search_toolchain(struct homes *homes, const struct binary *binary)

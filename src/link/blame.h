@@ -1,17 +1,43 @@
-// blame.h: which objects or sources hold the functions that could not move?
+// blame.h: why are functions out of place?
 #pragma once
 
+#include "link/check.h"
+#include "link/link_command.h"
 #include "link/sections.h"
-#include "symbols/binary.h"
 
-// Both take an array of stuck functions, sorted by address.
+enum cause {
+    // In the objects.
+    CAUSE_NO_FUNCTION_SECTIONS,
+    CAUSE_PREBUILT, // the same, in the system's archives
+    CAUSE_UNNAMED_SECTIONS,
+    CAUSE_PARTIAL_LINK,
+    CAUSE_ASSEMBLY,
+    CAUSE_SHARED_SECTION,
+    CAUSE_MOLD_RUNTIME,
+    // In the link.
+    CAUSE_CUSTOM_SECTION,
+    CAUSE_LARGE_MODEL,
+    CAUSE_OUTPUT_SECTIONS,
+    CAUSE_OWN_SCRIPT,
+    CAUSE_LTO,
+    CAUSE_COUNT
+};
 
-// Their homes in objects that lack -ffunction-sections, as an array that borrows from `homes`.
-const struct home **blame_homes(const struct function *const *stuck, struct homes *homes);
+struct blame {
+    struct {
+        uint64_t functions;
+        char **names; // array: the objects, sources or sections at fault
+    } causes[CAUSE_COUNT];
+    bool has_gcc_lto; // which leaves no object to tell whether it had -ffunction-sections
+};
 
-// With no link to look at, names the objects found near the binary that lack the flag, or failing
-// that the sources that its debug information gives away. An array of heap strings.
-char **blame_near_binary(const struct function *const *stuck, const struct binary *binary);
+// `homes` are from the inputs of that link. The parts of a partial link are added to them.
+struct blame blame_link(const struct order_check *check, const struct binary *binary,
+                        const struct link_command *command, struct homes *homes);
+// With no link to look at, goes by the objects near the binary that it was made from, or failing
+// that by its debug information.
+struct blame blame_binary(const struct order_check *check, const struct binary *binary);
+void blame_cleanup(struct blame *blame);
 
 // Marks what a static link took from the C and C++ runtimes as not orderable, since it is beyond
 // the user's reach. Returns how many functions that is.

@@ -57,8 +57,10 @@ static void rank_functions(struct order_check *check, const char *const *names,
 
         EACH (at, found) {
             const struct function *function = &binary->functions[*at];
-            for (uint32_t i = 0; match != NAME_EXACT && i < function->name_count; i++)
+            for (uint32_t i = 0; i < function->name_count; i++)
                 add_current_name(check, &seen, function->names[i]);
+            if (!function->is_orderable)
+                arrput(check->left_out, function);
             if (standings[*at].rank == UNLISTED && counts(function))
                 standings[*at] = (struct standing){.rank = rank, .is_renamed = match != NAME_EXACT};
         }
@@ -113,6 +115,7 @@ static void add_up(struct order_check *check, const char *const *names, const st
                 arrput(check->stale_names, names[standing->rank]);
             continue;
         }
+        arrput(check->listed, function);
         totals->functions++;
         totals->bytes += function->size;
         totals->placed += standing->is_placed;
@@ -142,5 +145,7 @@ void order_check_cleanup(struct order_check *check)
 {
     arrfree(check->stale_names);
     arrfree(check->current_names);
+    arrfree(check->listed);
+    arrfree(check->left_out);
     arrfree(check->stuck);
 }

@@ -22,8 +22,10 @@ struct order_check {
     struct check_totals totals;
     // Arrays, which borrow from the order and the binary.
     const char **stale_names;
-    const char **current_names;    // the order, with renamed functions under their new names
-    const struct function **stuck; // listed by their right name, and still out of place
+    const char **current_names;       // the order, under every name that its functions have now
+    const struct function **listed;   // all that are counted
+    const struct function **left_out; // listed, but not orderable
+    const struct function **stuck;    // listed by their right name, and still out of place
 };
 
 struct order_check order_check(const char *const *names, const struct binary *binary);

@@ -4,11 +4,11 @@
 #include "base/path.h"
 #include "link/linker.h"
 
-static void write_input(uint8_t **out, const struct home *home)
+static void write_input(uint8_t **out, const struct input_section *input)
 {
-    AUTO_FREE char *section = linker_pattern(home->section);
-    AUTO_FREE char *file = linker_pattern(home->path ? path_name(home->path) : "");
-    AUTO_FREE char *member = linker_pattern(home->member ? home->member : "");
+    AUTO_FREE char *section = linker_pattern(input->name);
+    AUTO_FREE char *file = linker_pattern(input->path ? path_name(input->path) : "");
+    AUTO_FREE char *member = linker_pattern(input->member ? input->member : "");
     if (*file && !*member) // a pattern with no folder must not match the tail of a longer name
         write_line(out, "    */%s(%s) [%c]%s(%s)", file, section, *file, file + 1, section);
     else
@@ -17,7 +17,7 @@ static void write_input(uint8_t **out, const struct home *home)
 
 void gnu_ld_write_sections(uint8_t **out, const char *const *names, struct homes *homes)
 {
-    AUTO_ARRAY struct home *sections = sections_in_order(homes, names);
+    AUTO_ARRAY struct input_section *sections = sections_in_order(homes, names);
     write_line(out, "SECTIONS {");
     write_line(out, "  .text.ordered : {");
     EACH (section, sections)
@@ -26,7 +26,7 @@ void gnu_ld_write_sections(uint8_t **out, const char *const *names, struct homes
     write_line(out, "}");
 }
 
-static void write_script(uint8_t **out, const char *const *names, struct homes *homes)
+void gnu_ld_write_script(uint8_t **out, const char *const *names, struct homes *homes)
 {
     gnu_ld_write_sections(out, names, homes);
     write_line(out, "INSERT BEFORE .text;");
@@ -37,5 +37,5 @@ const struct linker linker_gnu_ld = {
     .banner = "GNU ld",
     .extension = ".ld",
     .option = "--script=",
-    .write = write_script,
+    .write = gnu_ld_write_script,
 };

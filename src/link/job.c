@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "link/linker.h"
 
 #include <fcntl.h>
 
@@ -65,20 +66,24 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
 {
     AUTO_ARRAY uint8_t *out = NULL;
     write_varint(&out, report->target);
-    const char *texts[] = {report->output,    report->folder,  report->linker,
-                           report->form_path, report->failure, report->hint};
+    const char *texts[] = {report->output,  report->folder, report->linker,   report->form_path,
+                           report->failure, report->hint,   report->own_order};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         write_string(&out, texts[i] ? texts[i] : "");
     write_varint(&out, report->is_certain);
     write_varint(&out, report->has_symbols);
     write_varint(&out, report->has_own_script);
     write_bytes(&out, &report->totals, sizeof report->totals);
-    write_varint(&out, report->unsectioned);
+    for (size_t i = 0; i < CAUSE_COUNT; i++) {
+        write_varint(&out, report->blame.causes[i].functions);
+        write_strings(&out, report->blame.causes[i].names);
+    }
     write_strings(&out, report->unsectioned_objects);
     write_strings(&out, report->unsectioned_files);
     write_strings(&out, report->inputs);
-    write_varint(&out, report->prebuilt);
-    write_strings(&out, report->prebuilt_files);
+    write_varint(&out, report->needs_compile_flag);
+    write_strings(&out, report->link_flags);
+    write_strings(&out, report->conflicts);
 
     // One appending write keeps the reports of parallel links apart.
     AUTO_FREE char *path = path_join(folder, "reports");
@@ -89,8 +94,8 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
 static struct link_report read_report(struct reader *in)
 {
     struct link_report report = {.target = read_varint(in)};
-    char **texts[] = {&report.output,    &report.folder,  &report.linker,
-                      &report.form_path, &report.failure, &report.hint};
+    char **texts[] = {&report.output,  &report.folder, &report.linker,   &report.form_path,
+                      &report.failure, &report.hint,   &report.own_order};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = must_strdup(read_string(in));
     report.is_certain = read_varint(in);
@@ -99,14 +104,18 @@ static struct link_report read_report(struct reader *in)
     const uint8_t *totals = read_bytes(in, sizeof report.totals);
     if (totals)
         memcpy(&report.totals, totals, sizeof report.totals);
-    report.unsectioned = read_varint(in);
+    for (size_t i = 0; i < CAUSE_COUNT; i++) {
+        report.blame.causes[i].functions = read_varint(in);
+        report.blame.causes[i].names = read_strings(in);
+    }
     AUTO_STRINGS char **objects = read_strings(in);
     EACH (object, objects) // from the user's folder, which need not be the linker's
         arrput(report.unsectioned_objects, must_strdup(path_short(*object)));
     report.unsectioned_files = read_strings(in);
     report.inputs = read_strings(in);
-    report.prebuilt = read_varint(in);
-    report.prebuilt_files = read_strings(in);
+    report.needs_compile_flag = read_varint(in);
+    report.link_flags = read_strings(in);
+    report.conflicts = read_strings(in);
     return report;
 }
 
@@ -123,6 +132,14 @@ struct link_report *job_take_reports(const char *folder)
     return reports;
 }
 
+char **link_report_flags(const struct link_report *report, const char *form_path)
+{
+    char **flags = linker_driver_flags(linker_named(report->linker), form_path);
+    EACH (flag, report->link_flags)
+        arrput(flags, must_strdup(*flag));
+    return flags;
+}
+
 void link_report_cleanup(struct link_report *report)
 {
     free(report->output);
@@ -134,7 +151,10 @@ void link_report_cleanup(struct link_report *report)
     strings_cleanup(&report->unsectioned_objects);
     strings_cleanup(&report->unsectioned_files);
     strings_cleanup(&report->inputs);
-    strings_cleanup(&report->prebuilt_files);
+    strings_cleanup(&report->link_flags);
+    strings_cleanup(&report->conflicts);
+    free(report->own_order);
+    blame_cleanup(&report->blame);
 }
 
 void link_reports_cleanup(struct link_report **reports)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "link/check.h"
+#include "link/blame.h"
 
 // A module to order.
 struct link_target {
@@ -26,14 +26,21 @@ struct link_report {
     char *hint;       // and the way out
     bool is_certain;  // it is that module, and not just of the same name
     bool has_symbols; // and so `totals`
-    bool has_own_script;
     struct check_totals totals;
-    uint64_t unsectioned;       // stuck functions in the user's objects that lack function sections
-    char **unsectioned_objects; // arrays: those objects, for people;
-    char **unsectioned_files;   // and the files that they are in;
-    char **inputs;              // and all the user's objects and archives
-    uint64_t prebuilt;          // stuck functions in the system's archives that lack them
-    char **prebuilt_files;      // array: the names of those
+    struct blame blame;
+
+    // Arrays. A rebuild has to take in every object that lacks function sections, or its result is
+    // not that of a clean build with the flag.
+    char **unsectioned_objects; // those objects, for people, with any at fault first
+    char **unsectioned_files;   // the files that they are in
+    char **inputs;              // all the user's objects and archives
+
+    // What a build needs besides the order, to link the same without huddle.
+    bool needs_compile_flag; // -ffunction-sections
+    char **link_flags;       // array, for the compiler driver
+    char **conflicts;        // array: the build's options that those must come after
+    char *own_order;         // the order file that the build passes now, or ""
+    bool has_own_script;
 };
 
 MUST_USE struct error *job_write(const char *folder, const struct link_target *targets);
@@ -44,5 +51,8 @@ void link_targets_cleanup(struct link_target **targets);
 MUST_USE struct error *job_add_report(const char *folder, const struct link_report *report);
 // Reads the reports in the order they were made, and removes them.
 struct link_report *job_take_reports(const char *folder);
+// The compiler driver's flags that repeat the link, with its order at `form_path`. An array of heap
+// strings.
+char **link_report_flags(const struct link_report *report, const char *form_path);
 void link_report_cleanup(struct link_report *report);
 void link_reports_cleanup(struct link_report **reports);

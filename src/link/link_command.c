@@ -114,6 +114,20 @@ static void find_inputs(struct link_command *command, const char *const *folders
     }
 }
 
+// As option_value(), for any option that passes an order.
+static const char *order_value(char *const *arguments, size_t *at)
+{
+    size_t end = *at;
+    const char *script = option_value(arguments, &end, 'T', "script");
+    if (script && strstr(script, ORDER_FILE_STEM)) {
+        *at = end;
+        return script;
+    }
+    return option_value(arguments, at, 0, "symbol-ordering-file")
+               ?: option_value(arguments, at, 0, "section-ordering-file")
+                  ?: option_value(arguments, at, 0, "call-graph-ordering-file");
+}
+
 struct link_command link_command_parse(char *const *argv)
 {
     struct link_command command = {.output = "a.out", .fixed_count = 1};
@@ -131,8 +145,10 @@ struct link_command link_command_parse(char *const *argv)
             command.output = value;
         else if ((value = option_value(command.arguments, &at, 'L', "library-path")))
             arrput(folders, value);
+        else if ((value = order_value(command.arguments, &at)))
+            command.own_order = value;
         else if ((value = option_value(command.arguments, &at, 'T', "script")))
-            command.has_own_script |= path_is_file(value) && !strstr(value, ORDER_FILE_STEM);
+            command.has_own_script |= path_is_file(value);
         else if ((value = option_value(command.arguments, &at, 0, "dependency-file")))
             command.dependency_file = value;
         else if ((value = option_value(command.arguments, &at, 'u', "undefined")) ||
@@ -166,7 +182,9 @@ void link_command_add(struct link_command *command, char *const *arguments)
 bool link_command_has(const struct link_command *command, const char *option)
 {
     EACH (argument, command->arguments) {
-        const char *rest = text_after(option_name(*argument), option);
+        bool follows_z = argument > command->arguments && text_equal(argument[-1], "-z");
+        const char *name = follows_z ? *argument : text_after(*argument, "-z") ?: option_name(*argument);
+        const char *rest = text_after(name, option);
         if (rest && (*rest == '\0' || *rest == '='))
             return true;
     }
@@ -185,19 +203,6 @@ char **link_command_unstripped(const struct link_command *command)
         strips |= is_strip;
     }
     return strips ? TAKE(arguments) : NULL;
-}
-
-static bool skip_own_order(char *const *arguments, size_t *at)
-{
-    size_t end = *at;
-    const char *script = option_value(arguments, &end, 'T', "script");
-    if (script && strstr(script, ORDER_FILE_STEM)) {
-        *at = end;
-        return true;
-    }
-    return option_value(arguments, at, 0, "symbol-ordering-file") ||
-           option_value(arguments, at, 0, "section-ordering-file") ||
-           option_value(arguments, at, 0, "call-graph-ordering-file");
 }
 
 static struct error *write_response_file(const char *path, char *const *arguments, size_t count)
@@ -246,7 +251,7 @@ struct error *link_command_run(const struct link_command *command, char *const *
     EACH (argument, extra)
         arrput(all, *argument);
     for (size_t at = command->fixed_count; at < arrlenu(arguments); at++)
-        if (!skip_own_order(arguments, &at))
+        if (!order_value(arguments, &at))
             arrput(all, arguments[at]);
     return run(command, all, scratch_folder, status);
 }

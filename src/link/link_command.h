@@ -18,7 +18,8 @@ struct link_command {
     const char *dependency_file; // or NULL
     const char **wanted_symbols; // array: those that archives must supply, used or not
     bool has_own_script;
-    bool is_final; // links a program or library, rather than an object or nothing at all
+    const char *own_order; // the file of an order that the build passes itself, or NULL
+    bool is_final;         // links a program or library, rather than an object or nothing at all
     struct link_input *inputs; // array: files named, and the libraries that -l finds
 };
 
@@ -28,7 +29,7 @@ void link_command_cleanup(struct link_command *command);
 // Adds an array of arguments in front of the command's own, but not to its `inputs`.
 void link_command_add(struct link_command *command, char *const *arguments);
 
-// Whether an option is given, with one dash or two, with or without a value.
+// Whether an option is given, with one dash, two or -z, with or without a value.
 bool link_command_has(const struct link_command *command, const char *option);
 
 // An array of borrowed arguments that leave the symbols in, or NULL if the command's own do.

@@ -10,8 +10,9 @@ static const struct linker *const cross_linkers[] = {EACH_CROSS_LINKER(LINKER_AD
 const struct linker *linker_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(linkers); i++)
-        if (text_equal(linkers[i]->name, name))
-            return linkers[i];
+        for (const struct linker *linker = linkers[i]; linker; linker = linker->gatherer)
+            if (text_equal(linker->name, name))
+                return linker;
     for (size_t i = 0; i < COUNT_OF(cross_linkers); i++)
         if (text_equal(cross_linkers[i]->name, name))
             return cross_linkers[i];

@@ -13,6 +13,12 @@ struct linker_job {
     const enum input_kind *input_kinds; // one for each of the command's inputs
 };
 
+// An option of the build's that lays code out in its own way, and one that undoes it from behind.
+struct conflict {
+    const char *option; // without its dashes or -z
+    const char *undo;
+};
+
 struct linker {
     const char *name;
     const char *banner;    // found in what --version prints
@@ -20,6 +26,9 @@ struct linker {
     const char *option;    // takes the file's path, joined on; NULL if there is none
     const char *companion; // an option that should go with it, or NULL
     bool takes_path_apart; // as an argument of its own
+    // Another way to tell the same linker, for code that it divides among output sections; or NULL.
+    const struct linker *gatherer;
+    const struct conflict *conflicts; // up to a zeroed one; or NULL
 
     // Only for the linkers of other platforms, which huddle does not run. Their form is the order
     // file itself.
@@ -70,3 +79,5 @@ MUST_USE struct error *linker_link(const struct linker *linker, const struct lin
 
 // The output section for the ordered code, in GNU ld's script language.
 void gnu_ld_write_sections(uint8_t **out, const char *const *names, struct homes *homes);
+// A script that adds it to the default one.
+void gnu_ld_write_script(uint8_t **out, const char *const *names, struct homes *homes);

@@ -5,6 +5,7 @@
 #include "symbols/demangle.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 struct homes homes_wanted(const char *const *names, const struct binary *build)
 {
@@ -21,29 +22,105 @@ struct homes homes_wanted(const char *const *names, const struct binary *build)
     return homes;
 }
 
-static void add_home(const struct object_function *function, void *context)
+// The suffix of a section for code that a profile or an attribute marks, or for ordinary code.
+static bool is_shared_suffix(const char *suffix)
+{
+    return TEXT_IS_ANY(suffix, "", ".hot", ".hot.", ".unlikely", ".unlikely.", ".startup",
+                       ".startup.", ".exit");
+}
+
+static bool is_named_after(const struct object_function *function)
+{
+    const char *suffix = text_section_suffix(function->section);
+    return suffix && *suffix && text_ends_with(suffix + 1, function->name);
+}
+
+bool is_global_initializer(const char *name)
+{
+    return text_starts_with(name, "_GLOBAL__") || text_starts_with(name, "__cxx_global_");
+}
+
+static bool has_shared_name(const struct object_function *function)
+{
+    const char *suffix = text_section_suffix(function->section);
+    return suffix && is_shared_suffix(suffix) &&
+           !(*suffix && text_equal(suffix + 1, function->name));
+}
+
+bool is_in_shared_text(const struct object_function *function)
+{
+    return has_shared_name(function) && !is_global_initializer(function->name);
+}
+
+// Inline functions always have sections of their own, and a file's assembly never has.
+static enum sectioning sectioning_of(const struct object *object)
+{
+    size_t shared = 0, own = 0;
+    EACH (function, object->functions) {
+        if (function->is_comdat)
+            continue;
+        if (is_in_shared_text(function))
+            shared++;
+        else
+            own += is_named_after(function);
+    }
+    if (object->is_assembly)
+        return SECTIONS_ASSEMBLY;
+    if (object->repeats_names)
+        return SECTIONS_UNNAMED;
+    if (shared && object->is_partial_link)
+        return SECTIONS_MERGED;
+    return shared > own ? SECTIONS_SHARED : SECTIONS_OWN;
+}
+
+// GCC's are like ccA1b2C3.o, and Clang's like main-1a2b3c.o.
+static bool is_temporary(const char *path)
+{
+    const char *name = path_name(path);
+    if (fnmatch("cc??????.o", name, 0) != 0 && fnmatch("*-??????.o", name, 0) != 0)
+        return false;
+    AUTO_FREE char *folder = path_folder(path);
+    return path_same_file(folder, path_temporary_folder()) || path_same_file(folder, "/tmp");
+}
+
+static struct object_function keep_function(struct homes *homes, struct object_function function)
+{
+    function.name = arena_strdup(&homes->arena, function.name);
+    function.section = arena_strdup(&homes->arena, function.section);
+    return function;
+}
+
+static void add_object(const struct object *object, void *context)
 {
     struct homes *homes = context;
-    ptrdiff_t wanted = shgeti(homes->first, function->name);
-    if (wanted < 0)
+    if (!object->functions)
         return;
-    struct home home = {
-        .function = homes->first[wanted].key,
-        .section = arena_strdup(&homes->arena, function->section),
-        .path = arena_strdup(&homes->arena, function->path),
-        .member = function->member ? arena_strdup(&homes->arena, function->member) : NULL,
-        .next = homes->first[wanted].value,
+    struct known_object known = {
+        .path = arena_strdup(&homes->arena, object->path),
+        .member = object->member ? arena_strdup(&homes->arena, object->member) : NULL,
+        .sectioning = sectioning_of(object),
+        .is_temporary = is_temporary(object->path),
     };
-    homes->first[wanted].value = arrlenu(homes->items);
-    arrput(homes->items, home);
+    EACH (function, object->functions) {
+        ptrdiff_t wanted = shgeti(homes->first, function->name);
+        if (wanted < 0)
+            continue;
+        struct home home = {keep_function(homes, *function), arrlenu(homes->objects),
+                            homes->first[wanted].value};
+        homes->first[wanted].value = arrlenu(homes->items);
+        arrput(homes->items, home);
+        known.wanted_count++;
+    }
+    EACH (function, object->functions)
+        if (known.wanted_count && !function->is_alone)
+            arrput(known.neighbours, keep_function(homes, *function));
+    arrput(homes->objects, known);
 }
 
 enum input_kind homes_search(struct homes *homes, const char *path)
 {
-    size_t before = arrlenu(homes->items);
-    enum input_kind kind = object_scan(path, add_home, homes);
-    for (size_t i = before; kind == INPUT_LTO && i < arrlenu(homes->items); i++)
-        shput(homes->first, homes->items[i].function, SIZE_MAX); // a fat object's code is not used
+    enum input_kind kind = object_scan(path, add_object, homes);
+    homes->has_lto |= kind == INPUT_LTO;
     return kind;
 }
 
@@ -52,50 +129,45 @@ void homes_cleanup(struct homes *homes)
     shfree(homes->first);
     shfree(homes->split);
     arrfree(homes->items);
+    EACH (object, homes->objects)
+        arrfree(object->neighbours);
+    arrfree(homes->objects);
     arena_cleanup(&homes->arena);
 }
 
-// Code that a profile or an attribute marks as hot or cold has sections of its own, just as shared.
-bool home_is_shared_text(const struct home *home)
+char *known_object_name(const struct known_object *object)
 {
-    const char *suffix = text_after(home->section, ".text.");
-    if (!suffix)
-        return text_equal(home->section, ".text");
-    return TEXT_IS_ANY(suffix, "hot", "hot.", "unlikely", "unlikely.") &&
-           !text_equal(suffix, home->function ?: "");
-}
-
-char *home_object_name(const struct home *home)
-{
-    AUTO_FREE char *path = path_resolve(home->path);
-    return home->member ? text_format("%s(%s)", path, home->member) : TAKE(path);
+    AUTO_FREE char *path = path_resolve(object->path);
+    return object->member ? text_format("%s(%s)", path, object->member) : TAKE(path);
 }
 
 struct section_list {
     struct homes *homes;
-    struct home *sections;
+    struct input_section *sections;
     struct name_map *seen;
 };
 
-static void add_section(struct section_list *list, struct home home)
+static void add_section(struct section_list *list, struct input_section section)
 {
-    AUTO_FREE char *key = home.path
-                              ? text_format("%s(%s)", home.path, home.member ? home.member : "")
-                              : must_strdup(home.section);
+    AUTO_FREE char *key =
+        text_format("%s %s(%s)", section.name, section.path ?: "", section.member ?: "");
     if (name_map_add(&list->seen, arena_strdup(&list->homes->arena, key)))
-        arrput(list->sections, home);
+        arrput(list->sections, section);
 }
 
 static void add_guess(struct section_list *list, const char *prefix, const char *name,
                       size_t length)
 {
     AUTO_FREE char *section = text_format("%s%.*s", prefix, (int)length, name);
-    add_section(list, (struct home){.section = arena_strdup(&list->homes->arena, section)});
+    add_section(list, (struct input_section){arena_strdup(&list->homes->arena, section)});
 }
 
 static void add_guesses(struct section_list *list, const char *name)
 {
-    static const char *const prefixes[] = {".text.", ".text.startup.", ".text.hot.", ".text.exit."};
+    static const char *const prefixes[] = {".text.", ".text.startup.", ".text.hot.", ".text.exit.",
+                                           ".ltext."};
+    static const char *const rare_prefixes[] = {".text.unlikely.", ".ltext.hot.",
+                                                ".ltext.unlikely."};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         add_guess(list, prefixes[i], name, strlen(name));
 
@@ -104,25 +176,40 @@ static void add_guesses(struct section_list *list, const char *name)
     if (parent)
         add_guess(list, ".text.unlikely.", name, parent);
     if (list->homes->knows_split_functions && shgeti(list->homes->split, name) < 0)
-        add_guess(list, ".text.unlikely.", name, strlen(name));
+        for (size_t i = 0; i < COUNT_OF(rare_prefixes); i++)
+            add_guess(list, rare_prefixes[i], name, strlen(name));
     if (text_starts_with(name, "_GLOBAL__sub_I_")) // Clang keeps all of these in one section
         add_guess(list, ".text.startup", "", 0);
 }
 
-struct home *sections_in_order(struct homes *homes, const char *const *names)
+static void add_home(struct section_list *list, const struct home *home)
+{
+    const char *name = home->function.name, *section = home->function.section;
+    const char *suffix = text_section_suffix(section);
+    if (!suffix) // it is where the user wants it
+        return;
+    if (!has_shared_name(&home->function)) {
+        add_section(list, (struct input_section){section});
+        return;
+    }
+    AUTO_FREE char *prefix = text_format("%s%s", section, text_ends_with(section, ".") ? "" : ".");
+    add_guess(list, prefix, name, cold_parent_length(name) ?: strlen(name));
+    const struct known_object *object = &list->homes->objects[home->object];
+    if (text_starts_with(suffix, ".startup")) // all of which runs
+        add_section(list, (struct input_section){section});
+    else if (!object->is_temporary) // or no other link could find it
+        add_section(list, (struct input_section){section, object->path, object->member});
+}
+
+struct input_section *sections_in_order(struct homes *homes, const char *const *names)
 {
     struct section_list list = {.homes = homes};
     EACH (name, names) {
         size_t at = shget(homes->first, *name);
-        if (at == SIZE_MAX)
+        if (at == SIZE_MAX || homes->has_lto)
             add_guesses(&list, *name);
-        for (; at != SIZE_MAX; at = homes->items[at].next) {
-            struct home home = homes->items[at];
-            if (!home_is_shared_text(&home))
-                home.path = home.member = NULL;
-            if (text_starts_with(home.section, ".text")) // others are where the user wants them
-                add_section(&list, home);
-        }
+        for (; at != SIZE_MAX; at = homes->items[at].next)
+            add_home(&list, &homes->items[at]);
     }
     shfree(list.seen);
     return list.sections;

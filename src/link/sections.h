@@ -9,18 +9,37 @@
 #include "symbols/binary.h"
 #include "symbols/object.h"
 
+// How an object's functions are divided among its sections.
+enum sectioning {
+    SECTIONS_OWN,      // by -ffunction-sections
+    SECTIONS_SHARED,   // for lack of it
+    SECTIONS_UNNAMED,  // by it, but under -fno-unique-section-names
+    SECTIONS_MERGED,   // shared, in the result of a partial link
+    SECTIONS_ASSEMBLY, // as written
+};
+
+struct known_object {
+    const char *path, *member; // as in object.h
+    enum sectioning sectioning;
+    bool is_temporary;                  // the link command compiled it, under a random name
+    size_t wanted_count;                // of its functions
+    struct object_function *neighbours; // array: those that share a section, if any is wanted
+};
+
 // Where one function was found.
 struct home {
-    const char *function, *section;
-    const char *path, *member; // as in object.h
-    size_t next;               // another function of the same name, or SIZE_MAX
+    struct object_function function;
+    size_t object; // an index into `objects`
+    size_t next;   // another function of the same name, or SIZE_MAX
 };
 
 struct homes {
     struct name_map *first; // by function name: an index into `items`, or SIZE_MAX
     struct home *items;
-    struct name_map *split; // the names f for which there is an f.cold
+    struct known_object *objects; // array: all that have functions
+    struct name_map *split;       // the names f for which there is an f.cold
     bool knows_split_functions;
+    bool has_lto;
     struct arena arena;
 };
 
@@ -29,14 +48,21 @@ struct homes homes_wanted(const char *const *names, const struct binary *build);
 enum input_kind homes_search(struct homes *homes, const char *path);
 void homes_cleanup(struct homes *homes);
 
-// Whether the object was compiled without -ffunction-sections.
-bool home_is_shared_text(const struct home *home);
+// Clang keeps these together in .text.startup, under any flags.
+bool is_global_initializer(const char *name);
+// Whether it is in a section that compilers use without -ffunction-sections.
+bool is_in_shared_text(const struct object_function *function);
 // "/dir/foo.o" or "/dir/libbar.a(foo.o)". The caller frees it.
-char *home_object_name(const struct home *home);
+char *known_object_name(const struct known_object *object);
 
-// The sections to place, in order and none twice. Only shared text has a path. The array
-// borrows from `homes`.
-struct home *sections_in_order(struct homes *homes, const char *const *names);
+struct input_section {
+    const char *name;
+    const char *path, *member; // NULL if the name alone tells which it is
+};
+
+// The sections to place, in order and none twice. They serve the same objects with
+// -ffunction-sections too. The array borrows from `homes`.
+struct input_section *sections_in_order(struct homes *homes, const char *const *names);
 
 // A copy that is safe in a linker's script: any unusual character has become the wildcard `?`.
 char *linker_pattern(const char *text);

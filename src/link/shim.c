@@ -94,16 +94,18 @@ static struct error *run_linker(struct shim *shim, char **arguments, const enum 
 {
     struct link_command borrowed = shim->command;
     borrowed.arguments = arguments;
-    if (!shim->linker)
-        return link_command_run_as_it_is(&borrowed, shim->folder, &shim->status);
     struct linker_job job = {&borrowed, shim->report.form_path, shim->folder, kinds};
-    TRY(linker_link(shim->linker, &job, &shim->status));
+    TRY(shim->linker ? linker_link(shim->linker, &job, &shim->status)
+                     : link_command_run_as_it_is(&borrowed, shim->folder, &shim->status));
     return forget_scratch_files(shim);
 }
 
-// A link that strips is done twice. Both go to the same path, since a library can hold its own.
-static struct error *link_and_keep_twin(struct shim *shim, const enum input_kind *kinds)
+// For a twin, a link that strips is done twice. Both go to the same path, since a library can hold
+// its own.
+static struct error *link_once(struct shim *shim, const enum input_kind *kinds)
 {
+    if (!shim->twins)
+        return run_linker(shim, shim->command.arguments, kinds);
     AUTO_ARRAY char **unstripped = link_command_unstripped(&shim->command);
     TRY(run_linker(shim, unstripped ?: shim->command.arguments, kinds));
     if (shim->status != 0)
@@ -118,27 +120,61 @@ static struct error *link_in_order(struct shim *shim, const char *const *names, 
     AUTO_ARRAY uint8_t *form = NULL;
     shim->linker->write(&form, names, homes);
     TRY(file_write(shim->report.form_path, form, arrlenu(form)));
-    return shim->twins ? link_and_keep_twin(shim, kinds)
-                       : run_linker(shim, shim->command.arguments, kinds);
+    return link_once(shim, kinds);
 }
 
-static void note_check(struct link_report *report, const struct order_check *check,
-                       struct homes *homes)
+static bool was_made_under_hook(const struct shim *shim, const char *path)
 {
-    report->has_symbols = true;
-    report->totals = check->totals;
-    AUTO_ARRAY const struct home **blamed = blame_homes(check->stuck, homes);
-    EACH (home, blamed) {
-        AUTO_FREE char *file = path_resolve((*home)->path);
-        AUTO_FREE char *object = home_object_name(*home);
-        if (path_is_system(file)) {
-            report->prebuilt++;
-            strings_add_once(&report->prebuilt_files, path_name(file));
+    AUTO_FREE char *hook = path_join(shim->folder, HOOK_LIBRARY_NAME);
+    struct stat start, file;
+    return lstat(hook, &start) == 0 && stat(path, &file) == 0 &&
+           modified_ns(&file) >= modified_ns(&start);
+}
+
+// To add -ffunction-sections where this link did without would give another layout than this one.
+// Objects that have it may owe it to huddle, even to an earlier run, so they decide if they are new
+// or hold most of the order.
+static void note_flags(struct shim *shim, const struct homes *homes)
+{
+    struct link_report *report = &shim->report;
+    size_t with = 0, without = 0;
+    bool link_compiles = homes->has_lto;
+    EACH (object, homes->objects) {
+        link_compiles |= object->is_temporary;
+        AUTO_FREE char *path = object->wanted_count ? path_resolve(object->path) : NULL;
+        if (!path || object->is_temporary || path_is_system(path))
             continue;
+        if (object->sectioning == SECTIONS_SHARED || object->sectioning == SECTIONS_MERGED) {
+            without += object->wanted_count;
+        } else if (object->sectioning != SECTIONS_ASSEMBLY) {
+            with += object->wanted_count;
+            report->needs_compile_flag |= was_made_under_hook(shim, path);
         }
-        report->unsectioned++;
-        strings_add_once(&report->unsectioned_files, file);
-        strings_add_once(&report->unsectioned_objects, object);
+    }
+    report->needs_compile_flag |= with > without;
+    if (link_compiles)
+        strings_add_once(&report->link_flags, "-ffunction-sections");
+}
+
+// The objects past `input_count` are not the link's own, but may be the parts of a partial link.
+static void note_unsectioned(struct link_report *report, const struct homes *homes,
+                             size_t input_count)
+{
+    char *const *at_fault = report->blame.causes[CAUSE_NO_FUNCTION_SECTIONS].names;
+    if (!at_fault)
+        return;
+    EACH (name, at_fault)
+        arrput(report->unsectioned_objects, must_strdup(*name));
+    EACH (object, homes->objects) {
+        if (object->sectioning != SECTIONS_SHARED)
+            continue;
+        AUTO_FREE char *file = path_resolve(object->path);
+        AUTO_FREE char *name = known_object_name(object);
+        bool is_input = object < homes->objects + input_count;
+        if (is_input ? !path_is_system(file) : strings_contain(at_fault, name)) {
+            strings_add_once(&report->unsectioned_files, file);
+            strings_add_once(&report->unsectioned_objects, name);
+        }
     }
 }
 
@@ -153,46 +189,95 @@ static struct binary *load_output(const struct shim *shim)
     return is_usable && output->has_symbols ? TAKE(output) : NULL;
 }
 
+// Whether a function is out of place for want of what only the linked file could tell: that it has
+// another name too, or under LTO that it may be in .text.unlikely.
+static bool may_move_next_time(const struct shim *shim, const struct order_check *check,
+                               struct homes *homes)
+{
+    bool guesses = homes->has_lto && shim->linker != &linker_lld;
+    EACH (function, check->stuck) {
+        for (uint32_t i = 0; i < (*function)->name_count; i++) {
+            const char *name = (*function)->names[i];
+            ptrdiff_t at = shgeti(homes->first, name);
+            if (at < 0 ||
+                (guesses && homes->first[at].value == SIZE_MAX && !is_global_initializer(name)))
+                return true;
+        }
+    }
+    return false;
+}
+
 // Only a finished link shows the names that this build gives its functions, above all under LTO.
 // If they have changed, it takes a second link.
 static struct error *link_and_check(struct shim *shim, const char *const *names,
                                     const struct binary *earlier)
 {
     CLEANUP(homes) struct homes homes = homes_wanted(names, earlier);
-    strings_cleanup(&shim->report.inputs);
+    struct link_report *report = &shim->report;
+    strings_cleanup(&report->inputs);
+    blame_cleanup(&report->blame);
     TRY(link_in_order(shim, names, &homes));
+    note_flags(shim, &homes);
 
     CLEANUP(binary) struct binary *output = load_output(shim);
     if (!output)
         return NULL;
     CLEANUP(order_check) struct order_check check = order_check(names, output);
-    if (earlier || !check.totals.renamed) {
-        note_check(&shim->report, &check, &homes);
+    if (earlier || (!check.totals.renamed && !may_move_next_time(shim, &check, &homes))) {
+        report->has_symbols = true;
+        report->totals = check.totals;
+        size_t input_count = arrlenu(homes.objects);
+        report->blame = blame_link(&check, output, &shim->command, &homes);
+        note_unsectioned(report, &homes, input_count);
         return NULL;
     }
     TRY(link_and_check(shim, check.current_names, output));
-    shim->report.totals.names = check.totals.names;
-    shim->report.totals.stale = shim->report.totals.missing = check.totals.missing;
+    report->totals.names = check.totals.names;
+    report->totals.stale = report->totals.missing = check.totals.missing;
     return NULL;
+}
+
+static void undo_conflicts(struct shim *shim)
+{
+    for (const struct conflict *at = shim->linker->conflicts; at && at->option; at++) {
+        if (!link_command_has(&shim->command, at->option))
+            continue;
+        arrput(shim->command.arguments, must_strdup(at->undo));
+        arrput(shim->report.link_flags, text_format("-Wl,%s", at->undo));
+        arrput(shim->report.conflicts, must_strdup(at->option));
+    }
+}
+
+static void use_linker(struct shim *shim, const struct linker *linker)
+{
+    shim->linker = linker;
+    free(shim->report.linker);
+    shim->report.linker = must_strdup(linker->name);
 }
 
 static struct error *link_target(struct shim *shim)
 {
     const struct link_target *target = &shim->targets[shim->report.target];
     shim->twins = twins_wanted_in(shim->folder);
+    link_command_add(&shim->command, target->extra_arguments);
     if (!*target->order_path)
-        return link_and_keep_twin(shim, NULL);
-    shim->linker = linker_of_command(&shim->command);
-    if (!shim->linker)
+        return link_once(shim, NULL);
+    const struct linker *linker = linker_of_command(&shim->command);
+    if (!linker)
         return error_hint(error_new("cannot order %s: %s is not a linker that huddle knows",
                                     shim->command.output, shim->argv[0]),
                           "link it with lld, gold, GNU ld or mold");
-    shim->report.linker = must_strdup(shim->linker->name);
+    use_linker(shim, linker);
     shim->report.has_own_script = shim->command.has_own_script;
+    shim->report.own_order = shim->command.own_order ? path_resolve(shim->command.own_order) : NULL;
     shim->report.form_path = text_format("%s/order-%d", shim->folder, getpid());
     CLEANUP(order_file) struct order_file order = {0};
     TRY(order_file_read(target->order_path, &order));
-    link_command_add(&shim->command, target->extra_arguments);
+    undo_conflicts(shim);
+    TRY(link_and_check(shim, order.names, NULL));
+    if (!shim->linker->gatherer || !shim->report.blame.causes[CAUSE_LARGE_MODEL].functions)
+        return NULL;
+    use_linker(shim, shim->linker->gatherer);
     return link_and_check(shim, order.names, NULL);
 }
 

@@ -1,22 +1,68 @@
 #include "link/summary.h"
 
+#include "base/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
 
-static const double most_unsectioned_percent = 2;
+static const double most_stuck_percent = 2;
 
-static bool matters(uint64_t stuck, const struct link_report *report)
+static const struct {
+    const char *clause, *hint;
+} wordings[CAUSE_COUNT] = {
+    [CAUSE_NO_FUNCTION_SECTIONS] =
+        {"only whole objects can move in what was compiled without -ffunction-sections",
+         "run one clean build under `huddle relink`, which adds that flag"},
+    [CAUSE_PREBUILT] =
+        {"only whole objects can move in what the system compiled without -ffunction-sections",
+         "for all of the gain, build that code from source"},
+    [CAUSE_UNNAMED_SECTIONS] =
+        {"this linker goes by the names of sections, which -fno-unique-section-names took away",
+         "compile without that flag, or link with -fuse-ld=lld"},
+    [CAUSE_PARTIAL_LINK] = {"a partial link (ld -r) left its functions in one section",
+                            "give it objects with a section for each function, and no script that "
+                            "merges .text.*"},
+    [CAUSE_ASSEMBLY] = {"functions in assembly share one section",
+                        "start each with `.section .text.NAME,\"ax\"`"},
+    [CAUSE_SHARED_SECTION] = {"functions that share a named section can only move together",
+                              "if a section attribute puts them there, give each its own name"},
+    [CAUSE_MOLD_RUNTIME] = {"mold leaves static C and C++ runtimes where they are",
+                            "for all of the gain, link with -fuse-ld=lld"},
+    [CAUSE_CUSTOM_SECTION] =
+        {"functions stay where a section attribute or a linker script puts them",
+         "to have them ordered, leave them in .text"},
+    [CAUSE_LARGE_MODEL] = {"each .ltext section of -mcmodel=large became an output section",
+                           "link with lld or GNU ld, under `huddle relink`"},
+    [CAUSE_OUTPUT_SECTIONS] = {"a linker orders each output section on its own, and the code is in "
+                               "several",
+                               "link without -z keep-text-section-prefix, --unique or the script "
+                               "that divides it"},
+    [CAUSE_OWN_SCRIPT] = {"the build's own linker script decides where the code goes",
+                          "have it take all code with one plain *(.text .text.*)"},
+    [CAUSE_LTO] = {"LTO did not give each function a section that is named after it",
+                   "link with -ffunction-sections, and without -fno-unique-section-names"},
+};
+
+struct error *blame_explain(const struct blame *blame, enum cause cause)
 {
-    return stuck && percent(stuck, report->totals.functions) > most_unsectioned_percent;
+    AUTO_ARRAY char **names = NULL;
+    EACH (name, blame->causes[cause].names)
+        arrput(names, (char *)path_short(*name));
+    AUTO_FREE char *list = names ? text_list(names, 5) : NULL;
+    return error_hint(error_new("%s%s%s", wordings[cause].clause, list ? ": " : "", list ?: ""),
+                      "%s", wordings[cause].hint);
 }
 
-static void blame_prebuilt(const struct link_report *report)
+// Clang always has some functions share a section, which is no news if the order took.
+static bool matters(const struct link_report *report, enum cause cause)
 {
-    AUTO_FREE char *files = text_list(report->prebuilt_files, 3);
-    warn_of(error_hint(error_new("only whole objects can move in what the system compiled without "
-                                 "-ffunction-sections: %s",
-                                 files),
-                       "for all of the gain, build that code from source"));
+    const struct check_totals *totals = &report->totals;
+    uint64_t stuck = report->blame.causes[cause].functions;
+    double placed = MIN(percent(totals->placed, totals->functions),
+                        percent(totals->placed_bytes, totals->bytes));
+    if (stuck && placed < LEAST_PLACED_PERCENT && stuck == totals->functions - totals->placed)
+        return true;
+    return stuck && percent(stuck, totals->functions) > most_stuck_percent &&
+           (placed < LEAST_PLACED_PERCENT || cause != CAUSE_SHARED_SECTION);
 }
 
 void link_summary_say(const struct link_report *report, const char *module)
@@ -30,12 +76,9 @@ void link_summary_say(const struct link_report *report, const char *module)
     say("%s: linked by %s, with %s of %s functions in place (%.1f%% of their bytes)", module,
         report->linker, text_count(totals->placed).text, text_count(totals->functions).text,
         percent(totals->placed_bytes, totals->bytes));
-    if (matters(report->prebuilt, report))
-        blame_prebuilt(report);
-    if (text_equal(report->linker, "mold") && !link_needs_function_sections(report) &&
-        percent(totals->placed, totals->functions) < LEAST_PLACED_PERCENT)
-        warn_of(error_hint(error_new("mold leaves static C and C++ runtimes where they are"),
-                           "for all of the gain, link with -fuse-ld=lld"));
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (cause != CAUSE_NO_FUNCTION_SECTIONS && matters(report, cause))
+            warn_of(blame_explain(&report->blame, cause));
     if (totals->names && percent(totals->stale, totals->names) > MOST_STALE_PERCENT)
         warn_of(
             error_hint(error_new("the order for %s is stale: %.0f%% of its names no longer exist",
@@ -45,12 +88,17 @@ void link_summary_say(const struct link_report *report, const char *module)
 
 bool link_needs_function_sections(const struct link_report *report)
 {
-    return matters(report->unsectioned, report);
+    return matters(report, CAUSE_NO_FUNCTION_SECTIONS);
 }
 
 char *link_obstacle(const struct link_report *report)
 {
-    return matters(report->unsectioned + report->prebuilt, report)
-               ? must_strdup("some of the code was compiled without -ffunction-sections")
-               : NULL;
+    char *clauses = NULL;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        CLEANUP(error)
+        struct error *err = matters(report, cause) ? blame_explain(&report->blame, cause) : NULL;
+        if (err)
+            text_append(&clauses, "%s%s", clauses ? "; " : "", err->message);
+    }
+    return clauses;
 }

@@ -15,7 +15,7 @@ struct function {
     uint64_t start, size;
     const char **names; // as the linker knows them, the best first; none in stripped code
     uint32_t name_count;
-    bool is_orderable;  // in .text, rather than in .init or a section of the user's own
+    bool is_orderable;  // in .text or .ltext, not in .init or a section of the user's own
     const char *source; // the source or object file of a static function, or NULL
 };
 

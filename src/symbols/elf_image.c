@@ -4,6 +4,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/image.h"
 #include "symbols/label_set.h"
+#include "symbols/object.h"
 #include "symbols/unwind.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ static struct code_section *code_sections(Elf *elf)
             continue;
         const char *name = elf_section_name(elf, &header);
         struct code_section code = {header.sh_addr, header.sh_addr + header.sh_size,
-                                    text_starts_with(name, ".text")};
+                                    text_section_suffix(name) != NULL};
         if (!strstr(name, "plt") || code.is_text)
             arrput(sections, code);
     }

@@ -31,16 +31,45 @@ static bool is_lto(Elf *elf)
     return elf_section_named(elf, ".gnu.lto_.opts", &header) != NULL;
 }
 
-// Returns whether it was an object.
-static bool scan_object(struct scan *scan, Elf *elf, const char *path, const char *member)
+const char *text_section_suffix(const char *section)
 {
-    GElf_Ehdr file_header;
-    bool is_object = gelf_getehdr(elf, &file_header) && file_header.e_type == ET_REL;
-    if (is_object || elf_kind(elf) != ELF_K_ELF)
-        scan->saw_lto |= is_lto(elf);
-    if (!is_object)
-        return false;
+    return text_after(section, ".text") ?: text_after(section, ".ltext");
+}
 
+static void read_sections(Elf *elf, struct object *object)
+{
+    size_t plain_count = 0;
+    bool has_comment = false;
+    GElf_Shdr header;
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
+        const char *name = elf_section_name(elf, &header);
+        plain_count += !(header.sh_flags & SHF_GROUP) && TEXT_IS_ANY(name, ".text", ".ltext") &&
+                       header.sh_size;
+        has_comment |= text_equal(name, ".comment");
+    }
+    object->repeats_names = plain_count > 1;
+    object->is_assembly = !has_comment; // where compilers sign their work
+}
+
+static void read_source_names(Elf *elf, struct object *object)
+{
+    struct symbol_cursor table = symbol_cursor_over(elf, SHT_SYMTAB);
+    size_t count = 0;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(table.symbols, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) != STT_FILE)
+            continue;
+        const char *extension = strrchr(elf_strptr(elf, table.strings, symbol.st_name) ?: "", '.');
+        if (extension && !TEXT_IS_ANY(extension, ".s", ".S", ".asm", ".o"))
+            object->is_assembly = false;
+        count++;
+    }
+    object->is_partial_link = count > 1;
+}
+
+static struct object_function *read_functions(Elf *elf)
+{
+    struct object_function *functions = NULL;
     for (struct symbol_cursor at = symbol_cursor_over(elf, SHT_SYMTAB); symbol_cursor_next(&at);) {
         GElf_Shdr header;
         if (!gelf_getshdr(elf_getscn(elf, at.section), &header))
@@ -48,11 +77,50 @@ static bool scan_object(struct scan *scan, Elf *elf, const char *path, const cha
         struct object_function function = {
             .name = at.name,
             .section = elf_section_name(elf, &header),
-            .path = path,
-            .member = member,
+            .section_index = at.section,
+            .offset = at.symbol.st_value,
+            .size = at.symbol.st_size,
+            .is_local = GELF_ST_BIND(at.symbol.st_info) == STB_LOCAL,
+            .is_comdat = header.sh_flags & SHF_GROUP,
         };
-        scan->visit(&function, scan->context);
+        arrput(functions, function);
     }
+    return functions;
+}
+
+static void mark_lone_functions(Elf *elf, struct object_function *functions)
+{
+    size_t count = 0;
+    elf_getshdrnum(elf, &count);
+    AUTO_FREE struct {
+        const struct object_function *first;
+        bool is_shared;
+    } *sections = must_calloc(count, sizeof *sections);
+    EACH (function, functions) {
+        __auto_type section = &sections[function->section_index];
+        section->first = section->first ?: function;
+        section->is_shared |= section->first->offset != function->offset;
+    }
+    EACH (function, functions)
+        function->is_alone = !sections[function->section_index].is_shared;
+}
+
+// Returns whether it was an object.
+static bool scan_object(struct scan *scan, Elf *elf, const char *path, const char *member)
+{
+    GElf_Ehdr file_header;
+    bool is_object = gelf_getehdr(elf, &file_header) && file_header.e_type == ET_REL;
+    bool is_for_lto = (is_object || elf_kind(elf) != ELF_K_ELF) && is_lto(elf);
+    scan->saw_lto |= is_for_lto;
+    if (!is_object || is_for_lto)
+        return is_object;
+
+    AUTO_ARRAY struct object_function *functions = read_functions(elf);
+    mark_lone_functions(elf, functions);
+    struct object object = {path, member, functions};
+    read_sections(elf, &object);
+    read_source_names(elf, &object);
+    scan->visit(&object, scan->context);
     return true;
 }
 
