@@ -51,7 +51,7 @@ if(NOT HUDDLE_HAS_TOOL)
   return()
 endif()
 
-add_library(huddle-build-hook MODULE build-hook/hook.c build-hook/tools.c)
+add_library(huddle-build-hook MODULE build-hook/hook.c build-hook/tools.c build-hook/writes.c)
 target_link_libraries(huddle-build-hook PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(huddle-build-hook PROPERTIES
   C_VISIBILITY_PRESET hidden

@@ -9,7 +9,9 @@
 #include "base/path.h"
 #include "base/random.h"
 
+#include <sched.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 
 static inline int number_setting(const char *name)
 {
@@ -62,6 +64,28 @@ static inline void assert_binary_is_intact(const char *job)
     bool may_be_kept = text_equal(job, "relink") || path_exists("../out/app.linkorder.txt");
     must("test -x app && { cmp app ../original || { %s && cmp app ../relinked; } }",
          may_be_kept ? "true" : "false");
+}
+
+// Besides this one.
+static inline void await_processes_here(int count)
+{
+    await("here=$PWD; cd /; "
+          "test $(find /proc/[0-9]*/cwd -maxdepth 0 -lname \"$here\" | wc -l) = %d",
+          count + 1);
+}
+
+// All that is to come back of the files that a pattern names, but for their extended attributes.
+static inline const char *state_of(const char *files)
+{
+    return must("stat -c '%%n %%A %%u:%%g %%h %%y' %1$s && cksum %1$s", files);
+}
+
+// Until the test's process ends, or umount2().
+static inline void mount_in_memory(const char *folder, const char *type, const char *options)
+{
+    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
+        mount("memory", folder, type, 0, options) != 0)
+        skip();
 }
 
 static inline void assert_no_leftovers(void)

@@ -1,16 +1,11 @@
 // One folder at a time is on a small file system, which has a seeded amount of room left.
 #include "survival.h"
 
-#include <sched.h>
-#include <sys/mount.h>
-
 static void mount_small_disk(const char *folder)
 {
     skip_if_sanitized();
     make_folders();
-    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
-        mount("small", folder, "tmpfs", 0, "size=8m,mode=755") != 0)
-        skip();
+    mount_in_memory(folder, "tmpfs", "size=8m,mode=755");
     assert_int_equal(chdir("../work"), 0);
 }
 
@@ -50,6 +45,18 @@ TEST_EACH(a_job_on_a_full_disk_loses_nothing, "relink work", "relink tmp", "reli
         must("rm -rf ../out/*; make clean app");
     }
     assert_int_equal(umount2(folder, MNT_DETACH), 0);
+}
+
+TEST(a_product_that_cannot_be_saved_is_not_overwritten)
+{
+    mount_small_disk("../state");
+    make_project(48);
+    must("head -c 9M /dev/zero > image");
+    const char *before = state_of("app image");
+    assert_refused(sh("huddle relink --orders ../orders -- sh -c 'make && cat app > image'"),
+                   "cannot keep image safe", "No space left");
+    assert_string_equal(state_of("app image"), before);
+    assert_int_equal(umount2("../state", MNT_DETACH), 0);
 }
 
 TEST_EACH(a_recording_on_a_full_disk_spares_the_program_and_the_last_capture, "startup", "calls",

@@ -48,13 +48,6 @@ static int run_and_kill(struct victim *victim)
     return signal;
 }
 
-// Besides this one.
-static void await_processes_here(int count)
-{
-    await("here=$PWD; cd /; test $(find /proc/[0-9]*/cwd -maxdepth 0 -lname $here | wc -l) = %d",
-          count + 1);
-}
-
 TEST_EACH(a_killed_job_loses_nothing, "relink", "optimize", "trial")
 {
     skip_if_sanitized();
@@ -65,9 +58,8 @@ TEST_EACH(a_killed_job_loses_nothing, "relink", "optimize", "trial")
     for (int round = (each_is("relink") ? 8 : 2) * number_setting("ROUNDS"); round > 0; round--) {
         must("rm -rf ../out/app.* ../out/trial; %s cp ../original app",
              each_is("trial") ? "make clean app &&" : "");
-        if (run_and_kill(&victim) == SIGKILL)
-            sh("huddle report missing.hud");
-        assert_binary_is_intact(job);
+        if (run_and_kill(&victim) != SIGKILL)
+            assert_binary_is_intact(job);
         await_processes_here(0);
         assert_binary_is_intact(job);
     }
@@ -92,7 +84,7 @@ TEST(a_kill_while_the_relink_is_kept_leaves_one_build_or_the_other)
                             (uintmax_t)step, SIGKILL, victim.command)
                              .status,
                          128 + SIGKILL);
-        sh("huddle report missing.hud");
+        await_processes_here(0);
         assert_binary_is_intact("optimize");
         assert_string_equal(must("ls -A"), "Makefile\napp\napp.c\napp.o\n");
     }
@@ -156,35 +148,76 @@ TEST_EACH(what_huddle_started_does_not_spin_on, "compare --timeout 200 'sh spin'
     await_processes_here(0);
 }
 
-TEST_EACH(what_a_killed_build_left_is_not_taken_for_the_users, "alone", "group")
+// The pipe closes when the files are back.
+TEST_EACH(files_come_back_with_no_further_command, "KILL alone", "KILL group", "QUIT alone",
+          "QUIT group", "SEGV alone", "USR1 group")
 {
     make_folders();
     make_project(48);
-    pid_t huddle = start("huddle relink --orders ../orders -- sh -c "
-                         "'make; sleep 0.02; truncate -s 5000 app; touch ../cut; sleep 200'");
+    must("gzip < app > app.gz && mkfifo ../pipe");
+    const char *before = state_of("*");
+    pid_t reader = start("cat ../pipe");
+    pid_t huddle = start("prlimit --core=0 huddle relink --orders ../orders -- sh -c 'make; "
+                         "gzip < app > app.gz; truncate -s 5000 app; touch ../cut; sleep 200' "
+                         "2> ../pipe");
     await("test -e ../cut");
-    kill(each_is("group") ? -huddle : huddle, SIGKILL);
-    finish(huddle);
-    assert_contains(sh("huddle report missing.hud").err, "restoring app");
-    must("cmp app ../original");
+    must("kill -s ${EACH%% *} -- %d", strstr(getenv("EACH"), "group") ? -huddle : huddle);
+    assert_true(finish(huddle).status > 128);
+    assert_contains(finish(reader).out, "restoring app, app.gz");
+    assert_string_equal(state_of("*"), before);
+    assert_no_leftovers();
 }
 
+TEST(what_a_build_writes_as_it_is_stopped_comes_back_too)
+{
+    make_folders();
+    make_project(48);
+    put("../build", "trap 'cat app > late; echo > app; exit' TERM\n"
+                    "make; touch ../cut; sleep 200 & wait");
+    must("cp app late");
+    const char *before = state_of("*");
+    pid_t huddle = start("huddle relink --orders ../orders -- sh ../build");
+    await("test -e ../cut");
+    kill(huddle, SIGKILL);
+    finish(huddle);
+    await_processes_here(0);
+    assert_string_equal(state_of("*"), before);
+}
+
+// As in a power cut, nothing is left to put the files back.
 static void kill_a_relink_after(const char *build)
 {
     make_folders();
     make_project(48);
+    must("cp app copy && gzip -k app");
     pid_t huddle =
         start("huddle relink --orders ../orders -- sh -c '%s; touch ../cut; sleep 200'", build);
     await("test -e ../cut");
-    kill(huddle, SIGKILL);
+    kill(-huddle, SIGSTOP);
+    must("here=$PWD; cd /; for p in $(find /proc/[0-9]*/cwd -maxdepth 0 -lname $here | cut -d/ "
+         "-f3); "
+         "do ! grep -qx hud-minder /proc/$p/comm || kill -KILL $p; done");
+    kill(-huddle, SIGKILL);
     finish(huddle);
+    await_processes_here(0);
+}
+
+TEST(after_a_power_cut_the_next_command_restores_all_but_later_work)
+{
+    kill_a_relink_after("make && gzip -kf app && cp app copy && cp app new && cp app newer");
+    must("cmp app ../relinked && cp /bin/true copy && echo mine > newer && "
+         "printf torn >> $(echo $XDG_STATE_HOME/huddle/stash-*/journal) && "
+         "touch -r ../cut $XDG_STATE_HOME/huddle/stash-*/journal");
+    assert_contains(sh("huddle report missing.hud").err, "restoring app");
+    must("cmp app ../original && gunzip < app.gz | cmp - app && cmp copy /bin/true && "
+         "test ! -e new -a -e newer");
 }
 
 TEST(an_older_file_that_was_moved_there_since_is_not_lost)
 {
     kill_a_relink_after("make");
     must("cp /bin/true ../release && touch -d 2020-01-01 ../release && "
-         "flock $XDG_STATE_HOME/huddle/stash-* sleep 0.05 && mv ../release app");
+         "mv ../release app");
     assert_contains(sh("huddle report missing.hud").err, "app.displaced");
     must("cmp app ../original && cmp app.displaced /bin/true");
 }

@@ -68,8 +68,9 @@ TEST(the_build_hook_needs_libc_only_and_exports_only_its_stand_ins)
     assert_string_equal(
         must("readelf -d %s | grep NEEDED | grep -v libdl | grep -o 'lib[a-z]*\\.so'", hook),
         "libc.so\n");
-    assert_string_equal(
-        sh("nm -D --defined-only %s | grep -vE ' (exec|posix_spawn|__asan_)'", hook).out, "");
+    const char *calls =
+        "exec|posix_spawn|__asan_|(__|f|fre)?open|creat|truncate|(un)?link|remove|rename";
+    assert_string_equal(sh("nm -D --defined-only %s | grep -vE ' (%s)'", hook, calls).out, "");
 }
 
 TEST(on_another_cpu_the_libraries_are_built_and_the_rest_is_left_out)

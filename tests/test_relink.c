@@ -317,10 +317,6 @@ TEST_EACH(an_interrupted_build_changes_nothing, "SIGINT", "SIGKILL")
     await("test -f ../linked");
     kill(-huddle, each_is("SIGINT") ? SIGINT : SIGKILL);
     assert_int_equal(finish(huddle).status, 128 + (each_is("SIGINT") ? SIGINT : SIGKILL));
-    if (each_is("SIGKILL")) { // the next run puts back what is missing, and keeps what was built
-        assert_contains(sh("huddle report run.hud").err, "restoring app");
-        must("./app");
-    } else {
-        assert_project_is(before);
-    }
+    await("test -z \"$(ls $XDG_STATE_HOME/huddle)\"");
+    assert_project_is(before);
 }

@@ -116,3 +116,25 @@ TEST(a_neighbours_files_are_neither_used_nor_removed)
     assert_contains(used, "\n1\n");
     must("test -d $SHARED/huddle-scratch-abcdef -a -f .huddle-draft-abcdef && cmp app ../relinked");
 }
+
+// This user could give a copy neither of these files' attributes.
+TEST_EACH(capabilities_and_a_neighbours_ownership_come_back, "one file system", "two")
+{
+    move_in();
+    need("setcap");
+    if (each_is("two"))
+        mount_in_memory("../home", "tmpfs", "mode=700,uid=" USER);
+    must("cp app release && chown " NEIGHBOUR ":" NEIGHBOUR " release && chmod 6755 release && "
+         "setcap cap_net_raw+p app");
+    const char *before = state_of("app release");
+    must_as_user("HOME=\"$PWD/../home\"",
+                 "if huddle relink --orders ../orders -- sh -c 'make; false'; then exit 1; fi");
+    assert_string_equal(state_of("app release"), before);
+    assert_contains(must("getcap app"), "cap_net_raw");
+
+    before = state_of("release");
+    must_as_user("HOME=\"$PWD/../home\"", job_named("relink"));
+    assert_string_equal(state_of("release"), before);
+    assert_no_leftovers();
+    umount2("../home", MNT_DETACH);
+}

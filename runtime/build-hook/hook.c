@@ -6,6 +6,7 @@
 // driver. These functions run between vfork and exec, so they take no lock and use only the stack.
 #include "protocol.h"
 #include "tools.h"
+#include "writes.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -38,6 +39,7 @@ __attribute__((constructor)) static void start(void)
         snprintf(shim, sizeof shim, "%s/%s", folder, HOOK_SHIM_NAME);
         snprintf(driver, sizeof driver, "%s/%s", folder, HOOK_DRIVER_NAME);
         snprintf(no_flags, sizeof no_flags, "%s/%s", folder, HOOK_NO_FLAGS_NAME);
+        writes_start(folder);
     }
     real_spawn = (__typeof__(real_spawn))dlsym(RTLD_NEXT, "posix_spawn");
     real_spawnp = (__typeof__(real_spawn))dlsym(RTLD_NEXT, "posix_spawnp");

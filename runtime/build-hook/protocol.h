@@ -18,3 +18,16 @@
 #define HOOK_INSIDE_LINK "HUDDLE_INSIDE_LINK"
 // Likewise below the driver, for a compiler.
 #define HOOK_INSIDE_COMPILE "HUDDLE_INSIDE_COMPILE"
+
+// Before a program of the build changes a file, the hook lets huddle save it. It connects to the
+// abstract SOCK_SEQPACKET socket whose name is the text of this link, and sends one of the letters
+// below and an absolute path; for a rename, a NUL and the second path too. The answer is one byte:
+// 0 to go ahead, or an errno to fail with.
+#define HOOK_SOCKET_NAME "writes"
+enum hook_write {
+    HOOK_TRUNCATE = 't',
+    HOOK_UPDATE = 'u', // opened for writing as it is, or created
+    HOOK_APPEND = 'a',
+    HOOK_REMOVE = 'r',
+    HOOK_RENAME = 'm',
+};

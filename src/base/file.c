@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/array.h"
+#include "base/attributes.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/scratch.h"
@@ -110,7 +111,41 @@ static struct error *cannot_write(const char *path)
     return error_hint(error_errno("cannot write %s", path), "%s", hint);
 }
 
-#define DRAFT_PREFIX "/.huddle-draft-"
+#define DRAFT_PREFIX "/" TEMPORARY_PREFIX "draft-"
+
+static bool drafts_are_synced = true;
+
+void drafts_set_syncing(bool is_on)
+{
+    drafts_are_synced = is_on;
+}
+
+bool file_is_temporary(const char *path)
+{
+    return text_starts_with(path_name(path), TEMPORARY_PREFIX) || strstr(path, "/" SCRATCH_PREFIX);
+}
+
+// Some file systems cannot sync, and a folder may be closed to reading. Neither is a failure.
+static bool fd_sync(int fd)
+{
+    return fd < 0 || fsync(fd) == 0 || errno == EINVAL || errno == ENOTSUP || errno == EROFS;
+}
+
+struct error *file_sync(const char *path)
+{
+    AUTO_FREE char *folder = path_folder(path);
+    AUTO_CLOSE int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE int listing = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd_sync(file) && fd_sync(listing) ? NULL : cannot_write(path);
+}
+
+static struct error *draft_rename(const struct draft *draft, const char *to, bool syncs)
+{
+    syncs = syncs && drafts_are_synced && !file_is_temporary(to);
+    if ((syncs && !fd_sync(draft->fd)) || rename(draft->path, to) != 0)
+        return cannot_write(draft->name);
+    return syncs ? file_sync(to) : NULL;
+}
 
 // To list a folder again for each of thousands of files would take too long.
 static bool is_first_visit(const char *folder)
@@ -125,15 +160,15 @@ static bool is_first_visit(const char *folder)
 void drafts_clear(const char *folder)
 {
     AUTO_FREE char *prefix = text_format("%s" DRAFT_PREFIX, folder);
-    if (is_first_visit(folder))
-        leftovers_clear(prefix);
+    leftovers_clear(prefix);
 }
 
 static char *draft_path_beside(const char *path)
 {
     static const char letters[] = "0123456789abcdefghijklmnopqrstuv";
     AUTO_FREE char *folder = path_folder(path);
-    drafts_clear(folder);
+    if (is_first_visit(folder))
+        drafts_clear(folder);
     uint64_t bits = clock_now_ns() ^ (uint64_t)getpid() << 8; // should the kernel have none
     char name[7] = "";
     (void)!getrandom(&bits, sizeof bits, GRND_NONBLOCK);
@@ -227,9 +262,7 @@ struct error *draft_write(struct draft *draft, const void *bytes, size_t size)
 
 struct error *draft_commit(struct draft *draft)
 {
-    if (!draft->target)
-        return NULL;
-    return rename(draft->path, draft->target) == 0 ? NULL : cannot_write(draft->name);
+    return draft->target ? draft_rename(draft, draft->target, true) : NULL;
 }
 
 struct error *file_write(const char *path, const void *bytes, size_t size)
@@ -240,25 +273,39 @@ struct error *file_write(const char *path, const void *bytes, size_t size)
     return draft_commit(&draft);
 }
 
-struct error *file_copy(const char *from, const char *to)
+struct error *file_copy_into(const char *from, int fd, const char *name)
 {
     AUTO_CLOSE int source = -1;
     TRY(file_open(from, &source));
-    CLEANUP(draft) struct draft draft = {to, .fd = -1};
-    struct stat info;
-    if (fstat(source, &info) != 0 || !draft_create(&draft, to, 0600))
-        return cannot_write(to);
-
+    CLEANUP(attributes) struct attributes attributes = attributes_of(source);
     char block[BLOCK_SIZE];
     for (ssize_t got; (got = fd_read(source, block, sizeof block)) != 0;) {
         if (got < 0)
             return error_errno("cannot read %s", from);
-        if (!fd_write(draft.fd, block, (size_t)got))
-            return cannot_write(to);
+        if (!fd_write(fd, block, (size_t)got))
+            return cannot_write(name);
     }
-    fchmod(draft.fd, info.st_mode & ALLPERMS);
-    futimens(draft.fd, (struct timespec[]){info.st_atim, info.st_mtim});
-    return rename(draft.path, to) == 0 ? NULL : cannot_write(to);
+    attributes_apply(&attributes, fd);
+    return NULL;
+}
+
+static struct error *copy(const char *from, const char *to, bool syncs)
+{
+    CLEANUP(draft) struct draft draft = {to, .fd = -1};
+    if (!draft_create(&draft, to, 0600))
+        return cannot_write(to);
+    TRY(file_copy_into(from, draft.fd, to));
+    return draft_rename(&draft, to, syncs);
+}
+
+struct error *file_copy(const char *from, const char *to)
+{
+    return copy(from, to, true);
+}
+
+struct error *file_copy_unsynced(const char *from, const char *to)
+{
+    return copy(from, to, false);
 }
 
 struct error *file_link(const char *from, const char *to)
@@ -266,8 +313,8 @@ struct error *file_link(const char *from, const char *to)
     CLEANUP(draft)
     struct draft draft = {to, draft_path_beside(to), .fd = open(from, O_RDONLY | O_CLOEXEC)};
     if (!leftover_hold(draft.fd) || link(from, draft.path) != 0)
-        return file_copy(from, to);
-    return rename(draft.path, to) == 0 ? NULL : cannot_write(to);
+        return file_copy_unsynced(from, to);
+    return draft_rename(&draft, to, false);
 }
 
 bool file_contents_equal(const char *a, const char *b)

@@ -24,10 +24,22 @@ MUST_USE struct error *file_check_writable(const char *path);
 // The same for files in a folder, which need not exist yet.
 MUST_USE struct error *folder_check_writable(const char *path);
 
-// After any of these, `path` or `to` is either complete or as it was before.
+// After any of these, `path` or `to` is either complete or as it was before: also after a power
+// cut, unless it is temporary. A copy has the attributes of its source, as far as this user may
+// give them.
 MUST_USE struct error *file_write(const char *path, const void *bytes, size_t size);
-MUST_USE struct error *file_copy(const char *from, const char *to); // with mode and times
-MUST_USE struct error *file_link(const char *from, const char *to); // copies across file systems
+MUST_USE struct error *file_copy(const char *from, const char *to);
+// These two do not wait for the disk. The second copies where it cannot link.
+MUST_USE struct error *file_copy_unsynced(const char *from, const char *to);
+MUST_USE struct error *file_link(const char *from, const char *to);
+// Copies to an open file, which `name` names in messages.
+MUST_USE struct error *file_copy_into(const char *from, int fd, const char *name);
+// Waits until a file or folder and its name, or their absence, are on the disk.
+MUST_USE struct error *file_sync(const char *path);
+
+#define TEMPORARY_PREFIX ".huddle-"
+// Whether it has such a name, or is in a scratch folder.
+bool file_is_temporary(const char *path);
 
 // The same for a file that is too large to hold: it takes its place at draft_commit(), and
 // otherwise goes away. A zeroed draft writes to standard output, as does one for "-".
@@ -40,6 +52,8 @@ MUST_USE struct error *draft_begin(const char *path, struct draft *out);
 MUST_USE struct error *draft_write(struct draft *draft, const void *bytes, size_t size);
 MUST_USE struct error *draft_commit(struct draft *draft);
 void draft_cleanup(struct draft *draft);
+// Turn this off around a checkpoint, which must not keep a traced program waiting for the disk.
+void drafts_set_syncing(bool is_on);
 // Removes those that killed runs left. A run does that by itself where it writes.
 void drafts_clear(const char *folder);
 

@@ -1,25 +1,19 @@
 #include "base/minder.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/descendants.h"
 #include "base/file.h"
 #include "base/signals.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #define MINDER_NAME "hud-minder"
-
-static int witness = -1;
-
-void minder_set_witness(int fd)
-{
-    witness = fd;
-}
 
 static _Noreturn void end_like(int status)
 {
@@ -35,16 +29,7 @@ static void watch_parent(int signal)
     prctl(PR_SET_PDEATHSIG, signal);
 }
 
-static int reopen_witness(void)
-{
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", witness);
-    int own = open(path, O_RDONLY | O_CLOEXEC);
-    fd_cleanup(&witness);
-    return own;
-}
-
-static _Noreturn void mind(pid_t huddle, pid_t child, int own_witness)
+static _Noreturn void mind(pid_t huddle, pid_t child)
 {
     sigset_t news;
     sigemptyset(&news);
@@ -60,16 +45,14 @@ static _Noreturn void mind(pid_t huddle, pid_t child, int own_witness)
             sigwaitinfo(&news, NULL);
     }
     // Whatever killed the child is likely to be on its way to huddle.
-    if (status == SIGKILL)
+    if (WIFSIGNALED(status) || getppid() != huddle)
         descendants_interrupt();
-    futimens(own_witness, NULL);
     end_like(status);
 }
 
 void minder_begin(pid_t huddle, int gate)
 {
     sigset_t before = signals_block_all();
-    int own_witness = reopen_witness();
     descendants_adopt(true);
     // The child stays in huddle's group, for the terminal. The minder is out of it from the start.
     pid_t group = getpgrp();
@@ -78,10 +61,53 @@ void minder_begin(pid_t huddle, int gate)
     pid_t child = fork();
     if (child > 0) {
         close(gate);
-        mind(huddle, child, own_witness);
+        mind(huddle, child);
     }
     setpgid(0, group);
     signals_set_mask(before);
+}
+
+static void close_all_but(const int *kept)
+{
+    DIR *listing = opendir("/proc/self/fd");
+    for (struct dirent *item; listing && (item = readdir(listing));) {
+        int fd = (int)strtol(item->d_name, NULL, 10);
+        bool is_kept = fd <= STDERR_FILENO || fd == dirfd(listing);
+        EACH (other, kept)
+            is_kept |= *other == fd;
+        if (!is_kept)
+            close(fd);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+struct error *minder_start_watchdog(void (*watch)(void *context), void *context, const int *kept)
+{
+    if (getpid() == 1) // orphans would come back to huddle, and none could outlive it
+        return NULL;
+    int adopts = 0, status = 0;
+    prctl(PR_GET_CHILD_SUBREAPER, &adopts);
+    descendants_adopt(false);
+    signals_watch_children();
+    fflush(NULL);
+    sigset_t before = signals_block_all();
+    pid_t parent = fork();
+    if (parent == 0) {
+        setsid();
+        prctl(PR_SET_NAME, MINDER_NAME);
+        close_all_but(kept);
+        pid_t watchdog = fork();
+        if (watchdog == 0)
+            watch(context);
+        _exit(watchdog < 0);
+    }
+    bool has_started = parent > 0 && waitpid(parent, &status, 0) == parent && status == 0;
+    signals_set_mask(before);
+    descendants_adopt(adopts);
+    return has_started ? NULL
+                       : error_hint(error_new("cannot start a process"),
+                                    "check the limits on processes and memory");
 }
 
 // Whichever end of a pipe closes first, the kernel signals the owner of the other.

@@ -11,8 +11,11 @@
 // ends like. Should huddle die first, the minder ends the grandchild and all that it started.
 // Only the grandchild keeps `gate` open.
 void minder_begin(pid_t huddle, int gate);
-// A file that such a minder touches as it ends; or -1. It does not keep the file's lock.
-void minder_set_witness(int fd);
+
+// Runs `watch` in a process that is no descendant of huddle, and that only SIGKILL ends. It has the
+// standard descriptors and those in the array `kept`.
+MUST_USE struct error *minder_start_watchdog(void (*watch)(void *context), void *context,
+                                             const int *kept);
 
 // Has a process group killed when huddle dies, at no cost to it; 0 for none.
 void minder_tie_group(pid_t group);

@@ -107,7 +107,7 @@ static char *sheltered(const char *base)
 struct error *scratch_create_in(const char *base, char **out)
 {
     AUTO_FREE char *folder = sheltered(base);
-    AUTO_FREE char *prefix = path_join(folder, "huddle-scratch-");
+    AUTO_FREE char *prefix = path_join(folder, SCRATCH_PREFIX);
     leftovers_clear(prefix);
     *out = scratch_create_at(prefix);
     return *out ? NULL
@@ -121,6 +121,14 @@ struct error *scratch_create(char **out)
     if (*base != '/' || strpbrk(base, " :$\n") || !path_is_folder(base))
         base = "/tmp";
     return scratch_create_in(base, out);
+}
+
+bool scratch_is_own(const char *path)
+{
+    EACH (folder, held)
+        if (text_equal(folder->path, path))
+            return true;
+    return false;
 }
 
 void scratch_leave(char **path)

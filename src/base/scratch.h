@@ -6,11 +6,14 @@
 
 #include "base/error.h"
 
+#define SCRATCH_PREFIX "huddle-scratch-"
+
 // A new folder that only this user can enter, with a path that is safe in LD_PRELOAD.
 MUST_USE struct error *scratch_create(char **out);
 MUST_USE struct error *scratch_create_in(const char *base, char **out);
 // The same at `prefix` and six random characters. Returns NULL and sets errno if it cannot.
 char *scratch_create_at(const char *prefix);
+bool scratch_is_own(const char *path); // made by this process, and still held
 void scratch_cleanup(char **path);
 void scratch_leave(char **path); // lets go of it, but does not remove it
 

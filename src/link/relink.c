@@ -39,6 +39,7 @@ static struct error *install_hook(struct relink *relink)
 
 struct error *relink_prepare(struct relink *relink, const char *orders_folder)
 {
+    TRY(stash_await_project()); // or the targets could be another run's stand-ins
     if (orders_folder)
         TRY(targets_find(orders_folder, &relink->targets));
     TRY(scratch_create(&relink->folder));
@@ -48,6 +49,7 @@ struct error *relink_prepare(struct relink *relink, const char *orders_folder)
 
 struct error *relink_prepare_as_it_is(struct relink *relink, char *const *modules)
 {
+    TRY(stash_await_project());
     relink->targets = targets_without_orders(modules);
     TRY(relink_prepare(relink, NULL));
     AUTO_FREE char *mark = path_join(relink->folder, HOOK_NO_FLAGS_NAME);
@@ -109,12 +111,15 @@ struct build {
 static struct error *run_hooked(const struct build *build, int output, int errors)
 {
     struct relink *relink = build->relink;
-    stash_share_claims(build->stash, relink->folder);
+    TRY(stash_begin_build(build->stash, relink->folder, NULL));
     struct error *err = build_run(build->argv, relink->environment, output, errors);
-    stash_claim_changes(build->stash);
+    err = stash_end_build(build->stash, err);
     AUTO_ARRAY struct link_report *reports = job_take_reports(relink->folder);
     EACH (report, reports)
         arrput(relink->reports, *report);
+    EACH (target, relink->targets)
+        EACH (file, target->files)
+            stash_pass_on_attributes(build->stash, *file);
     struct error *gaps = stash_fill_gaps(build->stash);
     if (!err)
         return gaps;

@@ -1,33 +1,110 @@
-// The stashes of killed runs: what is still huddle's doing goes back, and the user's work stays.
-#include "base/bytes.h"
+// The stashes of runs that died. A watchdog undoes one at once. If that died too, the next command
+// does, and has to tell what is still huddle's doing from the user's work since.
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/minder.h"
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "link/project_lock.h"
 #include "link/stash_state.h"
 #include "symbols/build_id.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/socket.h>
 
 enum {
-    JOURNAL_LIMIT = 64 << 20,
     LONGEST_ABSENCE = 30 * 24 * 60 * 60,
 };
 
-static const double longest_wait_seconds = 5; // for a killed huddle's build to end
+static const double longest_wait_seconds = 5; // for a watchdog to finish
+
+static void clear_without_restoring(struct stash *stash)
+{
+    journal_load(stash, COMMITTED_NAME);
+    stash_forget_entries(stash);
+    folder_remove(stash->folder);
+}
+
+// It speaks last, since nobody may be reading.
+static void undo_and_say(struct stash *stash)
+{
+    AUTO_STRINGS char **names = NULL;
+    EACH (entry, stash->entries)
+        if (entry->original && entry_needs_restoring(entry))
+            arrput(names, must_strdup(path_short(entry->path)));
+    stash_undo(stash);
+    AUTO_FREE char *list = text_list(names, 5);
+    if (names)
+        say("restoring %s, which an interrupted run left changed", list);
+}
+
+struct watch {
+    struct stash *stash;
+    int huddle; // a socket, whose other end the minder of a build has too
+};
+
+static void watch(void *context)
+{
+    const struct watch *watch = context;
+    struct stash *stash = watch->stash;
+    char byte;
+    TEMP_FAILURE_RETRY(fcntl(stash->journal, F_SETLKW, &(struct flock){F_RDLCK}));
+    if (recv(watch->huddle, &byte, 1, MSG_DONTWAIT) == 1)
+        return;
+    bool is_open = journal_load(stash, JOURNAL_NAME);
+    if (is_open && stash->build.folder) // a build goes on writing until it is stopped
+        warn_of(products_start_answering(stash));
+    fd_read(watch->huddle, &byte, 1);
+    products_stop_answering(stash);
+    if (stash->build.folder)
+        folder_remove(stash->build.folder);
+    if (is_open)
+        undo_and_say(stash);
+    else
+        clear_without_restoring(stash);
+}
+
+struct error *watchdog_start(struct stash *stash)
+{
+    int ends[2];
+    AUTO_CLOSE int hold = open(stash->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (hold < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_hint(error_errno("cannot start a watchdog"), "check the limit on open files");
+    leftover_hold(hold);
+    AUTO_CLOSE int far_end = ends[1];
+    AUTO_ARRAY int *kept = NULL;
+    project_lock_list(&kept);
+    arrput(kept, hold);
+    arrput(kept, far_end);
+    arrput(kept, stash->journal);
+    arrput(kept, stash->listener);
+    struct error *err = minder_start_watchdog(watch, &(struct watch){stash, far_end}, kept);
+    stash->watchdog = ends[0];
+    return err;
+}
+
+void watchdog_dismiss(struct stash *stash)
+{
+    char byte = 0;
+    bool is_told = stash->watchdog >= 0 && send(stash->watchdog, &byte, 1, MSG_NOSIGNAL) == 1;
+    fd_cleanup(&stash->journal);
+    if (is_told)
+        fd_read(stash->watchdog, &byte, 1);
+    fd_cleanup(&stash->watchdog);
+}
 
 // A linker that was killed leaves a file with no valid header, or one that is not yet executable.
 static bool was_built_since(const struct stash_entry *entry, const struct stat *journal)
 {
-    struct stat now, then;
+    struct stat now;
     return stat(entry->path, &now) == 0 && modified_ns(&now) > modified_ns(journal) &&
-           stat(entry->original, &then) == 0 && now.st_size > 0 &&
-           !(then.st_mode & ~now.st_mode & S_IXUSR) &&
-           (build_id_of_file(entry->path).text[0] || !build_id_of_file(entry->original).text[0]);
+           (!entry->original ||
+            (now.st_size > 0 && !(entry->attributes.mode & ~now.st_mode & S_IXUSR) &&
+             (build_id_of_file(entry->path).text[0] ||
+              !build_id_of_file(entry->original).text[0])));
 }
 
 // A file that was moved or unpacked there since keeps its old time, so it may be either the user's
@@ -38,31 +115,27 @@ static void keep_if_unknown(const struct stash_entry *entry, const struct stat *
     if (stat(entry->path, &now) != 0 || now.st_nlink > 1 ||
         timespec_ns(now.st_ctim) <= modified_ns(journal) ||
         modified_ns(&now) > modified_ns(journal) ||
-        file_contents_equal(entry->path, entry->original))
+        (entry->original && file_contents_equal(entry->path, entry->original)))
         return;
     AUTO_FREE char *aside = text_format("%s.displaced", entry->path);
     if (!path_exists(aside) && rename(entry->path, aside) == 0)
-        say("what was in its place is now %s", path_short(aside));
+        say("what was in the place of %s is now %s", path_short(entry->path), path_short(aside));
 }
 
-static void adopt_entries(struct stash *stash, const uint8_t *journal, const struct stat *info)
+static void spare_later_work(struct stash *stash, const struct stat *journal)
 {
-    struct reader paths = reader_over(journal, arrlenu(journal));
-    bool project_exists = path_exists(read_string(&paths));
-    for (const char *file; project_exists && *(file = read_string(&paths));) {
-        struct stash_entry *entry = stash_add_entry(stash, file);
-        AUTO_FREE char *folder = path_folder(file);
-        drafts_clear(folder);
-        if (was_built_since(entry, info))
+    EACH (entry, stash->entries) {
+        if (entry->kind == ENTRY_BUILT || !entry_needs_restoring(entry))
+            continue;
+        if (!was_built_since(entry, journal))
+            keep_if_unknown(entry, journal);
+        else if (entry->original)
             unlink(entry->original);
-        if (path_exists(entry->original) && !stash_entry_is_untouched(entry)) {
-            say("restoring %s, which an interrupted run left changed", path_short(file));
-            keep_if_unknown(entry, info);
-        }
+        else
+            entry->kind = ENTRY_BUILT; // and not as it was built
     }
 }
 
-// The minder of a killed huddle's build holds the folder until that build has ended.
 static bool await_release(int folder)
 {
     for (double deadline = deadline_after(longest_wait_seconds); leftover_is_held(folder);) {
@@ -74,51 +147,51 @@ static bool await_release(int folder)
 }
 
 // The project may have been moved, or be on a drive that is not mounted. This is said only once.
-static bool awaits_project(const char *folder, const char *project, const struct stat *journal)
+static bool awaits_project(const struct stash *stash, const struct stat *journal)
 {
-    if (path_exists(project) || time(NULL) - journal->st_mtime > LONGEST_ABSENCE)
+    if (!stash->entries || time(NULL) - journal->st_mtime > LONGEST_ABSENCE)
         return false;
-    AUTO_FREE char *mark = path_join(folder, "said");
+    AUTO_FREE char *mark = path_join(stash->folder, "said");
     if (mkdir(mark, 0700) == 0)
-        warn_of(error_hint(
-            error_new("an interrupted run changed files in %s, which is not there now", project),
-            "they are put back if it returns within 30 days; the originals are in %s", folder));
+        warn_of(
+            error_hint(error_new("an interrupted run changed files in %s, which is not there now",
+                                 stash->project),
+                       "they are put back if it returns within 30 days; the originals are in %s",
+                       stash->folder));
     return true;
 }
 
-static void clear_without_restoring(const char *folder)
+static bool huddle_lives(int journal)
 {
-    AUTO_FREE char *path = path_join(folder, "committed");
-    AUTO_ARRAY uint8_t *bytes = NULL;
-    if (succeeded(file_read(path, JOURNAL_LIMIT, &bytes))) {
-        struct reader paths = reader_over(bytes, arrlenu(bytes));
-        read_string(&paths); // the project
-        for (const char *file; *(file = read_string(&paths));)
-            stash_remove_stand_ins(file);
-    }
-    folder_remove(folder);
+    struct flock lock = {F_RDLCK};
+    return fcntl(journal, F_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
 }
 
 static void recover(const char *folder)
 {
-    AUTO_FREE char *path = path_join(folder, "journal");
+    AUTO_FREE char *path = path_join(folder, JOURNAL_NAME);
     AUTO_CLOSE int hold = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    AUTO_CLOSE int journal = open(path, O_RDWR | O_CLOEXEC);
+    AUTO_CLOSE int journal = open(path, O_RDONLY | O_CLOEXEC);
     if (journal < 0 && errno != ENOENT)
         return;
-    if (journal < 0 || lseek(journal, 0, SEEK_END) == 0) { // not begun, or committed
-        if (!leftover_is_held(hold))
-            clear_without_restoring(folder);
+    bool has_begun = journal >= 0 && lseek(journal, 0, SEEK_END) > 0; // and is not committed
+    if (has_begun ? huddle_lives(journal) || !await_release(hold) : leftover_is_held(hold))
         return;
-    }
+
+    struct stash *stash = stash_new(must_strdup(folder), -1);
     struct stat info;
-    AUTO_ARRAY uint8_t *bytes = NULL;
-    if (flock(journal, LOCK_EX | LOCK_NB) != 0 || !await_release(hold) ||
-        fstat(journal, &info) != 0 || !succeeded(file_read(path, JOURNAL_LIMIT, &bytes)) ||
-        awaits_project(folder, (const char *)bytes, &info))
-        return;
-    CLEANUP(stash) struct stash *stash = stash_new(must_strdup(folder), dup(journal));
-    adopt_entries(stash, bytes, &info);
+    if (stat(path, &info) != 0) {
+        clear_without_restoring(stash);
+    } else if (journal_load(stash, JOURNAL_NAME)) {
+        if (stash->project && path_exists(stash->project)) {
+            spare_later_work(stash, &info);
+            undo_and_say(stash);
+            return;
+        }
+        if (!awaits_project(stash, &info))
+            folder_remove(folder);
+    }
+    stash_free(stash);
 }
 
 void stash_recover(void)
@@ -128,6 +201,7 @@ void stash_recover(void)
         AUTO_FREE char *prefix = path_join(*base, "stash-");
         AUTO_STRINGS char **folders = folder_is_private(*base) ? leftovers_list(prefix) : NULL;
         EACH (folder, folders)
-            recover(*folder);
+            if (!scratch_is_own(*folder))
+                recover(*folder);
     }
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "link/manifest.h"
 #include "link/order_file.h"
+#include "link/project_lock.h"
 #include "symbols/elf_file.h"
 #include "symbols/image.h"
 
@@ -85,6 +86,20 @@ static void find_files(struct link_target *target, const struct module_file *fil
     }
 }
 
+// In a copy of a project, the orders still name the first one's module. That is no reason to wait.
+static void drop_files_of_other_runs(struct link_target *target, const char *here)
+{
+    bool has_own = false;
+    EACH (file, target->files)
+        has_own |= path_is_inside(*file, here);
+    for (size_t i = arrlenu(target->files); has_own && i-- > 0;) {
+        if (!path_is_inside(target->files[i], here) && project_module_is_taken(target->files[i])) {
+            free(target->files[i]);
+            arrdel(target->files, i);
+        }
+    }
+}
+
 static int is_order_file(const struct dirent *entry)
 {
     return text_ends_with(entry->d_name, ORDER_FILE_SUFFIX);
@@ -142,8 +157,10 @@ static void find_all_files(struct link_target *targets)
 {
     AUTO_FREE char *here = path_resolve(".");
     CLEANUP(module_files) struct module_file *files = module_files_near(targets, here);
-    EACH (target, targets)
+    EACH (target, targets) {
         find_files(target, files, here);
+        drop_files_of_other_runs(target, here);
+    }
 }
 
 struct error *targets_find(const char *orders_folder, struct link_target **out)
