@@ -27,7 +27,7 @@ TEST_EACH(
     need("ld.lld");
     record_server("mail", "send_mail", "");
     record_server("web", "serve_page", "");
-    must("eval \"$EACH\" && test $(ls o/*.txt | wc -l) = 2");
+    must("eval \"$EACH\" && test $(ls o/*.txt | wc -l) = 2 && rm */server");
     must("huddle relink --orders o -- sh -c 'for p in mail web; do "
          "cc -fuse-ld=lld -ffunction-sections $p/main.c -o $p/server; done'");
     assert_in_order(layout_of("mail/server"), "main lib_start lib1 send_mail");

@@ -202,15 +202,6 @@ struct error *relink_again(struct relink *relink, struct stash *stash, char *con
     return NULL;
 }
 
-struct error *relink_refresh_products(const struct relink *relink, char *const *argv, int output)
-{
-    CLEANUP(stash) struct stash *stash = NULL;
-    TRY(stash_open(&stash));
-    EACH (target, relink->targets)
-        TRY(set_aside(target, stash));
-    return build_run(argv, NULL, output, 0);
-}
-
 void relink_cleanup(struct relink *relink)
 {
     link_targets_cleanup(&relink->targets);

@@ -35,10 +35,6 @@ void relink_drop_target(struct relink *relink, const struct link_target *target)
 // unless it links every target.
 MUST_USE struct error *relink_again(struct relink *relink, struct stash *stash, char *const *argv,
                                     int output);
-// For when a relink has been undone: links plainly once more, so that what the build derives from
-// the targets, such as packages, matches the originals again. The targets stay as they are.
-MUST_USE struct error *relink_refresh_products(const struct relink *relink, char *const *argv,
-                                               int output);
 void relink_cleanup(struct relink *relink);
 
 // The link that made the target, or NULL if none was seen.

@@ -39,6 +39,9 @@ static bool choose_target(struct shim *shim, const struct link_target *target, b
 static bool match_by_name(struct shim *shim)
 {
     EACH (target, shim->targets)
+        if (text_equal(target->path, shim->report.output))
+            return choose_target(shim, target, true);
+    EACH (target, shim->targets)
         if (strings_contain(target->files, shim->report.output))
             return choose_target(shim, target, true);
     EACH (target, shim->targets)
@@ -260,9 +263,11 @@ static struct error *link_target(struct shim *shim)
     const struct link_target *target = &shim->targets[shim->report.target];
     shim->twins = twins_wanted_in(shim->folder);
     link_command_add(&shim->command, target->extra_arguments);
-    if (!*target->order_path)
-        return link_once(shim, NULL);
     const struct linker *linker = linker_of_command(&shim->command);
+    if (!*target->order_path) {
+        shim->report.linker = linker ? must_strdup(linker->name) : NULL;
+        return link_once(shim, NULL);
+    }
     if (!linker)
         return error_hint(error_new("cannot order %s: %s is not a linker that huddle knows",
                                     shim->command.output, shim->argv[0]),

@@ -43,8 +43,7 @@ MUST_USE struct error *stash_end_build(struct stash *stash, struct error *err);
 
 // Marks the files as they are now as huddle's doing. After a power cut, newer ones are left alone.
 void stash_claim_changes(struct stash *stash);
-// Lets another process do the same through `folder`, when it has linked a module.
-void stash_share_claims(const struct stash *stash, const char *folder);
+// The same for a process of the build that has the hook in `folder`, when it has linked a module.
 void stash_claim_changes_through(const char *folder);
 
 // A name beside a stashed file for one of its stand-ins, which the stash removes in the end. Any

@@ -222,6 +222,14 @@ static int64_t time_between_files(void)
     return timespec_ns(now) + 1;
 }
 
+static void share_claims(const struct stash *stash, const char *folder)
+{
+    AUTO_FREE char *journal = path_join(stash->folder, JOURNAL_NAME);
+    AUTO_FREE char *link = path_join(folder, JOURNAL_NAME);
+    if (symlink(journal, link) != 0 && errno != EEXIST)
+        warn_of(error_errno("cannot write to %s", folder));
+}
+
 struct error *stash_begin_build(struct stash *stash, const char *folder, const char *spared)
 {
     free(stash->build.folder);
@@ -229,7 +237,7 @@ struct error *stash_begin_build(struct stash *stash, const char *folder, const c
     stash->build = (struct stash_build){must_strdup(folder), must_strdup(spared ? spared : ""),
                                         time_between_files()};
     TRY(journal_add_build(stash));
-    stash_share_claims(stash, folder);
+    share_claims(stash, folder);
     AUTO_FREE char *mark = path_join(folder, linked_name);
     unlink(mark);
 
@@ -265,14 +273,6 @@ struct error *stash_end_build(struct stash *stash, struct error *err)
 void stash_claim_changes(struct stash *stash)
 {
     futimens(stash->journal, NULL);
-}
-
-void stash_share_claims(const struct stash *stash, const char *folder)
-{
-    AUTO_FREE char *journal = path_join(stash->folder, JOURNAL_NAME);
-    AUTO_FREE char *link = path_join(folder, JOURNAL_NAME);
-    if (symlink(journal, link) != 0 && errno != EEXIST)
-        warn_of(error_errno("cannot write to %s", folder));
 }
 
 void stash_claim_changes_through(const char *folder)

@@ -1,6 +1,7 @@
 #include "measure/recording.h"
 
 #include "base/shell.h"
+#include "capture/title.h"
 
 struct error *run_recorded(const struct recorded_run *run, struct profile *out,
                            struct run_result *result)
@@ -11,8 +12,10 @@ struct error *run_recorded(const struct recorded_run *run, struct profile *out,
     out->mode = mode_names[run->mode];
     CLEANUP(catalog) struct catalog catalog = {&rules.selection, out};
     AUTO_FREE char *program = shell_program(run->command);
-    if (program)
+    if (program) {
         TRY(catalog_admit_program(&catalog, program));
+        title_set(out, (char *[]){program, NULL}, NULL, false);
+    }
     struct recording_plan recording = {
         .catalog = &catalog,
         .rate = DEFAULT_RATE,

@@ -27,7 +27,7 @@ static struct error *make_orders(struct optimization *job)
     const struct optimize_request *request = job->request;
     TRY(plan_make(&(struct plan_inputs){&job->training.profile,
                                         .symbols = request->run->selection.symbols,
-                                        .goal = request->goal},
+                                        .goal = request->goal, .folder = request->output},
                   &job->builds.plan));
     EACH (planned, job->builds.plan)
         say("%s: %s functions ran, %s spread over %s page%s; in order they need %s", planned->name,

@@ -40,12 +40,12 @@ static struct error *run_hooked(struct trial *trial, struct build *build, const 
         return error_errno("cannot write to %s", relink->folder);
     TRY(driver_job_write(relink->folder, &build->job));
     if (trial->stash)
-        stash_share_claims(trial->stash, relink->folder);
+        TRY(stash_begin_build(trial->stash, relink->folder, trial->folder));
 
     AUTO_FREE char *log = path_join(folder, "build.log");
     struct error *err = tool_run_logged(trial->plan->build, relink->environment, log);
     if (trial->stash)
-        stash_claim_changes(trial->stash);
+        err = stash_end_build(trial->stash, err);
     build->reports = driver_reports_read(relink->folder);
     relink->reports = job_take_reports(relink->folder);
     return err;

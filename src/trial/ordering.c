@@ -21,7 +21,7 @@ static struct error *make_orders(const struct trial *trial, struct variant *vari
     build->orders = path_join(variant->folder, "orders");
     build_add_flag(build, "-ffunction-sections");
     CLEANUP(plan) struct planned_module *plan = NULL;
-    TRY(plan_make(&(struct plan_inputs){&profile, .goal = GOAL_BOTH}, &plan));
+    TRY(plan_make(&(struct plan_inputs){&profile, .goal = GOAL_BOTH, .folder = build->orders}, &plan));
     return plan_write(plan, NULL, build->orders);
 }
 
@@ -39,7 +39,7 @@ static struct error *note_link_flags(struct variant *variant, const struct build
     AUTO_FREE char *form =
         text_format("%s/%s" ORDER_FILE_STEM "%s", build->orders, target->name, linker->extension);
     TRY(file_copy(report->form_path, form));
-    AUTO_STRINGS char **flags = linker_driver_flags(linker, form);
+    AUTO_STRINGS char **flags = link_report_flags(report, form);
     AUTO_FREE char *line = shell_join_array(flags);
     arrput(variant->steps, text_format("link %s with: %s", path_name(report->output), line));
     return NULL;

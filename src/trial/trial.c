@@ -96,6 +96,7 @@ struct error *trial_run(struct trial *trial)
     unsetenv("GCOV_PREFIX_STRIP");
     TRY(check_early(trial->plan));
     TRY(store_open(trial));
+    TRY(stash_await_project());
 
     CLEANUP(error) struct error *making = make_variants(trial);
     CLEANUP(error) struct error *restoring = restore_tree(trial);
