@@ -76,7 +76,7 @@ TEST(a_program_that_cannot_be_evicted_is_not_called_cold)
 
 static double peak_rss_of(const char *command)
 {
-    struct run_result result;
+    CLEANUP(run_result) struct run_result result = {0};
     assert_ok(run_command(&(struct run_plan){command, &(struct run_rules){.timeout = 0}}, &result));
     return result.sample.values[METRIC_PEAK_RSS];
 }
@@ -144,4 +144,100 @@ TEST(a_command_may_set_up_the_terminal_but_not_wait_for_it)
     must("script -qec \"%s 'stty -F /dev/tty sane'\" /dev/null", compare);
     assert_contains(sh("script -qec \"%s 'cat /dev/tty'\" /dev/null", compare).out,
                     "waits for input from the terminal");
+}
+
+TEST_EACH(every_run_gets_the_input, "huddle compare $OPTIONS < numbers",
+          "cat numbers | huddle compare $OPTIONS")
+{
+    must("seq 100000 > numbers && echo 'test $(wc -l) = 100000' > count && chmod +x count");
+    must("OPTIONS='--budget 0.5 ./count ./count'; eval \"$EACH\"");
+}
+
+TEST(input_that_no_run_reads_is_left_for_the_caller)
+{
+    assert_string_equal(must("printf 'a\\nb\\n' | while read -r line; do "
+                             "huddle compare --budget 1ms true true > ../said; echo $line; done"),
+                        "a\nb\n");
+}
+
+TEST(a_program_cannot_tell_that_its_output_is_dropped)
+{
+    must("huddle compare --budget 0.2 true '! test /dev/stdout -ef /dev/null && "
+         "! test /dev/stderr -ef /dev/null && head -c 5000000 /dev/zero'");
+}
+
+TEST_EACH(syntax_means_what_it_does_in_the_users_shell, "bash", "zsh")
+{
+    need(getenv("EACH"));
+    must("SHELL=$(command -v $EACH) huddle compare --budget 1ms --allow-failure "
+         "'(sleep 0.1; touch done) &> log; [[ -e done ]] && touch waited' "
+         "'echo {1..3} > list; cmp <(echo 1 2 3) list && touch same'");
+    must("test -e waited && test -e same");
+}
+
+TEST(numbers_in_different_units_have_their_true_ratio)
+{
+    const char *compare = "huddle compare --format json --metric 'pattern:took ([0-9.]+)'";
+    assert_float_equal(
+        number_from("%s 'echo took 1m30s' 'echo took 45000 ms' | jq .results[0].ratio", compare),
+        0.5, 1e-9);
+    assert_refused(sh("%s 'echo took 3 s' 'echo took 3 MB'", compare), "3 MB", "no ratio");
+}
+
+TEST(a_benchmark_that_is_skipped_or_fails_is_no_time)
+{
+    const char *both = "{\"benchmarks\": [{\"name\": \"A\", \"real_time\": 5}, "
+                       "{\"name\": \"B\", %s \"real_time\": 1}]}";
+    put("whole", format_text(both, ""));
+    put("skipped", format_text(both, "\"skipped\": true,"));
+    put("failed", format_text(both, "\"error_occurred\": true, \"error_message\": \"no GPU\","));
+    const char *compare = "huddle compare --metric benchmark 'cat whole'";
+    assert_refused(sh("%s 'cat skipped'", compare), "cat skipped", "skipped other benchmarks");
+    assert_refused(sh("%s 'cat failed'", compare), "cat failed", "no GPU");
+}
+
+TEST_EACH(cold_runs_lose_plug_ins_and_data_however_they_end, "", "--until finish", "--ready done")
+{
+    if (text_equal(must("stat -fc %%T ."), "tmpfs\n"))
+        skip();
+    put("app.c", "#include <dlfcn.h>\n#include <stdio.h>\n"
+                 "__attribute__((noipa)) void finish(void) { puts(\"done\"); }\n"
+                 "int main(void) { char *data = dlsym(dlopen(\"./plug.so\", RTLD_NOW), \"data\");\n"
+                 "int sum = 0; for (int i = 0; i < 4 << 20; i += 4096) sum += data[i];\n"
+                 "for (FILE *level = fopen(\"level\", \"r\"); getc(level) != EOF;);\n"
+                 "finish(); return sum - 1; }\n");
+    must("echo 'const char data[4 << 20] = {1};' | gcc -xc -shared - -o plug.so && "
+         "head -c 2097152 /dev/urandom > level && gcc app.c -o app -ldl");
+    assert_true(number_from("huddle compare --cold $EACH --budget 0.3 --format json ./app ./app | "
+                            "jq '.baseline.metrics.read_bytes.runs | min'") >= 6 << 20);
+}
+
+TEST(memory_is_the_programs_and_not_that_of_a_larger_one_beside_it)
+{
+    must("gcc -O2 $PROGRAMS/simple.c -o app");
+    const char *command = "'./app; dd if=/dev/zero of=/dev/null bs=40M count=1'";
+    assert_in_range(
+        number_from("huddle compare --metric rss --budget 0.5 --format json %1$s %1$s | "
+                    "jq '.baseline.median | floor'",
+                    command),
+        200000, 5000000);
+}
+
+TEST(commands_can_be_held_to_the_same_output_and_files)
+{
+    const char *compare = "huddle compare --budget 1ms --same-output";
+    must("%s 'echo $$ > out; date +%%N' 'date +%%N; echo $$ > out'", compare);
+    assert_refused(sh("%s 'echo $$ 1 > out' 'echo $$ 2 > new; mv new out'", compare), "out",
+                   "B is not like A");
+    assert_refused(sh("%s 'echo v1; echo ok' 'echo v2; echo ok'", compare), "\"v2\"", "\"v1\"");
+    must("%s --ignore '^v[0-9]' 'echo v1; echo ok' 'echo v2; echo ok'", compare);
+}
+
+TEST(a_page_has_names_and_no_arguments_unless_asked)
+{
+    const char *compare = "huddle compare --budget 1ms --html page.html "
+                          "'KEY=hunter2 true' 'true --token swordfish'";
+    must("%s --name first --name second && ! grep -q 'hunter2\\|swordfish' page.html", compare);
+    must("grep -q '\"second\"' page.html");
+    must("%s --keep-arguments && grep -q swordfish page.html", compare);
 }

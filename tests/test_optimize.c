@@ -163,9 +163,8 @@ TEST_EACH(an_interruption_while_timing_restores_the_original, "SIGINT", "SIGKILL
     await("[ $(wc -l < ../runs) -ge 9 ]");
     kill(huddle, each_is("SIGINT") ? SIGINT : SIGKILL);
     assert_true(finish(huddle).status > 128);
-    if (each_is("SIGKILL"))
-        sh("huddle report missing.hud");
-    assert_string_equal(must("cksum *; ls -A"), before);
+    put("../before", before);
+    await("(cksum *; ls -A) | cmp - ../before");
 }
 
 // Relocations for 4 MB of pointers are 12 MB to read, and packed they are next to none.
@@ -205,9 +204,8 @@ TEST_EACH(an_interruption_while_an_offer_is_linked_restores_the_original, "SIGIN
     await("test -e ../in");
     kill(huddle, each_is("SIGINT") ? SIGINT : SIGKILL);
     assert_true(finish(huddle).status > 128);
-    if (each_is("SIGKILL"))
-        sh("huddle report missing.hud");
-    assert_string_equal(must("cksum *; ls -A"), before);
+    put("../before", before);
+    await("(cksum *; ls -A) | cmp - ../before");
 }
 
 TEST(an_offer_that_breaks_the_build_costs_nothing)

@@ -53,11 +53,13 @@ static struct tally run_trials(struct machine_model model, double margin)
         struct experiment experiment = {{.alpha = 0.05,
                                          .margin = margin,
                                          .seed = seed,
+                                         .now = clock_now,
                                          .deadline = NO_DEADLINE,
                                          .most_rounds = 200,
                                          .decides[METRIC_WALL_TIME] = true}};
         assert_ok(experiment_run(&experiment, 2, simulate, &model));
-        struct estimate estimate = experiment_estimate(&experiment, 1, METRIC_WALL_TIME);
+        struct estimate estimate =
+            experiment_contrast(&experiment, 1, 0, METRIC_WALL_TIME).estimate;
         tally.verdicts[estimate.verdict]++;
         tally.misses += model.effect < estimate.low || model.effect > estimate.high;
     }
@@ -97,4 +99,20 @@ TEST(a_quiet_machine_proves_equivalence)
 TEST(a_verdict_needs_as_many_pairs_as_the_formula_says)
 {
     assert_int_equal(least_pairs(0.05), 8); // 2^7 / 8 < 20 <= 2^8 / 9
+}
+
+TEST(layout_variance_pairs_every_layout_with_every_other_whatever_the_drift)
+{
+    const double of_a[] = {100, 80, 90, 95}, of_b[] = {85, 72, 90, 75};
+    AUTO_ARRAY double *a = NULL;
+    AUTO_ARRAY double *b = NULL;
+    for (size_t round = 0; round < 64; round++) {
+        double drift = 1 + (double)(round * round % 7);
+        arrput(a, drift * of_a[layout_in_round(0, round, 4)]);
+        arrput(b, drift * of_b[layout_in_round(1, round, 4)]);
+    }
+    struct layout_series before = {0, a}, after = {1, b};
+    assert_float_equal(layout_variance(before, after, 4).low, 72.0 / 100, 0.005);
+    assert_float_equal(layout_variance(before, after, 4).high, 90.0 / 80, 0.005);
+    assert_true(isnan(layout_variance(before, after, 1).low));
 }

@@ -3,7 +3,6 @@
 #include "fixture.h"
 
 #include "trial/gcc_samples.h"
-#include "trial/luck.h"
 
 #include <signal.h>
 
@@ -202,22 +201,6 @@ TEST(a_gain_that_one_layout_undoes_is_called_luck)
     must("jq -e '.recommendation == null' out.json");
 }
 
-TEST(luck_pairs_every_layout_with_every_other_whatever_the_drift)
-{
-    const double of_a[] = {100, 80, 90, 95}, of_b[] = {85, 72, 90, 75};
-    AUTO_ARRAY double *a = NULL;
-    AUTO_ARRAY double *b = NULL;
-    for (size_t round = 0; round < 64; round++) {
-        double drift = 1 + (double)(round * round % 7);
-        arrput(a, drift * of_a[layout_in_round(0, round, 4)]);
-        arrput(b, drift * of_b[layout_in_round(1, round, 4)]);
-    }
-    struct luck luck = luck_between((struct series){0, a}, (struct series){1, b}, 4);
-    assert_float_equal(luck.low, 72.0 / 100, 0.005);
-    assert_float_equal(luck.high, 90.0 / 80, 0.005);
-    assert_false(luck_could_explain(luck_between((struct series){0, a}, (struct series){1, b}, 1)));
-}
-
 TEST_EACH(a_variant_that_behaves_otherwise_is_rejected, "exit 3", "echo surprise")
 {
     make_project("");
@@ -280,6 +263,40 @@ TEST(an_interrupted_trial_restores_the_tree_and_resumes)
     assert_lacks(edited.err, "keeping");
 }
 
+TEST(a_killed_trial_leaves_the_ordinary_build)
+{
+    make_project("");
+    put("build", "make clean && make; if strings -a app | grep -q profile-use; then touch hung; "
+                 "sleep 100; fi");
+    pid_t started = start("huddle trial --build 'sh build' --compiler gcc --variant pgo -- ./app");
+    await("test -e hung");
+    kill(started, SIGKILL);
+    finish(started);
+    await("cmp app usual/app && cmp interpreter.o usual/interpreter.o");
+}
+
+TEST(an_edit_during_a_trial_stops_it)
+{
+    make_project("");
+    put("edit", "if strings -a app | grep -q profile-generate; then "
+                "grep -q edited interpreter.c || echo 'int edited;' >> interpreter.c; fi");
+    struct outcome outcome =
+        sh(TRIAL QUICKLY "--compiler gcc --variant pgo --prepare 'sh edit' -- ./app");
+    assert_contains(outcome.err, "interpreter.c changed while huddle was at work");
+    assert_int_equal(outcome.status, 1);
+}
+
+TEST_EACH(a_server_is_tried_cold_and_for_its_memory, "--until serve", "--ready listening")
+{
+    put("Makefile", "CFLAGS = -O1\napp: app.o\nclean:\n\trm -f app app.o\n");
+    must("$PROGRAMS/generate 512 > app.c && " TRIAL "--compiler gcc --variant order --layouts 1 "
+         "--warm --cold --metric rss --budget 20 --margin 10 --format json $EACH -- ./app serve "
+         "> out.json");
+    assert_string_equal(result("order", "verdict"), "faster");
+    must("jq -e '.recommendation.variant == \"order\" and "
+         "(.results[1].from_cold.metrics.read_bytes.median > 0)' out.json");
+}
+
 TEST(a_variant_that_does_not_build_leaves_the_others)
 {
     need("clang");
@@ -328,7 +345,6 @@ TEST(bad_requests_are_refused)
     assert_given_up(sh("make clean; huddle trial --build 'rm -f app; make' -- ./app"),
                     "interpreter.o", "did not compile");
     assert_given_up(sh(TRIAL "-- true"), "true", "runs nothing that the build links");
-    assert_given_up(sh(TRIAL "--same-output --train './app; echo $$'"), "./app", "something else");
     assert_given_up(sh(TRIAL "--compiler true -- ./app"), "true", "neither GCC nor Clang");
     assert_given_up(sh("mkdir -p mine/variants; " TRIAL "-o mine -- ./app"), "mine", "overwrite");
     assert_ordinary_build();

@@ -11,6 +11,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -19,6 +20,7 @@ enum {
     PID_BITS = 22,
     HOLDER_BITS = PID_BITS + 16,
     KEY_COUNT = 1 << 24,
+    TRIES_TO_BREAK_A_TIE = 3,
 };
 enum key {
     RUNS_HERE,
@@ -56,6 +58,13 @@ static bool is_ancestor(int64_t holder)
         if (holder_of(pid) == holder)
             return true;
     return false;
+}
+
+static bool has_ended(int64_t holder)
+{
+    pid_t pid = (pid_t)(holder % (1 << PID_BITS));
+    AUTO_FREE char *program = text_format("/proc/%d/exe", pid);
+    return holder_of(pid) == holder && access(program, F_OK) != 0 && errno == ENOENT;
 }
 
 // The holder of a lock that is in the way, or 0.
@@ -96,10 +105,11 @@ static struct error *acquire(const struct wish *wishes, const char *what, bool m
         if (is_nested)
             return NULL;
         pid_t pid = (pid_t)(rival % (1 << PID_BITS));
-        if (!may_wait)
+        // Once a run is dead, its watchdog is only putting its files back.
+        if (!may_wait && tries >= TRIES_TO_BREAK_A_TIE && !has_ended(rival))
             return error_hint(error_new("another huddle (process %d) is working on %s", pid, what),
                               "run this again when it has ended");
-        if (tries == 1) // the first time, the other may have let go too
+        if (tries == TRIES_TO_BREAK_A_TIE)
             say("waiting for another huddle (process %d), which is working on %s", pid, what);
         *has_waited = true;
         signals_sleep(-1, clock_now() + 0.01 + (double)(clock_now_ns() % 1000) * 40e-6);
@@ -114,7 +124,7 @@ static void wishes_cleanup(struct wish **wishes)
     arrfree(*wishes);
 }
 
-struct error *project_lock(bool *has_waited)
+struct error *project_lock(bool may_wait, bool *has_waited)
 {
     if (has_project)
         return NULL;
@@ -125,7 +135,7 @@ struct error *project_lock(bool *has_waited)
         folder = path_folder(folder);
         arrput(wishes, ((struct wish){folder, RUNS_BELOW, RUNS_HERE, RUNS_HERE}));
     }
-    TRY(acquire(wishes, "this project", true, has_waited));
+    TRY(acquire(wishes, "this project", may_wait, has_waited));
     has_project = true;
     return NULL;
 }

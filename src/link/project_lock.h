@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 
-// Waits until no other run is in the current folder, above it or below it.
-MUST_USE struct error *project_lock(bool *has_waited);
+// Waits until no other run is in the current folder, above it or below it; or fails if one is.
+MUST_USE struct error *project_lock(bool may_wait, bool *has_waited);
 // The same for a module, which runs in unrelated folders can share.
 MUST_USE struct error *project_lock_module(const char *path, bool *has_waited);
 bool project_module_is_taken(const char *path); // by another run

@@ -38,13 +38,23 @@ struct stash *stash_new(char *folder, int journal)
     return stash;
 }
 
-struct error *stash_await_project(void)
+static struct error *lock_project(bool may_wait)
 {
     bool has_waited = false;
-    TRY(project_lock(&has_waited));
+    TRY(project_lock(may_wait, &has_waited));
     if (has_waited) // the other run may have died with its watchdog
         stash_recover();
     return NULL;
+}
+
+struct error *stash_await_project(void)
+{
+    return lock_project(true);
+}
+
+struct error *stash_claim_project(void)
+{
+    return lock_project(false);
 }
 
 // A journal says which files to overwrite, so nobody else may have had a hand in it.

@@ -11,7 +11,8 @@ struct stash;
 
 // Waits until this is the only run in the project, which it then stays until huddle ends.
 MUST_USE struct error *stash_await_project(void);
-MUST_USE struct error *stash_open(struct stash **out); // does that too
+MUST_USE struct error *stash_claim_project(void);      // fails rather than wait
+MUST_USE struct error *stash_open(struct stash **out); // waits too
 // Puts every file back, and closes the stash. NULL is fine.
 void stash_undo(struct stash *stash);
 DEFINE_CLEANUP(stash, stash_undo)

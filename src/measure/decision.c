@@ -45,7 +45,7 @@ static enum finding finding_of(const struct judgement *judgement, struct criteri
 struct decision decide(const struct judgement *judgements, size_t count, size_t side,
                        size_t reference)
 {
-    static const enum outcome outcomes[] = {
+    static const enum decision_outcome outcomes[] = {
         [FOUND_NO_GAIN] = OUTCOME_NO_GAIN,           [FOUND_POSSIBLE_GAIN] = OUTCOME_TOO_CLOSE,
         [FOUND_TOO_FEW_RUNS] = OUTCOME_TOO_FEW_RUNS, [FOUND_GAIN] = OUTCOME_BETTER,
         [FOUND_NARROW_LOSS] = OUTCOME_TOO_CLOSE,     [FOUND_LOSS] = OUTCOME_WORSE,

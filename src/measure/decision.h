@@ -7,7 +7,7 @@
 
 #include "measure/judge.h"
 
-enum outcome {
+enum decision_outcome {
     OUTCOME_BETTER,
     OUTCOME_MISBEHAVES,
     OUTCOME_WORSE,
@@ -17,7 +17,7 @@ enum outcome {
 };
 
 struct decision {
-    enum outcome outcome;
+    enum decision_outcome outcome;
     // What it rests on, unless it is OUTCOME_NO_GAIN.
     const struct judgement *judgement;
     struct criterion criterion;

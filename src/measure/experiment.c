@@ -95,10 +95,11 @@ static bool has_time_for_round(const struct experiment *experiment, double start
     size_t rounds = experiment->rounds;
     if (rules->most_rounds && rounds >= rules->most_rounds)
         return false;
-    if (rounds == 0 || (rules->finish_least_pairs && rounds < least_pairs(rules->alpha)))
+    if (rounds == 0)
         return true;
-    double now = rules->now();
-    return now + (now - start_time) / (double)rounds <= rules->deadline;
+    double now = rules->now(), round_end = now + (now - start_time) / (double)rounds;
+    return round_end <= rules->deadline ||
+           (round_end <= rules->last_deadline && rounds < least_pairs(rules->alpha));
 }
 
 struct error *experiment_run(struct experiment *experiment, size_t side_count, sampler *take_sample,

@@ -16,8 +16,8 @@ struct experiment_rules {
     uint64_t seed;
     double (*now)(void); // the clock that the deadline is by
     double deadline;
-    bool finish_least_pairs; // even past the deadline
-    size_t most_rounds;      // 0 for no limit
+    double last_deadline; // holds instead, if it is later, until a verdict is possible
+    size_t most_rounds;   // 0 for no limit
     bool decides[METRIC_COUNT];
     bool higher_is_better;    // of the printed number
     const size_t *references; // for each side, the one that it is judged against; NULL for side 0

@@ -9,8 +9,8 @@
 #include <math.h>
 
 static const double least_evicted_share = 0.9, noisy_spread = 0.3;
-// Of the time that is left. Memory varies little, so it needs few rounds.
-static const double share_for_memory = 0.2;
+// Of the time that is left. Memory varies little, so it needs few rounds, but traced ones.
+static const double share_for_memory = 0.2, most_for_memory = 0.7;
 // A first run may fill a cache, but one that works ten times as hard has used up its input.
 static const double least_share_of_first_run = 0.1, least_seconds_to_tell = 0.05;
 
@@ -20,7 +20,8 @@ struct phase {
     const char *label;
     enum run_purpose purpose;
     bool is_cold;
-    size_t *sides; // array: the plan's side for each of the experiment's series
+    double most_seconds; // if its share is too little for any verdict
+    size_t *sides;       // array: the plan's side for each of the experiment's series
 };
 
 static struct error *cannot_be_cold(struct session *session, size_t side)
@@ -161,7 +162,8 @@ static struct error *run_phase(struct phase phase, double seconds)
         .seed = plan->rules->seed,
         .now = plan->runner->now,
         .deadline = plan->runner->now() + seconds,
-        .finish_least_pairs = plan->rules->finishes_least_pairs,
+        .last_deadline =
+            plan->rules->finishes_least_pairs ? INFINITY : plan->runner->now() + phase.most_seconds,
         .higher_is_better = plan->rules->higher_is_better,
         .references = references,
         .layouts = plan->layouts,
@@ -173,7 +175,7 @@ static struct error *run_phase(struct phase phase, double seconds)
     if (!has_criterion(session, phase.experiment) || arrlen(sides) == 1) { // it is only shown
         rules->decides[phase.purpose == RUN_FOR_MEMORY ? METRIC_PEAK_RSS : METRIC_WALL_TIME] = true;
         rules->most_rounds = least_pairs(rules->alpha);
-        rules->finish_least_pairs = false;
+        rules->last_deadline = 0;
     }
     struct error *err = experiment_run(phase.experiment, arrlenu(sides), take_sample, &phase);
     rules->references = NULL;
@@ -235,7 +237,8 @@ struct error *time_sides(struct session *session)
 
     if (session->needs_memory_runs) {
         bool is_main = plan->criteria->metric == METRIC_PEAK_RSS;
-        TRY(run_phase((struct phase){session, &out->memory, "runs for memory", RUN_FOR_MEMORY},
+        TRY(run_phase((struct phase){session, &out->memory, "runs for memory", RUN_FOR_MEMORY,
+                                     .most_seconds = plan->seconds * most_for_memory},
                       plan->seconds * (is_main ? 0.5 : share_for_memory)));
     }
     if (has_warm)

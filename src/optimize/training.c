@@ -178,7 +178,7 @@ static struct error *record_watched(const struct optimize_request *request,
 struct error *training_run(const struct optimize_request *request, struct training *out)
 {
     TRY(check_early(request));
-    TRY(stash_await_project());
+    TRY(stash_claim_project()); // to wait would be to start from the other run's result
     TRY(build_original(request));
     out->sources = source_watch_new();
     TRY(stripped_prepare_programs(request, out));

@@ -21,7 +21,8 @@ static struct error *make_orders(const struct trial *trial, struct variant *vari
     build->orders = path_join(variant->folder, "orders");
     build_add_flag(build, "-ffunction-sections");
     CLEANUP(plan) struct planned_module *plan = NULL;
-    TRY(plan_make(&(struct plan_inputs){&profile, .goal = GOAL_BOTH, .folder = build->orders}, &plan));
+    TRY(plan_make(&(struct plan_inputs){&profile, .goal = GOAL_BOTH, .folder = build->orders},
+                  &plan));
     return plan_write(plan, NULL, build->orders);
 }
 

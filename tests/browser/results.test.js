@@ -18,7 +18,7 @@ const interval = ({ ratio, low, high }) =>
 test("compare shows each run, as a page and from its JSON", async () => {
     const commands = ["echo 1$(($$ % 10))0", "echo 3$(($$ % 10))0 # <b>"];
     sh(
-        `huddle compare --metric 'pattern:([0-9]+)' --format json --html compare.html '${commands.join("' '")}' > saved`,
+        `huddle compare --metric 'pattern:([0-9]+)' --format json --keep-arguments --html compare.html '${commands.join("' '")}' > saved`,
     );
     const {
         results: [result],
