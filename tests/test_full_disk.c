@@ -53,8 +53,9 @@ TEST(a_product_that_cannot_be_saved_is_not_overwritten)
     make_project(48);
     must("head -c 9M /dev/zero > image");
     const char *before = state_of("app image");
-    assert_refused(sh("huddle relink --orders ../orders -- sh -c 'make && cat app > image'"),
-                   "cannot keep image safe", "No space left");
+    assert_refused(
+        sh("huddle relink --orders ../orders -- sh -c 'make && cp app image 2> ../said'"),
+        "cannot keep image safe", "No space left");
     assert_string_equal(state_of("app image"), before);
     assert_int_equal(umount2("../state", MNT_DETACH), 0);
 }

@@ -78,7 +78,7 @@ TEST(each_test_command_gets_a_table)
     make_large_project("-ffunction-sections");
     put("../said", optimize("--build make --train ./app --train './app | cat' "
                             "--test 'X=1 ./app' --test 'X=2 ./app' --prepare 'echo >> ../runs'"));
-    assert_true(number_from("grep -c 'Peak RSS' ../said") == 2);
+    assert_true(number_from("grep -c '^Peak RSS' ../said") == 2);
     assert_true(number_from("wc -l < ../runs") > 40);
 }
 

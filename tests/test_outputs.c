@@ -13,15 +13,6 @@ static void record_app(void)
     must("cc app.c -o app && huddle record --mode calls -- ./app && cp app.hud good.hud");
 }
 
-static void record_everything(void)
-{
-    record_app();
-    struct profile profile = profile_of("samples", "/app", 1);
-    ADD_SAMPLE(&profile, "main", "operator=");
-    profile.samples[0].thread = 1;
-    save("samples.hud", &profile);
-}
-
 TEST_EACH(an_empty_recording_replaces_nothing, "--from never", "--mode calls --after 100",
           "--mode branches --from never", "--mode samples --rate 1", "--mode zones", "--last 1",
           "--mode gpu")
@@ -56,21 +47,15 @@ TEST(nor_does_that_of_an_idle_process)
     assert_contains(must("huddle report kept.hud"), "/app secret-word");
 }
 
-TEST_EACH(only_its_own_kind_gives_way, "record -o $F ./app", "record --heap -o $F ./app",
-          "merge app.hud -o $F", "view app.hud --html $F", "export app.hud --to folded -o $F",
-          "export app.hud --to pprof -o $F", "export app.hud --to speedscope -o $F",
-          "export app.hud --to callgrind -o $F", "export app.hud --to dot -o $F",
-          "export app.hud --to lld -o $F", "export samples.hud --to folded -o $F",
-          "export samples.hud --to perfetto -o $F", "export samples.hud --to chrome -o $F")
+TEST_EACH(no_output_replaces_a_source_or_a_binary, "record -o $F ./app",
+          "record --heap -o $F ./app", "merge app.hud -o $F", "view app.hud --html $F",
+          "export app.hud --to folded -o $F")
 {
-    record_everything();
+    record_app();
     put("config.h", "#define WIDTH 80\n#define HEIGHT 25\n");
     put("jobs.mk", "JOBS = 4\n");
-    put("index.html", "<!doctype html>\n<title>huddle</title>\n");
-    put("package.json", "{\"name\": \"app\"}\n");
-    must("tar czf backup.tgz app.c && cc -c app.c && ln -s app.c link");
-    static const char *const others[] = {"app.c",        "config.h",   "jobs.mk", "index.html",
-                                         "package.json", "backup.tgz", "app.o",   "link"};
+    must("cc -c app.c && ln -s app.c link");
+    static const char *const others[] = {"app.c", "config.h", "jobs.mk", "app.o", "link"};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         struct outcome outcome = sh("F=%s; cp $F before; eval huddle $EACH", others[i]);
         assert_int_equal(outcome.status, 2);
@@ -81,21 +66,13 @@ TEST_EACH(only_its_own_kind_gives_way, "record -o $F ./app", "record --heap -o $
     must("F=/dev/stdout; eval huddle $EACH | grep -ac .");
 }
 
-TEST_EACH(so_it_is_for_what_comes_from_a_gpu_frame, "png", "raw", "spirv")
-{
-    const char *export = "huddle export $SOURCE/tests/captures/v1-gpu.hud --event 24 --to $EACH -o";
-    put("main.c", "int main(void) {}");
-    assert_int_equal(sh("%s main.c", export).status, 2);
-    must("%1$s out && %1$s out && cc main.c", export);
-}
-
-TEST(captures_pages_and_exports_do_not_replace_each_other)
+TEST(a_capture_gives_way_only_to_a_capture_and_replaces_nothing_else)
 {
     record_app();
     must("huddle view app.hud --html page && huddle export app.hud --to folded -o stacks");
     assert_int_equal(sh("huddle view app.hud --html good.hud").status, 2);
     assert_int_equal(sh("huddle export app.hud --to dot -o good.hud").status, 2);
-    assert_int_equal(sh("huddle export app.hud --to dot -o page").status, 2);
+    must("huddle export app.hud --to dot -o page");
     assert_int_equal(sh("huddle merge stacks -o stacks").status, 2);
 }
 

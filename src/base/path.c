@@ -79,6 +79,22 @@ bool path_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+bool path_is_source(const char *path)
+{
+    const char *extension = strrchr(path_name(path), '.') ?: "";
+    return TEXT_IS_ANY(extension, ".c", ".h", ".cc", ".cpp", ".cxx", ".c++", ".C", ".hh", ".hpp",
+                       ".hxx", ".inl", ".inc", ".ipp", ".tcc", ".def", ".cppm", ".ixx", ".m", ".mm",
+                       ".cu", ".cuh", ".s", ".S", ".asm", ".rs", ".go", ".zig", ".f", ".f90", ".y",
+                       ".l", ".lds");
+}
+
+bool path_is_build_file(const char *path)
+{
+    return text_ends_with(path, ".mk") || text_ends_with(path, ".cmake") ||
+           TEXT_IS_ANY(path_name(path), "Makefile", "makefile", "GNUmakefile", "Makefile.am",
+                       "CMakeLists.txt", "meson.build", "Cargo.toml");
+}
+
 bool path_is_system(const char *path)
 {
     static const char *const folders[] = {

@@ -21,6 +21,9 @@ bool path_is_folder(const char *path);
 bool path_same_file(const char *a, const char *b);
 // Whether a resolved path is where the distribution keeps its own programs and libraries.
 bool path_is_system(const char *path);
+// By its name: code in a compiled language, or the description of a build.
+bool path_is_source(const char *path);
+bool path_is_build_file(const char *path);
 
 static inline int64_t timespec_ns(struct timespec time)
 {

@@ -14,19 +14,15 @@ static struct error *check_output(const char *output, const struct exporter *exp
 {
     if (!output && exporter->is_binary && isatty(STDOUT_FILENO))
         return error_usage("%s is a binary format; name a file with -o", exporter->name);
-    return output && exporter->recognises ? output_check_export(output, captures, exporter, 0)
-                                          : NULL;
+    return output ? output_check(output, captures) : NULL;
 }
 
 static struct error *deliver(const struct export_job *job, const struct exporter *exporter,
-                             char *const *captures, const char *output)
+                             const char *capture, const char *output)
 {
-    const char *capture = captures[0];
     CLEANUP(outlet) struct outlet outlet = {0};
     if (exporter->write)
         TRY(exporter->write(job, &outlet.bytes), "cannot export %s", capture);
-    if (output && !exporter->recognises)
-        TRY(output_check_export(output, captures, exporter, arrlenu(outlet.bytes)));
     TRY(outlet_open(output, &outlet));
     if (exporter->stream)
         TRY(exporter->stream(job, &outlet), "cannot export %s", capture);
@@ -88,7 +84,7 @@ static struct error *run(struct invocation *invocation)
         TRY(material_take(&material, exporter, source, mangled, captures, &inputs));
     job->binary = inputs.binaries ? arrlast(inputs.binaries) : NULL;
     job->most_pairs = job->most_pairs ? job->most_pairs : UINT64_MAX;
-    return deliver(job, exporter, captures, output);
+    return deliver(job, exporter, captures[0], output);
 }
 
 const struct command command_export = {

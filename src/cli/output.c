@@ -2,19 +2,37 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/stream.h"
 #include "base/text.h"
 #include "capture/container.h"
-#include "view/page.h"
+#include "symbols/build_id.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
-    START_BYTES = 1 << 20 // one folded stack can be long
+    START_BYTES = 64
 };
 
-// Leaves `old` empty if there is nothing to lose.
-static struct error *open_old(const char *path, char *const *inputs, struct stream *old)
+// What would be lost, or NULL. A capture can be the only record of a run.
+static const char *kind_to_spare(const char *path, struct reader start, bool is_for_capture)
+{
+    if (!reader_left(&start))
+        return NULL;
+    if (container_recognises(start))
+        return is_for_capture ? NULL : "a capture";
+    if (is_for_capture)
+        return text_ends_with(path, ".hud") ? NULL : "not a capture";
+    AUTO_FREE char *real = path_resolve(path);
+    if (path_is_source(real) || path_is_build_file(real))
+        return "a source file";
+    bool is_elf = reader_left(&start) >= SELFMAG && memcmp(start.at, ELFMAG, SELFMAG) == 0;
+    return is_elf || build_id_of_file(path).text[0] ? "a binary" : NULL;
+}
+
+static struct error *check(const char *path, char *const *inputs, bool is_for_capture)
 {
     if (text_equal(path, "-"))
         return error_usage("standard output is in use here, so name a file in place of -");
@@ -22,49 +40,24 @@ static struct error *open_old(const char *path, char *const *inputs, struct stre
         if (path_same_file(path, *input))
             return error_usage("the output would overwrite %s, which is an input", path);
     TRY(file_check_writable(path));
-    return path_is_file(path) ? stream_open(path, old) : NULL;
-}
-
-static struct reader start_of(struct stream *old)
-{
-    return old->is_open ? stream_peek(old, START_BYTES) : reader_over(NULL, 0);
-}
-
-static struct error *refuse(const char *path, const char *kind)
-{
-    return error_hint(error_usage("the output would overwrite %s, which is not %s", path, kind),
-                      "name another file, or remove that one first");
+    if (!path_is_file(path))
+        return NULL;
+    CLEANUP(stream) struct stream old = {0};
+    TRY(stream_open(path, &old));
+    const char *kind = kind_to_spare(path, stream_peek(&old, START_BYTES), is_for_capture);
+    return kind ? error_hint(error_usage("the output would overwrite %s, which is %s", path, kind),
+                             "name another file, or remove that one first")
+                : NULL;
 }
 
 struct error *output_check(const char *path, char *const *inputs)
 {
-    CLEANUP(stream) struct stream old = {0};
-    TRY(open_old(path, inputs, &old));
-    struct reader start = start_of(&old);
-    return !reader_left(&start) || page_recognises(start) ? NULL
-                                                          : refuse(path, "a page of huddle's");
+    return check(path, inputs, false);
 }
 
 struct error *output_check_capture(const char *path)
 {
-    CLEANUP(stream) struct stream old = {0};
-    TRY(open_old(path, NULL, &old));
-    struct reader start = start_of(&old);
-    return !reader_left(&start) || container_recognises(start) ? NULL : refuse(path, "a capture");
-}
-
-struct error *output_check_export(const char *path, char *const *inputs,
-                                  const struct exporter *exporter, size_t size)
-{
-    CLEANUP(stream) struct stream old = {0};
-    TRY(open_old(path, inputs, &old));
-    struct reader start = start_of(&old);
-    struct stat info;
-    bool is_own = exporter->recognises
-                      ? exporter_may_replace(exporter, start)
-                      : text_ends_with(path, ".raw") ||
-                            (stat(path, &info) == 0 && (size_t)info.st_size == size);
-    return !reader_left(&start) || is_own ? NULL : refuse(path, "such an export");
+    return check(path, NULL, true);
 }
 
 struct error *output_flush(void)

@@ -158,8 +158,8 @@ static struct error *run(struct invocation *invocation)
         return error_usage("name a capture");
     if (port > UINT16_MAX)
         return error_usage("--port takes a number up to %d", UINT16_MAX);
-    if (html && !text_equal(html, "-"))
-        TRY(output_check(html, paths));
+    if (html)
+        TRY(text_equal(html, "-") ? NULL : output_check(html, paths));
 
     CLEANUP(material) struct material material = {0};
     struct viewer viewer = {0};

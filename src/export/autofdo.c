@@ -99,16 +99,10 @@ static struct error *write_sample_profile(const struct export_job *job, uint8_t 
     return run_profgen(path, counts, out);
 }
 
-static bool recognises(struct reader start)
-{
-    return export_lines_match(start, "^([^ ]+:[0-9]+:[0-9]+| +[0-9.]+: .*[0-9]| +!.*)$");
-}
-
 const struct exporter exporter_autofdo = {
     .name = "autofdo",
     .synonyms = (const char *const[]){"afdo", "sample-profile", NULL},
     .reader = "clang -fprofile-sample-use=",
     .needs_branches = true,
-    .recognises = recognises,
     .write = write_sample_profile,
 };

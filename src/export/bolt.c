@@ -145,16 +145,10 @@ static struct error *write_fdata(const struct export_job *job, uint8_t **out)
     return NULL;
 }
 
-static bool recognises(struct reader start)
-{
-    return export_lines_match(start, "^(no_lbr cpu-clock:|[01] [^ ]+ [0-9a-f]+ (.* )?[0-9]+)$");
-}
-
 const struct exporter exporter_bolt = {
     .name = "bolt",
     .synonyms = (const char *const[]){"fdata", NULL},
     .reader = "llvm-bolt PROGRAM -o OUTPUT -data ",
     .needs_branches = true,
-    .recognises = recognises,
     .write = write_fdata,
 };

@@ -80,15 +80,9 @@ static struct error *write_callgrind(const struct export_job *job, uint8_t **out
     return NULL;
 }
 
-static bool recognises(struct reader start)
-{
-    return export_starts_with(start, "# callgrind format\nversion: 1\ncreator: huddle\n");
-}
-
 const struct exporter exporter_callgrind = {
     .name = "callgrind",
     .synonyms = (const char *[]){"kcachegrind", "qcachegrind", "cachegrind", NULL},
     .reader = "kcachegrind ",
-    .recognises = recognises,
     .write = write_callgrind,
 };

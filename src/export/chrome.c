@@ -102,17 +102,11 @@ static struct error *stream_chrome(const struct export_job *job, struct outlet *
     return err;
 }
 
-static bool recognises(struct reader start)
-{
-    return export_starts_with(start, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-}
-
 const struct exporter exporter_chrome = {
     .name = "chrome",
     .synonyms = (const char *[]){"chrome-json", "chrome-trace", "trace-event", "json", NULL},
     .reader = "https://ui.perfetto.dev or chrome://tracing, to open ",
     .takes_zones = true,
     .needs_times = true,
-    .recognises = recognises,
     .stream = stream_chrome,
 };

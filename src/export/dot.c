@@ -89,17 +89,10 @@ static struct error *write_dot(const struct export_job *job, uint8_t **out)
     return NULL;
 }
 
-static bool recognises(struct reader start)
-{
-    return export_starts_with(start,
-                              "digraph calls {\n  rankdir=LR;\n  node [shape=box, style=filled");
-}
-
 const struct exporter exporter_dot = {
     .name = "dot",
     .synonyms = (const char *[]){"graphviz", "gv", NULL},
     .reader = "dot -Tsvg -O ",
     .wants_brief_names = true,
-    .recognises = recognises,
     .write = write_dot,
 };

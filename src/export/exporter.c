@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <regex.h>
 
 #define EXPORTER_ADDRESS(name) &exporter_##name,
 static const struct exporter *const exporters[] = {EACH_EXPORTER(EXPORTER_ADDRESS)};
@@ -25,37 +24,6 @@ struct error *exporter_find(const char *name, const struct exporter **out)
     }
     return name ? error_usage("--to takes %s, not '%s'", known, name)
                 : error_usage("name a format with --to: %s", known);
-}
-
-bool exporter_may_replace(const struct exporter *exporter, struct reader start)
-{
-    if (exporter->needs_gpu)
-        return exporter->recognises(start);
-    for (size_t i = 0; i < COUNT_OF(exporters); i++)
-        if (!exporters[i]->needs_gpu && exporters[i]->recognises(start))
-            return true;
-    return false;
-}
-
-bool export_starts_with(struct reader start, const char *prefix)
-{
-    const uint8_t *bytes = read_bytes(&start, strlen(prefix));
-    return bytes && memcmp(bytes, prefix, strlen(prefix)) == 0;
-}
-
-bool export_lines_match(struct reader start, const char *pattern)
-{
-    regex_t regex;
-    if (!reader_left(&start) || regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-    bool is_match = memchr(start.at, '\n', reader_left(&start));
-    for (const uint8_t *end; is_match && (end = memchr(start.at, '\n', reader_left(&start)));) {
-        AUTO_FREE char *line = must_strndup((const char *)start.at, (size_t)(end - start.at));
-        is_match = regexec(&regex, line, 0, NULL, 0) == 0;
-        read_bytes(&start, (size_t)(end - start.at) + 1);
-    }
-    regfree(&regex);
-    return is_match;
 }
 
 bool export_has(const struct export_job *job, enum measure measure)

@@ -43,8 +43,6 @@ struct exporter {
     bool takes_zones;
     bool needs_times; // of zones, or of samples that were not added up
     bool needs_gpu;   // one event of a GPU frame, and nothing else
-    // Whether a file that starts so is one of its exports. NULL if nothing would tell.
-    bool (*recognises)(struct reader start);
     // One of the two: the second is for what grows with the length of the run.
     struct error *(*write)(const struct export_job *job, uint8_t **out);
     struct error *(*stream)(const struct export_job *job, struct outlet *out);
@@ -73,12 +71,6 @@ extern const char *const exporter_names[]; // NULL-terminated
 
 // By its name or a synonym, in any case. Anything else is wrong usage.
 MUST_USE struct error *exporter_find(const char *name, const struct exporter **out);
-
-// Whether a file that starts so is an earlier export. Any of a profile may replace any other.
-bool exporter_may_replace(const struct exporter *exporter, struct reader start);
-// For `recognises`: a prefix, and a pattern (see regex(7)) that every line has to match.
-bool export_starts_with(struct reader start, const char *prefix);
-bool export_lines_match(struct reader start, const char *pattern);
 
 // A heap copy that is valid UTF-8 and has blanks for control characters, so it stays on its line.
 char *export_plain_text(const char *text);

@@ -34,18 +34,11 @@ static struct error *write_folded(const struct export_job *job, uint8_t **out)
     return NULL;
 }
 
-// Lines such as "#define N 4" and "JOBS = 4" end in numbers too.
-static bool recognises(struct reader start)
-{
-    return export_lines_match(start, "^([^#]|[^#].*[^=]|.*operator.*=) [0-9]+$");
-}
-
 const struct exporter exporter_folded = {
     .name = "folded",
     .synonyms = (const char *[]){"folded-stacks", "collapsed", "stackcollapse", "stacks",
                                  "flamegraph", NULL},
     .reader = "flamegraph.pl ",
     .takes_zones = true,
-    .recognises = recognises,
     .write = write_folded,
 };

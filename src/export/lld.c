@@ -52,17 +52,11 @@ static struct error *write_call_graph(const struct export_job *job, uint8_t **ou
     return NULL;
 }
 
-static bool recognises(struct reader start)
-{
-    return export_lines_match(start, "^[^ #]+ [^ =]+ [0-9]+$");
-}
-
 const struct exporter exporter_lld = {
     .name = "lld",
     .synonyms = (const char *[]){"call-graph", "callgraph", "lld-call-graph", "lld-callgraph",
                                  "call-graph-ordering", "call-graph-ordering-file",
                                  "call-graph-order", "cgprofile", "cg-profile", NULL},
     .reader = "cc -fuse-ld=lld ... -Wl,--call-graph-ordering-file=",
-    .recognises = recognises,
     .write = write_call_graph,
 };

@@ -157,17 +157,6 @@ static struct error *stream_perfetto(const struct export_job *job, struct outlet
     return trace_play(job, &format, &writer, out);
 }
 
-// The first packet opens with the first category. Each tag but the last is followed by a length.
-static bool recognises(struct reader start)
-{
-    static const uint8_t tags[] = {TRACE_PACKET << 3 | 2, PACKET_INTERNED << 3 | 2,
-                                   INTERNED_CATEGORY << 3 | 2, ENTRY_ID << 3};
-    for (size_t i = 0; i < sizeof tags; i++)
-        if (read_uint(&start, 1) != tags[i] || !read_varint(&start))
-            return false;
-    return true;
-}
-
 const struct exporter exporter_perfetto = {
     .name = "perfetto",
     .synonyms = (const char *[]){"pftrace", "perfetto-trace", NULL},
@@ -175,6 +164,5 @@ const struct exporter exporter_perfetto = {
     .is_binary = true,
     .takes_zones = true,
     .needs_times = true,
-    .recognises = recognises,
     .stream = stream_perfetto,
 };

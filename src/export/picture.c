@@ -117,18 +117,12 @@ static struct error *write_raw(const struct export_job *job, uint8_t **out)
     return NULL;
 }
 
-static bool recognises_png(struct reader start)
-{
-    return export_starts_with(start, "\x89PNG\r\n");
-}
-
 const struct exporter exporter_png = {
     .name = "png",
     .synonyms = (const char *const[]){"image", NULL},
     .reader = "xdg-open ",
     .is_binary = true,
     .needs_gpu = true,
-    .recognises = recognises_png,
     .write = write_png,
 };
 

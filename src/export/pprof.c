@@ -133,13 +133,12 @@ static void add_paths(struct writer *writer, const struct name_tree *tree)
     }
 }
 
-enum {
-    GZIP_WINDOW = 16 + MAX_WBITS,
-    MEMORY_LEVEL = 8,
-};
-
 static struct error *gzip(uint8_t *array, uint8_t **out)
 {
+    enum {
+        GZIP_WINDOW = 16 + MAX_WBITS,
+        MEMORY_LEVEL = 8,
+    };
     z_stream stream = {.next_in = array, .avail_in = (uInt)arrlenu(array)};
     if (arrlenu(array) > INT32_MAX || deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
                                                    GZIP_WINDOW, MEMORY_LEVEL, 0) != Z_OK)
@@ -181,27 +180,11 @@ static struct error *write_pprof(const struct export_job *job, uint8_t **out)
     return gzip(plain, out);
 }
 
-// Inside the gzip stream, the empty string comes first.
-static bool recognises(struct reader start)
-{
-    uint8_t first[2];
-    z_stream stream = {.next_in = (uint8_t *)start.at,
-                       .avail_in = (uInt)reader_left(&start),
-                       .next_out = first,
-                       .avail_out = sizeof first};
-    if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK)
-        return false;
-    inflate(&stream, Z_SYNC_FLUSH);
-    inflateEnd(&stream);
-    return !stream.avail_out && first[0] == (PROFILE_STRING << 3 | 2) && first[1] == 0;
-}
-
 const struct exporter exporter_pprof = {
     .name = "pprof",
     .synonyms = (const char *[]){"pb.gz", "profile.proto", NULL},
     .reader = "go tool pprof -http=: ",
     .is_binary = true,
     .takes_zones = true,
-    .recognises = recognises,
     .write = write_pprof,
 };

@@ -178,16 +178,10 @@ static struct error *stream_speedscope(const struct export_job *job, struct outl
     return NULL;
 }
 
-static bool recognises(struct reader start)
-{
-    return export_starts_with(start, "{\"$schema\":\"https://www.speedscope.app/");
-}
-
 const struct exporter exporter_speedscope = {
     .name = "speedscope",
     .synonyms = (const char *[]){"speedscope-json", "speedscope.json", NULL},
     .reader = "speedscope ",
     .takes_zones = true,
-    .recognises = recognises,
     .stream = stream_speedscope,
 };

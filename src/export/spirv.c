@@ -29,17 +29,11 @@ static struct error *write_spirv(const struct export_job *job, uint8_t **out)
                  : error_hint(err, "its pipeline was made without SPIR-V; choose another event");
 }
 
-static bool recognises(struct reader start)
-{
-    return export_starts_with(start, "\x03\x02\x23\x07");
-}
-
 const struct exporter exporter_spirv = {
     .name = "spirv",
     .synonyms = (const char *const[]){"spir-v", "spv", NULL},
     .reader = "spirv-dis ",
     .is_binary = true,
     .needs_gpu = true,
-    .recognises = recognises,
     .write = write_spirv,
 };

@@ -4,6 +4,7 @@
 #include "import/importer.h"
 #include "symbols/apple_names.h"
 #include "symbols/demangle.h"
+#include "symbols/object.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -15,11 +16,11 @@ enum {
 // `.text.hot.f` holds f.
 static const char *name_of_section(const char *section)
 {
-    static const char *const prefixes[] = {".text.startup.", ".text.hot.", ".text.unlikely.",
-                                           ".text.exit.", ".text."};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(section, prefixes[i]))
-            return strpbrk(section, "*?") ? NULL : section + strlen(prefixes[i]);
+    static const char *const prefixes[] = {".startup.", ".hot.", ".unlikely.", ".exit.", "."};
+    const char *suffix = text_section_suffix(section);
+    for (size_t i = 0; suffix && i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(suffix, prefixes[i]))
+            return strpbrk(suffix, "*?") ? NULL : suffix + strlen(prefixes[i]);
     return NULL;
 }
 
@@ -39,7 +40,7 @@ static void find_names(char *text, const char ***names)
     if (!*text || is_script_syntax(text))
         return;
     char *sections = *text == '*' ? strchr(text, '(') : NULL;
-    if (!sections && !text_starts_with(text, ".text")) {
+    if (!sections && !text_section_suffix(text)) {
         const char *symbol = apple_line_split(text).symbol;
         if (symbol && *symbol)
             arrput(*names, symbol);

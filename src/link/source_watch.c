@@ -30,13 +30,7 @@ struct source_watch {
 
 static bool is_source(const char *path)
 {
-    const char *extension = strrchr(path_name(path), '.') ?: "";
-    return TEXT_IS_ANY(extension, ".c", ".h", ".cc", ".cpp", ".cxx", ".c++", ".C", ".hh", ".hpp",
-                       ".hxx", ".inl", ".inc", ".ipp", ".tcc", ".def", ".cppm", ".ixx", ".m", ".mm",
-                       ".cu", ".cuh", ".s", ".S", ".asm", ".rs", ".go", ".zig", ".f", ".f90", ".y",
-                       ".l", ".lds", ".mk", ".cmake") ||
-           TEXT_IS_ANY(path_name(path), "Makefile", "makefile", "GNUmakefile", "Makefile.am",
-                       "CMakeLists.txt", "meson.build", "Cargo.toml");
+    return path_is_source(path) || path_is_build_file(path);
 }
 
 static uint64_t hash_of(const char *path, const struct stat *info)

@@ -20,14 +20,6 @@
 
 static const char linked_name[] = "linked"; // in the hook's folder, once a module has been
 
-static bool is_source_or_log(const char *path)
-{
-    const char *extension = strrchr(path_name(path), '.');
-    return extension &&
-           TEXT_IS_ANY(extension, ".c", ".h", ".cc", ".hh", ".cpp", ".hpp", ".cxx", ".hxx", ".C",
-                       ".inc", ".inl", ".m", ".mm", ".s", ".S", ".rs", ".go", ".zig", ".log");
-}
-
 static bool is_elf(const char *path)
 {
     char magic[SELFMAG];
@@ -55,7 +47,7 @@ static bool is_spared(const struct stash *stash, const char *path)
     return file_is_temporary(path) || path_is_inside(path, "/proc") ||
            path_is_inside(path, "/sys") || path_is_inside(path, stashes) ||
            (*stash->build.spared && path_is_inside(path, stash->build.spared)) ||
-           is_source_or_log(path) || is_shared_state(stash, path);
+           path_is_source(path) || text_ends_with(path, ".log") || is_shared_state(stash, path);
 }
 
 // What is appended to or edited in place is more likely a log or a database, with others' data in

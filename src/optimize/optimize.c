@@ -75,7 +75,6 @@ static struct error *weigh(struct optimization *job, struct proof *proof, unsign
 {
     const struct optimize_request *request = job->request;
     struct builds *builds = &job->builds;
-    job->rejection = reach_rules_out_gain(builds);
     bool is_promising = !job->rejection && !job->is_sliver;
     if (is_promising)
         TRY(contenders_race(proof, &best));
@@ -105,6 +104,7 @@ struct error *optimize_decide(struct optimization *job)
     TRY(make_orders(job));
     unsigned first = 0;
     TRY(builds_make_first(&job->builds, request, &job->training, &first));
+    job->rejection = reach_rules_out_gain(&job->builds);
     CLEANUP(proof) struct proof proof = {0};
     TRY(proof_open(&proof, &job->builds));
     return weigh(job, &proof, first);

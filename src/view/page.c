@@ -95,11 +95,3 @@ struct error *page_save(const struct viewer *viewer, const char *path)
     TRY(page_write(&standalone, &page));
     return file_write(path, page, arrlenu(page));
 }
-
-bool page_recognises(struct reader start)
-{
-    static const char doctype[] = "<!doctype html>", module[] = "\"huddle/main.js\":\"data:";
-    size_t size = reader_left(&start);
-    return size >= strlen(doctype) && memcmp(start.at, doctype, strlen(doctype)) == 0 &&
-           memmem(start.at, size, module, strlen(module));
-}

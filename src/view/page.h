@@ -1,7 +1,6 @@
 // page.h: the viewer as one HTML file that loads nothing else.
 #pragma once
 
-#include "base/bytes.h"
 #include "view/viewer.h"
 
 // The files of web/, which the build puts in the binary. The array ends in a zeroed row.
@@ -14,5 +13,3 @@ extern const struct web_file web_files[];
 MUST_USE struct error *page_write(const struct viewer *viewer, uint8_t **out);
 // A standalone one, as a file.
 MUST_USE struct error *page_save(const struct viewer *viewer, const char *path);
-// Whether a file that starts so is such a page.
-bool page_recognises(struct reader start);
