@@ -38,8 +38,14 @@ add_compile_options(
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" HUDDLE_HAS_TOOL)
 if(HUDDLE_HAS_TOOL)
+  set(HUDDLE_CPU x86_64) # its folders are src/arch/CPU and runtime/heap/CPU
   enable_language(ASM)
   include(cmake/libraries.cmake)
+endif()
+
+# For code that runs inside other programs: with traps, UBSan needs no library of its own.
+if(HUDDLE_SANITIZE)
+  set(HUDDLE_TRAP_FLAGS -fsanitize=undefined -fsanitize-undefined-trap-on-error)
 endif()
 
 add_subdirectory(runtime)

@@ -6,7 +6,7 @@ export default [
     { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
     { ignores: ["web/**"], languageOptions: { globals: globals.nodeBuiltin } },
     {
-        files: ["web/**", "tests/browser/**", "bench/**"],
+        files: ["web/**", "tests/web/**", "bench/**"],
         languageOptions: { globals: globals.browser },
     },
 ];

@@ -1,4 +1,4 @@
-# The Vulkan layer: libc only, and never sanitized. Without what it needs, huddle builds without it.
+# The Vulkan layer: libc only. Without what it needs, huddle builds without it.
 option(HUDDLE_GPU "Build the Vulkan layer, if Vulkan's headers and Python are there" ON)
 if(NOT HUDDLE_GPU)
   return()
@@ -26,10 +26,13 @@ add_custom_command(OUTPUT generated.c generated.h
   DEPENDS ${generator} ${HUDDLE_VULKAN_REGISTRY}
   COMMENT "Generating the Vulkan layer's tables")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c base/*.c track/*.c analyse/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c base/*.c track/*.c analyze/*.c)
 add_library(huddle-gpu MODULE ${sources} generated.c)
 target_compile_definitions(huddle-gpu PRIVATE VK_NO_PROTOTYPES)
 target_compile_options(huddle-gpu PRIVATE -fno-strict-aliasing) # Vulkan's structs start alike
+target_compile_options(huddle-gpu PRIVATE ${HUDDLE_TRAP_FLAGS})
+# It holds stb_ds's code, whose hashes shift into the sign bit.
+set_source_files_properties(base/support.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift)
 target_include_directories(huddle-gpu PRIVATE
   . ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/runtime)
 target_include_directories(huddle-gpu SYSTEM PRIVATE ${HUDDLE_VULKAN_INCLUDE_DIR} ${STB_INCLUDE_DIR})

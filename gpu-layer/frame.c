@@ -1,6 +1,6 @@
 #include "frame.h"
 
-#include "analyse/analysis.h"
+#include "analyze/analysis.h"
 #include "base/output.h"
 #include "track/layouts.h"
 
@@ -209,7 +209,7 @@ static VkResult watch_submit(const struct submit_call *call, uint32_t *done)
             i > *done ? batches_submit(call, *done, i - *done, VK_NULL_HANDLE) : VK_SUCCESS;
         if (result == VK_SUCCESS)
             result =
-                analyse_batch(&(struct analysis_job){call, i, buffers, queue, labels, control});
+                analyze_batch(&(struct analysis_job){call, i, buffers, queue, labels, control});
         *done = i + 1;
         frame.submits_taken++;
         end_if_complete();

@@ -1,10 +1,11 @@
 // The layer as the loader sees it: a function that finds functions by name.
 //
 // track/ remembers objects and copies commands from the start, frame.c waits for the chosen frame,
-// and analyse/ takes that apart. docs/gpu-method.md tells how.
+// and analyze/ takes that apart. docs/gpu-method.md tells how.
 #include "frame.h"
 #include "track/descriptors.h"
 #include "track/layouts.h"
+#include "track/lifetime.h"
 #include "track/pipelines.h"
 #include "track/recording.h"
 #include "track/semaphores.h"

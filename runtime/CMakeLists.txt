@@ -1,9 +1,10 @@
-# Code that runs inside other people's programs: libc only, and never sanitized.
+# Code that runs inside other people's programs: libc only.
 # These hold whatever a parent project has chosen for its own code.
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_UNITY_BUILD OFF)
 add_compile_definitions(_GNU_SOURCE)
+add_compile_options(${HUDDLE_TRAP_FLAGS})
 set(headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 
 add_library(huddle-recorder STATIC recorder/huddle_recorder.c)
@@ -59,7 +60,7 @@ set_target_properties(huddle-build-hook PROPERTIES
 
 # What `record --heap` preloads. Without -fno-builtin, a compiler may turn one of the malloc family
 # into a call of another.
-file(GLOB heap_sources CONFIGURE_DEPENDS heap/*.c heap/*.S)
+file(GLOB heap_sources CONFIGURE_DEPENDS heap/*.c heap/${HUDDLE_CPU}/*.S)
 set(heap_exports ${CMAKE_CURRENT_SOURCE_DIR}/heap/exports.map)
 add_library(huddle-heap MODULE ${heap_sources} ${zones_sources})
 set_source_files_properties(heap/malloc.c PROPERTIES COMPILE_OPTIONS -fno-builtin)

@@ -11,12 +11,13 @@ packaging_packages=(dpkg-dev file)
 test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
 gpu_test_packages=(libvulkan-dev glslang-tools mesa-vulkan-drivers vulkan-validationlayers xvfb
     vulkan-tools vkd3d-demos glmark2-x11 libgl1-mesa-dri gfxreconstruct spirv-tools spirv-cross netpbm)
-# Tests that need one of these are skipped without it.
+# Tests that need one of these are skipped without it, or in CI fail.
 optional_test_packages=(binutils-gold cargo ccache libtool-bin llvm meson mold musl-tools
     bsdextrautils chromium curl graphviz protobuf-compiler valgrind bolt-19 libclang-rt-dev
     clang-19 lld-19 llvm-19 libclang-rt-19-dev gcc-mingw-w64-x86-64-win32 mingw-w64-i686-dev
     linux-perf wine wine64 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    automake sqlite3 libjemalloc2 libtcmalloc-minimal4 git man-db zsh fish "${packaging_packages[@]}"
+    automake sqlite3 libjemalloc2 libtcmalloc-minimal4 git man-db zsh fish libcap2-bin strace golang-go
+    "${packaging_packages[@]}"
     "${gpu_test_packages[@]}")
 lint_packages=(clang-format clang-tidy shellcheck libcmocka-dev libvulkan-dev black flake8 mypy)
 clang_benchmark_packages=(make clang-19 lld-19 llvm-19-dev libclang-19-dev libpolly-19-dev
@@ -39,6 +40,7 @@ lacking() {
         sed -n 's/^installed //p' | tr -s ', ' '\n')
     for package; do
         [[ $package == cargo ]] && command -v cargo >/dev/null && continue # rustup's is fine
+        [[ $package == golang-go ]] && command -v go >/dev/null && continue
         grep -qxF -- "$package" <<<"$installed" || echo "$package"
     done
 }

@@ -1,11 +1,14 @@
 # Each layer uses only those before it; tests/test_project.c holds them to that.
-set(layers base symbols capture record import order link measure analyze export optimize trial view)
+set(layers base arch symbols capture record import order stash link plan measure analyze report export optimize trial view)
 list(TRANSFORM layers APPEND /*.c OUTPUT_VARIABLE patterns)
-file(GLOB core_sources CONFIGURE_DEPENDS ${patterns})
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+list(REMOVE_ITEM patterns arch/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${patterns} arch/${HUDDLE_CPU}/*.[cS])
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
+list(FILTER cli_sources EXCLUDE REGEX "main\\.c$")
+list(FILTER core_sources EXCLUDE REGEX "main\\.c$")
 
-add_library(huddle-core STATIC ${core_sources} record/x86_64_count.S record/x86_64_trace.S)
+add_library(huddle-core STATIC ${core_sources})
+target_compile_definitions(huddle-core PUBLIC CPU_CONSTANTS="arch/${HUDDLE_CPU}/constants.h")
 target_include_directories(huddle-core PUBLIC . ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR})
 target_include_directories(huddle-core SYSTEM PUBLIC ${STB_INCLUDE_DIR})
 target_link_libraries(huddle-core PUBLIC PkgConfig::LIBRARIES ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY}
@@ -36,6 +39,6 @@ if(NOT CMAKE_CROSSCOMPILING)
   endforeach()
 endif()
 
-add_executable(huddle-launch launch_main.c base/launch.c)
+add_executable(huddle-launch base/process/launch_main.c base/process/launch.c)
 target_include_directories(huddle-launch PRIVATE .)
 set_target_properties(huddle-launch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

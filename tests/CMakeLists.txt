@@ -1,4 +1,5 @@
-add_library(fixture OBJECT fixture.c)
+add_library(fixture OBJECT support/fixture.c)
+target_include_directories(fixture PUBLIC support)
 target_link_libraries(fixture PUBLIC huddle-core PkgConfig::CMOCKA)
 target_compile_definitions(fixture PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
@@ -6,7 +7,7 @@ target_compile_definitions(fixture PRIVATE
 add_subdirectory(fuzz)
 add_subdirectory(programs/gpu)
 
-file(GLOB suites CONFIGURE_DEPENDS test_*.c)
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS test_*.c)
 foreach(source ${suites})
   get_filename_component(suite ${source} NAME_WE)
   add_executable(${suite} ${source})
@@ -18,16 +19,24 @@ endforeach()
 
 add_dependencies(test_fuzz fuzz-replay)
 
+# `scripts/test quick`: something of every layer.
+set_tests_properties(
+  test_apple test_capture test_difference test_export test_gpu_tables test_import test_judge
+  test_merge test_messages test_order test_order_algorithms test_project test_record
+  test_record_branches test_report_models test_report_zones test_stash test_statistics test_view
+  test_optimize_verdicts test_obstacles
+  PROPERTIES LABELS quick)
+
 # A fresh build has no timings by which to start the longest suites first.
 set_tests_properties(test_optimize test_trial PROPERTIES COST 100)
 set_tests_properties(test_record_windows test_relink test_view test_zones PROPERTIES COST 30)
 
 # test_view takes every route through the sanitizers, so the browser need not.
-file(GLOB browser_suites CONFIGURE_DEPENDS browser/*.test.js)
+file(GLOB browser_suites CONFIGURE_DEPENDS web/*.test.js)
 if(NOT HUDDLE_SANITIZE)
   foreach(source ${browser_suites})
     get_filename_component(suite ${source} NAME_WE)
-    add_test(NAME browser_${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/run ${PROJECT_BINARY_DIR} ${source})
+    add_test(NAME browser_${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/web/run ${PROJECT_BINARY_DIR} ${source})
     set_tests_properties(browser_${suite} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
   endforeach()
 endif()

@@ -1,25 +1,82 @@
 // The rules that the project sets itself.
 #include "fixture.h"
 
+static const char *layers(void)
+{
+    return must("sed -n 's/^set(layers \\(.*\\))/\\1 cli/p' $SOURCE/src/CMakeLists.txt");
+}
+
+// Writes `pairs`, with a line "USER USED" for each include or import. A header and its source file
+// count as one.
+static void list_dependencies(const char *folder)
+{
+    must(
+        "(cd $SOURCE/%s && grep -rPo '(^#include \"|^(import|\\}).* from \"huddle/)\\K[^\"]+' .) | "
+        "sed -E 's|^./||; s/\\.[a-zA-Z]+:/ /; s/\\.[a-z]+$//' > pairs",
+        folder);
+    assert_true(number_from("wc -l < pairs") > 40);
+}
+
+static void assert_used_in_this_order(const char *folders)
+{
+    assert_string_equal(
+        must("awk -F '[ /]' -v all=\"$(echo '%s')\" 'BEGIN { n = split(all, names, \" \"); "
+             "for (i = 1; i <= n; i++) rank[names[i]] = i } "
+             "{ split($0, pair, \" \"); split(pair[2], used, \"/\") } "
+             "$1 in rank && rank[used[1]] > rank[$1]' pairs",
+             folders),
+        "");
+}
+
 TEST(each_layer_uses_only_those_before_it)
 {
-    char *layers = (char *)format_text(
-        "%s", must("sed -n 's/^set(layers \\(.*\\))/\\1 cli/p' $SOURCE/src/CMakeLists.txt"));
     assert_string_equal(must("cd $SOURCE/src && ls -d */ | tr -d /"),
-                        must("printf '%%s' '%s' | tr ' ' '\\n' | sort", layers));
-    for (char *later = layers, *layer; (layer = strsep(&later, " ")) && later;)
-        assert_string_equal(sh("grep -rE \"include .($(printf '%%s' '%s' | xargs | tr ' ' '|'))/\" "
-                               "$SOURCE/src/%s",
-                               later, layer)
-                                .out,
-                            "");
+                        must("printf '%%s' '%s' | tr ' ' '\\n' | sort", layers()));
+    list_dependencies("src");
+    assert_used_in_this_order(layers());
+    list_dependencies("gpu-layer");
+    assert_used_in_this_order("base track analyze frame layer");
+    list_dependencies("web");
+    assert_used_in_this_order("core widgets functions events timeline memory layout results gpu");
 }
 
 TEST(the_manual_lists_the_layers_in_that_order)
 {
     assert_string_equal(
         must("sed -n 's/^| `src.\\([a-z]*\\)` .*/\\1/p' $SOURCE/docs/architecture.md | xargs"),
-        must("sed -n 's/^set(layers \\(.*\\))/\\1 cli/p' $SOURCE/src/CMakeLists.txt"));
+        layers());
+}
+
+TEST_EACH(no_files_use_each_other_in_a_circle, "src", "gpu-layer", "web")
+{
+    list_dependencies(getenv("EACH"));
+    must("tsort pairs");
+}
+
+TEST(no_folder_holds_over_40_files)
+{
+    assert_in_range(
+        number_from("cd $SOURCE && find src web tests -type f -printf '%%h\\n' | sort | "
+                    "uniq -c | sort -rn"),
+        1, 40);
+}
+
+TEST(only_a_cpus_own_folder_knows_its_instructions_and_registers)
+{
+    assert_string_equal(
+        must("cd $SOURCE/src && grep -rlE 'Zydis|user_regs_struct|PERF_REG_X86' . | "
+             "xargs dirname | sort -u"),
+        "./arch/x86_64\n");
+}
+
+TEST(the_judge_prints_no_results_and_the_symbol_search_keeps_no_state)
+{
+    skip_if_sanitized();
+    const char *symbols = "find $BUILD/src -path '*.dir/%s/*.o' | xargs nm --format=sysv";
+    assert_contains(must(symbols, "cli"), "\nstdout ");
+    assert_lacks(must(symbols, "measure"), "\nstdout ");
+    assert_contains(must(symbols, "cli"), "|.bss\n");
+    assert_lacks(must(symbols, "symbols"), "|.bss\n");
 }
 
 TEST(code_in_other_programs_shares_only_formats_with_the_tool)
@@ -33,24 +90,10 @@ TEST(code_in_other_programs_shares_only_formats_with_the_tool)
         "build-hook/protocol.h gpu-layer/protocol.h heap/hook.h zones/format.h\n");
 }
 
-TEST(the_vulkan_layers_parts_depend_one_way)
-{
-    assert_string_equal(
-        sh("cd $SOURCE/gpu-layer && grep -rE 'include .(track/|analyse/|frame)' base; "
-           "grep -rE 'include .(analyse/|frame)' track; grep -r 'include .frame' analyse")
-            .out,
-        "");
-}
-
-TEST(the_viewers_modules_import_no_cycle)
-{
-    must("cd $SOURCE/web && grep -oP '^(import|\\}).* from \"./\\K[^\"]+' *.js | tr : ' ' | tsort");
-}
-
 // A heading's anchor is its words in lower case, joined by dashes.
 TEST(the_manuals_links_lead_somewhere_and_the_readme_to_each_page)
 {
-    must("cd $SOURCE && for page in README.md docs/*.md; do "
+    must("cd $SOURCE && for page in *.md docs/*.md; do "
          "for link in $(grep -oP '\\]\\(\\K[^):]+(?=\\))' $page); do "
          "  file=${link%%%%#*}; file=$(dirname $page)/${file:-$(basename $page)}; "
          "  test -e $file && case $link in *'#'*) sed -n 's/^#\\+ //p' $file | tr 'A-Z ' a-z- | "
@@ -70,7 +113,8 @@ TEST(the_build_hook_needs_libc_only_and_exports_only_its_stand_ins)
         "libc.so\n");
     const char *calls =
         "exec|posix_spawn|__asan_|(__|f|fre)?open|creat|truncate|(un)?link|remove|rename";
-    assert_string_equal(sh("nm -D --defined-only %s | grep -vE ' (%s)'", hook, calls).out, "");
+    must("nm -D --defined-only %s > exported && grep -q ' execve$' exported", hook);
+    assert_string_equal(must("awk '!/ (%s)/' exported", calls), "");
 }
 
 TEST(on_another_cpu_the_libraries_are_built_and_the_rest_is_left_out)

@@ -1,14 +1,14 @@
 // The frame around the views: tabs, theme, notices and help.
-import { App } from "./app.js";
-import { ask } from "./backend.js";
-import { toggleTheme } from "./canvas.js";
-import { el, isShortcutFor, showTooltip } from "./dom.js";
-import { hasMemory } from "./memory_tree.js";
-import * as state from "./state.js";
-import { hasTracks } from "./timeline_sections.js";
-import { views } from "./views.js";
+import { App } from "huddle/core/app.js";
+import { ask } from "huddle/core/backend.js";
+import { toggleTheme } from "huddle/widgets/canvas.js";
+import { el, isShortcutFor, showTooltip } from "huddle/core/dom.js";
+import { hasMemory } from "huddle/memory/memory_tree.js";
+import * as state from "huddle/core/state.js";
+import { hasTracks } from "huddle/timeline/timeline_sections.js";
+import { views } from "huddle/views.js";
 
-/** @import { About } from "./types.js" */
+/** @import { About } from "huddle/core/types.js" */
 
 /** @type {[string, string][]} */
 const COMMON_KEYS = [

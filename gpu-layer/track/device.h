@@ -73,14 +73,9 @@ struct device {
     size_t next_sweep;
 };
 
+void owner_add(const void *handle, void *value); // an instance or a device
+void owner_remove(const void *handle);
 // By any dispatchable handle that belongs to it.
 struct instance *instance_of(const void *handle);
 struct device *device_of(const void *handle);
 struct queue *queue_of(struct device *device, VkQueue handle); // NULL if it is protected
-
-VkResult instance_create(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
-                         VkInstance *out);
-void instance_destroy(VkInstance handle, const VkAllocationCallbacks *allocator);
-VkResult device_create(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
-                       const VkAllocationCallbacks *allocator, VkDevice *out);
-void device_destroy(struct device *device, const VkAllocationCallbacks *allocator);

@@ -163,7 +163,7 @@ static bool is_discarded(const struct thread *thread, bool is_described)
 }
 
 // A program that reports what it got from malloc knows more about that block than the heap does.
-static void withdraw_heap_twin(struct thread *thread, const struct note *allocation)
+static void withdraw_heap_duplicate(struct thread *thread, const struct note *allocation)
 {
     if (!thread->is_busy && thread->heap_note && !allocation->key &&
         allocation->address == thread->last_address && allocation->value == thread->heap_size)
@@ -217,8 +217,8 @@ void huddle_writer_heap(uint64_t address, uint64_t size, uint64_t ticks)
 void huddle_writer_note(const struct note *note)
 {
     struct thread *thread = &huddle_thread;
-    if (note->type == NOTE_ALLOC) // before the twin's block can be given back
-        withdraw_heap_twin(thread, note);
+    if (note->type == NOTE_ALLOC) // before the duplicate's block can be given back
+        withdraw_heap_duplicate(thread, note);
     if (!begin_or_count(thread))
         return;
     int before = errno;

@@ -107,3 +107,30 @@ char **read_strings(struct reader *in)
         arrput(strings, must_strdup(read_string(in)));
     return strings;
 }
+
+struct reader part_of(struct reader whole, uint64_t offset, uint64_t size)
+{
+    read_bytes(&whole, offset);
+    const uint8_t *start = read_bytes(&whole, size);
+    struct reader part = reader_over(start, whole.failed ? 0 : size);
+    part.failed = whole.failed;
+    return part;
+}
+
+struct reader part_from(struct reader whole, uint64_t offset)
+{
+    read_bytes(&whole, offset);
+    return whole;
+}
+
+uint64_t uint_at(struct reader whole, uint64_t offset, size_t size)
+{
+    read_bytes(&whole, offset);
+    return read_uint(&whole, size);
+}
+
+bool bytes_start_with(struct reader bytes, const char *magic)
+{
+    const uint8_t *start = read_bytes(&bytes, strlen(magic));
+    return start && memcmp(start, magic, strlen(magic)) == 0;
+}

@@ -40,6 +40,12 @@ static inline uint32_t read_index(struct reader *reader, size_t count)
     return (uint32_t)index;
 }
 
+// Parts of a whole. One that it does not have is empty, and has failed.
+struct reader part_of(struct reader whole, uint64_t offset, uint64_t size);
+struct reader part_from(struct reader whole, uint64_t offset);
+uint64_t uint_at(struct reader whole, uint64_t offset, size_t size); // 0 past the end
+bool bytes_start_with(struct reader bytes, const char *magic);
+
 // Writers append to a growable array.
 void write_bytes(uint8_t **out, const void *bytes, size_t size);
 void write_uint(uint8_t **out, uint64_t value, size_t size);

@@ -1,13 +1,13 @@
 // call_sums.h: calls added up by site and target, in the order that each was first met.
 #pragma once
 
-#include "base/positions.h"
+#include "base/hash_index.h"
 #include "capture/profile.h"
 
 // A zeroed struct is empty.
 struct call_sums {
     struct call_count *calls; // array
-    struct positions positions;
+    struct hash_index hash_index;
 };
 
 // Makes room for a total of `count`, to save growing by steps.

@@ -1,13 +1,13 @@
 #include "capture/capture.h"
 
 #include "base/array.h"
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "capture/container.h"
-#include "capture/places.h"
+#include "capture/gpu/gpu_chunks.h"
+#include "capture/naming/raw_addresses.h"
 #include "capture/profile_chunks.h"
-#include "symbols/debug_file.h"
 
 #include <sys/stat.h>
 
@@ -19,14 +19,14 @@ struct error *capture_write(const char *path, const struct profile *profile)
     container_begin(&file);
     profile_chunks_write(&file, profile);
 
-    CLEANUP(draft) struct draft draft = {0};
-    TRY(draft_begin(path, &draft));
-    TRY(draft_write(&draft, file, arrlenu(file)));
-    TRY(timeline_write(&profile->timeline, &draft));
+    CLEANUP(atomic_file) struct atomic_file output = {0};
+    TRY(atomic_file_begin(path, &output));
+    TRY(atomic_file_write(&output, file, arrlenu(file)));
+    TRY(timeline_write(&profile->timeline, &output));
     ARRAY_CLEAR(file);
     container_end(&file);
-    TRY(draft_write(&draft, file, arrlenu(file)));
-    return draft_commit(&draft);
+    TRY(atomic_file_write(&output, file, arrlenu(file)));
+    return atomic_file_commit(&output);
 }
 
 struct error *capture_write_recording(const char *path, const struct profile *profile)
@@ -102,8 +102,6 @@ struct error *capture_read_stream(struct stream *stream, struct profile *out)
         arrlast(out->timeline.processes).is_cut = true;
     timeline_sort(&out->timeline);
     gpu_frame_finish(&out->gpu, stream->path);
-    if (profile_has_places(out)) // it was recorded elsewhere, and its binaries may have come along
-        debug_file_look_beside(stream->path);
     if (!flaw && out->gpu.events && !out->gpu.is_whole)
         warn("%s has only the start of its GPU frame: the program ended during the analysis",
              stream->path);

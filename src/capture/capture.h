@@ -1,7 +1,7 @@
 // capture.h: a profile as a .hud file.
 #pragma once
 
-#include "base/stream.h"
+#include "base/files/stream.h"
 #include "capture/profile.h"
 
 MUST_USE struct error *capture_write(const char *path, const struct profile *profile);

@@ -1,7 +1,7 @@
 // container.h: the .hud file as a sequence of chunks. docs/capture-format.md has the layout.
 #pragma once
 
-#include "base/stream.h"
+#include "base/files/stream.h"
 #include "zones/format.h" // CHUNK_TYPE, and the chunks that the runtime writes too
 
 enum {

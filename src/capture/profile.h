@@ -3,7 +3,7 @@
 // A profile owns its strings and needs no binary to be understood.
 #pragma once
 
-#include "capture/gpu_frame.h"
+#include "capture/gpu/gpu_frame.h"
 #include "capture/timeline.h"
 #include "symbols/binary.h"
 

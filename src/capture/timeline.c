@@ -153,17 +153,17 @@ void timeline_add(struct timeline *timeline, const struct timeline *more)
     }
 }
 
-static struct error *write_chunk(struct draft *out, uint32_t type, uint8_t **payload)
+static struct error *write_chunk(struct atomic_file *out, uint32_t type, uint8_t **payload)
 {
     AUTO_ARRAY uint8_t *chunk = NULL;
     container_add_with_head(&chunk, type, *payload,
                             type == CHUNK_EVENTS ? sizeof(struct block_header) : 0);
     ARRAY_CLEAR(*payload);
-    return draft_write(out, chunk, arrlenu(chunk));
+    return atomic_file_write(out, chunk, arrlenu(chunk));
 }
 
 static struct error *write_process(const struct timeline_process *process, uint64_t key,
-                                   struct draft *out)
+                                   struct atomic_file *out)
 {
     AUTO_ARRAY uint8_t *payload = NULL;
     struct process_record record = process->record;
@@ -203,7 +203,7 @@ static struct error *open_file_of(struct block_loader *loader, const struct bloc
 
 // In order of time, so that a cut file has the start of every thread.
 static struct error *write_blocks(const struct timeline_process *process, uint64_t key,
-                                  struct draft *out)
+                                  struct atomic_file *out)
 {
     AUTO_ARRAY struct block_place *places = NULL;
     EACH (place, process->blocks)
@@ -216,7 +216,7 @@ static struct error *write_blocks(const struct timeline_process *process, uint64
         if (!place->events && place->header.size && place->header.process == key &&
             succeeded(open_file_of(&loader, place)) &&
             container_copy_packed(&loader.stream, place->offset, &packed)) {
-            TRY(draft_write(out, packed, arrlenu(packed)));
+            TRY(atomic_file_write(out, packed, arrlenu(packed)));
             continue;
         }
         struct reader events;
@@ -229,7 +229,7 @@ static struct error *write_blocks(const struct timeline_process *process, uint64
     return NULL;
 }
 
-struct error *timeline_write(const struct timeline *timeline, struct draft *out)
+struct error *timeline_write(const struct timeline *timeline, struct atomic_file *out)
 {
     uint64_t highest = 0;
     EACH (process, timeline->processes)

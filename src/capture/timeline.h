@@ -4,7 +4,7 @@
 // events.h reads those. runtime/zones/format.h has the layout.
 #pragma once
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/memory.h"
 #include "capture/container.h"
 #include "zones/format.h"
@@ -45,7 +45,7 @@ uint64_t timeline_claimed_size(const struct timeline *timeline);
 bool timeline_is_empty(const struct timeline *timeline);
 void timeline_add(struct timeline *timeline, const struct timeline *more);
 // As chunks that are compressed, and have checksums.
-MUST_USE struct error *timeline_write(const struct timeline *timeline, struct draft *out);
+MUST_USE struct error *timeline_write(const struct timeline *timeline, struct atomic_file *out);
 void timeline_cleanup(struct timeline *timeline);
 
 // A zeroed struct is ready.

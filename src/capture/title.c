@@ -1,8 +1,8 @@
 #include "capture/title.h"
 
 #include "base/array.h"
-#include "base/path.h"
-#include "base/shell.h"
+#include "base/files/path.h"
+#include "base/process/shell.h"
 #include "base/text.h"
 
 #include <string.h>

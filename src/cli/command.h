@@ -7,11 +7,8 @@ struct option_spec;
 
 struct invocation {
     const struct command *command;
-    int argc;
-    char **argv; // from the command's name on
-    int status;  // a wait status for huddle to end with, if there is no error
-    // If set, the command only hands its options to this, and returns an error that means nothing.
-    void (*describe)(const struct command *command, const struct option_spec *specs);
+    char **operands; // what is left of the command line, NULL-terminated
+    int status;      // a wait status for huddle to end with, if there is no error
 };
 
 struct command {
@@ -21,6 +18,7 @@ struct command {
     const char *usage;
     const char *details;
     bool runs_program; // its operands are a command line, so options end at the first of them
+    const struct option_spec *options; // up to a zeroed row; they are set before `run`
     struct error *(*run)(struct invocation *invocation);
 };
 

@@ -1,18 +1,9 @@
 #include "cli/judge_options.h"
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/output.h"
-
-#include <sys/random.h>
-
-struct judge_options judge_options_defaults(void)
-{
-    uint32_t seed;
-    if (getrandom(&seed, sizeof seed, 0) != sizeof seed)
-        seed = (uint32_t)getpid();
-    return (struct judge_options){.margin_percent = 1, .rules.seed = seed, .layouts = UINT64_MAX};
-}
 
 static struct error *choose_criteria(struct judge_options *options)
 {
@@ -57,7 +48,9 @@ static struct error *name_commands(struct judge_options *options, char *const *c
 
 struct error *judge_options_finish(struct judge_options *options, char *const *commands)
 {
-    if (options->layouts == UINT64_MAX)
+    if (options->rules.seed == NOT_GIVEN)
+        options->rules.seed = (uint32_t)clock_now_ns();
+    if (options->layouts == NOT_GIVEN)
         options->layouts = 0;
     else if (options->layouts < 1 || options->layouts > MOST_LAYOUTS)
         return error_usage("--layouts takes a number from 1 to %d", MOST_LAYOUTS);
@@ -68,22 +61,9 @@ struct error *judge_options_finish(struct judge_options *options, char *const *c
     TRY(choose_criteria(options));
     TRY(compile_ignored(options));
     TRY(name_commands(options, commands));
-    TRY(options_check_symbols(options->run.selection.symbols));
+    TRY(symbol_search_check(&options->run.record_options.symbols));
     if (options->html)
         TRY(output_check(options->html, NULL));
     options->run.input = input_take();
     return NULL;
-}
-
-void judge_options_cleanup(struct judge_options *options)
-{
-    selection_cleanup(&options->run.selection);
-    line_pattern_cleanup(&options->run.ready);
-    printed_rule_cleanup(&options->run.printed);
-    input_cleanup(&options->run.input);
-    if (options->rules.behaviour.ignored)
-        regfree(&options->ignored_regex);
-    arrfree(options->criteria);
-    arrfree(options->names);
-    arrfree(options->ignored);
 }

@@ -36,7 +36,7 @@ struct judge_options {
     {"higher-is-better", NULL, "the printed number is a rate or a score", \
      .flag = &(options).rules.higher_is_better}, \
     {"until", "FUNCTION", "end each run when it is first called, within 60 s or --timeout", \
-     .text = &(options).run.selection.until}, \
+     .text = &(options).run.record_options.until}, \
     {"ready", "PATTERN", "or at a line of output (a regular expression)", \
      .text = &(options).ready}, \
     {"prepare", "CMD", "run this before each run, untimed", .text = &(options).run.prepare}, \
@@ -56,12 +56,13 @@ struct judge_options {
     {"keep-arguments", NULL, "let pages show the commands in full", \
      .flag = &(options).keeps_arguments}, \
     {"module", "NAME", "include this system library (a glob; repeatable)", \
-     .list = &(options).run.selection.modules}, \
-    OPTION_SYMBOLS(&(options).run.selection.symbols)
+     .list = &(options).run.record_options.modules}, \
+    OPTION_SYMBOLS(&(options).run.record_options.symbols)
 // clang-format on
 
-struct judge_options judge_options_defaults(void);
+#define NOT_GIVEN UINT64_MAX
+#define JUDGE_DEFAULTS .margin_percent = 1, .rules.seed = NOT_GIVEN, .layouts = NOT_GIVEN
+
 // Call after parsing, with an array of the commands that --name is for. From here on runs have
 // huddle's standard input. `criteria` gets the metric, warm unless the options say otherwise.
 MUST_USE struct error *judge_options_finish(struct judge_options *options, char *const *commands);
-void judge_options_cleanup(struct judge_options *options);

@@ -1,13 +1,12 @@
-#include "base/launch.h"
-#include "base/signals.h"
+#include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/guess.h"
-#include "cli/manual.h"
+#include "cli/manual/manual.h"
 #include "cli/output.h"
 #include "link/shim.h"
-#include "link/stash.h"
+#include "stash/stash.h"
 #include "trial/driver.h"
 
 #include <fcntl.h>
@@ -42,23 +41,23 @@ static void print_overview(FILE *out)
           out);
 }
 
-static struct error *dispatch(struct invocation *invocation)
+static struct error *dispatch(int argc, char **argv, struct invocation *invocation)
 {
-    const char *name = invocation->argv[0];
+    const char *name = argv[0];
     bool asks_for_help = TEXT_IS_ANY(name, "help", "--help", "-h");
     if (text_equal(name, "--version")) {
         puts("huddle " HUDDLE_VERSION);
         return NULL;
     }
     if (text_equal(name, "--generate"))
-        return manual_print(invocation->argv[1]);
-    if (asks_for_help && invocation->argc == 1) {
+        return manual_print(argv[1]);
+    if (asks_for_help && argc == 1) {
         print_overview(stdout);
         return NULL;
     }
     if (asks_for_help) {
-        name = invocation->argv[1];
-        invocation->argv[1] = "--help";
+        name = argv[1];
+        argv[1] = "--help";
     }
     struct guess guess = {name};
     for (size_t i = 0; all_commands[i]; i++) {
@@ -66,6 +65,7 @@ static struct error *dispatch(struct invocation *invocation)
         if (text_equal(all_commands[i]->name, name)) {
             invocation->command = all_commands[i];
             stash_recover();
+            TRY(options_parse(all_commands[i], argc, argv, &invocation->operands));
             return all_commands[i]->run(invocation);
         }
     }
@@ -89,7 +89,6 @@ static void *allocate_for_json(size_t size)
 
 int main(int argc, char **argv)
 {
-    launch_serve(argc, argv);
     shim_serve(argc, argv);
     driver_serve(argc, argv);
     if (argc < 2) {
@@ -99,8 +98,8 @@ int main(int argc, char **argv)
     occupy_standard_descriptors();
     json_set_alloc_funcs(allocate_for_json, free);
 
-    struct invocation invocation = {.argc = argc - 1, .argv = argv + 1};
-    struct error *err = dispatch(&invocation);
+    struct invocation invocation = {0};
+    struct error *err = dispatch(argc - 1, argv + 1, &invocation);
     err = err ? err : output_flush();
     if (err && err->is_usage && !err->hint)
         err = error_hint(err, "see `huddle %s%s--help`",

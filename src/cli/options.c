@@ -1,12 +1,12 @@
 #include "cli/options.h"
 
-#include "analyze/figures.h"
+#include "analyze/scope_metrics.h"
 #include "base/array.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/guess.h"
 #include "cli/output.h"
-#include "symbols/host_path.h"
+#include "symbols/search/host_path.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -24,14 +24,14 @@ static void print_heading(const char *heading)
            terminal_style(stdout, STYLE_PLAIN));
 }
 
-static void print_help(const struct command *command, const struct option_spec *specs)
+static void print_help(const struct command *command)
 {
     print_heading("Examples:");
     printf("%s\n", command->examples);
     print_heading("Usage:");
     printf("  huddle %s %s\n\n%s\n", command->name, command->usage, command->details);
     print_heading("Options:");
-    for (const struct option_spec *spec = specs; spec->name; spec++) {
+    for (const struct option_spec *spec = command->options; spec->name; spec++) {
         AUTO_FREE char *form = spec->letter ? text_format("-%c, ", spec->letter) : NULL;
         text_append(&form, "--%s %s", spec->name, spec->value_name ? spec->value_name : "");
         printf("  %-*s %s\n", HELP_COLUMN, form, spec->help);
@@ -155,15 +155,11 @@ static struct error *bad_name(const struct option *longs, const char *argument)
                       : error_usage("unknown option --%s", name);
 }
 
-struct error *options_parse(const struct invocation *invocation, const struct option_spec *specs,
-                            char ***operands)
+struct error *options_parse(const struct command *command, int argc, char **argv, char ***operands)
 {
-    if (invocation->describe) {
-        invocation->describe(invocation->command, specs);
-        return error_new("described");
-    }
+    const struct option_spec *specs = command->options;
     AUTO_ARRAY struct option *longs = NULL;
-    AUTO_FREE char *letters = must_strdup(invocation->command->runs_program ? "+:h" : ":h");
+    AUTO_FREE char *letters = must_strdup(command->runs_program ? "+:h" : ":h");
     for (const struct option_spec *spec = specs; spec->name; spec++) {
         arrput(longs, ((struct option){spec->name, spec->flag ? no_argument : required_argument,
                                        NULL, code_of(specs, spec)}));
@@ -173,11 +169,10 @@ struct error *options_parse(const struct invocation *invocation, const struct op
     arrput(longs, ((struct option){"help", no_argument, NULL, 'h'}));
     arrput(longs, (struct option){0});
 
-    char **argv = invocation->argv;
-    int argc = take_windows_flags(invocation->argc, argv, specs);
+    argc = take_windows_flags(argc, argv, specs);
     for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
         if (code == 'h') {
-            print_help(invocation->command, specs);
+            print_help(command);
             TRY(output_flush());
             exit(EXIT_SUCCESS);
         }
@@ -190,19 +185,8 @@ struct error *options_parse(const struct invocation *invocation, const struct op
                 TRY(option_set_value(spec, optarg));
     }
     *operands = argv + optind;
-    for (char **operand = *operands; *operand && !invocation->command->runs_program; operand++)
+    for (char **operand = *operands; *operand && !command->runs_program; operand++)
         TRY(host_path_of_argument(operand));
-    return NULL;
-}
-
-struct error *options_check_symbols(char *const *places)
-{
-    EACH (place, places) {
-        AUTO_FREE char *path = host_path(*place);
-        if (access(path, R_OK) != 0)
-            return error_hint(error_errno("cannot read --symbols %s", *place),
-                              "name a debug file, or a folder of them");
-    }
     return NULL;
 }
 

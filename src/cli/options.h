@@ -26,10 +26,9 @@ struct option_spec {
         *windows_name; // of a flag: as Windows tools spell it, after one dash and in any case
 };
 
-// The table ends in a zeroed row. `operands` gets the NULL-terminated rest of the command line.
-// For --help it prints the help and exits.
-MUST_USE struct error *options_parse(const struct invocation *invocation,
-                                     const struct option_spec *specs, char ***operands);
+// `argv` starts at the command's name. For --help it prints the help and exits.
+MUST_USE struct error *options_parse(const struct command *command, int argc, char **argv,
+                                     char ***operands);
 
 // For a value whose kind is known only once it is seen.
 MUST_USE struct error *option_set_value(const struct option_spec *spec, char *value);
@@ -37,7 +36,7 @@ MUST_USE struct error *option_set_value(const struct option_spec *spec, char *va
 // Rows that several commands have.
 // clang-format off
 #define OPTION_SYMBOLS(target) \
-    {"symbols", "DIR", "find debug files here (a folder or a file; repeatable)", .list = (target)}
+    {"symbols", "DIR", "find debug files here (a folder or a file; repeatable)", .list = &(target)->paths}
 #define OPTION_FORMAT(target) \
     {"format", "F", "text (default), csv, tsv, json or markdown", .choice = (target), \
      .choices = format_names}
@@ -48,7 +47,5 @@ MUST_USE struct error *option_set_value(const struct option_spec *spec, char *va
      .flag = (target), .windows_name = "ignoreNTSymbolPath"}
 // clang-format on
 
-// A mistyped --symbols would otherwise show only as names that are missing.
-MUST_USE struct error *options_check_symbols(char *const *places);
 // Leaves `out` alone if `text` is NULL.
 MUST_USE struct error *options_plot_step(const char *text, uint64_t *out);

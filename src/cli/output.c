@@ -1,11 +1,11 @@
 #include "cli/output.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/stream.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/files/stream.h"
 #include "base/text.h"
 #include "capture/container.h"
-#include "symbols/build_id.h"
+#include "symbols/load.h"
 
 #include <elf.h>
 #include <errno.h>

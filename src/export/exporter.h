@@ -1,13 +1,13 @@
 // exporter.h: profiles in other tools' formats. A new format is one file and one row.
 #pragma once
 
-#include "analyze/gpu_pictures.h"
-#include "analyze/labels.h"
-#include "analyze/totals.h"
+#include "analyze/functions/labels.h"
+#include "analyze/functions/totals.h"
+#include "analyze/gpu/gpu_pictures.h"
 #include "base/array.h"
 #include "base/bytes.h"
 #include "export/measure.h"
-#include "export/outlet.h"
+#include "export/output_stream.h"
 
 struct export_job {
     const struct profile *profile;   // merged, so no stack is in it twice, unless times are needed
@@ -45,7 +45,7 @@ struct exporter {
     bool needs_gpu;   // one event of a GPU frame, and nothing else
     // One of the two: the second is for what grows with the length of the run.
     struct error *(*write)(const struct export_job *job, uint8_t **out);
-    struct error *(*stream)(const struct export_job *job, struct outlet *out);
+    struct error *(*stream)(const struct export_job *job, struct output_stream *out);
 };
 
 #define EACH_EXPORTER(ROW) \

@@ -1,10 +1,7 @@
 // measure.h: what a stack can weigh, for the formats that hold stacks with totals.
 #pragma once
 
-#include "analyze/playback.h"
-
-struct export_job;
-struct profile;
+#include "analyze/zones/playback.h"
 
 enum measure {
     MEASURE_CALLS, // of each pair, as a stack of two
@@ -35,22 +32,3 @@ static inline bool measure_is_of_memory(enum measure measure)
 // For those of zones and memory zones.
 const struct name_tree *measure_tree(const struct playback *playback, enum measure measure);
 uint64_t measure_node(const struct playback *playback, enum measure measure, uint32_t node);
-
-struct weighed_stack {
-    uint32_t *names; // array of indices into the job's, from the outermost on
-    uint64_t weight;
-};
-
-// Set the first two, and zero the rest.
-struct stack_walk {
-    const struct export_job *job;
-    enum measure measure;
-    size_t next;
-    struct weighed_stack stack;
-};
-// Steps to the next stack, or returns false. Paths of zones that weigh nothing are left out.
-bool stack_walk_next(struct stack_walk *walk);
-void stack_walk_cleanup(struct stack_walk *walk);
-
-// Fills the array `names` with the functions of a sample's stack, from the outermost on.
-void stack_of_frame(const struct profile *profile, uint32_t frame, uint32_t **names);

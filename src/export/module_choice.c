@@ -1,6 +1,6 @@
 #include "export/module_choice.h"
 
-#include "base/path.h"
+#include "base/files/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "link/order_file.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/exporter.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 // The one that the user named, or else the one with the greatest of `weights`, which count `what`.
 MUST_USE struct error *module_choose(const struct export_job *job, const uint64_t *weights,

@@ -2,8 +2,8 @@
 
 #include "base/array.h"
 #include "base/bytes.h"
-#include "base/file.h"
-#include "base/path.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
 
 enum {
     MOST_HELD = 1 << 20

@@ -62,7 +62,7 @@ static void trace_cleanup(struct trace *trace)
 }
 
 struct error *trace_play(const struct export_job *job, const struct trace_format *format,
-                         void *writer, struct outlet *out)
+                         void *writer, struct output_stream *out)
 {
     CLEANUP(trace)
     struct trace trace = {job, format, writer, out, .last_made_up_id = HIGHEST_LINUX_ID};

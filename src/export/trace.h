@@ -56,7 +56,7 @@ struct trace_format {
 
 // Plays the job's zones, or else its samples. It stops early if `out` fails.
 MUST_USE struct error *trace_play(const struct export_job *job, const struct trace_format *format,
-                                  void *writer, struct outlet *out);
+                                  void *writer, struct output_stream *out);
 
 // ---- For the two sources ----
 
@@ -64,7 +64,7 @@ struct trace {
     const struct export_job *job;
     const struct trace_format *format;
     void *writer;
-    struct outlet *out;
+    struct output_stream *out;
     struct trace_row *rows; // array
     struct taken_id *taken; // a hash map
     uint32_t last_made_up_id;

@@ -1,5 +1,6 @@
 // Timed samples as slices: a function lasts for as long as a thread's samples keep showing it.
 #include "capture/title.h"
+#include "export/stack_walk.h"
 #include "export/trace.h"
 
 struct sampled_thread {

@@ -2,6 +2,7 @@
 // rows.
 #include "export/trace.h"
 
+#include "analyze/zones/player.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -187,7 +188,7 @@ static void on_frame(void *context, const struct frame_span *frame)
 
 static bool has_failed(void *tracer)
 {
-    return outlet_has_failed(((struct tracer *)tracer)->trace->out);
+    return output_stream_has_failed(((struct tracer *)tracer)->trace->out);
 }
 
 struct error *trace_zones(struct trace *trace)

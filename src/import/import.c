@@ -1,6 +1,6 @@
 #include "import/import.h"
 
-#include "base/path.h"
+#include "base/files/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
 
@@ -85,7 +85,7 @@ static uint32_t find_or_add(struct import *import, uint32_t module, const struct
     uint64_t seed = source ? XXH3_64bits_withSeed(source, strlen(source), module) : module;
     XXH128_hash_t hash = XXH3_128bits_withSeed(name, strlen(name), seed);
     uint32_t at =
-        positions_claim(&import->functions, KEYED(import->function_hashes, sizeof hash), &hash);
+        hash_index_claim(&import->functions, KEYED(import->function_hashes, sizeof hash), &hash);
     if (at == arrlenu(import->function_hashes))
         arrput(
             import->function_hashes,
@@ -169,9 +169,9 @@ void import_run(struct import *import, const uint32_t *functions, uint64_t weigh
     struct program_run run = {.is_listed = true};
     if (__builtin_mul_overflow(MAX(weight, 1), CALLS_PER_LIST, &run.weight))
         run.weight = UINT64_MAX;
-    CLEANUP(positions) struct positions seen = {0};
+    CLEANUP(hash_index) struct hash_index seen = {0};
     EACH (function, functions)
-        if (positions_claim(&seen, KEYED(run.functions, sizeof *function), function) ==
+        if (hash_index_claim(&seen, KEYED(run.functions, sizeof *function), function) ==
             arrlenu(run.functions))
             arrput(run.functions, *function);
     if (!run.functions)
@@ -245,8 +245,7 @@ static void adopt_installed_programs(struct profile *profile)
         if (!module->is_foreign)
             return;
     EACH (module, profile->modules)
-        module->is_foreign =
-            is_of_the_platform(module->path) || strstr(path_name(module->path), ".so");
+        module->is_foreign = is_of_the_platform(module->path) || path_is_library(module->path);
 }
 
 static struct error *check_events(const struct import *import)
@@ -300,7 +299,7 @@ struct error *import_finish(struct import *import)
 void import_cleanup(struct import *import)
 {
     shfree(import->modules);
-    positions_cleanup(&import->functions);
+    hash_index_cleanup(&import->functions);
     arrfree(import->function_hashes);
     call_sums_cleanup(&import->calls);
     stack_sums_cleanup(&import->stacks);

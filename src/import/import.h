@@ -3,15 +3,17 @@
 // Other tools know functions by name. binding.h later finds them in a binary, if one is at hand.
 #pragma once
 
-#include "base/lines.h"
+#include "base/files/lines.h"
 #include "capture/call_sums.h"
-#include "capture/stack_sums.h"
+#include "capture/merge/stack_sums.h"
+#include "symbols/search/symbol_search.h"
 
 // The user's options, and what is kept from one input to the next. Zero the rest.
 struct import_session {
-    char *const *mappings, *const *binaries, *const *symbols; // arrays
-    const char *event;                                        // of perf; NULL for all
-    bool keeps_arguments;                                     // see title_settle()
+    char *const *mappings, *const *binaries; // arrays
+    const struct symbol_search *symbols;
+    const char *event;    // of perf; NULL for all
+    bool keeps_arguments; // see title_settle()
 
     bool has_imported;
     struct hashed_names *hashed_names;
@@ -30,7 +32,7 @@ struct import {
     struct name_map *modules;
     size_t latest_module; // in that map
     struct function_hash *function_hashes;
-    struct positions functions;
+    struct hash_index functions;
     struct call_sums calls;
     struct stack_sums stacks;
     bool sums_samples;

@@ -4,9 +4,9 @@
 #include "capture/capture.h"
 #include "capture/container.h"
 #include "capture/title.h"
-#include "import/binding.h"
-#include "import/grouping.h"
-#include "import/hashed_names.h"
+#include "import/names/binding.h"
+#include "import/names/grouping.h"
+#include "import/names/hashed_names.h"
 #include "import/refusals.h"
 
 enum {
@@ -16,19 +16,6 @@ enum {
 
 #define IMPORTER_ADDRESS(name) &importer_##name,
 static const struct importer *const importers[] = {EACH_IMPORTER(IMPORTER_ADDRESS)};
-
-bool head_is_mostly(const struct head *head, bool (*is_right)(char *text))
-{
-    size_t right = 0, wrong = 0;
-    EACH (line, head->lines) {
-        AUTO_FREE char *text = must_strdup(line->text);
-        if (is_right(text))
-            right++;
-        else
-            wrong += !line->is_unfinished;
-    }
-    return right > wrong;
-}
 
 static struct error *read_head_lines(const char *path, struct head *head, struct lines *out)
 {

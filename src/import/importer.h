@@ -3,15 +3,7 @@
 // A new format is one file and one row.
 #pragma once
 
-#include "import/import.h"
-
-// The start of a file, by which its format is told.
-struct head {
-    struct reader bytes;
-    struct line *lines; // array of the first few that are not comments
-    bool is_text;
-    const struct import_session *session;
-};
+#include "import/head.h"
 
 struct importer {
     const char *name; // in messages, and as the profile's mode
@@ -35,9 +27,6 @@ struct importer {
 #define DECLARE_IMPORTER(name) extern const struct importer importer_##name;
 EACH_IMPORTER(DECLARE_IMPORTER)
 #undef DECLARE_IMPORTER
-
-// Whether most of the head's lines pass. The test may write to its copy of the text.
-bool head_is_mostly(const struct head *head, bool (*is_right)(char *text));
 
 // Functions that are known by name are found in their binaries, as far as those are at hand.
 // `out` starts zeroed, and needs its cleanup either way.

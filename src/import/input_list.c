@@ -1,10 +1,9 @@
 #include "import/input_list.h"
 
 #include "base/array.h"
-#include "base/lines.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "import/fields.h"
+#include "base/files/lines.h"
+#include "base/files/path.h"
+#include "import/formats/fields.h"
 
 #include <math.h>
 #include <string.h>

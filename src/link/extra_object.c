@@ -1,7 +1,7 @@
 #include "link/extra_object.h"
 
-#include "base/child.h"
-#include "base/file.h"
+#include "base/files/file.h"
+#include "base/process/child.h"
 #include "base/text.h"
 
 #include <string.h>

@@ -3,10 +3,9 @@
 
 #include "base/array.h"
 #include "base/bytes.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "link/linker.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "link/linkers/linker.h"
 
 #include <fcntl.h>
 
@@ -66,8 +65,9 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
 {
     AUTO_ARRAY uint8_t *out = NULL;
     write_varint(&out, report->target);
-    const char *texts[] = {report->output,  report->folder, report->linker,   report->form_path,
-                           report->failure, report->hint,   report->own_order};
+    const char *texts[] = {
+        report->output,  report->folder, report->linker,   report->linker_order_path,
+        report->failure, report->hint,   report->own_order};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         write_string(&out, texts[i] ? texts[i] : "");
     write_varint(&out, report->is_certain);
@@ -94,7 +94,7 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
 static struct link_report read_report(struct reader *in)
 {
     struct link_report report = {.target = read_varint(in)};
-    char **texts[] = {&report.output,  &report.folder, &report.linker,   &report.form_path,
+    char **texts[] = {&report.output,  &report.folder, &report.linker,   &report.linker_order_path,
                       &report.failure, &report.hint,   &report.own_order};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = must_strdup(read_string(in));
@@ -132,9 +132,9 @@ struct link_report *job_take_reports(const char *folder)
     return reports;
 }
 
-char **link_report_flags(const struct link_report *report, const char *form_path)
+char **link_report_flags(const struct link_report *report, const char *linker_order_path)
 {
-    char **flags = linker_driver_flags(linker_named(report->linker), form_path);
+    char **flags = linker_driver_flags(linker_named(report->linker), linker_order_path);
     EACH (flag, report->link_flags)
         arrput(flags, must_strdup(*flag));
     return flags;
@@ -145,7 +145,7 @@ void link_report_cleanup(struct link_report *report)
     free(report->output);
     free(report->folder);
     free(report->linker);
-    free(report->form_path);
+    free(report->linker_order_path);
     free(report->failure);
     free(report->hint);
     strings_cleanup(&report->unsectioned_objects);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "link/blame.h"
+#include "link/check/blame.h"
 
 // A module to order.
 struct link_target {
@@ -21,11 +21,11 @@ struct link_report {
     char *output; // absolute
     char *folder; // where the linker ran, or under Cargo that of the package
     char *linker;
-    char *form_path;  // the order as the linker got it
-    char *failure;    // why it could not be ordered, or ""
-    char *hint;       // and the way out
-    bool is_certain;  // it is that module, and not just of the same name
-    bool has_symbols; // and so `totals`
+    char *linker_order_path; // the order as the linker got it
+    char *failure;           // why it could not be ordered, or ""
+    char *hint;              // and the way out
+    bool is_certain;         // it is that module, and not just of the same name
+    bool has_symbols;        // and so `totals`
     struct check_totals totals;
     struct blame blame;
 
@@ -51,8 +51,8 @@ void link_targets_cleanup(struct link_target **targets);
 MUST_USE struct error *job_add_report(const char *folder, const struct link_report *report);
 // Reads the reports in the order they were made, and removes them.
 struct link_report *job_take_reports(const char *folder);
-// The compiler driver's flags that repeat the link, with its order at `form_path`. An array of heap
-// strings.
-char **link_report_flags(const struct link_report *report, const char *form_path);
+// The compiler driver's flags that repeat the link, with its order at `linker_order_path`. An array
+// of heap strings.
+char **link_report_flags(const struct link_report *report, const char *linker_order_path);
 void link_report_cleanup(struct link_report *report);
 void link_reports_cleanup(struct link_report **reports);

@@ -1,6 +1,6 @@
 #include "link/libtool.h"
 
-#include "base/path.h"
+#include "base/files/path.h"
 #include "base/text.h"
 #include "link/order_file.h"
 
@@ -12,7 +12,7 @@ static char *face_name(const char *path)
     if (text_ends_with(name, ".o") || text_ends_with(name, ".a"))
         return text_format("%.*sl%c", (int)strlen(name) - 1, name, name[strlen(name) - 1]);
     AUTO_FREE char *stem = module_stem(path);
-    return strstr(name, ".so") ? text_format("%s.la", stem) : must_strdup(name);
+    return path_is_library(name) ? text_format("%s.la", stem) : must_strdup(name);
 }
 
 char *libtool_face_of(const char *path)

@@ -1,9 +1,9 @@
 #include "link/manifest.h"
 
 #include "base/array.h"
-#include "base/file.h"
-#include "base/lines.h"
-#include "base/path.h"
+#include "base/files/file.h"
+#include "base/files/lines.h"
+#include "base/files/path.h"
 #include "base/text.h"
 
 #include <jansson.h>

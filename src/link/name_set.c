@@ -1,8 +1,8 @@
 #include "link/name_set.h"
 
-#include "base/path.h"
+#include "base/files/path.h"
 #include "base/text.h"
-#include "import/fields.h"
+#include "import/formats/fields.h"
 #include "symbols/demangle.h"
 
 #include <fnmatch.h>

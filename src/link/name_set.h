@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "base/lines.h"
+#include "base/files/lines.h"
 
 // A zeroed struct is empty.
 struct name_set {

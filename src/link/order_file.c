@@ -1,10 +1,10 @@
 #include "link/order_file.h"
 
 #include "base/array.h"
-#include "base/path.h"
+#include "base/files/path.h"
 #include "base/text.h"
-#include "symbols/apple_names.h"
-#include "symbols/host_path.h"
+#include "symbols/macho/apple_names.h"
+#include "symbols/search/host_path.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 // order_file.h: <Module>.linkorder.txt, one linker-level name a line.
 #pragma once
 
-#include "base/lines.h"
+#include "base/files/lines.h"
 
 #define ORDER_FILE_STEM ".linkorder"
 #define ORDER_FILE_SUFFIX ORDER_FILE_STEM ".txt"

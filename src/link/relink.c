@@ -1,13 +1,13 @@
 #include "link/relink.h"
 
 #include "base/array.h"
-#include "base/child.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/preload.h"
-#include "base/scratch.h"
-#include "base/shell.h"
-#include "base/signals.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/files/scratch.h"
+#include "base/process/child.h"
+#include "base/process/preload.h"
+#include "base/process/shell.h"
+#include "base/process/signals.h"
 #include "base/text.h"
 #include "build-hook/protocol.h"
 #include "link/libtool.h"
@@ -68,7 +68,7 @@ struct error *build_run(char *const *argv, char *const *environment, int output,
     arrput(wrapped, NULL);
 
     int status;
-    struct child_plan plan = {wrapped, environment, 0, output, errors, .is_minded = true};
+    struct child_plan plan = {wrapped, environment, 0, output, errors, .has_watchdog = true};
     TRY(child_run(&plan, &status));
     if (status == 0)
         return NULL;

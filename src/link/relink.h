@@ -2,7 +2,7 @@
 #pragma once
 
 #include "link/job.h"
-#include "link/stash.h"
+#include "stash/stash.h"
 
 // A zeroed struct is ready for relink_prepare().
 struct relink {

@@ -1,19 +1,20 @@
 #include "link/shim.h"
 
-#include "base/child.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/signals.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/process/child.h"
+#include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "build-hook/protocol.h"
-#include "link/blame.h"
+#include "link/check/blame.h"
 #include "link/job.h"
-#include "link/linker.h"
+#include "link/linkers/linker.h"
 #include "link/order_file.h"
-#include "link/stash.h"
-#include "link/twin.h"
-#include "symbols/elf_file.h"
+#include "link/unstripped_link.h"
+#include "stash/stash.h"
+#include "symbols/load.h"
+#include "symbols/search/symbol_search.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -24,7 +25,7 @@ struct shim {
     struct link_command command;
     struct link_target *targets;
     const struct linker *linker; // NULL for a target that has no order
-    char *twins;                 // their folder, if any are wanted
+    char *unstripped_links;      // their folder, if any are wanted
     struct link_report report;
     int status; // the linker's
 };
@@ -65,13 +66,13 @@ static struct error *link_plainly(struct shim *shim)
     return child_run(&(struct child_plan){.argv = shim->argv}, &shim->status);
 }
 
-static enum input_kind *search_inputs(struct shim *shim, struct homes *homes)
+static enum input_kind *search_inputs(struct shim *shim, struct section_map *map)
 {
     enum input_kind *kinds = NULL;
     AUTO_MAP struct name_map *searched = NULL; // archives are often named more than once
     EACH (input, shim->command.inputs) {
         if (shgeti(searched, input->path) < 0)
-            shput(searched, input->path, homes_search(homes, input->path));
+            shput(searched, input->path, section_map_search(map, input->path));
         arrput(kinds, (enum input_kind)shget(searched, input->path));
         AUTO_FREE char *path = path_resolve(input->path);
         if (arrlast(kinds) != INPUT_OTHER && !path_is_system(path))
@@ -97,32 +98,33 @@ static struct error *run_linker(struct shim *shim, char **arguments, const enum 
 {
     struct link_command borrowed = shim->command;
     borrowed.arguments = arguments;
-    struct linker_job job = {&borrowed, shim->report.form_path, shim->folder, kinds};
+    struct linker_job job = {&borrowed, shim->report.linker_order_path, shim->folder, kinds};
     TRY(shim->linker ? linker_link(shim->linker, &job, &shim->status)
                      : link_command_run_as_it_is(&borrowed, shim->folder, &shim->status));
     return forget_scratch_files(shim);
 }
 
-// For a twin, a link that strips is done twice. Both go to the same path, since a library can hold
-// its own.
+// For an unstripped link, a link that strips is done twice. Both go to the same path, since a
+// library can hold its own.
 static struct error *link_once(struct shim *shim, const enum input_kind *kinds)
 {
-    if (!shim->twins)
+    if (!shim->unstripped_links)
         return run_linker(shim, shim->command.arguments, kinds);
     AUTO_ARRAY char **unstripped = link_command_unstripped(&shim->command);
     TRY(run_linker(shim, unstripped ?: shim->command.arguments, kinds));
     if (shim->status != 0)
         return NULL;
-    TRY(twin_keep(shim->report.output, shim->twins));
+    TRY(unstripped_link_keep(shim->report.output, shim->unstripped_links));
     return unstripped ? run_linker(shim, shim->command.arguments, kinds) : NULL;
 }
 
-static struct error *link_in_order(struct shim *shim, const char *const *names, struct homes *homes)
+static struct error *link_in_order(struct shim *shim, const char *const *names,
+                                   struct section_map *map)
 {
-    AUTO_ARRAY enum input_kind *kinds = search_inputs(shim, homes);
-    AUTO_ARRAY uint8_t *form = NULL;
-    shim->linker->write(&form, names, homes);
-    TRY(file_write(shim->report.form_path, form, arrlenu(form)));
+    AUTO_ARRAY enum input_kind *kinds = search_inputs(shim, map);
+    AUTO_ARRAY uint8_t *text = NULL;
+    shim->linker->write(&text, names, map);
+    TRY(file_write(shim->report.linker_order_path, text, arrlenu(text)));
     return link_once(shim, kinds);
 }
 
@@ -137,12 +139,12 @@ static bool was_made_under_hook(const struct shim *shim, const char *path)
 // To add -ffunction-sections where this link did without would give another layout than this one.
 // Objects that have it may owe it to huddle, even to an earlier run, so they decide if they are new
 // or hold most of the order.
-static void note_flags(struct shim *shim, const struct homes *homes)
+static void note_flags(struct shim *shim, const struct section_map *map)
 {
     struct link_report *report = &shim->report;
     size_t with = 0, without = 0;
-    bool link_compiles = homes->has_lto;
-    EACH (object, homes->objects) {
+    bool link_compiles = map->has_lto;
+    EACH (object, map->objects) {
         link_compiles |= object->is_temporary;
         AUTO_FREE char *path = object->wanted_count ? path_resolve(object->path) : NULL;
         if (!path || object->is_temporary || path_is_system(path))
@@ -160,7 +162,7 @@ static void note_flags(struct shim *shim, const struct homes *homes)
 }
 
 // The objects past `input_count` are not the link's own, but may be the parts of a partial link.
-static void note_unsectioned(struct link_report *report, const struct homes *homes,
+static void note_unsectioned(struct link_report *report, const struct section_map *map,
                              size_t input_count)
 {
     char *const *at_fault = report->blame.causes[CAUSE_NO_FUNCTION_SECTIONS].names;
@@ -168,12 +170,12 @@ static void note_unsectioned(struct link_report *report, const struct homes *hom
         return;
     EACH (name, at_fault)
         arrput(report->unsectioned_objects, must_strdup(*name));
-    EACH (object, homes->objects) {
+    EACH (object, map->objects) {
         if (object->sectioning != SECTIONS_SHARED)
             continue;
         AUTO_FREE char *file = path_resolve(object->path);
         AUTO_FREE char *name = known_object_name(object);
-        bool is_input = object < homes->objects + input_count;
+        bool is_input = object < map->objects + input_count;
         if (is_input ? !path_is_system(file) : strings_contain(at_fault, name)) {
             strings_add_once(&report->unsectioned_files, file);
             strings_add_once(&report->unsectioned_objects, name);
@@ -183,27 +185,28 @@ static void note_unsectioned(struct link_report *report, const struct homes *hom
 
 static struct binary *load_output(const struct shim *shim)
 {
-    AUTO_ARRAY char **places = NULL;
-    if (shim->twins)
-        arrput(places, shim->twins);
+    AUTO_ARRAY char **paths = NULL;
+    if (shim->unstripped_links)
+        arrput(paths, shim->unstripped_links);
     CLEANUP(binary) struct binary *output = NULL;
     bool is_usable =
-        shim->status == 0 && succeeded(binary_load(shim->report.output, places, &output));
+        shim->status == 0 &&
+        succeeded(binary_load(shim->report.output, &(struct symbol_search){paths}, &output));
     return is_usable && output->has_symbols ? TAKE(output) : NULL;
 }
 
 // Whether a function is out of place for want of what only the linked file could tell: that it has
 // another name too, or under LTO that it may be in .text.unlikely.
 static bool may_move_next_time(const struct shim *shim, const struct order_check *check,
-                               struct homes *homes)
+                               struct section_map *map)
 {
-    bool guesses = homes->has_lto && shim->linker != &linker_lld;
+    bool guesses = map->has_lto && shim->linker != &linker_lld;
     EACH (function, check->stuck) {
         for (uint32_t i = 0; i < (*function)->name_count; i++) {
             const char *name = (*function)->names[i];
-            ptrdiff_t at = shgeti(homes->first, name);
+            ptrdiff_t at = shgeti(map->first, name);
             if (at < 0 ||
-                (guesses && homes->first[at].value == SIZE_MAX && !is_global_initializer(name)))
+                (guesses && map->first[at].value == SIZE_MAX && !is_global_initializer(name)))
                 return true;
         }
     }
@@ -215,23 +218,23 @@ static bool may_move_next_time(const struct shim *shim, const struct order_check
 static struct error *link_and_check(struct shim *shim, const char *const *names,
                                     const struct binary *earlier)
 {
-    CLEANUP(homes) struct homes homes = homes_wanted(names, earlier);
+    CLEANUP(section_map) struct section_map map = section_map_for(names, earlier);
     struct link_report *report = &shim->report;
     strings_cleanup(&report->inputs);
     blame_cleanup(&report->blame);
-    TRY(link_in_order(shim, names, &homes));
-    note_flags(shim, &homes);
+    TRY(link_in_order(shim, names, &map));
+    note_flags(shim, &map);
 
     CLEANUP(binary) struct binary *output = load_output(shim);
     if (!output)
         return NULL;
     CLEANUP(order_check) struct order_check check = order_check(names, output);
-    if (earlier || (!check.totals.renamed && !may_move_next_time(shim, &check, &homes))) {
+    if (earlier || (!check.totals.renamed && !may_move_next_time(shim, &check, &map))) {
         report->has_symbols = true;
         report->totals = check.totals;
-        size_t input_count = arrlenu(homes.objects);
-        report->blame = blame_link(&check, output, &shim->command, &homes);
-        note_unsectioned(report, &homes, input_count);
+        size_t input_count = arrlenu(map.objects);
+        report->blame = blame_link(&check, output, &shim->command, &map);
+        note_unsectioned(report, &map, input_count);
         return NULL;
     }
     TRY(link_and_check(shim, check.current_names, output));
@@ -261,7 +264,7 @@ static void use_linker(struct shim *shim, const struct linker *linker)
 static struct error *link_target(struct shim *shim)
 {
     const struct link_target *target = &shim->targets[shim->report.target];
-    shim->twins = twins_wanted_in(shim->folder);
+    shim->unstripped_links = unstripped_links_wanted_in(shim->folder);
     link_command_add(&shim->command, target->extra_arguments);
     const struct linker *linker = linker_of_command(&shim->command);
     if (!*target->order_path) {
@@ -275,7 +278,7 @@ static struct error *link_target(struct shim *shim)
     use_linker(shim, linker);
     shim->report.has_own_script = shim->command.has_own_script;
     shim->report.own_order = shim->command.own_order ? path_resolve(shim->command.own_order) : NULL;
-    shim->report.form_path = text_format("%s/order-%d", shim->folder, getpid());
+    shim->report.linker_order_path = text_format("%s/order-%d", shim->folder, getpid());
     CLEANUP(order_file) struct order_file order = {0};
     TRY(order_file_read(target->order_path, &order));
     undo_conflicts(shim);
@@ -321,7 +324,7 @@ void shim_serve(int argc, char **argv)
     report_error(err);
     link_command_cleanup(&shim.command);
     link_targets_cleanup(&shim.targets);
-    free(shim.twins);
+    free(shim.unstripped_links);
     link_report_cleanup(&shim.report);
     if (WIFSIGNALED(shim.status))
         signal_die_by(WTERMSIG(shim.status));

@@ -1,13 +1,13 @@
 #include "link/targets.h"
 
 #include "base/array.h"
-#include "base/path.h"
+#include "base/files/path.h"
 #include "base/text.h"
 #include "link/manifest.h"
 #include "link/order_file.h"
-#include "link/project_lock.h"
-#include "symbols/elf_file.h"
+#include "stash/project_lock.h"
 #include "symbols/image.h"
+#include "symbols/load.h"
 
 #include <dirent.h>
 
@@ -19,8 +19,7 @@ struct module_file {
 static void note_if_module(const char *path, const struct stat *info, void *context)
 {
     struct module_file **files = context;
-    if (!(info->st_mode & S_IXUSR) && !strstr(path_name(path), ".so") &&
-        !text_ends_with(path, ".debug"))
+    if (!(info->st_mode & S_IXUSR) && !path_is_library(path) && !text_ends_with(path, ".debug"))
         return;
     struct build_id id = build_id_of_file(path);
     if (id.text[0])

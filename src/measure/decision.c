@@ -32,7 +32,8 @@ static enum finding finding_of(const struct judgement *judgement, struct criteri
         return FOUND_TOO_FEW_RUNS;
     struct estimate cost = as_cost(contrast->estimate, experiment, criterion.metric);
     double tolerance = experiment_tolerance(experiment, criterion.metric);
-    if (contrast_proves(contrast, VERDICT_SLOWER))
+    bool may_be_a_wobble = cost.low <= 1 + tolerance && cost.ratio <= 1 + 2 * tolerance;
+    if (contrast_proves(contrast, VERDICT_SLOWER) && !may_be_a_wobble)
         return cost.low > 1 + 2 * tolerance ? FOUND_LOSS : FOUND_NARROW_LOSS;
     if (criterion.only_vetoes)
         return FOUND_NO_GAIN;
@@ -95,7 +96,7 @@ const char *criterion_label(struct criterion criterion)
     case METRIC_PRINTED:
         return criterion.is_cold ? "Printed number, cold" : "Printed number";
     default:
-        return metrics[criterion.metric].label;
+        return all_metrics[criterion.metric].label;
     }
 }
 

@@ -5,7 +5,7 @@
 // is not "no" but "too close to call".
 #pragma once
 
-#include "measure/judge.h"
+#include "measure/judgement.h"
 
 enum decision_outcome {
     OUTCOME_BETTER,

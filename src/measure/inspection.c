@@ -1,9 +1,9 @@
 // The judge's untimed runs: what does each side need, and does it behave as the original does?
 #include "base/array.h"
-#include "base/path.h"
-#include "base/shell.h"
-#include "base/signals.h"
-#include "base/text.h"
+#include "base/files/path.h"
+#include "base/process/shell.h"
+#include "base/process/signals.h"
+#include "measure/judge.h"
 #include "measure/session.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "measure/machine.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/text.h"
 
 #include <stdio.h>

@@ -3,8 +3,6 @@
 #include "base/array.h"
 #include "measure/machine.h"
 
-#include <math.h>
-
 #define SET(object, key, value) json_object_set_new(object, key, value)
 
 void results_add_estimate(json_t *object, struct estimate estimate)
@@ -55,7 +53,7 @@ static json_t *json_figures(const struct judgement *judgement, size_t side, stru
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         struct criterion criterion = {metric, main.is_cold};
         if (judgement_runs(judgement, side, criterion))
-            SET(all, metrics[metric].key, json_metric(judgement, side, criterion));
+            SET(all, all_metrics[metric].key, json_metric(judgement, side, criterion));
     }
     SET(object, "branch_miss_rate",
         json_finite(judgement_branch_miss_rate(judgement, side, main.is_cold)));
@@ -93,7 +91,7 @@ static void add_method(json_t *root, const struct judgement *judgement)
 {
     const struct criterion *main = judgement->criteria;
     const struct experiment *experiment = judgement_experiment(judgement, *main);
-    SET(root, "metric", json_string(metrics[main->metric].key));
+    SET(root, "metric", json_string(all_metrics[main->metric].key));
     SET(root, "unit", json_text(*judgement->printed_unit ? judgement->printed_unit : NULL));
     SET(root, "higher_is_better", json_boolean(experiment->rules.higher_is_better));
     SET(root, "cold", json_boolean(main->is_cold));

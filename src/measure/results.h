@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "measure/judge.h"
+#include "measure/judgement.h"
 
 // For `count` judgements of the same sides on different work. `results` has an entry for each side
 // from `first_side` on, in each judgement.

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/random.h"
-#include "measure/judge.h"
+#include "measure/behaviour/printed.h"
+#include "measure/judgement.h"
 
 // What a side was seen to need, in any of its layouts.
 struct side_needs {

@@ -1,8 +1,9 @@
 // The judge's paired rounds.
 #include "base/array.h"
-#include "base/child.h"
-#include "base/path.h"
+#include "base/files/path.h"
+#include "base/process/child.h"
 #include "base/text.h"
+#include "measure/judge.h"
 #include "measure/machine.h"
 #include "measure/session.h"
 

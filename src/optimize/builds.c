@@ -1,15 +1,15 @@
 #include "optimize/builds.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/scratch.h"
-#include "base/shell.h"
-#include "base/signals.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/files/scratch.h"
+#include "base/process/shell.h"
+#include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "link/summary.h"
-#include "link/twin.h"
+#include "link/check/summary.h"
+#include "link/unstripped_link.h"
 #include "optimize/rebuild.h"
 
 struct link_target *builds_target(const struct builds *builds, const struct planned_module *planned)
@@ -73,22 +73,22 @@ static struct error *drop_modules_not_relinked(struct builds *builds)
     return NULL;
 }
 
-static struct error *copy_to_stand_in(const char *from, const char *path, unsigned number)
+static struct error *copy_to_slot(const char *from, const char *path, unsigned number)
 {
-    AUTO_FREE char *copy = stash_stand_in(path, number);
+    AUTO_FREE char *copy = stash_slot_path(path, number);
     return file_copy(from, copy);
 }
 
-// A module that the earlier builds left as it was has only the original for their stand-ins.
-static char *stand_in_of(const char *path, unsigned number)
+// A module that the earlier builds left as it was has only the original for their slots.
+static char *slot_path(const char *path, unsigned number)
 {
-    AUTO_FREE char *own = stash_stand_in(path, number);
-    return path_exists(own) ? TAKE(own) : stash_stand_in(path, STAND_IN_ORIGINAL);
+    AUTO_FREE char *own = stash_slot_path(path, number);
+    return path_exists(own) ? TAKE(own) : stash_slot_path(path, SLOT_ORIGINAL);
 }
 
 static unsigned new_number(struct builds *builds)
 {
-    return builds->last_number = MAX(builds->last_number + 1, FIRST_FREE_STAND_IN);
+    return builds->last_number = MAX(builds->last_number + 1, FIRST_FREE_SLOT);
 }
 
 static struct error *keep_result(struct builds *builds, unsigned *out)
@@ -98,14 +98,14 @@ static struct error *keep_result(struct builds *builds, unsigned *out)
             if (strings_contain(builds->replaced, *file) || !was_replaced(builds, *file))
                 continue;
             arrput(builds->replaced, must_strdup(*file));
-            TRY(copy_to_stand_in(stash_original(builds->stash, *file), *file, STAND_IN_ORIGINAL));
+            TRY(copy_to_slot(stash_original(builds->stash, *file), *file, SLOT_ORIGINAL));
         }
     }
     *out = builds->last_built = new_number(builds);
     EACH (path, builds->replaced) {
-        AUTO_FREE char *as_built = stash_stand_in(*path, STAND_IN_AS_BUILT);
+        AUTO_FREE char *as_built = stash_slot_path(*path, SLOT_AS_BUILT);
         TRY(file_link(*path, as_built));
-        TRY(copy_to_stand_in(*path, *path, *out));
+        TRY(copy_to_slot(*path, *path, *out));
     }
     return NULL;
 }
@@ -156,12 +156,12 @@ struct error *builds_make_first(struct builds *builds, const struct optimize_req
                                 const struct training *training, unsigned *out)
 {
     builds->request = request;
-    builds->sources = training->sources;
+    builds->sources = training->original.sources;
     TRY(scratch_create(&builds->scratch));
     TRY(plan_write(builds->plan, &linker_lld, builds->scratch));
     TRY(relink_prepare(&builds->relink, builds->scratch));
-    if (training->symbols)
-        TRY(twins_ask_for(training->symbols, builds->relink.folder));
+    if (training->original.symbols)
+        TRY(unstripped_links_ask_for(training->original.symbols, builds->relink.folder));
     TRY(stash_open(&builds->stash));
     say("relinking: %s", request->build);
     TRY(run_watched(builds, link_first));
@@ -180,7 +180,7 @@ struct error *builds_make(struct builds *builds, const char *purpose, bool is_or
                           unsigned *out)
 {
     say("relinking %s: %s", purpose, builds->request->build);
-    builds->last_built = STAND_IN_ORIGINAL; // none of the relinks, should it fail
+    builds->last_built = SLOT_ORIGINAL; // none of the relinks, should it fail
     builds->relink.is_plain = !is_ordered;
     struct error *err =
         plan_write(builds->plan, &linker_lld, builds->scratch) ?: run_watched(builds, link_again);
@@ -189,12 +189,12 @@ struct error *builds_make(struct builds *builds, const char *purpose, bool is_or
     return err ?: keep_result(builds, out);
 }
 
-struct error *builds_copy(struct builds *builds, unsigned stand_in, unsigned *out)
+struct error *builds_copy(struct builds *builds, unsigned slot, unsigned *out)
 {
     *out = new_number(builds);
     EACH (path, builds->replaced) {
-        AUTO_FREE char *from = stand_in_of(*path, stand_in);
-        TRY(copy_to_stand_in(from, *path, *out));
+        AUTO_FREE char *from = slot_path(*path, slot);
+        TRY(copy_to_slot(from, *path, *out));
     }
     return NULL;
 }
@@ -206,10 +206,10 @@ struct error *builds_end_with(struct builds *builds, unsigned *best)
                                        : builds_make(builds, "in the chosen order", true, best);
 }
 
-struct error *builds_put_in_place(const struct builds *builds, unsigned stand_in)
+struct error *builds_put_in_place(const struct builds *builds, unsigned slot)
 {
     EACH (path, builds->replaced) {
-        AUTO_FREE char *file = stand_in_of(*path, stand_in);
+        AUTO_FREE char *file = slot_path(*path, slot);
         TRY(file_link(file, *path));
     }
     return NULL;
@@ -217,9 +217,9 @@ struct error *builds_put_in_place(const struct builds *builds, unsigned stand_in
 
 struct error *builds_put_back_as_built(const struct builds *builds, unsigned judged)
 {
-    TRY(builds_put_in_place(builds, STAND_IN_AS_BUILT));
+    TRY(builds_put_in_place(builds, SLOT_AS_BUILT));
     EACH (path, builds->replaced) {
-        AUTO_FREE char *copy = stand_in_of(*path, judged);
+        AUTO_FREE char *copy = slot_path(*path, judged);
         if (!file_contents_equal(copy, *path))
             return error_hint(error_new("%s was changed while it was judged", path_short(*path)),
                               "run no other build meanwhile, nor a command that writes to it");

@@ -1,17 +1,17 @@
 // builds.h: the user's build, run with one order or option after another.
 //
-// Each result is kept as a numbered stand-in, which can be put at the paths that workloads name.
+// Each result is kept as a numbered slot, which can be put at the paths that workloads name.
 // All are fresh copies, the original's too, so that none has an edge from how it was written.
 #pragma once
 
-#include "link/plan.h"
 #include "link/relink.h"
 #include "optimize/training.h"
+#include "plan/plan.h"
 
 enum {
-    STAND_IN_ORIGINAL,
-    STAND_IN_AS_BUILT, // the last build's very files, with their links
-    FIRST_FREE_STAND_IN,
+    SLOT_ORIGINAL,
+    SLOT_AS_BUILT, // the last build's very files, with their links
+    FIRST_FREE_SLOT,
 };
 
 // Set `plan` and zero the rest. The cleanup puts the originals back, unless `stash` is committed.
@@ -24,7 +24,7 @@ struct builds {
     struct stash *stash;
 
     char **replaced;      // array: the modules' files that some build has changed
-    unsigned last_number; // of the stand-ins
+    unsigned last_number; // of the slots
     unsigned last_built;  // the one that the build's other products go with
     bool links_once;      // as asked, or because it takes a clean build
     bool has_recompiled;  // so the original's objects are gone
@@ -39,13 +39,13 @@ MUST_USE struct error *builds_make_first(struct builds *builds,
 // clears.
 MUST_USE struct error *builds_make(struct builds *builds, const char *purpose, bool is_ordered,
                                    unsigned *out);
-MUST_USE struct error *builds_copy(struct builds *builds, unsigned stand_in, unsigned *out);
+MUST_USE struct error *builds_copy(struct builds *builds, unsigned slot, unsigned *out);
 // Sees to it that the last build has the plan's orders, as `*best` has. If it takes one more, that
 // becomes `*best`: a build need not give the same bytes twice.
 MUST_USE struct error *builds_end_with(struct builds *builds, unsigned *best);
 
-MUST_USE struct error *builds_put_in_place(const struct builds *builds, unsigned stand_in);
-// Fails unless the last build's files are still, byte for byte, those of the stand-in.
+MUST_USE struct error *builds_put_in_place(const struct builds *builds, unsigned slot);
+// Fails unless the last build's files are still, byte for byte, those of the slot.
 MUST_USE struct error *builds_put_back_as_built(const struct builds *builds, unsigned judged);
 // After a failure that would otherwise only cost a layout or an offer.
 bool builds_cannot_go_on(const struct builds *builds);

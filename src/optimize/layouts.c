@@ -23,7 +23,7 @@ static struct error *link_layouts(struct builds *builds, size_t count, struct la
 {
     for (size_t side = 0; side < 2; side++)
         for (size_t layout = 1; layout < count; layout++)
-            TRY(link_layout(builds, side == 1, layout, &sides[side].stand_ins[layout]));
+            TRY(link_layout(builds, side == 1, layout, &sides[side].slots[layout]));
     return NULL;
 }
 
@@ -31,7 +31,7 @@ static struct error *copy_layouts(struct builds *builds, size_t count, struct la
 {
     for (size_t side = 0; side < 2; side++)
         for (size_t layout = 1; layout < count; layout++)
-            TRY(builds_copy(builds, sides[side].stand_ins[0], &sides[side].stand_ins[layout]));
+            TRY(builds_copy(builds, sides[side].slots[0], &sides[side].slots[layout]));
     return NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "optimize/offers.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
 #include "base/text.h"
 #include "link/extra_object.h"
 #include "measure/decision.h"
@@ -98,7 +98,7 @@ static struct error *link_offer(struct builds *builds, struct offer_trial *trial
 {
     TRY(add_arguments(builds, trial));
     AUTO_FREE char *purpose = text_format("with %s, only to measure that", trial->offer->name);
-    TRY(builds_make(builds, purpose, true, &trial->stand_in));
+    TRY(builds_make(builds, purpose, true, &trial->slot));
     EACH (module, trial->modules) {
         CLEANUP(elf_file) struct elf_file file = {0};
         TRY(elf_file_open(module->planned->path, &file));
@@ -180,7 +180,7 @@ static bool gains_anywhere(const struct judgement *judgements)
 static struct error *measure(struct proof *proof, unsigned best, double seconds,
                              struct offer_trial *trial)
 {
-    struct layouts sides[] = {{"Without", {best}}, {"With", {trial->stand_in}}};
+    struct layouts sides[] = {{"Without", {best}}, {"With", {trial->slot}}};
     struct proof_plan plan = plan_of(trial);
     plan.sides = sides;
     plan.seconds = seconds;

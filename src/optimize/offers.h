@@ -2,8 +2,8 @@
 // the user's build.
 #pragma once
 
-#include "link/offer.h"
 #include "optimize/proof.h"
+#include "optimize/techniques/offer.h"
 
 enum offer_state {
     OFFER_POINTLESS, // it cannot pay here
@@ -25,7 +25,7 @@ struct offer_trial {
     char *reason;                   // unless it is proven
     struct offered_module *modules; // array
     struct criterion *criteria;     // array
-    unsigned stand_in;
+    unsigned slot;
     struct judgement *judgements; // array, if it was measured
 };
 

@@ -1,12 +1,12 @@
 #include "optimize/optimize.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/signals.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "measure/decision.h"
-#include "optimize/contenders.h"
+#include "optimize/close_orders.h"
 #include "optimize/layouts.h"
 #include "optimize/reach.h"
 
@@ -26,7 +26,7 @@ static struct error *make_orders(struct optimization *job)
 {
     const struct optimize_request *request = job->request;
     TRY(plan_make(&(struct plan_inputs){&job->training.profile,
-                                        .symbols = request->run->selection.symbols,
+                                        .symbols = &request->run->record_options.symbols,
                                         .goal = request->goal, .folder = request->output},
                   &job->builds.plan));
     EACH (planned, job->builds.plan)
@@ -77,24 +77,24 @@ static struct error *weigh(struct optimization *job, struct proof *proof, unsign
     struct builds *builds = &job->builds;
     bool is_promising = !job->rejection && !job->is_sliver;
     if (is_promising)
-        TRY(contenders_race(proof, &best));
-    struct layouts sides[] = {{"Before", {STAND_IN_ORIGINAL}}, {"After", {best}}};
+        TRY(close_orders_compare(proof, &best));
+    struct layouts sides[] = {{"Before", {SLOT_ORIGINAL}}, {"After", {best}}};
     struct proof_plan plan = {"old against new", sides, COUNT_OF(sides), .layouts = 1};
     if (!job->rejection) {
         plan.criteria = request->criteria;
         TRY(layouts_make(proof, is_promising, sides, &plan));
     }
     TRY(offers_link(proof, is_promising, &job->offers));
-    TRY(builds_end_with(builds, &sides[1].stand_ins[0]));
+    TRY(builds_end_with(builds, &sides[1].slots[0]));
 
     plan.seconds = proof->seconds_left - offers_seconds(proof, job->offers);
     if (job->is_sliver && request->rules->finishes_least_pairs)
         plan.seconds = request->budget * share_for_a_sliver;
     TRY(prove(job, proof, &plan));
     if (!job->misbehaves)
-        TRY(offers_measure(proof, sides[1].stand_ins[0], !job->rejection, job->offers));
+        TRY(offers_measure(proof, sides[1].slots[0], !job->rejection, job->offers));
     TRY(proof_check_sources(proof));
-    return builds_put_back_as_built(builds, sides[1].stand_ins[0]);
+    return builds_put_back_as_built(builds, sides[1].slots[0]);
 }
 
 struct error *optimize_decide(struct optimization *job)
@@ -124,7 +124,7 @@ static struct error *write_orders(const struct optimization *job)
         const struct link_report *report = builds_report(&job->builds, planned);
         AUTO_FREE char *path = optimize_order_path(job, planned);
         if (linker_named(report->linker)->option)
-            TRY(file_copy(report->form_path, path));
+            TRY(file_copy(report->linker_order_path, path));
     }
     return NULL;
 }

@@ -6,12 +6,12 @@
 static struct error *put_in_place(void *context, size_t side, size_t layout)
 {
     const struct proof *proof = context;
-    return builds_put_in_place(proof->builds, proof->plan->sides[side].stand_ins[layout]);
+    return builds_put_in_place(proof->builds, proof->plan->sides[side].slots[layout]);
 }
 
 static struct error *run_each(const struct proof *proof, char *const *commands)
 {
-    TRY(builds_put_in_place(proof->builds, STAND_IN_ORIGINAL));
+    TRY(builds_put_in_place(proof->builds, SLOT_ORIGINAL));
     EACH (command, commands)
         TRY(run_untimed((struct run_plan){*command, proof->builds->request->run}));
     return NULL;

@@ -6,7 +6,7 @@
 // The layouts of one build.
 struct layouts {
     const char *label;
-    unsigned stand_ins[MOST_LAYOUTS];
+    unsigned slots[MOST_LAYOUTS];
 };
 
 struct proof_plan {

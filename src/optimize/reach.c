@@ -1,7 +1,7 @@
 #include "optimize/reach.h"
 
 #include "base/text.h"
-#include "link/summary.h"
+#include "link/check/summary.h"
 
 static const double sliver_share = 0.02;
 // One page comes and goes with where the block of code happens to start.
@@ -63,7 +63,7 @@ static char *why_it_did_not_take(const struct builds *builds)
 
 char *reach_rules_out_gain(const struct builds *builds)
 {
-    char *const *symbols = builds->request->run->selection.symbols;
+    const struct symbol_search *symbols = &builds->request->run->record_options.symbols;
     struct footprint before = {0}, after = {0}, possible = {0};
     bool may_gain = false;
     EACH (planned, builds->plan) {

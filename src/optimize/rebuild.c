@@ -1,11 +1,11 @@
 #include "optimize/rebuild.h"
 
 #include "base/array.h"
-#include "base/path.h"
-#include "base/shell.h"
+#include "base/files/path.h"
+#include "base/process/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "link/summary.h"
+#include "link/check/summary.h"
 
 struct culprits {
     char **objects; // as people know them
@@ -66,20 +66,6 @@ static struct error *age_objects(struct culprits *culprits, struct stash *stash)
     return NULL;
 }
 
-// Coverage notes and split DWARF fit only the object that they were written with.
-static struct error *stash_companions(struct stash *stash, char *const *files)
-{
-    static const char *const extensions[] = {"gcno", "dwo"};
-    EACH (file, files) {
-        for (size_t i = 0; text_ends_with(*file, ".o") && i < COUNT_OF(extensions); i++) {
-            AUTO_FREE char *path =
-                text_format("%.*s%s", (int)(strlen(*file) - strlen("o")), *file, extensions[i]);
-            TRY(stash_copy(stash, path));
-        }
-    }
-    return NULL;
-}
-
 static bool user_agrees(const struct optimize_request *request, const struct culprits *culprits)
 {
     AUTO_FREE char *objects = text_list(culprits->objects, 3);
@@ -110,8 +96,6 @@ struct error *rebuild(const struct optimize_request *request, struct relink *rel
         TRY(age_objects(&culprits, stash));
     EACH (input, culprits.inputs)
         TRY(stash_copy(stash, *input));
-    TRY(stash_companions(stash, culprits.inputs));
-    TRY(stash_companions(stash, culprits.files));
 
     const char *command = request->clean_build ? request->clean_build : request->build;
     say("rebuilding with -ffunction-sections: %s", command);

@@ -14,7 +14,7 @@ struct optimize_request {
     const char *output;
     enum goal goal;
 
-    struct run_rules *run; // its places for symbols may grow
+    struct run_rules *run; // its paths for symbols may grow
     const struct judge_rules *rules;
     const struct criterion *criteria; // array
     size_t layouts;                   // 0 for as many as there is time for

@@ -1,13 +1,14 @@
 #include "optimize/stripped.h"
 
-#include "base/path.h"
-#include "base/scratch.h"
-#include "base/shell.h"
+#include "base/files/path.h"
+#include "base/files/scratch.h"
+#include "base/process/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "link/relink.h"
-#include "link/twin.h"
-#include "symbols/unwind.h"
+#include "link/unstripped_link.h"
+#include "symbols/elf/unwind.h"
+#include "symbols/load.h"
 
 static const double most_nameless_percent = 5;
 
@@ -33,32 +34,32 @@ enum symbols {
     SYMBOLS_ALL, // or it is a script, which needs none
 };
 
-static enum symbols symbols_of(const char *module, char *const *places)
+static enum symbols symbols_of(const char *module, char **paths)
 {
     CLEANUP(binary) struct binary *binary = NULL;
-    if (!succeeded(binary_load(module, places, &binary)))
+    if (!succeeded(binary_load(module, &(struct symbol_search){paths}, &binary)))
         return SYMBOLS_ALL;
     return !binary->has_symbols        ? SYMBOLS_NONE
            : has_many_nameless(binary) ? SYMBOLS_SOME
                                        : SYMBOLS_ALL;
 }
 
-// Every later look-up may walk the folder, so it joins the places only if it is of use.
-static bool add_place_if_useful(struct selection *selection, char *folder, const char *module)
+// Every later look-up may walk the folder, so it joins the paths only if it is of use.
+static bool add_place_if_useful(struct record_options *options, char *folder, const char *module)
 {
-    AUTO_ARRAY char **places = NULL;
-    arrput(places, folder);
-    if (symbols_of(module, places) <= symbols_of(module, NULL))
+    AUTO_ARRAY char **paths = NULL;
+    arrput(paths, folder);
+    if (symbols_of(module, paths) <= symbols_of(module, NULL))
         return false;
-    if (!strings_contain(selection->symbols, folder))
-        arrput(selection->symbols, folder);
+    if (!strings_contain(options->symbols.paths, folder))
+        arrput(options->symbols.paths, folder);
     return true;
 }
 
 static bool has_a_program(char *const *modules)
 {
     EACH (module, modules)
-        if (!strstr(path_name(*module), ".so"))
+        if (!path_is_library(*module))
             return true;
     return false;
 }
@@ -77,7 +78,7 @@ static struct error *link_for_symbols(void *context)
     const struct symbol_link *link = context;
     CLEANUP(relink) struct relink relink = {.removes_nothing = link->removes_nothing};
     TRY(relink_prepare_as_it_is(&relink, link->modules));
-    TRY(twins_ask_for(link->folder, relink.folder));
+    TRY(unstripped_links_ask_for(link->folder, relink.folder));
     CLEANUP(stash) struct stash *stash = NULL;
     TRY(stash_open(&stash));
     EACH (module, link->bystanders)
@@ -102,15 +103,15 @@ struct recovery {
 };
 
 static struct error *recover_symbols(const struct optimize_request *request,
-                                     struct training *training, char *const *modules,
+                                     struct original_build *original, char *const *modules,
                                      char *const *bystanders, struct recovery *out)
 {
-    struct selection *selection = &request->run->selection;
+    struct record_options *options = &request->run->record_options;
     AUTO_ARRAY char **left = NULL;
     EACH (module, modules) {
-        if (symbols_of(*module, selection->symbols) == SYMBOLS_ALL)
+        if (symbols_of(*module, options->symbols.paths) == SYMBOLS_ALL)
             continue;
-        if (!add_place_if_useful(selection, ".", *module)) {
+        if (!add_place_if_useful(options, ".", *module)) {
             arrput(left, *module);
             continue;
         }
@@ -121,31 +122,31 @@ static struct error *recover_symbols(const struct optimize_request *request,
     if (!left)
         return NULL;
     out->took_build = true;
-    bool removes_nothing = !training->symbols && !has_a_program(left);
-    if (!training->symbols)
-        TRY(scratch_create(&training->symbols));
-    struct symbol_link link = {request->build, training->symbols, left, bystanders,
+    bool removes_nothing = !original->symbols && !has_a_program(left);
+    if (!original->symbols)
+        TRY(scratch_create(&original->symbols));
+    struct symbol_link link = {request->build, original->symbols, left, bystanders,
                                removes_nothing};
     TRY(link_for_symbols(&link));
-    TRY(source_watch_check(training->sources, link_for_symbols, &link));
+    TRY(source_watch_check(original->sources, link_for_symbols, &link));
     EACH (module, left)
-        out->found_any |= add_place_if_useful(selection, training->symbols, *module);
-    if (!strings_contain(selection->symbols, training->symbols))
-        scratch_cleanup(&training->symbols);
+        out->found_any |= add_place_if_useful(options, original->symbols, *module);
+    if (!strings_contain(options->symbols.paths, original->symbols))
+        scratch_cleanup(&original->symbols);
     return NULL;
 }
 
 struct error *stripped_prepare_programs(const struct optimize_request *request,
-                                        struct training *training)
+                                        struct original_build *original)
 {
-    const struct selection *selection = &request->run->selection;
+    const struct record_options *options = &request->run->record_options;
     AUTO_STRINGS char **programs = commands_own_programs(request->trainings);
     struct recovery recovery = {0};
-    TRY(recover_symbols(request, training, programs, programs, &recovery));
-    if (!recovery.took_build || selection->modules) // those may be all that the user wants ordered
+    TRY(recover_symbols(request, original, programs, programs, &recovery));
+    if (!recovery.took_build || options->modules) // those may be all that the user wants ordered
         return NULL;
     EACH (program, programs)
-        if (symbols_of(*program, selection->symbols) == SYMBOLS_NONE)
+        if (symbols_of(*program, options->symbols.paths) == SYMBOLS_NONE)
             return error_hint(
                 error_new("%s has no function symbols, and `%s` does not link the same code",
                           path_short(*program), request->build),
@@ -154,11 +155,12 @@ struct error *stripped_prepare_programs(const struct optimize_request *request,
 }
 
 struct error *stripped_prepare_recorded(const struct optimize_request *request,
-                                        struct training *training, bool *is_stale)
+                                        struct original_build *original,
+                                        const struct profile *profile, bool *is_stale)
 {
     AUTO_STRINGS char **all = commands_own_programs(request->trainings);
     AUTO_ARRAY char **unseen = NULL;
-    EACH (module, training->profile.modules) {
+    EACH (module, profile->modules) {
         if (module->is_foreign || path_is_system(module->path) ||
             strings_contain(all, module->path))
             continue;
@@ -166,7 +168,7 @@ struct error *stripped_prepare_recorded(const struct optimize_request *request,
         arrput(unseen, arrlast(all));
     }
     struct recovery recovery = {0};
-    TRY(recover_symbols(request, training, unseen, all, &recovery));
+    TRY(recover_symbols(request, original, unseen, all, &recovery));
     *is_stale = recovery.found_any;
     return NULL;
 }

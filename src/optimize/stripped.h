@@ -2,11 +2,18 @@
 // its link. What is found joins the request's places for symbols.
 #pragma once
 
-#include "optimize/training.h"
+#include "optimize/request.h"
+#include "stash/source_watch.h"
+
+struct original_build {
+    struct source_watch *sources; // as it was built from them
+    char *symbols;                // a folder with those that the build strips, or NULL
+};
 
 MUST_USE struct error *stripped_prepare_programs(const struct optimize_request *request,
-                                                 struct training *training);
+                                                 struct original_build *original);
 // For the other modules that turned out to be stripped. If any gets symbols, the recording is
 // stale.
 MUST_USE struct error *stripped_prepare_recorded(const struct optimize_request *request,
-                                                 struct training *training, bool *is_stale);
+                                                 struct original_build *original,
+                                                 const struct profile *profile, bool *is_stale);

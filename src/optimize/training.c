@@ -1,18 +1,17 @@
 #include "optimize/training.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/scratch.h"
-#include "base/shell.h"
-#include "base/signals.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/files/scratch.h"
+#include "base/process/shell.h"
+#include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "capture/merge.h"
-#include "capture/naming.h"
+#include "capture/merge/merge.h"
+#include "capture/naming/symbolizer.h"
 #include "link/relink.h"
-#include "measure/recording.h"
-#include "optimize/stripped.h"
-#include "record/attach.h"
+#include "measure/run/recording.h"
+#include "record/process/attach.h"
 
 // A second run that has less than this share of the first's is not the same work.
 static const double least_share_of_functions = 0.5, least_share_of_work = 0.1;
@@ -24,8 +23,8 @@ static const double least_seconds_to_tell = 0.1;
 
 void training_cleanup(struct training *training)
 {
-    source_watch_free(training->sources);
-    scratch_cleanup(&training->symbols);
+    source_watch_free(training->original.sources);
+    scratch_cleanup(&training->original.symbols);
     profile_cleanup(&training->profile);
 }
 
@@ -36,14 +35,14 @@ static struct error *check_early(const struct optimize_request *request)
     TRY(relink_check_installation());
     TRY(attach_check_allowed());
     TRY(shell_check(request->build));
-    struct selection selection = request->run->selection;
-    selection.allow_stripped = true;
+    struct record_options options = request->run->record_options;
+    options.allow_stripped = true;
     EACH (command, request->trainings) {
         CLEANUP(profile) struct profile unused = {0};
-        CLEANUP(catalog) struct catalog catalog = {&selection, &unused};
+        CLEANUP(module_table) struct module_table table = {&options, &unused};
         AUTO_FREE char *program = shell_program(*command);
         if (program && path_exists(program))
-            TRY(catalog_admit_program(&catalog, program));
+            TRY(module_table_admit_program(&table, program));
     }
     return NULL;
 }
@@ -141,7 +140,7 @@ static struct error *check_repeats(const struct recorded_run *run, const struct 
 
 static struct error *record_all(const struct optimize_request *request, struct training *training)
 {
-    CLEANUP(namer) struct namer namer = {request->run->selection.symbols};
+    CLEANUP(symbolizer) struct symbolizer symbolizer = {&request->run->record_options.symbols};
     CLEANUP(merger) struct merger *merger = merger_new();
     EACH (command, request->trainings) {
         struct recorded_run run = {*command, request->run,
@@ -150,7 +149,7 @@ static struct error *record_all(const struct optimize_request *request, struct t
         TRY(record_as_it_allows(&run, &recording));
         if (strings_contain(request->tests, *command))
             TRY(check_repeats(&run, &recording));
-        TRY(namer_name(&namer, &recording.profile));
+        TRY(symbolize(&symbolizer, &recording.profile));
         merger_add(merger, &recording.profile, 1);
         training->peak_rss =
             MAX(training->peak_rss, (uint64_t)recording.result.sample.values[METRIC_PEAK_RSS]);
@@ -172,7 +171,7 @@ static struct error *record_watched(const struct optimize_request *request,
                                     struct training *training)
 {
     TRY(record_all(request, training));
-    return source_watch_check(training->sources, run_trainings, (void *)request);
+    return source_watch_check(training->original.sources, run_trainings, (void *)request);
 }
 
 struct error *training_run(const struct optimize_request *request, struct training *out)
@@ -180,10 +179,10 @@ struct error *training_run(const struct optimize_request *request, struct traini
     TRY(check_early(request));
     TRY(stash_claim_project()); // to wait would be to start from the other run's result
     TRY(build_original(request));
-    out->sources = source_watch_new();
-    TRY(stripped_prepare_programs(request, out));
+    out->original.sources = source_watch_new();
+    TRY(stripped_prepare_programs(request, &out->original));
     TRY(record_watched(request, out));
     bool is_stale = false;
-    TRY(stripped_prepare_recorded(request, out, &is_stale));
+    TRY(stripped_prepare_recorded(request, &out->original, &out->profile, &is_stale));
     return is_stale ? record_watched(request, out) : NULL;
 }

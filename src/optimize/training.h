@@ -1,15 +1,13 @@
 // training.h: the original build, and a recording of what it does.
 #pragma once
 
-#include "link/source_watch.h"
-#include "optimize/request.h"
+#include "optimize/stripped.h"
 
 // A zeroed struct is ready for training_run(), and needs its cleanup either way.
 struct training {
-    struct source_watch *sources; // as the original was built from them
-    char *symbols;                // a folder with those that the build strips, or NULL
-    struct profile profile;       // of all the runs
-    uint64_t peak_rss;            // of the largest
+    struct original_build original;
+    struct profile profile; // of all the runs
+    uint64_t peak_rss;      // of the largest
 };
 
 MUST_USE struct error *training_run(const struct optimize_request *request, struct training *out);

@@ -1,6 +1,6 @@
 #include "order/candidates.h"
 
-#include "order/algorithms.h"
+#include "order/algorithms/algorithms.h"
 #include "order/ranking.h"
 
 #include <math.h>
@@ -107,8 +107,8 @@ static struct candidate *ranked(struct candidate *candidates, enum goal goal)
     AUTO_ARRAY double *keys = NULL;
     EACH (candidate, candidates) {
         double behind = excess(candidate->cost, least, goal) - best;
-        candidate->is_contender = behind <= 1;
-        arrput(keys, candidate->is_contender ? 0 : behind);
+        candidate->is_close = behind <= 1;
+        arrput(keys, candidate->is_close ? 0 : behind);
     }
     AUTO_ARRAY uint32_t *ranks = indexes_below((uint32_t)arrlen(candidates));
     sort_by_key(ranks, keys);

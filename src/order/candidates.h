@@ -27,7 +27,7 @@ struct candidate {
     enum algorithm algorithm;
     uint32_t *sequence; // of all that ran
     struct layout_cost cost;
-    bool is_contender; // the model cannot tell it from the best, so only timing can
+    bool is_close; // the model cannot tell it from the best, so only timing can
 };
 
 // An array of at least one, with no sequence twice. The contenders come first, and the first of

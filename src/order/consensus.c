@@ -5,7 +5,9 @@
 // So a heavy list keeps its order, and what only others have follows it.
 #include "order/consensus.h"
 
-#include "base/positions.h"
+#include "base/array.h"
+#include "base/hash_index.h"
+#include "base/lists.h"
 #include "order/ranking.h"
 
 struct step {
@@ -13,15 +15,15 @@ struct step {
 };
 
 // For each function the numbers of its steps, the most votes first and ties as they were met.
-static struct lists rank_steps(const struct workload *workload, struct step **steps)
+static struct lists rank_steps(const struct trace *traces, uint32_t count, struct step **steps)
 {
-    CLEANUP(positions) struct positions known = {0};
+    CLEANUP(hash_index) struct hash_index known = {0};
     AUTO_ARRAY double *votes_against = NULL;
-    EACH (trace, workload->traces) {
-        struct step step = {.to = workload_size(workload)};
+    EACH (trace, traces) {
+        struct step step = {.to = count};
         EACH (function, trace->functions) {
             step = (struct step){step.to, *function};
-            uint32_t at = positions_claim(&known, KEYED(*steps, sizeof step), &step);
+            uint32_t at = hash_index_claim(&known, KEYED(*steps, sizeof step), &step);
             if (at == arrlenu(*steps)) {
                 arrput(*steps, step);
                 arrput(votes_against, 0);
@@ -38,23 +40,23 @@ static struct lists rank_steps(const struct workload *workload, struct step **st
         lists_open(&origins);
         lists_add(&origins, unranked[*number].from);
     }
-    return lists_inverted(&origins, workload_size(workload) + 1);
+    return lists_inverted(&origins, count + 1);
 }
 
-uint32_t *consensus_of_traces(const struct workload *workload)
+uint32_t *consensus_of_traces(const struct trace *traces, uint32_t count)
 {
     AUTO_ARRAY struct step *steps = NULL;
-    CLEANUP(lists) struct lists exits = rank_steps(workload, &steps);
-    AUTO_FREE bool *is_placed = must_calloc(workload_size(workload) + 1, sizeof *is_placed);
+    CLEANUP(lists) struct lists exits = rank_steps(traces, count, &steps);
+    AUTO_FREE bool *is_placed = must_calloc(count + 1, sizeof *is_placed);
     uint32_t *sequence = NULL;
     AUTO_ARRAY uint32_t *waiting = NULL;
-    arrput(waiting, workload_size(workload));
+    arrput(waiting, count);
     while (arrlen(waiting)) {
         uint32_t function = arrpop(waiting);
         if (is_placed[function])
             continue;
         is_placed[function] = true;
-        if (function < workload_size(workload))
+        if (function < count)
             arrput(sequence, function);
         for (uint32_t at = exits.bounds[function + 1]; at-- > exits.bounds[function];)
             arrput(waiting, steps[exits.items[at]].to);

@@ -1,7 +1,13 @@
 // consensus.h: one sequence from several lists of names, which are alike but have no times.
 #pragma once
 
-#include "order/workload.h"
+#include <stdint.h>
 
-// A sequence of all that the workload's traces have. Of one trace, it is that trace.
-uint32_t *consensus_of_traces(const struct workload *workload);
+// What one recording ran.
+struct trace {
+    uint32_t *functions; // a sequence, in order of first call
+    double share;        // of the weight of all the traces
+};
+
+// A sequence of all that an array of traces has, of `count` functions. Of one trace, it is that.
+uint32_t *consensus_of_traces(const struct trace *traces, uint32_t count);

@@ -4,7 +4,7 @@
 // window around it. So pages stand for TLB and cache load, and windows for resident memory.
 #pragma once
 
-#include "symbols/unwind.h"
+#include "symbols/elf/unwind.h"
 
 enum {
     PAGE_BYTES = 4 * 1024,

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "order/ranking.h"
-#include "symbols/apple_names.h"
+#include "symbols/macho/apple_names.h"
 #include "symbols/name_index.h"
 
 #include <math.h>
@@ -93,34 +93,34 @@ static void match(struct matcher *matcher, const struct function *recorded,
     }
 }
 
-// These two fill in the functions, and `places` for those of the portion that they can.
-static void place_in_target(struct matcher *matcher, const struct portion *portion,
+// These two fill in the functions, and `places` for those of the module's profile that they can.
+static void place_in_target(struct matcher *matcher, const struct module_profile *module,
                             const struct function **places)
 {
     const struct binary *target = matcher->target;
     EACH (function, target->functions)
         arrput(matcher->matching.functions, *function);
-    if (portion->module->builds_differ || !build_id_equal(&portion->module->id, &target->id))
+    if (module->module->builds_differ || !build_id_equal(&module->module->id, &target->id))
         return;
-    for (size_t i = 0; i < arrlenu(portion->functions); i++) {
-        const struct function *symbol = &portion->functions[i];
+    for (size_t i = 0; i < arrlenu(module->functions); i++) {
+        const struct function *symbol = &module->functions[i];
         const struct function *same =
             symbol->size ? binary_function_at(target, symbol->start) : NULL;
         places[i] = same ? &matcher->matching.functions[same - target->functions] : NULL;
     }
 }
 
-static void place_as_recorded(struct matcher *matcher, const struct portion *portion,
+static void place_as_recorded(struct matcher *matcher, const struct module_profile *module,
                               const struct function **places)
 {
-    AUTO_ARRAY uint32_t *own = indexes_below((uint32_t)arrlen(portion->functions));
+    AUTO_ARRAY uint32_t *own = indexes_below((uint32_t)arrlen(module->functions));
     AUTO_ARRAY double *starts = NULL;
-    EACH (symbol, portion->functions)
+    EACH (symbol, module->functions)
         arrput(starts, function_is_known_by_name(symbol) ? INFINITY : (double)symbol->start);
     sort_by_key(own, starts);
     uint64_t end = 0;
     EACH (index, own) {
-        struct function function = portion->functions[*index];
+        struct function function = module->functions[*index];
         if (function_is_known_by_name(&function)) {
             function.start = end;
             function.size = ASSUMED_SIZE;
@@ -133,16 +133,16 @@ static void place_as_recorded(struct matcher *matcher, const struct portion *por
         places[own[i]] = &matcher->matching.functions[i];
 }
 
-struct matching matching_make(const struct portion *portion, const struct binary *target)
+struct matching matching_make(const struct module_profile *module, const struct binary *target)
 {
     CLEANUP(name_index) struct name_index *index = target ? name_index_new(target) : NULL;
     struct matcher matcher = {target, index};
     AUTO_FREE const struct function **places =
-        must_calloc(arrlenu(portion->functions), sizeof *places);
-    (target ? place_in_target : place_as_recorded)(&matcher, portion, places);
-    for (size_t i = 0; i < arrlenu(portion->functions); i++) {
+        must_calloc(arrlenu(module->functions), sizeof *places);
+    (target ? place_in_target : place_as_recorded)(&matcher, module, places);
+    for (size_t i = 0; i < arrlenu(module->functions); i++) {
         lists_open(&matcher.matching.matches);
-        match(&matcher, &portion->functions[i], places[i]);
+        match(&matcher, &module->functions[i], places[i]);
     }
     return matcher.matching;
 }

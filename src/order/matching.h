@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/lists.h"
-#include "order/portion.h"
+#include "order/module_profile.h"
 
 struct match_counts {
     size_t recorded;       // functions, the toolchain's start-up glue aside
@@ -13,14 +13,14 @@ struct match_counts {
 
 struct matching {
     struct function *functions; // array, by address; the names are borrowed
-    // For each function of the portion, its indexes in those: none if it is not to be ordered, and
-    // several if they cannot be told apart.
+    // For each function of the module's profile, its indexes in those: none if it is not to be
+    // ordered, and several if they cannot be told apart.
     struct lists matches;
     struct match_counts counts;
 };
 
 // The `target` need not be the recorded build. Without one, the functions are those recorded.
-struct matching matching_make(const struct portion *portion, const struct binary *target);
+struct matching matching_make(const struct module_profile *module, const struct binary *target);
 void matching_cleanup(struct matching *matching);
 
 // Whether an order file can name it.

@@ -10,7 +10,7 @@
 #include "order/predict.h"
 
 #include "order/footprint.h"
-#include "order/forecast.h"
+#include "order/likelihood.h"
 #include "order/ranking.h"
 
 #include <string.h>
@@ -31,7 +31,7 @@ bool prediction_can_pay(const struct workload *workload)
 static size_t sort_into_bands(const struct workload *workload, const enum prospect *prospects,
                               const double *bands, size_t band_count, uint32_t *sequence)
 {
-    AUTO_FREE struct outlook *outlooks = forecast(workload, prospects);
+    AUTO_FREE struct outlook *outlooks = likelihood(workload, prospects);
     AUTO_FREE double *keys = must_calloc(workload_size(workload), sizeof *keys);
     size_t banded = 0;
     EACH (function, sequence) {

@@ -1,13 +1,11 @@
 #include "order/workload.h"
 
-#include "order/consensus.h"
-
 struct builder {
-    const struct portion *portion;
+    const struct module_profile *module_profile;
     const struct lists *matches;
     struct workload *workload;
     bool *has_run;  // by function
-    bool *is_noted; // by function of the portion
+    bool *is_noted; // by function of the module's profile
 };
 
 static uint32_t best_match(const struct builder *builder, uint32_t recorded)
@@ -40,7 +38,7 @@ static void add_traces(struct builder *builder)
 {
     struct workload *workload = builder->workload;
     double total = 0;
-    EACH (run, builder->portion->runs) {
+    EACH (run, builder->module_profile->runs) {
         if (run->is_sampled)
             continue;
         AUTO_FREE bool *is_there = must_calloc(workload_size(workload), sizeof *is_there);
@@ -61,12 +59,13 @@ static void add_traces(struct builder *builder)
 // Lists have no times to say which came first, so their weights do.
 static void start_with_consensus(struct builder *builder)
 {
-    EACH (run, builder->portion->profile->runs)
+    EACH (run, builder->module_profile->profile->runs)
         if (!run->is_listed && !run->is_sampled)
             return;
     if (!builder->workload->traces)
         return;
-    builder->workload->ran = consensus_of_traces(builder->workload);
+    builder->workload->ran =
+        consensus_of_traces(builder->workload->traces, workload_size(builder->workload));
     EACH (function, builder->workload->ran)
         builder->has_run[*function] = true;
 }
@@ -89,15 +88,15 @@ static void add_calls(struct builder *builder, struct call_count call, double co
     if (caller == NO_FUNCTION || callee == NO_FUNCTION || caller == callee || !((float)count > 0))
         return;
     uint64_t size = workload->functions[caller].size;
-    bool site_holds =
-        call.site && call.site <= size && size == builder->portion->functions[call.caller].size;
+    bool site_holds = call.site && call.site <= size &&
+                      size == builder->module_profile->functions[call.caller].size;
     uint32_t site = site_holds ? call.site - 1 : (uint32_t)(size / 2);
     arrput(workload->arcs, ((struct arc){caller, callee, site, (float)count}));
 }
 
 static void add_samples(struct builder *builder)
 {
-    const struct portion_frame *frames = builder->portion->frames;
+    const struct module_profile_frame *frames = builder->module_profile->frames;
     EACH (frame, frames)
         note_ran(builder, frame->function);
     for (size_t i = arrlenu(frames); i-- > 0;)
@@ -123,23 +122,23 @@ static void link_namesakes(struct workload *workload)
     }
 }
 
-struct workload workload_make(const struct portion *portion, const struct binary *target)
+struct workload workload_make(const struct module_profile *module, const struct binary *target)
 {
-    CLEANUP(matching) struct matching matching = matching_make(portion, target);
+    CLEANUP(matching) struct matching matching = matching_make(module, target);
     struct workload workload = {.functions = TAKE(matching.functions), .counts = matching.counts};
     workload.heat = must_calloc(workload_size(&workload), sizeof *workload.heat);
     AUTO_FREE bool *has_run = must_calloc(workload_size(&workload), sizeof *has_run);
-    AUTO_FREE bool *is_noted = must_calloc(arrlenu(portion->functions), sizeof *is_noted);
-    struct builder builder = {portion, &matching.matches, &workload, has_run, is_noted};
+    AUTO_FREE bool *is_noted = must_calloc(arrlenu(module->functions), sizeof *is_noted);
+    struct builder builder = {module, &matching.matches, &workload, has_run, is_noted};
 
     add_traces(&builder);
     start_with_consensus(&builder);
-    EACH (function, portion->first_calls)
+    EACH (function, module->first_calls)
         note_ran(&builder, *function);
-    EACH (index, portion->calls) {
-        struct call_count call = portion->profile->calls[*index];
-        call.caller = portion_number(portion, call.caller);
-        call.callee = portion_number(portion, call.callee);
+    EACH (index, module->calls) {
+        struct call_count call = module->profile->calls[*index];
+        call.caller = module_profile_number(module, call.caller);
+        call.callee = module_profile_number(module, call.callee);
         note_ran(&builder, call.caller);
         note_ran(&builder, call.callee);
         add_calls(&builder, call, (double)call.count);

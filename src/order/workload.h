@@ -4,16 +4,11 @@
 // is what every algorithm returns.
 #pragma once
 
+#include "order/consensus.h"
 #include "order/matching.h"
 
 enum {
     USUAL_ALIGNMENT = 16
-};
-
-// What one recording ran.
-struct trace {
-    uint32_t *functions; // a sequence, in order of first call
-    double share;        // of the weight of all the traces
 };
 
 // Calls from one site to another function of the module.
@@ -39,7 +34,7 @@ struct workload {
 };
 
 // The profile comes from the merger. It and `target`, which may be NULL, must outlive the result.
-struct workload workload_make(const struct portion *portion, const struct binary *target);
+struct workload workload_make(const struct module_profile *module, const struct binary *target);
 void workload_cleanup(struct workload *workload);
 
 static inline uint32_t workload_size(const struct workload *workload)

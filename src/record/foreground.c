@@ -1,7 +1,7 @@
 #include "record/foreground.h"
 
 #include "base/clock.h"
-#include "base/signals.h"
+#include "base/process/signals.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -92,7 +92,8 @@ static void on_child_event(struct session *session, const struct child_event *ev
     session->result->status = event->status;
     // A launcher may leave the real program running. It is followed only if the user gave an end.
     struct recorder *recorder = session->recorder;
-    if (recorder && !session->plan->catalog->selection->until && session->plan->seconds == 0) {
+    if (recorder && !session->plan->module_table->record_options->until &&
+        session->plan->seconds == 0) {
         session->result->left_running =
             recorder_is_recording(recorder) && !recorder_is_done(recorder);
         recorder_stop(recorder);

@@ -1,13 +1,14 @@
 #include "record/recorder.h"
 
 #include "base/clock.h"
-#include "base/minder.h"
-#include "base/path.h"
-#include "base/signals.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/process/signals.h"
+#include "base/process/watchdog.h"
 #include "base/terminal.h"
 #include "capture/capture.h"
-#include "record/sampler.h"
-#include "record/tracer.h"
+#include "record/samples/sampler.h"
+#include "record/tracer/tracer.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -30,7 +31,7 @@ struct recorder {
 
 static bool takes_samples(const struct recorder *recorder)
 {
-    return recorder->plan->catalog->selection->mode == MODE_SAMPLES;
+    return recorder->plan->module_table->record_options->mode == MODE_SAMPLES;
 }
 
 static struct recorder *recorder_new(const struct recording_plan *plan, pid_t pid, bool from_exec)
@@ -43,7 +44,7 @@ static struct recorder *recorder_new(const struct recording_plan *plan, pid_t pi
     struct recorder *recorder = must_calloc(1, sizeof *recorder);
     *recorder = (struct recorder){
         .plan = plan,
-        .stacks = {plan->catalog, 1000000000 / plan->rate, UINT64_MAX, UINT64_MAX},
+        .stacks = {plan->module_table, 1000000000 / plan->rate, UINT64_MAX, UINT64_MAX},
         .file_limit = limit,
         .close_time = NO_DEADLINE,
         .tick_time = NO_DEADLINE,
@@ -58,30 +59,30 @@ static struct recorder *recorder_new(const struct recording_plan *plan, pid_t pi
 
 static bool needs_tracer(const struct recorder *recorder)
 {
-    const struct selection *selection = recorder->plan->catalog->selection;
-    return !recorder->sampler || !takes_samples(recorder) || selection->from || selection->until;
+    const struct record_options *options = recorder->plan->module_table->record_options;
+    return !recorder->sampler || !takes_samples(recorder) || options->from || options->until;
 }
 
 static void open_window(struct recorder *recorder)
 {
-    struct catalog *catalog = recorder->plan->catalog;
-    if (catalog->is_waiting && recorder->tracer)
+    struct module_table *table = recorder->plan->module_table;
+    if (table->is_waiting && recorder->tracer)
         tracer_open_window(recorder->tracer);
-    catalog->is_waiting = false;
+    table->is_waiting = false;
     recorder->opened = clock_now();
     recorder->stacks.start_ns = clock_now_ns();
     recorder->open_time = NO_DEADLINE;
     recorder->close_time = deadline_after(recorder->plan->seconds);
     if (recorder->plan->output)
         recorder->save_time = deadline_after(least_checkpoint_seconds);
-    if (catalog->selection->mode == MODE_BRANCHES)
+    if (table->record_options->mode == MODE_BRANCHES)
         recorder->tick_time = clock_now();
 }
 
 static void begin(struct recorder *recorder)
 {
     recorder->open_time = deadline_after(recorder->plan->after);
-    if (recorder->plan->after == 0 && !recorder->plan->catalog->selection->from)
+    if (recorder->plan->after == 0 && !recorder->plan->module_table->record_options->from)
         open_window(recorder);
 }
 
@@ -90,7 +91,7 @@ struct error *recorder_start(const struct recording_plan *plan, struct child *ch
 {
     CLEANUP(recorder) struct recorder *recorder = recorder_new(plan, child->pid, true);
     if (needs_tracer(recorder))
-        TRY(tracer_attach(child, plan->catalog, &recorder->tracer));
+        TRY(tracer_attach(child, plan->module_table, &recorder->tracer));
     begin(recorder);
     *out = TAKE(recorder);
     return NULL;
@@ -121,7 +122,7 @@ void recorder_stop(struct recorder *recorder)
 
 static const struct profile *publish(struct recorder *recorder)
 {
-    struct profile *profile = recorder->plan->catalog->profile;
+    struct profile *profile = recorder->plan->module_table->profile;
     if (recorder->tracer)
         tracer_publish(recorder->tracer);
     if (recorder->sampler)
@@ -137,8 +138,10 @@ static void save_checkpoint(struct recorder *recorder)
     double start = clock_now();
     if (path_is_file(output) || !path_exists(output)) { // a pipe takes one capture only
         const struct profile *profile = publish(recorder);
+        atomic_files_set_syncing(false);
         if (!profile_is_empty(profile))
             error_free(capture_write(output, profile));
+        atomic_files_set_syncing(true);
     }
     recorder->save_time = deadline_after(
         fmax(least_checkpoint_seconds, (clock_now() - start) / most_checkpoint_share));
@@ -241,16 +244,16 @@ struct error *record_running(const struct recording_plan *plan, pid_t pid,
         signal_catch(fatal[i]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         signal_catch(number);
-    TRY(minder_take_cover());
+    TRY(watchdog_take_cover());
     CLEANUP(recorder) struct recorder *recorder = recorder_new(plan, pid, false);
     if (needs_tracer(recorder))
-        TRY(tracer_attach_running(pid, plan->catalog, &recorder->tracer));
+        TRY(tracer_attach_running(pid, plan->module_table, &recorder->tracer));
     begin(recorder);
-    const struct catalog *catalog = plan->catalog;
-    if (catalog->is_waiting ? catalog->selection->from && !catalog->has_from
-                            : catalog->selection->until && !catalog->has_until)
-        warn_of(error_context(catalog_mark_missed(catalog), "so far"));
-    if (plan->seconds == 0 && !catalog->selection->until)
+    const struct module_table *table = plan->module_table;
+    if (table->is_waiting ? table->record_options->from && !table->has_from
+                          : table->record_options->until && !table->has_until)
+        warn_of(error_context(module_table_mark_missed(table), "so far"));
+    if (plan->seconds == 0 && !table->record_options->until)
         say("recording process %d until it ends, or you press Ctrl-C", pid);
 
     struct caught_signal caught;

@@ -1,8 +1,8 @@
 // recorder.h: one recording in any mode, from the opening of its window to the saved capture.
 #pragma once
 
-#include "base/child.h"
-#include "record/catalog.h"
+#include "base/process/child.h"
+#include "record/modules/module_table.h"
 
 enum {
     DEFAULT_RATE = 1000,
@@ -10,13 +10,13 @@ enum {
 };
 
 struct recording_plan {
-    struct catalog *catalog; // with the profile to fill
-    double after;            // seconds until the window opens; 0 for at once, or at `from`
-    double seconds;          // how long it stays open; 0 for no limit
-    uint64_t rate;           // samples or ticks in a second
-    int64_t burst;           // branches to follow at each tick; see tracer_start_bursts()
-    bool prefers_hardware;   // the CPU's own branch records, if it has them
-    const char *output;      // the capture, written as soon as the recording ends; or NULL
+    struct module_table *module_table; // with the profile to fill
+    double after;          // seconds until the window opens; 0 for at once, or at `from`
+    double seconds;        // how long it stays open; 0 for no limit
+    uint64_t rate;         // samples or ticks in a second
+    int64_t burst;         // branches to follow at each tick; see tracer_start_bursts()
+    bool prefers_hardware; // the CPU's own branch records, if it has them
+    const char *output;    // the capture, written as soon as the recording ends; or NULL
 };
 
 struct recording_result {
@@ -49,6 +49,6 @@ bool recorder_is_done(const struct recorder *recorder); // nothing is left to re
 MUST_USE struct error *recorder_finish(struct recorder *recorder, struct recording_result *out);
 
 // All of that for a process that is running, and that goes on afterwards, even if huddle is killed.
-// So this returns in another process: see minder_take_cover().
+// So this returns in another process: see watchdog_take_cover().
 MUST_USE struct error *record_running(const struct recording_plan *plan, pid_t pid,
                                       struct recording_result *out);

@@ -1,27 +1,9 @@
 #include "symbols/binary.h"
 
 #include "base/array.h"
-#include "base/path.h"
+#include "base/files/path.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
-#include "symbols/image.h"
-
-struct error *binary_load_slice(const char *path, const char *slice, char *const *places,
-                                struct binary **out)
-{
-    CLEANUP(image) struct image image = {0};
-    TRY(image_open(path, &image));
-    CLEANUP(binary) struct binary *binary = must_calloc(1, sizeof *binary);
-    binary->path = arena_strdup(&binary->arena, path);
-    TRY(image.format->load(&image, &(struct load_request){slice, places}, binary));
-    *out = TAKE(binary);
-    return NULL;
-}
-
-struct error *binary_load(const char *path, char *const *places, struct binary **out)
-{
-    return binary_load_slice(path, NULL, places, out);
-}
 
 void binary_free(struct binary *binary)
 {

@@ -37,12 +37,6 @@ struct binary {
     struct arena arena;
 };
 
-// Symbols come from the file itself, or else from its debug file: see debug_file.h for `places`.
-// The format is told by content. A PDB or a /MAP file stands in for its binary.
-MUST_USE struct error *binary_load(const char *path, char *const *places, struct binary **out);
-// Of a file with several architectures, the one that has this name or build id.
-MUST_USE struct error *binary_load_slice(const char *path, const char *slice, char *const *places,
-                                         struct binary **out);
 void binary_free(struct binary *binary); // NULL is fine
 DEFINE_CLEANUP(binary, binary_free)
 

@@ -1,19 +1,14 @@
 #include "symbols/build_id.h"
 
+#include "base/bytes.h"
 #include "base/text.h"
-#include "symbols/image.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #define CODE_PREFIX "code:"
-#define PDB_PREFIX "pdb:"
 #define PE_PREFIX "pe:"
-
-enum {
-    GUID_DIGITS = 32
-};
 
 struct build_id build_id_of_note(const uint8_t *bytes, size_t size)
 {
@@ -42,7 +37,7 @@ struct build_id build_id_of_pdb(const uint8_t guid[16], uint32_t age)
     struct reader bytes = reader_over(guid, 16);
     struct build_id id;
     snprintf(id.text, sizeof id.text,
-             PDB_PREFIX "%08" PRIX64 "%04" PRIX64 "%04" PRIX64 "%016" PRIX64 "%" PRIX32,
+             BUILD_ID_PDB_PREFIX "%08" PRIX64 "%04" PRIX64 "%04" PRIX64 "%016" PRIX64 "%" PRIX32,
              uint_at(bytes, 0, 4), uint_at(bytes, 4, 2), uint_at(bytes, 6, 2),
              __builtin_bswap64(uint_at(bytes, 8, 8)), age);
     return id;
@@ -53,24 +48,6 @@ struct build_id build_id_of_pe(uint32_t time_stamp, uint32_t image_size)
     struct build_id id;
     snprintf(id.text, sizeof id.text, PE_PREFIX "%08" PRIX32 "%" PRIx32, time_stamp, image_size);
     return id;
-}
-
-static struct build_id id_of_slice(const char *path, const char *slice)
-{
-    CLEANUP(image) struct image image = {0};
-    return succeeded(image_open(path, &image)) ? image.format->build_id(&image, slice)
-                                               : (struct build_id){0};
-}
-
-struct build_id build_id_of_file(const char *path)
-{
-    return id_of_slice(path, NULL);
-}
-
-bool file_is_build(const char *path, const struct build_id *id)
-{
-    struct build_id present = id_of_slice(path, id->text);
-    return build_id_equal(&present, id);
 }
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)
@@ -85,7 +62,7 @@ bool build_id_is_note(const struct build_id *id)
 
 bool build_id_is_windows(const struct build_id *id)
 {
-    return text_starts_with(id->text, PDB_PREFIX) || text_starts_with(id->text, PE_PREFIX);
+    return text_starts_with(id->text, BUILD_ID_PDB_PREFIX) || text_starts_with(id->text, PE_PREFIX);
 }
 
 const char *build_id_store_key(const struct build_id *id)
@@ -100,22 +77,4 @@ bool build_id_time_stamp(const struct build_id *id, uint32_t *out)
     snprintf(digits, sizeof digits, "%.8s", key ? key : "");
     *out = (uint32_t)strtoul(digits, NULL, 16);
     return key;
-}
-
-char *build_id_mismatch(const char *path, const struct build_id *wanted)
-{
-    struct build_id found = build_id_of_file(path);
-    CLEANUP(image) struct image image = {0};
-    if (!*found.text && build_id_is_windows(wanted) && succeeded(image_open(path, &image)))
-        return must_strdup(image.format == &image_link_map ? "its time stamp differs"
-                                                           : "it is cut short or damaged");
-    const char *is = text_after(found.text, PDB_PREFIX),
-               *ought = text_after(wanted->text, PDB_PREFIX);
-    if (!is || !ought || strlen(ought) < GUID_DIGITS)
-        return text_format("its build id is %s, not %s", *found.text ? found.text : "unknown",
-                           wanted->text);
-    if (strncmp(is, ought, GUID_DIGITS) != 0)
-        return text_format("its GUID is %.*s, not %.*s", GUID_DIGITS, is, GUID_DIGITS, ought);
-    return text_format("its age is %lu, not %lu", strtoul(is + GUID_DIGITS, NULL, 16),
-                       strtoul(ought + GUID_DIGITS, NULL, 16));
 }

@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define BUILD_ID_PDB_PREFIX "pdb:"
 enum {
     BUILD_ID_MOST_BYTES = 64
 };
@@ -22,9 +23,6 @@ struct build_id build_id_of_code(uint64_t hash);
 struct build_id build_id_of_text(const char *text);
 struct build_id build_id_of_pdb(const uint8_t guid[16], uint32_t age);
 struct build_id build_id_of_pe(uint32_t time_stamp, uint32_t image_size);
-// The id of the module or PDB at `path`; unknown if there is none.
-struct build_id build_id_of_file(const char *path);
-bool file_is_build(const char *path, const struct build_id *id); // in any of its architectures
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b); // unknown equals nothing
 bool build_id_is_note(const struct build_id *id);
@@ -32,5 +30,3 @@ bool build_id_is_windows(const struct build_id *id);
 // Of a Windows one: its folder in a symbol store.
 const char *build_id_store_key(const struct build_id *id);
 bool build_id_time_stamp(const struct build_id *id, uint32_t *out); // only a "pe:" one has it
-// Why the file at `path` is not the `wanted` build, as a clause. The caller frees it.
-char *build_id_mismatch(const char *path, const struct build_id *wanted);

@@ -7,11 +7,6 @@
 // A PDB has only the source's name for a static C++ function. This ending marks such a name.
 #define SOURCE_NAME_ENDING "(...)"
 
-// A name refers back to its own parts, so a short one can stand for gigabytes.
-enum {
-    DEMANGLED_MOST_BYTES = 256 << 10
-};
-
 // Both return heap strings; a name that is not mangled, or would be too long, comes back as it is.
 char *demangle(const char *name);
 char *demangle_without_parameters(const char *name);

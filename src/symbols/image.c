@@ -1,10 +1,9 @@
 #include "symbols/image.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "symbols/macho.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "symbols/macho/bundle.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 #define FORMAT_ADDRESS(name) &image_##name,
@@ -42,31 +41,4 @@ struct error *image_damaged(const struct image *image)
 {
     return error_hint(error_new("%s is cut short or damaged", image->path),
                       "build or copy it again");
-}
-
-struct reader part_of(struct reader whole, uint64_t offset, uint64_t size)
-{
-    read_bytes(&whole, offset);
-    const uint8_t *start = read_bytes(&whole, size);
-    struct reader part = reader_over(start, whole.failed ? 0 : size);
-    part.failed = whole.failed;
-    return part;
-}
-
-struct reader part_from(struct reader whole, uint64_t offset)
-{
-    read_bytes(&whole, offset);
-    return whole;
-}
-
-uint64_t uint_at(struct reader whole, uint64_t offset, size_t size)
-{
-    read_bytes(&whole, offset);
-    return read_uint(&whole, size);
-}
-
-bool bytes_start_with(struct reader bytes, const char *magic)
-{
-    const uint8_t *start = read_bytes(&bytes, strlen(magic));
-    return start && memcmp(start, magic, strlen(magic)) == 0;
 }

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "symbols/binary.h"
+#include "symbols/search/symbol_search.h"
 
 struct image {
     const char *path; // borrowed
@@ -12,8 +13,8 @@ struct image {
 };
 
 struct load_request {
-    const char *slice;   // see binary_load_slice(); may be NULL
-    char *const *places; // see debug_file.h
+    const char *slice; // an architecture or a build id; may be NULL
+    const struct symbol_search *symbols;
 };
 
 // A new format is one file and one row.
@@ -22,6 +23,8 @@ struct image_format {
     struct build_id (*build_id)(const struct image *image, const char *slice); // or unknown
     struct error *(*load)(const struct image *image, const struct load_request *request,
                           struct binary *binary);
+    // For a format that debug files are in: whether one of this build has not been stripped.
+    bool (*has_symbols_of)(const struct image *image, const struct build_id *id);
 };
 
 // Tried in this order. The last takes any file, and says what is wrong with it.
@@ -39,9 +42,3 @@ EACH_IMAGE_FORMAT(DECLARE_IMAGE_FORMAT)
 MUST_USE struct error *image_open(const char *path, struct image *out);
 void image_cleanup(struct image *image);
 MUST_USE struct error *image_damaged(const struct image *image);
-
-// Parts of a whole. One that it does not have is empty, and has failed.
-struct reader part_of(struct reader whole, uint64_t offset, uint64_t size);
-struct reader part_from(struct reader whole, uint64_t offset);
-uint64_t uint_at(struct reader whole, uint64_t offset, size_t size); // 0 past the end
-bool bytes_start_with(struct reader bytes, const char *magic);

@@ -14,8 +14,7 @@ if(NOT LLVM_DEMANGLE_LIBRARY OR NOT LLVM_INCLUDE_DIR OR NOT IS_ABSOLUTE "${cxx_l
   return()
 endif()
 
-# Compiled apart and linked statically: a measured child starts with huddle's own resident memory,
-# to which a shared libstdc++ would add more than a megabyte.
+# Compiled apart, so that only its calls of realloc are wrapped, and linked statically.
 set(shim ${CMAKE_CURRENT_LIST_DIR}/msvc_demangle.cpp)
 add_custom_command(OUTPUT msvc_demangle.o DEPENDS ${shim}
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -O2 -fPIC -fno-exceptions -Wall -Wextra

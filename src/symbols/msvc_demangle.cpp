@@ -1,7 +1,5 @@
 #include "symbols/msvc_demangle.h"
 
-#include "symbols/demangle.h"
-
 #include <csetjmp>
 #include <cstdlib>
 #include <llvm/Config/llvm-config.h>

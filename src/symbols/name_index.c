@@ -2,8 +2,8 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "symbols/apple_names.h"
 #include "symbols/demangle.h"
+#include "symbols/macho/apple_names.h"
 
 #include <string.h>
 

@@ -1,9 +1,8 @@
 #include "trial/build.h"
 
 #include "base/array.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/signals.h"
+#include "base/files/path.h"
+#include "base/process/signals.h"
 #include "base/text.h"
 #include "build-hook/protocol.h"
 #include "link/padding.h"

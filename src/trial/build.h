@@ -3,7 +3,7 @@
 
 #include "link/relink.h"
 #include "trial/driver_job.h"
-#include "trial/trial.h"
+#include "trial/state.h"
 
 // A zeroed struct is the ordinary build.
 struct build {

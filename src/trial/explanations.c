@@ -1,8 +1,8 @@
 // Why did PGO lose? The usual suspect is a guard in front of a call that was well predicted.
 #include "base/array.h"
-#include "base/signals.h"
+#include "base/process/signals.h"
 #include "base/terminal.h"
-#include "trial/technique.h"
+#include "trial/techniques/technique.h"
 #include "trial/variant.h"
 
 static struct error *count_calls(const struct trial *trial, const struct variant *variant,
@@ -19,21 +19,21 @@ static struct error *find_guards(const struct trial *trial, struct explanation *
     CLEANUP(profile) struct profile plain = {0};
     CLEANUP(profile) struct profile speculated = {0};
     TRY(count_calls(trial, variant->baseline, &baseline));
-    if (explanation->twin)
-        TRY(count_calls(trial, explanation->twin, &plain));
+    if (explanation->unspeculated)
+        TRY(count_calls(trial, explanation->unspeculated, &plain));
     TRY(count_calls(trial, variant, &speculated));
     explanation->sites =
-        guards_find(&baseline, explanation->twin ? &plain : &baseline, &speculated);
+        guards_find(&baseline, explanation->unspeculated ? &plain : &baseline, &speculated);
     return NULL;
 }
 
 static enum recovery recovery_of(const struct trial *trial, const struct explanation *explanation)
 {
-    enum verdict verdict = explanation->twin_over_variant.verdict;
+    enum verdict verdict = explanation->unspeculated_over_variant.verdict;
     if (verdict != VERDICT_FASTER)
         return verdict == VERDICT_UNDECIDED ? RECOVERY_UNDECIDED : RECOVERY_NONE;
     bool still_loses =
-        variant_over_baseline(trial, explanation->twin).estimate.verdict == VERDICT_SLOWER;
+        variant_over_baseline(trial, explanation->unspeculated).estimate.verdict == VERDICT_SLOWER;
     return still_loses ? RECOVERY_PARTIAL : RECOVERY_FULL;
 }
 
@@ -41,10 +41,11 @@ static struct error *explain(struct trial *trial, const struct variant *variant)
 {
     say("looking for guards in %s %s", variant->toolchain->name, variant->name);
     struct explanation explanation = {variant};
-    const struct variant *twin = variant_relative(trial, variant, variant->technique->twin);
-    if (variant_is_raced(twin)) {
-        explanation.twin = twin;
-        explanation.twin_over_variant = variant_over(trial, twin, variant).estimate;
+    const struct variant *unspeculated =
+        variant_relative(trial, variant, variant->technique->unspeculated);
+    if (variant_is_timed(unspeculated)) {
+        explanation.unspeculated = unspeculated;
+        explanation.unspeculated_over_variant = variant_over(trial, unspeculated, variant).estimate;
         explanation.recovery = recovery_of(trial, &explanation);
     }
     CLEANUP(error) struct error *err = find_guards(trial, &explanation);
@@ -56,7 +57,7 @@ static struct error *explain(struct trial *trial, const struct variant *variant)
 struct error *explanations_make(struct trial *trial)
 {
     EACH (variant, trial->variants) {
-        if (!variant_is_raced(variant) || !variant->technique->twin)
+        if (!variant_is_timed(variant) || !variant->technique->unspeculated)
             continue;
         if (variant_over_baseline(trial, variant).estimate.verdict == VERDICT_SLOWER ||
             trial->plan->always_explain)

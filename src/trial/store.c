@@ -2,11 +2,11 @@
 //
 // A variant counts as made once its variant.json is there. All are dropped when `fingerprint`, the
 // text of everything that went into them, no longer matches.
-#include "analyze/table.h"
 #include "base/array.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/shell.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/json.h"
+#include "base/process/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "trial/variant.h"

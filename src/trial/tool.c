@@ -1,11 +1,11 @@
 #include "trial/tool.h"
 
 #include "base/array.h"
-#include "base/child.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/shell.h"
-#include "base/signals.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/process/child.h"
+#include "base/process/shell.h"
+#include "base/process/signals.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -36,7 +36,7 @@ static struct error *run_into(int output, const char *title, char *const *argv,
 {
     AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     int status;
-    struct child_plan plan = {argv, environment, nothing, output, output, .is_minded = true};
+    struct child_plan plan = {argv, environment, nothing, output, output, .has_watchdog = true};
     TRY(child_run(&plan, &status));
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", output);
     AUTO_FREE char *text = status != 0 || said ? file_read_small(path) : NULL;

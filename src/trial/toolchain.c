@@ -1,7 +1,7 @@
 #include "trial/toolchain.h"
 
-#include "base/child.h"
-#include "base/path.h"
+#include "base/files/path.h"
+#include "base/process/child.h"
 #include "base/text.h"
 
 #include <string.h>

@@ -1,10 +1,9 @@
 #include "trial/trial.h"
 
 #include "base/array.h"
-#include "base/child.h"
-#include "base/path.h"
-#include "base/shell.h"
-#include "base/signals.h"
+#include "base/files/path.h"
+#include "base/process/shell.h"
+#include "base/process/signals.h"
 #include "base/terminal.h"
 #include "trial/build.h"
 
@@ -54,7 +53,7 @@ struct error *trial_check_sources(struct trial *trial)
 
 static struct error *make_variants(struct trial *trial)
 {
-    TRY(survey_run(trial));
+    TRY(baseline_build_run(trial));
     trial->sources = source_watch_new();
     TRY(store_drop_stale(trial));
     TRY(variants_plan(trial));
@@ -104,7 +103,7 @@ struct error *trial_run(struct trial *trial)
         return making ? TAKE(making) : TAKE(restoring);
 
     TRY(stash_modules(trial));
-    TRY(race_run(trial));
+    TRY(benchmark_run(trial));
     TRY(explanations_make(trial));
     stash_undo(TAKE(trial->stash));
     return trial_check_sources(trial);

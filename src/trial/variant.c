@@ -2,14 +2,14 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/signals.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "capture/merge.h"
-#include "measure/recording.h"
-#include "trial/technique.h"
+#include "capture/merge/merge.h"
+#include "measure/run/recording.h"
+#include "trial/techniques/technique.h"
 
 // A short command gives few samples, so it is repeated.
 static const double least_sampled_seconds = 1;

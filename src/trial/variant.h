@@ -1,7 +1,7 @@
 // variant.h: a variant's files, and the ways in which it is run.
 #pragma once
 
-#include "trial/trial.h"
+#include "trial/state.h"
 
 // Where a layout of one of its modules is kept. The caller frees it.
 char *variant_file(const struct trial *trial, const struct variant *variant,

@@ -1,11 +1,12 @@
 // Which variants there are, and making each.
 #include "base/array.h"
-#include "base/path.h"
-#include "base/shell.h"
-#include "base/signals.h"
+#include "base/files/path.h"
+#include "base/process/shell.h"
+#include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "trial/technique.h"
+#include "trial/build.h"
+#include "trial/techniques/technique.h"
 #include "trial/variant.h"
 
 #include <fnmatch.h>

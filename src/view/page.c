@@ -2,7 +2,7 @@
 #include "view/page.h"
 
 #include "base/array.h"
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -19,35 +19,28 @@ static void append_escaped(uint8_t **out, const char *text, size_t length)
     }
 }
 
-// A data: URL has no folder, so "./x.js" becomes "huddle/x.js".
 static void append_module(uint8_t **out, const struct web_file *file)
 {
-    static const char relative[] = "from \"./", mapped[] = "from \"huddle/";
     AUTO_FREE char *key =
         text_format("\"huddle/%s\":\"data:text/javascript;charset=utf-8,", file->name);
-    answer_literal(out, key);
-    const char *rest = file->text;
-    for (const char *found; (found = strstr(rest, relative)); rest = found + strlen(relative)) {
-        append_escaped(out, rest, (size_t)(found - rest));
-        append_escaped(out, mapped, strlen(mapped));
-    }
-    AUTO_FREE char *end = text_format("%s//# sourceURL=%s", rest, file->name);
+    put_raw(out, key);
+    AUTO_FREE char *end = text_format("%s//# sourceURL=%s", file->text, file->name);
     append_escaped(out, end, strlen(end));
-    answer_literal(out, "\",");
+    put_raw(out, "\",");
 }
 
 static void append_code(uint8_t **out)
 {
-    answer_literal(out, "<style>\n");
+    put_raw(out, "<style>\n");
     for (const struct web_file *file = web_files; file->name; file++)
         if (text_ends_with(file->name, ".css"))
-            answer_literal(out, file->text);
-    answer_literal(out, "</style>\n<script type=\"importmap\">{\"imports\":{");
+            put_raw(out, file->text);
+    put_raw(out, "</style>\n<script type=\"importmap\">{\"imports\":{");
     for (const struct web_file *file = web_files; file->name; file++)
         if (text_ends_with(file->name, ".js"))
             append_module(out, file);
-    answer_close(out, '}');
-    answer_literal(out, "}</script>\n");
+    put_close(out, '}');
+    put_raw(out, "}</script>\n");
 }
 
 // With no "<" in it, no name can end the element.
@@ -61,11 +54,11 @@ static struct error *append_answers(const struct viewer *viewer, uint8_t **out)
         write_line(out, "<script type=\"application/json\" id=\"answer-%s\">", (*route)->name);
         EACH (byte, answer) {
             if (*byte == '<')
-                answer_literal(out, "\\u003c");
+                put_raw(out, "\\u003c");
             else
                 arrput(*out, *byte);
         }
-        answer_literal(out, "</script>\n");
+        put_raw(out, "</script>\n");
     }
     return NULL;
 }
@@ -81,7 +74,7 @@ struct error *page_write(const struct viewer *viewer, uint8_t **out)
     append_code(out);
     if (viewer->is_standalone)
         TRY(append_answers(viewer, out));
-    answer_literal(out, place + strlen(mark));
+    put_raw(out, place + strlen(mark));
     return NULL;
 }
 

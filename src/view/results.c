@@ -1,9 +1,9 @@
 #include "view/results.h"
 
 #include "base/array.h"
-#include "base/file.h"
-#include "base/lines.h"
-#include "base/path.h"
+#include "base/files/file.h"
+#include "base/files/lines.h"
+#include "base/files/path.h"
 #include "view/page.h"
 
 #include <string.h>
@@ -52,8 +52,8 @@ struct error *results_save_page(json_t *results, const char *title, const char *
 }
 
 struct error *results_save_with_layout(json_t *results, const struct profile *profile,
-                                       const struct planned_module *plan, char *const *symbols,
-                                       const char *path)
+                                       const struct planned_module *plan,
+                                       const struct symbol_search *symbols, const char *path)
 {
     struct viewer viewer = {.title = plan->name,
                             .profile = profile,
@@ -82,7 +82,7 @@ static struct error *answer_results(const struct viewer *viewer, const char *que
     json_t *results = json_deep_copy(viewer->results);
     if (viewer->is_standalone)
         leave_out_commands(results);
-    answer_json(out, results);
+    put_json(out, results);
     return NULL;
 }
 

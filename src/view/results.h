@@ -1,7 +1,7 @@
 // results.h: what `compare`, `trial` and `optimize` measured, as measure/results.h has it.
 #pragma once
 
-#include "link/plan.h"
+#include "plan/plan.h"
 
 #include <jansson.h>
 
@@ -12,4 +12,5 @@ MUST_USE struct error *results_save_page(json_t *results, const char *title, con
 // The same for `optimize`, with the layout of a plan whose paths now hold the relinked builds.
 MUST_USE struct error *results_save_with_layout(json_t *results, const struct profile *profile,
                                                 const struct planned_module *plan,
-                                                char *const *symbols, const char *path);
+                                                const struct symbol_search *symbols,
+                                                const char *path);

@@ -1,7 +1,7 @@
 #include "view/server.h"
 
 #include "base/array.h"
-#include "base/signals.h"
+#include "base/process/signals.h"
 #include "base/text.h"
 #include "view/page.h"
 

@@ -1,7 +1,7 @@
 #include "view/viewer.h"
 
-#include "analyze/table.h"
 #include "base/array.h"
+#include "base/json.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "capture/title.h"
@@ -50,7 +50,7 @@ struct error *route_answer(const struct route *route, const struct viewer *viewe
         index_unlock(viewer->index);
     }
     if (arrlenu(*out) == before && !route->is_binary)
-        answer_literal(out, "null");
+        put_raw(out, "null");
     return err;
 }
 
@@ -96,40 +96,6 @@ uint32_t *query_numbers(const char *query, const char *name, size_t limit)
     return numbers;
 }
 
-static int append_json(const char *bytes, size_t size, void *out)
-{
-    write_bytes(out, bytes, size);
-    return 0;
-}
-
-void answer_json(uint8_t **out, json_t *value)
-{
-    json_dump_callback(value ? value : json_null(), append_json, out,
-                       JSON_COMPACT | JSON_ENCODE_ANY);
-    json_decref(value);
-}
-
-void answer_literal(uint8_t **out, const char *text)
-{
-    write_bytes(out, text, strlen(text));
-}
-
-void answer_integer(uint8_t **out, uint64_t value)
-{
-    char digits[20], *first = digits + sizeof digits;
-    do
-        *--first = (char)('0' + value % 10);
-    while (value /= 10);
-    write_bytes(out, first, (size_t)(digits + sizeof digits - first));
-}
-
-void answer_close(uint8_t **out, char bracket)
-{
-    if (arrlast(*out) == ',')
-        (void)arrpop(*out);
-    arrput(*out, (uint8_t)bracket);
-}
-
 static struct error *answer_about(const struct viewer *viewer, const char *query, uint8_t **out)
 {
     (void)query;
@@ -139,15 +105,14 @@ static struct error *answer_about(const struct viewer *viewer, const char *query
     const struct profile *profile = viewer->profile;
     AUTO_FREE char *command =
         profile ? title_of(profile) : must_strdup(viewer->index ? viewer->index->command : "");
-    answer_json(out,
-                json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b, s:b, s:b}", "firstView",
-                          viewer->first_view, "title", json_text(viewer->title), "command",
-                          json_text(command), "baseline",
-                          viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
-                          "notices", notices, "isStandalone", viewer->is_standalone, "hasFunctions",
-                          profile && profile->functions, "hasGpu", profile && profile->gpu.events,
-                          "hasEvents",
-                          viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
+    put_json(out, json_pack("{s:s?, s:o, s:o, s:o, s:o, s:b, s:b, s:b, s:b}", "firstView",
+                            viewer->first_view, "title", json_text(viewer->title), "command",
+                            json_text(command), "baseline",
+                            viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
+                            "notices", notices, "isStandalone", viewer->is_standalone,
+                            "hasFunctions", profile && profile->functions, "hasGpu",
+                            profile && profile->gpu.events, "hasEvents",
+                            viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
     return NULL;
 }
 
@@ -156,7 +121,7 @@ const struct route route_about = {"about", .is_in_page = true, .answer = answer_
 static struct error *answer_timeline(const struct viewer *viewer, const char *query, uint8_t **out)
 {
     (void)query;
-    answer_json(out, index_outline(viewer->index));
+    put_json(out, index_outline(viewer->index));
     return NULL;
 }
 

@@ -1,18 +1,21 @@
 // viewer.h: what the page can ask, and of what. A new question is one function and one row.
 //
-// Answers are JSON, as web/types.js describes it. The server gives them on request, and a
+// Answers are JSON, as web/core/types.js describes it. The server gives them on request, and a
 // standalone page has those in it that take no parameters.
 #pragma once
 
-#include "view/index.h"
+#include "base/json_writer.h"
+#include "symbols/search/symbol_search.h"
+#include "view/index/index_thread.h"
 
 struct viewer {
     const char *title;
     char *const *notices;                     // array
     const struct profile *profile, *baseline; // either may be NULL
     const char *baseline_title;
-    char *const *binaries, *const *symbols; // arrays
-    struct timeline_index *index;           // or NULL
+    char *const *binaries;               // array
+    const struct symbol_search *symbols; // or NULL
+    struct timeline_index *index;        // or NULL
     bool is_standalone;
     const char *first_view; // its id; NULL for the one that suits the capture
     json_t *results;        // see results.h; or NULL
@@ -66,10 +69,3 @@ uint64_t query_number(const char *query, const char *name, uint64_t otherwise);
 // Arrays of the numbers in `name=1,2,3`: all, or those that are below `limit`.
 uint64_t *query_long_numbers(const char *query, const char *name);
 uint32_t *query_numbers(const char *query, const char *name, size_t limit);
-
-// These append to an answer. Large ones are written directly, as a tree would take far longer.
-void answer_json(uint8_t **out, json_t *value); // which it releases
-void answer_literal(uint8_t **out, const char *text);
-void answer_integer(uint8_t **out, uint64_t value);
-// Ends an array or an object, in place of the comma after its last member if there is one.
-void answer_close(uint8_t **out, char bracket);

@@ -1,10 +1,14 @@
 # Puts the files of web/ in the binary, as the web_files of page.h.
-file(GLOB web_paths CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/web/*.html ${PROJECT_SOURCE_DIR}/web/*.css ${PROJECT_SOURCE_DIR}/web/*.js)
+# Styles apply in this order, so that a view's can override those that are shared.
+set(web ${PROJECT_SOURCE_DIR}/web)
+file(GLOB shared_paths CONFIGURE_DEPENDS ${web}/core/*.css ${web}/widgets/*.css)
+file(GLOB_RECURSE web_paths CONFIGURE_DEPENDS ${web}/*.html ${web}/*.css ${web}/*.js)
+list(PREPEND web_paths ${shared_paths})
+list(REMOVE_DUPLICATES web_paths)
 set(rows "")
 set(texts "")
 foreach(path ${web_paths})
-  get_filename_component(name ${path} NAME)
+  file(RELATIVE_PATH name ${web} ${path})
   string(MAKE_C_IDENTIFIER ${name} label)
   string(APPEND rows "  .quad name_${label}, text_${label}\n")
   string(APPEND texts "name_${label}: .asciz \"${name}\"\ntext_${label}: .incbin \"${path}\"\n  .byte 0\n")

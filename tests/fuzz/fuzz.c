@@ -1,12 +1,12 @@
 #include "fuzz.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "capture/container.h"
 #include "chunks.h"
-#include "cli/command.h"
+#include "cli/options.h"
 
 #include <fcntl.h>
 #include <getopt.h>
@@ -58,6 +58,29 @@ static void save(struct reader file)
         abort();
 }
 
+// A command keeps its options for as long as the process lasts, which here is many runs.
+static void run_and_reset(const struct command *command, int argc, char **argv)
+{
+    struct setting {
+        void *at;
+        size_t size;
+        uint64_t before;
+    } settings[64] = {0}, *end = settings;
+    for (const struct option_spec *spec = command->options; spec->name; spec++, end++) {
+        end->at = (void *)spec->flag ?: (void *)spec->choice ?: (void *)spec->text ?: (void *)spec->list ?: (void *)spec->integer ?: (void *)(spec->seconds ?: spec->percent);
+        end->size = spec->flag ? sizeof(bool) : spec->choice ? sizeof(int) : sizeof(uint64_t);
+        memcpy(&end->before, end->at, end->size);
+    }
+    struct invocation invocation = {command};
+    report_error(options_parse(command, argc, argv, &invocation.operands)
+                     ?: command->run(&invocation));
+    for (const struct option_spec *spec = command->options; spec->name; spec++)
+        if (spec->list)
+            arrfree(*spec->list);
+    while (end-- > settings)
+        memcpy(end->at, &end->before, end->size);
+}
+
 static void run_command(const char *line)
 {
     AUTO_FREE char *words = must_strdup(line);
@@ -68,8 +91,7 @@ static void run_command(const char *line)
     optind = 0;
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (text_equal(commands[i]->name, argv[0]))
-            report_error(
-                commands[i]->run(&(struct invocation){commands[i], (int)arrlen(argv) - 1, argv}));
+            run_and_reset(commands[i], (int)arrlen(argv) - 1, argv);
 }
 
 void fuzz_run(const struct target *target, struct reader input)

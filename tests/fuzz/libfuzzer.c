@@ -1,7 +1,7 @@
 // The targets under libFuzzer, as scripts/fuzz runs them. With no FUZZ_TARGET, it lists them.
 #include "fuzz.h"
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/text.h"
 
 #include <signal.h>

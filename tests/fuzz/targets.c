@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "analyze/gpu_shaders.h"
+#include "analyze/gpu/gpu_shaders.h"
 #include "symbols/image.h"
 
 // A mapped file has no guard after its end, which a block on the heap has under the sanitizers.

@@ -1,7 +1,7 @@
 // The viewer: every route on a damaged capture, and damaged requests about sound ones.
 #include "fuzz.h"
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/text.h"
 #include "capture/capture.h"
 #include "view/server.h"

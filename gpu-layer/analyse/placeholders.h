@@ -1,9 +1,0 @@
-// placeholders.h: pipelines that do nothing, for the start of our command buffers.
-//
-// When a query begins, lavapipe 22 looks at the pipeline of each stage that constants or
-// descriptors were bound for, and crashes if there is none. Other drivers get no placeholders.
-#pragma once
-
-#include "analyse/workshop.h"
-
-void placeholders_bind(struct workshop *shop, VkCommandBuffer commands);

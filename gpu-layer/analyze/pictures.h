@@ -1,0 +1,18 @@
+// pictures.h: takes the targets after each event to the host, in batches that fit in memory.
+#pragma once
+
+#include "analyze/playback.h"
+#include "analyze/readback.h"
+
+struct pictures {
+    struct readback readback;
+    bool may_wait;          // for the GPU, between batches
+    struct staging *blocks; // array
+    struct shot *shots;     // array: recorded, and not yet sent
+};
+
+// From a playback's `after`.
+void pictures_take(struct pictures *pictures, struct playback *playback, uint32_t event);
+// Once the commands have run.
+void pictures_send(struct pictures *pictures, const struct command_list *list);
+void pictures_free(struct pictures *pictures);

@@ -1,0 +1,133 @@
+#include "analyze/scope_metrics.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+// clang-format off
+#define TIME(name, unit, field) {name, {OF_TIME, unit, offsetof(struct zone, field)}}
+#define MEMORY(name, unit, field) \
+    {name, {OF_MEMORY, unit, offsetof(struct memory_zone, inclusive.field)}}, \
+    {"own_" name, {OF_MEMORY, unit, offsetof(struct memory_zone, own.field)}}
+// clang-format on
+
+static const struct {
+    const char *name;
+    struct statistic statistic;
+} statistics[] = {
+    TIME("count", UNIT_COUNT, count),
+    TIME("unfinished", UNIT_COUNT, unfinished),
+    TIME("total", UNIT_NS, total_ns),
+    TIME("self", UNIT_NS, self_ns),
+    TIME("max", UNIT_NS, longest_ns),
+    {"min", {OF_PERCENTILE, UNIT_NS}},
+    {"mean", {OF_MEAN, UNIT_NS}},
+    MEMORY("allocations", UNIT_COUNT, allocations),
+    MEMORY("bytes", UNIT_BYTES, bytes),
+    MEMORY("peak", UNIT_BYTES, peak_bytes),
+    MEMORY("live", UNIT_BYTES, live_bytes),
+    MEMORY("blocks", UNIT_COUNT, live_blocks),
+    MEMORY("temporaries", UNIT_COUNT, temporaries),
+};
+
+static const struct {
+    const char *suffix;
+    enum unit unit;
+    double scale;
+} suffixes[] = {
+    {"", UNIT_COUNT, 1},         {"ns", UNIT_NS, 1},          {"us", UNIT_NS, 1e3},
+    {"\xc2\xb5s", UNIT_NS, 1e3}, {"\xce\xbcs", UNIT_NS, 1e3}, {"ms", UNIT_NS, 1e6},
+    {"s", UNIT_NS, 1e9},         {"B", UNIT_BYTES, 1},        {"kB", UNIT_BYTES, 1e3},
+    {"MB", UNIT_BYTES, 1e6},     {"GB", UNIT_BYTES, 1e9},     {"KiB", UNIT_BYTES, 0x1p10},
+    {"MiB", UNIT_BYTES, 0x1p20}, {"GiB", UNIT_BYTES, 0x1p30},
+};
+
+const char *decimal_parse(const char *text, double *out)
+{
+    char *end;
+    *out = strtod(text, &end);
+    return end > text && end == text + strspn(text, "0123456789.") ? end + strspn(end, " \t")
+                                                                   : NULL;
+}
+
+bool quantity_parse(const char *text, enum unit *unit, uint64_t *value)
+{
+    double number;
+    const char *suffix = decimal_parse(text, &number);
+    for (size_t i = 0; suffix && i < COUNT_OF(suffixes); i++) {
+        double scaled = number * suffixes[i].scale;
+        if (strcasecmp(suffix, suffixes[i].suffix) != 0 || scaled >= 0x1p63)
+            continue;
+        *unit = suffixes[i].unit;
+        *value = (uint64_t)llround(scaled);
+        return *unit != UNIT_COUNT || scaled == floor(scaled);
+    }
+    return false;
+}
+
+bool statistic_find(const char *name, struct statistic *out)
+{
+    for (size_t i = 0; i < COUNT_OF(statistics); i++) {
+        *out = statistics[i].statistic;
+        if (text_equal(name, statistics[i].name))
+            return true;
+    }
+    *out = (struct statistic){OF_PERCENTILE, UNIT_NS};
+    const char *rest = *name == 'p' ? decimal_parse(name + 1, &out->percent) : NULL;
+    return rest && !*rest && out->percent <= 100;
+}
+
+struct statistic statistic_named(const char *name)
+{
+    struct statistic statistic;
+    if (!statistic_find(name, &statistic))
+        abort();
+    return statistic;
+}
+
+static bool figure_is_known(const struct scope *scope, struct statistic statistic)
+{
+    return statistic.source == OF_TIME || statistic.source == OF_MEMORY ||
+           scope->time.durations.count;
+}
+
+uint64_t figure_of(const struct scope *scope, struct statistic statistic)
+{
+    const struct durations *durations = &scope->time.durations;
+    if (!figure_is_known(scope, statistic))
+        return scope->time.longest_ns;
+    if (statistic.source == OF_MEAN)
+        return durations->sum / MAX(durations->count, 1);
+    if (statistic.source == OF_PERCENTILE)
+        return durations_percentile(durations, statistic.percent);
+    const char *fields =
+        statistic.source == OF_TIME ? (const char *)&scope->time : (const char *)&scope->memory;
+    return *(const uint64_t *)(fields + statistic.offset);
+}
+
+struct short_text figure_text(enum unit unit, uint64_t value)
+{
+    return unit == UNIT_NS      ? text_ns((double)value)
+           : unit == UNIT_BYTES ? text_bytes((double)value)
+                                : text_count(value);
+}
+
+void table_figure(struct table *table, enum unit unit, uint64_t value)
+{
+    if (format_is_for_people(table->format))
+        table_string(table, value ? figure_text(unit, value).text : NULL);
+    else
+        table_integer(table, value);
+}
+
+void table_metrics(struct table *table, const struct scope *scope,
+                   const char *const *null_terminated)
+{
+    for (const char *const *name = null_terminated; *name; name++) {
+        struct statistic statistic = statistic_named(*name);
+        if (figure_is_known(scope, statistic))
+            table_figure(table, statistic.unit, figure_of(scope, statistic));
+        else
+            table_empty(table);
+    }
+}

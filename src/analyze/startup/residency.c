@@ -1,0 +1,142 @@
+#include "analyze/startup/residency.h"
+
+#include "analyze/startup/named_data.h"
+#include "base/array.h"
+#include "base/text.h"
+#include "symbols/binary.h"
+#include "symbols/elf/relocations.h"
+#include "symbols/load.h"
+
+struct touched_pages {
+    uint64_t *read, *relocated; // sorted arrays of page numbers
+    uint64_t counted_to;        // small sections share pages, which count for the first of them
+};
+
+static void touched_pages_cleanup(struct touched_pages *pages)
+{
+    arrfree(pages->read);
+    arrfree(pages->relocated);
+}
+
+// Takes the array over.
+static uint64_t *pages_of(uint64_t *addresses)
+{
+    EACH (address, addresses)
+        *address /= PAGE_BYTES;
+    SORT(addresses, compare_uint64);
+    return addresses;
+}
+
+static uint64_t *addresses_read(const struct elf_file *file, const struct code_range *code)
+{
+    uint64_t *addresses = data_named_by_code(file, code);
+    EACH (range, code) {
+        uint64_t end = range->start + range->size;
+        for (uint64_t at = range->start; at < end; at = roundup(at + 1, PAGE_BYTES))
+            arrput(addresses, at);
+    }
+    return addresses;
+}
+
+static bool has_page_in(const uint64_t *pages, uint64_t first, uint64_t count)
+{
+    size_t at = LOWER_BOUND(i, arrlenu(pages), pages[i] < first);
+    return at < arrlenu(pages) && pages[at] < first + count;
+}
+
+static enum residency_basis basis_of(const GElf_Shdr *header, const char *name)
+{
+    if (header->sh_flags & SHF_EXECINSTR && !strstr(name, "plt"))
+        return BASIS_CODE;
+    if (TEXT_IS_ANY(name, ".eh_frame", ".eh_frame_hdr", ".gcc_except_table"))
+        return BASIS_UNWINDING;
+    if (header->sh_type != SHT_PROGBITS && header->sh_type != SHT_NOBITS)
+        return BASIS_LOADER;
+    return header->sh_flags & SHF_WRITE ? BASIS_RELOCATED : BASIS_REFERENCED;
+}
+
+// A write maps one page. So does any access to zeroed memory, which has no file to map around it.
+static struct section_residency estimate_section(const GElf_Shdr *header, const char *name,
+                                                 struct touched_pages *touched)
+{
+    enum {
+        WINDOW_PAGES = WINDOW_BYTES / PAGE_BYTES
+    };
+    struct section_residency section = {NULL, basis_of(header, name), header->sh_size};
+    uint64_t start = header->sh_addr, end = start + header->sh_size;
+    for (uint64_t page = start / PAGE_BYTES; page < howmany(end, PAGE_BYTES); page++) {
+        bool is_touched = section.basis == BASIS_LOADER || has_page_in(touched->read, page, 1) ||
+                          has_page_in(touched->relocated, page, 1);
+        bool is_near_read = header->sh_type != SHT_NOBITS &&
+                            has_page_in(touched->read, page - page % WINDOW_PAGES, WINDOW_PAGES);
+        bool is_main = section.size >= PAGE_BYTES || text_equal(name, ".text"); // among sharers
+        section.pages += is_touched && (is_main || page >= touched->counted_to);
+        touched->counted_to = is_touched ? page + 1 : touched->counted_to;
+        if (is_touched || is_near_read)
+            section.bytes += MIN(end, (page + 1) * PAGE_BYTES) - MAX(start, page * PAGE_BYTES);
+    }
+    return section;
+}
+
+void residency_add(struct section_residency *sum, const struct section_residency *section)
+{
+    sum->size += section->size;
+    sum->pages += section->pages;
+    sum->bytes += section->bytes;
+}
+
+// An order for GNU ld makes a section such as .text.something, which is still .text to the user.
+static void add_section(const GElf_Shdr *header, const char *name, struct touched_pages *touched,
+                        struct section_residency **sections)
+{
+    name = text_starts_with(name, ".text.") ? ".text" : name;
+    struct section_residency section = estimate_section(header, name, touched);
+    EACH (held, *sections) {
+        if (text_equal(held->name, name)) {
+            residency_add(held, &section);
+            return;
+        }
+    }
+    section.name = must_strdup(name);
+    arrput(*sections, section);
+}
+
+// What the loaders of other platforms do to data is not modelled.
+static struct error *estimate_code_only(const char *path, const struct code_range *code,
+                                        struct section_residency **out)
+{
+    CLEANUP(binary) struct binary *binary = NULL;
+    TRY(binary_load(path, NULL, &binary));
+    struct footprint footprint = footprint_in_place(code);
+    arrput(*out, ((struct section_residency){
+                     must_strdup(".text"), BASIS_CODE, binary->code_size, footprint.pages,
+                     MIN(footprint.windows * WINDOW_BYTES, binary->code_size)}));
+    return NULL;
+}
+
+struct error *residency_estimate(const char *path, const struct code_range *code,
+                                 struct section_residency **out)
+{
+    static const uint64_t most_section_bytes = 1ULL << 37; // past this, the header is damaged
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (!succeeded(elf_file_open(path, &file)))
+        return estimate_code_only(path, code, out);
+    CLEANUP(touched_pages)
+    struct touched_pages touched = {pages_of(addresses_read(&file, code)),
+                                    pages_of(relocated_addresses(&file))};
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file.elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_size > 0 &&
+            header.sh_size < most_section_bytes &&
+            (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
+            add_section(&header, elf_section_name(file.elf, &header), &touched, out);
+    }
+    return NULL;
+}
+
+void residency_cleanup(struct section_residency **sections)
+{
+    EACH (section, *sections)
+        free(section->name);
+    arrfree(*sections);
+}

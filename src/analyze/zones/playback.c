@@ -1,0 +1,40 @@
+#include "analyze/zones/playback.h"
+
+#include "base/array.h"
+
+const char *const zone_kind_names[] = {"zone", "memory", "exclusion", "wait", "span"};
+
+uint32_t zone_below(struct playback *playback, uint32_t parent, uint32_t name)
+{
+    uint32_t zone = name_tree_child(&playback->zone_tree, parent, name);
+    while (arrlenu(playback->zones) <= zone)
+        arrput(playback->zones, (struct zone){0});
+    return zone;
+}
+
+uint32_t memory_zone_below(struct playback *playback, uint32_t parent, uint32_t name)
+{
+    uint32_t zone = name_tree_child(&playback->memory_tree, parent, name);
+    while (arrlenu(playback->memory_zones) <= zone)
+        arrput(playback->memory_zones, (struct memory_zone){0});
+    return zone;
+}
+
+void playback_cleanup(struct playback *playback)
+{
+    names_cleanup(&playback->names);
+    name_tree_cleanup(&playback->zone_tree);
+    name_tree_cleanup(&playback->memory_tree);
+    EACH (zone, playback->zones)
+        durations_cleanup(&zone->durations);
+    arrfree(playback->zones);
+    arrfree(playback->memory_zones);
+    arrfree(playback->leaks);
+    arrfree(playback->tracks);
+    for (ptrdiff_t i = 0; i < hmlen(playback->frame_stats); i++) {
+        durations_cleanup(&playback->frame_stats[i].time.durations);
+        arrfree(playback->frame_stats[i].slowest);
+    }
+    hmfree(playback->frame_stats);
+    arrfree(playback->processes);
+}

@@ -1,0 +1,364 @@
+#include "analyze/zones/player.h"
+
+#include "analyze/zones/lanes.h"
+#include "analyze/zones/live_heap.h"
+#include "capture/events.h"
+
+#include <string.h>
+
+enum {
+    MOST_INTERLEAVED_BEATS = 32
+};
+
+// From one process's ticks to CLOCK_MONOTONIC, and the stretch of that which it covers.
+struct time_base {
+    struct clock_pair first;
+    double ns_per_tick;
+    uint64_t start_ns, end_ns;
+};
+
+struct open_span {
+    uint64_t key;
+    struct zone_interval value;
+};
+
+struct last_frame {
+    uint32_t key;            // a name
+    struct frame_span value; // with the live heap's counts at its start
+};
+
+struct player {
+    struct playback_context shared;
+    const struct timeline_process *process;
+    struct process_totals *totals;
+    struct time_base base;
+    uint64_t origin_ns;
+    uint32_t *names; // for each of the process's fixed names; NO_NAME until it is used
+    struct lanes lanes;
+    struct live_heap heap;
+    struct open_span *spans;
+    struct last_frame *frames;
+};
+
+static void player_cleanup(struct player *player)
+{
+    free(player->names);
+    lanes_cleanup(&player->lanes);
+    live_heap_cleanup(&player->heap);
+    hmfree(player->spans);
+    hmfree(player->frames);
+}
+
+static uint64_t monotonic_ns(const struct time_base *base, uint64_t ticks)
+{
+    static const double most_ns = 0x1p62; // a damaged file must not overflow
+    double ns = (double)(int64_t)(ticks - base->first.ticks) * base->ns_per_tick;
+    return (base->first.ns & (uint64_t)INT64_MAX) + (uint64_t)(ns < 0         ? 0
+                                                               : ns < most_ns ? ns
+                                                                              : most_ns);
+}
+
+static struct time_base time_base_of(const struct timeline_process *process)
+{
+    const struct process_record *record = &process->record;
+    struct clock_pair first = record->first_pair, last = record->later_pairs[record->latest_pair];
+    bool has_rate = last.ticks > first.ticks && last.ns > first.ns;
+    struct time_base base = {
+        first, has_rate ? (double)(last.ns - first.ns) / (double)(last.ticks - first.ticks) : 1};
+    base.start_ns = base.end_ns = monotonic_ns(&base, last.ticks);
+    EACH (place, process->blocks)
+        base.start_ns = MIN(base.start_ns, monotonic_ns(&base, place->header.start_ticks));
+    if (record->window_ns && base.end_ns > record->window_ns)
+        base.start_ns = MAX(base.start_ns, base.end_ns - record->window_ns);
+    base.start_ns = MAX(base.start_ns, MIN(record->whole_since_ns, base.end_ns));
+    return base;
+}
+
+static struct open_zone zone_named(struct player *player, uint64_t number, const char *text)
+{
+    struct names *names = &player->shared.playback->names;
+    if (number < ZONES_FIRST_FIXED_NAME)
+        return (struct open_zone){names_add(names, *text ? text : "[unnamed]"),
+                                  (enum zone_kind)number};
+    number -= ZONES_FIRST_FIXED_NAME;
+    if (number >= arrlenu(player->process->names)) // in a cut file
+        return (struct open_zone){names_add(names, "[unknown]")};
+    const struct fixed_name *fixed = &player->process->names[number];
+    if (!player->names[number])
+        player->names[number] = names_add(names, *fixed->text ? fixed->text : "[unnamed]");
+    return (struct open_zone){player->names[number], fixed->kind};
+}
+
+static void enter(struct player *player, struct zone_stack *stack, const struct event *event,
+                  uint64_t time_ns)
+{
+    struct open_zone zone = zone_named(player, event->value, event->text);
+    zone.was_open = event->kind == EVENT_NOTE;
+    if (arrlen(stack->zones) < ZONES_MOST_DEPTH)
+        zone_stack_enter(&player->shared, stack, zone, time_ns);
+}
+
+static void note_stray_leave(struct player *player, uint64_t name)
+{
+    player->totals->stray_leaves++;
+    if (name >= ZONES_FIRST_FIXED_NAME && !player->totals->first_stray_name)
+        player->totals->first_stray_name = zone_named(player, name, "").name;
+}
+
+static struct pool_key pool_of(const struct event *event)
+{
+    return (struct pool_key){event->key,
+                             event->type == NOTE_HEAP_ALLOC || event->type == NOTE_HEAP_FREE};
+}
+
+static void allocate(struct player *player, struct zone_stack *stack, const struct event *event,
+                     uint64_t time_ns)
+{
+    struct playback *playback = player->shared.playback;
+    const struct open_zone *top = zone_stack_top(&player->shared, stack);
+    if (top && top->is_excluded)
+        return;
+    uint32_t zone = top ? top->memory_zone : TREE_ROOT;
+    if (*event->text || playback->is_all_one_memory_zone) {
+        const char *name = *event->text ? event->text : player->process->record.program;
+        zone = memory_zone_below(playback, TREE_ROOT, names_add(&playback->names, name));
+    }
+    if (zone != TREE_ROOT)
+        live_heap_allocate(
+            &player->heap, pool_of(event),
+            &(struct allocation){stack->track, zone, event->address, event->value, time_ns});
+}
+
+// A block that the program reports itself is freed on the heap too, and perhaps only there.
+static void release(struct player *player, struct zone_stack *stack, const struct event *event,
+                    uint64_t time_ns)
+{
+    bool is_echo = event->type == NOTE_HEAP_FREE && event->address == stack->reported_free;
+    bool is_known = live_heap_free(&player->heap, pool_of(event), event->address, time_ns);
+    if (!is_known && event->type == NOTE_HEAP_FREE)
+        is_known = live_heap_free(&player->heap, (struct pool_key){0}, event->address, time_ns);
+    player->totals->unknown_frees += !is_known && !is_echo;
+    stack->reported_free = event->type == NOTE_FREE && !event->key ? event->address : 0;
+}
+
+static void end_span(struct player *player, uint64_t id, uint64_t time_ns, bool is_unfinished)
+{
+    const struct open_span *open = hmgetp_null(player->spans, id);
+    if (!open) {
+        player->totals->unpaired_spans += !is_unfinished;
+        return;
+    }
+    struct zone_interval span = open->value;
+    (void)hmdel(player->spans, id);
+    span.is_unfinished = is_unfinished;
+    span.end_ns = MAX(time_ns, span.start_ns);
+    span.self_ns = span.end_ns - span.start_ns;
+    zone_finish(&player->shared, &span);
+}
+
+static void begin_span(struct player *player, uint32_t track, const struct event *event,
+                       uint64_t time_ns)
+{
+    struct playback *playback = player->shared.playback;
+    end_span(player, event->key, time_ns, true);
+    uint32_t zone =
+        zone_below(playback, TREE_ROOT, zone_named(player, ZONE_PLAIN, event->text).name);
+    hmput(player->spans, event->key, ((struct zone_interval){track, zone, 0, ZONE_SPAN, time_ns}));
+}
+
+static void add_to_frame_stats(const struct playback_context *shared, struct frame_span *frame)
+{
+    if (hmgeti(shared->playback->frame_stats, frame->name) < 0)
+        hmputs(shared->playback->frame_stats, (struct frame_stats){frame->name});
+    struct frame_stats *stats = hmgetp(shared->playback->frame_stats, frame->name);
+    uint64_t ns = frame->duration_ns;
+    frame->number = ++stats->time.count;
+    stats->time.self_ns = stats->time.total_ns += ns;
+    stats->time.longest_ns = MAX(stats->time.longest_ns, ns);
+    durations_add(&stats->time.durations, ns);
+    stats->most_allocations = MAX(stats->most_allocations, frame->allocations);
+    stats->most_bytes = MAX(stats->most_bytes, frame->bytes);
+    size_t at = LOWER_BOUND(i, arrlenu(stats->slowest), stats->slowest[i].duration_ns >= ns);
+    arrins(stats->slowest, at, *frame);
+    if (arrlen(stats->slowest) > SLOWEST_FRAMES)
+        (void)arrpop(stats->slowest);
+    if (shared->listener->frame)
+        shared->listener->frame(shared->listener->context, frame);
+}
+
+// The track forgets its longest zone at each mark, while frames of other names are still open.
+static void hand_over_longest(struct player *player, struct zone_stack *stack)
+{
+    for (ptrdiff_t i = 0; i < MIN(hmlen(player->frames), MOST_INTERLEAVED_BEATS); i++) {
+        struct frame_span *open = &player->frames[i].value;
+        if (open->track == stack->track && stack->longest_ns > open->longest_ns) {
+            open->longest_zone = stack->longest_zone;
+            open->longest_ns = stack->longest_ns;
+        }
+    }
+    stack->longest_zone = TREE_ROOT;
+    stack->longest_ns = 0;
+}
+
+static void end_frame(struct player *player, struct zone_stack *stack, const struct mark *mark)
+{
+    struct frame_span next = {mark->name, mark->track, mark->time_ns,
+                              .allocations = player->heap.allocations, .bytes = player->heap.bytes};
+    const struct last_frame *last = hmgetp_null(player->frames, mark->name);
+    if (last) {
+        uint64_t start_ns = MIN(last->value.start_ns, mark->time_ns);
+        struct frame_span frame = {mark->name,
+                                   mark->track,
+                                   start_ns,
+                                   mark->time_ns - start_ns,
+                                   stack->longest_zone,
+                                   stack->longest_ns,
+                                   next.allocations - last->value.allocations,
+                                   next.bytes - last->value.bytes};
+        if (last->value.track == mark->track && last->value.longest_ns > frame.longest_ns) {
+            frame.longest_zone = last->value.longest_zone;
+            frame.longest_ns = last->value.longest_ns;
+        }
+        add_to_frame_stats(&player->shared, &frame);
+    }
+    hand_over_longest(player, stack);
+    hmput(player->frames, mark->name, next);
+}
+
+static void put_mark(struct player *player, struct zone_stack *stack, const struct event *event,
+                     uint64_t time_ns)
+{
+    struct mark mark = {event->type == NOTE_PLOT    ? MARK_PLOT
+                        : event->type == NOTE_FRAME ? MARK_FRAME
+                                                    : MARK_MESSAGE,
+                        stack->track, time_ns, event->text};
+    if (mark.kind != MARK_MESSAGE)
+        mark.name = names_add(&player->shared.playback->names, event->text);
+    uint64_t bits = __builtin_bswap64(event->value);
+    memcpy(&mark.value, &bits, sizeof bits);
+    if (mark.kind == MARK_FRAME)
+        end_frame(player, stack, &mark);
+    if (player->shared.listener->mark)
+        player->shared.listener->mark(player->shared.listener->context, &mark);
+}
+
+static void play_note(struct player *player, struct zone_stack *stack, const struct event *event,
+                      uint64_t time_ns)
+{
+    switch (event->type) {
+    case NOTE_HEAP_ALLOC:
+    case NOTE_ALLOC:
+        allocate(player, stack, event, time_ns);
+        break;
+    case NOTE_HEAP_FREE:
+    case NOTE_FREE:
+        release(player, stack, event, time_ns);
+        break;
+    case NOTE_POOL_RESET:
+        live_heap_reset(&player->heap, pool_of(event), time_ns);
+        break;
+    case NOTE_PLOT:
+    case NOTE_FRAME:
+    case NOTE_MESSAGE:
+        put_mark(player, stack, event, time_ns);
+        break;
+    case NOTE_SPAN_BEGIN:
+        begin_span(player, stack->track, event, time_ns);
+        break;
+    case NOTE_SPAN_END:
+        end_span(player, event->key, time_ns, false);
+        break;
+    case NOTE_STRAY_LEAVE:
+        note_stray_leave(player, event->value);
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_event(void *context, uint32_t thread, const struct event *event)
+{
+    struct player *player = context;
+    struct thread_lane *lane = &player->lanes.threads[thread];
+    struct zone_stack *stack = lane->current;
+    uint64_t time_ns = monotonic_ns(&player->base, event->ticks);
+    lane->last_ns = time_ns =
+        time_ns < player->base.start_ns ? BEFORE_WINDOW : time_ns - player->origin_ns;
+    if (time_ns != BEFORE_WINDOW) {
+        player->totals->events++;
+        player->totals->end_ns = MAX(player->totals->end_ns, time_ns);
+    }
+    if (event->kind == EVENT_LEAVE && arrlen(stack->zones))
+        zone_stack_leave(&player->shared, stack, time_ns);
+    else if (event->kind == EVENT_LEAVE)
+        note_stray_leave(player, 0);
+    else if (event->kind == EVENT_ENTER ||
+             (event->type == NOTE_OPEN_ZONE && event->key == arrlenu(stack->zones)))
+        enter(player, stack, event, time_ns);
+    else if (event->type == NOTE_FIBER)
+        lanes_switch(&player->lanes, thread, event->key, event->text);
+    else if (time_ns != BEFORE_WINDOW)
+        play_note(player, stack, event, time_ns);
+}
+
+static void on_block(void *player, uint32_t thread, const struct block_header *header,
+                     bool follows_gap)
+{
+    lanes_begin_block(&((struct player *)player)->lanes, thread, header, follows_gap);
+}
+
+static bool has_had_enough(void *player)
+{
+    const struct playback_listener *listener = ((struct player *)player)->shared.listener;
+    return listener->has_had_enough && listener->has_had_enough(listener->context);
+}
+
+static struct error *play_process(struct playback_context shared,
+                                  const struct timeline_process *process, uint64_t origin_ns)
+{
+    struct time_base base = time_base_of(process);
+    shared.process = (uint32_t)arrlen(shared.playback->processes);
+    shared.start_ns = base.start_ns - origin_ns;
+    arrput(shared.playback->processes,
+           ((struct process_totals){&process->record, shared.start_ns, base.end_ns - origin_ns,
+                                    1e9 / base.ns_per_tick}));
+    CLEANUP(player)
+    struct player player = {
+        shared, process,   &arrlast(shared.playback->processes),
+        base,   origin_ns, must_calloc(arrlenu(process->names), sizeof *player.names)};
+    player.lanes.shared = player.heap.shared = &player.shared;
+    TRY(events_read(process, &(struct event_sink){&player, on_block, on_event, has_had_enough},
+                    &player.totals->damaged_blocks));
+
+    uint64_t end_ns = player.totals->end_ns;
+    player.totals->is_cut = process->is_cut;
+    lanes_close(&player.lanes, end_ns, process->is_cut);
+    while (hmlen(player.spans))
+        end_span(&player, player.spans[hmlen(player.spans) - 1].key, end_ns, true);
+    live_heap_close(&player.heap, end_ns);
+    return NULL;
+}
+
+uint64_t playback_origin_ns(const struct timeline *timeline)
+{
+    uint64_t origin_ns = UINT64_MAX;
+    EACH (process, timeline->processes)
+        if (process->blocks)
+            origin_ns = MIN(origin_ns, time_base_of(process).start_ns);
+    return origin_ns;
+}
+
+struct error *playback_run(const struct timeline *timeline,
+                           const struct playback_listener *listener, struct playback *out)
+{
+    uint64_t origin_ns = playback_origin_ns(timeline);
+    out->is_all_one_memory_zone = true;
+    EACH (process, timeline->processes)
+        out->is_all_one_memory_zone &= !(process->record.flags & PROCESS_HAS_MEMORY_ZONES);
+    const struct playback_listener deaf = {0};
+    EACH (process, timeline->processes)
+        if (process->blocks)
+            TRY(play_process((struct playback_context){out, listener ? listener : &deaf}, process,
+                             origin_ns));
+    return NULL;
+}

@@ -1,0 +1,52 @@
+// cpu.h: all that the tracer needs to know of the processor. One file implements it per CPU.
+//
+// Every `thread` here is a tracee that is stopped.
+#pragma once
+
+#include CPU_CONSTANTS
+#include "base/bytes.h"
+
+#include <sys/types.h>
+
+extern const uint8_t cpu_breakpoint;
+extern const uint16_t cpu_elf_machine;
+
+struct registers {
+    uint64_t values[REGISTER_COUNT];
+};
+bool cpu_read_registers(pid_t thread, struct registers *out);
+// The registers to ask of perf events, and how to read them: REGISTER_COUNT numbers.
+extern const uint64_t cpu_perf_register_mask;
+struct registers cpu_perf_registers(struct reader *sample);
+
+// Where the breakpoint was, if the thread has just run into one.
+bool cpu_trap_address(pid_t thread, uint64_t *address);
+void cpu_jump(pid_t thread, uint64_t address);
+void cpu_set_stack(pid_t thread, uint64_t address);
+// Whether the kernel may yet move the thread back, to make its last system call again.
+bool cpu_may_restart_call(pid_t thread);
+
+struct system_call {
+    long number; // -1 in a program of another word size, whose numbers differ
+    uint64_t arguments[6];
+    int64_t result;
+};
+bool cpu_read_system_call(pid_t thread, struct system_call *out);
+
+// Makes a call that the tracer cut short with EINTR start over, unless a handler then runs.
+// Returns whether there was one.
+bool cpu_restart_interrupted_call(pid_t thread);
+void cpu_set_fourth_argument(pid_t thread, uint64_t value);
+
+// Stack space that a stopped thread is not using.
+uint64_t cpu_scratch_address(pid_t thread, size_t size);
+const void *cpu_find_system_call_instruction(const void *code, size_t size);
+
+// Sets the thread up to make the call through that instruction, runs `run`, takes the result,
+// and puts the registers back.
+bool cpu_inject_system_call(pid_t thread, uint64_t instruction, struct system_call *call,
+                            bool (*run)(pid_t thread));
+
+// Reports everything that could be the target of a direct call or jump, and so a few things more.
+void cpu_scan_branch_targets(const uint8_t *code, size_t size, uint64_t address,
+                             void (*visit)(uint64_t target, void *context), void *context);

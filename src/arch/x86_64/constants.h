@@ -1,0 +1,23 @@
+// constants.h: the figures of x86-64 that code outside this folder goes by.
+#pragma once
+
+// Registers by their DWARF numbers.
+enum {
+    REGISTER_FRAME = 6,
+    REGISTER_STACK = 7,
+    REGISTER_PC = 16,
+    REGISTER_COUNT,
+};
+
+enum {
+    FAR_JUMP_SIZE = 5,
+    NEAR_JUMP_SIZE = 2,
+    NEAR_JUMP_REACH = 127,
+    LONGEST_PADDING = 63,
+};
+#define STUB_REACH (3ULL << 29) // how far from a module its stubs may be
+
+enum {
+    RETURN_ADDRESS_SIZE = 8, // what a call pushes
+    LONGEST_PLT_STUB = 11,   // endbr64, and a jump with a prefix
+};

@@ -1,0 +1,145 @@
+#include "arch/cpu.h"
+
+#include <asm/perf_regs.h>
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
+
+enum {
+    CODE_SEGMENT_64 = 0x33,
+    RED_ZONE = 128,
+    RESTART_UNLESS_HANDLED = 514, // the kernel's ERESTARTNOHAND
+    FIRST_RESTART = 512,
+    LAST_RESTART = 516,
+    CALL_REL32 = 0xe8,
+    JUMP_REL32 = 0xe9,
+    BRANCH_SIZE = 5,
+};
+
+#define REGISTER(name) offsetof(struct user, regs.name)
+
+const uint8_t cpu_breakpoint = 0xcc;
+const uint16_t cpu_elf_machine = EM_X86_64;
+
+const uint64_t cpu_perf_register_mask = ((2ULL << PERF_REG_X86_IP) - 1) | 0xffULL
+                                                                              << PERF_REG_X86_R8;
+
+bool cpu_read_registers(pid_t thread, struct registers *out)
+{
+    struct user_regs_struct regs;
+    if (ptrace(PTRACE_GETREGS, thread, 0, &regs) != 0)
+        return false;
+    *out = (struct registers){{regs.rax, regs.rdx, regs.rcx, regs.rbx, regs.rsi, regs.rdi, regs.rbp,
+                               regs.rsp, regs.r8, regs.r9, regs.r10, regs.r11, regs.r12, regs.r13,
+                               regs.r14, regs.r15, regs.rip}};
+    return true;
+}
+
+struct registers cpu_perf_registers(struct reader *sample)
+{
+    static const int dwarf_numbers[REGISTER_COUNT] = {0, 3, 2,  1,  4,  5,  6,  7, 16,
+                                                      8, 9, 10, 11, 12, 13, 14, 15};
+    struct registers registers;
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers.values[dwarf_numbers[i]] = read_uint(sample, 8);
+    return registers;
+}
+
+bool cpu_trap_address(pid_t thread, uint64_t *address)
+{
+    errno = 0;
+    *address = (uint64_t)ptrace(PTRACE_PEEKUSER, thread, REGISTER(rip), 0) - 1;
+    return errno == 0;
+}
+
+void cpu_jump(pid_t thread, uint64_t address)
+{
+    ptrace(PTRACE_POKEUSER, thread, REGISTER(rip), address);
+}
+
+void cpu_set_stack(pid_t thread, uint64_t address)
+{
+    ptrace(PTRACE_POKEUSER, thread, REGISTER(rsp), address);
+}
+
+bool cpu_may_restart_call(pid_t thread)
+{
+    struct system_call call;
+    return !cpu_read_system_call(thread, &call) ||
+           (call.number >= 0 && (call.result == -EINTR ||
+                                 (call.result <= -FIRST_RESTART && call.result >= -LAST_RESTART)));
+}
+
+bool cpu_read_system_call(pid_t thread, struct system_call *out)
+{
+    struct user_regs_struct regs;
+    if (ptrace(PTRACE_GETREGS, thread, 0, &regs) != 0)
+        return false;
+    *out = (struct system_call){
+        .number = regs.cs == CODE_SEGMENT_64 ? (long)regs.orig_rax : -1,
+        .arguments = {regs.rdi, regs.rsi, regs.rdx, regs.r10, regs.r8, regs.r9},
+        .result = (int64_t)regs.rax,
+    };
+    return true;
+}
+
+bool cpu_restart_interrupted_call(pid_t thread)
+{
+    struct system_call call;
+    return cpu_read_system_call(thread, &call) && call.result == -EINTR && call.number >= 0 &&
+           call.number != SYS_close && call.number != SYS_connect && // those two had an effect
+           ptrace(PTRACE_POKEUSER, thread, REGISTER(rax), -(long)RESTART_UNLESS_HANDLED) == 0;
+}
+
+void cpu_set_fourth_argument(pid_t thread, uint64_t value)
+{
+    ptrace(PTRACE_POKEUSER, thread, REGISTER(r10), value);
+}
+
+uint64_t cpu_scratch_address(pid_t thread, size_t size)
+{
+    uint64_t top = (uint64_t)ptrace(PTRACE_PEEKUSER, thread, REGISTER(rsp), 0);
+    return (top - RED_ZONE - size) & ~(uint64_t)15;
+}
+
+const void *cpu_find_system_call_instruction(const void *code, size_t size)
+{
+    return memmem(code, size, "\x0f\x05", 2);
+}
+
+bool cpu_inject_system_call(pid_t thread, uint64_t instruction, struct system_call *call,
+                            bool (*run)(pid_t thread))
+{
+    struct user_regs_struct saved;
+    if (ptrace(PTRACE_GETREGS, thread, 0, &saved) != 0)
+        return false;
+    struct user_regs_struct regs = saved;
+    regs.rip = instruction;
+    regs.orig_rax = UINT64_MAX; // or the kernel would restart the call that the thread was in
+    regs.rax = (uint64_t)call->number;
+    regs.rdi = call->arguments[0];
+    regs.rsi = call->arguments[1];
+    regs.rdx = call->arguments[2];
+    regs.r10 = call->arguments[3];
+    regs.r8 = call->arguments[4];
+    regs.r9 = call->arguments[5];
+    if (ptrace(PTRACE_SETREGS, thread, 0, &regs) != 0 || !run(thread) ||
+        ptrace(PTRACE_GETREGS, thread, 0, &regs) != 0)
+        return false;
+    call->result = (int64_t)regs.rax;
+    return ptrace(PTRACE_SETREGS, thread, 0, &saved) == 0;
+}
+
+void cpu_scan_branch_targets(const uint8_t *code, size_t size, uint64_t address,
+                             void (*visit)(uint64_t target, void *context), void *context)
+{
+    for (size_t at = 0; at + BRANCH_SIZE <= size; at++) {
+        if (code[at] != CALL_REL32 && code[at] != JUMP_REL32)
+            continue;
+        struct reader operand = reader_over(code + at + 1, 4);
+        visit(address + at + BRANCH_SIZE + (uint64_t)read_int(&operand, 4), context);
+    }
+}

@@ -1,0 +1,410 @@
+#include "arch/instruction.h"
+
+#include "arch/count_table.h"
+#include "base/array.h"
+#include "base/bytes.h"
+
+#include <Zydis/Zydis.h>
+
+enum {
+    RED_ZONE = 128,
+    CALL_FAR = 0xe8,
+    JUMP_FAR = 0xe9,
+    JUMP_NEAR = 0xeb,
+    BRANCH_NEAR = 0x70,
+    BRANCH_FAR = 0x800f,
+    NOP = 0x90,
+    PUSH = 0x68,
+    PUSH_RELATIVE = 0x35ff,
+    RETURN = 0xc3,
+    COUNTED_BRANCHES = 0xe0, // loop and jrcxz
+    LOCK = 0xf0,
+    IDLE_PREFIX = 0x3e,
+    THUNK_COUNT_SIZE = 8, // so that one aligned store replaces it
+};
+
+// Opcode 0xff does one of several things to its operand, by three bits of the ModRM byte.
+enum operation {
+    OPERATION_JUMP = 4 << 3,
+    OPERATION_PUSH = 6 << 3,
+    OPERATION_BITS = 7 << 3,
+};
+
+extern const uint8_t count_routines[], count_routines_end[];
+extern const uint8_t count_passage[], count_indirect_jump[];
+extern const uint8_t count_lock_slot[], count_lock_0[], count_lock_8[];
+
+extern const uint8_t trace_routines[], trace_routines_end[], trace_count[], trace_count_lock[];
+extern const uint8_t trace_route[], trace_route_lock[], trace_burst_over[], trace_route_missing[];
+
+// Data decodes to instructions that no compiler emits.
+static bool is_outlandish(const ZydisDecodedInstruction *decoded, const uint8_t *bytes)
+{
+    bool is_zeros = decoded->length == 2 && bytes[0] == 0 && bytes[1] == 0;
+    bool is_privileged = (decoded->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) &&
+                         decoded->mnemonic != ZYDIS_MNEMONIC_HLT;
+    return is_zeros || is_privileged || decoded->meta.category == ZYDIS_CATEGORY_IO ||
+           decoded->meta.category == ZYDIS_CATEGORY_IOSTRINGOP ||
+           decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
+}
+
+static enum flow flow_of(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_INT3:
+        return FLOW_PADDING;
+    case ZYDIS_MNEMONIC_CALL:
+        return FLOW_CALL;
+    case ZYDIS_MNEMONIC_JMP:
+        return FLOW_JUMP;
+    case ZYDIS_MNEMONIC_RET:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+        return FLOW_END;
+    default:
+        return decoded->raw.imm[0].is_relative ? FLOW_BRANCH : FLOW_ON;
+    }
+}
+
+// Whatever may stop the thread stays where its unwind entry is. Some branches have no far form.
+static bool is_movable(const ZydisDecodedInstruction *decoded, enum flow flow)
+{
+    if (flow == FLOW_BRANCH)
+        return (decoded->opcode & 0xf0) == BRANCH_NEAR ||
+               (decoded->opcode & 0xf0) == BRANCH_FAR >> 8;
+    return decoded->meta.category != ZYDIS_CATEGORY_SYSCALL &&
+           decoded->meta.category != ZYDIS_CATEGORY_INTERRUPT &&
+           (flow != FLOW_END || decoded->mnemonic == ZYDIS_MNEMONIC_RET);
+}
+
+static void note_registers(const ZydisDecodedInstruction *decoded, struct instruction *out)
+{
+    if (decoded->raw.modrm.mod != 3 || decoded->raw.imm[0].size)
+        return;
+    uint8_t in_rm = 1 + decoded->raw.modrm.rm + 8 * decoded->raw.rex.B;
+    uint8_t in_reg = 1 + decoded->raw.modrm.reg + 8 * decoded->raw.rex.R;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_ADD)
+        out->sum_register = decoded->opcode & 2 ? in_reg : in_rm; // the direction bit
+    if (out->flow == FLOW_JUMP)
+        out->target_register = in_rm;
+}
+
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
+                        struct instruction *out)
+{
+    static ZydisDecoder decoder;
+    if (!decoder.stack_width)
+        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecodedInstruction decoded;
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)) ||
+        is_outlandish(&decoded, bytes))
+        return false;
+
+    *out = (struct instruction){address, bytes, decoded.length, flow_of(&decoded)};
+    out->is_movable = is_movable(&decoded, out->flow);
+    note_registers(&decoded, out);
+    const ZydisAccessedFlags *flags = decoded.cpu_flags;
+    const uint32_t changed = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF |
+                             ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
+    out->reads_flags = flags->tested & changed;
+    out->sets_flags =
+        !(changed & ~(flags->modified | flags->set_0 | flags->set_1 | flags->undefined));
+    out->operand_at = decoded.raw.modrm.offset;
+    uint64_t end = address + decoded.length;
+    if (decoded.raw.imm[0].is_relative) {
+        out->target = end + (uint64_t)decoded.raw.imm[0].value.s;
+        out->relative_at = decoded.raw.imm[0].offset;
+    } else if (decoded.raw.disp.size == 32 && decoded.raw.modrm.mod == 0) {
+        bool is_relative = decoded.raw.modrm.rm == 5;
+        out->reference = (is_relative ? end : 0) + (uint64_t)decoded.raw.disp.value;
+        out->relative_at = is_relative ? decoded.raw.disp.offset : 0;
+    } else if (decoded.raw.imm[0].size >= 32) { // as code that is not position-independent has them
+        out->reference = decoded.raw.imm[0].value.u;
+    } else if (decoded.raw.disp.size == 32) {
+        out->reference = (uint64_t)decoded.raw.disp.value;
+    }
+    return true;
+}
+
+bool instruction_ends_direct_call(const uint8_t *end)
+{
+    return end[-FAR_JUMP_SIZE] == CALL_FAR;
+}
+
+uint64_t code_end(const struct code *code)
+{
+    return code->address + arrlenu(code->bytes);
+}
+
+// Fills four bytes with the distance to `target` from the end of the code.
+static void set_distance(struct code *code, size_t at, uint64_t target)
+{
+    int64_t distance = (int64_t)(target - code_end(code));
+    code->is_out_of_reach |= distance != (int32_t)distance;
+    memcpy(code->bytes + at, &distance, 4);
+}
+
+static void add_relative(struct code *code, unsigned opcode, uint64_t target)
+{
+    write_uint(&code->bytes, opcode, opcode > UINT8_MAX ? 2 : 1);
+    write_uint(&code->bytes, 0, 4);
+    set_distance(code, arrlenu(code->bytes) - 4, target);
+}
+
+void code_add_jump(struct code *code, uint64_t target)
+{
+    add_relative(code, JUMP_FAR, target);
+}
+
+static void add_copy(struct code *code, const struct instruction *instruction)
+{
+    size_t start = arrlenu(code->bytes);
+    write_bytes(&code->bytes, instruction->bytes, instruction->size);
+    if (instruction->relative_at)
+        set_distance(code, start + instruction->relative_at, instruction->reference);
+}
+
+static bool is_based_on_stack(const struct instruction *indirect)
+{
+    const uint8_t *operand = indirect->bytes + indirect->operand_at;
+    bool is_r12 = indirect->operand_at > 1 && (operand[-2] & 0xf1) == 0x41;
+    return operand[0] >> 6 != 3 && (operand[0] & 7) == 4 && (operand[1] & 7) == 4 && !is_r12;
+}
+
+// Does something else to the operand of an indirect call or jump, with the stack `lowered`.
+static void add_operation(struct code *code, const struct instruction *indirect,
+                          enum operation operation, unsigned lowered)
+{
+    size_t operand_at = arrlenu(code->bytes) + indirect->operand_at;
+    if (is_based_on_stack(indirect)) {
+        size_t fixed = indirect->operand_at + 2U, size = indirect->size - fixed;
+        struct reader displacement = reader_over(indirect->bytes + fixed, size);
+        write_bytes(&code->bytes, indirect->bytes, fixed);
+        write_uint(&code->bytes, (uint64_t)(size ? read_int(&displacement, size) : 0) + lowered, 4);
+        code->bytes[operand_at] = 0x84; // a SIB byte, and four of displacement
+    } else {
+        add_copy(code, indirect);
+    }
+    code->bytes[operand_at] = (code->bytes[operand_at] & ~OPERATION_BITS) | operation;
+}
+
+static void add_stack_move(struct code *code, int8_t distance)
+{
+    write_bytes(&code->bytes, (uint8_t[]){0x48, 0x8d, 0x64, 0x24, (uint8_t)distance}, 5); // lea
+}
+
+// A real call comes first, or the CPU would mispredict every later return rather than one.
+static void add_moved_call(struct code *code, const struct instruction *call, uint64_t target)
+{
+    uint64_t return_address_at = code_end(code) + FAR_JUMP_SIZE;
+    add_relative(code, CALL_FAR, return_address_at + 8);
+    write_uint(&code->bytes, call->address + call->size, 8);
+    add_stack_move(code, 8);
+    add_relative(code, PUSH_RELATIVE, return_address_at);
+    if (call->target)
+        code_add_jump(code, target);
+    else
+        add_operation(code, call, OPERATION_JUMP, 8);
+}
+
+static unsigned condition_of(const struct instruction *branch)
+{
+    return branch->bytes[branch->relative_at - 1] & 0x0f;
+}
+
+void code_add_moved(struct code *code, const struct instruction *instruction, uint64_t target)
+{
+    if (instruction->flow == FLOW_CALL)
+        add_moved_call(code, instruction, target);
+    else if (instruction->flow == FLOW_BRANCH)
+        add_relative(code, BRANCH_FAR | condition_of(instruction) << 8, target);
+    else if (instruction->target)
+        code_add_jump(code, target);
+    else
+        add_copy(code, instruction);
+}
+
+size_t code_begin_if_taken(struct code *code, const struct instruction *branch)
+{
+    if (branch->is_movable) {
+        write_uint(&code->bytes, BRANCH_NEAR | (condition_of(branch) ^ 1), 2);
+    } else { // it has no opposite, so it leaps over a jump
+        write_bytes(&code->bytes, branch->bytes, branch->relative_at);
+        write_bytes(&code->bytes, (uint8_t[]){NEAR_JUMP_SIZE, JUMP_NEAR, 0}, 3);
+    }
+    return arrlenu(code->bytes);
+}
+
+void code_end_if_taken(struct code *code, size_t mark)
+{
+    code->bytes[mark - 1] = (uint8_t)(arrlenu(code->bytes) - mark);
+}
+
+uint32_t code_add_probe(struct code *code, uint64_t routines, const struct instruction *jump)
+{
+    add_stack_move(code, -RED_ZONE);
+    if (jump)
+        add_operation(code, jump, OPERATION_PUSH, RED_ZONE);
+    const uint8_t *routine = jump ? count_indirect_jump : count_passage;
+    add_relative(code, CALL_FAR, routines + (uint64_t)(routine - count_routines));
+    return (uint32_t)code_end(code);
+}
+
+struct instruction instruction_jumping_through(uint64_t pointer)
+{
+    static const uint8_t bytes[6] = {0xff, 0x25};
+    return (struct instruction){.bytes = bytes,
+                                .size = sizeof bytes,
+                                .flow = FLOW_JUMP,
+                                .reference = pointer,
+                                .operand_at = 1,
+                                .relative_at = 2};
+}
+
+void code_add_routines(struct code *code, const struct count_table *table)
+{
+    write_bytes(&code->bytes, table, sizeof *table);
+    write_bytes(&code->bytes, count_routines + sizeof *table,
+                (size_t)(count_routines_end - count_routines) - sizeof *table);
+}
+
+void routines_make_atomic(uint8_t *routines)
+{
+    routines[count_lock_slot - count_routines] = LOCK;
+    routines[count_lock_0 - count_routines] = LOCK;
+    routines[count_lock_8 - count_routines] = LOCK;
+}
+
+uint64_t code_add_thunk(struct code *code, uint64_t target)
+{
+    while (code_end(code) % THUNK_COUNT_SIZE != 0)
+        arrput(code->bytes, NOP);
+    uint64_t thunk = code_end(code);
+    code_add_jump(code, target);
+    write_uint(&code->bytes, 0, THUNK_COUNT_SIZE);
+    return thunk;
+}
+
+static void replace_thunk_count(uint8_t *thunk, const uint8_t bytes[THUNK_COUNT_SIZE])
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    __atomic_store_n((uint64_t *)thunk, word, __ATOMIC_RELEASE);
+}
+
+void thunk_open(uint8_t *thunk, uint64_t address, uint64_t counter, uint64_t target, bool is_atomic)
+{
+    patch_far_jump(thunk + THUNK_COUNT_SIZE, address + THUNK_COUNT_SIZE, target);
+    uint8_t increment[THUNK_COUNT_SIZE] = {is_atomic ? LOCK : IDLE_PREFIX, 0x48, 0xff, 0x05};
+    size_t opcode_end = THUNK_COUNT_SIZE - FAR_JUMP_SIZE; // the distance stands as a jump's would
+    patch_target(increment + opcode_end, address + opcode_end, counter);
+    replace_thunk_count(thunk, increment);
+}
+
+void thunk_shut(uint8_t *thunk, uint64_t address, uint64_t target)
+{
+    uint8_t jump[THUNK_COUNT_SIZE] = {0};
+    patch_far_jump(jump, address, target);
+    replace_thunk_count(thunk, jump);
+}
+
+struct trace_routines code_add_trace_routines(struct code *code, uint64_t table)
+{
+    uint64_t start = code_end(code);
+    write_uint(&code->bytes, table, sizeof table);
+    write_bytes(&code->bytes, trace_routines + sizeof table,
+                (size_t)(trace_routines_end - trace_routines) - sizeof table);
+    return (struct trace_routines){start, start + (uint64_t)(trace_burst_over - trace_routines),
+                                   start + (uint64_t)(trace_route_missing - trace_routines)};
+}
+
+void trace_routines_make_atomic(uint8_t *routines)
+{
+    routines[trace_count_lock - trace_routines] = LOCK;
+    routines[trace_route_lock - trace_routines] = LOCK;
+}
+
+bool instruction_is_translatable(const struct instruction *instruction)
+{
+    if (instruction->flow == FLOW_END) // not one that pops arguments
+        return instruction->size <= 2 && instruction->bytes[instruction->size - 1] == RETURN;
+    return instruction->is_movable ||
+           (instruction->flow == FLOW_BRANCH &&
+            (instruction->bytes[instruction->relative_at - 1] & 0xfc) == COUNTED_BRANCHES);
+}
+
+void code_add_stack_check(struct code *code)
+{
+    write_bytes(&code->bytes, (uint8_t[]){0x88, 0x84, 0x24}, 3); // mov %al, to the stack
+    write_uint(&code->bytes, (uint64_t)-2 * RED_ZONE, 4);
+}
+
+static void add_push(struct code *code, uint32_t value)
+{
+    arrput(code->bytes, PUSH);
+    write_uint(&code->bytes, value, 4);
+}
+
+void code_add_count(struct code *code, uint64_t routines, uint32_t edge)
+{
+    add_stack_move(code, -RED_ZONE);
+    add_push(code, edge);
+    add_relative(code, CALL_FAR, routines + (uint64_t)(trace_count - trace_routines));
+}
+
+void code_add_return_address(struct code *code, const struct instruction *call)
+{
+    write_bytes(&code->bytes, (uint8_t[]){JUMP_NEAR, 8}, NEAR_JUMP_SIZE);
+    uint64_t literal = code_end(code);
+    write_uint(&code->bytes, call->address + call->size, 8);
+    add_relative(code, PUSH_RELATIVE, literal);
+}
+
+// The red zone is kept below where the stack pointer will be once the instruction is done.
+unsigned code_add_routing(struct code *code, uint64_t routines,
+                          const struct instruction *instruction, uint32_t edge)
+{
+    unsigned lowered = RED_ZONE + (instruction->flow == FLOW_CALL ? 8 : 0) -
+                       (instruction->flow == FLOW_END ? 8 : 0);
+    write_bytes(&code->bytes, (uint8_t[]){0x48, 0x8d, 0xa4, 0x24}, 4); // lea, to the stack pointer
+    write_uint(&code->bytes, -(uint64_t)lowered, 4);
+    if (instruction->flow == FLOW_END)
+        write_bytes(&code->bytes, (uint8_t[]){0xff, 0x74, 0x24, (uint8_t)lowered}, 4); // push
+    else
+        add_operation(code, instruction, OPERATION_PUSH, lowered);
+    if (instruction->flow == FLOW_CALL) {
+        code_add_return_address(code, instruction);
+        write_bytes(&code->bytes, (uint8_t[]){0x8f, 0x84, 0x24}, 3); // pop, to its place
+        write_uint(&code->bytes, lowered, 4);
+    }
+    add_push(code, edge);
+    code_add_jump(code, routines + (uint64_t)(trace_route - trace_routines));
+    return lowered;
+}
+
+uint64_t code_add_relay(struct code *code, uint64_t target)
+{
+    while ((code_end(code) + 1) % 4 != 0) // so that one aligned store changes the distance
+        arrput(code->bytes, NOP);
+    code_add_jump(code, target);
+    return code_end(code) - FAR_JUMP_SIZE;
+}
+
+void patch_target(uint8_t *bytes, uint64_t address, uint64_t target)
+{
+    uint32_t distance = (uint32_t)(target - address - FAR_JUMP_SIZE);
+    memcpy(bytes + 1, &distance, sizeof distance);
+}
+
+void patch_far_jump(uint8_t *bytes, uint64_t address, uint64_t target)
+{
+    bytes[0] = JUMP_FAR;
+    patch_target(bytes, address, target);
+}
+
+void patch_near_jump(uint8_t *bytes, uint64_t address, uint64_t target)
+{
+    bytes[0] = JUMP_NEAR;
+    bytes[1] = (uint8_t)(target - address - NEAR_JUMP_SIZE);
+}

@@ -1,0 +1,173 @@
+#include "base/files/path.h"
+
+#include "base/array.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return must_strdup(".");
+    return must_strndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    if (text_equal(folder, "."))
+        return must_strdup(name);
+    return text_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+char *path_resolve(const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    if (resolved)
+        return resolved;
+    AUTO_FREE char *folder = path_folder(path);
+    if (text_equal(folder, path))
+        return must_strdup(path);
+    AUTO_FREE char *parent = path_resolve(folder);
+    return path_join(parent, path_name(path));
+}
+
+bool path_is_inside(const char *path, const char *folder)
+{
+    const char *rest = text_after(path, folder);
+    return rest && (*rest == '/' || *rest == '\0' || text_equal(folder, "/"));
+}
+
+const char *path_short(const char *path)
+{
+    char here[PATH_MAX];
+    const char *rest = getcwd(here, sizeof here) ? text_after(path, here) : NULL;
+    return rest && *rest == '/' ? rest + 1 : path;
+}
+
+bool path_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool path_is_file(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+bool path_is_folder(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool path_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool path_is_library(const char *path)
+{
+    return text_ends_with(path, ".so") || strstr(path_name(path), ".so.");
+}
+
+bool path_is_source(const char *path)
+{
+    const char *extension = strrchr(path_name(path), '.') ?: "";
+    return TEXT_IS_ANY(extension, ".c", ".h", ".cc", ".cpp", ".cxx", ".c++", ".C", ".hh", ".hpp",
+                       ".hxx", ".inl", ".inc", ".ipp", ".tcc", ".def", ".cppm", ".ixx", ".m", ".mm",
+                       ".cu", ".cuh", ".s", ".S", ".asm", ".rs", ".go", ".zig", ".f", ".f90", ".y",
+                       ".l", ".lds");
+}
+
+bool path_is_build_file(const char *path)
+{
+    return text_ends_with(path, ".mk") || text_ends_with(path, ".cmake") ||
+           TEXT_IS_ANY(path_name(path), "Makefile", "makefile", "GNUmakefile", "Makefile.am",
+                       "CMakeLists.txt", "meson.build", "Cargo.toml");
+}
+
+bool path_is_system(const char *path)
+{
+    static const char *const folders[] = {
+        "/bin",     "/sbin",      "/lib",       "/lib32",       "/lib64", "/usr/bin",   "/usr/sbin",
+        "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/snap",  "/nix/store",
+    };
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (path_is_inside(path, folders[i]))
+            return true;
+    return false;
+}
+
+struct error *folder_create(const char *path, mode_t mode)
+{
+    if (path_is_folder(path))
+        return NULL;
+    AUTO_FREE char *parent = path_folder(path);
+    if (!path_exists(parent) && !text_equal(parent, path))
+        TRY(folder_create(parent, mode));
+    if (mkdir(path, mode) != 0 && !(errno == EEXIST && path_is_folder(path)))
+        return error_hint(error_errno("cannot create the folder %s", path),
+                          "choose a place that you can write to, with room");
+    struct stat info;
+    if (stat(path, &info) == 0 && (~info.st_mode & S_IRWXU)) // a umask that is meant for files
+        chmod(path, info.st_mode | S_IRWXU);
+    return NULL;
+}
+
+const char *path_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+static int by_entry_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static FTS *open_tree(const char *root)
+{
+    char *roots[] = {(char *)root, NULL};
+    return fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, by_entry_name);
+}
+
+void folder_remove(const char *path)
+{
+    FTS *tree = open_tree(path);
+    if (!tree)
+        return;
+    for (FTSENT *entry; (entry = fts_read(tree));)
+        if (entry->fts_info != FTS_D)
+            remove(entry->fts_path);
+    fts_close(tree);
+}
+
+void folder_walk(const char *root, file_visitor *visit, void *context)
+{
+    FTS *tree = open_tree(root);
+    if (!tree)
+        return;
+    for (FTSENT *entry; (entry = fts_read(tree));) {
+        // libtool keeps its real outputs in .libs.
+        bool is_hidden = entry->fts_name[0] == '.' && !text_equal(entry->fts_name, ".libs");
+        if (entry->fts_info == FTS_D && entry->fts_level > 0 && is_hidden)
+            fts_set(tree, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_F)
+            visit(entry->fts_path, entry->fts_statp, context);
+    }
+    fts_close(tree);
+}

@@ -1,0 +1,141 @@
+#include "base/process/descendants.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/files/file.h"
+#include "base/text.h"
+
+#include <glob.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+static const double polite_exit_seconds = 2;
+
+static pid_t *inherited;
+
+static pid_t *children_of(pid_t parent)
+{
+    pid_t *children = NULL;
+    AUTO_FREE char *pattern = text_format("/proc/%d/task/*/children", parent);
+    glob_t lists = {0};
+    glob(pattern, GLOB_NOSORT, NULL, &lists);
+    for (size_t i = 0; i < lists.gl_pathc; i++) {
+        AUTO_FREE char *list = file_read_small(lists.gl_pathv[i]);
+        char *at = list;
+        for (pid_t child; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
+            arrput(children, child);
+    }
+    globfree(&lists);
+    return children;
+}
+
+void descendants_note_inherited(void)
+{
+    static bool noted;
+    if (!noted)
+        inherited = children_of(getpid());
+    noted = true;
+}
+
+static bool is_inherited(pid_t pid)
+{
+    EACH (known, inherited)
+        if (*known == pid)
+            return true;
+    return false;
+}
+
+// Returns whether there was any. Signal 0 only asks that.
+static bool signal_below(pid_t parent, int number)
+{
+    bool any = false;
+    AUTO_ARRAY pid_t *children = children_of(parent);
+    EACH (child, children) {
+        if (is_inherited(*child))
+            continue;
+        signal_below(*child, number);
+        any |= kill(*child, number) == 0;
+    }
+    return any;
+}
+
+static void add_programs_below(pid_t parent, char ***programs)
+{
+    AUTO_ARRAY pid_t *children = children_of(parent);
+    EACH (child, children) {
+        if (is_inherited(*child))
+            continue;
+        AUTO_FREE char *link = text_format("/proc/%d/exe", *child);
+        AUTO_FREE char *program = realpath(link, NULL); // one that has ended has none
+        if (program)
+            strings_add_once(programs, program);
+        add_programs_below(*child, programs);
+    }
+}
+
+char **descendants_programs(void)
+{
+    char **programs = NULL;
+    add_programs_below(getpid(), &programs);
+    return programs;
+}
+
+static uint64_t reap(void)
+{
+    uint64_t peak_rss = 0;
+    struct rusage usage;
+    int status;
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
+        if (WIFSTOPPED(status))
+            ptrace(PTRACE_CONT, pid, 0, 0); // a tracee stops once more on its way out
+        else if (!is_inherited(pid))
+            peak_rss = MAX(peak_rss, (uint64_t)usage.ru_maxrss * 1024);
+    }
+    return peak_rss;
+}
+
+void descendants_adopt(bool adopt)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, adopt);
+}
+
+void descendants_signal(int number)
+{
+    signal_below(getpid(), number);
+}
+
+uint64_t descendants_kill(void)
+{
+    descendants_adopt(true);
+    uint64_t peak_rss = 0;
+    while (signal_below(getpid(), SIGKILL)) {
+        usleep(500);
+        uint64_t reaped = reap();
+        peak_rss = MAX(peak_rss, reaped);
+    }
+    descendants_adopt(false);
+    return peak_rss;
+}
+
+void descendants_interrupt(void)
+{
+    descendants_adopt(true);
+    signal_below(getpid(), SIGTERM);
+    double deadline = deadline_after(polite_exit_seconds);
+    while (signal_below(getpid(), 0) && clock_now() < deadline) {
+        usleep(2000);
+        reap();
+    }
+    descendants_kill();
+}
+
+bool descendants_remain(void)
+{
+    pid_t reaped;
+    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+        continue;
+    return reaped == 0;
+}

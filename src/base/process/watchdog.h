@@ -1,0 +1,26 @@
+// watchdog.h: leaves nothing running or half done when huddle is killed outright.
+//
+// No handler sees SIGKILL, so each of these has the kernel or another process stand by.
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+// Call in a new child of `huddle`. It returns in a grandchild, which a watchdog waits for and then
+// ends like. Should huddle die first, the watchdog ends the grandchild and all that it started.
+// Only the grandchild keeps `gate` open.
+void watchdog_begin(pid_t huddle, int gate);
+
+// Runs `watch` in a process that is no descendant of huddle, and that only SIGKILL ends. It has the
+// standard descriptors and those in the array `kept`.
+MUST_USE struct error *watchdog_fork(void (*watch)(void *context), void *context, const int *kept);
+
+// Has a process group killed when huddle dies, at no cost to it; 0 for none.
+void watchdog_tie_group(pid_t group);
+
+// Returns in a child that no signal to huddle or its group reaches. It gets SIGINT instead, when
+// huddle notes a signal or dies. huddle itself only waits, and ends as the child does.
+MUST_USE struct error *watchdog_take_cover(void);
+
+bool process_is_watchdog(pid_t pid);

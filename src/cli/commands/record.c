@@ -1,0 +1,238 @@
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/text.h"
+#include "capture/title.h"
+#include "cli/commands/record_gpu.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/print/record_summary.h"
+#include "record/foreground.h"
+#include "record/tracer/tracer.h"
+
+#include <ctype.h>
+#include <time.h>
+
+enum {
+    HIGHEST_RATE = 20000,
+    MOST_COMMAND_BYTES = 8 << 20,
+};
+
+// --after takes either, and no function's name starts with a digit.
+static struct error *settle_window(const char *after, struct recording_plan *plan,
+                                   struct record_options *record_options)
+{
+    if (after && record_options->from)
+        return error_usage("give --after or --from, not both");
+    if (after && !isdigit((unsigned char)*after) && !strchr(".-+", *after))
+        record_options->from = after;
+    else if (after && !text_equal(after, "0"))
+        TRY(option_set_value(&(struct option_spec){"after", .seconds = &plan->after},
+                             (char *)after));
+    if (record_options->from && record_options->until &&
+        text_equal(record_options->from, record_options->until))
+        return error_usage("--from and --until must name different functions");
+    return NULL;
+}
+
+struct title_options {
+    const char *name;
+    bool keeps_arguments;
+};
+
+// An array that ends in NULL. A process can put anything in argv[0], so `program` stands for that.
+static char **command_of_process(pid_t pid, const char *program)
+{
+    char **argv = NULL;
+    arrput(argv, must_strdup(program));
+    AUTO_FREE char *path = text_format("/proc/%d/cmdline", pid);
+    AUTO_ARRAY uint8_t *words = NULL;
+    error_free(file_read(path, MOST_COMMAND_BYTES, &words));
+    for (size_t at = 0; at < arrlenu(words); at += strlen((char *)words + at) + 1)
+        if (at > 0)
+            arrput(argv, must_strdup((char *)words + at));
+    arrput(argv, NULL);
+    return argv;
+}
+
+static struct error *record(const struct recording_plan *plan, const struct title_options *title,
+                            char *const *argv, pid_t pid, int *status)
+{
+    AUTO_FREE char *program = pid ? NULL : must_strdup(argv[0]);
+    if (pid)
+        TRY(attach_find_program(pid, &program));
+    AUTO_FREE char *name = pid ? path_resolve(program) : must_strdup(program);
+    AUTO_FREE char *default_output = text_format("%s.hud", path_name(name));
+    struct recording_plan full = *plan;
+    full.output = plan->output ? plan->output : default_output;
+    AUTO_STRINGS char **attached = pid ? command_of_process(pid, name) : NULL;
+    title_set(plan->module_table->profile, pid ? attached : argv, title->name,
+              title->keeps_arguments);
+    TRY(module_table_admit_program(plan->module_table, program));
+    TRY(output_check_capture(full.output));
+
+    struct recording_result result = {0};
+    TRY(pid ? record_running(&full, pid, &result) : record_in_foreground(&full, argv, &result));
+    record_summary_say(&full, &result);
+    zones_tell_of_old_parts(full.output);
+    *status = result.status;
+    return NULL;
+}
+
+struct request {
+    struct record_options record_options;
+    struct recording_plan plan;
+    struct zones_options zones;
+    struct gpu_options gpu;
+    struct title_options title;
+    int mode; // -1 until it is settled
+    uint64_t pid, burst;
+    bool is_complete;
+    const char *after;
+};
+
+static bool is_untraced(int mode)
+{
+    return mode == MODE_ZONES || mode == MODE_GPU;
+}
+
+static struct error *settle_mode(struct request *request)
+{
+    bool is_of_gpu = gpu_options_are_given(&request->gpu),
+         is_of_zones = zones_options_are_given(&request->zones);
+    if (request->mode < 0)
+        request->mode = is_of_gpu ? MODE_GPU : is_of_zones ? MODE_ZONES : MODE_STARTUP;
+    if (is_of_gpu && request->mode != MODE_GPU)
+        return error_usage("--frame, --submit, --submits, --label, --repeats, --pictures and "
+                           "--stop are for --mode gpu");
+    if (is_of_zones && !is_untraced(request->mode))
+        return error_usage("--heap, --memory-zone, --last and --slow-frame are for --mode zones");
+    return NULL;
+}
+
+static struct error *settle_sampling(struct request *request)
+{
+    struct recording_plan *plan = &request->plan;
+    bool is_of_branches = request->mode == MODE_BRANCHES,
+         has_bursts = request->is_complete || request->burst;
+    if (plan->rate < 1 || plan->rate > HIGHEST_RATE)
+        return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
+    if (has_bursts && !is_of_branches)
+        return error_usage("--burst and --complete are for --mode branches");
+    if (request->is_complete && request->burst)
+        return error_usage("give --burst or --complete, not both");
+    if (plan->rate != DEFAULT_RATE && request->mode != MODE_SAMPLES && !is_of_branches)
+        return error_usage("--rate is for --mode samples and --mode branches");
+    plan->prefers_hardware = is_of_branches && !has_bursts;
+    uint64_t burst = request->burst ? request->burst : DEFAULT_BURST;
+    plan->burst = request->is_complete ? ENDLESS_BURST : (int64_t)MIN(burst, ENDLESS_BURST);
+    return NULL;
+}
+
+static struct error *record_untraced(const struct request *request, char *const *argv, int *status)
+{
+    const struct record_options *record_options = &request->record_options;
+    bool is_of_gpu = request->mode == MODE_GPU;
+    if (request->pid || request->after || record_options->from || record_options->until ||
+        request->plan.seconds > 0 || record_options->excluded || record_options->modules)
+        return error_hint(
+            error_usage("--mode %s records a whole run of a program that it starts",
+                        mode_names[request->mode]),
+            "%s",
+            is_of_gpu ? "choose its frame with --frame, --submit or --label"
+                      : "keep its end with --last, or call huddle_start() and huddle_stop()");
+    struct gpu_control frame = {0};
+    TRY(gpu_options_read(&request->gpu, &frame));
+    CLEANUP(zones_job) struct zones_job job = {0};
+    TRY(zones_job_prepare(&request->zones, request->plan.output, &record_options->symbols, argv,
+                          &job));
+    CLEANUP(profile)
+    struct profile profile = {mode_names[request->mode], NULL, (uint64_t)time(NULL)};
+    title_set(&profile, argv, request->title.name, request->title.keeps_arguments);
+    TRY(is_of_gpu ? record_gpu_and_sum_up(&job, &frame, request->gpu.stops, argv, &profile, status)
+                  : record_zones_and_sum_up(&job, argv, &profile, status));
+    zones_tell_of_old_parts(job.output);
+    return NULL;
+}
+
+static struct error *record_traced(struct request *request, char *const *argv, int *status)
+{
+    struct recording_plan plan = request->plan;
+    request->record_options.mode = request->mode;
+    CLEANUP(profile)
+    struct profile profile = {mode_names[request->mode], NULL, (uint64_t)time(NULL)};
+    CLEANUP(module_table)
+    struct module_table table = {&request->record_options, &profile,
+                                 request->pid || plan.after > 0 || request->record_options.from};
+    plan.module_table = &table;
+    return record(&plan, &request->title, argv, (pid_t)request->pid, status);
+}
+
+static struct request options = {.plan.rate = DEFAULT_RATE, .mode = -1};
+
+static const struct option_spec specs[] = {
+    {"output", "FILE", "the capture (default: PROGRAM.hud in this folder)", 'o',
+     .text = &options.plan.output},
+    {"name", "NAME", "what to call this run in reports, pages and exports",
+     .text = &options.title.name},
+    {"keep-arguments", NULL, "store the program's arguments, which are otherwise left out",
+     .flag = &options.title.keeps_arguments},
+    {"mode", "M", "startup (default), calls, samples, branches, zones or gpu",
+     .choice = &options.mode, .choices = mode_names},
+    {"pid", "PID", "attach to this process, and leave it running", 'p', .integer = &options.pid},
+    {"after", "SECONDS", "start recording after this long; a name acts as --from",
+     .text = &options.after},
+    {"from", "FUNCTION", "start recording when it is first called",
+     .text = &options.record_options.from},
+    {"until", "FUNCTION", "stop recording when it is called",
+     .text = &options.record_options.until},
+    {"for", "SECONDS", "stop recording after this long", .seconds = &options.plan.seconds},
+    {"rate", "N", "samples or bursts in a second (default 1000)", .integer = &options.plan.rate},
+    {"burst", "N", "branches in a burst (default 50000)", .integer = &options.burst},
+    {"complete", NULL, "follow every branch, rather than bursts", .flag = &options.is_complete},
+    {"module", "NAME", "record this system library too (a glob; repeatable)",
+     .list = &options.record_options.modules},
+    {"exclude", "NAME", "leave these functions untouched (a glob; repeatable)",
+     .list = &options.record_options.excluded},
+    OPTION_SYMBOLS(&options.record_options.symbols),
+    {"stripped", NULL, "record by address, and name it later with `order --symbols`",
+     .flag = &options.record_options.allow_stripped},
+    OPTIONS_FOR_ZONES(&options.zones),
+    OPTIONS_FOR_GPU(&options.gpu),
+    {0},
+};
+
+static struct error *run(struct invocation *invocation)
+{
+    char **argv = invocation->operands;
+    if (!argv[0] == !options.pid || options.pid > INT_MAX)
+        return error_usage("name either a program to record, or a process with --pid");
+    TRY(settle_mode(&options));
+    TRY(settle_sampling(&options));
+    TRY(settle_window(options.after, &options.plan, &options.record_options));
+    TRY(symbol_search_check(&options.record_options.symbols));
+    return is_untraced(options.mode) ? record_untraced(&options, argv, &invocation->status)
+                                     : record_traced(&options, argv, &invocation->status);
+}
+
+const struct command command_record = {
+    .name = "record",
+    .summary = "Record a program's calls, samples, zones, memory or GPU frame",
+    .examples = "  huddle record -o start.hud -- ./app --version\n"
+                "  huddle record --until main_loop -- ./game\n"
+                "  huddle record --mode calls --from begin_level --for 30 -- ./game\n"
+                "  huddle record --mode samples --pid 4242 --for 10\n"
+                "  huddle record --mode zones --heap -- ./game\n"
+                "  huddle record --mode gpu --frame 100 --stop -- ./game\n",
+    .usage = "[OPTIONS] -- PROGRAM ARGS",
+    .details = "Records the program as it is, with its libraries, threads and children. When the\n"
+               "recording ends, the program goes on untraced. Exits as the program does.\n\n"
+               "  startup   each function's first call, in order\n"
+               "  calls     that, and the exact count of every caller-callee pair\n"
+               "  samples   call stacks at intervals of CPU time\n"
+               "  branches  first calls, and bursts of branches: for BOLT and AutoFDO\n"
+               "  zones     zones, memory zones, plots and frames, from code that uses libhuddle\n"
+               "  gpu       one Vulkan frame, event by event, and any zones; see docs/gpu.md\n",
+    .runs_program = true,
+    .options = specs,
+    .run = run,
+};

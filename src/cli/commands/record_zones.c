@@ -1,0 +1,95 @@
+#include "cli/commands/record_zones.h"
+
+#include "base/array.h"
+#include "base/files/path.h"
+#include "base/process/child.h"
+#include "base/process/shell.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "cli/output.h"
+
+static const double usual_last_seconds = 5;
+
+bool zones_options_are_given(const struct zones_options *options)
+{
+    return options->last_seconds > 0 || options->slow_frame_seconds > 0 || options->follows_heap ||
+           options->memory_zones;
+}
+
+// The runtime gives each the first number that is free.
+static char *next_slow_frame_path(const char *output)
+{
+    AUTO_FREE char *target = path_resolve(output);
+    int length = (int)(strlen(target) - (text_ends_with(target, ".hud") ? strlen(".hud") : 0));
+    for (int number = 1;; number++) {
+        AUTO_FREE char *path = text_format("%.*s.slow-%d.hud", length, target, number);
+        if (!path_exists(path))
+            return TAKE(path);
+    }
+}
+
+static void sum_up(const struct zones_plan *plan, const struct profile *profile)
+{
+    if (timeline_is_empty(&profile->timeline)) {
+        warn_of(error_hint(
+            error_new("%s recorded no events", path_name(plan->program)),
+            profile->timeline.processes
+                ? "it has libhuddle, but ran no marked-up code"
+                : "mark it up with <huddle/huddle.h> and link libhuddle, or add --heap"));
+        return;
+    }
+    size_t processes = 0, threads = 0;
+    uint64_t lost_blocks = 0;
+    EACH (process, profile->timeline.processes) {
+        processes += process->blocks != NULL;
+        lost_blocks += process->record.lost_blocks;
+        EACH (place, process->blocks)
+            threads += place == process->blocks || place->header.stream != place[-1].header.stream;
+    }
+    if (lost_blocks)
+        warn_of(error_hint(error_new("some events could not be written beside %s", plan->output),
+                           "free some disk space, or keep less with --last"));
+    AUTO_FREE char *word = shell_quote(plan->output);
+    say("recorded %s thread%s of %s process%s in %s; see `huddle report %s`",
+        text_count(threads).text, plural(threads), text_count(processes).text,
+        processes == 1 ? "" : "es", text_seconds((double)profile->duration_ns * 1e-9).text, word);
+}
+
+struct error *zones_job_prepare(const struct zones_options *options, const char *output,
+                                const struct symbol_search *symbols, char *const *argv,
+                                struct zones_job *out)
+{
+    TRY(program_find(argv[0], &out->program));
+    out->output = output ? must_strdup(output) : text_format("%s.hud", path_name(argv[0]));
+    bool needs_window = options->slow_frame_seconds > 0 && options->last_seconds == 0;
+    out->plan = (struct zones_plan){
+        .output = out->output,
+        .program = out->program,
+        .last_seconds = needs_window ? usual_last_seconds : options->last_seconds,
+        .slow_frame_seconds = options->slow_frame_seconds,
+        .follows_heap = options->follows_heap || options->memory_zones,
+        .memory_zones = options->memory_zones,
+        .symbols = symbols,
+    };
+    return output_check_capture(out->output);
+}
+
+void zones_job_cleanup(struct zones_job *job)
+{
+    free(job->output);
+    free(job->program);
+}
+
+struct error *record_zones_and_sum_up(const struct zones_job *job, char *const *argv,
+                                      struct profile *profile, int *status)
+{
+    const struct zones_plan *plan = &job->plan;
+    AUTO_FREE char *slow_frame = next_slow_frame_path(plan->output);
+    TRY(record_zones(plan, argv, profile, status));
+    sum_up(plan, profile);
+    if (path_exists(slow_frame))
+        say("the first slow frame is in %s", path_short(slow_frame));
+    else if (plan->slow_frame_seconds > 0)
+        say("no slow frame was saved");
+    return NULL;
+}

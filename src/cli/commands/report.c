@@ -1,0 +1,306 @@
+#include "base/terminal.h"
+#include "capture/title.h"
+#include "cli/input_options.h"
+#include "cli/options.h"
+#include "report/budget.h"
+#include "report/report_side.h"
+
+#define REPORT_ADDRESS(name) &report_##name,
+#define REPORT_NAME(name) #name,
+static const struct report *const reports[] = {EACH_REPORT(REPORT_ADDRESS)};
+static const char *const report_names[] = {EACH_REPORT(REPORT_NAME) NULL};
+
+struct request {
+    const struct report *report; // NULL until it is known
+    bool is_table_named;
+    int format;
+    const char *function, *zone, *event;
+    uint64_t plot_step;
+    struct budgets budgets;
+    struct input_options inputs;
+    struct report_side capture, baseline; // the second has no path if there is none
+};
+
+static void request_cleanup(struct request *request)
+{
+    report_side_cleanup(&request->capture);
+    report_side_cleanup(&request->baseline);
+    budgets_cleanup(&request->budgets);
+    input_options_cleanup(&request->inputs);
+}
+
+static struct {
+    struct request request;
+    int which;
+    const char *baseline, *plot_step;
+    char **budgets; // array
+} options = {{.format = FORMAT_TEXT}, .which = -1};
+
+static const struct option_spec specs[] = {
+    {"table", "T", "one of those above; by default functions, zones or events",
+     .choice = &options.which, .choices = report_names},
+    {"function", "NAME", "only this one (or a glob); by default, its callers and callees",
+     .text = &options.request.function},
+    {"zone", "ZONE", "only this one: a path, a last name or a glob", .text = &options.request.zone},
+    {"event", "ID", "only this event of a GPU frame, and what is in it",
+     .text = &options.request.event},
+    OPTION_FORMAT(&options.request.format),
+    {"baseline", "FILE", "show the change since this capture", .text = &options.baseline},
+    {"budget", "LIMIT", "exit 1 if over: ZONE=4ms, ZONE=64MB, @FILE (repeatable)",
+     .list = &options.budgets},
+    {"plot-step", "BYTES", "for usage: the change between points (default 16KiB)",
+     .text = &options.plot_step},
+    {"binary", "FILE", "for pages: the relinked build; or where imported functions are",
+     .list = &options.request.inputs.binaries},
+    OPTIONS_FOR_ONE_INPUT(&options.request.inputs),
+    OPTION_KEEP_ARGUMENTS(&options.request.inputs),
+    {0},
+};
+
+static struct error *finish_request(struct invocation *invocation, struct request *request)
+{
+    char **captures = invocation->operands;
+    if (!captures[0] || (captures[1] && (captures[2] || options.baseline)))
+        return error_hint(error_usage("name one capture, or an old one and a new one"),
+                          "`huddle merge` makes one of many");
+    request->capture.path = captures[1] ? captures[1] : captures[0];
+    request->baseline.path = captures[1] ? captures[0] : (char *)options.baseline;
+    request->is_table_named = options.which >= 0;
+    request->report = options.which >= 0 ? reports[options.which] : NULL;
+    EACH (budget, options.budgets)
+        TRY(budgets_add(&request->budgets, *budget));
+    EACH (budget, request->budgets.items)
+        if (budget->is_growth && !request->baseline.path)
+            return error_usage("the budget '%s' needs a --baseline to grow from", budget->text);
+    return options_plot_step(options.plot_step, &request->plot_step);
+}
+
+static bool is_relink_given(const struct request *request)
+{
+    return request->inputs.binaries && !request->inputs.needs_binaries;
+}
+
+// NULL if it depends on what the events hold.
+static const struct report *implied_report(const struct request *request)
+{
+    const struct profile *profile = &request->capture.profile;
+    if (request->function)
+        return request->baseline.path ? &report_functions : &report_calls;
+    if (is_relink_given(request))
+        return &report_pages;
+    if (request->plot_step)
+        return &report_usage;
+    if (request->event || (profile->gpu.events && !request->zone && !request->budgets.items))
+        return &report_events;
+    bool is_about_events = request->zone || request->budgets.items || is_only_of_zones(profile);
+    return is_about_events ? NULL : &report_functions;
+}
+
+static const struct report *first_with_rows(const struct request *request)
+{
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        if (reports[i]->compared && report_side_has(&request->capture, reports[i]))
+            return reports[i];
+    return &report_zones;
+}
+
+static struct error *read_captures(struct request *request)
+{
+    struct report_side *sides[] = {&request->capture, &request->baseline};
+    size_t count = request->baseline.path ? 2 : 1;
+    for (size_t i = 0; i < count; i++)
+        TRY(input_read(sides[i]->path, &request->inputs, &sides[i]->profile));
+    if (!request->report)
+        request->report = implied_report(request);
+    if (!request->report || request->report->about != SCOPE_FUNCTIONS || request->budgets.items)
+        for (size_t i = 0; i < count; i++)
+            TRY(report_side_play(sides[i]));
+    if (!request->report)
+        request->report = first_with_rows(request);
+    return NULL;
+}
+
+static bool can_compare(const struct report *report)
+{
+    return report->compared || report->compare;
+}
+
+static struct error *check_options(const struct request *request)
+{
+    const struct report *report = request->report;
+    bool has_functions = report->about == SCOPE_FUNCTIONS;
+    const char *misfit =
+        request->function && (!has_functions || report == &report_pages)  ? "--function"
+        : request->zone && (has_functions || report->about >= SCOPE_NONE) ? "--zone"
+        : request->event && report->about != SCOPE_GPU                    ? "--event"
+        : is_relink_given(request) && report != &report_pages             ? "--binary"
+        : request->plot_step && report != &report_usage                   ? "--plot-step"
+        : request->baseline.path && !can_compare(report)                  ? "a baseline"
+                                                                          : NULL;
+    return misfit ? error_usage("%s does not go with --table %s", misfit, report->name) : NULL;
+}
+
+static struct error *prepare(struct request *request)
+{
+    struct report_side *capture = &request->capture, *baseline = &request->baseline;
+    struct report_job job = {.is_for_people = format_is_for_people(request->format),
+                             .binaries = request->inputs.binaries,
+                             .symbols = &request->inputs.symbols,
+                             .plot_step = request->plot_step,
+                             .event = GPU_NONE};
+    if (request->event)
+        TRY(input_find_event(capture->path, &capture->profile, request->event, &job.event));
+    report_side_prepare(capture, request->report, baseline->path, job);
+    if (baseline->path)
+        report_side_prepare(baseline, request->report, true, job);
+    const char *wanted = request->function ? request->function : request->zone;
+    if (!wanted)
+        return NULL;
+    bool was_there = baseline->path && report_side_choose(baseline, wanted);
+    if (report_side_choose(capture, wanted) || was_there)
+        return NULL;
+    struct error *err = error_new("%s has no %s named %s", capture->path,
+                                  scope_noun(request->report->about), wanted);
+    if (request->function)
+        return error_hint(
+            err, "it may be inlined or may not have run; a glob such as '*name*' finds more");
+    AUTO_FREE char *offer = scopes_offer(&capture->scopes);
+    return error_hint(err, "%s", capture->scopes.items ? offer : request->report->when_empty);
+}
+
+static void warn_of_no_rows(const struct request *request, const struct report_side *side)
+{
+    const struct report *report = request->report;
+    const char *hint = report->when_empty;
+    if (report->about == SCOPE_GPU && !side->profile.gpu.events)
+        hint = HOW_TO_GET_GPU;
+    if (report->about == SCOPE_FUNCTIONS && !side->profile.functions)
+        hint = inputs_hint_for_none(&request->inputs, &side->profile);
+    warn_of(error_hint(error_new("%s has no %s to show%s", side->path, report->name,
+                                 request->event ? " there" : ""),
+                       "%s", hint));
+}
+
+static bool has_scopes(const struct report_side *side)
+{
+    return side->scopes.items || side->gpu.events;
+}
+
+static void warn_of_gaps(const struct request *request, const struct table *table)
+{
+    const struct report *report = request->report;
+    const struct report_side *capture = &request->capture, *baseline = &request->baseline;
+    size_t uncounted = arrlenu(capture->profile.uncounted);
+    // A capture with no leaks lacks nothing, and one with only empty memory zones has rows.
+    bool is_lacking = report->about == SCOPE_MEMORY ? !report_side_has(capture, &report_memory)
+                      : baseline->path              ? !has_scopes(capture)
+                                                    : !table->cells && !table->spilled_rows;
+    if (is_lacking)
+        warn_of_no_rows(request, capture);
+    else if (uncounted && report == &report_calls)
+        warn("calls of %s function%s were not counted; --table functions says which, and why",
+             text_count(uncounted).text, plural(uncounted));
+    if (baseline->path && !has_scopes(baseline))
+        warn_of_no_rows(request, baseline);
+}
+
+static void offer_other_tables(const struct request *request)
+{
+    AUTO_ARRAY char **names = NULL;
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        if (reports[i] != request->report && report_side_has(&request->capture, reports[i]) &&
+            (can_compare(reports[i]) || !request->baseline.path))
+            arrput(names, (char *)reports[i]->name);
+    AUTO_FREE char *list = text_list(names, COUNT_OF(reports));
+    if (names)
+        say("--table also has %s", list);
+}
+
+static void show_labels(const struct report_side *side, int format)
+{
+    if (!side->profile.labels)
+        return;
+    AUTO_FREE char *title = title_of(&side->profile);
+    AUTO_FREE char *line = text_format("%s: %s", side->path, title);
+    if (format_is_for_people(format)) {
+        terminal_put(stdout, line);
+        puts("\n");
+    } else {
+        say("%s", line);
+    }
+}
+
+static struct error *show(const struct request *request)
+{
+    const struct report *report = request->report;
+    const struct report_side *capture = &request->capture, *baseline = &request->baseline;
+    show_labels(baseline, request->format);
+    show_labels(capture, request->format);
+    CLEANUP(table) struct table table = {.sink = stdout, .format = request->format};
+    if (baseline->path && report->compare)
+        report->compare(&capture->job, &baseline->job, &table);
+    else if (baseline->path)
+        fill_changes(report, &capture->job, &baseline->job, &table);
+    else
+        TRY(report->fill(&capture->job, &table));
+    table_print(&table, request->format, stdout);
+    fflush(stdout); // so that what follows comes after it
+
+    playback_warn(&baseline->playback);
+    playback_warn(&capture->playback);
+    warn_of_gaps(request, &table);
+    if (report->remark && !(baseline->path && report->compare))
+        report->remark(&capture->job);
+    if (!request->is_table_named && !request->budgets.items)
+        offer_other_tables(request);
+    return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+    CLEANUP(request) struct request request = options.request;
+    TRY(finish_request(invocation, &request));
+    TRY(read_captures(&request));
+    TRY(check_options(&request));
+    TRY(prepare(&request));
+    TRY(show(&request));
+    if (!request.budgets.items)
+        return NULL;
+    return budgets_check(&request.budgets,
+                         &(struct budget_job){request.capture.path, &request.capture.playback,
+                                              &request.baseline.playback,
+                                              request.report->about == SCOPE_MEMORY});
+}
+
+const struct command command_report = {
+    .name = "report",
+    .summary = "Print a capture as a table, compare two, or hold one to budgets",
+    .examples = "  huddle report start.hud | less\n"
+                "  huddle report frame.hud --function 'World::update'\n"
+                "  huddle report frame.hud --table calls --format csv > calls.csv\n"
+                "  huddle report game.hud --table memory\n"
+                "  huddle report gpu.hud --table state --event 42\n"
+                "  huddle report old.hud new.hud\n"
+                "  huddle report game.hud --budget 'frame/physics:p99=4ms' --budget 'level=64MB'\n",
+    .usage = "[BASELINE] INPUT [OPTIONS]",
+    .details =
+        "functions    each function's first call, calls and samples\n"
+        "calls        each pair of caller and callee\n"
+        "sites        the targets of each indirect call\n"
+        "pages        what is resident, by section, before and after ordering\n"
+        "zones        each zone's calls, times and percentiles\n"
+        "memory       each memory zone's allocations, peak and temporaries\n"
+        "frames       frame times, and the slowest frames\n"
+        "leaks        the blocks that were never freed, by zone and size\n"
+        "usage        the points of each memory zone's plot\n"
+        "allocations  each block, and when it lived\n"
+        "plots, messages, threads, processes\n"
+        "events       a GPU frame's tree, with times and counters; commands adds binds and "
+        "arguments\n"
+        "state, shaders, pictures\n\n"
+        "Names are demangled in text and Markdown, and as the linker knows them otherwise.\n"
+        "A budget holds the longest call or the inclusive peak, unless it names a statistic,\n"
+        "as in ZONE:p99=4ms. With a baseline it can be ZONE=+10%. See docs/budgets.md.\n",
+    .options = specs,
+    .run = run,
+};

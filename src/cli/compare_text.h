@@ -1,6 +1,0 @@
-// compare_text.h: the result of `compare`, for people.
-#pragma once
-
-#include "cli/judge_output.h"
-
-void compare_print(const struct judgement *judgement, enum format format);

@@ -1,0 +1,146 @@
+#include "export/export_input.h"
+
+#include "analyze/zones/player.h"
+
+void export_input_cleanup(struct export_input *input)
+{
+    arrfree(input->job.measures);
+    playback_cleanup(&input->playback);
+    totals_cleanup(&input->totals);
+    labels_cleanup(&input->labels);
+    profile_cleanup(&input->profile);
+}
+
+static struct error *keep_only(struct profile *profile, enum source source, const char *capture)
+{
+    if (source == SOURCE_SAMPLES)
+        arrfree(profile->calls);
+    if (source == SOURCE_CALLS)
+        arrfree(profile->samples);
+    if (profile->calls || profile->samples)
+        return NULL;
+    static const char *const lacking[] = {"call counts or samples", "call counts", "samples"};
+    static const char *const modes[] = {"calls or --mode samples", "calls", "samples"};
+    return error_hint(error_new("%s has no %s to export", capture, lacking[source]),
+                      "record with --mode %s", modes[source]);
+}
+
+static struct error *check_times(const struct profile *profile, const char *capture)
+{
+    bool is_timed = profile->samples;
+    EACH (sample, profile->samples)
+        is_timed &= sample->thread != 0;
+    if (is_timed)
+        return NULL;
+    return error_hint(error_new("%s has no zones or timed samples for a timeline", capture),
+                      "export one recording of --mode zones or --mode samples; for calls, and for "
+                      "merged or imported samples, use --to speedscope");
+}
+
+static struct error *take_functions(struct export_input *input, const struct exporter *exporter,
+                                    enum source source, bool mangled, const char *capture)
+{
+    struct profile *profile = &input->profile;
+    if (exporter->needs_times && source == SOURCE_CALLS)
+        return error_usage("calls have no times for --to %s; try --to speedscope", exporter->name);
+    if (exporter->needs_times)
+        TRY(check_times(profile, capture));
+    else if (!exporter->needs_branches)
+        TRY(keep_only(profile, source, capture));
+    else if (!hmlen(profile->branches))
+        return error_hint(error_new("%s has no branches to export", capture),
+                          "record with --mode branches");
+    enum label_flags style = exporter->wants_brief_names ? LABELS_BRIEF : LABELS_DEMANGLED;
+    input->labels = labels_of(profile, LABELS_DISTINCT | (mangled ? 0 : style));
+    input->totals = totals_of(profile);
+
+    struct export_job *job = &input->job;
+    job->prefers_samples = source == SOURCE_SAMPLES && profile->samples;
+    if (profile->calls)
+        arrput(job->measures, MEASURE_CALLS);
+    if (profile->samples) {
+        arrput(job->measures, MEASURE_SAMPLES);
+        arrput(job->measures, MEASURE_CPU);
+    }
+    return NULL;
+}
+
+static bool has_allocations(const struct playback *playback)
+{
+    return playback->memory_zones && playback->memory_zones[TREE_ROOT].inclusive.allocations;
+}
+
+static enum measure measure_to_show(const struct playback *playback,
+                                    const struct exporter *exporter, enum source source)
+{
+    if (source >= SOURCE_COUNT)
+        return MEASURE_COUNT + (source - SOURCE_COUNT);
+    bool has_only_memory = !exporter->needs_times && !playback->zones && has_allocations(playback);
+    return source == SOURCE_MEMORY || (source == SOURCE_BOTH && has_only_memory)
+               ? MEASURE_ALLOC_SPACE
+               : MEASURE_TIME;
+}
+
+static struct error *take_zones(struct export_input *input, const struct exporter *exporter,
+                                enum source source, const char *capture)
+{
+    struct playback *playback = &input->playback;
+    if (!exporter->takes_zones)
+        return error_hint(
+            error_new("%s cannot be exported to %s as zones", capture, exporter->name),
+            "zones go to perfetto, chrome, speedscope, pprof or folded");
+    TRY(playback_run(&input->profile.timeline, NULL, playback));
+    enum measure shown = measure_to_show(playback, exporter, source);
+    bool is_memory = measure_is_of_memory(shown);
+    if (is_memory && !has_allocations(playback))
+        return error_hint(error_new("%s has no allocations to export", capture),
+                          "record with --heap, or report allocations with HUDDLE_ALLOC");
+    if (!is_memory && !playback->zones && !(exporter->needs_times && playback->tracks))
+        return error_hint(
+            error_new("%s has no zones to export", capture),
+            "mark the program up with <huddle/huddle.h>, and record with --mode zones");
+    playback_warn(playback);
+
+    struct export_job *job = &input->job;
+    job->playback = playback;
+    bool adds_memory = source == SOURCE_BOTH && has_allocations(playback);
+    for (enum measure measure = MEASURE_PEAK; measure >= MEASURE_COUNT; measure--)
+        if (measure != shown &&
+            (measure_is_of_memory(measure) ? is_memory || adds_memory : !is_memory))
+            arrput(job->measures, measure);
+    arrput(job->measures, shown);
+    arrput(input->labels.names, "frame"); // only frames can be without a name
+    for (uint32_t name = NO_NAME + 1; name < shlenu(playback->names.texts); name++)
+        arrput(input->labels.names, name_text(&playback->names, name));
+    return NULL;
+}
+
+// A merge can have zones as well as calls or samples.
+static bool is_about_zones(const struct profile *profile, const struct exporter *exporter,
+                           enum source source)
+{
+    if (source != SOURCE_BOTH)
+        return source >= SOURCE_ZONES;
+    bool has_functions = profile->calls || profile->samples || hmlen(profile->branches);
+    return !timeline_is_empty(&profile->timeline) && (exporter->needs_times || !has_functions);
+}
+
+struct error *export_input_take(struct export_input *input, const struct exporter *exporter,
+                                enum source source, bool mangled, char *const *captures,
+                                struct input_options *inputs)
+{
+    if (exporter->needs_times && captures[0] && !captures[1]) // merging adds samples up
+        TRY(input_read(captures[0], inputs, &input->profile));
+    else
+        TRY(inputs_merge(captures, inputs, &input->profile));
+    TRY(input_pass_over_gpu(captures[0], &input->profile));
+    if (is_about_zones(&input->profile, exporter, source))
+        TRY(take_zones(input, exporter, source, captures[0]));
+    else
+        TRY(take_functions(input, exporter, source, mangled, captures[0]));
+
+    input->job.profile = &input->profile;
+    input->job.totals = &input->totals;
+    input->job.names = input->labels.names;
+    return NULL;
+}

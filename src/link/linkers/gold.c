@@ -1,0 +1,30 @@
+// gold takes section names. It cannot tell one object's plain .text from another's.
+#include "base/bytes.h"
+#include "link/linkers/linker.h"
+
+static void write_sections(uint8_t **out, const char *const *names, struct section_map *map)
+{
+    AUTO_ARRAY struct input_section *sections = sections_in_order(map, names);
+    EACH (section, sections) {
+        AUTO_FREE char *pattern = linker_pattern(section->name);
+        if (!section->path)
+            write_line(out, "%s", pattern);
+    }
+    write_line(out, ".text*"); // or all that is not listed would come first
+}
+
+static const struct conflict conflicts[] = {
+    {"keep-text-section-prefix", "-znokeep-text-section-prefix"},
+    {"text-unlikely-segment", "-znotext-unlikely-segment"},
+    {"sort-section", "--sort-section=none"},
+    {0},
+};
+
+const struct linker linker_gold = {
+    .name = "gold",
+    .banner = "GNU gold",
+    .extension = ".gold",
+    .option = "--section-ordering-file=",
+    .conflicts = conflicts,
+    .write = write_sections,
+};

@@ -1,0 +1,252 @@
+#include "plan/plan.h"
+
+#include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "capture/naming/raw_addresses.h"
+#include "capture/naming/symbolizer.h"
+#include "link/check/check.h"
+#include "link/manifest.h"
+#include "order/predict.h"
+#include "plan/builds.h"
+#include "symbols/elf/static_graph.h"
+#include "symbols/load.h"
+
+#include <string.h>
+
+// A library in which only start-up glue ran has nothing to gain from a relink.
+static bool is_useful(const struct planned_module *planned)
+{
+    return planned->workload.ran &&
+           planned->workload.counts.recorded > planned->workload.counts.lost;
+}
+
+static void warn_of_gaps(const struct planned_module *planned)
+{
+    const struct match_counts *counts = &planned->workload.counts;
+    if (counts->lost)
+        warn("%s of the %s recorded functions are not in %s", text_count(counts->lost).text,
+             text_count(counts->recorded).text, path_short(planned->path));
+    if (planned->unnamed_count)
+        say("%s: left out %s static function%s that ran, as %s", path_name(planned->path),
+            text_count(planned->unnamed_count).text, plural(planned->unnamed_count),
+            planned->linker->unnamed_note);
+    if (counts->demangled)
+        warn_of(error_hint(
+            error_new("%s: left out %s function%s with a demangled name, which no linker knows",
+                      path_name(planned->path), text_count(counts->demangled).text,
+                      plural(counts->demangled)),
+            "add --binary, to look up the linker's names"));
+    if (counts->nameless)
+        warn_of(error_hint(error_new("%s is stripped, so %s functions that ran cannot be listed",
+                                     path_short(planned->path), text_count(counts->nameless).text),
+                           "point --symbols at its debug file"));
+}
+
+static enum platform platform_of(const struct planned_module *planned)
+{
+    if (planned->binary)
+        return planned->binary->platform;
+    const char *extension = strrchr(planned->path, '.') ?: "";
+    if (build_id_is_windows(&planned->id) || !strcasecmp(extension, ".exe") ||
+        !strcasecmp(extension, ".dll"))
+        return PLATFORM_WINDOWS;
+    return text_equal(extension, ".dylib") ? PLATFORM_APPLE : PLATFORM_ELF;
+}
+
+static struct error *choose_linker(const struct plan_inputs *inputs, struct planned_module *planned)
+{
+    enum platform platform = platform_of(planned);
+    planned->linker = linker_for(platform, inputs->linker);
+    if (planned->linker)
+        return NULL;
+    bool is_windows = platform == PLATFORM_WINDOWS;
+    return error_hint(error_new("%s is for %s, so --linker %s cannot order it",
+                                path_short(planned->path),
+                                is_windows ? "Windows" : "Apple's platforms", inputs->linker->name),
+                      "use --linker %s", is_windows ? "link or lld-link" : "ld64");
+}
+
+static size_t count_unnamed(const struct module_profile *recorded,
+                            const struct planned_module *planned)
+{
+    CLEANUP(matching) struct matching matching = matching_make(recorded, planned->binary);
+    size_t count = 0;
+    EACH (match, matching.matches.items) {
+        struct function *function = &matching.functions[*match];
+        count += function->is_orderable && !planned->linker->can_name(function);
+        function->is_orderable = false; // so as to count it once
+    }
+    return count;
+}
+
+// What the linker cannot be told of will not move, and the forecast has to know.
+static void make_workload(struct module_profile *recorded, struct planned_module *planned)
+{
+    bool (*can_name)(const struct function *) = planned->linker->can_name;
+    if (can_name) {
+        planned->unnamed_count = count_unnamed(recorded, planned);
+        struct function *functions =
+            planned->binary ? planned->binary->functions : recorded->functions;
+        EACH (function, functions)
+            function->is_orderable &= can_name(function);
+    }
+    planned->workload = workload_make(recorded, planned->binary);
+}
+
+static struct error *make_workloads(const struct plan_inputs *inputs, struct planned_module *all)
+{
+    CLEANUP(module_profiles)
+    struct module_profiles module_profiles = module_profiles_of(inputs->profile);
+    for (uint32_t i = 0; i < arrlenu(all); i++) {
+        if (inputs->profile->modules[i].is_foreign)
+            continue;
+        all[i].module = i;
+        TRY(choose_linker(inputs, &all[i]));
+        make_workload(&module_profiles.of_module[i], &all[i]);
+    }
+    return NULL;
+}
+
+static struct error *keep_useful_modules(const struct profile *profile, struct planned_module *all,
+                                         struct planned_module **out)
+{
+    AUTO_FREE bool *has_raw_addresses = modules_with_raw_addresses(profile);
+    bool any_useful = false;
+    EACH (planned, all)
+        any_useful |= is_useful(planned);
+    EACH (planned, all) {
+        if (!any_useful && planned->workload.counts.nameless)
+            return binary_need_symbols(&(struct binary){planned->path, planned->linker->platform});
+        struct error *lacks_names =
+            module_need_names(&profile->modules[planned - all], has_raw_addresses[planned - all]);
+        if (lacks_names)
+            warn_of(lacks_names);
+        else
+            warn_of_gaps(planned);
+        if (!is_useful(planned))
+            continue;
+        arrput(*out, *planned);
+        *planned = (struct planned_module){0};
+    }
+    if (any_useful)
+        return NULL;
+    return error_hint(error_new("none of your own functions was recorded"),
+                      "record a program that you built; for a system library, add --module, or "
+                      "with an imported profile --binary");
+}
+
+static void find_orders(const struct plan_inputs *inputs, struct planned_module *planned)
+{
+    struct workload *workload = &planned->workload;
+    bool has_use_for_graph = !inputs->no_predict || arrlen(workload->traces) > 1;
+    if (planned->binary && has_use_for_graph && prediction_can_pay(workload))
+        workload->static_graph = static_graph_read(planned->binary, planned->path);
+    planned->candidates = candidates_make(workload, inputs->goal, inputs->algorithm);
+    planned->predicted = inputs->no_predict ? NULL : predict_unseen(workload);
+}
+
+struct error *plan_make(const struct plan_inputs *inputs, struct planned_module **out)
+{
+    const struct profile *profile = inputs->profile;
+    CLEANUP(plan) struct planned_module *all = NULL;
+    EACH (module, profile->modules)
+        arrput(all, (struct planned_module){0});
+    TRY(plan_find_builds(inputs, all));
+    TRY(make_workloads(inputs, all));
+    TRY(keep_useful_modules(profile, all, out));
+    plan_name_files(inputs, *out);
+
+    EACH (planned, *out)
+        find_orders(inputs, planned);
+    if (inputs->edits)
+        TRY(plan_edit(*out, inputs->edits));
+    plan_choose(*out, 0);
+    return NULL;
+}
+
+void plan_cleanup(struct planned_module **plan)
+{
+    EACH (planned, *plan) {
+        free(planned->name);
+        free(planned->path);
+        binary_free(planned->binary);
+        workload_cleanup(&planned->workload);
+        candidates_cleanup(&planned->candidates);
+        arrfree(planned->predicted);
+        arrfree(planned->leftovers);
+        order_cleanup(&planned->order);
+    }
+    arrfree(*plan);
+}
+
+static size_t close_count(const struct planned_module *planned)
+{
+    size_t count = 0;
+    EACH (candidate, planned->candidates)
+        count += candidate->is_close;
+    return count;
+}
+
+size_t plan_close_count(const struct planned_module *plan)
+{
+    size_t most = 1;
+    EACH (planned, plan)
+        most = MAX(most, close_count(planned));
+    return most;
+}
+
+void plan_choose(struct planned_module *plan, size_t rank)
+{
+    EACH (planned, plan) {
+        const struct candidate *chosen =
+            &planned->candidates[rank < close_count(planned) ? rank : 0];
+        order_cleanup(&planned->order);
+        planned->order =
+            order_make(&planned->workload, chosen, planned->predicted, planned->leftovers);
+    }
+}
+
+bool plan_footprint_in(const struct planned_module *planned, const char *path,
+                       const struct symbol_search *symbols, struct footprint *out)
+{
+    CLEANUP(binary) struct binary *binary = NULL;
+    if (!succeeded(binary_load(path, symbols, &binary)) || !binary->has_symbols)
+        return false;
+    AUTO_ARRAY const char **names = NULL;
+    for (size_t i = 0; i < planned->order.ran_names; i++)
+        arrput(names, planned->order.names[i]);
+    CLEANUP(order_check) struct order_check check = order_check(names, binary);
+    *out = check.totals.now;
+    return true;
+}
+
+static struct error *write_linker_order(const struct planned_module *planned,
+                                        const struct linker *linker, const char *folder)
+{
+    CLEANUP(section_map)
+    struct section_map map = section_map_for(planned->order.names, planned->binary);
+    AUTO_ARRAY uint8_t *order = NULL;
+    if (linker->write_names)
+        linker->write_names(&order, planned->order.names, planned->binary);
+    else
+        linker->write(&order, planned->order.names, &map);
+    AUTO_FREE char *path = plan_file_path(folder, planned->name, linker);
+    return file_write(path, order, arrlenu(order));
+}
+
+struct error *plan_write(const struct planned_module *plan, const struct linker *linker,
+                         const char *folder)
+{
+    TRY(folder_create(folder, 0777));
+    AUTO_ARRAY struct manifest_entry *manifest = NULL;
+    EACH (planned, plan) {
+        const struct linker *own = linker ? linker : planned->linker;
+        if (!text_equal(own->extension, linker_lld.extension))
+            TRY(write_linker_order(planned, &linker_lld, folder));
+        TRY(write_linker_order(planned, own, folder));
+        arrput(manifest, ((struct manifest_entry){planned->name, planned->path, planned->id}));
+    }
+    return manifest_update(folder, manifest);
+}

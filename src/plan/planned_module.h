@@ -1,0 +1,34 @@
+// planned_module.h: what a plan is made from, and what it holds for each module.
+#pragma once
+
+#include "link/linkers/linker.h"
+#include "order/order.h"
+#include "symbols/search/symbol_search.h"
+
+struct planned_module {
+    uint32_t module;       // in the profile
+    char *name;            // for its order file
+    char *path;            // of the build that the order is for
+    struct build_id id;    // likewise
+    struct binary *binary; // that build, or NULL if it is not at hand
+    const struct linker *linker;
+    size_t unnamed_count; // functions that ran, and that this linker cannot be told of
+
+    struct workload workload;
+    struct candidate *candidates; // array, the best first
+    uint32_t *predicted;          // the sequence that follows any of them
+    const char **leftovers;       // array of names that follow those
+    struct order order;           // of the candidate that was chosen
+};
+
+struct plan_inputs {
+    const struct profile *profile;       // from the merger; it must outlive the plan
+    char *const *binaries;               // array: builds to order in place of the recorded ones
+    const struct symbol_search *symbols; // or NULL
+    enum goal goal;
+    enum algorithm algorithm;
+    bool no_predict;
+    const struct linker *linker; // NULL for the usual one of each module's platform
+    struct plan_edits *edits;    // or NULL
+    const char *folder;          // where the files will go, among those of other programs; or NULL
+};

@@ -1,9 +1,0 @@
-// heap.h: gets the library that follows the heap into a program.
-#pragma once
-
-#include "record/zones.h"
-
-// Adds to the array `environment`, or says why the program's heap cannot be followed. What the run
-// needs goes into `folder`, a scratch folder.
-MUST_USE struct error *heap_prepare(const struct zones_plan *plan, char *const *argv,
-                                    const char *folder, char ***environment);

@@ -1,8 +1,0 @@
-// memory_zones.h: finds the functions that --memory-zone names, before the program runs.
-#pragma once
-
-#include "record/zones.h"
-
-// Writes their hooks to a file: see runtime/heap/hook.h.
-MUST_USE struct error *memory_zones_write(const struct zones_plan *plan, char *const *argv,
-                                          const char *path);

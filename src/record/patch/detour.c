@@ -1,0 +1,169 @@
+#include "record/patch/detour.h"
+
+#include "base/array.h"
+
+struct chooser {
+    const struct insn *insns;
+    size_t count;
+    bool may_take_neighbours, computes_labels;
+    bool *is_taken; // for each instruction
+    struct detour *detours;
+};
+
+static uint64_t start_of(const struct chooser *chooser, size_t insn)
+{
+    return chooser->insns[insn].instruction.address;
+}
+
+static uint64_t size_of(const struct chooser *chooser, size_t first, size_t end)
+{
+    return start_of(chooser, end - 1) + chooser->insns[end - 1].instruction.size -
+           start_of(chooser, first);
+}
+
+// Whether an instruction can be in one detour with the one before it.
+static bool joins_previous(const struct chooser *chooser, size_t at, bool may_be_target)
+{
+    const struct insn *insn = &chooser->insns[at], *previous = insn - 1;
+    if (!chooser->may_take_neighbours || insn->is_pinned || (insn->is_target && !may_be_target))
+        return false;
+    if (insn->is_dead || (chooser->computes_labels && !may_be_target))
+        return insn->is_dead;
+    // After a jump or a return may come a landing pad, which no jump gives away.
+    return insn->instruction.is_movable && !insn->is_doubtful && previous->instruction.is_movable &&
+           previous->instruction.flow != FLOW_CALL && (insn_runs_on(previous) || insn->is_target);
+}
+
+static bool grow(const struct chooser *chooser, struct detour *detour, size_t size, bool is_entry)
+{
+    while (size_of(chooser, detour->first, detour->end) < size) {
+        size_t next = detour->end;
+        bool can_take_next = next < chooser->count && !chooser->is_taken[next] &&
+                             joins_previous(chooser, next, is_entry);
+        bool can_take_previous = detour->first > 0 && !chooser->is_taken[detour->first - 1] &&
+                                 joins_previous(chooser, detour->first, false);
+        if (can_take_next && (chooser->insns[next].is_dead || !can_take_previous))
+            detour->end++;
+        else if (can_take_previous)
+            detour->first--;
+        else
+            return false;
+    }
+    return true;
+}
+
+static void take(struct chooser *chooser, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        chooser->is_taken[i] = true;
+}
+
+static bool is_near(uint64_t jump, uint64_t island)
+{
+    return island + NEAR_JUMP_REACH >= jump + NEAR_JUMP_SIZE &&
+           island <= jump + NEAR_JUMP_SIZE + NEAR_JUMP_REACH;
+}
+
+static uint64_t island_in_padding(struct chooser *chooser, size_t first, uint64_t jump)
+{
+    for (size_t at = first;
+         at < chooser->count && chooser->insns[at].is_dead && !chooser->is_taken[at]; at++) {
+        if (size_of(chooser, first, at + 1) >= FAR_JUMP_SIZE &&
+            is_near(jump, start_of(chooser, first))) {
+            take(chooser, first, at + 1);
+            return start_of(chooser, first);
+        }
+    }
+    return 0;
+}
+
+// A detour that nothing needs, made long enough to leave an island behind its own jump.
+static uint64_t island_by_eviction(struct chooser *chooser, size_t insn, uint64_t jump)
+{
+    const struct insn *evicted = &chooser->insns[insn];
+    struct detour detour = {insn, insn + 1, DETOUR_FAR};
+    if (chooser->is_taken[insn] || evicted->is_dead || evicted->is_doubtful ||
+        !evicted->instruction.is_movable || evicted->instruction.flow == FLOW_CALL ||
+        !grow(chooser, &detour, 2 * FAR_JUMP_SIZE, false) ||
+        !is_near(jump, start_of(chooser, detour.first) + FAR_JUMP_SIZE))
+        return 0;
+    take(chooser, detour.first, detour.end);
+    arrput(chooser->detours, detour);
+    return start_of(chooser, detour.first) + FAR_JUMP_SIZE;
+}
+
+static uint64_t find_island(struct chooser *chooser, size_t near)
+{
+    size_t first = near - MIN(near, NEAR_JUMP_REACH),
+           end = MIN(near + NEAR_JUMP_REACH, chooser->count);
+    uint64_t jump = start_of(chooser, near), island = 0;
+    for (size_t at = first; at < end && !island; at++)
+        island = island_in_padding(chooser, at, jump);
+    for (size_t at = first; at < end && !island && chooser->may_take_neighbours; at++)
+        island = island_by_eviction(chooser, at, jump);
+    return island;
+}
+
+// An instruction that follows closely on another detour can become part of that one.
+static bool extend_earlier_detour(struct chooser *chooser, size_t insn)
+{
+    size_t first = insn;
+    while (first > 0 && joins_previous(chooser, first, false) && !chooser->is_taken[first - 1])
+        first--;
+    EACH (detour, chooser->detours) {
+        if (detour->end == first && joins_previous(chooser, first, false)) {
+            take(chooser, first, detour->end = insn + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_detour(struct chooser *chooser, size_t insn, bool is_entry)
+{
+    struct detour detour = {insn, insn + 1, DETOUR_FAR};
+    if (!grow(chooser, &detour, FAR_JUMP_SIZE, is_entry)) {
+        if (extend_earlier_detour(chooser, insn))
+            return;
+        detour = (struct detour){insn, insn + 1, DETOUR_NEAR};
+        if (!grow(chooser, &detour, NEAR_JUMP_SIZE, is_entry))
+            detour.kind = DETOUR_TRAP;
+    }
+    take(chooser, detour.first, detour.end);
+    size_t index = arrlenu(chooser->detours);
+    arrput(chooser->detours, detour);
+    if (detour.kind == DETOUR_NEAR) {
+        detour.island = find_island(chooser, detour.first);
+        detour.kind = detour.island ? DETOUR_NEAR : DETOUR_TRAP;
+        chooser->detours[index] = detour;
+    }
+    // That is an interpreter's dispatch rather than a call, and far too busy for a breakpoint.
+    if (detour.kind == DETOUR_TRAP && !is_entry && chooser->computes_labels &&
+        !chooser->insns[insn].instruction.target)
+        arrdel(chooser->detours, index);
+}
+
+struct detour *detours_choose(const struct disassembly *disasm, bool has_entry)
+{
+    size_t count = arrlenu(disasm->insns);
+    if (has_entry && (count == 0 || !disasm->insns[0].instruction.is_movable))
+        return NULL;
+    AUTO_FREE bool *is_taken = must_calloc(count, sizeof *is_taken);
+    struct chooser chooser = {disasm->insns, count, has_entry && disasm->is_whole,
+                              disasm->computes_labels, is_taken};
+    uint64_t entry_end = disasm->start;
+    if (has_entry) {
+        add_detour(&chooser, 0, true);
+        entry_end += size_of(&chooser, 0, chooser.detours[0].end);
+    }
+    for (size_t at = 0; at < count; at++) {
+        const struct insn *insn = &disasm->insns[at];
+        uint64_t target = insn->instruction.target;
+        bool is_aimed_anew =
+            insn->destination != target || (target >= disasm->start && target < entry_end);
+        if (!is_taken[at] && insn_is_jump(insn) && insn->instruction.is_movable &&
+            (insn->is_tail_call || is_aimed_anew))
+            add_detour(&chooser, at, false);
+    }
+    return chooser.detours;
+}

@@ -1,0 +1,161 @@
+#include "record/process/attach.h"
+
+#include "base/files/file.h"
+#include "base/process/signals.h"
+#include "base/process/watchdog.h"
+#include "base/text.h"
+#include "record/process/sigtrap.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+
+static const long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                            PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
+
+static int yama_scope(void)
+{
+    AUTO_FREE char *scope = file_read_small("/proc/sys/kernel/yama/ptrace_scope");
+    return scope ? *scope : '0';
+}
+
+static struct error *explain_refusal(void)
+{
+    struct error *err = error_errno("cannot trace the program: ptrace");
+    if (yama_scope() == '3')
+        return error_hint(err,
+                          "kernel.yama.ptrace_scope is 3; set it to 1 in /etc/sysctl.d and reboot");
+    if (yama_scope() == '2')
+        return error_hint(err, "allow it with: sudo sysctl kernel.yama.ptrace_scope=1");
+    return error_hint(err,
+                      "in a container, add --cap-add=SYS_PTRACE or allow ptrace in its seccomp "
+                      "profile; and do not run huddle under a debugger or strace -f");
+}
+
+static struct error *explain_refusal_for(pid_t pid)
+{
+    struct error *err = error_errno("cannot attach to process %d", pid);
+    pid_t tracer = (pid_t)process_status_field(pid, "TracerPid", 10);
+    AUTO_FREE char *folder = text_format("/proc/%d/fd", pid);
+    if (tracer && process_is_watchdog(tracer)) // the user knows only the huddle that started it
+        tracer = (pid_t)process_status_field(tracer, "PPid", 10);
+    if (tracer)
+        return error_hint(err, "process %d is tracing it already; end that first", tracer);
+    if (yama_scope() == '3')
+        return error_hint(err,
+                          "kernel.yama.ptrace_scope is 3; set it to 0 in /etc/sysctl.d and reboot");
+    if (access(folder, R_OK) != 0)
+        return error_hint(err,
+                          "it is another user's, or has shut tracers out; run huddle with sudo");
+    if (yama_scope() != '0')
+        return error_hint(err, "allow it with: sudo sysctl kernel.yama.ptrace_scope=0");
+    return error_hint(err, "run huddle with sudo; in a container, add --cap-add=SYS_PTRACE");
+}
+
+struct error *attach_check_allowed(void)
+{
+    struct child child;
+    TRY(child_start(&(struct child_plan){.argv = (char *[]){"true", NULL}}, &child));
+    struct error *err = ptrace(PTRACE_SEIZE, child.pid, 0, 0) == 0 ? NULL : explain_refusal();
+    child_abandon(&child);
+    return err;
+}
+
+struct error *attach_to_child(struct child *child, struct thread_table *table,
+                              struct call_edges *edges)
+{
+    if (ptrace(PTRACE_SEIZE, child->pid, 0, options | PTRACE_O_EXITKILL) != 0) {
+        struct error *err = explain_refusal();
+        child_abandon(child);
+        return err;
+    }
+    struct sigaction inherited;
+    sigaction(SIGTRAP, NULL, &inherited);
+    struct process huddle = {.trap_action.handler = (uintptr_t)inherited.sa_handler};
+    thread_table_add(table, child->pid, process_new(child->pid, &huddle, edges));
+    return NULL;
+}
+
+struct error *attach_find_program(pid_t pid, char **out)
+{
+    uint64_t leader = process_status_field(pid, "Tgid", 10);
+    if (leader == 0)
+        return error_hint(error_new("there is no process %d", pid),
+                          "look its id up with ps or pgrep");
+    if (leader != (uint64_t)pid)
+        return error_hint(error_new("%d is a thread", pid), "name its process: --pid %d",
+                          (int)leader);
+    AUTO_FREE char *program = text_format("/proc/%d/exe", pid);
+    if (access(program, F_OK) == 0) {
+        *out = TAKE(program);
+        return NULL;
+    }
+    if (errno != ENOENT)
+        return explain_refusal_for(pid);
+    return error_hint(error_new("process %d has no program: its first thread has ended", pid),
+                      "start the program under huddle instead");
+}
+
+pid_t *threads_of(pid_t pid)
+{
+    pid_t *threads = NULL;
+    AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+    DIR *listing = opendir(path);
+    for (struct dirent *item; listing && (item = readdir(listing));)
+        if (item->d_name[0] != '.')
+            arrput(threads, (pid_t)strtol(item->d_name, NULL, 10));
+    if (listing)
+        closedir(listing);
+    return threads;
+}
+
+// One that cannot be seized has ended, or was started by a seized thread and is traced already.
+static bool seize_new_threads(pid_t pid, struct thread_table *table, struct process *process)
+{
+    bool any = false;
+    AUTO_ARRAY pid_t *ids = threads_of(pid);
+    EACH (id, ids) {
+        if (!thread_table_find(table, *id) && ptrace(PTRACE_SEIZE, *id, 0, options) == 0) {
+            thread_table_add(table, *id, process);
+            any = true;
+        }
+    }
+    return any;
+}
+
+// Only a thread with nothing else to report can be asked. It then has to stop anew, so that the
+// kernel restarts any call that it was in.
+static void learn_trap_action(pid_t pid, struct thread_table *table)
+{
+    uint64_t special =
+        process_status_field(pid, "SigCgt", 16) | process_status_field(pid, "SigIgn", 16);
+    EACH_THREAD (thread, table) {
+        siginfo_t stop = {0};
+        ptrace(PTRACE_GETSIGINFO, thread->id, 0, &stop);
+        if ((special >> (SIGTRAP - 1) & 1) && stop.si_code >> 8 == PTRACE_EVENT_STOP) {
+            sigtrap_learn_action(thread);
+            ptrace(PTRACE_INTERRUPT, thread->id, 0, 0);
+            ptrace(PTRACE_CONT, thread->id, 0, 0);
+            return;
+        }
+    }
+}
+
+struct error *attach_to_running(pid_t pid, struct thread_table *table, struct call_edges *edges)
+{
+    signals_watch_children();
+    if (ptrace(PTRACE_SEIZE, pid, 0, options) != 0)
+        return explain_refusal_for(pid);
+    struct process *process = process_new(pid, &(struct process){.thread_count = 0}, edges);
+    thread_table_add(table, pid, process);
+    if (process->counter)
+        counter_expect_company(process->counter);
+    while (seize_new_threads(pid, table, process))
+        continue;
+    thread_table_freeze(table, NULL, 0);
+    EACH_THREAD (thread, table)
+        sigtrap_read_mask(thread);
+    learn_trap_action(pid, table);
+    return NULL;
+}

@@ -1,0 +1,37 @@
+// tracee.h: what the tracer knows of each traced process and thread.
+#pragma once
+
+#include "record/process/address_space.h"
+
+// struct sigaction as the kernel has it.
+struct kernel_action {
+    uint64_t handler, flags, restorer, mask;
+};
+
+struct process {
+    struct address_space space;
+    struct region *map;            // of all its code
+    struct counter *counter;       // NULL unless calls are counted
+    struct translator *translator; // NULL unless branches are
+    size_t thread_count;
+    bool borrows_memory;              // as after vfork
+    struct kernel_action trap_action; // what the program believes SIGTRAP's action to be
+    bool trap_action_is_lost;         // and the kernel no longer does
+};
+
+struct thread {
+    pid_t id;
+    struct process *process;
+    bool blocks_trap;
+    bool in_call;
+    bool is_suspended; // by job control
+    bool owes_sample, owes_burst;
+    bool is_in_cache;
+    struct system_call call; // as it was entered
+    bool is_restarting;      // a call that only the tracing cut short
+    double wait_deadline;    // of its last epoll_wait
+    struct kernel_action new_trap_action;
+};
+
+bool thread_is_cloning(const struct thread *thread);
+uint64_t thread_clone_flags(const struct thread *thread);

@@ -1,0 +1,110 @@
+#include "record/samples/stacks.h"
+
+#include "base/clock.h"
+#include "base/files/file.h"
+#include "base/text.h"
+
+enum {
+    MOST_FRAMES = 4096,
+    STACK_BYTES_READ = 256 * 1024,
+};
+
+struct frame_map {
+    struct frame key;
+    uint32_t value;
+};
+
+static uint32_t function_at(struct module_table *table, const struct region *region,
+                            uint64_t address)
+{
+    if (!region)
+        return module_table_function(table, NULL, NULL);
+    module_table_need_symbols(table, region->module);
+    return module_table_function(table, region->module,
+                                 module_function_around(region->module, address - region->bias));
+}
+
+static uint32_t frame_index(struct stacks *stacks, struct frame frame)
+{
+    struct profile *profile = stacks->module_table->profile;
+    if (hmgeti(stacks->frames, frame) < 0) {
+        hmput(stacks->frames, frame, (uint32_t)arrlen(profile->frames));
+        arrput(profile->frames, frame);
+    }
+    return hmget(stacks->frames, frame);
+}
+
+static void note_spot(struct module_table *table, const struct region *map, uint64_t address)
+{
+    const struct region *region = code_map_find(map, address);
+    const struct function *function =
+        region && region->module->is_own
+            ? module_function_around(region->module, address - region->bias)
+            : NULL;
+    if (!function)
+        return;
+    uint32_t offset = (uint32_t)(address - region->bias - function->start);
+    struct branch spot = {module_table_function(table, region->module, function),
+                          offset,
+                          offset,
+                          offset,
+                          NO_FUNCTION,
+                          .kind = BRANCH_SAMPLE};
+    profile_add_branch(table->profile, spot, 1);
+}
+
+void stacks_name_thread(struct stacks *stacks, pid_t thread)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/comm", thread);
+    AUTO_FREE char *name = file_read_small(path);
+    if (!name)
+        return;
+    name[strcspn(name, "\n")] = '\0';
+    profile_name_thread(stacks->module_table->profile, (uint32_t)thread, name);
+}
+
+void stacks_add(struct stacks *stacks, const struct region *map, const struct snapshot *snapshot)
+{
+    if (snapshot->time_ns < stacks->start_ns || snapshot->time_ns >= stacks->end_ns)
+        return;
+    uint32_t functions[MOST_FRAMES];
+    size_t depth = 0;
+    struct cursor cursor = {snapshot->registers, true};
+    const struct region *region;
+    do {
+        region = code_map_find(map, cursor_address(&cursor));
+        functions[depth++] = function_at(stacks->module_table, region, cursor_address(&cursor));
+    } while (depth < MOST_FRAMES &&
+             unwinder_step(&stacks->unwinder, region, &snapshot->stack, &cursor));
+    if (!region && depth > 1) // a guess that led nowhere
+        depth--;
+
+    note_spot(stacks->module_table, map, snapshot->registers.values[REGISTER_PC]);
+    uint32_t frame = NO_FRAME;
+    while (depth > 0)
+        frame = frame_index(stacks, (struct frame){functions[--depth], frame});
+    struct stack_sample sample = {frame, (uint32_t)snapshot->thread,
+                                  snapshot->time_ns - stacks->start_ns, 1, stacks->period_ns};
+    arrput(stacks->module_table->profile->samples, sample);
+}
+
+void stacks_add_stopped(struct stacks *stacks, struct thread *thread)
+{
+    static uint8_t bytes[STACK_BYTES_READ];
+    struct snapshot snapshot = {.thread = thread->id, .time_ns = clock_now_ns()};
+    struct system_call call; // one that is stopped on its way out of a call was not running
+    if (!cpu_read_registers(thread->id, &snapshot.registers) ||
+        !cpu_read_system_call(thread->id, &call) || call.number >= 0)
+        return;
+    uint64_t top = snapshot.registers.values[REGISTER_STACK];
+    snapshot.stack = (struct stack_copy){
+        top, bytes, address_space_read_some(&thread->process->space, top, bytes, sizeof bytes)};
+    stacks_name_thread(stacks, thread->id);
+    stacks_add(stacks, thread->process->map, &snapshot);
+}
+
+void stacks_cleanup(struct stacks *stacks)
+{
+    unwinder_cleanup(&stacks->unwinder);
+    hmfree(stacks->frames);
+}

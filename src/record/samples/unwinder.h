@@ -1,0 +1,35 @@
+// unwinder.h: from a thread's registers and a copy of its stack, to its caller's registers.
+//
+// It goes by the unwind tables, so code needs no frame pointers. Where there are no tables it
+// tries the frame pointer.
+#pragma once
+
+#include "arch/cpu.h"
+#include "record/modules/code_map.h"
+
+struct stack_copy {
+    uint64_t address;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+struct cursor {
+    struct registers registers;
+    bool is_exact; // the thread was stopped at its pc, rather than having called from before it
+};
+
+// The address of the instruction that the frame is at.
+static inline uint64_t cursor_address(const struct cursor *cursor)
+{
+    return cursor->registers.values[REGISTER_PC] - !cursor->is_exact;
+}
+
+// Keeps the rules that it has looked up. A zeroed struct has none.
+struct unwinder {
+    struct rule_map *rules;
+};
+void unwinder_cleanup(struct unwinder *unwinder);
+
+// `region` holds the cursor's address, or is NULL. False at the outermost frame that can be found.
+bool unwinder_step(struct unwinder *unwinder, const struct region *region,
+                   const struct stack_copy *stack, struct cursor *cursor);

@@ -1,0 +1,156 @@
+#include "record/tracer/system_calls.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "record/process/process.h"
+#include "record/process/sigtrap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+
+// A child inherits the breakpoints, and with them the need to be traced and written to.
+static bool child_would_be_out_of_reach(struct thread *thread)
+{
+    uint64_t flags = thread_clone_flags(thread);
+    if (flags & CLONE_UNTRACED)
+        return true;
+    if ((flags & CLONE_THREAD) || !thread->process->space.regions)
+        return false;
+    AUTO_FREE char *path = text_format("/proc/%d/mem", thread->id);
+    AUTO_CLOSE int memory = open(path, O_RDWR | O_CLOEXEC);
+    return memory < 0;
+}
+
+static void read_path(struct thread *thread, uint64_t address, char path[PATH_MAX + 1])
+{
+    memset(path, 0, PATH_MAX + 1);
+    address_space_read(&thread->process->space, address, path,
+                       PATH_MAX); // as much of it as is mapped
+}
+
+static bool opens_process_status(struct thread *thread)
+{
+    long number = thread->call.number;
+    if (number != SYS_open && number != SYS_openat)
+        return false;
+    char name[PATH_MAX + 1];
+    read_path(thread, thread->call.arguments[number == SYS_openat], name);
+    return text_starts_with(name, "/proc/") && text_ends_with(name, "/status");
+}
+
+static bool execs_privileged_program(struct thread *thread)
+{
+    char name[PATH_MAX + 1];
+    read_path(thread, thread->call.arguments[0], name);
+    AUTO_FREE char *path =
+        text_format("/proc/%d/%s/%s", thread->id, *name == '/' ? "root" : "cwd", name);
+    struct stat info;
+    if (geteuid() == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode) || access(path, X_OK))
+        return false;
+    return (info.st_mode & (S_ISUID | S_ISGID)) ||
+           getxattr(path, "security.capability", NULL, 0) > 0;
+}
+
+static bool is_timed_wait(const struct system_call *call)
+{
+    return (call->number == SYS_epoll_wait || call->number == SYS_epoll_pwait) &&
+           (int)call->arguments[3] > 0;
+}
+
+// A wait that starts over gets only the rest of its time, or a stream of signals would starve it.
+static void enter_timed_wait(struct thread *thread)
+{
+    if (thread->is_restarting && thread->wait_deadline > 0)
+        cpu_set_fourth_argument(thread->id,
+                                (uint64_t)ceil(fmax(thread->wait_deadline - clock_now(), 0) * 1e3));
+    else
+        thread->wait_deadline = deadline_after((int)thread->call.arguments[3] * 1e-3);
+}
+
+// Stubs and the code cache hold copies, which would not follow the change.
+static bool rewrites_copied_code(const struct thread *thread, const struct module_table *table)
+{
+    const uint64_t *arguments = thread->call.arguments;
+    const struct process *process = thread->process;
+    const struct region *copied = table->profile && table->record_options->mode == MODE_BRANCHES
+                                      ? process->map
+                                  : process->counter ? process->space.regions
+                                                     : NULL;
+    return thread->call.number == SYS_mprotect && (arguments[2] & PROT_WRITE) &&
+           code_map_overlaps(copied, arguments[0], arguments[0] + arguments[1]);
+}
+
+static enum call_need enter(struct thread *thread, const struct module_table *table)
+{
+    long number = thread->call.number;
+    if (is_timed_wait(&thread->call))
+        enter_timed_wait(thread);
+    thread->is_restarting = false;
+    if (number == SYS_rt_sigaction)
+        sigtrap_enter_sigaction(thread);
+    // On the way in: afterwards another thread may already have mapped something new there.
+    if (number == SYS_munmap)
+        process_unmap(thread->process, thread->call.arguments[0], thread->call.arguments[1]);
+    if (table && rewrites_copied_code(thread, table))
+        return CALL_NEEDS_PROGRAM_FREE;
+    if (number == SYS_ptrace || (thread_is_cloning(thread) && child_would_be_out_of_reach(thread)))
+        return CALL_NEEDS_PROGRAM_FREE;
+    if (number == SYS_execve && execs_privileged_program(thread))
+        return CALL_NEEDS_THREAD_FREE;
+    if (number == SYS_sched_getaffinity || number == SYS_sched_setaffinity ||
+        number == SYS_io_uring_setup || number == SYS_execve || number == SYS_execveat ||
+        thread_is_cloning(thread))
+        return CALL_NEEDS_OWN_AFFINITY;
+    if (opens_process_status(thread))
+        return CALL_NEEDS_OWN_AFFINITY_FOR_GOOD;
+    return CALL_NEEDS_NOTHING;
+}
+
+static void leave_mmap(struct thread *thread, uint64_t start, struct module_table *table)
+{
+    const uint64_t *arguments = thread->call.arguments;
+    uint64_t size = arguments[1], protection = arguments[2], flags = arguments[3];
+    process_unmap(thread->process, start, size);
+    if (table && (protection & PROT_EXEC) && (flags & (MAP_TYPE | MAP_ANONYMOUS)) == MAP_PRIVATE) {
+        AUTO_FREE char *file = text_format("/proc/%d/fd/%d", thread->id, (int)arguments[4]);
+        struct region *regions = NULL;
+        code_map_add(&regions, module_table_module(table, file),
+                     (struct mapping){start, start + size, arguments[5]});
+        process_map(thread->process, regions);
+    }
+}
+
+static void leave(struct thread *thread, int64_t result, struct module_table *table)
+{
+    long number = thread->call.number;
+    if (number == SYS_rt_sigprocmask || number == SYS_rt_sigreturn)
+        sigtrap_read_mask(thread);
+    else if (number == SYS_rt_sigaction && result == 0)
+        sigtrap_leave_sigaction(thread);
+    else if (number == SYS_mmap && result >= 0)
+        leave_mmap(thread, (uint64_t)result, table);
+    else if (is_timed_wait(&thread->call)) // system calls leave their arguments as they were
+        cpu_set_fourth_argument(thread->id, thread->call.arguments[3]);
+}
+
+enum call_need system_call_observe(struct thread *thread, struct module_table *table)
+{
+    struct system_call now;
+    if (!cpu_read_system_call(thread->id, &now))
+        return CALL_NEEDS_NOTHING;
+    if (thread->in_call) {
+        thread->in_call = false;
+        leave(thread, now.result, table);
+    } else if (now.result == -ENOSYS) { // what the kernel puts there on the way in
+        thread->in_call = true;
+        thread->call = now;
+        return enter(thread, table);
+    }
+    return CALL_NEEDS_NOTHING;
+}

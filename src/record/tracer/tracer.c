@@ -1,0 +1,123 @@
+#include "record/tracer/tracer.h"
+
+#include "base/clock.h"
+#include "record/tracer/tracer_state.h"
+
+#include <sys/ptrace.h>
+
+void tracer_open_window(struct tracer *tracer)
+{
+    breakpoints_arm_all(&tracer->breakpoints);
+    tracer->start_time = clock_now();
+}
+
+void tracer_ask_for_samples(struct tracer *tracer, struct stacks *stacks)
+{
+    tracer->stacks = stacks;
+    EACH_THREAD (thread, &tracer->thread_table)
+        if (!thread->in_call && !thread->is_suspended)
+            thread->owes_sample = ptrace(PTRACE_INTERRUPT, thread->id, 0, 0) == 0;
+}
+
+void tracer_start_bursts(struct tracer *tracer, int64_t branches)
+{
+    tracer->burst = branches;
+    EACH_THREAD (thread, &tracer->thread_table)
+        if (!thread->in_call && !thread->is_suspended && !thread->is_in_cache)
+            thread->owes_burst = ptrace(PTRACE_INTERRUPT, thread->id, 0, 0) == 0;
+}
+
+void tracer_publish(struct tracer *tracer)
+{
+    EACH_THREAD (thread, &tracer->thread_table)
+        if (thread->process->translator && thread->id == thread->process->space.pid)
+            translator_gather(thread->process->translator);
+    if (tracer->burst)
+        branch_notes_publish(&tracer->notes);
+    if (!call_edges_of(tracer))
+        return;
+    EACH_THREAD (thread, &tracer->thread_table)
+        if (thread->id == thread->process->space.pid)
+            counter_gather(thread->process->counter);
+    call_edges_publish(&tracer->call_edges);
+}
+
+void tracer_release(struct tracer *tracer)
+{
+    if (!tracer_is_recording(tracer))
+        return;
+    affinity_forbid(&tracer->affinity);
+    breakpoints_remove_all(&tracer->breakpoints, tracer->waiting_for_release);
+}
+
+static struct tracer *tracer_new(struct module_table *table)
+{
+    struct tracer *tracer = must_calloc(1, sizeof *tracer);
+    *tracer = (struct tracer){
+        .module_table = table,
+        .breakpoints = {table, &tracer->thread_table},
+        .call_edges = {table},
+        .notes = {table},
+        .start_time = clock_now(),
+    };
+    // A run that is timed or sampled is scheduled as it would be without huddle.
+    if (!table->profile || table->record_options->mode == MODE_SAMPLES)
+        affinity_forbid(&tracer->affinity);
+    return tracer;
+}
+
+struct error *tracer_attach(struct child *child, struct module_table *table, struct tracer **out)
+{
+    CLEANUP(tracer) struct tracer *tracer = tracer_new(table);
+    TRY(attach_to_child(child, &tracer->thread_table, call_edges_of(tracer)));
+    *out = TAKE(tracer);
+    return NULL;
+}
+
+struct error *tracer_attach_running(pid_t pid, struct module_table *table, struct tracer **out)
+{
+    CLEANUP(tracer) struct tracer *tracer = tracer_new(table);
+    TRY(attach_to_running(pid, &tracer->thread_table, call_edges_of(tracer)));
+    process_map(thread_table_find(&tracer->thread_table, pid)->process,
+                code_map_of_process(pid, table));
+    *out = TAKE(tracer);
+    return NULL;
+}
+
+void tracer_free(struct tracer *tracer)
+{
+    if (!tracer)
+        return;
+    affinity_unpin(&tracer->affinity);
+    thread_table_cleanup(&tracer->thread_table);
+    tracer_publish(tracer);
+    call_edges_cleanup(&tracer->call_edges);
+    branch_notes_cleanup(&tracer->notes);
+    hmfree(tracer->early_stops);
+    free(tracer);
+}
+
+bool tracer_is_recording(const struct tracer *tracer)
+{
+    return !tracer->breakpoints.are_removed;
+}
+
+bool tracer_holds_threads(const struct tracer *tracer)
+{
+    return hmlen(tracer->thread_table.threads) > 0;
+}
+
+bool tracer_reached_from(const struct tracer *tracer)
+{
+    return tracer->reached_from;
+}
+
+bool tracer_reached_until(const struct tracer *tracer)
+{
+    return tracer->reached_until;
+}
+
+bool tracer_gave_way(const struct tracer *tracer)
+{
+    return tracer->gave_way;
+}

@@ -1,0 +1,15 @@
+// zones_plan.h: what to record of a run through the runtime library.
+#pragma once
+
+#include "symbols/search/symbol_search.h"
+
+#include <stdbool.h>
+
+struct zones_plan {
+    const char *output;
+    const char *program;                     // the file that is run
+    double last_seconds, slow_frame_seconds; // for a flight recorder; or 0
+    bool follows_heap;
+    char *const *memory_zones; // array of functions
+    const struct symbol_search *symbols;
+};

@@ -1,0 +1,110 @@
+#include "report/report_side.h"
+
+#include "analyze/zones/player.h"
+
+#include <fnmatch.h>
+
+void report_side_cleanup(struct report_side *side)
+{
+    free(side->chosen);
+    gpu_metrics_cleanup(&side->gpu);
+    scopes_cleanup(&side->scopes);
+    totals_cleanup(&side->totals);
+    labels_cleanup(&side->labels);
+    playback_cleanup(&side->playback);
+    profile_cleanup(&side->profile);
+}
+
+static void note_mark(void *context, const struct mark *mark)
+{
+    struct report_side *side = context;
+    side->has_plots |= mark->kind == MARK_PLOT;
+    side->has_messages |= mark->kind == MARK_MESSAGE;
+}
+
+struct error *report_side_play(struct report_side *side)
+{
+    return playback_run(&side->profile.timeline,
+                        &(struct playback_listener){side, .mark = note_mark}, &side->playback);
+}
+
+bool report_side_has(const struct report_side *side, const struct report *report)
+{
+    const struct playback *playback = &side->playback;
+    if (report == &report_plots || report == &report_messages)
+        return report == &report_plots ? side->has_plots : side->has_messages;
+    if (report == &report_leaks)
+        return playback->leaks;
+    switch (report->about) {
+    case SCOPE_ZONES:
+        return playback->zones;
+    case SCOPE_MEMORY:
+        return playback->memory_zones && playback->memory_zones[TREE_ROOT].inclusive.allocations;
+    case SCOPE_FRAMES:
+        return playback->frame_stats;
+    case SCOPE_NONE:
+        return playback->processes;
+    case SCOPE_GPU:
+        return report == &report_pictures ? side->profile.gpu.pictures != NULL
+                                          : side->profile.gpu.events != NULL;
+    default:
+        return false;
+    }
+}
+
+void report_side_prepare(struct report_side *side, const struct report *report, bool is_compared,
+                         struct report_job job)
+{
+    if (report->about == SCOPE_FUNCTIONS) {
+        enum label_flags flags = job.is_for_people ? LABELS_DEMANGLED | LABELS_DISTINCT : 0;
+        side->labels = labels_of(&side->profile, flags);
+        side->totals = totals_of(&side->profile);
+        if (is_compared) {
+            CLEANUP(labels) struct labels keys = labels_of(&side->profile, flags | LABELS_DISTINCT);
+            side->scopes = scopes_of_functions(&side->totals, keys.names);
+        }
+    } else if (report->about == SCOPE_GPU) {
+        side->gpu = gpu_metrics_of(&side->profile.gpu);
+    } else {
+        side->scopes = scopes_of_playback(&side->playback, report->about);
+    }
+    job.gpu = &side->gpu;
+    job.profile = &side->profile;
+    job.totals = &side->totals;
+    job.names = side->labels.names;
+    job.playback = &side->playback;
+    job.scopes = &side->scopes;
+    side->job = job;
+}
+
+static bool is_meant(const struct function *symbol, const char *label, const char *wanted)
+{
+    return function_is_meant_by(symbol, wanted) || text_equal(label, wanted);
+}
+
+// C++ names are full of a glob's characters, so it is one only if no function has that name.
+static bool choose_functions(const struct profile *profile, const char *wanted, bool *chosen)
+{
+    CLEANUP(labels) struct labels labels = labels_of(profile, LABELS_DEMANGLED | LABELS_DISTINCT);
+    size_t count = 0;
+    for (size_t i = 0; i < arrlenu(profile->functions); i++)
+        count += chosen[i] = is_meant(&profile->functions[i].symbol, labels.names[i], wanted);
+    if (count > 0)
+        return true;
+    for (size_t i = 0; i < arrlenu(profile->functions); i++)
+        count += chosen[i] = fnmatch(wanted, labels.names[i], 0) == 0;
+    return count > 0;
+}
+
+bool report_side_choose(struct report_side *side, const char *wanted)
+{
+    size_t ids = arrlenu(side->profile.functions) + arrlenu(side->scopes.items) +
+                 shlenu(side->playback.names.texts) + 1; // enough for any kind
+    side->job.chosen = side->chosen = must_calloc(ids, sizeof *side->chosen);
+    if (side->scopes.kind == SCOPE_FUNCTIONS)
+        return choose_functions(&side->profile, wanted, side->chosen);
+    AUTO_ARRAY const struct scope **found = scopes_matching(&side->scopes, wanted);
+    EACH (scope, found)
+        side->chosen[(*scope)->id] = true;
+    return found;
+}

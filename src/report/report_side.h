@@ -1,0 +1,30 @@
+// report_side.h: a capture that is being reported on, or its baseline.
+#pragma once
+
+#include "report/report.h"
+
+// Set `path`, and zero the rest.
+struct report_side {
+    char *path;
+    struct profile profile;
+    struct playback playback;
+    bool has_plots, has_messages;
+
+    struct labels labels;
+    struct totals totals;
+    struct scopes scopes;
+    struct gpu_metrics gpu;
+    bool *chosen;
+    struct report_job job;
+};
+void report_side_cleanup(struct report_side *side);
+
+MUST_USE struct error *report_side_play(struct report_side *side);
+// Whether a table about marked-up code or a GPU frame would have rows. It must have been played.
+bool report_side_has(const struct report_side *side, const struct report *report);
+
+// Completes `job`, whose options are set.
+void report_side_prepare(struct report_side *side, const struct report *report, bool is_compared,
+                         struct report_job job);
+// Narrows the job to a function or zone. False if there is none of that name.
+bool report_side_choose(struct report_side *side, const char *wanted);

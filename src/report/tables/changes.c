@@ -1,0 +1,174 @@
+// A table beside that of a baseline: a row for each scope of either, the largest change first.
+#include "report/report.h"
+
+#include <string.h>
+
+enum {
+    RANKS = 3
+};
+
+struct change {
+    const struct scope *before, *after; // NULL on the side that lacks it
+    const char *path;
+    uint64_t sizes[RANKS];
+};
+
+static uint64_t figure_or_zero(const struct scope *scope, struct statistic statistic)
+{
+    return scope ? figure_of(scope, statistic) : 0;
+}
+
+static const char *ranked(const struct report *report, int rank)
+{
+    const struct compared_column *column = report->compared;
+    while (column->rank != rank)
+        column++;
+    return column->statistic;
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return MAX(a, b) - MIN(a, b);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct change *a = left, *b = right;
+    for (int i = 0; i < RANKS; i++)
+        if (a->sizes[i] != b->sizes[i])
+            return COMPARE(b->sizes[i], a->sizes[i]);
+    return strcmp(a->path, b->path);
+}
+
+static struct change *changes_of(const struct report *report, const struct report_job *job,
+                                 const struct report_job *baseline)
+{
+    struct change *changes = NULL;
+    AUTO_MAP struct name_map *index = scopes_index(baseline->scopes);
+    AUTO_FREE bool *is_paired = must_calloc(arrlenu(baseline->scopes->items), sizeof *is_paired);
+    EACH (after, job->scopes->items) {
+        const struct scope *before = scopes_take(baseline->scopes, &index, after->path);
+        if (before)
+            is_paired[before - baseline->scopes->items] = true;
+        if (is_chosen(job, after->id))
+            arrput(changes, ((struct change){before, after, after->path}));
+    }
+    EACH (before, baseline->scopes->items)
+        if (!is_paired[before - baseline->scopes->items] && is_chosen(baseline, before->id))
+            arrput(changes, ((struct change){before, NULL, before->path}));
+    for (int i = 0; i < RANKS; i++) {
+        struct statistic statistic = statistic_named(ranked(report, i + 1));
+        EACH (change, changes)
+            change->sizes[i] = distance(figure_or_zero(change->before, statistic),
+                                        figure_or_zero(change->after, statistic));
+    }
+    SORT(changes, largest_first);
+    return changes;
+}
+
+static void table_side(struct table *table, const struct scope *scope, const char *statistic)
+{
+    if (scope)
+        TABLE_METRICS(table, scope, statistic);
+    else
+        table_empty(table);
+}
+
+void table_difference(struct table *table, enum unit unit, uint64_t before, uint64_t after)
+{
+    struct short_text size = figure_text(unit, distance(before, after));
+    char sign = after > before ? '+' : '-';
+    if (!format_is_for_people(table->format))
+        table_signed(table, (int64_t)(after - before));
+    else if (before == after)
+        table_empty(table);
+    else if (before && after)
+        table_text(table, "%c%s (%c%.1f%%)", sign, size.text, sign,
+                   100 * (double)distance(before, after) / (double)before);
+    else
+        table_text(table, "%c%s", sign, size.text);
+}
+
+static void table_change(struct table *table, const struct change *change, const char *name)
+{
+    struct statistic statistic = statistic_named(name);
+    table_difference(table, statistic.unit, figure_or_zero(change->before, statistic),
+                     figure_or_zero(change->after, statistic));
+}
+
+static const char *only_in(const struct change *change)
+{
+    return !change->before ? "new" : !change->after ? "baseline" : NULL;
+}
+
+static const char *key_column(const struct report *report)
+{
+    return report->about == SCOPE_FUNCTIONS ? "function"
+           : report->about == SCOPE_FRAMES  ? "name"
+                                            : "zone";
+}
+
+static const char *key_of(const struct report *report, const struct change *change)
+{
+    return report->about == SCOPE_FRAMES ? text_after(change->path, FRAMES_PATH "/") : change->path;
+}
+
+static void add_column(struct table *table, const char *prefix, const char *name)
+{
+    AUTO_FREE char *whole = text_format("%s%s", prefix, name);
+    table_column(table, whole, true);
+}
+
+static void fill_for_people(const struct report *report, const struct change *changes,
+                            struct table *table)
+{
+    for (int rank = 1; rank <= RANKS; rank++) {
+        const char *name = ranked(report, rank), *own = text_after(name, "own_");
+        add_column(table, "old ", own ? own : name);
+        add_column(table, "new ", own ? own : name);
+        TABLE_NUMBERS(table, "change");
+    }
+    TABLE_TEXTS(table, "only in", key_column(report));
+    EACH (change, changes) {
+        for (int rank = 1; rank <= RANKS; rank++) {
+            table_side(table, change->before, ranked(report, rank));
+            table_side(table, change->after, ranked(report, rank));
+            table_change(table, change, ranked(report, rank));
+        }
+        table_string(table, only_in(change));
+        table_string(table, key_of(report, change));
+        table_spill(table);
+    }
+}
+
+static void fill_for_scripts(const struct report *report, const struct change *changes,
+                             struct table *table)
+{
+    static const char *const prefixes[] = {"", "baseline_", "change_"};
+    TABLE_TEXTS(table, key_column(report));
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        for (const struct compared_column *column = report->compared; column->name; column++)
+            add_column(table, prefixes[i], column->name);
+    TABLE_TEXTS(table, "only_in");
+    EACH (change, changes) {
+        table_string(table, key_of(report, change));
+        for (const struct compared_column *column = report->compared; column->name; column++)
+            table_side(table, change->after, column->statistic);
+        for (const struct compared_column *column = report->compared; column->name; column++)
+            table_side(table, change->before, column->statistic);
+        for (const struct compared_column *column = report->compared; column->name; column++)
+            table_change(table, change, column->statistic);
+        table_string(table, only_in(change));
+        table_spill(table);
+    }
+}
+
+void fill_changes(const struct report *report, const struct report_job *job,
+                  const struct report_job *baseline, struct table *out)
+{
+    AUTO_ARRAY struct change *changes = changes_of(report, job, baseline);
+    if (job->is_for_people)
+        fill_for_people(report, changes, out);
+    else
+        fill_for_scripts(report, changes, out);
+}

@@ -1,0 +1,97 @@
+// A row for the blocks of each zone and size that were never freed, the most bytes first.
+#include "base/terminal.h"
+#include "report/report.h"
+
+#include <inttypes.h>
+
+static int by_zone_and_size(const void *left, const void *right)
+{
+    const struct leak *a = left, *b = right;
+    if (a->zone != b->zone)
+        return COMPARE(a->zone, b->zone);
+    return a->size != b->size ? COMPARE(a->size, b->size) : COMPARE(a->first_ns, b->first_ns);
+}
+
+static int most_bytes_first(const void *left, const void *right)
+{
+    const struct leak *a = left, *b = right;
+    int order = COMPARE(b->size * b->count, a->size * a->count);
+    return order ? order : by_zone_and_size(a, b);
+}
+
+// The playback has them for each process.
+static struct leak *leaks_of(const struct report_job *job)
+{
+    AUTO_ARRAY struct leak *apart = NULL;
+    EACH (leak, job->playback->leaks)
+        if (is_chosen(job, leak->zone))
+            arrput(apart, *leak);
+    SORT(apart, by_zone_and_size);
+    struct leak *leaks = NULL;
+    EACH (leak, apart) {
+        if (leaks && arrlast(leaks).zone == leak->zone && arrlast(leaks).size == leak->size)
+            arrlast(leaks).count += leak->count;
+        else
+            arrput(leaks, *leak);
+    }
+    SORT(leaks, most_bytes_first);
+    return leaks;
+}
+
+static struct error *fill(const struct report_job *job, struct table *out)
+{
+    if (job->is_for_people) {
+        TABLE_NUMBERS(out, "leaked", "blocks", "size", "first at");
+        TABLE_TEXTS(out, "address", "zone");
+    } else {
+        TABLE_TEXTS(out, "zone");
+        TABLE_NUMBERS(out, "bytes", "blocks", "size", "first_ns");
+        TABLE_TEXTS(out, "first_address");
+    }
+    AUTO_ARRAY struct leak *leaks = leaks_of(job);
+    EACH (leak, leaks) {
+        if (!job->is_for_people)
+            table_string(out, scope_at(job, leak->zone)->path);
+        table_figure(out, UNIT_BYTES, leak->size * leak->count);
+        table_figure(out, UNIT_COUNT, leak->count);
+        table_integer(out, leak->size);
+        table_figure(out, UNIT_NS, leak->first_ns);
+        table_text(out, "0x%" PRIx64, leak->first_address);
+        if (job->is_for_people)
+            table_string(out, scope_at(job, leak->zone)->path);
+        table_spill(out);
+    }
+    return NULL;
+}
+
+static void remark(const struct report_job *job)
+{
+    uint64_t bytes = 0, blocks = 0, allocations = 0;
+    EACH (zone, job->scopes->items) {
+        if (!is_chosen(job, zone->id))
+            continue;
+        bytes += zone->memory.own.live_bytes;
+        blocks += zone->memory.own.live_blocks;
+        allocations += zone->memory.own.allocations;
+    }
+    if (!blocks) {
+        if (allocations)
+            say("no leaks: every block was freed, of %s", text_count(allocations).text);
+        return;
+    }
+    say("%s in %s block%s never freed", text_bytes((double)bytes).text, text_count(blocks).text,
+        plural(blocks));
+    EACH (process, job->playback->processes)
+        if (!(process->record->flags & PROCESS_HAS_ENDED))
+            warn("%s (process %u) did not exit while it was recorded, so its blocks may have been "
+                 "in use and not leaked",
+                 process->record->program, process->record->pid);
+}
+
+const struct report report_leaks = {
+    .name = "leaks",
+    .when_empty = HOW_TO_GET_MEMORY,
+    .about = SCOPE_MEMORY,
+    .fill = fill,
+    .remark = remark,
+};

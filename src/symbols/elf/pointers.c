@@ -1,0 +1,74 @@
+#include "symbols/elf/pointers.h"
+
+#include "base/array.h"
+
+#include <string.h>
+
+static bool is_relative(const GElf_Rela *relocation)
+{
+    return GELF_R_SYM(relocation->r_info) == STN_UNDEF;
+}
+
+static void add_relocated(Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
+                          struct pointer **pointers)
+{
+    Elf_Data *relocations = elf_getdata(section, NULL);
+    Elf_Data *symbols = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
+    GElf_Rela relocation;
+    for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+        GElf_Sym symbol = {0};
+        if (!is_relative(&relocation) &&
+            (!gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) ||
+             symbol.st_shndx == SHN_UNDEF))
+            continue;
+        uint64_t to = symbol.st_value + (uint64_t)relocation.r_addend;
+        arrput(*pointers, ((struct pointer){relocation.r_offset, to}));
+    }
+}
+
+// A program at a fixed address, and one with packed relocations, keep the values in place.
+static void add_stored(const struct elf_file *file, const GElf_Shdr *header,
+                       struct pointer **pointers)
+{
+    const uint8_t *bytes = elf_file_bytes(file, header->sh_addr, header->sh_size);
+    uint64_t to;
+    for (uint64_t i = -header->sh_addr % sizeof to; bytes && i + sizeof to <= header->sh_size;
+         i += sizeof to) {
+        memcpy(&to, bytes + i, sizeof to);
+        if (to && to <= UINT32_MAX)
+            arrput(*pointers, ((struct pointer){header->sh_addr + i, to}));
+    }
+}
+
+static bool may_store_pointers(const struct elf_file *file, const GElf_Shdr *header)
+{
+    return header->sh_type == SHT_PROGBITS && !(header->sh_flags & SHF_EXECINSTR) &&
+           (header->sh_flags & SHF_WRITE || file->header.e_type == ET_EXEC);
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct pointer *a = left, *b = right;
+    return a->at != b->at ? COMPARE(a->at, b->at) : COMPARE(a->to, b->to);
+}
+
+struct pointer *pointers_in(const struct elf_file *file)
+{
+    struct pointer *pointers = NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC))
+            continue;
+        if (header.sh_type == SHT_RELA)
+            add_relocated(file->elf, section, &header, &pointers);
+        else if (may_store_pointers(file, &header))
+            add_stored(file, &header, &pointers);
+    }
+    SORT(pointers, by_place);
+    return pointers;
+}
+
+size_t pointers_from(const struct pointer *pointers, uint64_t address)
+{
+    return LOWER_BOUND(i, arrlenu(pointers), pointers[i].at < address);
+}

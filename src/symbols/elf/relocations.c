@@ -1,0 +1,77 @@
+#include "symbols/elf/relocations.h"
+
+#include "base/array.h"
+#include "base/bytes.h"
+
+enum {
+    SECTION_TYPE_RELR = 19, // SHT_RELR, which older headers lack
+    WORD = 8,
+};
+
+// Steps to the next loaded section of a type, and gives its contents.
+static bool next_table(const struct elf_file *file, uint32_t type, Elf_Scn **section,
+                       struct reader *table)
+{
+    while (file->header.e_ident[EI_CLASS] == ELFCLASS64 &&
+           (*section = elf_nextscn(file->elf, *section))) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(*section, &header) || header.sh_type != type ||
+            !(header.sh_flags & SHF_ALLOC))
+            continue;
+        const uint8_t *bytes = elf_file_bytes(file, header.sh_addr, header.sh_size);
+        if (bytes) {
+            *table = reader_over(bytes, header.sh_size);
+            return true;
+        }
+    }
+    return false;
+}
+
+static Elf64_Rela read_relocation(struct reader *table)
+{
+    Elf64_Rela relocation = {.r_offset = read_uint(table, WORD)};
+    relocation.r_info = read_uint(table, WORD);
+    relocation.r_addend = read_int(table, WORD);
+    return relocation;
+}
+
+// An even entry is an address, and an odd one is a bitmap of the 63 words that follow.
+static void add_packed(struct reader *table, uint64_t **out)
+{
+    for (uint64_t next = 0; reader_left(table) >= WORD;) {
+        uint64_t entry = read_uint(table, WORD);
+        if (entry % 2 == 0) {
+            arrput(*out, entry);
+            next = entry + WORD;
+            continue;
+        }
+        for (int bit = 1; bit < 64; bit++, next += WORD)
+            if (entry >> bit & 1)
+                arrput(*out, next);
+    }
+}
+
+uint64_t *relocated_addresses(const struct elf_file *file)
+{
+    uint64_t *addresses = NULL;
+    struct reader table;
+    for (Elf_Scn *section = NULL; next_table(file, SHT_RELA, &section, &table);)
+        while (reader_left(&table) >= sizeof(Elf64_Rela))
+            arrput(addresses, read_relocation(&table).r_offset);
+    for (Elf_Scn *section = NULL; next_table(file, SECTION_TYPE_RELR, &section, &table);)
+        add_packed(&table, &addresses);
+    return addresses;
+}
+
+uint64_t packable_relocation_bytes(const struct elf_file *file)
+{
+    uint64_t relative =
+        file->header.e_machine == EM_AARCH64 ? R_AARCH64_RELATIVE : R_X86_64_RELATIVE;
+    uint64_t bytes = 0;
+    struct reader table;
+    for (Elf_Scn *section = NULL; next_table(file, SHT_RELA, &section, &table);)
+        while (reader_left(&table) >= sizeof(Elf64_Rela))
+            if (ELF64_R_TYPE(read_relocation(&table).r_info) == relative)
+                bytes += sizeof(Elf64_Rela);
+    return bytes;
+}

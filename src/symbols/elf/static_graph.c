@@ -1,0 +1,168 @@
+// Decoding all the code of a large program takes seconds, and loses its way in data. So this looks
+// at every byte for the few opcodes that can hold an address, and believes one if the operand is
+// the very start of a function, or lies among pointers. Chance does that rarely enough.
+//
+// Tables need no symbols either. One starts wherever code takes an address in the data, and
+// reaches to the next such place.
+#include "symbols/elf/static_graph.h"
+
+#include "arch/cpu.h"
+#include "arch/references.h"
+#include "base/array.h"
+#include "symbols/elf/pointers.h"
+
+#define NO_NODE UINT32_MAX
+
+enum {
+    LONGEST_HEADER = 64, // before a table's first pointer
+};
+
+// An operand that may turn out to be a reference.
+struct sighting {
+    uint32_t from;
+    bool is_call;
+    uint64_t address;
+};
+
+struct scanner {
+    const struct elf_file *file;
+    const struct function *functions;
+    struct pointer *pointers; // only those to functions
+    uint32_t in_hand;         // the function that is being scanned
+    struct sighting *sightings;
+    uint64_t *tables; // array of starts, in order
+};
+
+static void scanner_cleanup(struct scanner *scanner)
+{
+    arrfree(scanner->pointers);
+    arrfree(scanner->sightings);
+    arrfree(scanner->tables);
+}
+
+static uint32_t function_at(const struct scanner *scanner, uint64_t address)
+{
+    size_t count = arrlenu(scanner->functions);
+    size_t at = LOWER_BOUND(i, count, scanner->functions[i].start < address);
+    return at < count && scanner->functions[at].start == address ? (uint32_t)at : NO_NODE;
+}
+
+static uint64_t pointer_at(const struct scanner *scanner, uint64_t address)
+{
+    size_t at = pointers_from(scanner->pointers, address);
+    bool found = at < arrlenu(scanner->pointers) && scanner->pointers[at].at == address;
+    return found ? scanner->pointers[at].to : 0;
+}
+
+// A library calls its own exported functions through the PLT.
+static uint64_t past_stub(const struct scanner *scanner, uint64_t address)
+{
+    const uint8_t *stub = elf_file_bytes(scanner->file, address, LONGEST_PLT_STUB);
+    return stub ? pointer_at(scanner, cpu_plt_slot(stub, address)) : 0;
+}
+
+static void add_sighting(uint64_t address, bool is_branch, void *context)
+{
+    struct scanner *scanner = context;
+    const struct function *function = &scanner->functions[scanner->in_hand];
+    if (address - function->start >= function->size && address <= UINT32_MAX)
+        arrput(scanner->sightings, ((struct sighting){scanner->in_hand, is_branch, address}));
+}
+
+static void scan_function(struct scanner *scanner, uint32_t index)
+{
+    const struct function *function = &scanner->functions[scanner->in_hand = index];
+    struct code_span code = {elf_file_bytes(scanner->file, function->start, function->size),
+                             function->start, function->size,
+                             scanner->file->header.e_type == ET_EXEC};
+    if (code.bytes)
+        cpu_scan_references(code, add_sighting, scanner);
+}
+
+static void find_pointers(struct scanner *scanner)
+{
+    AUTO_ARRAY struct pointer *all = pointers_in(scanner->file);
+    EACH (pointer, all)
+        if (function_at(scanner, pointer->to) != NO_NODE)
+            arrput(scanner->pointers, *pointer);
+}
+
+static void find_tables(struct scanner *scanner)
+{
+    if (!scanner->pointers)
+        return;
+    AUTO_ARRAY uint64_t *taken = NULL;
+    uint64_t lowest = scanner->pointers[0].at - MIN(scanner->pointers[0].at, LONGEST_HEADER);
+    EACH (sighting, scanner->sightings)
+        if (!sighting->is_call && sighting->address >= lowest &&
+            sighting->address <= arrlast(scanner->pointers).at)
+            arrput(taken, sighting->address);
+    SORT(taken, compare_uint64);
+    EACH (start, taken)
+        if (!scanner->tables || arrlast(scanner->tables) != *start)
+            arrput(scanner->tables, *start);
+}
+
+static uint32_t table_at(const struct scanner *scanner, uint64_t address)
+{
+    size_t count = arrlenu(scanner->tables),
+           at = LOWER_BOUND(i, count, scanner->tables[i] < address);
+    bool found = at < count && scanner->tables[at] == address;
+    return found ? (uint32_t)(arrlenu(scanner->functions) + at) : NO_NODE;
+}
+
+static uint32_t resolve(const struct scanner *scanner, const struct sighting *sighting)
+{
+    uint32_t function = function_at(scanner, sighting->address);
+    if (function != NO_NODE)
+        return function;
+    return sighting->is_call ? function_at(scanner, past_stub(scanner, sighting->address))
+                             : table_at(scanner, sighting->address);
+}
+
+// `referrers` has, for each node, how many nodes there were when it was last referred to.
+static void add_once(struct lists *graph, uint32_t *referrers, uint32_t to)
+{
+    if (to == NO_NODE || referrers[to] == lists_count(graph))
+        return;
+    referrers[to] = lists_count(graph);
+    lists_add(graph, to);
+}
+
+static struct lists connect(const struct scanner *scanner)
+{
+    struct lists graph = {0};
+    size_t function_count = arrlenu(scanner->functions), next = 0;
+    AUTO_FREE uint32_t *referrers =
+        must_calloc(function_count + arrlenu(scanner->tables), sizeof *referrers);
+    for (uint32_t from = 0; from < function_count; from++) {
+        lists_open(&graph);
+        for (; next < arrlenu(scanner->sightings) && scanner->sightings[next].from == from; next++)
+            add_once(&graph, referrers, resolve(scanner, &scanner->sightings[next]));
+    }
+    EACH (start, scanner->tables) {
+        lists_open(&graph);
+        uint64_t end = start == &arrlast(scanner->tables) ? UINT64_MAX : start[1];
+        for (size_t i = pointers_from(scanner->pointers, *start);
+             i < arrlenu(scanner->pointers) && scanner->pointers[i].at < end; i++)
+            add_once(&graph, referrers, function_at(scanner, scanner->pointers[i].to));
+    }
+    return graph;
+}
+
+struct lists static_graph_read(const struct binary *binary, const char *path)
+{
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (!succeeded(elf_file_open(path, &file)) || file.header.e_machine != cpu_elf_machine)
+        return (struct lists){0};
+    struct build_id id = elf_file_build_id(&file);
+    if (!build_id_equal(&id, &binary->id))
+        return (struct lists){0};
+
+    CLEANUP(scanner) struct scanner scanner = {.file = &file, .functions = binary->functions};
+    find_pointers(&scanner);
+    for (uint32_t i = 0; i < arrlenu(binary->functions); i++)
+        scan_function(&scanner, i);
+    find_tables(&scanner);
+    return connect(&scanner);
+}

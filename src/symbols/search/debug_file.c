@@ -1,0 +1,162 @@
+#include "symbols/search/debug_file.h"
+
+#include "base/array.h"
+#include "base/files/path.h"
+#include "base/text.h"
+#include "symbols/image.h"
+#include "symbols/search/windows_search.h"
+
+#include <elfutils/libdwelf.h>
+#include <inttypes.h>
+#include <zlib.h>
+
+static const char system_debug_folder[] = "/usr/lib/debug";
+
+enum {
+    MOST_BUNDLE_DEPTH = 4
+};
+
+struct search {
+    const char *path;
+    struct build_id id;
+    const char *link_name; // from .gnu_debuglink, or NULL
+    GElf_Word link_crc;
+    char *found;
+    char *other_build;
+};
+
+static bool has_link_crc(const struct search *search, struct reader file)
+{
+    return search->link_name && crc32_z(0, file.at, reader_left(&file)) == search->link_crc;
+}
+
+static void consider(struct search *search, const char *candidate, bool is_named_for_it)
+{
+    CLEANUP(image) struct image image = {0};
+    if (search->found || !succeeded(image_open(candidate, &image)) ||
+        !image.format->has_symbols_of || !image.format->is_format_of(image.bytes))
+        return;
+    struct build_id id = image.format->build_id(&image, search->id.text);
+    // A debug file holds no code to hash, so without a build id only the link's checksum can tell.
+    if (build_id_equal(&id, &search->id) || (!id.text[0] && has_link_crc(search, image.bytes))) {
+        if (image.format->has_symbols_of(&image, &search->id))
+            search->found = must_strdup(candidate);
+    } else if (is_named_for_it && !search->other_build) {
+        search->other_build = must_strdup(candidate);
+    }
+}
+
+static void look_in(struct search *search, const char *folder)
+{
+    const char *name = path_name(search->path);
+    AUTO_STRINGS char **candidates = NULL;
+    if (build_id_is_note(&search->id))
+        arrput(candidates, text_format("%s/.build-id/%.2s/%s.debug", folder, search->id.text,
+                                       search->id.text + 2));
+    if (search->link_name)
+        arrput(candidates, path_join(folder, search->link_name));
+    arrput(candidates, text_format("%s/%s.debug", folder, name));
+    arrput(candidates, text_format("%s/%s.dSYM", folder, name));
+    arrput(candidates, text_format("%s/%s.app.dSYM", folder, name));
+    arrput(candidates, text_format("%s/%s.framework.dSYM", folder, name));
+    arrput(candidates, path_join(folder, name));
+    EACH (candidate, candidates)
+        consider(search, *candidate, true);
+}
+
+static void consider_any_name(const char *path, const struct stat *info, void *search)
+{
+    (void)info;
+    consider(search, path, false);
+}
+
+static void look_in_paths(struct search *search, char *const *paths)
+{
+    EACH (place, paths) {
+        if (path_is_folder(*place))
+            look_in(search, *place);
+        else
+            consider(search, *place, text_starts_with(path_name(*place), path_name(search->path)));
+    }
+    EACH (place, paths)
+        if (!search->found && path_is_folder(*place))
+            folder_walk(*place, consider_any_name, search);
+}
+
+char *debug_file_for(const char *path, const struct elf_file *module, char *const *paths)
+{
+    struct search search = {.path = path, .id = elf_file_build_id(module)};
+    search.link_name = dwelf_elf_gnu_debuglink(module->elf, &search.link_crc);
+    look_in_paths(&search, paths);
+
+    AUTO_FREE char *resolved = path_resolve(path);
+    AUTO_FREE char *beside = path_folder(resolved);
+    AUTO_FREE char *below = path_join(beside, ".debug");
+    AUTO_FREE char *mirrored = text_format("%s%s", system_debug_folder, beside);
+    const char *usual[] = {beside, below, mirrored, system_debug_folder};
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        look_in(&search, usual[i]);
+    free(search.other_build);
+    return search.found;
+}
+
+char *debug_file_for_macho(const char *path, const struct build_id *id, char *const *paths)
+{
+    struct search search = {.path = path, .id = *id};
+    look_in_paths(&search, paths);
+    // A bundle's dSYM is beside the bundle, as far out as Game.app is from Contents/MacOS/Game.
+    AUTO_FREE char *folder = path_resolve(path);
+    for (int i = 0; i < MOST_BUNDLE_DEPTH; i++) {
+        AUTO_FREE char *inner = folder;
+        folder = path_folder(inner);
+        look_in(&search, folder);
+    }
+    free(search.other_build);
+    return search.found;
+}
+
+// The binary is better than its PDB alone, as it leads to the map too and shows any thunks.
+static char *windows_file_by_id(const struct windows_module *module, char **other_build)
+{
+    AUTO_FREE char *other_binary = NULL;
+    char *found =
+        windows_find_binary(module, &other_binary) ?: windows_find_pdb(module, other_build);
+    if (!*other_build)
+        *other_build = TAKE(other_binary);
+    return found ? found : windows_find_map(module, other_build);
+}
+
+char *debug_file_by_id(const char *path, const struct build_id *id,
+                       const struct symbol_search *symbols, char **other_build)
+{
+    *other_build = NULL;
+    symbols = symbols ?: &(struct symbol_search){0};
+    if (build_id_is_windows(id))
+        return windows_file_by_id(&(struct windows_module){path, NULL, *id, symbols}, other_build);
+    struct search search = {.path = path, .id = *id};
+    look_in_paths(&search, symbols->paths);
+    *other_build = TAKE(search.other_build);
+    EACH (folder, symbols->capture_folders)
+        if (!*other_build)
+            look_in(&search, *folder);
+    free(search.other_build); // the user did not point at it
+    return search.found;
+}
+
+char *unstripped_link_name(const struct elf_file *module)
+{
+    GElf_Shdr text;
+    uint64_t address = elf_section_named(module->elf, ".text", &text) ? text.sh_addr : 0;
+    return text_format("%016" PRIx64 "-%" PRIx64 ".twin", elf_file_code_hash(module), address);
+}
+
+char *unstripped_link_among(char *const *paths, const struct elf_file *module)
+{
+    AUTO_FREE char *name = paths ? unstripped_link_name(module) : NULL;
+    EACH (place, paths) {
+        AUTO_FREE char *path = path_join(*place, name);
+        if (path_is_file(path))
+            return TAKE(path);
+    }
+    return NULL;
+}

@@ -1,0 +1,170 @@
+// The input nests by indentation, one blank for each level:
+//
+//     main:1200:1             a function, with its total and its entries
+//      2.1: 300 parse:280     line offset and discriminator, count, and call targets
+//      3: helper:900          an inlined call, whose own lines follow
+//       1: 450
+#include "trial/techniques/gcc_samples.h"
+
+#include "base/array.h"
+#include "base/bytes.h"
+#include "base/files/file.h"
+
+#include <ctype.h>
+
+#define TAG_NAMES 0xaa000000
+#define TAG_FUNCTIONS 0xac000000
+#define TAG_MODULES 0xae000000
+enum {
+    MAGIC = 0x67636461, // "gcda"
+    VERSION = 2,
+    HISTOGRAM_OF_CALLS = 7,
+    PROFILE_LIMIT = 1 << 30,
+};
+
+struct converter {
+    char **lines; // array
+    size_t next;
+    struct name_map *names; // in order of first use
+};
+
+struct position {
+    uint64_t offset, count;
+    size_t target_count;
+    uint8_t *targets; // array, as they will be written
+};
+
+static void write_word(uint8_t **out, uint64_t value)
+{
+    write_uint(out, value, sizeof(uint32_t));
+}
+
+static void write_counter(uint8_t **out, uint64_t value)
+{
+    write_uint(out, value, sizeof(uint64_t));
+}
+
+static size_t name_index(struct converter *converter, const char *name)
+{
+    size_t count = shlenu(converter->names);
+    if (shgeti(converter->names, name) < 0)
+        shput(converter->names, name, count);
+    return shget(converter->names, name);
+}
+
+// Cuts "name:12" down to the name.
+static uint64_t take_count(char *text)
+{
+    char *colon = strrchr(text, ':');
+    if (!colon)
+        return 0;
+    *colon = '\0';
+    return strtoull(colon + 1, NULL, 10);
+}
+
+// GCC keeps one count for a line, so that is the highest among its discriminators.
+static void add_position(struct converter *converter, struct position **index, uint64_t offset,
+                         char *text)
+{
+    if (!*index || arrlast(*index).offset != offset)
+        arrput(*index, (struct position){offset});
+    struct position *position = &arrlast(*index);
+    uint64_t count = strtoull(strsep(&text, " "), NULL, 10);
+    position->count = MAX(position->count, count);
+    for (char *target; (target = strsep(&text, " ")); position->target_count++) {
+        uint64_t calls = take_count(target);
+        write_word(&position->targets, HISTOGRAM_OF_CALLS);
+        write_counter(&position->targets, name_index(converter, target));
+        write_counter(&position->targets, calls);
+    }
+}
+
+// From the lines that follow, for as long as they are indented by `depth`.
+static void write_function(struct converter *converter, uint8_t **out, const char *name,
+                           size_t depth)
+{
+    AUTO_ARRAY struct position *index = NULL;
+    AUTO_ARRAY uint8_t *inlined = NULL;
+    size_t inlined_count = 0;
+    while (converter->next < arrlenu(converter->lines) &&
+           strspn(converter->lines[converter->next], " ") >= depth) {
+        char *line = converter->lines[converter->next++] + depth, *rest = strstr(line, ": ");
+        if (!isdigit((unsigned char)*line) || !rest) // metadata
+            continue;
+        uint64_t offset = strtoul(line, NULL, 10) << 16;
+        rest += 2;
+        if (isdigit((unsigned char)*rest)) {
+            add_position(converter, &index, offset, rest);
+        } else {
+            take_count(rest);
+            write_word(&inlined, offset);
+            write_function(converter, &inlined, rest, depth + 1);
+            inlined_count++;
+        }
+    }
+    write_word(out, name_index(converter, name));
+    write_word(out, arrlenu(index));
+    write_word(out, inlined_count);
+    EACH (position, index) {
+        write_word(out, position->offset);
+        write_word(out, position->target_count);
+        write_counter(out, position->count);
+        write_bytes(out, position->targets, arrlenu(position->targets));
+        arrfree(position->targets);
+    }
+    write_bytes(out, inlined, arrlenu(inlined));
+}
+
+static size_t write_functions(struct converter *converter, uint8_t **out)
+{
+    size_t count = 0;
+    for (; converter->next < arrlenu(converter->lines); count++) {
+        char *heading = converter->lines[converter->next++];
+        write_counter(out, take_count(heading));
+        take_count(heading);
+        write_function(converter, out, heading, 1);
+    }
+    return count;
+}
+
+static void write_section(uint8_t **out, uint32_t tag, size_t item_count, const uint8_t *items)
+{
+    write_word(out, tag);
+    write_word(out, sizeof(uint32_t) + arrlenu(items));
+    write_word(out, item_count);
+    write_bytes(out, items, arrlenu(items));
+}
+
+static void converter_cleanup(struct converter *converter)
+{
+    arrfree(converter->lines);
+    shfree(converter->names);
+}
+
+struct error *gcc_samples_convert(const char *llvm_text, const char *output)
+{
+    AUTO_ARRAY uint8_t *text = NULL;
+    TRY(file_read(llvm_text, PROFILE_LIMIT, &text));
+    CLEANUP(converter) struct converter converter = {0};
+    for (char *rest = (char *)text, *line; (line = strsep(&rest, "\n"));)
+        if (*line)
+            arrput(converter.lines, line);
+
+    name_index(&converter, ""); // GCC takes index 0 for no name
+    AUTO_ARRAY uint8_t *functions = NULL;
+    size_t function_count = write_functions(&converter, &functions);
+    AUTO_ARRAY uint8_t *names = NULL;
+    for (size_t i = 0; i < shlenu(converter.names); i++) {
+        write_word(&names, strlen(converter.names[i].key) + 1);
+        write_string(&names, converter.names[i].key);
+    }
+
+    AUTO_ARRAY uint8_t *out = NULL;
+    write_word(&out, MAGIC);
+    write_word(&out, VERSION);
+    write_word(&out, 0); // a stamp
+    write_section(&out, TAG_NAMES, shlenu(converter.names), names);
+    write_section(&out, TAG_FUNCTIONS, function_count, functions);
+    write_section(&out, TAG_MODULES, 0, NULL);
+    return file_write(output, out, arrlenu(out));
+}

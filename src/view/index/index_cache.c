@@ -1,0 +1,148 @@
+#include "view/index/index_cache.h"
+
+#include "base/array.h"
+#include "base/files/path.h"
+#include "base/files/scratch.h"
+#include "base/text.h"
+#include "symbols/build_id.h"
+#include "symbols/load.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#define SUFFIX ".index"
+
+enum {
+    LEAST_CAPTURE_BYTES = 1 << 20,
+    MOST_KEPT = 3,
+};
+
+// The last bytes of the file. Each lane's summaries lie before the directory.
+struct footer {
+    uint64_t offset, size, hash;
+};
+
+char *index_cache_path(const char *capture_path)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    struct stat info;
+    if (stat(capture_path, &info) != 0 || !S_ISREG(info.st_mode) ||
+        info.st_size < LEAST_CAPTURE_BYTES)
+        return NULL;
+    // Only the build of huddle that wrote an index reads it, so its layout is free to change.
+    struct build_id build = build_id_of_file("/proc/self/exe");
+    AUTO_FREE char *folder = cache && *cache == '/' ? path_join(cache, "huddle")
+                             : home && *home == '/' ? path_join(home, ".cache/huddle")
+                                                    : NULL;
+    if (!*build.text || !folder || !succeeded(folder_create(folder, 0700)) ||
+        !folder_is_private(folder))
+        return NULL;
+    AUTO_FREE char *resolved = path_resolve(capture_path);
+    AUTO_FREE char *identity =
+        text_format("%s %s %jd %ju %" PRId64, build.text, resolved, (intmax_t)info.st_size,
+                    (uintmax_t)info.st_ino, modified_ns(&info));
+    return text_format("%s/%016" PRIx64 SUFFIX, folder,
+                       (uint64_t)XXH3_64bits(identity, strlen(identity)));
+}
+
+struct kept_file {
+    char *path;
+    int64_t time;
+};
+
+static void note_kept(const char *path, const struct stat *info, void *files)
+{
+    if (text_ends_with(path, SUFFIX))
+        arrput(*(struct kept_file **)files,
+               ((struct kept_file){must_strdup(path), modified_ns(info)}));
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct kept_file *)b)->time, ((const struct kept_file *)a)->time);
+}
+
+static void remove_oldest(const char *path)
+{
+    AUTO_FREE char *folder = path_folder(path);
+    AUTO_ARRAY struct kept_file *files = NULL;
+    folder_walk(folder, note_kept, &files);
+    SORT(files, newest_first);
+    EACH (file, files) {
+        if (file - files >= MOST_KEPT)
+            unlink(file->path);
+        free(file->path);
+    }
+}
+
+void index_cache_save(struct timeline_index *index)
+{
+    AUTO_ARRAY uint8_t *directory = NULL;
+    AUTO_FREE char *outline = json_dumps(index->outline, JSON_COMPACT);
+    write_string(&directory, outline);
+    write_string(&directory, index->command);
+    write_varint(&directory, index->has_functions);
+    EACH (lane, index->lanes) {
+        size_t size = arrlenu(lane->levels[0]) * sizeof(struct lane_summary);
+        const uint64_t fields[] = {
+            lane->kind,  lane->process, lane->owner,
+            lane->depth, size,          lane_store_append(&index->store, lane->levels[0], size)};
+        for (size_t i = 0; i < COUNT_OF(fields); i++)
+            write_varint(&directory, fields[i]);
+    }
+    size_t size = arrlenu(directory);
+    struct footer footer = {lane_store_append(&index->store, directory, size), size,
+                            XXH3_64bits(directory, size)};
+    lane_store_append(&index->store, &footer, sizeof footer);
+    if (lane_store_keep(&index->store, index->cache_path))
+        remove_oldest(index->cache_path);
+}
+
+static bool load_lane(struct timeline_index *index, struct reader *directory)
+{
+    uint64_t fields[6];
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        fields[i] = read_varint(directory);
+    if (directory->failed || fields[0] >= LANE_KINDS)
+        return false;
+    arrput(index->lanes, ((struct lane){fields[0], (uint32_t)fields[1], (uint32_t)fields[2],
+                                        (uint32_t)fields[3]}));
+    AUTO_ARRAY uint8_t *buffer = NULL;
+    enum {
+        BATCH_BYTES = 1024 * sizeof(struct lane_summary)
+    };
+    for (uint64_t done = 0, size = fields[4]; done < size; done += BATCH_BYTES) {
+        struct reader pages = lane_store_read(&index->store, fields[5] + done,
+                                              MIN(size - done, BATCH_BYTES), &buffer);
+        if (!reader_left(&pages))
+            return false;
+        for (const uint8_t *page; (page = read_bytes(&pages, sizeof(struct lane_summary)));)
+            lane_add_page(&arrlast(index->lanes), (const struct lane_summary *)page);
+    }
+    return true;
+}
+
+bool index_cache_load(struct timeline_index *index)
+{
+    if (!lane_store_open(index->cache_path, &index->store))
+        return false;
+    AUTO_ARRAY uint8_t *buffer = NULL;
+    struct reader end = lane_store_read(&index->store, index->store.written - sizeof(struct footer),
+                                        sizeof(struct footer), &buffer);
+    struct footer footer = {read_uint(&end, 8)};
+    footer.size = read_uint(&end, 8);
+    footer.hash = read_uint(&end, 8);
+    struct reader directory = lane_store_read(&index->store, footer.offset, footer.size, &buffer);
+    if (end.failed || XXH3_64bits(directory.at, reader_left(&directory)) != footer.hash)
+        return false;
+    index->outline = json_loads(read_string(&directory), 0, NULL);
+    index->command = must_strdup(read_string(&directory));
+    index->has_functions = read_varint(&directory);
+    while (reader_left(&directory))
+        if (!load_lane(index, &directory))
+            return false;
+    utimensat(AT_FDCWD, index->cache_path, NULL, 0); // it is the newest again
+    return index->outline;
+}

@@ -1,0 +1,233 @@
+#include "view/index/indexer.h"
+
+#include "analyze/functions/labels.h"
+#include "analyze/zones/player.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    ITEMS_PER_TURN = 8192, // of holding the lock
+    MOST_SPAN_ROWS = 32,
+    MOST_FRAMES_SHOWN = 40, // of a sample's stack
+};
+
+struct lane_by_key {
+    struct lane_key {
+        uint32_t kind, process, owner, depth;
+    } key;
+    uint32_t value;
+};
+
+static uint32_t lane_for(struct indexer *indexer, struct lane_key key)
+{
+    ptrdiff_t at = hmgeti(indexer->lanes_by_key, key);
+    if (at >= 0)
+        return indexer->lanes_by_key[at].value;
+    uint32_t lane = (uint32_t)arrlen(indexer->index->lanes);
+    arrput(indexer->index->lanes, ((struct lane){key.kind, key.process, key.owner, key.depth}));
+    hmput(indexer->lanes_by_key, key, lane);
+    return lane;
+}
+
+static void add(struct indexer *indexer, uint32_t lane, struct item item)
+{
+    struct timeline_index *index = indexer->index;
+    lane_add(&index->lanes[lane], &index->store, item);
+    if (++indexer->items % ITEMS_PER_TURN == 0) {
+        index_unlock(index);
+        index_lock(index);
+    }
+}
+
+static uint32_t process_of(const struct indexer *indexer, uint32_t track)
+{
+    return indexer->playback.tracks[track].process;
+}
+
+static uint32_t zone_lane(struct indexer *indexer, uint32_t track, uint32_t depth)
+{
+    while (arrlenu(indexer->zone_lanes) <= track)
+        arrput(indexer->zone_lanes, NULL);
+    uint32_t **lanes = &indexer->zone_lanes[track];
+    while (arrlenu(*lanes) <= depth) {
+        struct lane_key key = {LANE_ZONES, process_of(indexer, track), track,
+                               (uint32_t)arrlen(*lanes)};
+        arrput(*lanes, lane_for(indexer, key));
+    }
+    return (*lanes)[depth];
+}
+
+// The first row in which it overlaps no other.
+static uint32_t span_lane(struct indexer *indexer, const struct zone_interval *span)
+{
+    for (uint32_t row = 0;; row++) {
+        uint32_t lane = lane_for(
+            indexer, (struct lane_key){LANE_SPANS, process_of(indexer, span->track), 0, row});
+        if (indexer->index->lanes[lane].last.end <= span->start_ns || row + 1 == MOST_SPAN_ROWS)
+            return lane;
+    }
+}
+
+static void on_zone(void *indexer, const struct zone_interval *zone)
+{
+    uint64_t value = (uint64_t)zone->zone << 2 | zone->was_open << 1 | zone->is_unfinished;
+    add(indexer,
+        zone->kind == ZONE_SPAN ? span_lane(indexer, zone)
+                                : zone_lane(indexer, zone->track, zone->depth),
+        (struct item){zone->start_ns, zone->end_ns, value});
+}
+
+static uint64_t store_text(struct indexer *indexer, const char *text)
+{
+    size_t size = MIN(strlen(text), (1U << TEXT_SIZE_BITS) - 1);
+    return lane_store_append(&indexer->index->store, text, size) << TEXT_SIZE_BITS | size;
+}
+
+// The bits of doubles sort as numbers once those of negative ones are inverted.
+static uint64_t sortable(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
+}
+
+double plot_value_of(uint64_t sortable_bits)
+{
+    uint64_t bits = sortable_bits >> 63 ? sortable_bits & INT64_MAX : ~sortable_bits;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static void on_frame(void *context, const struct frame_span *frame)
+{
+    struct indexer *indexer = context;
+    uint32_t lane = lane_for(
+        indexer, (struct lane_key){LANE_FRAMES, process_of(indexer, frame->track), frame->name});
+    struct item item = {frame->start_ns, frame->start_ns + frame->duration_ns, frame->longest_zone};
+    struct item longest = hmget(indexer->longest_frames, lane);
+    if (frame->duration_ns > longest.end - longest.start)
+        hmput(indexer->longest_frames, lane, item);
+    add(indexer, lane, item);
+}
+
+static void on_mark(void *context, const struct mark *mark)
+{
+    struct indexer *indexer = context;
+    uint32_t process = process_of(indexer, mark->track);
+    if (mark->kind == MARK_MESSAGE)
+        add(indexer, lane_for(indexer, (struct lane_key){LANE_MESSAGES, process, mark->track}),
+            (struct item){mark->time_ns, mark->time_ns, store_text(indexer, mark->text)});
+    else if (mark->kind == MARK_PLOT && isfinite(mark->value))
+        add(indexer, lane_for(indexer, (struct lane_key){LANE_PLOT, process, mark->name}),
+            (struct item){mark->time_ns, mark->time_ns, sortable(mark->value)});
+}
+
+static void on_usage(void *indexer, const struct usage_point *point)
+{
+    if (point->is_inclusive)
+        add(indexer, lane_for(indexer, (struct lane_key){LANE_USAGE, point->process, point->zone}),
+            (struct item){point->time_ns, point->time_ns, point->bytes});
+}
+
+static void on_allocation(void *indexer, const struct allocation *block)
+{
+    add(indexer,
+        lane_for(indexer, (struct lane_key){LANE_ALLOCATIONS, process_of(indexer, block->track),
+                                            block->zone}),
+        (struct item){block->start_ns, block->end_ns, block->size << 1 | block->is_live});
+}
+
+// A line for each function, from the innermost out.
+static uint64_t store_stack(struct indexer *indexer, const struct labels *labels, uint32_t frame)
+{
+    const struct frame *frames = indexer->profile->frames;
+    AUTO_FREE char *text = must_strdup("");
+    for (int shown = 0; frame != NO_FRAME && shown < MOST_FRAMES_SHOWN;
+         frame = frames[frame].caller)
+        text_append(&text, "%s%.200s", shown++ ? "\n" : "", labels->names[frames[frame].function]);
+    return store_text(indexer, text);
+}
+
+static int by_thread_then_time(const void *left, const void *right)
+{
+    const struct stack_sample *a = left, *b = right;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->time_ns, b->time_ns);
+}
+
+static void add_samples(struct indexer *indexer)
+{
+    const struct profile *profile = indexer->profile;
+    AUTO_ARRAY struct stack_sample *samples = NULL;
+    EACH (sample, profile->samples)
+        if (sample->thread)
+            arrput(samples, *sample);
+    SORT(samples, by_thread_then_time);
+    CLEANUP(labels)
+    struct labels labels = samples ? labels_of(profile, LABELS_BRIEF) : (struct labels){0};
+    AUTO_FREE uint64_t *stacks = must_calloc(arrlenu(profile->frames), sizeof *stacks);
+    uint32_t process = (uint32_t)arrlen(indexer->playback.processes);
+    EACH (sample, samples) {
+        if (sample == samples || sample->thread != sample[-1].thread) {
+            uint32_t name =
+                names_add(&indexer->playback.names, profile_thread_name(profile, sample->thread));
+            arrput(indexer->sampled_threads, ((struct track){process, sample->thread, name}));
+        }
+        uint32_t track =
+            (uint32_t)(arrlen(indexer->playback.tracks) + arrlen(indexer->sampled_threads) - 1);
+        if (!stacks[sample->frame])
+            stacks[sample->frame] = store_stack(indexer, &labels, sample->frame);
+        add(indexer, lane_for(indexer, (struct lane_key){LANE_SAMPLES, process, track}),
+            (struct item){sample->time_ns, sample->time_ns, stacks[sample->frame]});
+    }
+}
+
+// What a process never freed goes with it, if the capture goes on.
+static void end_usage(struct indexer *indexer)
+{
+    const struct process_totals *processes = indexer->playback.processes;
+    uint64_t last_ns = 0;
+    EACH (process, processes)
+        last_ns = MAX(last_ns, process->end_ns);
+    for (uint32_t i = 0; i < arrlenu(indexer->index->lanes); i++) {
+        const struct lane *lane = &indexer->index->lanes[i];
+        if (lane->kind != LANE_USAGE)
+            continue;
+        uint64_t gone_ns = MAX(processes[lane->process].end_ns, lane->last.end) + 1;
+        if (gone_ns < last_ns)
+            add(indexer, i, (struct item){gone_ns, gone_ns, 0});
+    }
+}
+
+struct error *indexer_run(struct indexer *indexer)
+{
+    const struct playback_listener listener = {
+        .context = indexer,
+        .plot_step = 1, // summaries do the thinning
+        .leave = on_zone,
+        .mark = on_mark,
+        .frame = on_frame,
+        .usage = on_usage,
+        .allocation = on_allocation,
+    };
+    struct error *err = playback_run(&indexer->profile->timeline, &listener, &indexer->playback);
+    end_usage(indexer);
+    add_samples(indexer);
+    EACH (lane, indexer->index->lanes)
+        lane_finish(lane, &indexer->index->store);
+    return err;
+}
+
+void indexer_cleanup(struct indexer *indexer)
+{
+    playback_cleanup(&indexer->playback);
+    strings_cleanup(&indexer->notices);
+    arrfree(indexer->sampled_threads);
+    hmfree(indexer->lanes_by_key);
+    EACH (lanes, indexer->zone_lanes)
+        arrfree(*lanes);
+    arrfree(indexer->zone_lanes);
+    hmfree(indexer->longest_frames);
+}

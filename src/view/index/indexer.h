@@ -1,0 +1,30 @@
+// indexer.h: fills the lanes of an index from a profile's events and timed samples.
+#pragma once
+
+#include "analyze/zones/playback.h"
+#include "view/index/index.h"
+
+struct indexer {
+    struct timeline_index *index;
+    const struct profile *profile;
+    struct playback playback;
+    uint64_t items;
+    char **notices; // array of heap strings
+
+    struct track *sampled_threads; // array: the tracks that follow those of the playback
+    struct lane_by_key *lanes_by_key;
+    uint32_t **zone_lanes; // by track and depth, as arrays: a lane
+    struct longest_frame {
+        uint32_t key; // a lane
+        struct item value;
+    } * longest_frames;
+};
+
+// Needs the index's lock, and gives it up now and then.
+MUST_USE struct error *indexer_run(struct indexer *indexer);
+void indexer_cleanup(struct indexer *indexer);
+
+// Names, trees, tracks and lanes, as web/core/types.js describes a Timeline.
+json_t *indexer_outline(const struct indexer *indexer, bool is_complete);
+// Only its tree of zones.
+json_t *outline_of_zones(const struct playback *playback);

@@ -1,0 +1,102 @@
+// lane.h: one row of the timeline, which can be read at any zoom in time that does not grow with
+// it.
+//
+// Its items are in order of their ends, in pages in the store. Each page has a summary, and so has
+// each run of 16 summaries, and so on up. A reader opens only those that are too wide for its
+// purpose. A summary has the longest item or the highest value in it, so no spike is lost.
+#pragma once
+
+#include "base/array.h"
+#include "view/index/lane_store.h"
+
+enum lane_kind {
+    LANE_ZONES,       // value: the zone, above two flags: was open, and is unfinished
+    LANE_SPANS,       // the same
+    LANE_FRAMES,      // value: its longest zone
+    LANE_MESSAGES,    // value: a text in the store
+    LANE_SAMPLES,     // the same, of the stack
+    LANE_PLOT,        // value: a double, in a form that sorts
+    LANE_USAGE,       // value: the bytes of a memory zone and those below it
+    LANE_ALLOCATIONS, // value: the size, above a flag: is live at the end. These overlap
+    LANE_KINDS,
+};
+
+struct item {
+    uint64_t start, end, value;
+};
+
+struct lane_summary {
+    uint64_t start, end, count;
+    // For plots, usage and allocations: the last value, the least and the most. For other kinds:
+    // the value of the longest item, its duration, and the total of durations.
+    uint64_t value, low, high;
+    uint64_t offset, size; // of a page
+};
+
+enum {
+    LANE_LEVELS = 8
+};
+
+// Set the first four, and zero the rest.
+struct lane {
+    enum lane_kind kind;
+    uint32_t process;
+    uint32_t owner; // a track, a memory zone, or the name of a plot or of frames
+    uint32_t depth; // of zones; the row of spans
+
+    struct lane_summary *levels[LANE_LEVELS]; // arrays; the first has the pages
+    struct lane_summary tail;                 // of the page that is being filled
+    uint8_t *tail_bytes;                      // array
+    struct item last;
+};
+
+static inline bool lane_has_values(enum lane_kind kind)
+{
+    return kind >= LANE_PLOT;
+}
+
+static inline bool lane_has_texts(enum lane_kind kind)
+{
+    return kind == LANE_MESSAGES || kind == LANE_SAMPLES;
+}
+
+static inline struct lane_summary summary_of_item(enum lane_kind kind, struct item item)
+{
+    uint64_t measure = lane_has_values(kind) ? item.value : item.end - item.start;
+    return (struct lane_summary){item.start, item.end, 1, item.value, measure, measure};
+}
+
+static inline void summary_add(enum lane_kind kind, struct lane_summary *sum,
+                               const struct lane_summary *more)
+{
+    if (!sum->count) {
+        *sum = *more;
+        return;
+    }
+    sum->start = MIN(sum->start, more->start);
+    sum->end = MAX(sum->end, more->end);
+    sum->count += more->count;
+    if (lane_has_values(kind)) {
+        sum->value = more->value;
+        sum->low = MIN(sum->low, more->low);
+        sum->high = MAX(sum->high, more->high);
+    } else {
+        sum->value = more->low > sum->low ? more->value : sum->value;
+        sum->low = MAX(sum->low, more->low);
+        sum->high += more->high;
+    }
+}
+
+// An item that ends before the one before it is moved up to that.
+void lane_add(struct lane *lane, struct lane_store *store, struct item item);
+void lane_finish(struct lane *lane, struct lane_store *store);
+// For a lane that is read back: adds a page's summary.
+void lane_add_page(struct lane *lane, const struct lane_summary *page);
+struct lane_summary lane_total(const struct lane *lane);
+void lane_cleanup(struct lane *lane);
+
+// Shows a visitor all of the lane in order. For each summary, it says whether to open that; a
+// single item comes as a summary whose count is 1.
+typedef bool lane_visitor(const struct lane_summary *summary, void *context);
+void lane_visit(const struct lane *lane, const struct lane_store *store, lane_visitor *wants_detail,
+                void *context);

@@ -1,0 +1,70 @@
+#include "view/index/lane_store.h"
+
+#include "base/array.h"
+#include "base/files/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+enum {
+    PENDING_BYTES = 256 * 1024
+};
+
+struct error *lane_store_create(const char *folder, struct lane_store *out)
+{
+    *out = (struct lane_store){0};
+    return file_create_unnamed(folder, &out->fd);
+}
+
+static void flush(struct lane_store *store)
+{
+    if (!store->write_errno && !fd_write(store->fd, store->pending, arrlenu(store->pending)))
+        store->write_errno = errno;
+    store->written += arrlenu(store->pending);
+    ARRAY_CLEAR(store->pending);
+}
+
+bool lane_store_keep(struct lane_store *store, const char *path)
+{
+    flush(store);
+    AUTO_FREE char *own = text_format("/proc/self/fd/%d", store->fd);
+    unlink(path);
+    return !store->write_errno && linkat(AT_FDCWD, own, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool lane_store_open(const char *path, struct lane_store *out)
+{
+    *out = (struct lane_store){open(path, O_RDONLY | O_CLOEXEC)};
+    off_t size = lseek(out->fd, 0, SEEK_END);
+    out->written = (uint64_t)MAX(size, 0);
+    return size >= 0;
+}
+
+void lane_store_cleanup(struct lane_store *store)
+{
+    fd_cleanup(&store->fd);
+    arrfree(store->pending);
+}
+
+uint64_t lane_store_append(struct lane_store *store, const void *bytes, size_t size)
+{
+    if (arrlen(store->pending) >= PENDING_BYTES)
+        flush(store);
+    uint64_t offset = store->written + arrlenu(store->pending);
+    write_bytes(&store->pending, bytes, size);
+    return offset;
+}
+
+struct reader lane_store_read(const struct lane_store *store, uint64_t offset, size_t size,
+                              uint8_t **buffer)
+{
+    uint64_t end = store->written + arrlenu(store->pending);
+    if (offset > end || size > end - offset)
+        return reader_over(NULL, 0);
+    if (offset >= store->written)
+        return reader_over(store->pending + (offset - store->written), size);
+    arrsetlen(*buffer, size);
+    return reader_over(*buffer,
+                       pread(store->fd, *buffer, size, (off_t)offset) == (ssize_t)size ? size : 0);
+}

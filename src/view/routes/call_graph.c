@@ -1,0 +1,239 @@
+#include "view/routes/call_graph.h"
+
+#include "base/hash_index.h"
+#include "base/text.h"
+
+#include <math.h>
+
+#define DROPPED UINT32_MAX
+
+struct rank {
+    double share;
+    uint32_t index;
+};
+
+// What is needed only while the sides are joined. Ranks are in step with the graph's functions.
+struct joiner {
+    struct call_graph *graph;
+    struct name_map *names;
+    struct rank *ranks;
+    struct hash_index pairs, frames;
+};
+
+static void joiner_cleanup(struct joiner *joiner)
+{
+    name_map_cleanup(&joiner->names);
+    arrfree(joiner->ranks);
+    hash_index_cleanup(&joiner->pairs);
+    hash_index_cleanup(&joiner->frames);
+}
+
+static double share_of(const struct call_graph *graph, int side, uint64_t calls, uint64_t cost)
+{
+    const struct totals *totals = &graph->sides[side].totals;
+    return fmax((double)calls / (double)MAX(totals->calls, 1),
+                (double)cost / (double)MAX(graph_cost(graph, totals->samples), 1));
+}
+
+static uint32_t function_named(struct joiner *joiner, const char *name)
+{
+    ptrdiff_t at = shgeti(joiner->names, name);
+    if (at >= 0)
+        return (uint32_t)joiner->names[at].value;
+    uint32_t index = (uint32_t)arrlenu(joiner->ranks);
+    shput(joiner->names, name, index);
+    arrput(joiner->ranks, ((struct rank){0, index}));
+    arrput(joiner->graph->functions, ((struct graph_function){name, {NO_FUNCTION, NO_FUNCTION}}));
+    return index;
+}
+
+// Without addresses, labels can be alike: those of a constructor's variants, for one.
+static uint32_t join_function(struct joiner *joiner, int side, uint32_t id, double share)
+{
+    struct call_graph *graph = joiner->graph;
+    struct labels *labels = &graph->sides[side].labels;
+    const struct function *symbol = &graph->sides[side].totals.profile->functions[id].symbol;
+    uint32_t index = function_named(joiner, labels->names[id]);
+    for (int tries = 0; graph->functions[index].ids[side] != NO_FUNCTION; tries++) {
+        const char *taken = graph->functions[index].name;
+        AUTO_FREE char *name = !tries && symbol->name_count
+                                   ? text_format("%s [%s]", taken, symbol->names[0])
+                                   : text_format("%s #%u", taken, id);
+        index = function_named(joiner, arena_strdup(&labels->arena, name));
+    }
+    graph->functions[index].ids[side] = id;
+    joiner->ranks[index].share = fmax(joiner->ranks[index].share, share);
+    return index;
+}
+
+// Gives an array of where each of the side's functions went, or DROPPED if it was never seen.
+static uint32_t *join_functions(struct joiner *joiner, int side)
+{
+    const struct call_graph *graph = joiner->graph;
+    const struct totals *totals = &graph->sides[side].totals;
+    AUTO_FREE uint64_t *made = must_calloc(arrlenu(totals->functions), sizeof *made);
+    EACH (pair, totals->pairs)
+        count_add(&made[pair->caller], pair->calls);
+    uint32_t *places = NULL;
+    for (uint32_t id = 0; id < arrlenu(totals->functions); id++) {
+        const struct function_totals *sums = &totals->functions[id];
+        double share =
+            share_of(graph, side, MAX(sums->calls, made[id]), graph_cost(graph, sums->total));
+        if (sums->first != NOT_RANKED)
+            share = fmax(share, 0x1p-64 / (sums->first + 1.0)); // below any count, earliest first
+        bool was_seen = share > 0 || sums->total.count || sums->uncounted;
+        uint32_t place = was_seen ? join_function(joiner, side, id, share) : DROPPED;
+        arrput(places, place);
+    }
+    return places;
+}
+
+static uint32_t join_link(struct graph_link **links, struct hash_index *hash_index, uint32_t from,
+                          uint32_t to)
+{
+    struct graph_link link = {from, to};
+    uint32_t at =
+        hash_index_claim(hash_index, KEYED(*links, offsetof(struct graph_link, own)), &link);
+    if (at == arrlenu(*links))
+        arrput(*links, link);
+    return at;
+}
+
+static void join_pairs(struct joiner *joiner, int side, const uint32_t *places)
+{
+    struct call_graph *graph = joiner->graph;
+    EACH (pair, graph->sides[side].totals.pairs) {
+        uint32_t at =
+            join_link(&graph->pairs, &joiner->pairs, places[pair->caller], places[pair->callee]);
+        graph->pairs[at].own[side] = pair->calls;
+        graph->pairs[at].total[side] = graph_cost(graph, pair->total);
+    }
+}
+
+static void join_frames(struct joiner *joiner, int side, const uint32_t *places)
+{
+    struct call_graph *graph = joiner->graph;
+    const struct profile *profile = graph->sides[side].totals.profile;
+    AUTO_FREE uint32_t *joined = must_calloc(arrlenu(profile->frames), sizeof *joined);
+    EACH (frame, profile->frames)
+        joined[frame - profile->frames] = join_link(
+            &graph->frames, &joiner->frames,
+            frame->caller == NO_FRAME ? NO_FRAME : joined[frame->caller], places[frame->function]);
+    EACH (sample, profile->samples)
+        count_add(&graph->frames[joined[sample->frame]].own[side],
+                  graph_cost(graph, (struct sampled){sample->count, sample->weight}));
+    for (size_t i = arrlenu(graph->frames); i-- > 0;) {
+        struct graph_link *frame = &graph->frames[i];
+        count_add(&frame->total[side], frame->own[side]);
+        if (frame->from != NO_FRAME)
+            count_add(&graph->frames[frame->from].total[side], frame->total[side]);
+    }
+}
+
+// Ties keep their order, so a frame stays after its caller.
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct rank *a = left, *b = right;
+    return a->share != b->share ? COMPARE(b->share, a->share) : COMPARE(a->index, b->index);
+}
+
+// Gives the new place of each function, or DROPPED. The caller frees it.
+static uint32_t *cut_functions(struct call_graph *graph, struct rank *ranks, size_t most)
+{
+    AUTO_ARRAY struct graph_function *all = TAKE(graph->functions);
+    uint32_t *places = must_calloc(arrlenu(all), sizeof *places);
+    SORT(ranks, heaviest_first);
+    for (uint32_t i = 0; i < arrlenu(ranks); i++) {
+        places[ranks[i].index] = i < most ? i : DROPPED;
+        if (i < most)
+            arrput(graph->functions, all[ranks[i].index]);
+    }
+    graph->left_out.functions = arrlenu(all) - arrlenu(graph->functions);
+    return places;
+}
+
+// An array of the links that weigh anything.
+static struct rank *rank_links(const struct call_graph *graph, const struct graph_link *links,
+                               bool are_frames)
+{
+    struct rank *ranks = NULL;
+    EACH (link, links) {
+        double share = 0;
+        for (int side = 0; side < SIDES; side++)
+            share = fmax(
+                share, share_of(graph, side, are_frames ? 0 : link->own[side], link->total[side]));
+        if (share > 0 && link->to != DROPPED && (are_frames || link->from != DROPPED))
+            arrput(ranks, ((struct rank){share, (uint32_t)(link - links)}));
+    }
+    SORT(ranks, heaviest_first);
+    return ranks;
+}
+
+// Both return how many they left out.
+static size_t cut_pairs(struct call_graph *graph, const uint32_t *functions, size_t most)
+{
+    AUTO_ARRAY struct graph_link *all = TAKE(graph->pairs);
+    AUTO_ARRAY struct rank *ranks = rank_links(graph, all, false);
+    EACH (rank, ranks) {
+        struct graph_link pair = all[rank->index];
+        pair.from = functions[pair.from];
+        pair.to = functions[pair.to];
+        if (pair.from != DROPPED && pair.to != DROPPED && arrlenu(graph->pairs) < most)
+            arrput(graph->pairs, pair);
+    }
+    return arrlenu(ranks) - arrlenu(graph->pairs);
+}
+
+static size_t cut_frames(struct call_graph *graph, const uint32_t *functions, size_t most)
+{
+    AUTO_ARRAY struct graph_link *all = TAKE(graph->frames);
+    AUTO_ARRAY struct rank *ranks = rank_links(graph, all, true);
+    AUTO_FREE uint32_t *numbers = must_calloc(arrlenu(all), sizeof *numbers); // from 1, if kept
+    EACH (rank, ranks) {
+        struct graph_link frame = all[rank->index];
+        bool is_orphan = frame.from != NO_FRAME && !numbers[frame.from];
+        if (is_orphan || functions[frame.to] == DROPPED || arrlenu(graph->frames) == most)
+            continue;
+        frame.from = frame.from == NO_FRAME ? NO_FRAME : numbers[frame.from] - 1;
+        frame.to = functions[frame.to];
+        arrput(graph->frames, frame);
+        numbers[rank->index] = (uint32_t)arrlenu(graph->frames);
+    }
+    return arrlenu(ranks) - arrlenu(graph->frames);
+}
+
+struct call_graph call_graph_of(const struct profile *profile, const struct profile *baseline,
+                                struct graph_counts most)
+{
+    const struct profile *profiles[SIDES] = {profile, baseline};
+    int sides = baseline ? SIDES : 1;
+    struct call_graph graph = {.is_timed = true};
+    for (int side = 0; side < sides; side++) {
+        graph.sides[side] =
+            (struct graph_side){totals_of(profiles[side]),
+                                labels_of(profiles[side], LABELS_DEMANGLED | LABELS_DISTINCT)};
+        struct sampled all = graph.sides[side].totals.samples;
+        graph.is_timed &= !all.count || all.weight > all.count; // a bare count weighs itself
+    }
+    CLEANUP(joiner) struct joiner joiner = {&graph};
+    for (int side = 0; side < sides; side++) {
+        AUTO_ARRAY uint32_t *places = join_functions(&joiner, side);
+        join_pairs(&joiner, side, places);
+        join_frames(&joiner, side, places);
+    }
+    AUTO_FREE uint32_t *places = cut_functions(&graph, joiner.ranks, most.functions);
+    graph.left_out.pairs = cut_pairs(&graph, places, most.pairs);
+    graph.left_out.frames = cut_frames(&graph, places, most.frames);
+    return graph;
+}
+
+void call_graph_cleanup(struct call_graph *graph)
+{
+    for (int side = 0; side < SIDES; side++) {
+        totals_cleanup(&graph->sides[side].totals);
+        labels_cleanup(&graph->sides[side].labels);
+    }
+    arrfree(graph->functions);
+    arrfree(graph->pairs);
+    arrfree(graph->frames);
+}

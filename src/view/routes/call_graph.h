@@ -1,0 +1,54 @@
+// call_graph.h: the functions, pairs and stacks of a profile, with its baseline's beside them.
+//
+// Functions are matched by label, as `huddle report --baseline` does. Each part comes heaviest
+// first and is cut to a limit, so its size does not grow with the profile's.
+#pragma once
+
+#include "analyze/functions/labels.h"
+#include "analyze/functions/totals.h"
+
+enum {
+    SIDE_NEW,
+    SIDE_OLD,
+    SIDES,
+};
+
+struct graph_side {
+    struct totals totals; // zeroed if there is no baseline
+    struct labels labels;
+};
+
+struct graph_function {
+    const char *name;
+    uint32_t ids[SIDES]; // in each profile, or NO_FUNCTION
+};
+
+// A caller and a callee; or a frame's caller, which is an earlier frame or NO_FRAME, and its
+// function.
+struct graph_link {
+    uint32_t from, to;
+    uint64_t own[SIDES]; // a pair's calls, or a frame's self cost
+    uint64_t total[SIDES];
+};
+
+struct graph_counts {
+    size_t functions, pairs, frames;
+};
+
+struct call_graph {
+    struct graph_side sides[SIDES];
+    bool is_timed;                     // costs are nanoseconds rather than samples
+    struct graph_function *functions;  // array
+    struct graph_link *pairs, *frames; // arrays
+    struct graph_counts left_out;
+};
+
+// `baseline` may be NULL. Both must outlive the graph.
+struct call_graph call_graph_of(const struct profile *profile, const struct profile *baseline,
+                                struct graph_counts most);
+void call_graph_cleanup(struct call_graph *graph);
+
+static inline uint64_t graph_cost(const struct call_graph *graph, struct sampled sampled)
+{
+    return graph->is_timed ? sampled.weight : sampled.count;
+}

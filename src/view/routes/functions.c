@@ -1,0 +1,99 @@
+// The call graph, as web/functions/call_graph.js reads it.
+#include "analyze/zones/player.h"
+#include "base/array.h"
+#include "view/index/indexer.h"
+#include "view/routes/call_graph.h"
+#include "view/viewer.h"
+
+static const struct graph_counts most_served = {500000, 500000, 300000};
+static const struct graph_counts most_in_page = {20000, 50000, 50000};
+
+static void put_metrics(uint8_t **out, const struct call_graph *graph, int side, uint32_t id)
+{
+    if (id == NO_FUNCTION) {
+        put_raw(out, ",null");
+        return;
+    }
+    const struct function_totals *sums = &graph->sides[side].totals.functions[id];
+    put_integer(out, ",[", graph_cost(graph, sums->self));
+    put_integer(out, ",", graph_cost(graph, sums->total));
+    put_integer(out, ",", sums->calls);
+    if (sums->first != NOT_RANKED)
+        put_integer(out, ",", sums->first);
+    put_raw(out, "]");
+}
+
+static void put_function(uint8_t **out, const struct call_graph *graph,
+                         const struct graph_function *function)
+{
+    int latest = function->ids[SIDE_NEW] == NO_FUNCTION ? SIDE_OLD : SIDE_NEW;
+    const struct totals *totals = &graph->sides[latest].totals;
+    uint32_t id = function->ids[latest];
+    put_text(out, "[", function->name);
+    put_text(out, ",", module_label(totals->profile, id));
+    put_integer(out, ",", totals->profile->functions[id].symbol.size);
+    put_text(out, ",", totals->functions[id].uncounted ?: "");
+    for (int side = 0; side < SIDES; side++)
+        put_metrics(out, graph, side, function->ids[side]);
+    put_raw(out, "],");
+}
+
+static void put_links(uint8_t **out, const char *opening, const struct graph_link *links)
+{
+    put_raw(out, opening);
+    EACH (link, links) {
+        if (link->from == NO_FRAME)
+            put_raw(out, "[-1");
+        else
+            put_integer(out, "[", link->from);
+        put_integer(out, ",", link->to);
+        for (int side = 0; side < SIDES; side++) {
+            put_integer(out, ",", link->own[side]);
+            put_integer(out, ",", link->total[side]);
+        }
+        put_raw(out, "],");
+    }
+    put_close(out, ']');
+}
+
+static struct error *answer_functions(const struct viewer *viewer, const char *query, uint8_t **out)
+{
+    (void)query;
+    if (!viewer->profile || !viewer->profile->functions)
+        return NULL;
+    CLEANUP(call_graph)
+    struct call_graph graph = call_graph_of(viewer->profile, viewer->baseline,
+                                            viewer->is_standalone ? most_in_page : most_served);
+    put_raw(out, graph.is_timed ? "{\"isTimed\":true" : "{\"isTimed\":false");
+    put_integer(out, ",\"total\":", graph_cost(&graph, graph.sides[SIDE_NEW].totals.samples));
+    put_integer(out, ",\"oldTotal\":", graph_cost(&graph, graph.sides[SIDE_OLD].totals.samples));
+    put_integer(out, ",\"leftOut\":{\"functions\":", graph.left_out.functions);
+    put_integer(out, ",\"pairs\":", graph.left_out.pairs);
+    put_integer(out, ",\"frames\":", graph.left_out.frames);
+    put_raw(out, "},\"functions\":[");
+    EACH (function, graph.functions)
+        put_function(out, &graph, function);
+    put_close(out, ']');
+    put_links(out, ",\"pairs\":[", graph.pairs);
+    put_links(out, ",\"frames\":[", graph.frames);
+    put_raw(out, "}");
+    return NULL;
+}
+
+const struct route route_functions = {"functions", .is_in_page = true, .answer = answer_functions};
+
+// Those of the capture itself are in the timeline's outline.
+static struct error *answer_baseline_zones(const struct viewer *viewer, const char *query,
+                                           uint8_t **out)
+{
+    (void)query;
+    if (!viewer->baseline)
+        return NULL;
+    CLEANUP(playback) struct playback playback = {0};
+    TRY(playback_run(&viewer->baseline->timeline, NULL, &playback));
+    put_json(out, outline_of_zones(&playback));
+    return NULL;
+}
+
+const struct route route_baseline_zones = {"baseline-zones", .is_in_page = true,
+                                           .answer = answer_baseline_zones};

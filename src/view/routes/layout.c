@@ -1,0 +1,259 @@
+// Where the functions that ran lie, before and after ordering: see web/layout/layout_model.js.
+#include "base/files/path.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "capture/merge/merge.h"
+#include "capture/naming/symbolizer.h"
+#include "link/check/blame.h"
+#include "plan/builds.h"
+#include "plan/plan.h"
+#include "symbols/demangle.h"
+#include "symbols/load.h"
+#include "symbols/name_index.h"
+#include "symbols/search/host_path.h"
+#include "view/viewer.h"
+
+// One side of the picture.
+struct placement {
+    struct code_range *ranges; // array
+    uint32_t *ranks;           // array, in step: each one's place in the workload's `ran`
+};
+
+static void placement_cleanup(struct placement *placement)
+{
+    arrfree(placement->ranges);
+    arrfree(placement->ranks);
+}
+
+static void place(struct placement *placement, size_t rank, uint64_t start, uint64_t size)
+{
+    arrput(placement->ranges, ((struct code_range){start, size}));
+    arrput(placement->ranks, (uint32_t)rank);
+}
+
+static struct placement place_at(const struct workload *workload, const uint64_t *addresses)
+{
+    struct placement placement = {0};
+    EACH (i, workload->ran)
+        place(&placement, (size_t)(i - workload->ran), addresses[*i], workload->functions[*i].size);
+    return placement;
+}
+
+static struct placement place_as_planned(const struct planned_module *planned)
+{
+    const struct candidate *chosen = planned->candidates;
+    while (!text_equal(algorithm_names[chosen->algorithm], planned->order.algorithm))
+        chosen++;
+    AUTO_FREE uint64_t *addresses = addresses_in_order(&planned->workload, chosen->sequence);
+    return place_at(&planned->workload, addresses);
+}
+
+static bool is_same_static(const struct function *a, const struct function *b)
+{
+    return a->size == b->size && text_equal(a->source ?: "", b->source ?: "");
+}
+
+struct search {
+    const struct binary *binary;
+    struct name_index *index;
+    bool *is_taken; // by function of the binary
+    struct placement placement;
+};
+
+// Takes all that answer to the name, or with `like` only the first that looks the same.
+static void take_named(struct search *search, size_t rank, const char *name,
+                       const struct function *like)
+{
+    AUTO_ARRAY size_t *found = NULL;
+    name_index_find(search->index, name, &found);
+    EACH (at, found) {
+        const struct function *now = &search->binary->functions[*at];
+        if (search->is_taken[*at] || !now->is_orderable || function_is_startup_glue(now) ||
+            (like && !is_same_static(like, now)))
+            continue;
+        search->is_taken[*at] = true;
+        place(&search->placement, rank, now->start, now->size);
+        if (like)
+            return;
+    }
+}
+
+// This counts what `check` does: every function that answers to a name that ran, but for the
+// toolchain's. So that namesakes keep their own ranks, each first takes the one that is like it.
+static struct placement place_as_relinked(const struct workload *workload, struct binary *binary)
+{
+    excuse_toolchain(binary);
+    CLEANUP(name_index) struct name_index *index = name_index_new(binary);
+    AUTO_FREE bool *is_taken = must_calloc(arrlenu(binary->functions), sizeof *is_taken);
+    struct search search = {binary, index, is_taken};
+    for (size_t rank = 0; rank < arrlenu(workload->ran); rank++) {
+        const struct function *ran = &workload->functions[workload->ran[rank]];
+        if (ran->name_count)
+            take_named(&search, rank, ran->names[0], ran);
+    }
+    for (size_t rank = 0; rank < arrlenu(workload->ran); rank++) {
+        const struct function *ran = &workload->functions[workload->ran[rank]];
+        for (uint32_t i = 0; i < ran->name_count; i++)
+            take_named(&search, rank, ran->names[i], NULL);
+    }
+    return search.placement;
+}
+
+// Start-up glue is too little to mention.
+static size_t count_left_out(const struct workload *workload, const struct placement *placement)
+{
+    AUTO_FREE bool *is_placed = must_calloc(arrlenu(workload->ran), sizeof *is_placed);
+    EACH (rank, placement->ranks)
+        is_placed[*rank] = true;
+    size_t count = 0;
+    EACH (i, workload->ran)
+        count +=
+            !is_placed[i - workload->ran] && !function_is_startup_glue(&workload->functions[*i]);
+    return count;
+}
+
+static json_t *describe_footprint(struct footprint footprint)
+{
+    return json_pack("{s:f, s:f}", "pages", (double)footprint.pages, "windows",
+                     (double)footprint.windows);
+}
+
+// `code` is an array of all the functions that are known to be around those, or NULL.
+static json_t *describe_side(const struct placement *placement, const struct function *code)
+{
+    json_t *side = describe_footprint(footprint_in_place(placement->ranges)),
+           *pieces = json_array();
+    uint64_t start = UINT64_MAX, end = 0;
+    EACH (function, code) {
+        start = function->is_orderable ? MIN(start, function->start) : start;
+        end = function->is_orderable ? MAX(end, function->start + function->size) : end;
+    }
+    EACH (range, placement->ranges) {
+        start = MIN(start, range->start);
+        end = MAX(end, range->start + range->size);
+    }
+    // Offsets stay exact in a browser's numbers, wherever the code is.
+    start = MIN(start, end) / WINDOW_BYTES * WINDOW_BYTES;
+    EACH (range, placement->ranges) {
+        json_array_append_new(pieces, json_integer(placement->ranks[range - placement->ranges]));
+        json_array_append_new(pieces, json_integer((json_int_t)(range->start - start)));
+        json_array_append_new(pieces, json_integer((json_int_t)range->size));
+    }
+    AUTO_FREE char *base = text_format("%#llx", (unsigned long long)start);
+    json_object_set_new(side, "base", json_string(base));
+    json_object_set_new(side, "size", json_real((double)(end - start)));
+    json_object_set_new(side, "pieces", pieces);
+    return side;
+}
+
+static void describe_functions(const struct workload *workload, json_t *module)
+{
+    json_t *names = json_array(), *heat = json_array();
+    EACH (i, workload->ran) {
+        const struct function *function = &workload->functions[*i];
+        AUTO_FREE char *name =
+            demangle_without_parameters(function->name_count ? function->names[0] : "");
+        json_array_append_new(names, json_text(name));
+        if (workload->total_heat > 0)
+            json_array_append_new(heat, json_real(workload->heat[*i]));
+    }
+    json_object_set_new(module, "names", names);
+    json_object_set_new(module, "heat", heat);
+}
+
+static json_t *describe_module(const struct planned_module *planned, struct binary *relinked)
+{
+    const struct workload *workload = &planned->workload;
+    if (workload->counts.lacks_sizes)
+        return json_pack(
+            "{s:o, s:s}", "name", json_text(planned->name), "problem",
+            "The profile has no sizes or addresses: add --binary with the build that it is of.");
+    AUTO_FREE uint64_t *addresses = addresses_as_linked(workload);
+    CLEANUP(placement) struct placement before = place_at(workload, addresses);
+    CLEANUP(placement)
+    struct placement after =
+        relinked ? place_as_relinked(workload, relinked) : place_as_planned(planned);
+    json_t *module =
+        json_pack("{s:o, s:s, s:o, s:b, s:b, s:f, s:o, s:o, s:o}", "name", json_text(planned->name),
+                  "algorithm", planned->order.algorithm, "relinked",
+                  relinked ? json_text(path_name(relinked->path)) : json_null(), "hasBinary",
+                  planned->binary != NULL, "isSampled", !workload->traces, "bytes",
+                  (double)planned->order.bytes, "floor", describe_footprint(planned->order.floor),
+                  "before", describe_side(&before, workload->functions), "after",
+                  describe_side(&after, relinked ? relinked->functions : NULL));
+    json_object_set_new(module, "leftOut",
+                        json_integer((json_int_t)count_left_out(workload, &after)));
+    describe_functions(workload, module);
+    return module;
+}
+
+static void describe_optimized(const struct viewer *viewer, json_t *modules)
+{
+    EACH (planned, viewer->optimized) {
+        CLEANUP(binary) struct binary *now = NULL;
+        bool has_names =
+            succeeded(binary_load(planned->path, viewer->symbols, &now)) && now->has_symbols;
+        json_array_append_new(modules, describe_module(planned, has_names ? now : NULL));
+    }
+}
+
+static bool is_recorded_build(const struct profile *profile, const char *given)
+{
+    AUTO_FREE char *path = host_path(given);
+    EACH (module, profile->modules)
+        if (file_is_build(path, &module->id))
+            return true;
+    return false;
+}
+
+// A --binary is the recorded build, if it has that id, and otherwise the relinked one.
+static struct error *describe_profile(const struct viewer *viewer, json_t *modules)
+{
+    CLEANUP(merger) struct merger *merger = merger_new();
+    merger_add(merger, viewer->profile, 1);
+    CLEANUP(profile) struct profile profile = merger_finish(merger);
+    TRY(profile_need_names(&profile));
+    AUTO_ARRAY char **recorded = NULL;
+    AUTO_ARRAY char **others = NULL;
+    EACH (path, viewer->binaries) {
+        if (is_recorded_build(&profile, *path))
+            arrput(recorded, *path);
+        else
+            arrput(others, *path);
+    }
+    CLEANUP(plan) struct planned_module *plan = NULL;
+    TRY(plan_make(&(struct plan_inputs){&profile, recorded, viewer->symbols, .no_predict = true},
+                  &plan));
+
+    CLEANUP(plan) struct planned_module *builds = NULL;
+    EACH (module, profile.modules)
+        arrput(builds, (struct planned_module){0});
+    if (others)
+        TRY(plan_find_builds(&(struct plan_inputs){&profile, others, viewer->symbols}, builds));
+    EACH (planned, plan) {
+        const struct planned_module *build = &builds[planned->module];
+        bool is_relinked = build->binary && !build_id_equal(&build->id, &planned->id);
+        json_array_append_new(modules,
+                              describe_module(planned, is_relinked ? build->binary : NULL));
+    }
+    return NULL;
+}
+
+static struct error *answer_layout(const struct viewer *viewer, const char *query, uint8_t **out)
+{
+    (void)query;
+    if (!viewer->profile || !viewer->profile->functions)
+        return NULL;
+    json_t *modules = json_array(), *layout = json_pack("{s:o}", "modules", modules);
+    describe_optimized(viewer, modules);
+    CLEANUP(error) struct error *err = viewer->optimized ? NULL : describe_profile(viewer, modules);
+    if (err) {
+        AUTO_FREE char *problem = text_format("There is no layout to show, as %s%s%s.",
+                                              err->message, err->hint ? ": " : "", err->hint ?: "");
+        json_object_set_new(layout, "problem", json_text(problem));
+    }
+    put_json(out, layout);
+    return NULL;
+}
+
+const struct route route_layout = {"layout", .is_in_page = true, .answer = answer_layout};

@@ -1,0 +1,235 @@
+// The panel under the timeline: the event list, and the statistics of the selected range.
+//
+// It follows the timeline through `time`, `range` and `selected` of the state.
+import { embeddedLanes, isStandalone } from "huddle/core/backend.js";
+import { columnChooser } from "huddle/widgets/column_chooser.js";
+import { el, isTyping } from "huddle/core/dom.js";
+import { serverReader } from "huddle/events/event_lanes.js";
+import { EmbeddedReader } from "huddle/events/event_lanes_embedded.js";
+import { TimelineSource } from "huddle/events/event_source.js";
+import { Statistics } from "huddle/events/event_statistics.js";
+import { EVENT_COLUMNS, EventTree } from "huddle/events/event_tree.js";
+import { formatCount, formatTime } from "huddle/core/format.js";
+import { LaneTree } from "huddle/events/lane_tree.js";
+import * as state from "huddle/core/state.js";
+import { listenForKeys } from "huddle/widgets/time_gestures.js";
+
+/** @import { App } from "huddle/core/app.js" */
+/** @import { LaneReader } from "huddle/events/event_lanes.js" */
+/** @import { Timeline } from "huddle/core/types.js" */
+
+/** @type {[string, string][]} */
+export const eventKeys = [
+    ["E", "Go to the event list, or from it to the statistics"],
+    ["/, in the list", "Filter the events"],
+    ["→ ←, in the list", "Open an event or step into it; close it or step out"],
+    ["Enter, in the list", "Zoom to the event"],
+    ["Enter, in the statistics", "List the events of that name"],
+];
+
+const USUAL_COLUMNS = "start,duration,self,share,thread,kind";
+
+const showsStatistics = () => state.get("panel") === "statistics";
+const filterKey = () => (showsStatistics() ? "statisticsFilter" : "eventFilter");
+
+/**
+ * Runs a task in place of its last run, which is told to stop. Only one asks the server at a time.
+ *
+ * @param {(signal: AbortSignal) => Promise<void>} task
+ */
+function latest(task) {
+    let controller = new AbortController();
+    let running = Promise.resolve();
+    return () => {
+        controller.abort();
+        const { signal } = (controller = new AbortController());
+        const run = () => (signal.aborted ? undefined : task(signal));
+        return (running = running.then(run, run));
+    };
+}
+
+class EventPanel {
+    #app;
+    #reader;
+    #joinedNote;
+    #tabs = [
+        el("button", { role: "tab", onclick: () => state.set({ panel: null }) }, "Events"),
+        el(
+            "button",
+            { role: "tab", onclick: () => state.set({ panel: "statistics" }) },
+            "Statistics",
+        ),
+    ];
+    #filter = el("input", {
+        type: "search",
+        maxlength: 200,
+        "aria-label": "Filter events",
+        placeholder: "Filter by name",
+    });
+    #scope = el(
+        "select",
+        { "aria-label": "Where to search" },
+        el("option", { value: "" }, "Whole capture"),
+        el("option", { value: "range" }, "Selected range"),
+    );
+    #columns = columnChooser("eventColumns", EVENT_COLUMNS, USUAL_COLUMNS);
+    #listStatus = el("span", { class: "faint event-status", role: "status" });
+    #statisticsStatus = el("span", { class: "faint event-status", role: "status" });
+    #tree = new EventTree((count, hasMore) =>
+        this.#say(
+            `${formatCount(count)} ${count === 1 ? "match" : "matches"}${hasMore ? " so far; scroll for more" : ""}`,
+        ),
+    );
+    #statistics = new Statistics();
+    element = el(
+        "div",
+        { class: "event-panel" },
+        el(
+            "div",
+            { class: "toolbar" },
+            el("nav", { role: "tablist" }, ...this.#tabs),
+            this.#filter,
+            this.#scope,
+            this.#listStatus,
+            this.#statisticsStatus,
+            this.#columns.element,
+        ),
+        this.#tree.grid.element,
+        this.#statistics.element,
+    );
+
+    /**
+     * @param {App} app
+     * @param {LaneReader} reader
+     * @param {number} step What is shorter has been joined.
+     */
+    constructor(app, reader, step) {
+        this.#app = app;
+        this.#reader = reader;
+        this.#joinedNote = step
+            ? `Incomplete: this page joins events shorter than ${formatTime(step)}.`
+            : "";
+        this.#filter.addEventListener("input", () =>
+            state.set({ [filterKey()]: this.#filter.value }),
+        );
+        this.#filter.addEventListener("keydown", (event) => {
+            if (event.key !== "ArrowDown" && event.key !== "Enter") return;
+            event.preventDefault();
+            this.#focus();
+        });
+        this.element.addEventListener("keydown", (event) => {
+            if (event.key !== "/" || isTyping(event)) return;
+            event.preventDefault(); // or it would go to the timeline's filter
+            this.#filter.focus();
+        });
+        this.#scope.addEventListener("change", () => state.set({ eventScope: this.#scope.value }));
+
+        state.watch(
+            ["panel", "eventFilter", "statisticsFilter", "eventScope", "eventColumns", "range"],
+            () => this.#showControls(),
+        );
+        state.watch(["eventFilter", "eventScope"], this.#search);
+        state.watch(
+            ["range"],
+            () => state.get("eventScope") && state.get("eventFilter") && this.#search(),
+        );
+        state.watch(["panel", "range"], this.#count);
+        state.watch(["selected"], () => this.#follow());
+        app.onTimeline(() => (app.timeline?.isComplete || this.#tree.isUntouched) && this.load());
+    }
+
+    get #lanes() {
+        return new LaneTree(/** @type {Timeline} */ (this.#app.timeline));
+    }
+
+    load = latest(async () => {
+        this.#showControls();
+        this.#tree.setRoots(await new TimelineSource(this.#lanes, this.#reader).roots());
+        this.#search();
+        this.#count();
+    });
+
+    /** @param {string} text */
+    #say(text) {
+        this.#listStatus.textContent = [text, this.#joinedNote].filter(Boolean).join(". ");
+    }
+
+    #search = latest(async (signal) => {
+        const filter = state.get("eventFilter").trim().slice(0, this.#filter.maxLength);
+        const range = state.get("eventScope") ? state.getNumbers("range", 2) : null;
+        this.#say(filter && "Searching…");
+        const source = new TimelineSource(this.#lanes, this.#reader);
+        const matches = filter ? await source.search(filter, range, signal) : null;
+        if (signal.aborted) return;
+        this.#tree.setMatches(matches);
+        await this.#tree.showSelected();
+    });
+
+    #count = latest(async (signal) => {
+        if (!showsStatistics()) return;
+        const range = state.getNumbers("range", 2);
+        const status = this.#statisticsStatus;
+        status.textContent = "Adding up…";
+        const joined = await this.#statistics.show(this.#lanes, this.#reader, range, signal);
+        if (signal.aborted) return;
+        const scope = range
+            ? `${formatTime(Math.abs(range[1] - range[0]))} from ${formatTime(Math.min(...range))}.`
+            : "The whole capture. Select a range to narrow it.";
+        const gap = ` Incomplete: ${formatCount(joined)} events that this page joins are left out.`;
+        status.textContent = joined ? scope + gap : scope;
+    });
+
+    /** A filter that hides the selected event gives way to the tree. */
+    async #follow() {
+        if (!(await this.#tree.showSelected())) state.set({ eventFilter: null });
+    }
+
+    #showControls() {
+        const isStatistics = showsStatistics();
+        const { grid } = this.#tree;
+        const hadFocus = document.activeElement?.matches(".event-panel .grid");
+        const wasHidden = grid.element.hidden;
+        for (const [at, tab] of this.#tabs.entries())
+            tab.setAttribute("aria-selected", String(at === Number(isStatistics)));
+        for (const part of [grid.element, this.#scope, this.#listStatus, this.#columns.element])
+            part.hidden = isStatistics;
+        for (const part of [this.#statistics.element, this.#statisticsStatus])
+            part.hidden = !isStatistics;
+        this.#filter.value = state.get(filterKey());
+        this.#scope.options[1].disabled = !state.get("range");
+        this.#scope.value = state.get("range") && state.get("eventScope");
+        grid.setColumns(this.#columns.chosen());
+        if (wasHidden === isStatistics) return;
+        if (hadFocus) this.#focus();
+        grid.reveal(); // it could not scroll while it was hidden
+    }
+
+    #focus() {
+        [...this.element.querySelectorAll("div")]
+            .find((part) => part.matches(".grid") && part.checkVisibility())
+            ?.focus();
+    }
+
+    /** From outside to the list, and from each tab to the other. */
+    enter() {
+        const isInside = document.activeElement?.matches(".event-panel .grid");
+        state.set({ panel: isInside && !showsStatistics() ? "statistics" : null });
+        this.#focus();
+    }
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {App} app
+ */
+export async function mountEventPanel(root, app) {
+    if (!app.timeline) return;
+    const { step, lanes } = await embeddedLanes();
+    const reader = isStandalone
+        ? new EmbeddedReader(new LaneTree(app.timeline), lanes)
+        : serverReader;
+    const panel = new EventPanel(app, reader, step);
+    root.append(panel.element);
+    listenForKeys(root.closest("section") ?? root, { e: () => panel.enter() });
+    await panel.load();
+}

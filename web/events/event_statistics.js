@@ -1,0 +1,225 @@
+// What a range adds up to: for each zone, and for each function that was sampled in it.
+import { el } from "huddle/core/dom.js";
+import { formatCount, formatShare, formatTime } from "huddle/core/format.js";
+import { Grid } from "huddle/widgets/grid.js";
+import { matcherFor } from "huddle/core/search.js";
+import * as state from "huddle/core/state.js";
+
+/** @import { LaneReader, Tally } from "huddle/events/event_lanes.js" */
+/** @import { Column } from "huddle/widgets/grid.js" */
+/** @import { LaneTree } from "huddle/events/lane_tree.js" */
+/** @import { Timeline } from "huddle/core/types.js" */
+
+/**
+ * A zone, in nanoseconds, or a function, in samples.
+ *
+ * @typedef {{name: string, inside: string, count: number, total: number, self: number, longest: number}} Figures
+ */
+
+class Sums {
+    /** @type {Map<number, Figures>} */
+    #zones = new Map();
+    /** @type {Map<string, Figures>} */
+    functions = new Map();
+    samples = 0;
+    joined = 0;
+    #tree;
+
+    /** @param {Timeline["zones"]} tree */
+    constructor(tree) {
+        this.#tree = tree;
+    }
+
+    /** @type {<Key>(map: Map<Key, Figures>, key: Key, name: string) => Figures} */
+    static #entry(map, key, name) {
+        const figures = map.get(key) ?? {
+            name,
+            inside: "",
+            count: 0,
+            total: 0,
+            self: 0,
+            longest: 0,
+        };
+        map.set(key, figures);
+        return figures;
+    }
+
+    /** @param {Tally} tally */
+    add({ zones, stacks, joined = 0 }) {
+        this.joined += joined;
+        for (const [zone, count, total, longest] of zones) {
+            if (zone >= this.#tree.length) continue; // newer than the outline
+            const figures = Sums.#entry(this.#zones, zone, this.#tree[zone].name);
+            figures.count += count;
+            figures.total += total;
+            figures.longest = Math.max(figures.longest, longest);
+        }
+        for (const [samples, stack] of stacks) {
+            const names = stack.split("\n");
+            this.samples += samples;
+            Sums.#entry(this.functions, names[0], names[0]).self += samples;
+            for (const name of new Set(names))
+                Sums.#entry(this.functions, name, name).total += samples;
+        }
+    }
+
+    /** A zone is a path, so its self time is what the paths right below it leave. */
+    zones() {
+        for (const figures of this.#zones.values()) figures.self = figures.total;
+        for (const [zone, figures] of this.#zones) {
+            const { parent } = this.#tree[zone];
+            const above = this.#zones.get(parent);
+            if (above) above.self = Math.max(above.self - figures.total, 0);
+            figures.inside = this.#pathOf(parent);
+        }
+        return [...this.#zones.values()];
+    }
+
+    /** @param {number} zone */
+    #pathOf(zone) {
+        const names = [];
+        for (; zone; zone = this.#tree[zone].parent) names.push(this.#tree[zone].name);
+        return names.reverse().join("/");
+    }
+}
+
+/** @param {Figures[]} rows @returns {Column<Figures>[]} */
+function zoneColumns(rows) {
+    const most = rows.reduce((most, { total }) => Math.max(most, total), 1);
+    const time = { width: 110, format: formatTime, unit: "ns" };
+    return [
+        { id: "name", title: "Zone", value: (row) => row.name },
+        { id: "inside", title: "Inside", value: (row) => row.inside },
+        { id: "count", title: "Count", width: 110, value: (row) => row.count, format: formatCount },
+        {
+            id: "total",
+            title: "Total",
+            ...time,
+            value: (row) => row.total,
+            share: (row) => row.total / most,
+        },
+        {
+            id: "self",
+            title: "Self",
+            ...time,
+            value: (row) => row.self,
+            share: (row) => row.self / most,
+        },
+        {
+            id: "mean",
+            title: "Mean",
+            ...time,
+            value: ({ total, count }) => (count ? Math.round(total / count) : null),
+        },
+        { id: "longest", title: "Longest", ...time, value: (row) => row.longest },
+    ];
+}
+
+/** @param {number} samples @returns {Column<Figures>[]} */
+function functionColumns(samples) {
+    /** @type {(id: "self" | "total", title: string) => Column<Figures>} */
+    const column = (id, title) => ({
+        id,
+        title,
+        width: 150,
+        unit: "samples",
+        value: (row) => row[id],
+        format: (count) => `${formatCount(count)} (${formatShare(count / samples)})`,
+        share: (row) => row[id] / samples,
+    });
+    return [
+        { id: "name", title: "Function", value: (row) => row.name },
+        column("self", "Self"),
+        column("total", "Total"),
+    ];
+}
+
+/**
+ * @param {string} label
+ * @param {string} key Of the state: a column's id, after a "-" if it descends.
+ * @param {string} usual
+ */
+function sortedTable(label, key, usual) {
+    /** @type {{rows: Figures[], columns: Column<Figures>[]}} */
+    let table = { rows: [], columns: [] };
+    /** @type {Grid<Figures>} */
+    const grid = new Grid({
+        label,
+        onSort: ({ id, format }) => {
+            const [first, second] = format ? [`-${id}`, id] : [id, `-${id}`];
+            state.set({ [key]: state.get(key, usual) === first ? second : first });
+        },
+        onActivate: ({ name }) =>
+            state.set({
+                panel: null,
+                eventFilter: name,
+                eventScope: state.get("range") && "range",
+            }),
+    });
+    const show = (next = table) => {
+        table = next;
+        const order = state.get(key, usual);
+        const sorting = { id: order.replace(/^-/, ""), isDescending: order.startsWith("-") };
+        const value = table.columns.find(({ id }) => id === sorting.id)?.value ?? (() => 0);
+        const matches = matcherFor(state.get("statisticsFilter"));
+        const rows = table.rows
+            .filter(({ name }) => matches(name))
+            .sort((left, right) => {
+                const [a, b] = (sorting.isDescending ? [right, left] : [left, right]).map(value);
+                return typeof a === "string" ? a.localeCompare(String(b)) : Number(a) - Number(b);
+            });
+        grid.setColumns(table.columns, sorting);
+        grid.setRows(rows);
+    };
+    state.watch([key, "statisticsFilter"], () => show());
+    return { element: grid.element, show };
+}
+
+export class Statistics {
+    #zones = sortedTable("Zone statistics", "zoneSort", "-total");
+    #functions = sortedTable("Sample statistics", "sampleSort", "-self");
+    element = el(
+        "div",
+        { class: "event-statistics" },
+        this.#zones.element,
+        this.#functions.element,
+    );
+
+    /**
+     * Shows the figures as they grow.
+     *
+     * @param {LaneTree} tree
+     * @param {LaneReader} reader
+     * @param {number[] | null} range
+     * @param {AbortSignal} signal
+     * @returns {Promise<number>} How many events are left out, as they were joined.
+     */
+    async show(tree, reader, range, signal) {
+        const { timeline } = tree;
+        const sums = new Sums(timeline.zones);
+        const samples = tree.where(({ kind }) => kind === "samples");
+        const zones = tree.where(({ kind }) => kind === "zones" || kind === "spans");
+        this.#zones.element.hidden = zones.length === 0 && samples.length > 0;
+        this.#functions.element.hidden = samples.length === 0;
+        const draw = () => {
+            const rows = sums.zones();
+            this.#zones.show({ rows, columns: zoneColumns(rows) });
+            this.#functions.show({
+                rows: [...sums.functions.values()],
+                columns: functionColumns(sums.samples),
+            });
+        };
+        // The outline has the zones of the whole capture.
+        for (const [zone, { count, total, longest }] of range ? [] : timeline.zones.entries())
+            if (zone && (count || total))
+                sums.add({ zones: [[zone, count, total, longest]], stacks: [] });
+        const lanes = range ? [...zones, ...samples] : samples;
+        for await (const tally of reader.tally(lanes, tree.stretch(range))) {
+            if (signal.aborted) return 0;
+            sums.add(tally);
+            draw();
+        }
+        if (lanes.length === 0) draw();
+        return sums.joined;
+    }
+}

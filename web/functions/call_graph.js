@@ -1,0 +1,123 @@
+// Functions, their pairs and their stacks, each beside those of the baseline.
+import { formatCount, formatTime } from "huddle/core/format.js";
+
+/** @typedef {[self: number, total: number, calls: number, first?: number]} PackedFigures */
+/** @typedef {[from: number, to: number, own: number, total: number, oldOwn: number, oldTotal: number]} PackedLink */
+
+/**
+ * The server's answer, each part heaviest first. A pair goes from caller to callee, and its own
+ * figure is calls. A frame goes from an earlier frame, or -1, to its function, and its own is self.
+ *
+ * @typedef {object} PackedGraph
+ * @property {boolean} isTimed Costs are nanoseconds rather than samples.
+ * @property {number} total
+ * @property {number} oldTotal
+ * @property {{functions: number, pairs: number, frames: number}} leftOut
+ * @property {[name: string, module: string, size: number, uncounted: string, now: PackedFigures | null, old: PackedFigures | null][]} functions
+ * @property {PackedLink[]} pairs
+ * @property {PackedLink[]} frames
+ */
+
+/** @typedef {{self: number, total: number, calls: number, first?: number}} Figures */
+
+/**
+ * @typedef {object} Func
+ * @property {number} id
+ * @property {string} name Two are alike only if they differ in invalid UTF-8.
+ * @property {string} module
+ * @property {number} size
+ * @property {string} uncounted Why its calls were not counted.
+ * @property {Figures | null} now Null if only the baseline has it.
+ * @property {Figures | null} old
+ */
+
+/** @typedef {{func: Func, now: Figures, old: Figures}} Neighbour With the figures of the pair. */
+
+/**
+ * @typedef {object} Frame
+ * @property {number} id
+ * @property {Func | null} func The root has none.
+ * @property {Frame | null} parent
+ * @property {Frame[]} children
+ * @property {number} depth
+ * @property {{self: number, total: number}} now
+ * @property {{self: number, total: number}} old
+ */
+
+/** @param {PackedFigures | null} packed */
+const unpackFigures = (packed) =>
+    packed && { self: packed[0], total: packed[1], calls: packed[2], first: packed[3] };
+
+export class CallGraph {
+    #pairs;
+
+    /**
+     * @param {PackedGraph} packed
+     * @param {"function" | "zone"} noun
+     */
+    constructor(packed, noun) {
+        this.noun = noun;
+        this.unit = packed.isTimed ? "ns" : "samples";
+        this.formatCost = packed.isTimed ? formatTime : formatCount;
+        /** @type {Func[]} */
+        this.functions = packed.functions.map(([name, module, size, uncounted, now, old], id) => ({
+            id,
+            name,
+            module,
+            size,
+            uncounted,
+            now: unpackFigures(now),
+            old: unpackFigures(old),
+        }));
+        this.#pairs = packed.pairs;
+        this.isCompared = this.functions.some(({ old }) => old);
+        this.hasPairs = packed.pairs.length > 0;
+        this.hasCalls = this.functions.some(({ now, old }) => now?.calls || old?.calls);
+        this.hasCosts = packed.total + packed.oldTotal > 0;
+        /** @type {Frame} */
+        this.root = {
+            id: 0,
+            func: null,
+            parent: null,
+            children: [],
+            depth: 0,
+            now: { self: 0, total: packed.total },
+            old: { self: 0, total: packed.oldTotal },
+        };
+        /** Each after its parent. */
+        this.frames = [this.root];
+        for (const link of packed.frames) this.#addFrame(link);
+    }
+
+    /** @param {PackedLink} link */
+    #addFrame([from, to, self, total, oldSelf, oldTotal]) {
+        const parent = this.frames[from + 1];
+        const frame = {
+            id: this.frames.length,
+            func: this.functions[to],
+            parent,
+            children: [],
+            depth: parent.depth + 1,
+            now: { self, total },
+            old: { self: oldSelf, total: oldTotal },
+        };
+        parent.children.push(frame);
+        this.frames.push(frame);
+    }
+
+    /**
+     * @param {Func} func
+     * @param {"callers" | "callees"} which
+     * @returns {Neighbour[]}
+     */
+    neighbours(func, which) {
+        const [own, other] = which === "callers" ? [1, 0] : [0, 1];
+        return this.#pairs
+            .filter((pair) => pair[own] === func.id)
+            .map((pair) => ({
+                func: this.functions[pair[other]],
+                now: { self: 0, calls: pair[2], total: pair[3] },
+                old: { self: 0, calls: pair[4], total: pair[5] },
+            }));
+    }
+}

@@ -1,0 +1,189 @@
+// The columns of the tables of functions: only those that the capture has something for.
+import { formatBytes, formatCount, formatShare } from "huddle/core/format.js";
+
+/** @import { CallGraph, Figures, Func, Neighbour } from "huddle/functions/call_graph.js" */
+/** @import { Column } from "huddle/widgets/grid.js" */
+/** @typedef {{now: Figures | null, old: Figures | null}} Sides */
+/** @typedef {{key: "self" | "total" | "calls", title: string, format: (value: number) => string, unit?: string}} Measure */
+
+/**
+ * @param {number} change
+ * @param {(size: number) => string} format
+ */
+export function formatChange(change, format) {
+    return change ? `${change > 0 ? "+" : "−"}${format(Math.abs(change))}` : "";
+}
+
+/**
+ * @param {CallGraph} graph
+ * @returns {Measure[]}
+ */
+function measuresOf({ hasCosts, hasCalls, formatCost: format, unit, noun }) {
+    /** @type {Measure[]} */
+    const measures = [];
+    if (hasCosts)
+        measures.push(
+            { key: "self", title: "Self", format, unit },
+            { key: "total", title: "Total", format, unit },
+        );
+    if (hasCalls)
+        measures.push({
+            key: "calls",
+            title: noun === "zone" ? "Count" : "Calls",
+            format: formatCount,
+        });
+    return measures;
+}
+
+/**
+ * @param {Measure} measure
+ * @param {"now" | "old"} side
+ * @returns {Column<Sides>}
+ */
+function figureColumn({ key, format, unit, title }, side, heading = title) {
+    const id = side === "old" ? `old-${key}` : key;
+    const width = key === "calls" ? 104 : heading === title ? 84 : 100;
+    return { id, title: heading, width, format, unit, value: (row) => row[side]?.[key] || null };
+}
+
+/**
+ * @param {Measure} measure
+ * @returns {Column<Sides>}
+ */
+function changeColumn({ key, title, format, unit }) {
+    return {
+        id: `change-${key}`,
+        title: `Δ ${title.toLowerCase()}`,
+        width: key === "calls" ? 108 : 88,
+        unit,
+        value: ({ now, old }) => (now?.[key] ?? 0) - (old?.[key] ?? 0),
+        format: (change) => formatChange(change, format),
+    };
+}
+
+/**
+ * @param {CallGraph} graph
+ * @param {Measure} measure
+ * @returns {Column<Sides>[]}
+ */
+function columnsOfMeasure(graph, measure) {
+    const { key, title } = measure;
+    if (graph.isCompared)
+        return [
+            figureColumn(measure, "old", `Old ${title.toLowerCase()}`),
+            figureColumn(measure, "now", `New ${title.toLowerCase()}`),
+            changeColumn(measure),
+        ];
+    const figure = figureColumn(measure, "now");
+    if (key === "calls") {
+        const most = graph.functions.reduce((most, { now }) => Math.max(most, now?.calls ?? 0), 1);
+        return [{ ...figure, share: ({ now }) => (now?.calls ?? 0) / most }];
+    }
+    const share = (/** @type {Sides} */ { now }) => (now?.[key] ?? 0) / graph.root.now.total;
+    const value = (/** @type {Sides} */ row) => 100 * share(row) || null;
+    const format = (/** @type {number} */ percent) => formatShare(percent / 100);
+    return [{ id: `${key}-share`, title: `${title} %`, width: 90, value, format, share }, figure];
+}
+
+/**
+ * @param {CallGraph} graph
+ * @returns {Column<Func>[]}
+ */
+export function functionColumns(graph) {
+    const { functions, isCompared, noun } = graph;
+    /** @type {Column<Func>[]} */
+    const details = [
+        {
+            id: "first",
+            title: "First call",
+            width: 104,
+            format: formatCount,
+            value: ({ now }) => now?.first ?? null,
+        },
+        {
+            id: "size",
+            title: "Size",
+            width: 76,
+            format: formatBytes,
+            unit: "bytes",
+            value: ({ size }) => size || null,
+        },
+        {
+            id: "uncounted",
+            title: "Not counted",
+            width: 120,
+            value: ({ uncounted }) => uncounted || null,
+        },
+    ];
+    const measures = measuresOf(graph);
+    if (isCompared) {
+        if (measures.length) details.length = 0;
+        else
+            details.unshift({
+                ...details[0],
+                id: "old-first",
+                title: "Old first",
+                value: ({ old }) => old?.first ?? null,
+            });
+        details.push({
+            id: "only",
+            title: "Only in",
+            width: 84,
+            value: ({ now, old }) => (!old ? "new" : !now ? "old" : null),
+        });
+    }
+    if (!isCompared && functions.some(({ module }) => module !== functions[0].module))
+        details.push({ id: "module", title: "Module", width: 110, value: ({ module }) => module });
+    return [
+        { id: "name", title: noun === "zone" ? "Zone" : "Function", value: ({ name }) => name },
+        ...measures.flatMap((measure) => columnsOfMeasure(graph, measure)),
+        ...details.filter(({ value }) => functions.some((func) => value(func) !== null)),
+    ];
+}
+
+/**
+ * @param {CallGraph} graph
+ * @param {string} title
+ * @param {Neighbour[]} rows
+ * @returns {Column<Neighbour>[]}
+ */
+export function neighbourColumns(graph, title, rows) {
+    const measures = measuresOf(graph).filter(({ key }) => key !== "self");
+    return [
+        { id: "name", title, value: ({ func }) => func.name },
+        ...measures.slice(0, graph.isCompared ? 1 : 2).flatMap((measure) => {
+            const sum = rows.reduce((sum, { now }) => sum + now[measure.key], 0) || 1;
+            const share = (/** @type {Neighbour} */ { now }) => now[measure.key] / sum;
+            return [
+                { ...figureColumn(measure, "now"), share },
+                ...(graph.isCompared ? [changeColumn(measure)] : []),
+            ];
+        }),
+    ];
+}
+
+/**
+ * A sorted copy. Rows with no value come last either way, and changes go by their size.
+ *
+ * @param {Func[]} functions
+ * @param {Column<Func>} column
+ * @param {boolean} isDescending
+ */
+export function sortedBy(functions, column, isDescending) {
+    const isChange = column.id.startsWith("change-");
+    const keys = functions.map((func) => {
+        const value = column.value(func);
+        return typeof value === "string"
+            ? value.toLowerCase()
+            : isChange
+              ? Math.abs(value ?? 0)
+              : value;
+    });
+    const sign = isDescending ? -1 : 1;
+    return functions.toSorted(({ id: left }, { id: right }) => {
+        const a = keys[left];
+        const b = keys[right];
+        if (a === null || b === null) return Number(a === null) - Number(b === null);
+        return a < b ? -sign : a === b ? 0 : sign;
+    });
+}

@@ -1,0 +1,268 @@
+// The view of functions: their table, the callers and callees of one, and the flame graph.
+import { ask } from "huddle/core/backend.js";
+import { CallGraph } from "huddle/functions/call_graph.js";
+import { el, emptyView } from "huddle/core/dom.js";
+import { Flame } from "huddle/functions/flame.js";
+import { formatCount, formatShare } from "huddle/core/format.js";
+import { functionColumns, sortedBy } from "huddle/functions/function_columns.js";
+import { Grid } from "huddle/widgets/grid.js";
+import { Neighbours } from "huddle/functions/neighbours.js";
+import { matcherFor } from "huddle/core/search.js";
+import * as state from "huddle/core/state.js";
+import { packZones } from "huddle/functions/zone_graph.js";
+
+/** @import { App, View } from "huddle/core/app.js" */
+/** @import { Func, PackedGraph } from "huddle/functions/call_graph.js" */
+/** @import { Column } from "huddle/widgets/grid.js" */
+/** @import { Timeline } from "huddle/core/types.js" */
+
+const RECORD_SAMPLES = "huddle record --mode samples -- ./app";
+/** The first that the table has sorts it, until the user chooses. A minus means descending. */
+const USUAL_SORTS = ["-change-self", "-change-calls", "-self", "-calls", "first", "name"];
+
+/** @param {Func} func */
+const choose = (func) => state.set({ function: func.name });
+
+/**
+ * A menu for a key of the state.
+ *
+ * @param {string} label
+ * @param {string} key
+ * @param {Record<string, string>} options The text of each value.
+ */
+function choice(label, key, options) {
+    const menu = el(
+        "select",
+        { "aria-label": label, onchange: () => state.set({ [key]: menu.value }) },
+        ...Object.entries(options).map(([value, text]) => el("option", { value }, text)),
+    );
+    const follow = () => (menu.value = state.get(key));
+    state.watch([key], follow);
+    follow();
+    return menu;
+}
+
+class Functions {
+    #graph;
+    #columns;
+    #neighbours;
+    #flame;
+    /** @type {Func[]} */
+    #sorted = [];
+    /** @type {Func[]} */
+    #shown = [];
+    /** @type {Grid<Func>} */
+    #table = new Grid({
+        label: "Functions",
+        onSelect: choose,
+        onSort: (column) => this.#onSort(column),
+    });
+    #filter = el("input", {
+        type: "search",
+        placeholder: "Filter by name",
+        "aria-label": "Filter",
+    });
+    #count = el("span", { class: "faint count" });
+    #matched = el("span", { class: "faint matched" });
+    #reset = el("button", { onclick: () => state.set({ flame: null }) }, "Reset zoom");
+    #tall = el(
+        "button",
+        { onclick: () => state.set({ flameTall: state.get("flameTall") ? null : 1 }) },
+        "Full height",
+    );
+    #root;
+
+    /**
+     * @param {HTMLElement} root
+     * @param {CallGraph} graph
+     */
+    constructor(root, graph) {
+        this.#root = root;
+        this.#graph = graph;
+        this.#columns = functionColumns(graph);
+        this.#neighbours = new Neighbours(graph);
+        this.#flame = new Flame(graph, choose);
+        root.replaceChildren(
+            el("div", { class: "toolbar" }, this.#filter, this.#count),
+            el(
+                "div",
+                { class: "tables" },
+                this.#table.element,
+                graph.hasPairs && this.#neighbours.element,
+            ),
+            ...this.#flamePane(),
+        );
+        this.#filter.addEventListener("input", () =>
+            state.set({ functionFilter: this.#filter.value }),
+        );
+        this.#filter.addEventListener("keydown", (event) => {
+            if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+            if (this.#shown.length) choose(this.#table.current ?? this.#shown[0]);
+            this.#table.element.focus();
+            event.preventDefault();
+        });
+        state.watch(["functionSort"], () => this.#sort());
+        state.watch(["functionFilter"], () => this.#applyFilter());
+        state.watch(["function"], () => this.#select());
+        state.watch(["flame", "flameWidths", "flameColours", "flameTall"], () =>
+            this.#followZoom(),
+        );
+        this.#sort();
+        this.#select();
+        this.#followZoom();
+    }
+
+    #flamePane() {
+        const { hasCosts, hasPairs, isCompared } = this.#graph;
+        if (!hasCosts)
+            return [
+                emptyView(
+                    `For ${hasPairs ? "" : "callers, callees and "}a flame graph, record samples:`,
+                    RECORD_SAMPLES,
+                ),
+            ];
+        const legend = [
+            el("span", { class: "key less" }, "Less"),
+            el("span", { class: "key more" }, "More"),
+            choice("Colours", "flameColours", { "": "Change in cost", share: "Change in share" }),
+            choice("Widths", "flameWidths", { "": "Widths of the new", old: "Widths of the old" }),
+        ];
+        return [
+            el(
+                "div",
+                { class: "toolbar" },
+                el("b", {}, "Flame graph"),
+                this.#matched,
+                ...(isCompared ? legend : []),
+                this.#reset,
+                this.#tall,
+            ),
+            this.#flame.element,
+        ];
+    }
+
+    get #sorting() {
+        const sortings = [state.get("functionSort"), ...USUAL_SORTS].flatMap((text) => {
+            const column = this.#columns.find(({ id }) => id === text.replace(/^-/, ""));
+            return column ? [{ column, id: column.id, isDescending: text.startsWith("-") }] : [];
+        });
+        return sortings[0];
+    }
+
+    /** @param {Column<Func>} column */
+    #onSort({ id, format }) {
+        const before = this.#sorting;
+        const isDescending =
+            before.id === id ? !before.isDescending : format && !id.endsWith("first");
+        state.set({ functionSort: `${isDescending ? "-" : ""}${id}` });
+        /** @type {HTMLElement | null} */ (
+            this.#table.element.querySelector("[aria-sort] button")
+        )?.focus();
+    }
+
+    #sort() {
+        const sorting = this.#sorting;
+        this.#sorted = sortedBy(this.#graph.functions, sorting.column, sorting.isDescending);
+        this.#table.setColumns(this.#columns, sorting);
+        this.#applyFilter();
+    }
+
+    #applyFilter() {
+        const text = (this.#filter.value = state.get("functionFilter"));
+        const matches = matcherFor(text);
+        const all = this.#sorted;
+        this.#shown = text.trim() ? all.filter(({ name }) => matches(name)) : all;
+        this.#table.setRows(this.#shown);
+        this.#table.select(this.#selected);
+        this.#table.element.scrollTop = 0;
+        const part = this.#shown === all ? "" : `${formatCount(this.#shown.length)} of `;
+        this.#count.textContent = `${part}${formatCount(all.length)} ${this.#graph.noun}${all.length === 1 ? "" : "s"}`;
+        this.#highlight();
+    }
+
+    #highlight() {
+        const isFiltered = this.#shown !== this.#sorted;
+        const share = this.#flame.highlight(isFiltered ? this.#shown : null);
+        this.#matched.textContent = isFiltered ? `${formatShare(share)} matches the filter` : "";
+    }
+
+    get #selected() {
+        const wanted = state.get("function");
+        if (this.#table.current?.name === wanted) return this.#table.current;
+        return wanted ? this.#graph.functions.find(({ name }) => name === wanted) : undefined;
+    }
+
+    #select() {
+        const func = this.#selected ?? this.#shown[0];
+        this.#table.select(func);
+        this.#table.reveal();
+        this.#neighbours.show(func);
+        this.#flame.select(func);
+    }
+
+    #followZoom() {
+        this.#reset.disabled = !state.get("flame");
+        const isTall = this.#graph.hasCosts && state.get("flameTall") !== "";
+        this.#root.classList.toggle("is-tall", isTall);
+        this.#tall.setAttribute("aria-pressed", String(isTall));
+        this.#flame.refresh();
+        this.#highlight();
+    }
+}
+
+/**
+ * @param {App} app
+ * @param {PackedGraph["leftOut"]} leftOut
+ */
+function sayWhatIsLeftOut(app, { functions, pairs, frames }) {
+    const parts = [
+        functions && `${formatCount(functions)} functions`,
+        pairs && `${formatCount(pairs)} pairs of caller and callee`,
+        frames && `${formatCount(frames)} frames of the flame graph`,
+    ].filter(Boolean);
+    const rest = app.about.isStandalone
+        ? "`huddle view` shows more."
+        : "`huddle report` and `huddle export` have all.";
+    if (parts.length)
+        app.notify(`To stay small, this page leaves out the lightest ${parts.join(", ")}. ${rest}`);
+}
+
+/**
+ * The capture's functions, or else its zones once they have stopped growing.
+ *
+ * @param {App} app
+ */
+async function loadGraph(app) {
+    const profile = /** @type {PackedGraph | null} */ (await ask("functions"));
+    if (profile?.functions.length) {
+        sayWhatIsLeftOut(app, profile.leftOut);
+        return new CallGraph(profile, "function");
+    }
+    const old = /** @type {Timeline["zones"] | null} */ (await ask("baseline-zones"));
+    const timeline = await app.timelineWhen(({ isComplete }) => isComplete);
+    return new CallGraph(packZones(timeline?.zones ?? [], old ?? []), "zone");
+}
+
+/** @type {View} */
+export const functionsView = {
+    id: "functions",
+    title: "Functions",
+    keys: [
+        ["Tab", "Go to the headings, callers, callees or flame graph"],
+        ["Enter, on a heading", "Sort"],
+        ["Enter, on a caller or callee", "Go to it; Backspace goes back"],
+        ["← ↑ → ↓, in the flame graph", "Move among frames"],
+        ["Enter, Backspace, Esc", "Zoom to the frame, out by one, or all the way out"],
+    ],
+    async mount(root, app) {
+        root.append(el("p", { class: "empty" }, "Adding up…"));
+        const graph = await loadGraph(app);
+        if (!graph.functions.length)
+            return root.replaceChildren(
+                emptyView("This capture has no functions. To record them:", RECORD_SAMPLES),
+            );
+        if (app.about.baseline !== null && !graph.isCompared)
+            app.notify(`${app.about.baseline} has no ${graph.noun}s to compare these with.`);
+        new Functions(root, graph);
+    },
+};

@@ -1,0 +1,189 @@
+// The columns of a GPU frame's events, and what each means.
+import { formatCount, formatShare, formatTime } from "huddle/core/format.js";
+import { formatChange } from "huddle/functions/function_columns.js";
+
+/** @import { GpuEvent, GpuFrames } from "huddle/gpu/gpu_frame.js" */
+/** @typedef {import("huddle/widgets/grid.js").Column<GpuEvent>} Column */
+
+/** @param {number} value */
+const plainNumber = (value) =>
+    Math.abs(value) < 100 ? String(Number(value.toPrecision(3))) : formatCount(Math.round(value));
+
+/** @type {(id: string, title: string, meaning: string, rest?: Partial<Column>) => Column} */
+const figure = (id, title, meaning, rest) => ({
+    id,
+    title,
+    meaning,
+    width: Math.max(80, 36 + 7.5 * title.length),
+    value: (event) => event.figure(id),
+    format: formatCount,
+    ...rest,
+});
+
+/** @type {(id: string, title: string, meaning: string) => Column} */
+const time = (id, title, meaning) => figure(id, title, meaning, { format: formatTime, unit: "ns" });
+
+/** @param {GpuEvent} frame It has only its children's time if a submit ran only once. */
+const timeOfFrame = (frame) => frame.figure("isolated") ?? frame.figure("children");
+
+/** @type {Column[]} */
+const TIMES = [
+    {
+        ...time(
+            "isolated",
+            "Isolated",
+            "The median time with the GPU idle before and after. A parent is one run of its children.",
+        ),
+        share: (event) =>
+            Math.min(
+                (event.figure("isolated") ?? 0) / (timeOfFrame(event.frame.events[0]) || 1),
+                1,
+            ),
+    },
+    time(
+        "children",
+        "Children",
+        "The sum of its children's isolated times. What exceeds its own is gained by overlap.",
+    ),
+    time(
+        "pipelined",
+        "Pipelined",
+        "From the end of the work before it to its own end, with no idling. Overlapped work can read zero.",
+    ),
+    figure("spread", "Spread", "The interquartile range of the isolated runs, over their median.", {
+        format: formatShare,
+    }),
+    time("least", "Fastest", "The shortest of the isolated runs."),
+    time("most", "Slowest", "The longest of the isolated runs."),
+    figure("draws", "Draws", "How many draws it holds."),
+    figure(
+        "rolls",
+        "Rolls",
+        "An estimate of context rolls: draws before which shaders, targets or fixed-function state changed.",
+    ),
+    figure("again", "Set again", "Pieces of state that were set to the values that they had."),
+];
+
+/** @type {(event: GpuEvent, side: number) => GpuEvent | undefined} */
+const onSide = (event, side) => (event.frame.side === side ? event : event.other);
+
+/**
+ * @param {Column} column
+ * @returns {Column[]} The second capture's, the first's, and the change.
+ */
+export function compared(column) {
+    const { id, title, format = String } = column;
+    const on = (/** @type {number} */ side) => (/** @type {GpuEvent} */ event) => {
+        const there = onSide(event, side);
+        return there ? column.value(there) : null;
+    };
+    const [now, old] = [on(0), on(1)];
+    const width = (column.width ?? 0) + 16;
+    return [
+        { ...column, value: now, share: undefined },
+        {
+            ...column,
+            id: `old-${id}`,
+            title: `Old ${title.toLowerCase()}`,
+            width: width + 8,
+            value: old,
+            share: undefined,
+        },
+        {
+            ...column,
+            id: `change-${id}`,
+            title: `Δ ${title.toLowerCase()}`,
+            width,
+            share: undefined,
+            // A figure that was not measured is not zero, but one of an absent event is.
+            value: (event) =>
+                [event, event.other].some((there) => there && column.value(there) === null)
+                    ? null
+                    : Number(now(event)) - Number(old(event)),
+            format: (change, event) => formatChange(change, (size) => format(size, event)),
+        },
+    ];
+}
+
+/**
+ * Times and counters.
+ *
+ * @param {GpuFrames} frames
+ * @returns {Column[]}
+ */
+export function figureColumns({ now, old }) {
+    const counters = new Map(
+        [...now.about.counters, ...(old?.about.counters ?? [])].map((counter) => [
+            counter.name,
+            counter,
+        ]),
+    );
+    return TIMES.concat(
+        [...counters.values()].map(({ name, unit, meaning }) =>
+            figure(
+                name,
+                name,
+                meaning
+                    ? `${meaning[0].toUpperCase()}${meaning.slice(1)}.`
+                    : `A counter of the hardware${unit && `, in ${unit}`}.`,
+                {
+                    id: name.replaceAll(",", ";"), // the URL has a list of these
+                    format: plainNumber,
+                    unit: unit || undefined,
+                },
+            ),
+        ),
+    );
+}
+
+/** @param {GpuEvent} event */
+function marked({ brief, note, frame, other }, isCompared = false) {
+    const change = !isCompared || other ? "" : frame.side ? "(removed) " : "(added) ";
+    return `${change}${note ? "⚠ " : ""}${brief}`;
+}
+
+/**
+ * @param {GpuFrames} frames
+ * @returns {Column[]} The first is always shown.
+ */
+export function eventColumns(frames) {
+    return [
+        {
+            id: "name",
+            title: "Event",
+            least: 260,
+            value: (event) => marked(event, Boolean(frames.old)),
+        },
+        {
+            id: "id",
+            title: "ID",
+            width: 56,
+            format: String,
+            value: (event) => onSide(event, 0)?.id ?? null,
+        },
+        { id: "kind", title: "Kind", width: 78, value: ({ kind }) => kind },
+        ...figureColumns(frames),
+        {
+            id: "thread",
+            title: "Thread",
+            width: 78,
+            format: String,
+            meaning: "The OS id of the thread that recorded it.",
+            value: ({ thread }) => thread || null,
+        },
+        {
+            id: "pipeline",
+            title: "Pipeline",
+            width: 160,
+            value: ({ pipeline }) => pipeline?.name ?? null,
+        },
+        { id: "arguments", title: "Arguments", width: 400, value: ({ args }) => args },
+        {
+            id: "note",
+            title: "Note",
+            width: 400,
+            meaning: "Why something is missing or inexact.",
+            value: ({ note }) => note,
+        },
+    ];
+}

@@ -1,0 +1,316 @@
+// The layout view: a module's pages before and after ordering.
+import { ask } from "huddle/core/backend.js";
+import { paintWith } from "huddle/widgets/canvas.js";
+import { el, emptyView, isShortcutFor } from "huddle/core/dom.js";
+import { countAt, drawCurves } from "huddle/layout/layout_curve.js";
+import { Atlas, drawLinks, drawMaps } from "huddle/layout/layout_map.js";
+import { Layout, MOST_BYTES } from "huddle/layout/layout_model.js";
+import { heading, overview, pageDetails } from "huddle/layout/layout_text.js";
+import { matcherFor } from "huddle/core/search.js";
+import * as state from "huddle/core/state.js";
+
+/** @import { Module, Page, Spot } from "huddle/layout/layout_model.js" */
+
+const KEYS = {
+    module: "layout.module",
+    colour: "layout.colour",
+    filter: "layout.filter",
+    page: "layout.page",
+    upTo: "layout.upto",
+};
+/** @type {Record<string, number[] | undefined>} */
+const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const STEPS_OF_START_UP = 20;
+
+/** @param {Spot | null} spot */
+const select = (spot) => state.set({ [KEYS.page]: spot && [spot.side, spot.page] });
+
+/** One module's maps, curve and details. What the pointer is on goes before what is selected. */
+class Picture {
+    /** @type {Atlas | null} */
+    #atlas = null;
+    /** @type {Spot | null} */
+    #pointedSpot = null;
+    #pointedCount = 0;
+    #details = el("div", {
+        class: "layout-details",
+        role: "region",
+        "aria-label": "Page",
+        "aria-live": "polite",
+    });
+
+    /** @param {Module} module */
+    constructor(module) {
+        const layout = (this.layout = new Layout(module));
+        const [maps, links, curve] = [el("canvas"), this.#linksCanvas(), this.#curveCanvas()];
+        this.redrawMaps = paintWith(maps, (context, width, height) =>
+            drawMaps(context, new Atlas(layout, width, height), this.#levels()),
+        );
+        this.redrawLinks = paintWith(links, (context, width, height) => {
+            this.#atlas = new Atlas(layout, width, height);
+            if (this.spot) drawLinks(context, this.#atlas, this.spot);
+        });
+        this.redrawCurve = paintWith(curve, (context, width, height) =>
+            drawCurves(context, width, height, layout, this.upTo),
+        );
+        const title = el(
+            "h2",
+            {},
+            "Pages touched ",
+            el("span", {}, `as functions ${module.isSampled ? "are first sampled" : "first run"}`),
+        );
+        this.element = el(
+            "div",
+            { class: "layout-picture" },
+            heading(layout, 0),
+            heading(layout, 1),
+            el("div", { class: "layout-maps" }, maps, links),
+            el("div", { class: "layout-curve" }, title, curve),
+            this.#details,
+        );
+    }
+
+    get selected() {
+        const [side, page] = state.getNumbers(KEYS.page, 2)?.map(Math.floor) ?? [-1, 0];
+        return page >= 0 && page < this.layout.sides[side]?.pageCount ? { side, page } : null;
+    }
+
+    get spot() {
+        return this.#pointedSpot ?? this.selected;
+    }
+
+    /** How many functions have run at the moment shown. */
+    get upTo() {
+        const wanted = this.#pointedCount || Math.floor(Number(state.get(KEYS.upTo)));
+        return wanted > 0 ? Math.min(wanted, this.layout.count) : this.layout.count;
+    }
+
+    get showsHeat() {
+        return state.get(KEYS.colour) === "heat" && this.layout.module.heat.length > 0;
+    }
+
+    #linksCanvas() {
+        const spotOf = (/** @type {MouseEvent} */ event) =>
+            this.#atlas?.spotAt(event.offsetX, event.offsetY) ?? null;
+        const point = (/** @type {Spot | null} */ spot) => {
+            this.#pointedSpot = spot;
+            this.showSpot();
+        };
+        return el("canvas", {
+            tabindex: 0,
+            role: "application",
+            "aria-label": "Maps of pages",
+            onpointermove: (/** @type {MouseEvent} */ event) => point(spotOf(event)),
+            onpointerleave: () => point(null),
+            onclick: (/** @type {MouseEvent} */ event) => select(spotOf(event)),
+        });
+    }
+
+    #curveCanvas() {
+        const point = (/** @type {number} */ count) => {
+            this.#pointedCount = count;
+            this.redrawMaps();
+            this.redrawCurve();
+        };
+        /** @type {HTMLCanvasElement} */
+        const canvas = el("canvas", {
+            role: "img",
+            "aria-label": "Pages touched over start-up",
+            onpointermove: (/** @type {MouseEvent} */ event) =>
+                point(countAt(this.layout, event.offsetX, canvas.clientWidth)),
+            onpointerleave: () => point(0),
+            onclick: () => state.set({ [KEYS.upTo]: this.upTo }),
+        });
+        return canvas;
+    }
+
+    #matches() {
+        const matches = this.layout.module.names.map(matcherFor(state.get(KEYS.filter)));
+        return (/** @type {Page} */ page) => page.pieces.some(({ rank }) => matches[rank]);
+    }
+
+    /** @returns {(page: Page) => number | null} */
+    #levels() {
+        const { layout, upTo, showsHeat } = this;
+        const matches = this.#matches();
+        return (page) => {
+            if (page.first >= upTo || !matches(page)) return null;
+            return showsHeat
+                ? Math.log1p(page.heat) / Math.log1p(layout.mostHeat)
+                : page.first / Math.max(layout.count - 1, 1);
+        };
+    }
+
+    showSpot() {
+        this.#details.replaceChildren(
+            ...(this.spot ? pageDetails(this.layout, this.spot) : overview(this.layout)),
+        );
+        this.redrawLinks();
+    }
+
+    /**
+     * The next page with code that ran and that passes the filter, around and around.
+     *
+     * @param {Spot} from
+     * @param {number} direction
+     */
+    #next({ side, page }, direction) {
+        const matches = this.#matches();
+        const pages = [...this.layout.sides[side].touched]
+            .filter(([, each]) => matches(each))
+            .map(([number]) => number)
+            .sort((a, b) => direction * (a - b));
+        return pages.length
+            ? { side, page: pages.find((each) => direction * (each - page) > 0) ?? pages[0] }
+            : null;
+    }
+
+    /**
+     * @param {string} key
+     * @returns {boolean} Whether it is one of this view's.
+     */
+    press(key) {
+        const { spot, layout, upTo } = this;
+        const step = STEPS[key];
+        const from = spot ?? { side: 0, page: -1 };
+        const stride = Math.ceil(layout.count / STEPS_OF_START_UP);
+        if (step && spot) select(this.#atlas?.beside(spot, step) ?? spot);
+        else if (step || key === "n" || key === "p") select(this.#next(from, key === "p" ? -1 : 1));
+        else if (key === "o")
+            select({ side: 1 - from.side, page: layout.counterparts(from)[0] ?? 0 });
+        else if (key === "c") state.set({ [KEYS.colour]: this.showsHeat ? null : "heat" });
+        else if (key === "[") state.set({ [KEYS.upTo]: Math.max(1, upTo - stride) });
+        else if (key === "]")
+            state.set({ [KEYS.upTo]: upTo + stride < layout.count ? upTo + stride : null });
+        else if (key === "Escape") state.set({ [KEYS.page]: null, [KEYS.upTo]: null });
+        else return false;
+        this.#pointedSpot = null;
+        this.showSpot();
+        return true;
+    }
+}
+
+/** @param {Module} module */
+function problemOf({ problem, before, after }) {
+    if (problem) return problem;
+    return Math.max(before.size, after.size) > MOST_BYTES
+        ? "Its code is spread over more than 4 GiB, which is too much to draw."
+        : null;
+}
+
+/** @param {string} text */
+const oneLine = (text) => el("div", { class: "empty" }, el("p", {}, text));
+
+/** @param {Module[]} modules */
+function makeToolbar(modules) {
+    const chooser = el(
+        "select",
+        {
+            "aria-label": "Module",
+            onchange: () =>
+                state.set({ [KEYS.module]: chooser.value, [KEYS.page]: null, [KEYS.upTo]: null }),
+        },
+        ...modules.map(({ name }) => el("option", { value: name }, name)),
+    );
+    const first = el(
+        "button",
+        { onclick: () => state.set({ [KEYS.colour]: null }) },
+        "First touch",
+    );
+    const heat = el("button", { onclick: () => state.set({ [KEYS.colour]: "heat" }) }, "Heat");
+    const filter = el("input", {
+        type: "search",
+        placeholder: "Find functions",
+        "aria-label": "Find functions",
+        oninput: () => state.set({ [KEYS.filter]: filter.value }),
+        onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Enter" && filter.blur(),
+    });
+    const legend = el("span", { class: "layout-legend faint" });
+    /**
+     * @param {Module} module
+     * @param {boolean} showsHeat
+     */
+    const update = (module, showsHeat) => {
+        chooser.value = module.name;
+        filter.value = state.get(KEYS.filter);
+        first.setAttribute("aria-pressed", String(!showsHeat));
+        heat.setAttribute("aria-pressed", String(showsHeat));
+        heat.disabled = !module.heat?.length;
+        heat.title = heat.disabled ? "Record with --mode calls or --mode samples" : "";
+        legend.replaceChildren(
+            showsHeat ? "cold" : "touched first",
+            el("i"),
+            showsHeat ? "hot" : "last",
+        );
+    };
+    return {
+        element: el("div", { class: "toolbar" }, chooser, first, heat, legend, filter),
+        update,
+    };
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {Module[]} modules
+ */
+function show(root, modules) {
+    const toolbar = makeToolbar(modules);
+    const holder = el("div", { class: "view" });
+    /** @type {Map<Module, Picture>} */
+    const pictures = new Map();
+    /** @type {Picture | undefined} */
+    let picture;
+    const update = () => {
+        const module = modules.find(({ name }) => name === state.get(KEYS.module)) ?? modules[0];
+        const problem = problemOf(module);
+        if (!problem && !pictures.has(module)) pictures.set(module, new Picture(module));
+        picture = pictures.get(module);
+        const element = picture?.element ?? oneLine(problem ?? "");
+        if (holder.firstChild !== element) holder.replaceChildren(element);
+        toolbar.update(module, picture?.showsHeat ?? false);
+        picture?.redrawMaps();
+        picture?.redrawCurve();
+        picture?.showSpot();
+    };
+    state.watch([KEYS.module, KEYS.colour, KEYS.filter, KEYS.upTo], update);
+    state.watch([KEYS.page], () => picture?.showSpot());
+    addEventListener("keydown", (event) => {
+        if (
+            isShortcutFor(root, event) &&
+            picture?.press(event.key.length > 1 ? event.key : event.key.toLowerCase())
+        )
+            event.preventDefault();
+    });
+    root.replaceChildren(toolbar.element, holder);
+    update();
+}
+
+/** @type {import("huddle/core/app.js").View} */
+export const layoutView = {
+    id: "layout",
+    title: "Layout",
+    keys: [
+        ["← → ↑ ↓", "Move from page to page"],
+        ["N, P", "The next or previous page with code that ran"],
+        ["O", "Follow a page's functions to the other side"],
+        ["C", "Colour by first touch or by heat"],
+        ["[ ]", "Go back or on in start-up"],
+        ["Esc", "Select nothing"],
+    ],
+    async mount(root) {
+        root.append(oneLine("Laying out the pages…"));
+        const layout = /** @type {{modules: Module[], problem?: string} | null} */ (
+            await ask("layout")
+        );
+        if (!layout)
+            root.replaceChildren(
+                emptyView("A layout needs to know which functions ran.", "huddle record -- ./app"),
+            );
+        else if (layout.problem) root.replaceChildren(oneLine(layout.problem));
+        else
+            show(
+                root,
+                layout.modules.sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0)),
+            );
+    },
+};

@@ -1,0 +1,144 @@
+// The memory zones of each process, and what they hold at a moment.
+import { askWindow } from "huddle/core/backend.js";
+
+/** @import { LaneWindow, Piece, Timeline } from "huddle/core/types.js" */
+
+/**
+ * @typedef {object} MemoryNode
+ * @property {string} id
+ * @property {number} zone
+ * @property {string} name
+ * @property {string} path
+ * @property {number} peak With the zones below it, as all its figures are.
+ * @property {number} usage A lane.
+ * @property {number} [blocks] A lane, if it has allocations of its own.
+ * @property {MemoryNode[]} children The highest peak first.
+ */
+
+const LANES_AT_ONCE = 1000; // the server takes no more
+
+/** @param {Timeline} timeline */
+export const hasMemory = ({ lanes }) => lanes.some(({ kind }) => kind === "usage");
+
+/**
+ * A tree for each process.
+ *
+ * @param {Timeline} timeline
+ */
+export function memoryTrees({ lanes, memoryZones, processes }) {
+    /** @type {Map<string, MemoryNode>} */
+    const nodes = new Map();
+    /** @type {MemoryNode[]} */
+    const roots = [];
+    // A zone is numbered after its parent.
+    const numbers = [...lanes.keys()].filter((lane) => lanes[lane].kind === "usage");
+    for (const usage of numbers.sort((a, b) => lanes[a].owner - lanes[b].owner)) {
+        const { process, owner: zone, range } = lanes[usage];
+        const parent = zone ? nodes.get(`${process}.${memoryZones[zone].parent}`) : undefined;
+        const { name: program, pid } = processes[process];
+        const whole = processes.length > 1 ? `${program.split("/").at(-1)} (${pid})` : "All memory";
+        const name = zone ? memoryZones[zone].name : whole;
+        const path = parent?.zone ? `${parent.path}/${name}` : name;
+        const node = {
+            id: `${process}.${zone}`,
+            zone,
+            name,
+            path,
+            peak: range?.[1] ?? 0,
+            usage,
+            children: [],
+        };
+        nodes.set(node.id, node);
+        (parent?.children ?? roots).push(node);
+    }
+    lanes.forEach(({ kind, process, owner }, lane) => {
+        const node = kind === "allocations" && nodes.get(`${process}.${owner}`);
+        if (node) node.blocks = lane;
+    });
+    for (const { children } of [...nodes.values(), { children: roots }])
+        children.sort((a, b) => b.peak - a.peak);
+    return { roots, nodes };
+}
+
+/** @param {Piece} block */
+export const sizeOf = ({ value }) => Math.floor(value / 2);
+
+/** @param {Piece} block */
+export const isNeverFreed = ({ value }) => value % 2 === 1;
+
+/**
+ * @param {Timeline} timeline
+ * @param {number[]} lanes
+ * @param {number} time
+ */
+async function askMoment(timeline, lanes, time) {
+    /** @type {[number, LaneWindow][]} */
+    const windows = [];
+    for (let at = 0; at < lanes.length; at += LANES_AT_ONCE)
+        windows.push(
+            ...(await askWindow(timeline, lanes.slice(at, at + LANES_AT_ONCE), time, time, 0)),
+        );
+    return windows;
+}
+
+/**
+ * The bytes in use, by lane of usage.
+ *
+ * @param {Timeline} timeline
+ * @param {MemoryNode[]} nodes
+ * @param {number} time
+ */
+export async function askUsage(timeline, nodes, time) {
+    const lanes = nodes
+        .map(({ usage }) => usage)
+        .filter((lane) => timeline.lanes[lane].start <= time);
+    /** @type {Map<number, number>} */
+    const bytes = new Map();
+    for (const [lane, { pieces }] of await askMoment(timeline, lanes, time)) {
+        const last = pieces.findLast(({ start }) => start <= time);
+        // Inside changes that a standalone page has joined, the most of them keeps the spike.
+        if (last) bytes.set(lane, last.end > time ? last.high : last.value);
+    }
+    return bytes;
+}
+
+/**
+ * The largest of the blocks that are live, in order, by lane of allocations.
+ *
+ * @param {Timeline} timeline
+ * @param {MemoryNode[]} nodes
+ * @param {number} time
+ */
+export async function askLiveBlocks(timeline, nodes, time) {
+    const lanes = nodes.flatMap(({ blocks }) => blocks ?? []);
+    const isLive = (/** @type {Piece} */ block) =>
+        block.start <= time && (block.end > time || isNeverFreed(block));
+    return new Map(
+        (await askMoment(timeline, lanes, time)).map(([lane, { pieces }]) => [
+            lane,
+            pieces.filter(isLive).sort((a, b) => b.value - a.value),
+        ]),
+    );
+}
+
+/**
+ * When a zone first held the most. The outline has that for one process only.
+ *
+ * @param {Timeline} timeline
+ * @param {MemoryNode} node
+ */
+export async function askPeakTime(timeline, { zone, usage, peak }) {
+    if (timeline.processes.length === 1) return timeline.memoryZones[zone].inclusive.peakTime;
+    let { start, end } = timeline.lanes[usage];
+    for (let span = Infinity; end - start < span;) {
+        span = end - start;
+        const pieces = (await askWindow(timeline, [usage], start, end, span / 256)).get(
+            usage,
+        )?.pieces;
+        ({ start, end } = pieces?.find((piece) => piece.high >= peak && piece.end >= start) ?? {
+            start,
+            end,
+        });
+    }
+    return start;
+}

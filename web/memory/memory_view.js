@@ -1,0 +1,269 @@
+// The memory view: a plot for each memory zone, over a map of what is live at the cursor.
+import { chartTools } from "huddle/widgets/chart_tools.js";
+import { dividerAbove } from "huddle/widgets/divider.js";
+import { el, emptyView } from "huddle/core/dom.js";
+import { formatBytes } from "huddle/core/format.js";
+import { askNearest, oneAtATime } from "huddle/widgets/lane_feed.js";
+import { MemoryMap } from "huddle/memory/memory_map.js";
+import { memoryRow } from "huddle/memory/memory_row.js";
+import { askPeakTime, hasMemory, memoryTrees } from "huddle/memory/memory_tree.js";
+import { matcherFor } from "huddle/core/search.js";
+import { Folds } from "huddle/widgets/section_labels.js";
+import * as state from "huddle/core/state.js";
+import { formatMoment, TimeAxis } from "huddle/widgets/time_axis.js";
+import { TimeChart } from "huddle/widgets/time_chart.js";
+import { axisKeys, inTurn, listenForKeys } from "huddle/widgets/time_gestures.js";
+
+/** @import { App, View } from "huddle/core/app.js" */
+/** @import { MemoryNode } from "huddle/memory/memory_tree.js" */
+/** @import { MenuItem } from "huddle/widgets/menu.js" */
+/** @import { Hit, Section } from "huddle/widgets/time_chart.js" */
+/** @import { Timeline } from "huddle/core/types.js" */
+
+const FILTER = { key: "memoryFilter", label: "Filter zones" };
+
+class MemoryPane {
+    axis = new TimeAxis();
+    folds = new Folds("closedZones");
+    tools = chartTools(this.axis, this.folds, FILTER);
+    heading = el("span", { class: "chart-status", role: "status" });
+    enlarge = el(
+        "button",
+        { title: "Enter", onclick: () => this.#toggleSize(this.current) },
+        "Enlarge",
+    );
+    chart = new TimeChart(this.axis, {
+        label: "Memory zones",
+        onToggle: ({ id }) => this.folds.toggle(id),
+        onChoose: ({ id }) => state.set({ memoryZone: id }),
+        onClick: (_, time) => (this.axis.cursor = time),
+        menuFor: (hit) => this.#menuFor(hit),
+        current: () => this.current.id,
+        cursor: () => this.cursor,
+    });
+    map = new MemoryMap({
+        onClick: ({ node }) => this.#choose(node),
+        onDoubleClick: ({ node, block }) =>
+            block ? this.axis.focus(block) : this.#toggleSize(node),
+    });
+
+    /**
+     * @param {HTMLElement} root
+     * @param {Timeline} timeline With some memory.
+     */
+    constructor(root, timeline) {
+        this.timeline = timeline;
+        this.trees = memoryTrees(timeline);
+        const peak = el(
+            "button",
+            { title: "P", onclick: () => this.#goToPeak(this.current) },
+            "Go to peak",
+        );
+        const pane = el(
+            "div",
+            { class: "chart-pane" },
+            el("div", { class: "toolbar memory-heading" }, this.heading),
+            this.map.element,
+        );
+        root.append(
+            el(
+                "div",
+                { class: "toolbar chart-tools" },
+                ...this.tools.before,
+                peak,
+                this.enlarge,
+                this.tools.after,
+            ),
+            this.chart.element,
+            dividerAbove(pane, "mapHeight", 34),
+            pane,
+        );
+        listenForKeys(root, { ...this.chart.shortcuts, ...this.#shortcuts() });
+        state.watch([this.folds.key, FILTER.key, "enlarged"], () => this.#arrange());
+        state.watch(["cursor", "enlarged"], this.#showLive);
+        state.watch(["memoryZone"], () => this.#showCurrent());
+        this.show(timeline);
+        this.chart.scrollTo(this.current.usage);
+    }
+
+    /** @param {Timeline} timeline */
+    show(timeline) {
+        this.timeline = timeline;
+        this.trees = memoryTrees(timeline);
+        this.#arrange();
+        this.#showLive();
+    }
+
+    get current() {
+        return this.trees.nodes.get(state.get("memoryZone")) ?? this.trees.roots[0];
+    }
+
+    /** Until the user puts it somewhere, it is at the peak. */
+    get cursor() {
+        return Math.round(
+            Math.max(this.axis.cursor ?? this.timeline.memoryZones[0].inclusive.peakTime, 0),
+        );
+    }
+
+    /** A filter lists the zones whose paths match, whatever is collapsed. */
+    #arrange() {
+        const filter = state.get(FILTER.key).trim();
+        const [isOpen, matches] = [this.folds.read(), matcherFor(filter)];
+        /** @type {Section[]} */
+        const sections = [];
+        const waiting = this.trees.roots.map((node) => ({ node, indent: 0 })).reverse();
+        for (let next; (next = waiting.pop());) {
+            const { node, indent } = next;
+            const { id, name, path, peak, children } = node;
+            // The tree's one root stays open, or collapsing all would leave nothing to see.
+            const canFold =
+                !filter && children.length > 0 && (indent > 0 || this.trees.roots.length > 1);
+            if (!canFold || isOpen(id))
+                for (const node of children.toReversed())
+                    waiting.push({ node, indent: indent + 1 });
+            if (!matches(path)) continue;
+            sections.push({
+                id,
+                title: filter ? path : name,
+                indent: filter ? 0 : indent,
+                note: () => `${formatBytes(this.map.bytesOf(node))} · peak ${formatBytes(peak)}`,
+                isOpen: canFold ? isOpen(id) : undefined,
+                rows: [memoryRow(this.timeline, node, state.get("enlarged") === id)],
+            });
+        }
+        this.chart.show(this.timeline, sections);
+        this.tools.update();
+        this.#showCurrent();
+    }
+
+    #showCurrent() {
+        this.enlarge.ariaPressed = String(state.get("enlarged") === this.current.id);
+        this.chart.redraw();
+    }
+
+    #showLive = oneAtATime(async () => {
+        const { cursor, map } = this;
+        const enlarged = this.trees.nodes.get(state.get("enlarged"));
+        const roots = enlarged ? [enlarged] : this.trees.roots;
+        const note =
+            this.axis.cursor === null ? ", the peak. Click in a plot to move the cursor." : "";
+        await map.show(this.timeline, [...this.trees.nodes.values()], roots, cursor);
+        const bytes = roots.reduce((sum, root) => sum + map.bytesOf(root), 0);
+        this.heading.replaceChildren(
+            el(
+                "b",
+                {},
+                `${formatBytes(bytes)} live${enlarged?.zone ? ` in ${enlarged.path}` : ""}`,
+            ),
+            ` at ${formatMoment(cursor)}${note}`,
+        );
+        this.chart.redraw();
+    });
+
+    /** @param {MemoryNode} node */
+    #choose(node) {
+        state.set({ memoryZone: node.id });
+        const { memoryZones, lanes } = this.timeline;
+        for (let zone = node.zone; zone && !this.chart.rowOf(node.usage);) {
+            zone = memoryZones[zone].parent;
+            this.folds.open(`${lanes[node.usage].process}.${zone}`);
+        }
+        this.chart.scrollTo(node.usage);
+    }
+
+    /** @param {MemoryNode} node */
+    #toggleSize(node) {
+        state.set({ enlarged: state.get("enlarged") === node.id ? null : node.id });
+        this.#choose(node);
+    }
+
+    /** @param {number} time */
+    #goTo(time) {
+        this.axis.cursor = time;
+        this.axis.reveal({ start: time, end: time });
+    }
+
+    /** @param {MemoryNode} node */
+    async #goToPeak(node) {
+        this.#goTo(await askPeakTime(this.timeline, node));
+    }
+
+    /** @param {Hit} hit */
+    #menuFor({ lane, piece }) {
+        const { process, owner } = this.timeline.lanes[lane];
+        const node = this.trees.nodes.get(`${process}.${owner}`) ?? this.current;
+        /** @type {MenuItem[]} */
+        const items = piece ? [["Focus on this block", () => this.axis.focus(piece)]] : [];
+        items.push(
+            ["Go to the zone's peak", () => this.#goToPeak(node)],
+            [
+                `${state.get("enlarged") === node.id ? "Shrink" : "Enlarge"} the zone`,
+                () => this.#toggleSize(node),
+            ],
+        );
+        return items;
+    }
+
+    /** @param {1 | -1} direction */
+    #stepToZone(direction) {
+        const ids = this.chart.rows.map(({ section }) => section.id);
+        const node = this.trees.nodes.get(ids[ids.indexOf(this.current.id) + direction]);
+        if (node) this.#choose(node);
+    }
+
+    #stepToChange = inTurn(async (/** @type {1 | -1} */ direction) => {
+        const change = await askNearest(
+            this.timeline,
+            this.current.usage,
+            this.cursor + direction,
+            direction,
+        );
+        if (change) this.#goTo(change.start);
+    });
+
+    #shortcuts() {
+        return {
+            arrowleft: () => this.#stepToChange(-1),
+            arrowright: () => this.#stepToChange(1),
+            arrowup: () => this.#stepToZone(-1),
+            arrowdown: () => this.#stepToZone(1),
+            enter: () => this.#toggleSize(this.current),
+            p: () => this.#goToPeak(this.current),
+            c: () => this.folds.toggle(this.current.id),
+            escape: () => state.set({ range: null, cursor: null, enlarged: null }),
+        };
+    }
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {App} app
+ */
+async function mount(root, app) {
+    const timeline = await app.timelineWhen(hasMemory);
+    if (!timeline)
+        return root.append(
+            emptyView(
+                "This capture has no memory zones. Report blocks with HUDDLE_ALLOC, or track the heap:",
+                "huddle record --mode zones --heap -- ./app",
+            ),
+        );
+    const pane = new MemoryPane(root, timeline);
+    app.onTimeline(() => app.timeline && pane.show(app.timeline));
+}
+
+/** @type {View} */
+export const memoryView = {
+    id: "memory",
+    title: "Memory",
+    keys: [
+        ...axisKeys,
+        ["↑ ↓", "Choose a zone"],
+        ["Click, ← →", "Move the cursor, or step through the zone's changes"],
+        ["P", "Go to the zone's peak"],
+        ["Enter", "Enlarge the zone, and map only what is in it"],
+        ["C", "Collapse or expand it"],
+        ["Esc", "Clear the range, the cursor and the enlarged zone"],
+    ],
+    mount,
+};
