@@ -24,7 +24,7 @@ set_tests_properties(
   test_apple test_capture test_difference test_export test_gpu_tables test_import test_judge
   test_merge test_messages test_order test_order_algorithms test_project test_record
   test_record_branches test_report_models test_report_zones test_stash test_statistics test_view
-  test_optimize_verdicts test_obstacles
+  test_compare test_namesakes
   PROPERTIES LABELS quick)
 
 # A fresh build has no timings by which to start the longest suites first.

@@ -86,10 +86,21 @@ static struct error *set_number(const struct option_spec *spec, const char *valu
     return is_valid ? NULL : bad_value(spec, value, "a number of seconds above 0");
 }
 
+// Like the argument that it replaces, the new path lasts until exit.
+static struct error *use_host_path(char **argument)
+{
+    static char **kept; // array
+    char *path = NULL;
+    TRY(host_path_of_drive(*argument, &path));
+    if (path)
+        arrput(kept, *argument = path);
+    return NULL;
+}
+
 struct error *option_set_value(const struct option_spec *spec, char *value)
 {
     if (spec->value_name && TEXT_IS_ANY(spec->value_name, "DIR", "FILE", "FILE=N"))
-        TRY(host_path_of_argument(&value));
+        TRY(use_host_path(&value));
     if (spec->flag)
         *spec->flag = true;
     else if (!value[strspn(value, " \t")])
@@ -186,7 +197,7 @@ struct error *options_parse(const struct command *command, int argc, char **argv
     }
     *operands = argv + optind;
     for (char **operand = *operands; *operand && !command->runs_program; operand++)
-        TRY(host_path_of_argument(operand));
+        TRY(use_host_path(operand));
     return NULL;
 }
 

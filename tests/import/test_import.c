@@ -97,7 +97,8 @@ static struct error *import_quietly(const char *path, struct profile *out)
 {
     AUTO_ARRAY char **mappings = NULL;
     arrput(mappings, "mapping");
-    CLEANUP(import_session) struct import_session session = {mappings};
+    CLEANUP(import_session)
+    struct import_session session = {mappings, .symbols = &(struct symbol_search){0}};
     AUTO_CLOSE int terminal = divert_messages();
     struct error *err = profile_read(path, &session, out);
     dup2(terminal, STDERR_FILENO);

@@ -106,7 +106,7 @@ TEST(stacks_threads_and_times_are_kept)
 
     must(PERF " script --ns > text");
     CLEANUP(profile) struct profile from_data = {0}, from_text = {0};
-    CLEANUP(import_session) struct import_session session = {0};
+    CLEANUP(import_session) struct import_session session = {.symbols = &(struct symbol_search){0}};
     assert_ok(profile_read("perf.data", &session, &from_data));
     assert_ok(profile_read("text", &session, &from_text));
     assert_int_equal(arrlen(from_data.samples), arrlen(from_text.samples));
@@ -188,7 +188,7 @@ static void import_quietly(const char *path)
 {
     AUTO_CLOSE int saved = dup(STDERR_FILENO), sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
     CLEANUP(profile) struct profile profile = {0};
-    CLEANUP(import_session) struct import_session session = {0};
+    CLEANUP(import_session) struct import_session session = {.symbols = &(struct symbol_search){0}};
     dup2(sink, STDERR_FILENO);
     bool is_read = succeeded(profile_read(path, &session, &profile));
     dup2(saved, STDERR_FILENO);

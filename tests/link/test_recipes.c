@@ -151,6 +151,24 @@ TEST_EACH(code_that_lto_makes_is_ordered, "bfd", "gold")
     assert_adjacent(layout_of("app"), "early main middle late");
 }
 
+// The script derives sections in awk, and huddle in C.
+TEST_EACH(the_script_lays_code_out_as_huddle_does, "bfd -ffunction-sections", "bfd", "bfd -flto",
+          "gold -ffunction-sections", "gold -flto", "lld -ffunction-sections")
+{
+    need("ld.${EACH%% *}");
+    skip_if_sanitized();
+    const char *link = "gcc -O2 -fuse-ld=$EACH *.o -o app";
+    must("$PROGRAMS/scatter 4 2 16 && gcc -O2 -fuse-ld=$EACH -c *.c && %s && "
+         "huddle record ./app && huddle order app.hud",
+         link);
+    const char *plain = layout_of("app");
+    must("huddle relink -- %s", link);
+    const char *relinked = layout_of("app");
+    assert_string_not_equal(relinked, plain);
+    must("rm app && $SOURCE/cmake/link-in-order app.linkorder.txt %s", link);
+    assert_string_equal(layout_of("app"), relinked);
+}
+
 TEST(without_huddle_mold_links_with_a_warning)
 {
     need("ld.mold");

@@ -93,17 +93,14 @@ static char *mapped_in_part(const char *path)
     return folder ? path_join(folder, name) : NULL;
 }
 
-struct error *host_path_of_argument(char **argument)
+struct error *host_path_of_drive(const char *path, char **out)
 {
-    static char **kept; // array
-    const char *path = *argument;
     if (!has_drive(path) || !path[2] || !strchr("\\/", path[2]) || path_exists(path))
         return NULL;
-    char *found = mapped_in_part(path);
-    if (!found)
+    *out = mapped_in_part(path);
+    if (!*out)
         return error_hint(error_new("cannot find the drive of %s", path),
                           "mount it as /mnt/%c, or give a Linux path", tolower((uint8_t)*path));
-    arrput(kept, *argument = found);
     return NULL;
 }
 

@@ -7,9 +7,8 @@
 // that leads nowhere either way, comes back as it is.
 char *host_path(const char *path);
 
-// Replaces a path that starts with a drive, and may be yet to be made, by one that lasts until
-// exit.
-MUST_USE struct error *host_path_of_argument(char **argument);
+// For a path that starts with a drive, and may be yet to be made. Any other leaves `out` alone.
+MUST_USE struct error *host_path_of_drive(const char *path, char **out);
 
 // What `folder` has under a relative path, in any case; or NULL.
 char *path_in_any_case(const char *folder, const char *relative);
