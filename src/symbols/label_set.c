@@ -59,6 +59,8 @@ static struct function function_of_labels(struct binary *binary, const struct la
     AUTO_MAP struct name_map *seen = NULL;
     for (size_t i = 0; i < count; i++) {
         function.size = MAX(function.size, labels[i].size);
+        if (labels[i].rank == LABEL_INDIRECT && function.name_count)
+            continue;
         if (labels[i].name && (count == 1 || name_map_add(&seen, labels[i].name)))
             function.names[function.name_count++] = labels[i].name;
     }

@@ -14,6 +14,7 @@ enum label_rank {
     LABEL_WEAK,
     LABEL_LOCAL,
     LABEL_FROM_SOURCE, // debug information has it, and the linker may know another
+    LABEL_INDIRECT,    // an ifunc has its resolver's address, so it is a name only for want of any
 };
 
 // A symbol, or an unwind entry that stands in for one.

@@ -11,6 +11,7 @@
 #include "base/process/watchdog.h"
 #include "base/text.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -150,6 +151,26 @@ char *child_output(char *const *argv)
     return file_read_small(path);
 }
 
+static bool runs_windows_programs(void)
+{
+    return path_exists("/proc/sys/fs/binfmt_misc/WSLInterop") ||
+           path_exists("/proc/sys/fs/binfmt_misc/wine");
+}
+
+// The kernel refuses such a file, and execvp() would then hand its bytes to the shell as commands.
+static struct error *check_format(const char *path)
+{
+    char start[128];
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd_read(fd, start, sizeof start);
+    char *zero = size > 0 ? memchr(start, '\0', (size_t)size) : NULL;
+    if (!zero || memchr(start, '\n', (size_t)(zero - start)) || text_starts_with(start, ELFMAG) ||
+        (text_starts_with(start, "MZ") && runs_windows_programs()))
+        return NULL;
+    return error_hint(error_new("cannot run %s: it is not a Linux program", path),
+                      "record it where it runs, with huddle's portable recorder");
+}
+
 struct error *program_find(const char *name, char **out)
 {
     if (strchr(name, '/')) {
@@ -158,6 +179,7 @@ struct error *program_find(const char *name, char **out)
                               "check the path, and that the file is executable");
         if (!path_is_file(name))
             return error_hint(error_new("cannot run %s: it is not a file", name), "name a program");
+        TRY(check_format(name));
         *out = must_strdup(name);
         return NULL;
     }
@@ -166,6 +188,7 @@ struct error *program_find(const char *name, char **out)
     for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
         AUTO_FREE char *path = text_format("%s/%s", *folder ? folder : ".", name);
         if (path_is_file(path) && access(path, X_OK) == 0) {
+            TRY(check_format(path));
             *out = TAKE(path);
             return NULL;
         }

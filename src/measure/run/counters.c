@@ -1,7 +1,10 @@
 #include "measure/run/counters.h"
 
-#include "base/cleanup.h"
+#include "base/array.h"
+#include "base/files/file.h"
+#include "base/files/path.h"
 
+#include <glob.h>
 #include <linux/perf_event.h>
 #include <math.h>
 #include <sys/syscall.h>
@@ -39,26 +42,49 @@ static int counter_open(pid_t process, uint32_t type, uint64_t config)
     return (int)syscall(SYS_perf_event_open, &attributes, process, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-// NAN if it never counted.
-static double counter_read(int counter)
+// Events take turns when there are more of them than counters, and on a hybrid CPU each runs only
+// while the process is on its kind of core. NAN if none ever did.
+static double counter_read(const int *fds)
 {
-    struct {
-        uint64_t count, time_enabled, time_running;
-    } reading;
-    if (counter < 0 || read(counter, &reading, sizeof reading) != sizeof reading ||
-        !reading.time_running)
-        return NAN;
-    // Events take turns when there are more of them than counters.
-    return (double)reading.count * (double)reading.time_enabled / (double)reading.time_running;
+    double count = 0, enabled = 0, running = 0;
+    EACH (fd, fds) {
+        uint64_t reading[3];
+        if (read(*fd, reading, sizeof reading) != sizeof reading)
+            return NAN;
+        count += (double)reading[0];
+        enabled = fmax(enabled, (double)reading[1]);
+        running += (double)reading[2];
+    }
+    return running > 0 ? count * enabled / running : NAN;
+}
+
+// An array of the types of the PMUs that list CPUs of their own; or else of 0, for the only one.
+static uint64_t *core_pmus(void)
+{
+    uint64_t *types = NULL;
+    glob_t found = {0};
+    glob("/sys/bus/event_source/devices/*/cpus", 0, NULL, &found);
+    for (size_t i = 0; found.gl_pathc > 1 && i < found.gl_pathc; i++) {
+        AUTO_FREE char *folder = path_folder(found.gl_pathv[i]);
+        AUTO_FREE char *path = path_join(folder, "type");
+        AUTO_FREE char *type = file_read_small(path);
+        arrput(types, type ? strtoull(type, NULL, 10) : 0);
+    }
+    globfree(&found);
+    if (!types)
+        arrput(types, 0);
+    return types;
 }
 
 struct counters counters_open(pid_t process)
 {
-    struct counters counters;
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        counters.fds[metric] = -1;
+    struct counters counters = {0};
+    AUTO_ARRAY uint64_t *pmus = core_pmus();
     for (size_t i = 0; i < COUNT_OF(events); i++)
-        counters.fds[events[i].metric] = counter_open(process, events[i].type, events[i].config);
+        EACH (pmu, pmus)
+            arrput(counters.fds[events[i].metric],
+                   counter_open(process, events[i].type,
+                                *pmu << PERF_PMU_TYPE_SHIFT | events[i].config));
     return counters;
 }
 
@@ -70,6 +96,9 @@ void counters_read(const struct counters *counters, struct sample *sample)
 
 void counters_cleanup(struct counters *counters)
 {
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        fd_cleanup(&counters->fds[metric]);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        EACH (fd, counters->fds[metric])
+            fd_cleanup(fd);
+        arrfree(counters->fds[metric]);
+    }
 }

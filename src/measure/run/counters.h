@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 struct counters {
-    int fds[METRIC_COUNT];
+    int *fds[METRIC_COUNT]; // arrays: one for each kind of core
 };
 
 struct counters counters_open(pid_t process);

@@ -11,7 +11,9 @@ enum {
     MOST_NODES = 1 << 25,
     SPARE_NODES = 1 << 16,  // for threads that pass the limit at once
     FUNCTIONS_PER_SLOT = 2, // thunks take most of the load
-    LEAST_SLOTS = 1 << 15,
+    USUAL_SLOTS = 1 << 15,
+    LEAST_SLOTS = 1 << 8, // each is read whenever the counts are gathered
+    MOST_SLOTS_PER_FUNCTION = 32,
     MOST_SLOTS = 1 << 22,
     SLOTS_PER_HEAD = 2,
 };
@@ -23,10 +25,12 @@ static size_t slot_count(const struct count_table *table)
 
 static struct stub_area sized_for(const struct module *module)
 {
-    size_t functions = arrlenu(module->sites), slots = LEAST_SLOTS;
+    size_t functions = arrlenu(module->sites), slots = USUAL_SLOTS;
     while (slots < functions / FUNCTIONS_PER_SLOT && slots < MOST_SLOTS)
         slots *= 2;
     size_t heads = slots / SLOTS_PER_HEAD;
+    while (slots > functions * MOST_SLOTS_PER_FUNCTION && slots > LEAST_SLOTS)
+        slots /= 2;
     size_t nodes = MIN(LEAST_NODES + functions * NODES_PER_FUNCTION, MOST_NODES);
     struct count_table table = {
         .slot_mask = (slots - 1) * SLOT_SIZE,

@@ -1,8 +1,9 @@
 #include "record/modules/code_map.h"
 
-#include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/text.h"
+
+#include <sys/uio.h>
 
 const struct region *code_map_find(const struct region *map, uint64_t address)
 {
@@ -36,6 +37,45 @@ void code_map_remove(struct region **map, uint64_t start, uint64_t end)
     }
 }
 
+void code_map_move(struct region **map, uint64_t start, uint64_t end, struct region **removed)
+{
+    EACH (region, *map) {
+        struct region part = {MAX(start, region->start), MIN(end, region->end), region->bias,
+                              region->module};
+        if (part.start < part.end)
+            arrput(*removed, part);
+    }
+    code_map_remove(map, start, end);
+}
+
+// But for some breakpoints or patches.
+static bool region_holds_its_code(pid_t pid, const struct region *region)
+{
+    uint8_t bytes[4096];
+    size_t size = MIN(sizeof bytes, region->end - region->start), same = 0;
+    struct iovec local = {bytes, size}, remote = {(void *)(uintptr_t)region->start, size};
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (process_vm_readv(pid, &local, 1, &remote, 1, 0) != (ssize_t)size ||
+        !succeeded(elf_file_open(region->module->path, &file)))
+        return false;
+    const uint8_t *code = elf_file_bytes(&file, region->start - region->bias, size);
+    for (size_t i = 0; code && i < size; i++)
+        same += bytes[i] == code[i];
+    return same > size / 2;
+}
+
+struct region *code_map_take_back(pid_t pid, struct region **unmapped, uint64_t start, uint64_t end)
+{
+    AUTO_ARRAY struct region *parts = NULL;
+    struct region *back = NULL;
+    code_map_move(unmapped, start, end, &parts);
+    EACH (part, parts) {
+        struct region **fate = region_holds_its_code(pid, part) ? &back : unmapped;
+        arrput(*fate, *part);
+    }
+    return back;
+}
+
 struct region *code_map_copy(const struct region *map)
 {
     struct region *copy = NULL;
@@ -58,34 +98,6 @@ void code_map_add(struct region **map, struct module *module, struct mapping map
     }
 }
 
-uint64_t process_status_field(pid_t pid, const char *name, int base)
-{
-    AUTO_FREE char *path = text_format("/proc/%d/status", pid);
-    AUTO_FREE char *status = file_read_small(path);
-    AUTO_FREE char *label = text_format("\n%s:", name);
-    const char *line = status ? strstr(status, label) : NULL;
-    return line ? strtoull(line + strlen(label), NULL, base) : 0;
-}
-
-char *maps_read(pid_t pid)
-{
-    AUTO_FREE char *path = text_format("/proc/%d/maps", pid);
-    return file_read_small(path);
-}
-
-bool maps_next(char **rest, struct map_line *out)
-{
-    char *at = strsep(rest, "\n");
-    if (!at || !*at)
-        return false;
-    out->mapping.start = strtoull(at, &at, 16);
-    out->mapping.end = strtoull(at + 1, &at, 16);
-    out->is_private_code = at[3] == 'x' && at[4] == 'p';
-    out->mapping.offset = strtoull(at + 5, &at, 16);
-    out->name = at + strcspn(at, "/[");
-    return true;
-}
-
 // The program may have no path any more, and a process in a container has paths of its own.
 struct module *module_named(pid_t pid, const char *name, struct module_table *table)
 {
@@ -105,6 +117,7 @@ struct module *module_named(pid_t pid, const char *name, struct module_table *ta
 
 struct region *code_map_of_process(pid_t pid, struct module_table *table)
 {
+    pid = live_thread_of(pid);
     struct region *map = NULL;
     AUTO_FREE char *maps = maps_read(pid);
     struct map_line line;

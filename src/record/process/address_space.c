@@ -3,7 +3,9 @@
 #include "base/array.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 
 // Sites are patched a stretch at a time: one write per function would take ten times as long.
@@ -21,7 +23,7 @@ struct address_space address_space_new(pid_t pid)
 static int memory_of(struct address_space *space)
 {
     if (space->memory < 0) {
-        AUTO_FREE char *path = text_format("/proc/%d/mem", space->pid);
+        AUTO_FREE char *path = text_format("/proc/%d/mem", live_thread_of(space->pid));
         space->memory = open(path, O_RDWR | O_CLOEXEC);
     }
     return space->memory;
@@ -56,10 +58,32 @@ size_t address_space_read_some(struct address_space *space, uint64_t address, vo
     return got > 0 ? (size_t)got : 0;
 }
 
+// Only the words that differ, since a stretch of code can be long.
+static bool poke(pid_t stopped, uint64_t address, const uint8_t *bytes, size_t size)
+{
+    for (uint64_t at = address & -sizeof(long); at < address + size; at += sizeof(long)) {
+        errno = 0;
+        long old = ptrace(PTRACE_PEEKTEXT, stopped, at, 0), word = old;
+        uint64_t from = MAX(at, address), to = MIN(at + sizeof word, address + size);
+        memcpy((uint8_t *)&word + (from - at), bytes + (from - address), to - from);
+        if (errno || (word != old && ptrace(PTRACE_POKETEXT, stopped, at, word) != 0))
+            return false;
+    }
+    return true;
+}
+
+// Under proc_mem.force_override, the kernel lets only ptrace write to code. That takes a thread
+// that is stopped.
 bool address_space_write(struct address_space *space, uint64_t address, const void *bytes,
                          size_t size)
 {
-    return pwrite(memory_of(space), bytes, size, (off_t)address) == (ssize_t)size;
+    if (pwrite(memory_of(space), bytes, size, (off_t)address) == (ssize_t)size)
+        return true;
+    AUTO_ARRAY pid_t *threads = threads_of(space->pid);
+    EACH (thread, threads)
+        if (poke(*thread, address, bytes, size))
+            return true;
+    return false;
 }
 
 static struct site *first_site_from(const struct region *region, uint64_t address)

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "record/process/sigtrap.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -86,28 +85,15 @@ struct error *attach_find_program(pid_t pid, char **out)
     if (leader != (uint64_t)pid)
         return error_hint(error_new("%d is a thread", pid), "name its process: --pid %d",
                           (int)leader);
-    AUTO_FREE char *program = text_format("/proc/%d/exe", pid);
+    AUTO_FREE char *program = text_format("/proc/%d/exe", live_thread_of(pid));
     if (access(program, F_OK) == 0) {
         *out = TAKE(program);
         return NULL;
     }
     if (errno != ENOENT)
         return explain_refusal_for(pid);
-    return error_hint(error_new("process %d has no program: its first thread has ended", pid),
-                      "start the program under huddle instead");
-}
-
-pid_t *threads_of(pid_t pid)
-{
-    pid_t *threads = NULL;
-    AUTO_FREE char *path = text_format("/proc/%d/task", pid);
-    DIR *listing = opendir(path);
-    for (struct dirent *item; listing && (item = readdir(listing));)
-        if (item->d_name[0] != '.')
-            arrput(threads, (pid_t)strtol(item->d_name, NULL, 10));
-    if (listing)
-        closedir(listing);
-    return threads;
+    return error_hint(error_new("process %d has ended, or is the kernel's own", pid),
+                      "look its id up with ps or pgrep");
 }
 
 // One that cannot be seized has ended, or was started by a seized thread and is traced already.
@@ -145,10 +131,11 @@ static void learn_trap_action(pid_t pid, struct thread_table *table)
 struct error *attach_to_running(pid_t pid, struct thread_table *table, struct call_edges *edges)
 {
     signals_watch_children();
-    if (ptrace(PTRACE_SEIZE, pid, 0, options) != 0)
-        return explain_refusal_for(pid);
+    pid_t first = live_thread_of(pid);
+    if (ptrace(PTRACE_SEIZE, first, 0, options) != 0)
+        return explain_refusal_for(first);
     struct process *process = process_new(pid, &(struct process){.thread_count = 0}, edges);
-    thread_table_add(table, pid, process);
+    thread_table_add(table, first, process);
     if (process->counter)
         counter_expect_company(process->counter);
     while (seize_new_threads(pid, table, process))

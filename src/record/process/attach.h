@@ -16,4 +16,3 @@ MUST_USE struct error *attach_to_running(pid_t pid, struct thread_table *threads
 MUST_USE struct error *attach_check_allowed(void);
 // The path of a running process's program, or why it is not to be had.
 MUST_USE struct error *attach_find_program(pid_t pid, char **out);
-pid_t *threads_of(pid_t pid); // array

@@ -28,6 +28,7 @@ void process_free(struct process *process)
     translator_free(process->translator);
     address_space_cleanup(&process->space);
     arrfree(process->map);
+    arrfree(process->unmapped);
     free(process);
 }
 
@@ -47,7 +48,9 @@ void process_unmap(struct process *process, uint64_t start, uint64_t size)
     uint64_t end = start + roundup(size, (uint64_t)getpagesize());
     if (process->translator && code_map_overlaps(process->map, start, end))
         translator_forget(process->translator, start, end);
-    code_map_remove(&process->map, start, end);
+    if (code_map_overlaps(process->map, start, end))
+        code_map_remove(&process->unmapped, start, end);
+    code_map_move(&process->map, start, end, &process->unmapped);
     code_map_remove(&process->space.regions, start, end);
 }
 

@@ -42,6 +42,25 @@ static int64_t inject_mmap(struct address_space *space, pid_t thread, uint64_t a
         (struct system_call){SYS_mmap, {address, size, protection, flags, fd, offset}});
 }
 
+// The kernel's own choice is usually beside the library that it mapped last. That spares a search
+// of the maps, which grow with each module.
+static int64_t map_code(struct address_space *space, pid_t thread, const struct region *region,
+                        size_t size, int64_t fd)
+{
+    int64_t code = inject_mmap(space, thread, 0, size, PROT_READ | PROT_EXEC, fd, 0);
+    if (code < 0 || ((uint64_t)code + STUB_REACH >= region->end &&
+                     (uint64_t)code + size <= region->start + STUB_REACH))
+        return code;
+    inject_call(space, thread, (struct system_call){SYS_munmap, {code, size}});
+    code = -EEXIST; // as it is when another thread takes the place first
+    for (int tries = 0; code == -EEXIST && tries < MAPPING_TRIES; tries++) {
+        uint64_t place = free_place_near(thread, region, size);
+        code =
+            place ? inject_mmap(space, thread, place, size, PROT_READ | PROT_EXEC, fd, 0) : -ENOMEM;
+    }
+    return code;
+}
+
 static bool map_on_both_sides(struct shared_memory *memory, struct address_space *space,
                               pid_t thread, const struct region *region, int64_t fd)
 {
@@ -53,13 +72,7 @@ static bool map_on_both_sides(struct shared_memory *memory, struct address_space
         ftruncate(own, (off_t)size) != 0)
         return false;
 
-    int64_t code = -EEXIST; // as it is when another thread takes the place first
-    for (int tries = 0; code == -EEXIST && tries < MAPPING_TRIES; tries++) {
-        uint64_t place = free_place_near(thread, region, memory->code_size);
-        code = place ? inject_mmap(space, thread, place, memory->code_size, PROT_READ | PROT_EXEC,
-                                   fd, 0)
-                     : -ENOMEM;
-    }
+    int64_t code = map_code(space, thread, region, memory->code_size, fd);
     int64_t table = code < 0 || !memory->table_size
                         ? code
                         : inject_mmap(space, thread, 0, memory->table_size, PROT_READ | PROT_WRITE,

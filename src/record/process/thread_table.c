@@ -28,6 +28,19 @@ struct thread *thread_table_find(struct thread_table *threads, pid_t id)
     return hmget(threads->threads, id);
 }
 
+struct process **thread_table_processes(struct thread_table *threads)
+{
+    struct process **processes = NULL;
+    EACH_THREAD (thread, threads) {
+        bool is_new = true;
+        EACH (known, processes)
+            is_new &= *known != thread->process;
+        if (is_new)
+            arrput(processes, thread->process);
+    }
+    return processes;
+}
+
 void thread_table_forget(struct thread_table *threads, struct thread *thread)
 {
     if (--thread->process->thread_count == 0)

@@ -19,6 +19,7 @@ struct thread *thread_table_after(struct thread_table *threads, const struct thr
 
 struct thread *thread_table_add(struct thread_table *threads, pid_t id, struct process *process);
 struct thread *thread_table_find(struct thread_table *threads, pid_t id); // or NULL
+struct process **thread_table_processes(struct thread_table *threads);    // an array
 void thread_table_forget(struct thread_table *threads,
                          struct thread *thread); // and its process, if it is the last
 void thread_table_cleanup(struct thread_table *threads);

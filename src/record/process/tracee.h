@@ -11,6 +11,7 @@ struct kernel_action {
 struct process {
     struct address_space space;
     struct region *map;            // of all its code
+    struct region *unmapped;       // see code_map_take_back()
     struct counter *counter;       // NULL unless calls are counted
     struct translator *translator; // NULL unless branches are
     size_t thread_count;

@@ -1,6 +1,7 @@
 #include "record/samples/sampler.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "record/branches/branch_records.h"
 #include "record/process/attach.h"
 #include "record/samples/perf_rings.h"
@@ -92,13 +93,25 @@ void sampler_publish(struct sampler *sampler)
         branch_notes_publish(&sampler->records.notes);
 }
 
+// As for huge pages. The process may be gone by now, so only the addresses can tell.
+static bool is_copy_of_code(const struct region *map, struct mapping mapping, const char *name)
+{
+    uint64_t page = (uint64_t)getpagesize();
+    const struct region *region = code_map_find(map, mapping.end - page);
+    return region && region->start < mapping.start + page &&
+           (text_equal(name, "//anon") || text_starts_with(name, "/anon_hugepage"));
+}
+
 static void on_mapping(struct sampler *sampler, pid_t pid, struct reader *body)
 {
     struct mapping mapping = {.start = read_uint(body, 8)};
     mapping.end = mapping.start + read_uint(body, 8);
     mapping.offset = read_uint(body, 8);
-    struct module *module = module_named(pid, read_string(body), sampler->stacks->module_table);
+    const char *name = read_string(body);
     struct region *map = hmget(sampler->maps, pid);
+    if (is_copy_of_code(map, mapping, name))
+        return;
+    struct module *module = module_named(pid, name, sampler->stacks->module_table);
     code_map_remove(&map, mapping.start, mapping.end);
     code_map_add(&map, module, mapping);
     hmput(sampler->maps, pid, map);

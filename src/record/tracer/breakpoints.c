@@ -189,19 +189,12 @@ void breakpoints_arm_all(struct breakpoints *breakpoints)
 {
     module_table_open_window(breakpoints->module_table);
     thread_table_freeze(breakpoints->thread_table, NULL, 0);
-    AUTO_ARRAY struct process **armed = NULL;
-    EACH_THREAD (thread, breakpoints->thread_table) {
-        struct process *process = thread->process;
-        if (process->counter && process->thread_count > 1)
+    EACH_THREAD (thread, breakpoints->thread_table)
+        if (thread->process->counter && thread->process->thread_count > 1)
             mark_busy_functions(thread);
-        bool is_new = true;
-        EACH (known, armed)
-            is_new &= *known != process;
-        if (is_new) {
-            address_space_arm(&process->space);
-            arrput(armed, process);
-        }
-    }
+    AUTO_ARRAY struct process **processes = thread_table_processes(breakpoints->thread_table);
+    EACH (process, processes)
+        address_space_arm(&(*process)->space);
 }
 
 void breakpoints_remove_all(struct breakpoints *breakpoints, pid_t stopped)

@@ -126,15 +126,27 @@ static void leave_mmap(struct thread *thread, uint64_t start, struct module_tabl
     }
 }
 
+static void find_moved_code(struct thread *thread, uint64_t start, uint64_t size)
+{
+    struct process *process = thread->process;
+    process_map(process, code_map_take_back(thread->id, &process->unmapped, start,
+                                            start + roundup(size, (uint64_t)getpagesize())));
+}
+
 static void leave(struct thread *thread, int64_t result, struct module_table *table)
 {
     long number = thread->call.number;
+    const uint64_t *arguments = thread->call.arguments;
     if (number == SYS_rt_sigprocmask || number == SYS_rt_sigreturn)
         sigtrap_read_mask(thread);
     else if (number == SYS_rt_sigaction && result == 0)
         sigtrap_leave_sigaction(thread);
     else if (number == SYS_mmap && result >= 0)
         leave_mmap(thread, (uint64_t)result, table);
+    else if (table && number == SYS_mprotect && result == 0 && (arguments[2] & PROT_EXEC))
+        find_moved_code(thread, arguments[0], arguments[1]);
+    else if (table && number == SYS_mremap && result >= 0)
+        find_moved_code(thread, (uint64_t)result, arguments[2]);
     else if (is_timed_wait(&thread->call)) // system calls leave their arguments as they were
         cpu_set_fourth_argument(thread->id, thread->call.arguments[3]);
 }

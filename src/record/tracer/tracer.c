@@ -29,17 +29,17 @@ void tracer_start_bursts(struct tracer *tracer, int64_t branches)
 
 void tracer_publish(struct tracer *tracer)
 {
-    EACH_THREAD (thread, &tracer->thread_table)
-        if (thread->process->translator && thread->id == thread->process->space.pid)
-            translator_gather(thread->process->translator);
+    AUTO_ARRAY struct process **processes = thread_table_processes(&tracer->thread_table);
+    EACH (process, processes) {
+        if ((*process)->translator)
+            translator_gather((*process)->translator);
+        if ((*process)->counter)
+            counter_gather((*process)->counter);
+    }
     if (tracer->burst)
         branch_notes_publish(&tracer->notes);
-    if (!call_edges_of(tracer))
-        return;
-    EACH_THREAD (thread, &tracer->thread_table)
-        if (thread->id == thread->process->space.pid)
-            counter_gather(thread->process->counter);
-    call_edges_publish(&tracer->call_edges);
+    if (call_edges_of(tracer))
+        call_edges_publish(&tracer->call_edges);
 }
 
 void tracer_release(struct tracer *tracer)
@@ -78,7 +78,7 @@ struct error *tracer_attach_running(pid_t pid, struct module_table *table, struc
 {
     CLEANUP(tracer) struct tracer *tracer = tracer_new(table);
     TRY(attach_to_running(pid, &tracer->thread_table, call_edges_of(tracer)));
-    process_map(thread_table_find(&tracer->thread_table, pid)->process,
+    process_map(thread_table_after(&tracer->thread_table, NULL)->process,
                 code_map_of_process(pid, table));
     *out = TAKE(tracer);
     return NULL;

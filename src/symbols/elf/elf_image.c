@@ -39,9 +39,10 @@ static void add_symbol_labels(Elf *elf, uint32_t table_type, struct label_set *l
             .size = at.symbol.st_size,
             .name = length ? arena_strndup(labels->arena, at.name, length) : NULL,
             .source = at.source ? source_copy : NULL,
-            .rank = binding == STB_GLOBAL  ? LABEL_GLOBAL
-                    : binding == STB_LOCAL ? LABEL_LOCAL
-                                           : LABEL_WEAK,
+            .rank = GELF_ST_TYPE(at.symbol.st_info) == STT_GNU_IFUNC ? LABEL_INDIRECT
+                    : binding == STB_GLOBAL                          ? LABEL_GLOBAL
+                    : binding == STB_LOCAL                           ? LABEL_LOCAL
+                                                                     : LABEL_WEAK,
         };
         arrput(labels->items, label);
     }

@@ -1,0 +1,65 @@
+#include "record/modules/procfs.h"
+
+#include "base/array.h"
+#include "base/files/file.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+
+uint64_t process_status_field(pid_t pid, const char *name, int base)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/status", pid);
+    AUTO_FREE char *status = file_read_small(path);
+    AUTO_FREE char *label = text_format("\n%s:", name);
+    const char *line = status ? strstr(status, label) : NULL;
+    return line ? strtoull(line + strlen(label), NULL, base) : 0;
+}
+
+pid_t *threads_of(pid_t pid)
+{
+    pid_t *threads = NULL;
+    AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+    DIR *listing = opendir(path);
+    for (struct dirent *item; listing && (item = readdir(listing));)
+        if (item->d_name[0] != '.')
+            arrput(threads, (pid_t)strtol(item->d_name, NULL, 10));
+    if (listing)
+        closedir(listing);
+    return threads;
+}
+
+static bool has_ended(pid_t thread)
+{
+    AUTO_FREE char *program = text_format("/proc/%d/exe", thread);
+    return access(program, F_OK) != 0 && errno == ENOENT;
+}
+
+pid_t live_thread_of(pid_t pid)
+{
+    AUTO_ARRAY pid_t *threads = has_ended(pid) ? threads_of(pid) : NULL;
+    EACH (thread, threads)
+        if (!has_ended(*thread))
+            return *thread;
+    return pid;
+}
+
+char *maps_read(pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/maps", live_thread_of(pid));
+    return file_read_small(path);
+}
+
+bool maps_next(char **rest, struct map_line *out)
+{
+    char *at = strsep(rest, "\n");
+    if (!at || !*at)
+        return false;
+    out->mapping.start = strtoull(at, &at, 16);
+    out->mapping.end = strtoull(at + 1, &at, 16);
+    out->is_private_code = at[3] == 'x' && at[4] == 'p';
+    out->mapping.offset = strtoull(at + 5, &at, 16);
+    out->name = at + strcspn(at, "/[");
+    return true;
+}

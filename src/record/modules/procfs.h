@@ -1,0 +1,27 @@
+// procfs.h: what /proc says of a process.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+// A number in /proc/PID/status, or 0.
+uint64_t process_status_field(pid_t pid, const char *name, int base);
+
+pid_t *threads_of(pid_t pid); // array
+// The process itself, unless its first thread has ended: /proc then has nothing under its id.
+pid_t live_thread_of(pid_t pid);
+
+// A range of a file, in memory.
+struct mapping {
+    uint64_t start, end, offset;
+};
+
+// A line of /proc/PID/maps.
+struct map_line {
+    struct mapping mapping;
+    bool is_private_code;
+    const char *name;
+};
+char *maps_read(pid_t pid); // or NULL; the caller frees it
+bool maps_next(char **rest, struct map_line *out);
