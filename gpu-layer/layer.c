@@ -1,7 +1,7 @@
 // The layer as the loader sees it: a function that finds functions by name.
 //
 // track/ remembers objects and copies commands from the start, frame.c waits for the chosen frame,
-// and analyze/ takes that apart. docs/gpu-method.md tells how.
+// and analyze/ takes that apart. docs/gpu.md tells how.
 #include "frame.h"
 #include "track/descriptors.h"
 #include "track/layouts.h"

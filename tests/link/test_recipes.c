@@ -1,10 +1,10 @@
-// The recipes of docs/recipes.md, run as they are written there.
+// The recipes of docs/relink.md, run as they are written there.
 #include "cross.h"
 #include "docs.h"
 
 static const char *recipe(const char *heading)
 {
-    return block_in_docs("recipes.md", heading);
+    return block_in_docs("relink.md", heading);
 }
 
 static void put_program(void)
@@ -232,7 +232,7 @@ TEST_EACH(the_flags_for_other_linkers_are_those_that_huddle_prints, "gold", "ld"
 {
     put_program();
     const char *flag =
-        must("sed -n \"s/^| .$EACH. | .\\(-Wl.*\\)=.*/\\1/p\" $SOURCE/docs/recipes.md "
+        must("sed -n \"s/^| .$EACH. | .\\(-Wl.*\\)=.*/\\1/p\" $SOURCE/docs/relink.md "
              "| tr -d '\\n'");
     assert_contains(flag, "-Wl,--s");
     assert_contains(must("gcc app.c -o app && huddle record ./app && "

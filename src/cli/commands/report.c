@@ -300,7 +300,7 @@ const struct command command_report = {
         "state, shaders, pictures\n\n"
         "Names are demangled in text and Markdown, and as the linker knows them otherwise.\n"
         "A budget holds the longest call or the inclusive peak, unless it names a statistic,\n"
-        "as in ZONE:p99=4ms. With a baseline it can be ZONE=+10%. See docs/budgets.md.\n",
+        "as in ZONE:p99=4ms. With a baseline it can be ZONE=+10%. See docs/report.md.\n",
     .options = specs,
     .run = run,
 };

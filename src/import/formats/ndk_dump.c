@@ -73,7 +73,7 @@ static struct error *read_dump(struct import *import, struct reader dump)
         return error_hint(
             error_new("%s is an order-file dump in which no function ran", import->path),
             "its calls may be in another library's dump: keep _llvm_order_file_buffer* local in "
-            "each (docs/android.md); or %s",
+            "each (docs/platforms.md); or %s",
             hint_for_unoptimised_build);
     if (count == MOST_ENTRIES && !has_end)
         warn_of(error_hint(
