@@ -62,6 +62,20 @@ const char *read_string(struct reader *reader)
     return text ? text : "";
 }
 
+struct reader read_part(struct reader *reader, size_t size)
+{
+    const uint8_t *start = read_bytes(reader, size);
+    struct reader part = reader_over(start, reader->failed ? 0 : size);
+    part.failed = reader->failed;
+    return part;
+}
+
+bool read_struct(struct reader *reader, void *out, size_t size)
+{
+    const uint8_t *bytes = read_bytes(reader, size);
+    return bytes && memcpy(out, bytes, size);
+}
+
 void write_bytes(uint8_t **out, const void *bytes, size_t size)
 {
     if (size)
@@ -111,10 +125,7 @@ char **read_strings(struct reader *in)
 struct reader part_of(struct reader whole, uint64_t offset, uint64_t size)
 {
     read_bytes(&whole, offset);
-    const uint8_t *start = read_bytes(&whole, size);
-    struct reader part = reader_over(start, whole.failed ? 0 : size);
-    part.failed = whole.failed;
-    return part;
+    return read_part(&whole, size);
 }
 
 struct reader part_from(struct reader whole, uint64_t offset)

@@ -18,7 +18,9 @@ size_t reader_left(const struct reader *reader);
 const uint8_t *read_bytes(struct reader *reader, size_t size); // NULL past the end
 uint64_t read_uint(struct reader *reader, size_t size);        // 1 to 8 bytes
 int64_t read_int(struct reader *reader, size_t size);
-const char *read_string(struct reader *reader); // up to its NUL; "" past the end
+const char *read_string(struct reader *reader);                  // up to its NUL; "" past the end
+struct reader read_part(struct reader *reader, size_t size);     // empty and failed past the end
+bool read_struct(struct reader *reader, void *out, size_t size); // false past the end
 
 // Unsigned LEB128. Timelines have billions, and most of one or two bytes.
 uint64_t read_long_varint(struct reader *reader);

@@ -53,6 +53,12 @@ char *must_strndup(const char *text, size_t length)
     return or_exit(strndup(text, length));
 }
 
+char *must_vasprintf(const char *format, va_list arguments)
+{
+    char *text;
+    return or_exit(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 void *arena_alloc(struct arena *arena, size_t size)
 {
     size = (size + sizeof(void *) - 1) & ~(sizeof(void *) - 1);

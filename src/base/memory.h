@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define NEVER_NULL __attribute__((returns_nonnull))
@@ -12,6 +13,7 @@ NEVER_NULL void *must_calloc(size_t count, size_t size);
 NEVER_NULL void *must_realloc(void *block, size_t size);
 NEVER_NULL char *must_strdup(const char *text);
 NEVER_NULL char *must_strndup(const char *text, size_t length);
+NEVER_NULL char *must_vasprintf(const char *format, va_list arguments);
 void memory_note_input(const char *path); // its message names the last one
 
 // A zeroed struct is an empty arena.

@@ -6,17 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-char *text_vformat(const char *format, va_list arguments)
-{
-    va_list again;
-    va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    char *text = must_realloc(NULL, size);
-    vsnprintf(text, size, format, again);
-    va_end(again);
-    return text;
-}
-
 char *text_format(const char *format, ...)
 {
     return FORMAT_ARGUMENTS(format);
@@ -103,12 +92,16 @@ char *text_valid_utf8(const char *text)
     return valid;
 }
 
-static struct short_text three_digits(double value, const char *unit)
+static struct short_text quantity(double value, int decimals, const char *unit)
 {
     struct short_text out;
-    int decimals = (value < 99.95) + (value < 9.995);
     snprintf(out.text, sizeof out.text, "%.*f %s", decimals, value, unit);
     return out;
+}
+
+static struct short_text three_digits(double value, const char *unit)
+{
+    return quantity(value, (value < 99.95) + (value < 9.995), unit);
 }
 
 struct short_text text_bytes(double bytes)
@@ -119,9 +112,7 @@ struct short_text text_bytes(double bytes)
         return three_digits(bytes / 1e6, "MB");
     if (bytes >= 1e3)
         return three_digits(bytes / 1e3, "kB");
-    struct short_text out;
-    snprintf(out.text, sizeof out.text, "%.0f B", bytes);
-    return out;
+    return quantity(bytes, 0, "B");
 }
 
 struct short_text text_seconds(double seconds)
@@ -135,9 +126,7 @@ struct short_text text_ns(double ns)
         return text_seconds(ns / 1e9);
     if (ns >= 999.5)
         return three_digits(ns / 1e3, "us");
-    struct short_text out;
-    snprintf(out.text, sizeof out.text, "%.0f ns", ns);
-    return out;
+    return quantity(ns, 0, "ns");
 }
 
 struct short_text text_count(uint64_t count)

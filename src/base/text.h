@@ -8,16 +8,15 @@
 #include <stdint.h>
 
 NEVER_NULL PRINTF_LIKE(1) char *text_format(const char *format, ...);
-NEVER_NULL char *text_vformat(const char *format, va_list arguments);
 
 // The formatted text of the enclosing function's own variadic arguments.
-#define FORMAT_ARGUMENTS(format)                        \
-    ({                                                  \
-        va_list arguments_;                             \
-        va_start(arguments_, format);                   \
-        char *text_ = text_vformat(format, arguments_); \
-        va_end(arguments_);                             \
-        text_;                                          \
+#define FORMAT_ARGUMENTS(format)                          \
+    ({                                                    \
+        va_list arguments_;                               \
+        va_start(arguments_, format);                     \
+        char *text_ = must_vasprintf(format, arguments_); \
+        va_end(arguments_);                               \
+        text_;                                            \
     })
 
 // Grows a heap string, which may start as NULL.

@@ -130,9 +130,7 @@ struct attributes attributes_read(struct reader *in)
         found.times[i].tv_sec = (time_t)read_varint(in);
         found.times[i].tv_nsec = (long)read_varint(in);
     }
-    size_t size = read_varint(in);
-    const uint8_t *extended = read_bytes(in, size);
-    if (extended)
-        write_bytes(&found.extended, extended, size);
+    struct reader extended = read_part(in, read_varint(in));
+    write_bytes(&found.extended, extended.at, reader_left(&extended));
     return found;
 }

@@ -42,7 +42,7 @@ MUST_USE struct error *file_sync(const char *path);
 bool file_is_temporary(const char *path);
 
 // The same for a file that is too large to hold: it takes its place at atomic_file_commit(), and
-// otherwise goes away. A zeroed draft writes to standard output, as does one for "-".
+// otherwise goes away. A zeroed struct writes to standard output, as does one for "-".
 struct atomic_file {
     const char *name; // borrowed, for messages
     char *path, *target;

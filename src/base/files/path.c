@@ -1,6 +1,5 @@
 #include "base/files/path.h"
 
-#include "base/array.h"
 #include "base/text.h"
 
 #include <errno.h>

@@ -60,18 +60,14 @@ char **leftovers_list(const char *prefix)
     return paths;
 }
 
-void leftover_clear(const char *path)
-{
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd >= 0 && !leftover_is_held(fd))
-        folder_remove(path);
-}
-
 void leftovers_clear(const char *prefix)
 {
     AUTO_STRINGS char **paths = leftovers_list(prefix);
-    EACH (path, paths)
-        leftover_clear(*path);
+    EACH (path, paths) {
+        AUTO_CLOSE int fd = open(*path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (fd >= 0 && !leftover_is_held(fd))
+            folder_remove(*path);
+    }
 }
 
 char *scratch_create_at(const char *prefix)

@@ -28,5 +28,5 @@ bool leftover_hold(int fd);
 bool leftover_is_held(int fd);
 // An array of this user's files and folders whose paths are `prefix` and six more characters.
 char **leftovers_list(const char *prefix);
-void leftover_clear(const char *path);    // unless it is held
-void leftovers_clear(const char *prefix); // only for a prefix that no file of the user's would have
+// Removes those that no run holds. Only for a prefix that no file of the user's would have.
+void leftovers_clear(const char *prefix);

@@ -16,6 +16,15 @@ static const double polite_exit_seconds = 2;
 
 static pid_t *inherited;
 
+static bool is_inherited(pid_t pid)
+{
+    EACH (known, inherited)
+        if (*known == pid)
+            return true;
+    return false;
+}
+
+// An array of all but the inherited ones.
 static pid_t *children_of(pid_t parent)
 {
     pid_t *children = NULL;
@@ -26,7 +35,8 @@ static pid_t *children_of(pid_t parent)
         AUTO_FREE char *list = file_read_small(lists.gl_pathv[i]);
         char *at = list;
         for (pid_t child; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
-            arrput(children, child);
+            if (!is_inherited(child))
+                arrput(children, child);
     }
     globfree(&lists);
     return children;
@@ -40,22 +50,12 @@ void descendants_note_inherited(void)
     noted = true;
 }
 
-static bool is_inherited(pid_t pid)
-{
-    EACH (known, inherited)
-        if (*known == pid)
-            return true;
-    return false;
-}
-
 // Returns whether there was any. Signal 0 only asks that.
 static bool signal_below(pid_t parent, int number)
 {
     bool any = false;
     AUTO_ARRAY pid_t *children = children_of(parent);
     EACH (child, children) {
-        if (is_inherited(*child))
-            continue;
         signal_below(*child, number);
         any |= kill(*child, number) == 0;
     }
@@ -66,8 +66,6 @@ static void add_programs_below(pid_t parent, char ***programs)
 {
     AUTO_ARRAY pid_t *children = children_of(parent);
     EACH (child, children) {
-        if (is_inherited(*child))
-            continue;
         AUTO_FREE char *link = text_format("/proc/%d/exe", *child);
         AUTO_FREE char *program = realpath(link, NULL); // one that has ended has none
         if (program)

@@ -107,12 +107,10 @@ bool signals_sleep(int fd, double deadline)
                                {.fd = child_events, .events = POLLIN}};
 
     // With everything blocked, no signal can slip in between the check and the sleep.
-    sigset_t all, usual;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &usual);
+    sigset_t usual = signals_block_all();
     if (!signals_pending())
         ppoll(watched, COUNT_OF(watched), &timeout, &usual);
-    sigprocmask(SIG_SETMASK, &usual, NULL);
+    signals_set_mask(usual);
 
     struct signalfd_siginfo drained;
     if (watched[1].revents && read(child_events, &drained, sizeof drained) < 0)

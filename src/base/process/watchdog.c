@@ -29,7 +29,7 @@ static void watch_parent(int signal)
     prctl(PR_SET_PDEATHSIG, signal);
 }
 
-static _Noreturn void mind(pid_t huddle, pid_t child)
+static _Noreturn void stand_by(pid_t huddle, pid_t child)
 {
     sigset_t news;
     sigemptyset(&news);
@@ -62,7 +62,7 @@ void watchdog_begin(pid_t huddle, int gate)
     pid_t child = fork();
     if (child > 0) {
         close(gate);
-        mind(huddle, child);
+        stand_by(huddle, child);
     }
     setpgid(0, group);
     signals_set_mask(before);
