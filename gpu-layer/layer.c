@@ -1,33 +1,135 @@
-// The layer as the loader sees it: a function that finds functions by name.
+// The layer as the loader sees it: instances, devices, and a function that finds functions by name.
 //
 // track/ remembers objects and copies commands from the start, frame.c waits for the chosen frame,
 // and analyze/ takes that apart. docs/gpu.md tells how.
 #include "frame.h"
 #include "track/descriptors.h"
+#include "track/features.h"
 #include "track/layouts.h"
-#include "track/lifetime.h"
 #include "track/pipelines.h"
 #include "track/recording.h"
 #include "track/semaphores.h"
+
+// The loader's structs for instances and for devices start alike.
+static void *loader_link(const void *chain, VkStructureType tag, VkLayerFunction function)
+{
+    const VkLayerDeviceCreateInfo *link = chain_find(chain, tag);
+    while (link && link->function != function)
+        link = chain_find(link->pNext, tag);
+    return (void *)link;
+}
 
 static VkResult create_instance(const VkInstanceCreateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkInstance *out)
 {
     struct gpu_control *control = frame_control();
-    VkResult result = instance_create(info, allocator, out);
+    VkLayerInstanceCreateInfo *link =
+        loader_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
+    PFN_vkGetInstanceProcAddr find = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+
+    AUTO_ARENA struct arena arena = {0};
+    VkInstanceCreateInfo extended = *info;
+    uint32_t version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
+    features_extend_instance(&arena, &extended, version);
+    VkResult result =
+        ((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&extended, allocator, out);
     if (control) {
         control->instances_tried++;
         control->instances += result == VK_SUCCESS;
     }
+    if (result != VK_SUCCESS)
+        return result;
+
+    struct instance *instance = allocate(sizeof *instance);
+    instance->handle = *out;
+    instance->api_version = version;
+#define LOAD(name) instance->calls.name = (PFN_vk##name)find(*out, "vk" #name);
+    EACH_INSTANCE_CALL(LOAD)
+#undef LOAD
+    instance->calls.GetInstanceProcAddr = find;
+    owner_add(*out, instance);
     return result;
+}
+
+static void destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator)
+{
+    if (!handle)
+        return;
+    struct instance *instance = instance_of(handle);
+    owner_remove(handle);
+    instance->calls.DestroyInstance(handle, allocator);
+    free(instance);
+}
+
+static void add_queues(struct device *device, const VkDeviceCreateInfo *info)
+{
+    VkQueueFamilyProperties families[64];
+    uint32_t family_count = COUNT_OF(families);
+    device->instance->calls.GetPhysicalDeviceQueueFamilyProperties(device->physical, &family_count,
+                                                                   families);
+    EACH_OF (wanted, info->pQueueCreateInfos, info->queueCreateInfoCount) {
+        uint32_t family = wanted->queueFamilyIndex;
+        for (uint32_t i = 0; i < wanted->queueCount && !wanted->flags && family < family_count;
+             i++) {
+            struct queue *queue = allocate(sizeof *queue);
+            queue->family = family;
+            queue->index = i;
+            queue->properties = families[family];
+            device->calls.GetDeviceQueue(device->handle, family, i, &queue->handle);
+            arrput(device->queues, queue);
+        }
+    }
+}
+
+// The loader also asks the instance for what belongs to an instance extension, and may get more.
+static PFN_vkVoidFunction find_call(const struct device *device, PFN_vkGetDeviceProcAddr find,
+                                    const char *name)
+{
+    const struct instance *instance = device->instance;
+    PFN_vkVoidFunction call = find(device->handle, name);
+    return call || !strstr(name, "DebugUtils")
+               ? call
+               : instance->calls.GetInstanceProcAddr(instance->handle, name);
 }
 
 static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                               const VkAllocationCallbacks *allocator, VkDevice *out)
 {
-    VkResult result = device_create(physical, info, allocator, out);
+    const VkStructureType tag = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
+    VkLayerDeviceCreateInfo *link = loader_link(info->pNext, tag, VK_LAYER_LINK_INFO);
+    const VkLayerDeviceCreateInfo *data = loader_link(info->pNext, tag, VK_LOADER_DATA_CALLBACK);
+    const VkLayerDeviceLink next = *link->u.pLayerInfo;
+    link->u.pLayerInfo = next.pNext;
+
+    struct device *device = allocate(sizeof *device);
+    struct instance *instance = device->instance = instance_of(physical);
+    device->physical = physical;
+    device->set_loader_data = data->u.pfnSetDeviceLoaderData;
+    instance->calls.GetPhysicalDeviceProperties(physical, &device->properties);
+    instance->calls.GetPhysicalDeviceMemoryProperties(physical, &device->memory);
+
+    AUTO_ARENA struct arena arena = {0};
+    VkDeviceCreateInfo extended = *info;
+    features_extend_device(&arena, device, &extended);
+    PFN_vkCreateDevice create =
+        (PFN_vkCreateDevice)next.pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
+    VkResult result = create(physical, &extended, allocator, out);
+    if (result != VK_SUCCESS) {
+        free(device);
+        return result;
+    }
+    device->handle = *out;
+    pthread_mutex_init(&device->lock, NULL);
+    PFN_vkGetDeviceProcAddr find = next.pfnNextGetDeviceProcAddr;
+#define LOAD(name) device->calls.name = (PFN_vk##name)find_call(device, find, "vk" #name);
+    EACH_DEVICE_CALL(LOAD)
+#undef LOAD
+    device->calls.GetDeviceProcAddr = find;
+    add_queues(device, info);
+    owner_add(*out, device);
     if (frame_control())
-        frame_control()->devices += result == VK_SUCCESS;
+        frame_control()->devices++;
     return result;
 }
 
@@ -38,7 +140,14 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
     struct device *device = device_of(handle);
     frame_lose_device(device);
     layouts_destroy_retired(device);
-    device_destroy(device, allocator);
+    owner_remove(device->handle);
+    device->calls.DestroyDevice(device->handle, allocator);
+    objects_free(device);
+    EACH (queue, device->queues)
+        free(*queue);
+    arrfree(device->queues);
+    pthread_mutex_destroy(&device->lock);
+    free(device);
 }
 
 static PFN_vkVoidFunction find_in(const struct hook *hooks, const char *name)
@@ -85,7 +194,7 @@ static const struct hook device_hooks[] = {
 static const struct hook instance_hooks[] = {
     HOOK(GetInstanceProcAddr, find_for_instance),
     HOOK(CreateInstance, create_instance),
-    HOOK(DestroyInstance, instance_destroy),
+    HOOK(DestroyInstance, destroy_instance),
     HOOK(CreateDevice, create_device),
     {0},
 };

@@ -9,6 +9,7 @@
 #include "zones/format.h" // CHUNK_TYPE
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #define GPU_LAYER_NAME "VK_LAYER_HUDDLE_frame"
 #define GPU_LAYER_LIBRARY "libhuddle-gpu.so"
@@ -114,6 +115,16 @@ enum gpu_kind {
     GPU_KINDS,
 };
 
+static inline bool gpu_kind_is_parent(enum gpu_kind kind)
+{
+    return kind < GPU_DRAW;
+}
+
+static inline bool gpu_kind_is_work(enum gpu_kind kind)
+{
+    return kind >= GPU_DRAW && kind <= GPU_OTHER_WORK;
+}
+
 enum gpu_timing {
     GPU_ISOLATED,  // with the GPU idle before and after; a parent as one run
     GPU_PIPELINED, // from the end of the work before it to its own end, with no idling
@@ -166,6 +177,12 @@ enum gpu_number {
     GPU_SFLOAT, // of 16, 32 or 64 bits
     GPU_UFLOAT, // with 5 bits of exponent
     GPU_SRGB,
+};
+
+struct gpu_channel {
+    char letter;              // one of RGBADS
+    uint8_t lowest_bit, bits; // within the texel; from 1 to 64 bits
+    enum gpu_number number;
 };
 
 enum gpu_activity {

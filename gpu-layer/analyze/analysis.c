@@ -24,9 +24,9 @@ struct analysis {
 static struct analysis **pending; // array, oldest first
 static uint32_t events_sent;
 
-static void put_event(struct item_list *list, uint32_t parent, const struct event *event)
+static void put_event(struct item_list *items, uint32_t parent, const struct event *event)
 {
-    uint8_t **out = item_begin(list);
+    uint8_t **out = item_begin(items);
     PUT_NUMBERS(out, parent, event->kind);
     put_text(out, event->name);
     put_text(out, event->arguments);
@@ -36,9 +36,9 @@ static void put_event(struct item_list *list, uint32_t parent, const struct even
 
 void send_frame_event(const char *name)
 {
-    struct item_list list = {0};
-    put_event(&list, 0, &(struct event){GPU_FRAME, .name = name});
-    items_send(&list, CHUNK_GPU_EVENTS);
+    struct item_list items = {0};
+    put_event(&items, 0, &(struct event){GPU_FRAME, .name = name});
+    items_send(&items, CHUNK_GPU_EVENTS);
 }
 
 void send_activity(enum gpu_activity activity, uint32_t thread, const char *what, uint64_t start_ns,
@@ -61,63 +61,60 @@ void send_activity(enum gpu_activity activity, uint32_t thread, const char *what
     output_send(CHUNK_GPU_THREADS, chunk, arrlenu(chunk));
 }
 
-static uint32_t events_before(const struct command_list *command_list, uint32_t step)
+static uint32_t events_before(const struct command_list *list, uint32_t step)
 {
-    return step < arrlenu(command_list->steps) ? command_list->steps[step].first_event
-                                               : (uint32_t)arrlen(command_list->events);
+    return step < arrlenu(list->steps) ? list->steps[step].first_event
+                                       : (uint32_t)arrlen(list->events);
 }
 
-static void send_command_list(const struct command_list *command_list,
-                              struct item_list *state_changes)
+static void send_command_list(const struct command_list *list, struct item_list *state_changes)
 {
-    struct item_list list = {0};
-    EACH (event, command_list->events)
-        put_event(&list, 1 + (event->parent == NONE ? 0 : command_list->first_id + event->parent),
-                  event);
-    items_send(&list, CHUNK_GPU_EVENTS);
+    struct item_list items = {0};
+    EACH (event, list->events)
+        put_event(&items, 1 + (event->parent == NONE ? 0 : list->first_id + event->parent), event);
+    items_send(&items, CHUNK_GPU_EVENTS);
     items_send(state_changes, CHUNK_GPU_STATE);
-    EACH (span, command_list->spans) {
+    EACH (span, list->spans) {
         const struct recording *recording = span->recording;
-        uint32_t first = events_before(command_list, span->first_step);
+        uint32_t first = events_before(list, span->first_step);
         AUTO_ARRAY char *name = NULL;
-        object_describe(command_list->device, VK_OBJECT_TYPE_COMMAND_BUFFER,
-                        recording->object.handle, &name);
+        object_describe(list->device, VK_OBJECT_TYPE_COMMAND_BUFFER, recording->object.handle,
+                        &name);
         send_activity(GPU_RECORDING, recording->thread, name, recording->begin_ns,
-                      recording->end_ns, command_list->first_id + first,
-                      events_before(command_list, span->end_step) - first);
+                      recording->end_ns, list->first_id + first,
+                      events_before(list, span->end_step) - first);
     }
 }
 
 static void read_batch(struct analysis *analysis, const struct analysis_job *job)
 {
-    struct command_list *command_list = &analysis->command_list;
-    command_list->device = job->call->device;
-    command_list->first_id = events_sent;
-    command_list_read(command_list, job->buffers);
-    command_list_build_tree(command_list,
-                            job->call->is_second_version ? "vkQueueSubmit2" : "vkQueueSubmit",
+    struct command_list *list = &analysis->command_list;
+    list->device = job->call->device;
+    list->first_id = events_sent;
+    command_list_read(list, job->buffers);
+    command_list_build_tree(list, job->call->is_second_version ? "vkQueueSubmit2" : "vkQueueSubmit",
                             job->labels, MIN(job->queue->own_labels.depth, MOST_LABELS));
-    command_list->events->arguments = arena_format(
-        &command_list->arena, "queue %u of family %u, %zu command buffer%s", job->queue->index,
+    list->events->arguments = arena_format(
+        &list->arena, "queue %u of family %u, %zu command buffer%s", job->queue->index,
         job->queue->family, arrlenu(job->buffers), arrlen(job->buffers) == 1 ? "" : "s");
     struct item_list state_changes = {0};
-    effects_find(command_list, &analysis->writes, &state_changes);
-    EACH_OF (buffer, job->buffers, command_list->lacks ? arrlen(job->buffers) : 0)
-        layouts_follow(FIND(command_list->device, COMMAND_BUFFER, *buffer));
-    send_command_list(command_list, &state_changes);
+    effects_find(list, &analysis->writes, &state_changes);
+    EACH_OF (buffer, job->buffers, list->lacks ? arrlen(job->buffers) : 0)
+        layouts_follow(FIND(list->device, COMMAND_BUFFER, *buffer));
+    send_command_list(list, &state_changes);
 }
 
 // Why the batch is only passed on; "" if it has no work, and NULL if it can be analysed.
-static const char *why_passed_on(struct command_list *command_list, const struct analysis_job *job)
+static const char *why_passed_on(struct command_list *list, const struct analysis_job *job)
 {
-    if (command_list->lacks)
+    if (list->lacks)
         return arena_format(
-            &command_list->arena,
+            &list->arena,
             "not analysed: huddle cannot copy its %s; a build with newer Vulkan headers may",
-            command_list->lacks);
+            list->lacks);
     bool has_work = false;
-    EACH (event, command_list->events)
-        has_work |= is_work(event);
+    EACH (event, list->events)
+        has_work |= gpu_kind_is_work(event->kind);
     if (!has_work)
         return "";
     if (!(job->queue->properties.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
@@ -128,26 +125,25 @@ static const char *why_passed_on(struct command_list *command_list, const struct
     return NULL;
 }
 
-static void send_notes(struct command_list *command_list, const struct queue *queue,
-                       const char *why_once)
+static void send_notes(struct command_list *list, const struct queue *queue, const char *why_once)
 {
     if (!queue->properties.timestampValidBits)
-        send_note(command_list->first_id, "no times: its queue has no clock");
-    EACH (event, command_list->events) {
-        uint32_t id = command_list->first_id + (uint32_t)(event - command_list->events);
+        send_note(list->first_id, "no times: its queue has no clock");
+    EACH (event, list->events) {
+        uint32_t id = list->first_id + (uint32_t)(event - list->events);
         const char *whole = why_whole(event->pass, why_once);
         const struct render_pass *legacy = event->pass ? event->pass->legacy : NULL;
         if (event->kind == GPU_SUBMIT && why_once)
-            send_note(id, arena_format(&command_list->arena,
+            send_note(id, arena_format(&list->arena,
                                        "repeats were skipped, so its times are of one cold run: %s",
                                        why_once));
-        else if (whole && (is_work(event) || is_parent(event)))
-            send_note(id, arena_format(&command_list->arena,
+        else if (whole && (gpu_kind_is_work(event->kind) || gpu_kind_is_parent(event->kind)))
+            send_note(id, arena_format(&list->arena,
                                        event->kind == GPU_PASS
                                            ? "measured and pictured only as a whole: %s"
                                            : "its pass could not be split: %s",
                                        whole));
-        else if (why_once && is_parent(event))
+        else if (why_once && gpu_kind_is_parent(event->kind))
             send_note(id, "no time of its own, as repeats were skipped");
         else if (event->kind == GPU_PASS && legacy && legacy->has_resolves &&
                  legacy->subpass_count > 1)
@@ -170,10 +166,10 @@ static VkCommandBuffer prepare_repeats(struct analysis *analysis, const struct a
     return restore;
 }
 
-static bool awaits_host(const struct command_list *command_list)
+static bool awaits_host(const struct command_list *list)
 {
-    EACH (step, command_list->steps)
-        if (command_awaits_host(command_list->device, step->command))
+    EACH (step, list->steps)
+        if (command_awaits_host(list->device, step->command))
             return true;
     return false;
 }
@@ -182,16 +178,16 @@ static bool awaits_host(const struct command_list *command_list)
 static bool measure(struct analysis *analysis, const struct analysis_job *job)
 {
     struct replay_context *replay = &analysis->replay;
-    struct command_list *command_list = &analysis->command_list;
-    bool may_wait = !awaits_host(command_list) && semaphores_are_met(command_list->device) &&
+    struct command_list *list = &analysis->command_list;
+    bool may_wait = !awaits_host(list) && semaphores_are_met(list->device) &&
                     replay_context_submit(replay, NULL, NULL) &&
                     replay_context_wait(replay, patience_ns);
     may_wait = may_wait && analyses_collect(NULL); // pictures have to be sent in order
     VkCommandBuffer restore = prepare_repeats(analysis, job, may_wait);
-    send_notes(command_list, job->queue, analysis->writes.why_once);
+    send_notes(list, job->queue, analysis->writes.why_once);
 
     analysis->survey = (struct survey){replay,
-                                       command_list,
+                                       list,
                                        !restore,
                                        job->control->first_pictured,
                                        job->control->last_pictured,
@@ -203,33 +199,33 @@ static bool measure(struct analysis *analysis, const struct analysis_job *job)
         return has_started;
     survey_finish(&analysis->survey);
     replay_context_run(replay, restore);
-    timing_measure(replay, command_list, restore, job->control->repeats);
-    hardware_counters_measure(replay, command_list, restore);
+    timing_measure(replay, list, restore, job->control->repeats);
+    hardware_counters_measure(replay, list, restore);
     return false;
 }
 
 VkResult analyze_batch(const struct analysis_job *job)
 {
     struct analysis *analysis = allocate(sizeof *analysis);
-    struct command_list *command_list = &analysis->command_list;
+    struct command_list *list = &analysis->command_list;
     analysis->replay = (struct replay_context){job->call->device, job->queue};
-    analysis->survey = (struct survey){&analysis->replay, command_list};
+    analysis->survey = (struct survey){&analysis->replay, list};
     objects_hold(job->call->device);
     read_batch(analysis, job);
 
     enum batch_parts left = BATCH_ALL;
     VkResult result = VK_SUCCESS;
-    const char *reason = why_passed_on(command_list, job);
+    const char *reason = why_passed_on(list, job);
     if (reason && *reason)
-        send_note(command_list->first_id, reason);
+        send_note(list->first_id, reason);
     if (!reason && (result = batch_submit(job->call, job->index, BATCH_WAITS)) == VK_SUCCESS)
         left = measure(analysis, job) ? BATCH_SIGNALS : BATCH_COMMANDS | BATCH_SIGNALS;
 
     uint64_t start_ns = now_ns();
     if (result == VK_SUCCESS)
         result = batch_submit(job->call, job->index, left);
-    send_activity(GPU_SUBMITTING, thread_id(), command_list->events->name, start_ns, now_ns(),
-                  command_list->first_id, (uint32_t)arrlen(command_list->events));
+    send_activity(GPU_SUBMITTING, thread_id(), list->events->name, start_ns, now_ns(),
+                  list->first_id, (uint32_t)arrlen(list->events));
     arrput(pending, analysis);
     analyses_collect(NULL);
     return result;
@@ -237,16 +233,15 @@ VkResult analyze_batch(const struct analysis_job *job)
 
 static void finish(struct analysis *analysis)
 {
-    struct command_list *command_list = &analysis->command_list;
+    struct command_list *list = &analysis->command_list;
     survey_finish(&analysis->survey);
     if (analysis->replay.failure)
-        send_note(command_list->first_id,
-                  arena_format(&command_list->arena,
-                               "the analysis stopped early: the driver said %s",
+        send_note(list->first_id,
+                  arena_format(&list->arena, "the analysis stopped early: the driver said %s",
                                constant_name(&type_VkResult, (uint64_t)analysis->replay.failure)));
     replay_context_close(&analysis->replay);
     writes_free(&analysis->writes);
-    command_list_free(command_list);
+    command_list_free(list);
     free(analysis);
 }
 

@@ -88,8 +88,7 @@ VkResult batch_submit(const struct submit_call *call, uint32_t index, enum batch
     // Drivers take the counts of values to be those of the semaphores.
     AUTO_ARENA struct arena arena = {0};
     VkTimelineSemaphoreSubmitInfo *values =
-        chain_edit(&arena, &info.pNext,
-                   chain_find(info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO));
+        chain_edit(&arena, &info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
     if (values) {
         values->waitSemaphoreValueCount *= !!(parts & BATCH_WAITS);
         values->signalSemaphoreValueCount *= !!(parts & BATCH_SIGNALS);

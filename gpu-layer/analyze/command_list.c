@@ -67,17 +67,36 @@ static void note_state(struct reader *reader, uint32_t at)
     hmput(reader->latest_setters, key, at);
 }
 
+static void note_attachments(struct pass *pass, const VkRenderingAttachmentInfo *all,
+                             uint32_t count)
+{
+    EACH_OF (attachment, all, count)
+        if (attachment->imageView) {
+            pass->clears |= attachment->loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR;
+            pass->resolves |= attachment->resolveMode && attachment->resolveImageView;
+        }
+}
+
 static void begin_pass(struct reader *reader, const struct command *command)
 {
     struct pass *pass = reader->pass = ARENA_NEW(&reader->command_list->arena, struct pass, 1);
     const VkRenderPassBeginInfo *info = pass_begin_info(command);
     pass->begin = command;
     pass->legacy = info ? FIND(reader->command_list->device, RENDER_PASS, info->renderPass) : NULL;
-    pass->why_whole = pass->legacy ? pass->legacy->why_whole : NULL;
-    if (info && !pass->legacy)
+    if (pass->legacy) {
+        pass->why_whole = pass->legacy->why_whole;
+        pass->clears = pass->legacy->has_clears;
+        pass->resolves = pass->legacy->has_resolves;
+    } else if (!info) {
+        const VkRenderingInfo *rendering = rendering_info(pass);
+        note_attachments(pass, rendering->pColorAttachments, rendering->colorAttachmentCount);
+        note_attachments(pass, rendering->pDepthAttachment, 1);
+        note_attachments(pass, rendering->pStencilAttachment, 1);
+    } else {
         reader->command_list->lacks = command->type->name;
-    else
-        pass->has_views = pass_view_mask(pass, 0);
+        return;
+    }
+    pass->has_views = pass_view_mask(pass, 0);
 }
 
 static void note_limits(struct reader *reader, const struct command *command)

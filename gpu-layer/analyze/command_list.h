@@ -24,6 +24,7 @@ struct pass {
     const char *why_whole;            // it cannot be cut; or NULL
     bool has_queries;                 // of the program's, which a cut would end
     bool has_views;
+    bool clears, resolves;            // any of its attachments
     VkRenderPass pieces[PIECE_WHOLE]; // made when they are first needed
 };
 
@@ -72,16 +73,6 @@ void command_list_read(struct command_list *list,
 void command_list_build_tree(struct command_list *list, const char *name, const char *const *labels,
                              size_t queue_label_count);
 void command_list_free(struct command_list *list);
-
-static inline bool is_parent(const struct event *event)
-{
-    return event->kind < GPU_DRAW;
-}
-
-static inline bool is_work(const struct event *event)
-{
-    return event->kind >= GPU_DRAW && event->kind <= GPU_OTHER_WORK;
-}
 
 static inline bool is_inside_pass(const struct event *event)
 {

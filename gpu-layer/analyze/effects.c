@@ -76,7 +76,7 @@ static VkDescriptorBufferInfo buffer_range(struct device *device, struct descrip
             ? FIND_AS_OF(device, BUFFER_VIEW, descriptor.buffer_view, descriptor.written_at)
             : NULL;
     if (view)
-        descriptor.buffer = (VkDescriptorBufferInfo){view->buffer, view->offset, view->range};
+        descriptor.buffer = view->range;
     bool is_there = (view || source == FROM_BUFFER_INFO) &&
                     FIND_AS_OF(device, BUFFER, descriptor.buffer.buffer, descriptor.written_at);
     return is_there ? descriptor.buffer : (VkDescriptorBufferInfo){0};
@@ -205,10 +205,10 @@ static void take_step(struct walk *walk, const struct step *step)
         walk->subpass++;
     else if (role == ROLE_FEEDBACK)
         write_feedback(walk, command);
-    else if (event && is_work(event) && step->pass)
+    else if (event && gpu_kind_is_work(event->kind) && step->pass)
         add_pass_targets(list, step->pass, role == ROLE_END_PASS ? AFTER_RESOLVING : IN_SUBPASS,
                          walk->subpass, event);
-    else if (event && is_work(event))
+    else if (event && gpu_kind_is_work(event->kind))
         effects_of_transfer(walk->writes, command, event);
     if (role == ROLE_DRAW || role == ROLE_DISPATCH)
         draw_or_dispatch(walk, step, event);

@@ -29,17 +29,17 @@ static void choose(struct counting *counting, struct arena *arena)
 {
     const struct device *device = counting->replay->device;
     const struct instance_calls *calls = &device->instance->calls;
-    PFN_vkEnumeratePhysicalDeviceQueueFamilyPerformanceQueryCountersKHR list =
+    PFN_vkEnumeratePhysicalDeviceQueueFamilyPerformanceQueryCountersKHR enumerate =
         calls->EnumeratePhysicalDeviceQueueFamilyPerformanceQueryCountersKHR;
     uint32_t family = counting->replay->queue->family, count = 0;
-    list(device->physical, family, &count, NULL, NULL);
+    enumerate(device->physical, family, &count, NULL, NULL);
     counting->counters = ARENA_NEW(arena, VkPerformanceCounterKHR, count);
     counting->descriptions = ARENA_NEW(arena, VkPerformanceCounterDescriptionKHR, count);
     for (uint32_t i = 0; i < count; i++) {
         counting->counters[i].sType = VK_STRUCTURE_TYPE_PERFORMANCE_COUNTER_KHR;
         counting->descriptions[i].sType = VK_STRUCTURE_TYPE_PERFORMANCE_COUNTER_DESCRIPTION_KHR;
     }
-    if (list(device->physical, family, &count, counting->counters, counting->descriptions) < 0)
+    if (enumerate(device->physical, family, &count, counting->counters, counting->descriptions) < 0)
         return;
 
     for (uint32_t i = 0; i < count && arrlen(counting->chosen) < MOST_COUNTERS; i++) {
@@ -74,7 +74,7 @@ static void after(struct playback *playback, size_t index)
 }
 
 // These queries may not be reset in the command buffer that uses them.
-static bool run_passes(struct counting *counting, struct command_list *command_list,
+static bool run_passes(struct counting *counting, struct command_list *list,
                        VkCommandBuffer restore)
 {
     struct replay_context *replay = counting->replay;
@@ -88,7 +88,7 @@ static bool run_passes(struct counting *counting, struct command_list *command_l
     replay_context_discard(replay, reset);
 
     VkCommandBuffer commands = playback_record(&(struct playback){
-        replay, command_list, false, counting->leaves, NULL, before, after, .context = counting});
+        replay, list, false, counting->leaves, NULL, before, after, .context = counting});
     for (uint32_t pass = 0; pass < counting->passes; pass++) {
         VkPerformanceQuerySubmitInfoKHR which = {
             VK_STRUCTURE_TYPE_PERFORMANCE_QUERY_SUBMIT_INFO_KHR, NULL, pass};
@@ -131,8 +131,7 @@ static void put_results(const struct counting *counting, uint32_t index, uint32_
     }
 }
 
-static void measure(struct counting *counting, struct command_list *command_list,
-                    VkCommandBuffer restore)
+static void measure(struct counting *counting, struct command_list *list, VkCommandBuffer restore)
 {
     const struct device *device = counting->replay->device;
     VkAcquireProfilingLockInfoKHR lock = {VK_STRUCTURE_TYPE_ACQUIRE_PROFILING_LOCK_INFO_KHR};
@@ -144,28 +143,28 @@ static void measure(struct counting *counting, struct command_list *command_list
                                 .queryCount = (uint32_t)arrlen(counting->leaves)});
     if (!counting->pool ||
         device->calls.AcquireProfilingLockKHR(device->handle, &lock) != VK_SUCCESS) {
-        send_note(command_list->first_id,
+        send_note(list->first_id,
                   "no hardware counters: the driver refused them, or another profiler has them");
         return;
     }
-    bool has_run = run_passes(counting, command_list, restore);
+    bool has_run = run_passes(counting, list, restore);
     struct item_list results = {0};
     for (uint32_t i = 0; has_run && i < arrlenu(counting->leaves); i++)
-        put_results(counting, i, command_list->first_id + counting->leaves[i], &results);
+        put_results(counting, i, list->first_id + counting->leaves[i], &results);
     device->calls.ReleaseProfilingLockKHR(device->handle);
     items_send(&results, CHUNK_GPU_COUNTERS);
 }
 
-void hardware_counters_measure(struct replay_context *replay, struct command_list *command_list,
+void hardware_counters_measure(struct replay_context *replay, struct command_list *list,
                                VkCommandBuffer restore)
 {
     if (!replay->device->has_hardware_counters)
         return;
     AUTO_ARENA struct arena arena = {0};
-    struct counting counting = {replay, .leaves = playback_leaves(command_list, false)};
+    struct counting counting = {replay, .leaves = playback_leaves(list, false)};
     choose(&counting, &arena);
     if (arrlen(counting.chosen))
-        measure(&counting, command_list, restore);
+        measure(&counting, list, restore);
     arrfree(counting.chosen);
     arrfree(counting.leaves);
 }

@@ -67,8 +67,8 @@ static const char *take_layer(struct pictures *pictures, struct playback *playba
     if (!surface_admit(target))
         return "the frame's targets come to more than 1 GiB; choose fewer with --pictures";
     struct staging *block = make_room(pictures, playback, size);
-    if (!block || !readback_record(&pictures->readback, playback->commands, target, block->buffer,
-                                   block->used))
+    if (!block || !readback_record(playback->replay, &pictures->resolvers, playback->commands,
+                                   target, block->buffer, block->used))
         return "there was no memory for it; choose fewer with --pictures";
     arrput(pictures->shots, ((struct shot){*target, event, block->bytes + block->used}));
     block->used += size;
@@ -93,7 +93,7 @@ void pictures_take(struct pictures *pictures, struct playback *playback, uint32_
 
 void pictures_free(struct pictures *pictures)
 {
-    arrfree(pictures->readback.resolvers);
+    arrfree(pictures->resolvers);
     arrfree(pictures->blocks);
     arrfree(pictures->shots);
 }

@@ -5,10 +5,10 @@
 #include "analyze/readback.h"
 
 struct pictures {
-    struct readback readback;
-    bool may_wait;          // for the GPU, between batches
-    struct staging *blocks; // array
-    struct shot *shots;     // array: recorded, and not yet sent
+    bool may_wait;              // for the GPU, between batches
+    struct resolver *resolvers; // array
+    struct staging *blocks;     // array
+    struct shot *shots;         // array: recorded, and not yet sent
 };
 
 // From a playback's `after`.

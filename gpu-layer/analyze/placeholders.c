@@ -15,24 +15,20 @@ static const uint32_t empty_shaders[] = {
 };
 // clang-format on
 
-#define MAKE(TYPE, Name, out, ...)                                                                \
-    replay_context_own(                                                                           \
-        replay,                                                                                   \
-        calls->Create##Name(device, &(Vk##Name##CreateInfo){INFO(TYPE), __VA_ARGS__}, NULL, out), \
-        VK_OBJECT_TYPE_##TYPE, out)
+#define MAKE(TYPE, Name, ...) \
+    CREATE(replay, TYPE, Name, (&(Vk##Name##CreateInfo){INFO(TYPE), __VA_ARGS__}))
 #define INFO(TYPE) VK_STRUCTURE_TYPE_##TYPE##_CREATE_INFO
 
 static void make_placeholders(struct replay_context *replay)
 {
     const struct device_calls *calls = &replay->device->calls;
     VkDevice device = replay->device->handle;
-    VkShaderModule module;
-    VkPipelineLayout layout;
-    VkRenderPass pass;
-    if (!MAKE(SHADER_MODULE, ShaderModule, &module, .codeSize = sizeof empty_shaders,
-              empty_shaders) ||
-        !MAKE(PIPELINE_LAYOUT, PipelineLayout, &layout, NULL) ||
-        !MAKE(RENDER_PASS, RenderPass, &pass, .subpassCount = 1, &(VkSubpassDescription){0}))
+    VkShaderModule module =
+        MAKE(SHADER_MODULE, ShaderModule, .codeSize = sizeof empty_shaders, empty_shaders);
+    VkPipelineLayout layout = MAKE(PIPELINE_LAYOUT, PipelineLayout, NULL);
+    VkRenderPass pass =
+        MAKE(RENDER_PASS, RenderPass, .subpassCount = 1, &(VkSubpassDescription){0});
+    if (!module || !layout || !pass)
         return;
 
     VkPipelineShaderStageCreateInfo vertex = {INFO(PIPELINE_SHADER_STAGE),

@@ -13,8 +13,9 @@ uint32_t *playback_leaves(const struct command_list *list, bool is_for_real)
 {
     uint32_t *leaves = NULL;
     EACH (event, list->events)
-        if (why_whole(event->pass, is_for_real) ? event->kind == GPU_PASS
-                                                : is_work(event) || event->kind == GPU_LOAD)
+        if (why_whole(event->pass, is_for_real)
+                ? event->kind == GPU_PASS
+                : gpu_kind_is_work(event->kind) || event->kind == GPU_LOAD)
             arrput(leaves, (uint32_t)(event - list->events));
     return leaves;
 }

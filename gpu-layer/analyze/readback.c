@@ -39,13 +39,7 @@ static VkImageView make_view(struct replay_context *replay, const struct image *
     VkImageViewCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO, .image = image,
                                   .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = like->info.format,
                                   .subresourceRange = {like->aspects, 0, 1, layer, 1}};
-    VkImageView view;
-    return replay_context_own(
-               replay,
-               replay->device->calls.CreateImageView(replay->device->handle, &info, NULL, &view),
-               VK_OBJECT_TYPE_IMAGE_VIEW, &view)
-               ? view
-               : VK_NULL_HANDLE;
+    return CREATE(replay, IMAGE_VIEW, ImageView, &info);
 }
 
 static bool make_depth_pass(struct replay_context *replay, struct resolver *resolver)
@@ -92,16 +86,15 @@ static bool make_depth_pass(struct replay_context *replay, struct resolver *reso
                                            image->info.extent.width,
                                            image->info.extent.height,
                                            1};
-    return replay_context_own(
-        replay,
-        device->calls.CreateFramebuffer(device->handle, &framebuffer, NULL, &resolver->framebuffer),
-        VK_OBJECT_TYPE_FRAMEBUFFER, &resolver->framebuffer);
+    resolver->framebuffer = CREATE(replay, FRAMEBUFFER, Framebuffer, &framebuffer);
+    return resolver->framebuffer;
 }
 
-static const struct resolver *resolver_of(struct readback *readback, const struct image *image,
+static const struct resolver *resolver_of(struct replay_context *replay,
+                                          struct resolver **resolvers, const struct image *image,
                                           uint32_t layer)
 {
-    EACH (known, readback->resolvers)
+    EACH (known, *resolvers)
         if (known->image == image && known->layer == layer)
             return known;
     bool is_color = image->aspects == VK_IMAGE_ASPECT_COLOR_BIT;
@@ -117,11 +110,11 @@ static const struct resolver *resolver_of(struct readback *readback, const struc
                               .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
                                        (is_color ? VK_IMAGE_USAGE_TRANSFER_DST_BIT
                                                  : VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT)};
-    struct resolver resolver = {image, layer, replay_context_image(readback->replay, &info)};
-    if (!resolver.single || (!is_color && !make_depth_pass(readback->replay, &resolver)))
+    struct resolver resolver = {image, layer, replay_context_image(replay, &info)};
+    if (!resolver.single || (!is_color && !make_depth_pass(replay, &resolver)))
         return NULL;
-    arrput(readback->resolvers, resolver);
-    return &arrlast(readback->resolvers);
+    arrput(*resolvers, resolver);
+    return &arrlast(*resolvers);
 }
 
 // Leaves the resolver's image ready to be copied.
@@ -179,16 +172,18 @@ static void copy_out(const struct device *device, VkCommandBuffer commands,
     move_layouts(device, commands, own, range, both_in(for_copying), target->layouts);
 }
 
-bool readback_record(struct readback *readback, VkCommandBuffer commands,
-                     const struct target *target, VkBuffer buffer, VkDeviceSize offset)
+bool readback_record(struct replay_context *replay, struct resolver **resolvers,
+                     VkCommandBuffer commands, const struct target *target, VkBuffer buffer,
+                     VkDeviceSize offset)
 {
-    const struct device *device = readback->replay->device;
+    const struct device *device = replay->device;
     const struct image *image = target->image;
     if (image->info.samples == 1) {
         copy_out(device, commands, target, buffer, offset);
         return true;
     }
-    const struct resolver *resolver = resolver_of(readback, image, target->range.baseArrayLayer);
+    const struct resolver *resolver =
+        resolver_of(replay, resolvers, image, target->range.baseArrayLayer);
     if (!resolver)
         return false;
     resolve(device, commands, resolver, target->layouts);

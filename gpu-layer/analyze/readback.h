@@ -7,13 +7,11 @@
 #include "analyze/command_list.h"
 #include "analyze/replay_context.h"
 
-struct readback {
-    struct replay_context *replay;
-    struct resolver *resolvers; // array
-};
+struct resolver;
 
 const char *why_unreadable(const struct replay_context *replay,
                            const struct target *target); // or NULL
-// False if there is no memory to resolve it in.
-bool readback_record(struct readback *readback, VkCommandBuffer commands,
-                     const struct target *target, VkBuffer buffer, VkDeviceSize offset);
+// False if there is no memory to resolve it in. The array `resolvers` keeps what that took.
+bool readback_record(struct replay_context *replay, struct resolver **resolvers,
+                     VkCommandBuffer commands, const struct target *target, VkBuffer buffer,
+                     VkDeviceSize offset);

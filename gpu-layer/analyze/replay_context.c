@@ -53,9 +53,8 @@ VkBuffer replay_context_buffer(struct replay_context *replay, VkDeviceSize size,
     VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size,
                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                         VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    VkBuffer buffer;
-    if (!replay_context_own(replay, calls->CreateBuffer(device, &info, NULL, &buffer),
-                            VK_OBJECT_TYPE_BUFFER, &buffer))
+    VkBuffer buffer = CREATE(replay, BUFFER, Buffer, &info);
+    if (!buffer)
         return VK_NULL_HANDLE;
     VkMemoryRequirements needs;
     calls->GetBufferMemoryRequirements(device, buffer, &needs);
@@ -75,9 +74,8 @@ VkImage replay_context_image(struct replay_context *replay, const VkImageCreateI
 {
     const struct device_calls *calls = &replay->device->calls;
     VkDevice device = replay->device->handle;
-    VkImage image;
-    if (!replay_context_own(replay, calls->CreateImage(device, info, NULL, &image),
-                            VK_OBJECT_TYPE_IMAGE, &image))
+    VkImage image = CREATE(replay, IMAGE, Image, info);
+    if (!image)
         return VK_NULL_HANDLE;
     VkMemoryRequirements needs;
     calls->GetImageMemoryRequirements(device, image, &needs);
@@ -89,14 +87,8 @@ VkImage replay_context_image(struct replay_context *replay, const VkImageCreateI
 
 VkQueryPool replay_context_queries(struct replay_context *replay, VkQueryPoolCreateInfo info)
 {
-    VkQueryPool pool;
     info.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO;
-    return info.queryCount && replay_context_own(replay,
-                                                 replay->device->calls.CreateQueryPool(
-                                                     replay->device->handle, &info, NULL, &pool),
-                                                 VK_OBJECT_TYPE_QUERY_POOL, &pool)
-               ? pool
-               : VK_NULL_HANDLE;
+    return info.queryCount ? CREATE(replay, QUERY_POOL, QueryPool, &info) : VK_NULL_HANDLE;
 }
 
 VkCommandBuffer replay_context_begin(struct replay_context *replay)

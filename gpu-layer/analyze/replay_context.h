@@ -22,6 +22,15 @@ VkQueryPool replay_context_queries(struct replay_context *replay, VkQueryPoolCre
 // Returns whether `result` is success, and then takes the object.
 bool replay_context_own(struct replay_context *replay, VkResult result, VkObjectType type,
                         const void *handle);
+// Calls vkCreate##Name, and takes the object.
+#define CREATE(replay, TYPE, Name, info)                                                        \
+    ({                                                                                          \
+        Vk##Name made_;                                                                         \
+        VkResult result_ =                                                                      \
+            (replay)->device->calls.Create##Name((replay)->device->handle, info, NULL, &made_); \
+        replay_context_own(replay, result_, VK_OBJECT_TYPE_##TYPE, &made_) ? made_              \
+                                                                           : VK_NULL_HANDLE;    \
+    })
 
 VkCommandBuffer replay_context_begin(struct replay_context *replay);
 void replay_context_end(struct replay_context *replay, VkCommandBuffer commands);

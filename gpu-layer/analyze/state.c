@@ -39,12 +39,12 @@ static void describe_image(struct device *device, const struct image *image, VkF
                  range.baseArrayLayer + range.layerCount - 1);
 }
 
-static void describe_range(struct device *device, VkBuffer buffer, VkDeviceSize offset,
-                           VkDeviceSize range, char **text)
+static void describe_range(struct device *device, VkDescriptorBufferInfo info, char **text)
 {
-    object_describe(device, VK_OBJECT_TYPE_BUFFER, (uint64_t)buffer, text);
-    text_add(text, ", offset %llu, ", (unsigned long long)offset);
-    text_add(text, range == VK_WHOLE_SIZE ? "to its end" : "%llu bytes", (unsigned long long)range);
+    object_describe(device, VK_OBJECT_TYPE_BUFFER, (uint64_t)info.buffer, text);
+    text_add(text, ", offset %llu, ", (unsigned long long)info.offset);
+    text_add(text, info.range == VK_WHOLE_SIZE ? "to its end" : "%llu bytes",
+             (unsigned long long)info.range);
 }
 
 static void describe_descriptor(struct device *device, const struct descriptor *descriptor,
@@ -62,11 +62,8 @@ static void describe_descriptor(struct device *device, const struct descriptor *
     text_add(text, "%s", image || texels || source == FROM_BUFFER_INFO ? " " : "");
     if (image)
         describe_image(device, image, view->format, view->range, text);
-    else if (texels)
-        describe_range(device, texels->buffer, texels->offset, texels->range, text);
-    else if (source == FROM_BUFFER_INFO)
-        describe_range(device, descriptor->buffer.buffer, descriptor->buffer.offset,
-                       descriptor->buffer.range, text);
+    else if (texels || source == FROM_BUFFER_INFO)
+        describe_range(device, texels ? texels->range : descriptor->buffer, text);
     else if (has_view || source == FROM_BUFFER_VIEW)
         text_add(text, " none");
 }

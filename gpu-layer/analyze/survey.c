@@ -48,13 +48,12 @@ static void after(struct playback *playback, size_t index)
 static void make_pools(struct survey *survey)
 {
     struct replay_context *replay = survey->replay;
-    const struct command_list *command_list = survey->command_list;
+    const struct command_list *list = survey->command_list;
     uint32_t count = (uint32_t)arrlen(survey->leaves);
     if (survey->is_for_real)
         survey->watch = stopwatch_make(replay, 2 * count);
-    if (survey->is_for_real && command_list->has_queries) {
-        send_note(command_list->first_id,
-                  "no statistics: the program's own queries run in their place");
+    if (survey->is_for_real && list->has_queries) {
+        send_note(list->first_id, "no statistics: the program's own queries run in their place");
         return;
     }
 
@@ -63,8 +62,8 @@ static void make_pools(struct survey *survey)
     const VkQueryPipelineStatisticFlags compute =
         VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT;
     VkQueryPipelineStatisticFlags graphics =
-        command_list->has_mesh_draws ? VK_QUERY_PIPELINE_STATISTIC_FRAGMENT_SHADER_INVOCATIONS_BIT
-                                     : compute - 1;
+        list->has_mesh_draws ? VK_QUERY_PIPELINE_STATISTIC_FRAGMENT_SHADER_INVOCATIONS_BIT
+                             : compute - 1;
     survey->counted = (flags & VK_QUEUE_GRAPHICS_BIT ? graphics : 0) |
                       (flags & VK_QUEUE_COMPUTE_BIT ? compute : 0);
     if (replay->device->has_statistics)
@@ -81,7 +80,6 @@ static void make_pools(struct survey *survey)
 bool survey_start(struct survey *survey)
 {
     survey->leaves = playback_leaves(survey->command_list, survey->is_for_real);
-    survey->pictures.readback.replay = survey->replay;
     make_pools(survey);
     struct playback playback = {
         survey->replay, survey->command_list, survey->is_for_real, survey->leaves, start, before,
@@ -98,7 +96,7 @@ void put_counter(struct item_list *list, uint32_t event, const char *name, const
     put_text(out, name);
     put_text(out, unit);
     put_number(out, flags);
-    put_double(out, value);
+    memcpy(arraddnptr(*out, sizeof value), &value, sizeof value);
 }
 
 static bool read_query(const struct survey *survey, VkQueryPool pool, size_t index,
@@ -127,18 +125,18 @@ static void put_counters(const struct survey *survey, size_t index, struct item_
 
 void survey_finish(struct survey *survey)
 {
-    const struct command_list *command_list = survey->command_list;
+    const struct command_list *list = survey->command_list;
     struct item_list counters = {0}, times = {0};
     if (!survey->replay->failure)
-        pictures_send(&survey->pictures, command_list);
+        pictures_send(&survey->pictures, list);
     for (uint32_t i = 0; i < arrlenu(survey->leaves) && !survey->replay->failure; i++) {
         uint64_t ns;
         if (is_counted(survey, i))
             put_counters(survey, i, &counters);
-        if (command_list->events[survey->leaves[i]].kind != GPU_LOAD &&
+        if (list->events[survey->leaves[i]].kind != GPU_LOAD &&
             stopwatch_read(&survey->watch, survey->replay, 2 * i, 2 * i + 1, &ns))
-            PUT_NUMBERS(item_begin(&times), command_list->first_id + survey->leaves[i],
-                        GPU_ISOLATED, 1, ns);
+            PUT_NUMBERS(item_begin(&times), list->first_id + survey->leaves[i], GPU_ISOLATED, 1,
+                        ns);
     }
     items_send(&counters, CHUNK_GPU_COUNTERS);
     items_send(&times, CHUNK_GPU_TIMES);

@@ -93,7 +93,7 @@ static void end_event(struct playback *playback, size_t index)
 static bool ends_work(const struct command_list *list, const struct step *step)
 {
     return step->command->type->role == ROLE_END_PASS ||
-           (step->leaf != NONE && is_work(&list->events[step->leaf]));
+           (step->leaf != NONE && gpu_kind_is_work(list->events[step->leaf].kind));
 }
 
 // In a pass with several views, a timestamp takes a slot for each.
@@ -149,14 +149,14 @@ static struct run *plan_runs(struct replay_context *replay, struct command_list 
     uint32_t *leaves = NULL, *all = NULL;
     EACH (event, list->events) {
         uint32_t index = (uint32_t)(event - list->events);
-        if (!is_parent(event) && !is_work(event))
+        if (!gpu_kind_is_parent(event->kind) && !gpu_kind_is_work(event->kind))
             continue;
         arrput(all, index);
         if (is_inside_pass(event) && why_whole(event->pass, false))
             continue;
-        while (is_parent(event) && arrlenu(depths) <= event->depth)
+        while (gpu_kind_is_parent(event->kind) && arrlenu(depths) <= event->depth)
             arrput(depths, NULL);
-        if (is_parent(event))
+        if (gpu_kind_is_parent(event->kind))
             arrput(depths[event->depth], index);
         else
             arrput(leaves, index);

@@ -33,7 +33,7 @@ static struct event *add_event(struct builder *builder, enum gpu_kind kind, cons
                           step->thread,
                           .pixels = parent->pixels};
     arrput(list->events, event);
-    if (is_parent(&event))
+    if (gpu_kind_is_parent(event.kind))
         builder->open = (uint32_t)arrlen(list->events) - 1;
     else
         list->steps[builder->at].leaf = (uint32_t)arrlen(list->events) - 1;
@@ -103,35 +103,9 @@ static void end_subpass(struct builder *builder)
         close_event(builder, builder->at);
 }
 
-static void add_ends(const VkRenderingAttachmentInfo *attachment, bool *clears, bool *resolves)
-{
-    if (attachment && attachment->imageView) {
-        *clears |= attachment->loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR;
-        *resolves |= attachment->resolveMode && attachment->resolveImageView;
-    }
-}
-
-static void find_ends(const struct pass *pass, bool *clears, bool *resolves)
-{
-    *clears = *resolves = false;
-    if (pass->legacy) {
-        EACH_OF (attachment, pass->legacy->attachments, pass->legacy->attachment_count)
-            *clears |= attachment->is_cleared;
-        *resolves = pass->legacy->has_resolves;
-        return;
-    }
-    const VkRenderingInfo *info = rendering_info(pass);
-    EACH_OF (color, info->pColorAttachments, info->colorAttachmentCount)
-        add_ends(color, clears, resolves);
-    add_ends(info->pDepthAttachment, clears, resolves);
-    add_ends(info->pStencilAttachment, clears, resolves);
-}
-
 static void begin_pass(struct builder *builder, const struct pass *pass)
 {
     struct command_list *list = builder->command_list;
-    bool clears, resolves;
-    find_ends(pass, &clears, &resolves);
     reopen_labels(builder);
     add_command(builder, GPU_PASS,
                 pass->legacy ? object_name(list->device, &pass->legacy->object, &list->arena)
@@ -140,17 +114,15 @@ static void begin_pass(struct builder *builder, const struct pass *pass)
         pass->legacy ? pass_begin_info(pass->begin)->renderArea : rendering_info(pass)->renderArea;
     arrlast(list->events).pixels = (uint64_t)area.extent.width * area.extent.height *
                                    (uint64_t)MAX(__builtin_popcount(pass_view_mask(pass, 0)), 1);
-    add_event(builder, clears ? GPU_CLEAR : GPU_LOAD,
-              clears ? "Clear attachments" : "Load attachments");
+    add_event(builder, pass->clears ? GPU_CLEAR : GPU_LOAD,
+              pass->clears ? "Clear attachments" : "Load attachments");
     begin_subpass(builder, pass, 0);
 }
 
 static void end_pass(struct builder *builder, const struct pass *pass)
 {
-    bool clears, resolves;
-    find_ends(pass, &clears, &resolves);
     end_subpass(builder);
-    if (resolves)
+    if (pass->resolves)
         add_event(builder, GPU_RESOLVE, "Resolve attachments");
     close_event(builder, builder->at + 1);
     close_labels(builder, true, builder->at + 1);

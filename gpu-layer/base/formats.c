@@ -49,7 +49,7 @@ static struct texel color_texel(const char *name)
     while (*rest && strchr("RGBA", *rest) && texel.channel_count < COUNT_OF(texel.channels)) {
         char letter = *rest;
         unsigned width = (unsigned)strtoul(rest + 1, &rest, 10);
-        texel.channels[texel.channel_count++] = (struct channel){letter, bits, width};
+        texel.channels[texel.channel_count++] = (struct gpu_channel){letter, bits, width};
         bits += width;
     }
     enum gpu_number number;

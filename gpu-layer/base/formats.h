@@ -4,16 +4,10 @@
 #include "base/reflect.h"
 #include "protocol.h"
 
-struct channel {
-    char letter;
-    uint8_t lowest_bit, bits;
-    enum gpu_number number;
-};
-
 struct texel {
     uint32_t size; // 0 for formats that are compressed, have planes or share an exponent
     uint32_t channel_count;
-    struct channel channels[4];
+    struct gpu_channel channels[4];
 };
 
 struct texel texel_of(VkFormat format, VkImageAspectFlags aspect);

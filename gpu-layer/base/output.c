@@ -65,11 +65,6 @@ void put_text(uint8_t **out, const char *text)
     arrput(*out, 0);
 }
 
-void put_double(uint8_t **out, double value)
-{
-    memcpy(arraddnptr(*out, sizeof value), &value, sizeof value);
-}
-
 uint8_t **item_begin(struct item_list *list)
 {
     if (!list->chunks || arrlen(arrlast(list->chunks)) >= LIST_CHUNK_BYTES)

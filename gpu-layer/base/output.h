@@ -13,7 +13,6 @@ void output_close(void);
 // These append to a growable array.
 void put_number(uint8_t **out, uint64_t value);
 void put_text(uint8_t **out, const char *text); // NULL is empty
-void put_double(uint8_t **out, double value);
 #define PUT_NUMBERS(out, ...)                                 \
     do {                                                      \
         uint8_t **out_ = (out);                               \

@@ -2,10 +2,10 @@
 
 #include <vulkan/vk_layer.h>
 
-const struct type type_byte = {"byte", KIND_BYTE, 1, true};
-const struct type type_text = {"text", KIND_TEXT, sizeof(char *)};
-const struct type type_chain = {"chain", KIND_CHAIN, sizeof(void *)};
-const struct type type_unknown = {"unknown", KIND_UNKNOWN, 1};
+const struct type type_byte = {KIND_BYTE, 1, true};
+const struct type type_text = {KIND_TEXT, sizeof(char *)};
+const struct type type_chain = {KIND_CHAIN, sizeof(void *)};
+const struct type type_unknown = {KIND_UNKNOWN, 1};
 
 struct values field_values(const struct field *field, const void *owner)
 {
@@ -89,8 +89,9 @@ const void *chain_find(const void *chain, VkStructureType tag)
     return link;
 }
 
-void *chain_edit(struct arena *arena, const void **chain, const void *link)
+void *chain_edit(struct arena *arena, const void **chain, VkStructureType tag)
 {
+    const void *link = chain_find(*chain, tag);
     VkBaseInStructure head = {.pNext = *chain};
     for (VkBaseInStructure *last = &head; link && last->pNext;) {
         const VkBaseInStructure *next = last->pNext;

@@ -39,7 +39,6 @@ struct field {
 };
 
 struct type {
-    const char *name;
     enum type_kind kind;
     size_t size;
     bool is_flat; // it points to nothing
@@ -73,6 +72,6 @@ void *copy_deep(struct arena *arena, const struct type *type, const void *value)
 const void *chain_find(const void *chain, VkStructureType tag);
 #define CHAIN_FIND(owner, type, TAG) \
     ((const type *)chain_find((owner)->pNext, VK_STRUCTURE_TYPE_##TAG))
-// Copies a chain as far as `link`, and returns the copy of that to be edited. NULL, with the chain
-// as it was, if something before it is of unknown size.
-void *chain_edit(struct arena *arena, const void **chain, const void *link);
+// Copies a chain as far as its link with that tag, and returns the copy of that to be edited. NULL,
+// with the chain as it was, if it has none, or if something before that is of unknown size.
+void *chain_edit(struct arena *arena, const void **chain, VkStructureType tag);

@@ -42,7 +42,7 @@ TYPES = """
     VkPipelineTessellationStateCreateInfo VkPipelineViewportStateCreateInfo
     VkPipelineRasterizationStateCreateInfo VkPipelineMultisampleStateCreateInfo
     VkPipelineDepthStencilStateCreateInfo VkPipelineColorBlendStateCreateInfo
-    VkDynamicState VkShaderStageFlagBits VkObjectType VkResult VkPerformanceCounterUnitKHR
+    VkDynamicState VkShaderStageFlagBits VkObjectType VkResult
 """.split()
 
 NOTICE = "// Generated from vk.xml by gpu-layer/generator. Do not edit."

@@ -85,7 +85,7 @@ class Reflection:
     def add(self, name: str, c_type: str, kind: str, rest: str = "", is_flat: bool = True) -> None:
         self.is_flat[name] = is_flat
         self.code.append(
-            f'const struct type type_{name} = {{"{name}", KIND_{kind}, sizeof({c_type}), '
+            f"const struct type type_{name} = {{KIND_{kind}, sizeof({c_type}), "
             f"{int(is_flat)}, {rest}}};"
         )
 

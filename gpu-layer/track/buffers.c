@@ -38,8 +38,7 @@ static VkBufferCreateInfo real_info(struct arena *arena, const VkBufferCreateInf
     if (!(usage_of(info) & writable) || is_shared(info))
         return real;
     real.usage |= transfers;
-    struct usage_2 *wide =
-        chain_edit(arena, &real.pNext, chain_find(info->pNext, (VkStructureType)USAGE_2_TAG));
+    struct usage_2 *wide = chain_edit(arena, &real.pNext, (VkStructureType)USAGE_2_TAG);
     if (wide)
         wide->usage |= transfers;
     return real;
@@ -104,11 +103,9 @@ static VkResult create_view(VkDevice handle, const VkBufferViewCreateInfo *info,
 {
     struct device *device = device_of(handle);
     VkResult result = device->calls.CreateBufferView(handle, info, allocator, out);
-    if (result == VK_SUCCESS) {
-        struct buffer_view *view = ADD(device, BUFFER_VIEW, *out, struct buffer_view);
-        *view = (struct buffer_view){view->object, info->buffer, info->format, info->offset,
-                                     info->range};
-    }
+    if (result == VK_SUCCESS)
+        ADD(device, BUFFER_VIEW, *out, struct buffer_view)->range =
+            (VkDescriptorBufferInfo){info->buffer, info->offset, info->range};
     return result;
 }
 

@@ -54,7 +54,7 @@ static void enable_queries(const struct request *request)
         CHAIN_FIND(info, VkPhysicalDeviceFeatures2, PHYSICAL_DEVICE_FEATURES_2);
     VkPhysicalDeviceFeatures offered, *enabled;
     if (chained) {
-        VkPhysicalDeviceFeatures2 *copy = chain_edit(request->arena, &info->pNext, chained);
+        VkPhysicalDeviceFeatures2 *copy = chain_edit(request->arena, &info->pNext, chained->sType);
         if (!copy)
             return;
         enabled = &copy->features;

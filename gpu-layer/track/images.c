@@ -57,9 +57,8 @@ static VkImageCreateInfo real_info(struct arena *arena, const struct device *dev
 {
     VkImageCreateInfo real = *info;
     real.usage = image_usage(device, info);
-    const void *stencil =
-        chain_find(info->pNext, VK_STRUCTURE_TYPE_IMAGE_STENCIL_USAGE_CREATE_INFO);
-    if (stencil && real.usage != info->usage) {
+    const VkStructureType stencil = VK_STRUCTURE_TYPE_IMAGE_STENCIL_USAGE_CREATE_INFO;
+    if (chain_find(info->pNext, stencil) && real.usage != info->usage) {
         VkImageStencilUsageCreateInfo *copy = chain_edit(arena, &real.pNext, stencil);
         if (!copy)
             return *info;
@@ -149,8 +148,7 @@ static VkResult create_view(VkDevice handle, const VkImageViewCreateInfo *info,
     AUTO_ARENA struct arena arena = {0};
     VkImageViewCreateInfo real = *info;
     VkImageViewUsageCreateInfo *usage =
-        chain_edit(&arena, &real.pNext,
-                   chain_find(info->pNext, VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO));
+        chain_edit(&arena, &real.pNext, VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO);
     if (usage && image && (image->info.usage & transfers) == transfers)
         usage->usage = with_transfers(usage->usage);
 

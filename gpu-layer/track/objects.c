@@ -43,23 +43,16 @@ static void remove_locked(struct device *device, struct object *object)
         free_object(object);
 }
 
-static struct object *add_locked(struct device *device, VkObjectType type, uint64_t handle,
-                                 size_t size)
+void *object_add(struct device *device, VkObjectType type, uint64_t handle, size_t size,
+                 struct object *pool)
 {
+    LOCK(&device->lock);
     remove_locked(device, find_locked(device, type, handle));
     struct object *object = allocate(size);
     *object = (struct object){type, handle, ++object_clock, hmget(device->object_counts, type) + 1};
     hmput(device->object_counts, type, object->number);
     struct object_key key = {type, handle};
     hmput(device->objects, key, object);
-    return object;
-}
-
-void *object_add(struct device *device, VkObjectType type, uint64_t handle, size_t size,
-                 struct object *pool)
-{
-    LOCK(&device->lock);
-    struct object *object = add_locked(device, type, handle, size);
     if (pool) {
         object->pool = pool;
         object->next_member = pool->first_member;
@@ -70,15 +63,10 @@ void *object_add(struct device *device, VkObjectType type, uint64_t handle, size
     return object;
 }
 
-void *object_find(struct device *device, VkObjectType type, uint64_t handle)
+void *object_find(struct device *device, VkObjectType type, uint64_t handle, uint64_t time)
 {
     LOCK(&device->lock);
-    return find_locked(device, type, handle);
-}
-
-void *object_find_as_of(struct device *device, VkObjectType type, uint64_t handle, uint64_t time)
-{
-    struct object *object = object_find(device, type, handle);
+    struct object *object = find_locked(device, type, handle);
     return object && object->born <= time ? object : NULL;
 }
 
@@ -157,8 +145,6 @@ static void set_name(struct device *device, VkObjectType type, uint64_t handle, 
 {
     LOCK(&device->lock);
     struct object *object = find_locked(device, type, handle);
-    if (!object && type == VK_OBJECT_TYPE_QUEUE)
-        object = add_locked(device, type, handle, sizeof *object);
     if (object) {
         free(object->name);
         object->name = name && *name ? strndup(name, LABEL_SIZE) : NULL;

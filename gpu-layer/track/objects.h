@@ -33,17 +33,17 @@ extern _Atomic uint64_t object_clock;
 // Returns a zeroed record of `size` bytes. `pool` may be NULL.
 void *object_add(struct device *device, VkObjectType type, uint64_t handle, size_t size,
                  struct object *pool);
-void *object_find(struct device *device, VkObjectType type, uint64_t handle); // or NULL
-void *object_find_as_of(struct device *device, VkObjectType type, uint64_t handle, uint64_t time);
+// NULL if there is none, or if it was born after `time`.
+void *object_find(struct device *device, VkObjectType type, uint64_t handle, uint64_t time);
 // Call it before the handle is destroyed, since another thread may be given it at once.
 void object_remove(struct device *device, VkObjectType type, uint64_t handle);
 void object_remove_members(struct device *device, struct object *pool);
 
 #define ADD(device, TYPE, handle, record) \
     ((record *)object_add(device, VK_OBJECT_TYPE_##TYPE, (uint64_t)(handle), sizeof(record), NULL))
-#define FIND(device, TYPE, handle) object_find(device, VK_OBJECT_TYPE_##TYPE, (uint64_t)(handle))
+#define FIND(device, TYPE, handle) FIND_AS_OF(device, TYPE, handle, UINT64_MAX)
 #define FIND_AS_OF(device, TYPE, handle, time) \
-    object_find_as_of(device, VK_OBJECT_TYPE_##TYPE, (uint64_t)(handle), time)
+    object_find(device, VK_OBJECT_TYPE_##TYPE, (uint64_t)(handle), time)
 #define REMOVE(device, TYPE, handle) \
     object_remove(device, VK_OBJECT_TYPE_##TYPE, (uint64_t)(handle))
 

@@ -21,27 +21,26 @@ static void note_use(struct render_pass *pass, uint32_t index, VkImageLayout lay
     (note_use(pass, (reference)->attachment, (reference)->layout, CHAIN(reference)), \
      (reference)->attachment)
 
-#define READ_PASS(pass, info, CHAIN)                                                  \
-    start_pass(pass, (info)->attachmentCount, (info)->subpassCount);                  \
-    for (uint32_t i = 0; i < (info)->attachmentCount; i++) {                          \
-        __auto_type from = &(info)->pAttachments[i];                                  \
-        read_attachment(pass, i, from->flags, from->initialLayout, from->finalLayout, \
-                        CHAIN(from));                                                 \
-        (pass)->attachments[i].is_cleared =                                           \
-            clears(from->format, from->loadOp, from->stencilLoadOp);                  \
-    }                                                                                 \
-    for (uint32_t i = 0; i < (info)->subpassCount; i++) {                             \
-        __auto_type from = &(info)->pSubpasses[i];                                    \
-        struct subpass *to = start_subpass(pass, i, from->colorAttachmentCount);      \
-        EACH_OF (input, from->pInputAttachments, from->inputAttachmentCount)          \
-            (void)USE(pass, input, CHAIN);                                            \
-        for (uint32_t k = 0; k < to->color_count; k++) {                              \
-            to->colors[k] = USE(pass, &from->pColorAttachments[k], CHAIN);            \
-            if (from->pResolveAttachments)                                            \
-                to->resolves[k] = USE(pass, &from->pResolveAttachments[k], CHAIN);    \
-        }                                                                             \
-        if (from->pDepthStencilAttachment)                                            \
-            to->depth = USE(pass, from->pDepthStencilAttachment, CHAIN);              \
+#define READ_PASS(pass, info, CHAIN)                                                   \
+    start_pass(pass, (info)->attachmentCount, (info)->subpassCount);                   \
+    for (uint32_t i = 0; i < (info)->attachmentCount; i++) {                           \
+        __auto_type from = &(info)->pAttachments[i];                                   \
+        read_attachment(pass, i, from->flags, from->initialLayout, from->finalLayout,  \
+                        CHAIN(from));                                                  \
+        (pass)->has_clears |= clears(from->format, from->loadOp, from->stencilLoadOp); \
+    }                                                                                  \
+    for (uint32_t i = 0; i < (info)->subpassCount; i++) {                              \
+        __auto_type from = &(info)->pSubpasses[i];                                     \
+        struct subpass *to = start_subpass(pass, i, from->colorAttachmentCount);       \
+        EACH_OF (input, from->pInputAttachments, from->inputAttachmentCount)           \
+            (void)USE(pass, input, CHAIN);                                             \
+        for (uint32_t k = 0; k < to->color_count; k++) {                               \
+            to->colors[k] = USE(pass, &from->pColorAttachments[k], CHAIN);             \
+            if (from->pResolveAttachments)                                             \
+                to->resolves[k] = USE(pass, &from->pResolveAttachments[k], CHAIN);     \
+        }                                                                              \
+        if (from->pDepthStencilAttachment)                                             \
+            to->depth = USE(pass, from->pDepthStencilAttachment, CHAIN);               \
     }
 
 static void start_pass(struct render_pass *pass, uint32_t attachments, uint32_t subpasses)
@@ -163,8 +162,7 @@ static void restate_usage(struct arena *arena, const struct device *device,
                           VkFramebufferCreateInfo *info)
 {
     VkFramebufferAttachmentsCreateInfo *list =
-        chain_edit(arena, &info->pNext,
-                   chain_find(info->pNext, VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENTS_CREATE_INFO));
+        chain_edit(arena, &info->pNext, VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENTS_CREATE_INFO);
     if (!list)
         return;
     VkFramebufferAttachmentImageInfo *images =

@@ -11,7 +11,6 @@ struct layouts {
 struct pass_attachment {
     struct layouts initial, final;
     struct layouts between; // its pieces: that of its last use
-    bool is_cleared;
 };
 
 // Attachments by index, or VK_ATTACHMENT_UNUSED.
@@ -26,7 +25,7 @@ struct render_pass {
     struct pass_attachment *attachments;
     struct subpass *subpasses;
     uint32_t attachment_count, subpass_count;
-    bool has_resolves;
+    bool has_clears, has_resolves;
     const char *why_whole; // it cannot be cut; or NULL
     const void *info;      // a copy of either version
 };

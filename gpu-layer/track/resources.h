@@ -22,9 +22,7 @@ struct buffer {
 
 struct buffer_view {
     struct object object;
-    VkBuffer buffer;
-    VkFormat format;
-    VkDeviceSize offset, range;
+    VkDescriptorBufferInfo range;
 };
 
 struct image {

@@ -7,12 +7,12 @@ enum {
 void call_sums_reserve(struct call_sums *sums, size_t count)
 {
     arrsetcap(sums->calls, count);
-    hash_index_reserve(&sums->hash_index, KEYED(sums->calls, KEY_BYTES), count);
+    hash_index_reserve(&sums->index, KEYED(sums->calls, KEY_BYTES), count);
 }
 
 void call_sums_add(struct call_sums *sums, const struct call_count *call)
 {
-    uint32_t at = hash_index_claim(&sums->hash_index, KEYED(sums->calls, KEY_BYTES), call);
+    uint32_t at = hash_index_claim(&sums->index, KEYED(sums->calls, KEY_BYTES), call);
     if (at < arrlenu(sums->calls))
         count_add(&sums->calls[at].count, call->count);
     else
@@ -22,5 +22,5 @@ void call_sums_add(struct call_sums *sums, const struct call_count *call)
 void call_sums_cleanup(struct call_sums *sums)
 {
     arrfree(sums->calls);
-    hash_index_cleanup(&sums->hash_index);
+    hash_index_cleanup(&sums->index);
 }

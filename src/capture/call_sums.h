@@ -7,7 +7,7 @@
 // A zeroed struct is empty.
 struct call_sums {
     struct call_count *calls; // array
-    struct hash_index hash_index;
+    struct hash_index index;
 };
 
 // Makes room for a total of `count`, to save growing by steps.

@@ -93,7 +93,8 @@ struct error *capture_read_stream(struct stream *stream, struct profile *out)
     TRY(profile_check_limits(out, stream->path));
     if (out->timeline.processes && !out->mode)
         out->mode = "zones";
-    uint64_t claimed_size = timeline_claimed_size(&out->timeline);
+    // A program's own file has no END chunk, and says instead how long it is.
+    uint64_t claimed_size = out->timeline.processes ? out->timeline.processes->record.file_size : 0;
     if (claimed_size && reading.whole_bytes >= claimed_size)
         error_free(TAKE(flaw));
     if (claimed_size)

@@ -12,8 +12,7 @@ static const uint8_t magic[8] = {0x89, 'H', 'U', 'D', '\r', '\n', 0x1a, '\n'};
 
 enum {
     FORMAT_VERSION = 1,
-    CHECKED_HEADER_SIZE = 16, // all but the checksum itself
-    MOST_COMPRESSION = 1000,  // keeps a small file from unpacking to a huge one
+    MOST_COMPRESSION = 1000, // keeps a small file from unpacking to a huge one
     ZSTD_LEVEL = 1,
 };
 
@@ -23,9 +22,15 @@ enum encoding {
     ENCODING_LIVE,
 };
 
-static uint32_t checksum(const uint8_t *header, const uint8_t *stored, size_t size)
+struct chunk_header {
+    uint32_t type, encoding, stored_size, size;
+    uint32_t checksum; // of the fields before it, and of what is stored
+};
+_Static_assert(sizeof(struct chunk_header) == CHUNK_HEADER_SIZE, "it is as the file has it");
+
+static uint32_t checksum(const struct chunk_header *header, const uint8_t *stored, size_t size)
 {
-    uLong crc = crc32_z(0, header, CHECKED_HEADER_SIZE);
+    uLong crc = crc32_z(0, (const Bytef *)header, offsetof(struct chunk_header, checksum));
     return (uint32_t)(size ? crc32_z(crc, stored, size) : crc);
 }
 
@@ -70,15 +75,11 @@ void container_add_with_head(uint8_t **file, uint32_t type, const uint8_t *paylo
     if (is_packed && size > packed_size * MOST_COMPRESSION)
         packed_size += pad(packed + packed_size, size / MOST_COMPRESSION - packed_size);
     const uint8_t *stored = is_packed ? packed : payload_array;
-    size_t stored_size = is_packed ? packed_size : size;
-
-    size_t header = arrlenu(*file);
-    write_uint(file, type, 4);
-    write_uint(file, is_packed ? ENCODING_ZSTD : ENCODING_RAW, 4);
-    write_uint(file, stored_size, 4);
-    write_uint(file, size, 4);
-    write_uint(file, checksum(*file + header, stored, stored_size), 4);
-    write_bytes(file, stored, stored_size);
+    struct chunk_header header = {type, is_packed ? ENCODING_ZSTD : ENCODING_RAW,
+                                  (uint32_t)(is_packed ? packed_size : size), (uint32_t)size};
+    header.checksum = checksum(&header, stored, header.stored_size);
+    write_bytes(file, &header, sizeof header);
+    write_bytes(file, stored, header.stored_size);
 }
 
 void container_end(uint8_t **file)
@@ -123,16 +124,12 @@ void chunk_cleanup(struct chunk *chunk)
 // Returns what is wrong with the file here, or NULL.
 static const char *read_chunk(struct stream *stream, struct chunk *chunk)
 {
-    uint8_t header[CHUNK_HEADER_SIZE];
+    struct chunk_header header;
     struct reader fields = stream_take(stream, sizeof header);
-    if (reader_left(&fields) < sizeof header)
+    if (!read_struct(&fields, &header, sizeof header))
         return "cut short";
-    memcpy(header, fields.at, sizeof header);
-    chunk->type = (uint32_t)read_uint(&fields, 4);
-    uint64_t encoding = read_uint(&fields, 4);
-    size_t stored_size = read_uint(&fields, 4);
-    size_t size = read_uint(&fields, 4);
-    uint64_t expected = read_uint(&fields, 4);
+    chunk->type = header.type;
+    size_t encoding = header.encoding, stored_size = header.stored_size, size = header.size;
     if (size > CHUNK_MOST_BYTES || stored_size > size || size > stored_size * MOST_COMPRESSION)
         return "damaged";
 
@@ -142,7 +139,7 @@ static const char *read_chunk(struct stream *stream, struct chunk *chunk)
         return "cut short";
     chunk->end = chunk->offset + CHUNK_HEADER_SIZE + stored_size;
     chunk->is_live = encoding == ENCODING_LIVE;
-    if (checksum(header, stored, chunk->is_live ? 0 : stored_size) != expected)
+    if (checksum(&header, stored, chunk->is_live ? 0 : stored_size) != header.checksum)
         return "damaged";
     chunk->packed = reader_over(stored, encoding == ENCODING_ZSTD ? stored_size : 0);
     chunk->size = encoding == ENCODING_ZSTD ? size : stored_size;
@@ -197,26 +194,25 @@ bool container_copy_packed(struct stream *stream, uint64_t offset, uint8_t **out
 {
     if (!stream_seek(stream, offset))
         return false;
-    struct reader fields = stream_take(stream, CHUNK_HEADER_SIZE);
-    write_bytes(out, fields.at, reader_left(&fields));
-    read_uint(&fields, 4);
-    bool is_packed = read_uint(&fields, 4) == ENCODING_ZSTD;
-    size_t size = read_uint(&fields, 4);
-    if (!is_packed || size > CHUNK_MOST_BYTES)
+    struct chunk_header header;
+    struct reader fields = stream_take(stream, sizeof header);
+    if (!read_struct(&fields, &header, sizeof header) || header.encoding != ENCODING_ZSTD ||
+        header.stored_size > CHUNK_MOST_BYTES)
         return false;
-    struct reader stored = stream_take(stream, size);
+    struct reader stored = stream_take(stream, header.stored_size);
+    write_bytes(out, &header, sizeof header);
     write_bytes(out, stored.at, reader_left(&stored));
-    return reader_left(&stored) == size;
+    return reader_left(&stored) == header.stored_size;
 }
 
 struct chunk container_view(const uint8_t *file, uint64_t offset, uint64_t size)
 {
     struct reader rest = reader_over(file + offset, size - offset);
-    struct chunk chunk = {(uint32_t)read_uint(&rest, 4), .offset = offset};
-    chunk.is_live = read_uint(&rest, 4) == ENCODING_LIVE;
-    uint64_t stored_size = read_uint(&rest, 4);
-    read_bytes(&rest, 8);
-    chunk.payload = reader_over(rest.at, stored_size <= reader_left(&rest) ? stored_size : 0);
-    chunk.end = offset + CHUNK_HEADER_SIZE + stored_size;
-    return chunk;
+    struct chunk_header header = {0};
+    read_struct(&rest, &header, sizeof header);
+    return (struct chunk){
+        header.type,
+        reader_over(rest.at, header.stored_size <= reader_left(&rest) ? header.stored_size : 0),
+        .offset = offset, .end = offset + sizeof header + header.stored_size,
+        .is_live = header.encoding == ENCODING_LIVE};
 }

@@ -9,12 +9,6 @@ enum {
     NAMES_PER_CHUNK = 4096
 };
 
-static bool read_struct(struct reader *payload, void *out, size_t size)
-{
-    const uint8_t *bytes = read_bytes(payload, size);
-    return bytes && memcpy(out, bytes, size);
-}
-
 // A process's chunks follow its record, so the search is short.
 static struct timeline_process *process_with_key(struct timeline *timeline, uint64_t key)
 {
@@ -120,11 +114,6 @@ void timeline_sort(struct timeline *timeline)
                 arrput(process->blocks, *place);
         }
     }
-}
-
-uint64_t timeline_claimed_size(const struct timeline *timeline)
-{
-    return timeline->processes ? timeline->processes->record.file_size : 0;
 }
 
 bool timeline_is_empty(const struct timeline *timeline)

@@ -39,8 +39,6 @@ struct timeline {
 bool timeline_read_chunk(struct timeline *timeline, struct stream *stream, struct chunk *chunk);
 // Call it after the last chunk.
 void timeline_sort(struct timeline *timeline);
-// A program's own file has no END chunk, and says instead how long it is. 0 for other files.
-uint64_t timeline_claimed_size(const struct timeline *timeline);
 
 bool timeline_is_empty(const struct timeline *timeline);
 void timeline_add(struct timeline *timeline, const struct timeline *more);

@@ -9,7 +9,7 @@ const char *const gpu_cause_names[GPU_CAUSES] = {
 const char *const gpu_number_names[GPU_SRGB + 1] = {"unorm",  "snorm",  "uint", "sint",
                                                     "sfloat", "ufloat", "srgb"};
 
-void gpu_picture_cleanup(struct gpu_picture *picture)
+static void picture_cleanup(struct gpu_picture *picture)
 {
     EACH (chunk, picture->chunks)
         arrfree(chunk->copy);
@@ -36,8 +36,8 @@ void gpu_frame_cleanup(struct gpu_frame *frame)
         arrfree(pipeline->texts);
     }
     EACH (picture, frame->pictures)
-        gpu_picture_cleanup(picture);
-    gpu_picture_cleanup(&frame->awaited);
+        picture_cleanup(picture);
+    picture_cleanup(&frame->awaited);
     arrfree(frame->events);
     arrfree(frame->counters);
     arrfree(frame->shaders);

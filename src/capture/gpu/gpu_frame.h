@@ -81,12 +81,6 @@ struct gpu_pipeline {
     struct gpu_text *texts;   // array: the driver's
 };
 
-struct gpu_channel {
-    char letter;              // one of RGBADS
-    uint8_t lowest_bit, bits; // within the texel; from 1 to 64 bits
-    enum gpu_number number;
-};
-
 struct gpu_surface {
     const char *name, *format;
     enum gpu_aspect aspect;
@@ -143,22 +137,11 @@ struct gpu_frame {
     struct arena arena;
 };
 
-void gpu_picture_cleanup(struct gpu_picture *picture);
 void gpu_frame_cleanup(struct gpu_frame *frame);
 
 extern const char *const gpu_kind_names[GPU_KINDS];   // "draw"
 extern const char *const gpu_cause_names[GPU_CAUSES]; // "depth_stencil"
 extern const char *const gpu_number_names[GPU_SRGB + 1];
-
-static inline bool gpu_kind_is_parent(enum gpu_kind kind)
-{
-    return kind < GPU_DRAW;
-}
-
-static inline bool gpu_kind_is_work(enum gpu_kind kind)
-{
-    return kind >= GPU_DRAW && kind <= GPU_OTHER_WORK;
-}
 
 static inline uint32_t gpu_tiles_along(uint32_t pixels)
 {

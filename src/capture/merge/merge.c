@@ -16,7 +16,7 @@ struct function_marks {
 
 struct merger {
     struct profile merged;
-    struct merge_map merge_map;
+    struct merge_map map;
     struct call_sums calls; // the result's, at the end
     struct stack_sums stacks;
 
@@ -34,7 +34,7 @@ struct input {
 struct merger *merger_new(void)
 {
     struct merger *merger = must_calloc(1, sizeof *merger);
-    merger->merge_map.merged = merger->stacks.profile = &merger->merged;
+    merger->map.merged = merger->stacks.profile = &merger->merged;
     return merger;
 }
 
@@ -43,7 +43,7 @@ void merger_free(struct merger *merger)
     if (!merger)
         return;
     profile_cleanup(&merger->merged);
-    merge_map_cleanup(&merger->merge_map);
+    merge_map_cleanup(&merger->map);
     call_sums_cleanup(&merger->calls);
     stack_sums_cleanup(&merger->stacks);
     arrfree(merger->marks);
@@ -106,15 +106,11 @@ static void add_uncounted(struct merger *merger, const struct input *input)
     }
 }
 
-static bool builds_differ_for(const struct profile *profile, uint32_t function)
-{
-    return profile->modules[profile->functions[function].module].builds_differ;
-}
-
 // An offset in one build means nothing in another.
 static void add_call(struct merger *merger, struct call_count call)
 {
-    call.site = builds_differ_for(&merger->merged, call.caller) ? 0 : call.site;
+    uint32_t module = merger->merged.functions[call.caller].module;
+    call.site = merger->merged.modules[module].builds_differ ? 0 : call.site;
     call_sums_add(&merger->calls, &call);
 }
 
@@ -222,7 +218,7 @@ static void add_runs(struct merger *merger, const struct input *input)
 
 void merger_add(struct merger *merger, const struct profile *profile, double scale)
 {
-    AUTO_ARRAY uint32_t *functions = merge_map_add(&merger->merge_map, profile);
+    AUTO_ARRAY uint32_t *functions = merge_map_add(&merger->map, profile);
     while (arrlen(merger->marks) < arrlen(merger->merged.functions))
         arrput(merger->marks, (struct function_marks){0});
 

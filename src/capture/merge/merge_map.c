@@ -11,7 +11,7 @@
 #define NONE UINT32_MAX
 
 enum {
-    MOST_LOOKED_AT = 4096, // that are looked at for one function
+    MOST_LOOKED_AT = 4096, // namesakes, for one function
     MOST_NAMESAKES = 16,   // likewise, for one module
 };
 
@@ -105,11 +105,11 @@ static struct visit *visits_of(const struct profile *input)
 }
 
 // The earliest module with that path that has names to go by.
-static uint32_t find_by_path(struct merge_map *merge_map, const char *path)
+static uint32_t find_by_path(struct merge_map *map, const char *path)
 {
-    const uint32_t *modules = shget(merge_map->by_path, path);
+    const uint32_t *modules = shget(map->by_path, path);
     EACH (module, modules)
-        if (!merge_map->modules[*module].is_stripped)
+        if (!map->modules[*module].is_stripped)
             return *module;
     return NONE;
 }
@@ -141,15 +141,14 @@ static bool names_conflict(const struct profile *a, uint32_t in_a, const struct 
     return is_conflict;
 }
 
-static bool is_other_program(const struct merge_map *merge_map, const struct visit *visit,
-                             uint32_t index)
+static bool is_other_program(const struct merge_map *map, const struct visit *visit, uint32_t index)
 {
-    const struct profile_module *met = visit->module, *held = &merge_map->merged->modules[index];
+    const struct profile_module *met = visit->module, *held = &map->merged->modules[index];
     if (met->is_foreign || held->is_foreign || !*met->id.text || !*held->id.text ||
         text_equal(met->path, held->path))
         return false;
-    const struct visit *first = merge_map->modules[index].first;
-    const struct profile *holder = first ? first->input : merge_map->merged;
+    const struct visit *first = map->modules[index].first;
+    const struct profile *holder = first ? first->input : map->merged;
     index = first ? index_in_input(first) : index;
     if (build_id_equal(&met->id, &held->id) &&
         !names_conflict(visit->input, index_in_input(visit), holder, index))
@@ -161,23 +160,23 @@ static bool is_other_program(const struct merge_map *merge_map, const struct vis
 }
 
 // Whether it has been met with that path and id already.
-static bool has_build(struct merge_map *merge_map, uint32_t module, const char *path,
+static bool has_build(struct merge_map *map, uint32_t module, const char *path,
                       const struct build_id *id)
 {
-    return hmgeti(merge_map->builds, build_key(module, path, id)) >= 0;
+    return hmgeti(map->builds, build_key(module, path, id)) >= 0;
 }
 
 // The only module with its file name that it can be a build of.
-static uint32_t find_by_file_name(struct merge_map *merge_map, const struct visit *visit)
+static uint32_t find_by_file_name(struct merge_map *map, const struct visit *visit)
 {
-    const uint32_t *modules = shget(merge_map->by_file_name, path_name(visit->module->path));
+    const uint32_t *modules = shget(map->by_file_name, path_name(visit->module->path));
     uint32_t found = NONE, left = MOST_NAMESAKES;
     EACH (module, modules) {
-        if (*module == found || merge_map->modules[*module].is_stripped)
+        if (*module == found || map->modules[*module].is_stripped)
             continue;
         if (!left--)
             return NONE;
-        if (is_other_program(merge_map, visit, *module))
+        if (is_other_program(map, visit, *module))
             continue;
         if (found != NONE)
             return NONE;
@@ -186,25 +185,23 @@ static uint32_t find_by_file_name(struct merge_map *merge_map, const struct visi
     return found;
 }
 
-static uint32_t find_module(struct merge_map *merge_map, const struct visit *visit)
+static uint32_t find_module(struct merge_map *map, const struct visit *visit)
 {
     const struct profile_module *module = visit->module;
     // Bare addresses mean something only under the module's own id.
-    struct name_map **ids = visit->is_stripped ? &merge_map->by_own_id : &merge_map->by_any_id;
+    struct name_map **ids = visit->is_stripped ? &map->by_own_id : &map->by_any_id;
     ptrdiff_t at = *module->id.text ? shgeti(*ids, module->id.text) : -1;
     uint32_t by_id = at < 0 ? NONE : (uint32_t)(*ids)[at].value;
-    if (by_id != NONE &&
-        (visit->is_stripped || has_build(merge_map, by_id, module->path, &module->id)))
+    if (by_id != NONE && (visit->is_stripped || has_build(map, by_id, module->path, &module->id)))
         return by_id;
-    uint32_t by_path = find_by_path(merge_map, module->path);
-    if (by_path != NONE && has_build(merge_map, by_path, module->path, &module->id))
+    uint32_t by_path = find_by_path(map, module->path);
+    if (by_path != NONE && has_build(map, by_path, module->path, &module->id))
         return by_path;
-    if (by_id != NONE && !is_other_program(merge_map, visit, by_id))
+    if (by_id != NONE && !is_other_program(map, visit, by_id))
         return by_id;
     if (visit->is_stripped)
         return NONE;
-    return by_path != NONE || visit->has_ambiguous_name ? by_path
-                                                        : find_by_file_name(merge_map, visit);
+    return by_path != NONE || visit->has_ambiguous_name ? by_path : find_by_file_name(map, visit);
 }
 
 static void index_by_text(struct modules_by_text **map, const char *text, uint32_t module)
@@ -215,61 +212,61 @@ static void index_by_text(struct modules_by_text **map, const char *text, uint32
     shput(*map, text, modules);
 }
 
-static void index_by_id(struct merge_map *merge_map, struct name_map **map, const char *id,
+static void index_by_id(struct merge_map *map, struct name_map **ids, const char *id,
                         uint32_t module)
 {
-    if (shgeti(*map, id) >= 0)
+    if (shgeti(*ids, id) >= 0)
         return;
-    const char *kept = arena_strdup(&merge_map->merged->arena, id);
-    shput(*map, kept, module);
+    const char *kept = arena_strdup(&map->merged->arena, id);
+    shput(*ids, kept, module);
 }
 
 // The same for equal ids of one module, and NONE if the id is unknown.
-static uint32_t build_number(struct merge_map *merge_map, uint32_t module, const char *id)
+static uint32_t build_number(struct merge_map *map, uint32_t module, const char *id)
 {
     struct key key = {module, hash_of(id, 0)};
-    uint32_t next = (uint32_t)hmlen(merge_map->build_numbers);
-    if (hmgeti(merge_map->build_numbers, key) < 0)
-        hmput(merge_map->build_numbers, key, *id ? next : NONE);
-    return hmget(merge_map->build_numbers, key);
+    uint32_t next = (uint32_t)hmlen(map->build_numbers);
+    if (hmgeti(map->build_numbers, key) < 0)
+        hmput(map->build_numbers, key, *id ? next : NONE);
+    return hmget(map->build_numbers, key);
 }
 
 // Notes a path and id that a merged module is met with.
-static void note_build(struct merge_map *merge_map, uint32_t module, const char *path,
+static void note_build(struct merge_map *map, uint32_t module, const char *path,
                        const struct build_id *id)
 {
-    if (has_build(merge_map, module, path, id))
+    if (has_build(map, module, path, id))
         return;
-    hmput(merge_map->builds, build_key(module, path, id), 0);
+    hmput(map->builds, build_key(module, path, id), 0);
 
-    struct profile *merged = merge_map->merged;
+    struct profile *merged = map->merged;
     struct profile_module *held = &merged->modules[module];
     bool has_own_id = text_equal(held->id.text, id->text);
     held->builds_differ |= !has_own_id;
     path = arena_strdup(&merged->arena, path);
     if (has_own_id && text_equal(held->path, path))
-        index_by_id(merge_map, &merge_map->by_own_id, id->text, module);
+        index_by_id(map, &map->by_own_id, id->text, module);
     else
         arrput(merged->other_builds, ((struct other_build){module, path, *id}));
-    index_by_id(merge_map, &merge_map->by_any_id, id->text, module);
-    index_by_text(&merge_map->by_path, path, module);
-    index_by_text(&merge_map->by_file_name, path_name(path), module);
+    index_by_id(map, &map->by_any_id, id->text, module);
+    index_by_text(&map->by_path, path, module);
+    index_by_text(&map->by_file_name, path_name(path), module);
 }
 
-static void enrol_module(struct merge_map *merge_map, struct visit *visit)
+static void enrol_module(struct merge_map *map, struct visit *visit)
 {
     const struct profile_module *module = visit->module;
-    uint32_t index = find_module(merge_map, visit);
+    uint32_t index = find_module(map, visit);
     if (index == NONE) {
-        index = profile_add_module(merge_map->merged, module);
-        arrput(merge_map->modules, ((struct known_module){visit->is_stripped, visit}));
+        index = profile_add_module(map->merged, module);
+        arrput(map->modules, ((struct known_module){visit->is_stripped, visit}));
     }
-    merge_map->modules[index].is_stripped &= visit->is_stripped;
-    merge_map->merged->modules[index].is_foreign &= module->is_foreign;
-    note_build(merge_map, index, module->path, &module->id);
-    visit->number = ++merge_map->visits;
+    map->modules[index].is_stripped &= visit->is_stripped;
+    map->merged->modules[index].is_foreign &= module->is_foreign;
+    note_build(map, index, module->path, &module->id);
+    visit->number = ++map->visits;
     visit->merged_module = index;
-    visit->build = module->builds_differ ? NONE : build_number(merge_map, index, module->id.text);
+    visit->build = module->builds_differ ? NONE : build_number(map, index, module->id.text);
 }
 
 static struct key name_key_of(const struct visit *visit, const struct function *symbol)
@@ -283,50 +280,50 @@ static bool has_address(const struct visit *visit, const struct function *symbol
     return visit->build != NONE && symbol->size > 0;
 }
 
-static uint32_t find_by_address(struct merge_map *merge_map, const struct visit *visit,
+static uint32_t find_by_address(struct merge_map *map, const struct visit *visit,
                                 const struct function *symbol)
 {
     struct key key = {visit->build, symbol->start};
-    ptrdiff_t at = has_address(visit, symbol) ? hmgeti(merge_map->by_address, key) : -1;
-    return at < 0 ? NONE : merge_map->by_address[at].value;
+    ptrdiff_t at = has_address(visit, symbol) ? hmgeti(map->by_address, key) : -1;
+    return at < 0 ? NONE : map->by_address[at].value;
 }
 
 // Statics can share both name and file name. Of such namesakes, one of the same size is the best
 // guess.
-static uint32_t find_by_name(struct merge_map *merge_map, const struct visit *visit,
+static uint32_t find_by_name(struct merge_map *map, const struct visit *visit,
                              const struct function *symbol)
 {
-    ptrdiff_t at = hmgeti(merge_map->by_name, name_key_of(visit, symbol));
+    ptrdiff_t at = hmgeti(map->by_name, name_key_of(visit, symbol));
     uint32_t found = NONE, left = MOST_LOOKED_AT;
-    for (uint32_t namesake = at < 0 ? NONE : merge_map->by_name[at].value;
-         namesake != NONE && left--; namesake = merge_map->functions[namesake].namesake) {
-        const struct known_function *known = &merge_map->functions[namesake];
+    for (uint32_t namesake = at < 0 ? NONE : map->by_name[at].value; namesake != NONE && left--;
+         namesake = map->functions[namesake].namesake) {
+        const struct known_function *known = &map->functions[namesake];
         bool is_elsewhere = has_address(visit, symbol) && known->build == visit->build;
         if (is_elsewhere || known->visit == visit->number)
             continue;
-        if (found == NONE || merge_map->merged->functions[namesake].symbol.size == symbol->size ||
-            merge_map->merged->functions[found].symbol.size != symbol->size)
+        if (found == NONE || map->merged->functions[namesake].symbol.size == symbol->size ||
+            map->merged->functions[found].symbol.size != symbol->size)
             found = namesake; // the chain runs from the newest, so the oldest wins ties
     }
     return found;
 }
 
-static void index_by_name(struct merge_map *merge_map, const struct visit *visit, uint32_t function)
+static void index_by_name(struct merge_map *map, const struct visit *visit, uint32_t function)
 {
-    struct key key = name_key_of(visit, &merge_map->merged->functions[function].symbol);
-    ptrdiff_t at = hmgeti(merge_map->by_name, key);
-    merge_map->functions[function].namesake = at < 0 ? NONE : merge_map->by_name[at].value;
-    hmput(merge_map->by_name, key, function);
+    struct key key = name_key_of(visit, &map->merged->functions[function].symbol);
+    ptrdiff_t at = hmgeti(map->by_name, key);
+    map->functions[function].namesake = at < 0 ? NONE : map->by_name[at].value;
+    hmput(map->by_name, key, function);
 }
 
-static uint32_t add_function(struct merge_map *merge_map, const struct visit *visit,
+static uint32_t add_function(struct merge_map *map, const struct visit *visit,
                              const struct function *symbol)
 {
-    uint32_t index = profile_add_function(merge_map->merged, visit->merged_module, symbol);
-    arrput(merge_map->functions, ((struct known_function){.build = visit->build}));
+    uint32_t index = profile_add_function(map->merged, visit->merged_module, symbol);
+    arrput(map->functions, ((struct known_function){.build = visit->build}));
     if (has_address(visit, symbol))
-        hmput(merge_map->by_address, ((struct key){visit->build, symbol->start}), index);
-    index_by_name(merge_map, visit, index);
+        hmput(map->by_address, ((struct key){visit->build, symbol->start}), index);
+    index_by_name(map, visit, index);
     return index;
 }
 
@@ -348,41 +345,41 @@ static void adopt_names(struct arena *arena, struct function *held, const struct
     held->name_count = (uint32_t)shlen(names);
 }
 
-static uint32_t enrol_function(struct merge_map *merge_map, const struct visit *visit,
+static uint32_t enrol_function(struct merge_map *map, const struct visit *visit,
                                const struct function *symbol)
 {
-    uint32_t index = find_by_address(merge_map, visit, symbol);
+    uint32_t index = find_by_address(map, visit, symbol);
     bool is_same_build = index != NONE;
     if (index == NONE)
-        index = find_by_name(merge_map, visit, symbol);
+        index = find_by_name(map, visit, symbol);
     if (index == NONE)
-        index = add_function(merge_map, visit, symbol);
-    merge_map->functions[index].visit = visit->number;
+        index = add_function(map, visit, symbol);
+    map->functions[index].visit = visit->number;
 
-    struct function *held = &merge_map->merged->functions[index].symbol;
+    struct function *held = &map->merged->functions[index].symbol;
     bool gains_name = !held->name_count && symbol->name_count;
     if (symbol->name_count > (is_same_build ? held->name_count : 1))
-        adopt_names(&merge_map->merged->arena, held, symbol);
+        adopt_names(&map->merged->arena, held, symbol);
     if (gains_name)
-        index_by_name(merge_map, visit, index);
+        index_by_name(map, visit, index);
     return index;
 }
 
-uint32_t *merge_map_add(struct merge_map *merge_map, const struct profile *input)
+uint32_t *merge_map_add(struct merge_map *map, const struct profile *input)
 {
     AUTO_ARRAY struct visit *visits = visits_of(input);
     CLEANUP(lists) struct lists others = LISTS_BY(input->other_builds, module, arrlenu(visits));
     EACH (visit, visits) {
-        enrol_module(merge_map, visit);
+        enrol_module(map, visit);
         EACH_IN (i, &others, visit - visits)
-            note_build(merge_map, visit->merged_module, input->other_builds[*i].path,
+            note_build(map, visit->merged_module, input->other_builds[*i].path,
                        &input->other_builds[*i].id);
     }
     uint32_t *indexes = NULL;
     EACH (function, input->functions)
-        arrput(indexes, enrol_function(merge_map, &visits[function->module], &function->symbol));
+        arrput(indexes, enrol_function(map, &visits[function->module], &function->symbol));
     EACH (visit, visits)
-        merge_map->modules[visit->merged_module].first = NULL;
+        map->modules[visit->merged_module].first = NULL;
     return indexes;
 }
 
@@ -393,16 +390,16 @@ static void modules_by_text_cleanup(struct modules_by_text **map)
     shfree(*map);
 }
 
-void merge_map_cleanup(struct merge_map *merge_map)
+void merge_map_cleanup(struct merge_map *map)
 {
-    hmfree(merge_map->builds);
-    hmfree(merge_map->build_numbers);
-    shfree(merge_map->by_own_id);
-    shfree(merge_map->by_any_id);
-    modules_by_text_cleanup(&merge_map->by_path);
-    modules_by_text_cleanup(&merge_map->by_file_name);
-    arrfree(merge_map->modules);
-    arrfree(merge_map->functions);
-    hmfree(merge_map->by_address);
-    hmfree(merge_map->by_name);
+    hmfree(map->builds);
+    hmfree(map->build_numbers);
+    shfree(map->by_own_id);
+    shfree(map->by_any_id);
+    modules_by_text_cleanup(&map->by_path);
+    modules_by_text_cleanup(&map->by_file_name);
+    arrfree(map->modules);
+    arrfree(map->functions);
+    hmfree(map->by_address);
+    hmfree(map->by_name);
 }

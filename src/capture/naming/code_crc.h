@@ -8,6 +8,6 @@
 #include "symbols/search/symbol_search.h"
 
 // Gives such a module its usual id, if its file is at its path, beside a capture, or among
-// `binaries` or `places`. Both are arrays.
+// the array `binaries` or the search's paths.
 void code_crc_identify(struct profile_module *module, char *const *binaries,
                        const struct symbol_search *symbols);
