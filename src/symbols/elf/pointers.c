@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static bool is_relative(const GElf_Rela *relocation)
-{
-    return GELF_R_SYM(relocation->r_info) == STN_UNDEF;
-}
-
 static void add_relocated(Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
                           struct pointer **pointers)
 {
@@ -17,7 +12,7 @@ static void add_relocated(Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
     GElf_Rela relocation;
     for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
         GElf_Sym symbol = {0};
-        if (!is_relative(&relocation) &&
+        if (GELF_R_SYM(relocation.r_info) != STN_UNDEF &&
             (!gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) ||
              symbol.st_shndx == SHN_UNDEF))
             continue;

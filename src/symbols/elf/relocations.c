@@ -27,14 +27,6 @@ static bool next_table(const struct elf_file *file, uint32_t type, Elf_Scn **sec
     return false;
 }
 
-static Elf64_Rela read_relocation(struct reader *table)
-{
-    Elf64_Rela relocation = {.r_offset = read_uint(table, WORD)};
-    relocation.r_info = read_uint(table, WORD);
-    relocation.r_addend = read_int(table, WORD);
-    return relocation;
-}
-
 // An even entry is an address, and an odd one is a bitmap of the 63 words that follow.
 static void add_packed(struct reader *table, uint64_t **out)
 {
@@ -56,8 +48,8 @@ uint64_t *relocated_addresses(const struct elf_file *file)
     uint64_t *addresses = NULL;
     struct reader table;
     for (Elf_Scn *section = NULL; next_table(file, SHT_RELA, &section, &table);)
-        while (reader_left(&table) >= sizeof(Elf64_Rela))
-            arrput(addresses, read_relocation(&table).r_offset);
+        for (Elf64_Rela relocation; read_struct(&table, &relocation, sizeof relocation);)
+            arrput(addresses, relocation.r_offset);
     for (Elf_Scn *section = NULL; next_table(file, SECTION_TYPE_RELR, &section, &table);)
         add_packed(&table, &addresses);
     return addresses;
@@ -70,8 +62,8 @@ uint64_t packable_relocation_bytes(const struct elf_file *file)
     uint64_t bytes = 0;
     struct reader table;
     for (Elf_Scn *section = NULL; next_table(file, SHT_RELA, &section, &table);)
-        while (reader_left(&table) >= sizeof(Elf64_Rela))
-            if (ELF64_R_TYPE(read_relocation(&table).r_info) == relative)
-                bytes += sizeof(Elf64_Rela);
+        for (Elf64_Rela relocation; read_struct(&table, &relocation, sizeof relocation);)
+            if (ELF64_R_TYPE(relocation.r_info) == relative)
+                bytes += sizeof relocation;
     return bytes;
 }

@@ -26,7 +26,7 @@ struct sighting {
 
 struct scanner {
     const struct elf_file *file;
-    const struct function *functions;
+    const struct binary *binary;
     struct pointer *pointers; // only those to functions
     uint32_t in_hand;         // the function that is being scanned
     struct sighting *sightings;
@@ -42,9 +42,8 @@ static void scanner_cleanup(struct scanner *scanner)
 
 static uint32_t function_at(const struct scanner *scanner, uint64_t address)
 {
-    size_t count = arrlenu(scanner->functions);
-    size_t at = LOWER_BOUND(i, count, scanner->functions[i].start < address);
-    return at < count && scanner->functions[at].start == address ? (uint32_t)at : NO_NODE;
+    const struct function *function = binary_function_at(scanner->binary, address);
+    return function ? (uint32_t)(function - scanner->binary->functions) : NO_NODE;
 }
 
 static uint64_t pointer_at(const struct scanner *scanner, uint64_t address)
@@ -64,14 +63,14 @@ static uint64_t past_stub(const struct scanner *scanner, uint64_t address)
 static void add_sighting(uint64_t address, bool is_branch, void *context)
 {
     struct scanner *scanner = context;
-    const struct function *function = &scanner->functions[scanner->in_hand];
+    const struct function *function = &scanner->binary->functions[scanner->in_hand];
     if (address - function->start >= function->size && address <= UINT32_MAX)
         arrput(scanner->sightings, ((struct sighting){scanner->in_hand, is_branch, address}));
 }
 
 static void scan_function(struct scanner *scanner, uint32_t index)
 {
-    const struct function *function = &scanner->functions[scanner->in_hand = index];
+    const struct function *function = &scanner->binary->functions[scanner->in_hand = index];
     struct code_span code = {elf_file_bytes(scanner->file, function->start, function->size),
                              function->start, function->size,
                              scanner->file->header.e_type == ET_EXEC};
@@ -108,7 +107,7 @@ static uint32_t table_at(const struct scanner *scanner, uint64_t address)
     size_t count = arrlenu(scanner->tables),
            at = LOWER_BOUND(i, count, scanner->tables[i] < address);
     bool found = at < count && scanner->tables[at] == address;
-    return found ? (uint32_t)(arrlenu(scanner->functions) + at) : NO_NODE;
+    return found ? (uint32_t)(arrlenu(scanner->binary->functions) + at) : NO_NODE;
 }
 
 static uint32_t resolve(const struct scanner *scanner, const struct sighting *sighting)
@@ -132,7 +131,7 @@ static void add_once(struct lists *graph, uint32_t *referrers, uint32_t to)
 static struct lists connect(const struct scanner *scanner)
 {
     struct lists graph = {0};
-    size_t function_count = arrlenu(scanner->functions), next = 0;
+    size_t function_count = arrlenu(scanner->binary->functions), next = 0;
     AUTO_FREE uint32_t *referrers =
         must_calloc(function_count + arrlenu(scanner->tables), sizeof *referrers);
     for (uint32_t from = 0; from < function_count; from++) {
@@ -159,7 +158,7 @@ struct lists static_graph_read(const struct binary *binary, const char *path)
     if (!build_id_equal(&id, &binary->id))
         return (struct lists){0};
 
-    CLEANUP(scanner) struct scanner scanner = {.file = &file, .functions = binary->functions};
+    CLEANUP(scanner) struct scanner scanner = {.file = &file, .binary = binary};
     find_pointers(&scanner);
     for (uint32_t i = 0; i < arrlenu(binary->functions); i++)
         scan_function(&scanner, i);

@@ -59,9 +59,7 @@ static bool is_macho(struct reader bytes)
 // Returns the kind of the next command, or 0 at the end.
 static uint64_t next_command(struct reader *commands, struct reader *command)
 {
-    uint64_t size = MAX(uint_at(*commands, 4, 4), 8);
-    *command = part_of(*commands, 0, size);
-    read_bytes(commands, size);
+    *command = read_part(commands, MAX(uint_at(*commands, 4, 4), 8));
     return uint_at(*command, 0, 4);
 }
 

@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/files/path.h"
 #include "base/text.h"
-#include "symbols/image.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "symbols/pe/msf.h"
 
 #include "base/array.h"
-#include "symbols/image.h"
 
 enum {
     BLOCK_SIZE_AT = 32,
@@ -52,9 +51,7 @@ bool msf_open(struct reader file, struct msf *out)
         gather(out, part_from(file, DIRECTORY_MAP_AT), block_list_bytes(out, size), &map);
     struct reader directory = gather(out, blocks, size, &out->directory);
 
-    uint64_t count = read_uint(&directory, 4);
-    struct reader sizes = part_of(directory, 0, 4 * count);
-    read_bytes(&directory, 4 * count);
+    struct reader sizes = read_part(&directory, 4 * read_uint(&directory, 4));
     while (reader_left(&sizes)) {
         uint32_t stream_size = (uint32_t)read_uint(&sizes, 4);
         if (stream_size == UINT32_MAX) // deleted

@@ -67,9 +67,7 @@ static struct reader read_stream(struct pdb *pdb, uint64_t stream, uint64_t most
 // Returns the kind of the next record, or 0 at the end.
 static uint64_t next_record(struct reader *records, struct reader *record)
 {
-    uint64_t size = read_uint(records, 2);
-    *record = part_of(*records, 0, size);
-    read_bytes(records, size);
+    *record = read_part(records, read_uint(records, 2));
     return read_uint(record, 2);
 }
 

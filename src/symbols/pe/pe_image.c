@@ -24,11 +24,6 @@ struct map_search {
     const char *difference;
 };
 
-static void map_search_cleanup(struct map_search *search)
-{
-    free(search->other_build);
-}
-
 static bool has_same_code_size(const struct pe_file *file, const struct label_set *map)
 {
     EACH (code, map->sections)
@@ -111,8 +106,9 @@ static struct error *add_names(const char *path, const struct pe_file *file,
         TRY(pdb_add_labels(&pdb, labels, facts));
     }
     // Even with a PDB: only these have the linker's names for static C++ functions.
-    CLEANUP(map_search) struct map_search maps = {file, labels, symbols->paths};
+    struct map_search maps = {file, labels, symbols->paths};
     windows_search(&module, ".map", take_map, &maps);
+    AUTO_FREE char *other_map = maps.other_build;
     pe_file_add_symbols(file, arena_strdup(labels->arena, path_name(path)), labels);
 
     if (labels_have_names(labels))
@@ -121,7 +117,7 @@ static struct error *add_names(const char *path, const struct pe_file *file,
         AUTO_FREE char *difference = build_id_mismatch(other_pdb, &file->id);
         return other_build_error(other_pdb, path, difference);
     }
-    return maps.other_build ? other_build_error(maps.other_build, path, maps.difference) : NULL;
+    return other_map ? other_build_error(other_map, path, maps.difference) : NULL;
 }
 
 static bool read_thunk(struct reader *code, uint16_t machine)

@@ -115,24 +115,13 @@ char *debug_file_for_macho(const char *path, const struct build_id *id, char *co
     return search.found;
 }
 
-// The binary is better than its PDB alone, as it leads to the map too and shows any thunks.
-static char *windows_file_by_id(const struct windows_module *module, char **other_build)
-{
-    AUTO_FREE char *other_binary = NULL;
-    char *found =
-        windows_find_binary(module, &other_binary) ?: windows_find_pdb(module, other_build);
-    if (!*other_build)
-        *other_build = TAKE(other_binary);
-    return found ? found : windows_find_map(module, other_build);
-}
-
 char *debug_file_by_id(const char *path, const struct build_id *id,
                        const struct symbol_search *symbols, char **other_build)
 {
     *other_build = NULL;
     symbols = symbols ?: &(struct symbol_search){0};
     if (build_id_is_windows(id))
-        return windows_file_by_id(&(struct windows_module){path, NULL, *id, symbols}, other_build);
+        return windows_find_by_id(&(struct windows_module){path, NULL, *id, symbols}, other_build);
     struct search search = {.path = path, .id = *id};
     look_in_paths(&search, symbols->paths);
     *other_build = TAKE(search.other_build);

@@ -11,8 +11,8 @@
 char *debug_file_for(const char *path, const struct elf_file *module, char *const *paths);
 char *debug_file_for_macho(const char *path, const struct build_id *id, char *const *paths);
 // For a module known only from a capture. It may find a PE file whose symbols lie elsewhere in
-// the search. `other_build` gets a file that has the module's name
-// but belongs to another build, if there is one.
+// the search. `other_build` gets a file that has the module's name but belongs to another build, if
+// there is one.
 char *debug_file_by_id(const char *path, const struct build_id *id,
                        const struct symbol_search *symbols, char **other_build);
 

@@ -17,23 +17,18 @@ struct search {
     bool is_done;
 };
 
-static void search_cleanup(struct search *search)
-{
-    strings_cleanup(&search->names);
-}
-
 static const char *extension_of(const char *path)
 {
     return strrchr(windows_path_name(path), '.') ?: path + strlen(path);
 }
 
-static void add_name(struct search *search, const char *path)
+static void add_name(char ***names, const char *path, const char *extension)
 {
     const char *name = windows_path_name(path);
     AUTO_FREE char *renamed =
-        text_format("%.*s%s", (int)(extension_of(name) - name), name, search->extension);
+        text_format("%.*s%s", (int)(extension_of(name) - name), name, extension);
     if (*name)
-        strings_add_once(&search->names, renamed);
+        strings_add_once(names, renamed);
 }
 
 static void offer(struct search *search, const char *path, bool is_named_for_it)
@@ -102,22 +97,16 @@ static void offer_by_extension(const char *path, const struct stat *info, void *
         offer(search, path, has_its_name(search, path));
 }
 
-static struct search search_for(const struct windows_module *module, const char *extension)
-{
-    struct search search = {module, extension};
-    if (module->pdb_path)
-        add_name(&search, module->pdb_path);
-    add_name(&search, module->path);
-    arrput(search.names, text_format("%s%s", windows_path_name(module->path), extension));
-    return search;
-}
-
 void windows_search(const struct windows_module *module, const char *extension, file_taker *take,
                     void *context)
 {
-    CLEANUP(search) struct search search = search_for(module, extension);
-    search.take = take;
-    search.context = context;
+    AUTO_STRINGS char **names = NULL;
+    if (module->pdb_path)
+        add_name(&names, module->pdb_path, extension);
+    add_name(&names, module->path, extension);
+    arrput(names, text_format("%s%s", windows_path_name(module->path), extension));
+    struct search search = {module, extension, names, take, context};
+
     AUTO_STRINGS char **folders = NULL;
     EACH (place, module->symbols->paths) {
         AUTO_FREE char *path = host_path(*place);
@@ -184,23 +173,27 @@ static bool take_map_by_time(const char *path, bool is_named_for_it, void *conte
     return settle(search, path, strings_contain(search->module->symbols->paths, path), false);
 }
 
+static char *find(const struct windows_module *module, const struct image_format *format,
+                  const char *extension, char **other_build)
+{
+    struct id_search search = {module, format, .other_build = other_build};
+    windows_search(module, extension, format == &image_link_map ? take_map_by_time : take_by_id,
+                   &search);
+    return search.found;
+}
+
 char *windows_find_pdb(const struct windows_module *module, char **other_build)
 {
-    struct id_search search = {module, &image_pdb, .other_build = other_build};
-    windows_search(module, ".pdb", take_by_id, &search);
-    return search.found;
+    return find(module, &image_pdb, ".pdb", other_build);
 }
 
-char *windows_find_binary(const struct windows_module *module, char **other_build)
+// The binary is better than its PDB alone, as it leads to the map too and shows any thunks.
+char *windows_find_by_id(const struct windows_module *module, char **other_build)
 {
-    struct id_search search = {module, &image_pe, .other_build = other_build};
-    windows_search(module, extension_of(module->path), take_by_id, &search);
-    return search.found;
-}
-
-char *windows_find_map(const struct windows_module *module, char **other_build)
-{
-    struct id_search search = {module, &image_link_map, .other_build = other_build};
-    windows_search(module, ".map", take_map_by_time, &search);
-    return search.found;
+    AUTO_FREE char *other_binary = NULL;
+    char *found = find(module, &image_pe, extension_of(module->path), &other_binary)
+                      ?: windows_find_pdb(module, other_build);
+    if (!*other_build)
+        *other_build = TAKE(other_binary);
+    return found ?: find(module, &image_link_map, ".map", other_build);
 }

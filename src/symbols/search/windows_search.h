@@ -24,7 +24,7 @@ void windows_search(const struct windows_module *module, const char *extension, 
 
 // These return a path or NULL. `other_build` gets one that has the right name and the wrong id.
 char *windows_find_pdb(const struct windows_module *module, char **other_build);
-char *windows_find_binary(const struct windows_module *module, char **other_build);
-// For when the binary is not at hand. Only an id with a time stamp shows which build a map is of;
-// otherwise the user's word counts, and the map has to be one of the places itself.
-char *windows_find_map(const struct windows_module *module, char **other_build);
+// The binary, or else its PDB, or else its map. Only an id with a time stamp shows which build a
+// map is of; otherwise the user's word counts, and the map has to be one of the user's paths
+// itself.
+char *windows_find_by_id(const struct windows_module *module, char **other_build);
