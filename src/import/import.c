@@ -208,13 +208,6 @@ void import_note_cut(struct import *import)
     import->is_cut = true;
 }
 
-void import_begin(struct import *import)
-{
-    import->lines.stream = import->stream;
-    import->stacks.profile = import->profile;
-    sh_new_arena(import->events);
-}
-
 static void join_first_calls(struct profile *profile)
 {
     AUTO_FREE bool *is_there = must_calloc(arrlenu(profile->functions), sizeof *is_there);
@@ -284,19 +277,7 @@ static struct error *check_lines(struct import *import)
     return NULL;
 }
 
-struct error *import_finish(struct import *import)
-{
-    struct profile *profile = import->profile;
-    TRY(profile_check_limits(profile, import->path));
-    profile->calls = TAKE(import->calls.calls);
-    join_first_calls(profile);
-    start_times_at_zero(profile);
-    adopt_installed_programs(profile);
-    TRY(check_lines(import));
-    return check_events(import);
-}
-
-void import_cleanup(struct import *import)
+static void import_cleanup(struct import *import)
 {
     shfree(import->modules);
     hash_index_cleanup(&import->functions);
@@ -304,4 +285,20 @@ void import_cleanup(struct import *import)
     call_sums_cleanup(&import->calls);
     stack_sums_cleanup(&import->stacks);
     shfree(import->events);
+}
+
+struct error *import_read(struct stream *stream, struct import_session *session,
+                          struct error *(*read)(struct import *import), struct profile *out)
+{
+    CLEANUP(import)
+    struct import import = {stream->path, session, stream, {stream}, out, .stacks = {out}};
+    sh_new_arena(import.events);
+    TRY(read(&import));
+    TRY(profile_check_limits(out, import.path));
+    out->calls = TAKE(import.calls.calls);
+    join_first_calls(out);
+    start_times_at_zero(out);
+    adopt_installed_programs(out);
+    TRY(check_lines(&import));
+    return check_events(&import);
 }

@@ -69,7 +69,7 @@ void import_skip_line(struct import *import);
 // Warns, once, that the file ends too early at the current line.
 void import_note_cut(struct import *import);
 
-// For importer.c, around an importer's work.
-void import_begin(struct import *import);
-MUST_USE struct error *import_finish(struct import *import);
-void import_cleanup(struct import *import);
+// Has an importer's `read` fill the profile, and then completes and checks that.
+MUST_USE struct error *import_read(struct stream *stream, struct import_session *session,
+                                   struct error *(*read)(struct import *import),
+                                   struct profile *out);

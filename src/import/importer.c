@@ -71,12 +71,9 @@ static struct error *read_any_format(const char *path, struct import_session *se
 
     const struct importer *importer = NULL;
     TRY(find_importer(&stream, session, &importer));
-    CLEANUP(import) struct import import = {path, session, &stream, .profile = out};
     out->mode = importer->name;
     session->has_imported = true;
-    import_begin(&import);
-    TRY(importer->read(&import));
-    return import_finish(&import);
+    return import_read(&stream, session, importer->read, out);
 }
 
 struct error *profile_read(const char *path, struct import_session *session, struct profile *out)

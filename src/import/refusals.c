@@ -38,8 +38,7 @@ static bool applies(const struct refusal *refusal, const char *path, struct read
     const char *extension = strrchr(path, '.');
     if (refusal->extension)
         return extension && !strcasecmp(extension, refusal->extension);
-    const uint8_t *start = read_bytes(&bytes, strlen(refusal->magic));
-    return start && !memcmp(start, refusal->magic, strlen(refusal->magic));
+    return bytes_start_with(bytes, refusal->magic);
 }
 
 static bool is_mapping_line(char *text)

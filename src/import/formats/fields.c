@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 
 char *skip_blanks(const char *text)
@@ -53,24 +54,15 @@ char *find_outside_brackets(const char *text, char mark)
     return depth > 0 ? strchr(text, mark) : NULL;
 }
 
-static unsigned digit_value(unsigned char c)
-{
-    return isdigit(c)    ? (unsigned)c - '0'
-           : isxdigit(c) ? (unsigned)tolower(c) - 'a' + 10
-                         : UINT8_MAX;
-}
-
 bool parse_number(const char *text, unsigned base, uint64_t *out)
 {
-    uint64_t value = 0;
-    for (const char *at = text; *at; at++) {
-        unsigned digit = digit_value((unsigned char)*at);
-        if (digit >= base || __builtin_mul_overflow(value, base, &value) ||
-            __builtin_add_overflow(value, digit, &value))
-            return false;
-    }
+    char *end;
+    errno = 0;
+    uint64_t value = strtoull(text, &end, (int)base);
+    if (!isxdigit((unsigned char)*text) || *end || errno || strpbrk(text, "xX"))
+        return false;
     *out = value;
-    return *text;
+    return true;
 }
 
 // The length of a mark between thousands, if three digits follow it.

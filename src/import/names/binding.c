@@ -18,7 +18,6 @@ struct binder {
     struct import_session *session;
     struct profile *profile;
     uint32_t **pending; // by module: an array of its functions that are still to be found
-    struct known_binary *unclaimed; // array of those given that no module has taken
 };
 
 static void binder_cleanup(struct binder *binder)
@@ -26,7 +25,6 @@ static void binder_cleanup(struct binder *binder)
     EACH (functions, binder->pending)
         arrfree(*functions);
     arrfree(binder->pending);
-    arrfree(binder->unclaimed);
 }
 
 static struct error *load(struct import_session *session, const char *path,
@@ -224,13 +222,14 @@ static uint32_t module_for(struct profile *profile, const struct known_binary *k
 
 // The binary with the most functions goes first. A list of names is of one module as a rule, so
 // what that lacks is taken for gone, unless another binary has most of it.
-static size_t share_out(struct binder *binder, uint32_t module, const struct known_binary *homes)
+static size_t share_out(struct binder *binder, uint32_t module,
+                        const struct known_binary *candidates)
 {
     bool is_list = !binder->profile->calls && !binder->profile->samples;
     for (size_t taken = 0;;) {
         const struct known_binary *best = NULL;
         size_t most = 0;
-        EACH (known, homes) {
+        EACH (known, candidates) {
             size_t count = count_found(binder, module, known);
             best = count > most ? known : best;
             most = MAX(most, count);
@@ -253,25 +252,25 @@ static bool is_other_library(const struct binder *binder, uint32_t module, const
 static void bind_unnamed(struct binder *binder, uint32_t module, const char *label)
 {
     struct profile *profile = binder->profile;
-    AUTO_ARRAY struct known_binary *homes = NULL;
+    AUTO_ARRAY struct known_binary *candidates = NULL;
     struct known_binary known;
     EACH (path, binder->session->binaries)
         if (load_if_there(binder->session, *path, &known) &&
             !is_other_library(binder, module, label, &known))
-            arrput(homes, known);
+            arrput(candidates, known);
     EACH (other, profile->modules)
         if (!binder->session->binaries && !other->is_foreign && other->id.text[0] &&
             load_if_there(binder->session, other->path, &known))
-            arrput(homes, known);
+            arrput(candidates, known);
     size_t count = arrlenu(binder->pending[module]);
-    if (!share_out(binder, module, homes))
+    if (!share_out(binder, module, candidates))
         return;
     profile->modules[module] = (struct profile_module){"[unknown]", .is_foreign = true};
     size_t left = arrlenu(binder->pending[module]);
     if (left)
         warn("%s of the %s functions in %s are not in %s, such as %s", text_count(left).text,
              text_count(count).text, label,
-             arrlen(homes) == 1 ? path_short(homes->path) : "the binaries",
+             arrlen(candidates) == 1 ? path_short(candidates->path) : "the binaries",
              profile->functions[*binder->pending[module]].symbol.names[0]);
 }
 
@@ -289,13 +288,14 @@ struct error *bind_names(struct import_session *session, const char *label, stru
     }
     if (!has_pending)
         return NULL;
+    AUTO_ARRAY struct known_binary *unclaimed = NULL; // of those given
     EACH (path, session->binaries) {
         struct known_binary known;
         TRY(load(session, *path, &known));
         if (known.binary && !claim_by_name(&binder, &known))
-            arrput(binder.unclaimed, known);
+            arrput(unclaimed, known);
     }
-    EACH (known, binder.unclaimed)
+    EACH (known, unclaimed)
         claim_by_functions(&binder, known);
     for (uint32_t i = 0; i < arrlenu(binder.pending); i++)
         if (is_open(&binder, i) && !profile->modules[i].is_foreign)

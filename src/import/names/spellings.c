@@ -21,7 +21,6 @@ struct spellings {
     const struct binary *binary;
     struct name_index *linker_names;
     struct spelling *demangled; // array, by hash; made when first needed
-    bool has_demangled;
 };
 
 // Demanglers disagree on blanks, and on whether to show the hash that ends a Rust name. Folded
@@ -63,7 +62,6 @@ static void demangle_all(struct spellings *spellings)
         }
     }
     SORT(spellings->demangled, by_hash);
-    spellings->has_demangled = true;
 }
 
 static void find_demangled(const struct spellings *spellings, uint64_t hash, size_t **found)
@@ -96,7 +94,7 @@ void spellings_find(struct spellings *spellings, const char *name, size_t **foun
     name_index_find(spellings->linker_names, name, found);
     if (*found || text_starts_with(name, "_Z"))
         return;
-    if (!spellings->has_demangled)
+    if (!spellings->demangled)
         demangle_all(spellings);
     find_demangled(spellings, hash_of(name, strlen(name)), found);
     if (!*found)

@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "symbols/image.h"
 
 #include <inttypes.h>
 
@@ -33,15 +32,17 @@ static char *default_name(const struct perf_event_attr *attr)
     return text_format("event-%u-%#" PRIx64, attr->type, (uint64_t)attr->config);
 }
 
-void perf_events_add(struct perf_events *events, struct reader attr, struct reader ids)
+void perf_events_add(struct perf_events *events, struct reader in)
 {
+    uint64_t size = uint_at(in, offsetof(struct perf_event_attr, size), 4) ?: PERF_ATTR_SIZE_VER0;
+    struct reader attr = read_part(&in, size);
     struct perf_event event = {0};
-    if (reader_left(&attr))
-        memcpy(&event.attr, attr.at, MIN(reader_left(&attr), sizeof event.attr));
+    if (!read_struct(&attr, &event.attr, MIN(size, sizeof event.attr)))
+        return;
     event.name = default_name(&event.attr);
     arrput(events->items, event);
-    while (reader_left(&ids) >= WORD)
-        perf_events_add_id(events, arrlenu(events->items) - 1, read_uint(&ids, WORD));
+    while (reader_left(&in) >= WORD)
+        perf_events_add_id(events, arrlenu(events->items) - 1, read_uint(&in, WORD));
 }
 
 void perf_events_add_id(struct perf_events *events, uint64_t index, uint64_t id)
@@ -67,11 +68,6 @@ void perf_event_rename(struct perf_event *event, const char *name)
     event->name = must_strdup(name);
 }
 
-bool perf_event_is_dummy(const struct perf_event *event)
-{
-    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
-}
-
 void perf_events_cleanup(struct perf_events *events)
 {
     EACH (event, events->items)
@@ -92,9 +88,7 @@ static uint64_t read_if(struct reader *in, uint64_t is_there)
 
 static struct reader read_items(struct reader *in, uint64_t count, size_t item_size)
 {
-    size_t size = count <= reader_left(in) ? count * item_size : SIZE_MAX;
-    const uint8_t *items = read_bytes(in, size);
-    return reader_over(items, items ? size : 0);
+    return read_part(in, count <= reader_left(in) ? count * item_size : SIZE_MAX);
 }
 
 static void skip_counters(struct reader *in, uint64_t format)

@@ -23,12 +23,11 @@ struct perf_events {
     struct event_id *ids;
 };
 
-// `ids` are those that the event's records carry, 8 bytes each.
-void perf_events_add(struct perf_events *events, struct reader attr, struct reader ids);
+// From a perf_event_attr, and after it the ids that the event's records carry, 8 bytes each.
+void perf_events_add(struct perf_events *events, struct reader in);
 void perf_events_add_id(struct perf_events *events, uint64_t index, uint64_t id);
 struct perf_event *perf_event_of_id(struct perf_events *events, uint64_t id); // or NULL
 void perf_event_rename(struct perf_event *event, const char *name);           // NULL is fine
-bool perf_event_is_dummy(const struct perf_event *event);
 void perf_events_cleanup(struct perf_events *events);
 
 struct perf_sample {

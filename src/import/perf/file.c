@@ -4,7 +4,6 @@
 #include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/terminal.h"
-#include "symbols/image.h"
 
 #include <inttypes.h>
 #include <zstd.h>
@@ -64,7 +63,7 @@ bool perf_record_next(struct reader *in, struct perf_record *out)
     size_t size = record_size(*in);
     if (!size || size > reader_left(in))
         return false;
-    struct reader record = reader_over(read_bytes(in, size), size);
+    struct reader record = read_part(in, size);
     *out = (struct perf_record){(uint32_t)uint_at(record, 0, 4), (uint16_t)uint_at(record, 4, 2),
                                 part_from(record, RECORD_HEADER_SIZE)};
     return true;
@@ -173,8 +172,7 @@ static bool fetch(struct perf_file *file, struct section section, uint8_t **out)
         !stream_seek(file->stream, section.offset))
         return false;
     struct reader bytes = stream_take(file->stream, section.size);
-    if (reader_left(&bytes))
-        write_bytes(out, bytes.at, reader_left(&bytes));
+    write_bytes(out, bytes.at, reader_left(&bytes));
     return reader_left(&bytes) == section.size;
 }
 

@@ -8,7 +8,6 @@
 #include "import/perf/file.h"
 #include "import/perf/replay.h"
 #include "import/perf/simpleperf.h"
-#include "symbols/image.h"
 
 enum {
     MISC_HAS_ID_SIZE = 1 << 15,
@@ -59,9 +58,9 @@ static void name_events(struct perf_events *events, struct reader in)
     for (size_t i = 0; i < MIN(count, arrlenu(events->items)); i++) {
         read_bytes(&in, attr_size);
         uint64_t id_count = read_uint(&in, 4), name_size = read_uint(&in, 4);
-        struct reader name = part_of(in, 0, name_size);
+        struct reader name = read_part(&in, name_size);
         perf_event_rename(&events->items[i], read_string(&name));
-        read_bytes(&in, name_size + 8 * id_count);
+        read_bytes(&in, 8 * id_count);
     }
 }
 
@@ -75,13 +74,6 @@ static void add_feature(struct perf_replay *replay, struct reader in)
         name_events(&replay->events, in);
     else if (feature == FEATURE_SIMPLEPERF_FILES || feature == FEATURE_SIMPLEPERF_FILE_MESSAGES)
         simpleperf_read_files(&replay->modules, in, feature == FEATURE_SIMPLEPERF_FILE_MESSAGES);
-}
-
-static void add_event(struct perf_events *events, struct reader in)
-{
-    uint64_t size = uint_at(in, offsetof(struct perf_event_attr, size), 4) ?: PERF_ATTR_SIZE_VER0;
-    if (size <= reader_left(&in))
-        perf_events_add(events, part_of(in, 0, size), part_from(in, size));
 }
 
 static void update_event(struct perf_events *events, struct reader in)
@@ -135,7 +127,7 @@ static void take_record(struct perf_record record, void *context)
         count_add(&recording->lost_samples, uint_at(record.body, 0, 8));
         break;
     case RECORD_ATTR:
-        add_event(&replay->events, record.body);
+        perf_events_add(&replay->events, record.body);
         break;
     case RECORD_EVENT_UPDATE:
         update_event(&replay->events, record.body);

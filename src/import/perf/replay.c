@@ -1,7 +1,5 @@
 #include "import/perf/replay.h"
 
-#include "symbols/image.h"
-
 enum {
     MISC_HAS_BUILD_ID = 1 << 14, // newer than some systems' headers
     BUILD_ID_BYTES = 20,
@@ -139,19 +137,11 @@ static size_t push_chain(struct perf_replay *replay, struct region *map, uint64_
     return user_frames;
 }
 
-static bool next_branch(struct reader *branches, struct perf_branch_entry *out)
-{
-    const uint8_t *bytes = read_bytes(branches, sizeof *out);
-    if (bytes)
-        memcpy(out, bytes, sizeof *out);
-    return bytes;
-}
-
 // With --call-graph lbr, the branches are the calls that have yet to return.
 static void push_open_calls(struct perf_replay *replay, struct region *map, uint64_t context,
                             struct reader branches)
 {
-    for (struct perf_branch_entry branch; next_branch(&branches, &branch);) {
+    for (struct perf_branch_entry branch; read_struct(&branches, &branch, sizeof branch);) {
         if (context != PERF_CONTEXT_USER)
             push_frame(replay, map, context = PERF_CONTEXT_USER, branch.to);
         push_frame(replay, map, context, branch.from);
@@ -161,14 +151,15 @@ static void push_open_calls(struct perf_replay *replay, struct region *map, uint
 // A branch to the start of its own function is a loop, unless the CPU says that it is a call.
 static void add_calls(struct perf_replay *replay, struct region *map, struct reader branches)
 {
-    for (struct perf_branch_entry branch; next_branch(&branches, &branch);) {
+    for (struct perf_branch_entry branch; read_struct(&branches, &branch, sizeof branch);) {
         struct perf_spot to = spot_at(replay, map, branch.to);
         if (!to.is_start || branch.type == PERF_BR_RET)
             continue;
         struct perf_spot from = spot_at(replay, map, branch.from);
         struct reader older = branches;
         struct perf_branch_entry before;
-        if (!from.is_known && next_branch(&older, &before) && branch.from - before.to < 16)
+        if (!from.is_known && read_struct(&older, &before, sizeof before) &&
+            branch.from - before.to < 16)
             from = spot_at(replay, map, before.from); // by way of a stub in the PLT
         bool is_call = branch.type == PERF_BR_CALL || branch.type == PERF_BR_IND_CALL;
         if (from.function != to.function || is_call)
@@ -181,10 +172,13 @@ static void add_sample(struct perf_replay *replay, struct perf_record record)
 {
     struct import *import = replay->modules.import;
     struct perf_sample sample;
-    if (!perf_sample_parse(&replay->events, record.body, &sample) ||
-        perf_event_is_dummy(sample.event) || !import_wants_event(import, sample.event->name))
+    if (!perf_sample_parse(&replay->events, record.body, &sample))
         return;
     const struct perf_event_attr *attr = &sample.event->attr;
+    bool is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+    if (is_dummy || !import_wants_event(import, sample.event->name))
+        return;
+
     unsigned mode = record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
     bool is_user = mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN;
     uint64_t context = is_user ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;

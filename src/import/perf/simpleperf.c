@@ -21,12 +21,6 @@ static void saved_file_cleanup(struct saved_file *file)
     arrfree(file->symbols);
 }
 
-static struct reader read_part(struct reader *in, uint64_t size)
-{
-    const uint8_t *bytes = read_bytes(in, size);
-    return reader_over(bytes, bytes ? size : 0);
-}
-
 static struct reader read_text(struct reader *in)
 {
     const char *text = read_string(in);
