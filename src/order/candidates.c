@@ -23,7 +23,7 @@ static const struct layout_cost blur = {.windows = 0.02, .tlb_misses = 0.1};
 static const struct layout_cost trifle = {.windows = 1, .tlb_misses = 0.005};
 
 // Some algorithms build on others, so each result is kept.
-struct workshop {
+struct results {
     const struct workload *workload;
     uint32_t *sequences[ALGORITHM_COUNT];
     uint32_t *groups; // by function
@@ -43,44 +43,39 @@ static uint32_t *copy_of(const uint32_t *sequence)
     return copy;
 }
 
-static const uint32_t *result_of(struct workshop *shop, enum algorithm algorithm);
-
-static uint32_t *run(struct workshop *shop, enum algorithm algorithm)
+static const uint32_t *result_of(struct results *results, enum algorithm algorithm)
 {
+    const struct workload *workload = results->workload;
+    uint32_t **kept = &results->sequences[algorithm];
+    if (*kept)
+        return *kept;
     switch (algorithm) {
     case ALGORITHM_BALANCED:
-        return order_by_partitioning(shop->workload);
+        return *kept = order_by_partitioning(workload);
     case ALGORITHM_GROUPS:
-        return order_by_groups(shop->workload, shop->groups);
+        return *kept = order_by_groups(workload, results->groups);
     case ALGORITHM_C3:
-        return order_by_c3(shop->workload);
+        return *kept = order_by_c3(workload);
     case ALGORITHM_CDSORT:
-        return order_by_cdsort(shop->workload);
+        return *kept = order_by_cdsort(workload);
     case ALGORITHM_BLEND:
-        return order_by_blending(shop->workload, result_of(shop, ALGORITHM_GROUPS), shop->groups,
-                                 result_of(shop, ALGORITHM_CDSORT));
+        return *kept = order_by_blending(workload, result_of(results, ALGORITHM_GROUPS),
+                                         results->groups, result_of(results, ALGORITHM_CDSORT));
     default:
-        return copy_of(shop->workload->ran);
+        return workload->ran;
     }
 }
 
-static const uint32_t *result_of(struct workshop *shop, enum algorithm algorithm)
-{
-    if (!shop->sequences[algorithm])
-        shop->sequences[algorithm] = run(shop, algorithm);
-    return shop->sequences[algorithm];
-}
-
-static void add_candidate(struct workshop *shop, enum algorithm algorithm,
+static void add_candidate(struct results *results, enum algorithm algorithm,
                           struct candidate **candidates)
 {
-    const uint32_t *sequence = result_of(shop, algorithm);
+    const uint32_t *sequence = result_of(results, algorithm);
     EACH (other, *candidates)
         if (!sequence || !memcmp(other->sequence, sequence, arrlenu(sequence) * sizeof *sequence))
             return;
-    AUTO_FREE uint64_t *addresses = addresses_in_order(shop->workload, sequence);
+    AUTO_FREE uint64_t *addresses = addresses_in_order(results->workload, sequence);
     struct candidate candidate = {algorithm, copy_of(sequence),
-                                  layout_cost(shop->workload, addresses)};
+                                  layout_cost(results->workload, addresses)};
     arrput(*candidates, candidate);
 }
 
@@ -131,13 +126,13 @@ struct candidate *candidates_make(const struct workload *workload, enum goal goa
         algorithm = ALGORITHM_FIRST_CALL; // the others fit functions to pages
 
     AUTO_FREE uint32_t *groups = must_calloc(workload_size(workload), sizeof *groups);
-    struct workshop shop = {workload, .groups = groups};
+    struct results results = {workload, .groups = groups};
     AUTO_ARRAY struct candidate *candidates = NULL;
     const enum algorithm only[] = {algorithm, 0};
     for (const enum algorithm *next = algorithm ? only : suited[goal]; *next; next++)
-        add_candidate(&shop, *next, &candidates);
-    for (size_t i = 0; i < COUNT_OF(shop.sequences); i++)
-        arrfree(shop.sequences[i]);
+        add_candidate(&results, *next, &candidates);
+    for (size_t i = 0; i < COUNT_OF(results.sequences); i++)
+        arrfree(results.sequences[i]);
     return ranked(candidates, goal);
 }
 

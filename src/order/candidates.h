@@ -30,7 +30,7 @@ struct candidate {
     bool is_close; // the model cannot tell it from the best, so only timing can
 };
 
-// An array of at least one, with no sequence twice. The contenders come first, and the first of
+// An array of at least one, with no sequence twice. The close ones come first, and the first of
 // all is the one to take untimed. Without calls or samples, the goal is start-up.
 struct candidate *candidates_make(const struct workload *workload, enum goal goal,
                                   enum algorithm algorithm);

@@ -33,14 +33,10 @@ static struct lists rank_steps(const struct trace *traces, uint32_t count, struc
     }
     AUTO_ARRAY uint32_t *ranked = indexes_below((uint32_t)arrlen(*steps));
     sort_by_key(ranked, votes_against);
-    CLEANUP(lists) struct lists origins = {0};
     AUTO_ARRAY struct step *unranked = TAKE(*steps);
-    EACH (number, ranked) {
+    EACH (number, ranked)
         arrput(*steps, unranked[*number]);
-        lists_open(&origins);
-        lists_add(&origins, unranked[*number].from);
-    }
-    return lists_inverted(&origins, count + 1);
+    return LISTS_BY(*steps, from, count + 1);
 }
 
 uint32_t *consensus_of_traces(const struct trace *traces, uint32_t count)

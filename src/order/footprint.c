@@ -2,10 +2,6 @@
 
 #include "base/array.h"
 
-enum {
-    USUAL_ALIGNMENT = 16
-};
-
 static uint64_t units_touched(const struct code_range *sorted, uint64_t unit)
 {
     uint64_t count = 0, counted_to = 0;

@@ -7,6 +7,7 @@
 #include "symbols/elf/unwind.h"
 
 enum {
+    USUAL_ALIGNMENT = 16, // of a function
     PAGE_BYTES = 4 * 1024,
     WINDOW_BYTES = 64 * 1024,
 };

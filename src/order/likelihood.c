@@ -61,7 +61,7 @@ static void blur(double *values, uint32_t count)
     }
 }
 
-static void survey(struct estimator *estimator)
+static void count_callers(struct estimator *estimator)
 {
     struct node *nodes = estimator->nodes;
     for (uint32_t i = 0; i < estimator->function_count; i++) {
@@ -170,7 +170,7 @@ static void form_families(struct estimator *estimator)
         nodes[hopefuls[i]].parent = nodes[nodes[hopefuls[i]].parent].parent;
 }
 
-// Each family's figure is drawn towards those of the families around it, so that the functions of
+// Each family's chance is drawn towards those of the families around it, so that the functions of
 // one source file tend to stay together.
 static struct outlook *outlooks_of(const struct estimator *estimator)
 {
@@ -206,7 +206,7 @@ struct outlook *likelihood(const struct workload *workload, const enum prospect 
     struct estimator estimator = {
         workload, &workload->static_graph, prospects, workload_size(workload), node_count, nodes,
     };
-    survey(&estimator);
+    count_callers(&estimator);
     judge_by_references(&estimator);
     judge_by_neighbours(&estimator);
     for (int step = 0; step < STEPS; step++)

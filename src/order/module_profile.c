@@ -6,34 +6,32 @@
 // called once. So a sample counts in full for the innermost call, and less for each further out.
 static const double fading_per_frame = 0.5;
 
-static struct module_profile *home_of(const struct module_profiles *module_profiles,
-                                      uint32_t function)
+static struct module_profile *home_of(const struct module_profiles *all, uint32_t function)
 {
-    return &module_profiles
-                ->of_module[module_profiles->of_module->profile->functions[function].module];
+    return &all->of_module[all->of_module->profile->functions[function].module];
 }
 
-static void deal_runs(const struct module_profiles *module_profiles, const struct profile *profile)
+static void deal_runs(const struct module_profiles *all, const struct profile *profile)
 {
     AUTO_FREE const struct program_run **latest =
         must_calloc(arrlenu(profile->modules), sizeof *latest);
     EACH (run, profile->runs) {
         EACH (function, run->functions) {
-            struct module_profile *home = home_of(module_profiles, *function);
-            if (latest[home - module_profiles->of_module] != run)
+            struct module_profile *home = home_of(all, *function);
+            if (latest[home - all->of_module] != run)
                 arrput(home->runs,
                        ((struct program_run){NULL, run->weight, run->is_sampled, run->is_listed}));
-            latest[home - module_profiles->of_module] = run;
-            arrput(arrlast(home->runs).functions, module_profiles->numbers[*function]);
+            latest[home - all->of_module] = run;
+            arrput(arrlast(home->runs).functions, all->numbers[*function]);
         }
     }
 }
 
-static void deal_calls(const struct module_profiles *module_profiles, const struct profile *profile)
+static void deal_calls(const struct module_profiles *all, const struct profile *profile)
 {
     for (uint32_t i = 0; i < arrlenu(profile->calls); i++) {
-        struct module_profile *from = home_of(module_profiles, profile->calls[i].caller),
-                              *to = home_of(module_profiles, profile->calls[i].callee);
+        struct module_profile *from = home_of(all, profile->calls[i].caller),
+                              *to = home_of(all, profile->calls[i].callee);
         arrput(to->calls, i);
         if (from != to)
             arrput(from->calls, i);
@@ -65,14 +63,13 @@ static void add_frame(struct module_profile *recorded, const struct frame *frame
     arrput(recorded->frames, own);
 }
 
-static void deal_frames(const struct module_profiles *module_profiles,
-                        const struct profile *profile)
+static void deal_frames(const struct module_profiles *all, const struct profile *profile)
 {
     AUTO_FREE double *counts = counts_of_frames(profile);
     EACH (frame, profile->frames) {
-        struct module_profile *to = home_of(module_profiles, frame->function), *from = to;
+        struct module_profile *to = home_of(all, frame->function), *from = to;
         if (frame->caller != NO_FRAME)
-            from = home_of(module_profiles, profile->frames[frame->caller].function);
+            from = home_of(all, profile->frames[frame->caller].function);
         add_frame(to, frame, counts[frame - profile->frames]);
         if (from != to)
             add_frame(from, frame, counts[frame - profile->frames]);
@@ -81,29 +78,28 @@ static void deal_frames(const struct module_profiles *module_profiles,
 
 struct module_profiles module_profiles_of(const struct profile *profile)
 {
-    struct module_profiles module_profiles = {
-        .numbers = must_calloc(arrlenu(profile->functions), sizeof(uint32_t))};
+    struct module_profiles all = {.numbers =
+                                      must_calloc(arrlenu(profile->functions), sizeof(uint32_t))};
     EACH (module, profile->modules)
-        arrput(module_profiles.of_module,
-               ((struct module_profile){profile, module, .numbers = module_profiles.numbers}));
+        arrput(all.of_module, ((struct module_profile){profile, module, .numbers = all.numbers}));
     for (uint32_t i = 0; i < arrlenu(profile->functions); i++) {
-        struct module_profile *home = home_of(&module_profiles, i);
-        module_profiles.numbers[i] = (uint32_t)arrlen(home->functions);
+        struct module_profile *home = home_of(&all, i);
+        all.numbers[i] = (uint32_t)arrlen(home->functions);
         arrput(home->functions, profile->functions[i].symbol);
     }
     EACH (call, profile->first_calls) {
-        struct module_profile *home = home_of(&module_profiles, call->function);
-        arrput(home->first_calls, module_profiles.numbers[call->function]);
+        struct module_profile *home = home_of(&all, call->function);
+        arrput(home->first_calls, all.numbers[call->function]);
     }
-    deal_runs(&module_profiles, profile);
-    deal_calls(&module_profiles, profile);
-    deal_frames(&module_profiles, profile);
-    return module_profiles;
+    deal_runs(&all, profile);
+    deal_calls(&all, profile);
+    deal_frames(&all, profile);
+    return all;
 }
 
-void module_profiles_cleanup(struct module_profiles *module_profiles)
+void module_profiles_cleanup(struct module_profiles *all)
 {
-    EACH (recorded, module_profiles->of_module) {
+    EACH (recorded, all->of_module) {
         arrfree(recorded->functions);
         arrfree(recorded->first_calls);
         EACH (run, recorded->runs)
@@ -112,6 +108,6 @@ void module_profiles_cleanup(struct module_profiles *module_profiles)
         arrfree(recorded->calls);
         arrfree(recorded->frames);
     }
-    arrfree(module_profiles->of_module);
-    free(module_profiles->numbers);
+    arrfree(all->of_module);
+    free(all->numbers);
 }

@@ -1,7 +1,7 @@
 // A new input runs mostly the recorded functions, and a few hundred others. Left where they are,
 // nearly each of those maps a window of its own, so they can cost as much as all the rest.
 //
-// No forecast of them is sharp, and sorting by one is worse than doing nothing: it scatters the
+// No estimate of them is sharp, and sorting by one is worse than doing nothing: it scatters the
 // functions of a source file, which tend to run together. So families are sorted only into a few
 // wide bands, by their chance for each byte, and keep their link order inside a band.
 //

@@ -5,11 +5,8 @@
 #pragma once
 
 #include "order/consensus.h"
+#include "order/footprint.h"
 #include "order/matching.h"
-
-enum {
-    USUAL_ALIGNMENT = 16
-};
 
 // Calls from one site to another function of the module.
 struct arc {

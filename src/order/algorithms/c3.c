@@ -11,16 +11,6 @@ static const double least_share_of_calls = 0.1;
 static const double most_chain_bytes = 1024 * 1024;
 static const double most_thinning = 8;
 
-static struct lists arcs_by_callee(const struct workload *workload)
-{
-    CLEANUP(lists) struct lists callees = {0};
-    EACH (arc, workload->arcs) {
-        lists_open(&callees);
-        lists_add(&callees, arc->callee);
-    }
-    return lists_inverted(&callees, workload_size(workload));
-}
-
 // `sums` has a zero for each function, before and after. The callee itself stands for none.
 static uint32_t main_caller(const struct arc *arcs, const struct lists *incoming, uint32_t callee,
                             double *sums)
@@ -49,7 +39,8 @@ static bool may_join(const struct chain *caller, const struct chain *callee)
 uint32_t *order_by_c3(const struct workload *workload)
 {
     CLEANUP(chains) struct chains chains = chains_make(workload);
-    CLEANUP(lists) struct lists incoming = arcs_by_callee(workload);
+    CLEANUP(lists)
+    struct lists incoming = LISTS_BY(workload->arcs, callee, workload_size(workload));
     AUTO_FREE double *sums = must_calloc(workload_size(workload), sizeof *sums);
     AUTO_ARRAY uint32_t *densest_first = chains_by_density(&chains);
     EACH (function, densest_first) {

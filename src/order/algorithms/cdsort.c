@@ -14,7 +14,6 @@
 // down. Limits on the length of a chain and on the arcs of a function bound the time of a pricing.
 #include "order/algorithms/algorithms.h"
 #include "order/algorithms/chains.h"
-#include "order/algorithms/heavy_arcs.h"
 #include "order/ranking.h"
 
 #include <math.h>
@@ -23,6 +22,7 @@ enum {
     LONGEST_CHAIN = 128,
     MOST_ARCS_EACH = 256,
     MOST_ARCS = 250000,
+    SIDES = 2,
     CACHE_DOUBLINGS = 4, // 16 entries
     CACHE_ENTRY_BYTES = 2048,
 };
@@ -123,9 +123,39 @@ static void join(struct sorter *sorter, const struct arc *arc, bool callee_leads
     *degree_of(sorter, both) = degree;
 }
 
+static struct lists arcs_by_magnitude(const struct arc *arcs)
+{
+    CLEANUP(lists) struct lists classes = {0};
+    EACH (arc, arcs) {
+        lists_open(&classes);
+        lists_add(&classes, MAGNITUDES - 1 - magnitude_of(arc->count));
+    }
+    return lists_inverted(&classes, MAGNITUDES);
+}
+
+// An array, roughly the heaviest first. Beyond MOST_ARCS, only functions that would be left without
+// a neighbour on each side get more.
+static struct arc *heavy_arcs(const struct workload *workload)
+{
+    CLEANUP(lists) struct lists heaviest_first = arcs_by_magnitude(workload->arcs);
+    AUTO_FREE uint32_t *degrees = must_calloc(workload_size(workload), sizeof *degrees);
+    struct arc *kept = NULL;
+    EACH (index, heaviest_first.items) {
+        struct arc arc = workload->arcs[*index];
+        uint32_t *caller = &degrees[arc.caller], *callee = &degrees[arc.callee];
+        if (MAX(*caller, *callee) >= MOST_ARCS_EACH ||
+            (arrlenu(kept) >= MOST_ARCS && MIN(*caller, *callee) >= SIDES))
+            continue;
+        arrput(kept, arc);
+        ++*caller;
+        ++*callee;
+    }
+    return kept;
+}
+
 static struct sorter sorter_make(const struct workload *workload)
 {
-    struct sorter sorter = {chains_make(workload), heavy_arcs(workload, MOST_ARCS_EACH, MOST_ARCS)};
+    struct sorter sorter = {chains_make(workload), heavy_arcs(workload)};
     CLEANUP(lists) struct lists ends = {0};
     EACH (arc, sorter.arcs) {
         lists_open(&ends);

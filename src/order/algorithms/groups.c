@@ -13,10 +13,10 @@
 #include "order/predict.h"
 #include "order/ranking.h"
 
-// A forecast takes a pass over the whole program, so only a large group gets one.
+// A prediction takes a pass over the whole program, so only a large group gets one.
 enum {
-    LEAST_BYTES_TO_LIKELIHOOD = 4 * WINDOW_BYTES,
-    MOST_FORECASTS = 32,
+    LEAST_BYTES_TO_PREDICT = 4 * WINDOW_BYTES,
+    MOST_PREDICTIONS = 32,
 };
 
 enum tier {
@@ -78,7 +78,7 @@ static void arrange_insides(const struct workload *workload, const uint64_t *use
         if (tier_of(workload, group) == USED_BY_ALL || group->size <= PAGE_BYTES)
             continue;
         SORT(group->functions, by_number);
-        if (group->users && group->size >= MAX(LEAST_BYTES_TO_LIKELIHOOD, total / MOST_FORECASTS))
+        if (group->users && group->size >= MAX(LEAST_BYTES_TO_PREDICT, total / MOST_PREDICTIONS))
             predict_within_group(workload, users, group->functions);
     }
 }
