@@ -85,16 +85,16 @@ struct statistic statistic_named(const char *name)
     return statistic;
 }
 
-static bool figure_is_known(const struct scope *scope, struct statistic statistic)
+static bool metric_is_known(const struct scope *scope, struct statistic statistic)
 {
     return statistic.source == OF_TIME || statistic.source == OF_MEMORY ||
            scope->time.durations.count;
 }
 
-uint64_t figure_of(const struct scope *scope, struct statistic statistic)
+uint64_t metric_of(const struct scope *scope, struct statistic statistic)
 {
     const struct durations *durations = &scope->time.durations;
-    if (!figure_is_known(scope, statistic))
+    if (!metric_is_known(scope, statistic))
         return scope->time.longest_ns;
     if (statistic.source == OF_MEAN)
         return durations->sum / MAX(durations->count, 1);
@@ -105,19 +105,27 @@ uint64_t figure_of(const struct scope *scope, struct statistic statistic)
     return *(const uint64_t *)(fields + statistic.offset);
 }
 
-struct short_text figure_text(enum unit unit, uint64_t value)
+struct short_text quantity_text(enum unit unit, uint64_t value)
 {
     return unit == UNIT_NS      ? text_ns((double)value)
            : unit == UNIT_BYTES ? text_bytes((double)value)
                                 : text_count(value);
 }
 
-void table_figure(struct table *table, enum unit unit, uint64_t value)
+void table_metric(struct table *table, enum unit unit, uint64_t value)
 {
     if (format_is_for_people(table->format))
-        table_string(table, value ? figure_text(unit, value).text : NULL);
+        table_string(table, value ? quantity_text(unit, value).text : NULL);
     else
         table_integer(table, value);
+}
+
+void table_metric_if(struct table *table, bool is_known, enum unit unit, uint64_t value)
+{
+    if (is_known)
+        table_metric(table, unit, value);
+    else
+        table_empty(table);
 }
 
 void table_metrics(struct table *table, const struct scope *scope,
@@ -125,9 +133,7 @@ void table_metrics(struct table *table, const struct scope *scope,
 {
     for (const char *const *name = null_terminated; *name; name++) {
         struct statistic statistic = statistic_named(*name);
-        if (figure_is_known(scope, statistic))
-            table_figure(table, statistic.unit, figure_of(scope, statistic));
-        else
-            table_empty(table);
+        table_metric_if(table, metric_is_known(scope, statistic), statistic.unit,
+                        metric_of(scope, statistic));
     }
 }

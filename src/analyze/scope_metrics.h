@@ -31,11 +31,12 @@ struct statistic statistic_named(const char *name); // which has to be one
     "and temporaries"
 
 // With no whole call, the mean and the percentiles are unknown, and give the longest part of one.
-uint64_t figure_of(const struct scope *scope, struct statistic statistic);
+uint64_t metric_of(const struct scope *scope, struct statistic statistic);
 
-struct short_text figure_text(enum unit unit, uint64_t value);
+struct short_text quantity_text(enum unit unit, uint64_t value);
 // A cell that is a number for scripts, and for people has its unit and is empty for zero.
-void table_figure(struct table *table, enum unit unit, uint64_t value);
+void table_metric(struct table *table, enum unit unit, uint64_t value);
+void table_metric_if(struct table *table, bool is_known, enum unit unit, uint64_t value);
 // Cells for these statistics, which are empty where unknown.
 #define TABLE_METRICS(table, scope, ...) \
     table_metrics(table, scope, (const char *const[]){__VA_ARGS__, NULL})

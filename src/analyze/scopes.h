@@ -1,4 +1,4 @@
-// scopes.h: zones, memory zones, frames and functions seen alike, as paths that have figures.
+// scopes.h: zones, memory zones, frames and functions seen alike, as paths that have metrics.
 //
 // That is all it takes to pick some by name, compare two captures, or hold one to a budget.
 #pragma once

@@ -13,7 +13,7 @@ struct output_stream {
     struct error *error;
 };
 
-// From here on Ctrl-C is an error too, so that the draft is removed. `path` may be NULL.
+// From here on Ctrl-C is an error too, so that a partial file is removed. `path` may be NULL.
 MUST_USE struct error *output_stream_open(const char *path, struct output_stream *out);
 void output_stream_drain(struct output_stream *stream); // if enough has gathered
 // Takes `err`, which may be NULL.

@@ -13,9 +13,9 @@ static bool next_pair(struct stack_walk *walk)
     const struct totals *totals = walk->job->totals;
     if (walk->next == arrlenu(totals->pairs))
         return false;
-    arrput(walk->stack.names, totals->pairs[walk->next].caller);
-    arrput(walk->stack.names, totals->pairs[walk->next].callee);
-    walk->stack.weight = totals->pairs[walk->next++].calls;
+    arrput(walk->names, totals->pairs[walk->next].caller);
+    arrput(walk->names, totals->pairs[walk->next].callee);
+    walk->weight = totals->pairs[walk->next++].calls;
     return true;
 }
 
@@ -25,8 +25,8 @@ static bool next_sample(struct stack_walk *walk)
     if (walk->next == arrlenu(profile->samples))
         return false;
     const struct stack_sample *sample = &profile->samples[walk->next++];
-    stack_of_frame(profile, sample->frame, &walk->stack.names);
-    walk->stack.weight = walk->measure == MEASURE_CPU ? sample->weight : sample->count;
+    stack_of_frame(profile, sample->frame, &walk->names);
+    walk->weight = walk->measure == MEASURE_CPU ? sample->weight : sample->count;
     return true;
 }
 
@@ -37,17 +37,17 @@ static bool next_path(struct stack_walk *walk)
     do {
         if (++walk->next >= arrlenu(nodes))
             return false;
-        walk->stack.weight = measure_node(playback, walk->measure, (uint32_t)walk->next);
-    } while (!walk->stack.weight);
+        walk->weight = measure_node(playback, walk->measure, (uint32_t)walk->next);
+    } while (!walk->weight);
     for (size_t at = walk->next; at != TREE_ROOT; at = nodes[at].parent)
-        arrput(walk->stack.names, nodes[at].name);
-    array_reverse(walk->stack.names);
+        arrput(walk->names, nodes[at].name);
+    array_reverse(walk->names);
     return true;
 }
 
 bool stack_walk_next(struct stack_walk *walk)
 {
-    ARRAY_CLEAR(walk->stack.names);
+    ARRAY_CLEAR(walk->names);
     return walk->measure == MEASURE_CALLS  ? next_pair(walk)
            : walk->measure < MEASURE_COUNT ? next_sample(walk)
                                            : next_path(walk);
@@ -55,5 +55,5 @@ bool stack_walk_next(struct stack_walk *walk)
 
 void stack_walk_cleanup(struct stack_walk *walk)
 {
-    arrfree(walk->stack.names);
+    arrfree(walk->names);
 }

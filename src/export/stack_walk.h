@@ -3,17 +3,13 @@
 
 #include "export/exporter.h"
 
-struct weighed_stack {
-    uint32_t *names; // array of indices into the job's, from the outermost on
-    uint64_t weight;
-};
-
 // Set the first two, and zero the rest.
 struct stack_walk {
     const struct export_job *job;
     enum measure measure;
     size_t next;
-    struct weighed_stack stack;
+    uint32_t *names; // array of indices into the job's, from the outermost on
+    uint64_t weight;
 };
 // Steps to the next stack, or returns false. Paths of zones that weigh nothing are left out.
 bool stack_walk_next(struct stack_walk *walk);

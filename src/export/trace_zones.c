@@ -110,9 +110,7 @@ static uint32_t row_for_span(struct tracer *tracer, const struct zone_interval *
         lane.row = add_row(tracer, process, ROW_SPANS, 0, "spans");
     }
     size_t place = LOWER_BOUND(i, arrlenu(*lanes), (*lanes)[i].end_ns <= lane.end_ns);
-    arrput(*lanes, lane);
-    memmove(*lanes + place + 1, *lanes + place, (arrlenu(*lanes) - 1 - place) * sizeof lane);
-    (*lanes)[place] = lane;
+    arrins(*lanes, place, lane);
     return lane.row;
 }
 

@@ -1,4 +1,4 @@
-// budget.h: limits on the figures of zones, such as "frame/physics:p99=4ms" or "level=+10%".
+// budget.h: limits on the metrics of zones, such as "frame/physics:p99=4ms" or "level=+10%".
 #pragma once
 
 #include "analyze/scope_metrics.h"

@@ -70,12 +70,12 @@ static struct error *no_match(const struct audit *audit, const struct budget *bu
 }
 
 static void tell_of_excess(const struct budget *budget, const struct scope *scope,
-                           const char *statistic, uint64_t figure, uint64_t limit)
+                           const char *statistic, uint64_t value, uint64_t limit)
 {
     enum unit unit = statistic_named(statistic).unit;
     report_error(error_new("%s is over budget: %s is %s, %s more than the %s of '%s'", scope->path,
-                           statistic, figure_text(unit, figure).text,
-                           figure_text(unit, figure - limit).text, figure_text(unit, limit).text,
+                           statistic, quantity_text(unit, value).text,
+                           quantity_text(unit, value - limit).text, quantity_text(unit, limit).text,
                            budget->text));
 }
 
@@ -100,10 +100,10 @@ static struct error *check_each(const struct audit *audit, const struct budget *
             arrput(added, (char *)(*scope)->path);
             continue;
         }
-        uint64_t limit = limit_over(budget, before ? figure_of(before, statistic) : 0);
-        uint64_t figure = figure_of(*scope, statistic);
-        if (figure > limit) {
-            tell_of_excess(budget, *scope, reading.statistic, figure, limit);
+        uint64_t limit = limit_over(budget, before ? metric_of(before, statistic) : 0);
+        uint64_t value = metric_of(*scope, statistic);
+        if (value > limit) {
+            tell_of_excess(budget, *scope, reading.statistic, value, limit);
             *is_met = false;
         }
     }

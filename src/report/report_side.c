@@ -77,18 +77,14 @@ void report_side_prepare(struct report_side *side, const struct report *report, 
     side->job = job;
 }
 
-static bool is_meant(const struct function *symbol, const char *label, const char *wanted)
-{
-    return function_is_meant_by(symbol, wanted) || text_equal(label, wanted);
-}
-
 // C++ names are full of a glob's characters, so it is one only if no function has that name.
 static bool choose_functions(const struct profile *profile, const char *wanted, bool *chosen)
 {
     CLEANUP(labels) struct labels labels = labels_of(profile, LABELS_DEMANGLED | LABELS_DISTINCT);
     size_t count = 0;
     for (size_t i = 0; i < arrlenu(profile->functions); i++)
-        count += chosen[i] = is_meant(&profile->functions[i].symbol, labels.names[i], wanted);
+        count += chosen[i] = function_is_meant_by(&profile->functions[i].symbol, wanted) ||
+                             text_equal(labels.names[i], wanted);
     if (count > 0)
         return true;
     for (size_t i = 0; i < arrlenu(profile->functions); i++)

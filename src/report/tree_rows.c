@@ -26,7 +26,7 @@ struct tree_row *tree_rows(const struct report_job *job, const struct name_tree 
     AUTO_ARRAY struct branch_of_tree *branches = NULL;
     EACH (scope, job->scopes->items)
         arrput(branches, ((struct branch_of_tree){tree->nodes[scope->id].parent, scope->id,
-                                                  figure_of(scope, weight)}));
+                                                  metric_of(scope, weight)}));
     SORT(branches, by_parent);
 
     struct tree_row *rows = NULL;

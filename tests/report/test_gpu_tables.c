@@ -142,7 +142,7 @@ static void assert_texels(const uint8_t *texels, int surface, unsigned event)
     }
 }
 
-TEST(a_canvas_steps_either_way_and_a_pixel_has_its_history)
+TEST(a_canvas_shows_any_picture_and_a_pixel_has_its_history)
 {
     put_made_up_capture("a.hud", "sky", true);
     CLEANUP(profile) struct profile profile = {0};

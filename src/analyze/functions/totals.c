@@ -1,30 +1,25 @@
 #include "analyze/functions/totals.h"
 
 #include "base/array.h"
+#include "base/hash_index.h"
 
-struct pair_index {
-    struct pair_key {
-        uint32_t caller, callee;
-    } key;
-    size_t value;
-};
-
-static size_t find_pair(struct totals *totals, struct pair_index **index, struct pair_key key)
+static size_t find_pair(struct totals *totals, struct hash_index *index, uint32_t caller,
+                        uint32_t callee)
 {
-    ptrdiff_t at = hmgeti(*index, key);
-    if (at >= 0)
-        return (*index)[at].value;
-    hmput(*index, key, arrlenu(totals->pairs));
-    arrput(totals->pairs, ((struct pair_totals){key.caller, key.callee}));
-    return arrlenu(totals->pairs) - 1;
+    struct pair_totals pair = {caller, callee};
+    size_t at =
+        hash_index_claim(index, KEYED(totals->pairs, offsetof(struct pair_totals, calls)), &pair);
+    if (at == arrlenu(totals->pairs))
+        arrput(totals->pairs, pair);
+    return at;
 }
 
-static void add_calls(struct totals *totals, struct pair_index **index)
+static void add_calls(struct totals *totals, struct hash_index *index)
 {
     EACH (call, totals->profile->calls) {
         if (!call->count)
             continue;
-        size_t at = find_pair(totals, index, (struct pair_key){call->caller, call->callee});
+        size_t at = find_pair(totals, index, call->caller, call->callee);
         struct pair_totals *pair = &totals->pairs[at];
         count_add(&pair->calls, call->count);
         count_add(&pair->indirect_calls, call->flags & CALL_INDIRECT ? call->count : 0);
@@ -91,7 +86,7 @@ static void add_stacks(struct totals *totals, struct frame_totals *sums)
     }
 }
 
-static void add_samples(struct totals *totals, struct pair_index **index)
+static void add_samples(struct totals *totals, struct hash_index *index)
 {
     const struct frame *frames = totals->profile->frames;
     AUTO_FREE struct frame_totals *sums = must_calloc(arrlenu(frames), sizeof *sums);
@@ -99,8 +94,8 @@ static void add_samples(struct totals *totals, struct pair_index **index)
         sampled_add(&sums[sample->frame].self, (struct sampled){sample->count, sample->weight});
     EACH (frame, frames)
         if (frame->caller != NO_FRAME)
-            sums[frame - frames].pair = find_pair(
-                totals, index, (struct pair_key){frames[frame->caller].function, frame->function});
+            sums[frame - frames].pair =
+                find_pair(totals, index, frames[frame->caller].function, frame->function);
     add_stacks(totals, sums);
 }
 
@@ -124,10 +119,9 @@ struct totals totals_of(const struct profile *profile)
     EACH (uncounted, profile->uncounted)
         totals.functions[uncounted->function].uncounted = uncounted->reason;
 
-    struct pair_index *index = NULL;
+    CLEANUP(hash_index) struct hash_index index = {0};
     add_calls(&totals, &index);
     add_samples(&totals, &index);
-    hmfree(index);
     SORT(totals.pairs, heaviest_first);
     while (arrlen(totals.pairs) && !pair_count(&arrlast(totals.pairs)))
         (void)arrpop(totals.pairs); // frames that no sample is left for, as in a cut file

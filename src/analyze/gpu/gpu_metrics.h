@@ -28,7 +28,7 @@ struct gpu_event_metrics {
     double *values;   // for gpu_value()
 };
 
-// A counter, or a figure that is derived from those.
+// A counter, or a metric that is derived from those.
 struct gpu_measure {
     const char *name, *unit;
     const char *meaning; // NULL for one of hardware

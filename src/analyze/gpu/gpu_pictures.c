@@ -120,16 +120,10 @@ struct error *gpu_canvas_show(struct gpu_canvas *canvas, const struct gpu_frame 
                               uint32_t picture)
 {
     const struct gpu_surface *surface = &frame->surfaces[frame->pictures[picture].surface];
-    uint32_t since = canvas->surface == surface ? canvas->picture : GPU_NONE;
-    if (since == GPU_NONE)
-        canvas->texels = must_realloc(canvas->texels, (size_t)surface->width * surface->height *
-                                                          surface->texel_size);
+    canvas->texels = must_realloc(canvas->texels,
+                                  (size_t)surface->width * surface->height * surface->texel_size);
     canvas->surface = surface;
-    canvas->picture = picture;
-    struct error *err = gpu_tiles_visit(&canvas->loader, frame, picture, since, paste_tile, canvas);
-    if (err)
-        canvas->surface = NULL;
-    return err;
+    return gpu_tiles_visit(&canvas->loader, frame, picture, GPU_NONE, paste_tile, canvas);
 }
 
 void gpu_canvas_cleanup(struct gpu_canvas *canvas)

@@ -31,14 +31,11 @@ MUST_USE struct error *gpu_tiles_visit(struct gpu_tile_loader *loader,
 
 // A zeroed struct is empty. Each thread needs its own, and one serves one frame.
 struct gpu_canvas {
-    const struct gpu_surface *surface; // NULL while it is empty
-    uint32_t picture;
+    const struct gpu_surface *surface;
     uint8_t *texels; // row by row, with no padding
     struct gpu_tile_loader loader;
 };
-// It reads only chunks that have the newest form of some tile, and for another picture of the
-// surface that it holds, only tiles that changed between the two. For how a target was before an
-// event, show the picture's `previous`.
+// It reads only chunks that have the newest form of some tile.
 MUST_USE struct error *gpu_canvas_show(struct gpu_canvas *canvas, const struct gpu_frame *frame,
                                        uint32_t picture);
 void gpu_canvas_cleanup(struct gpu_canvas *canvas);

@@ -17,12 +17,12 @@ enum {
 };
 
 struct string {
-    uint32_t id;
-    const char *text;
+    uint32_t key; // its id
+    const char *value;
 };
 
 struct parse {
-    struct string *strings; // array, by id
+    struct string *strings; // a hash map
     uint32_t debug_set;     // the id of the instruction set that has DebugSource
     struct gpu_source *sources;
     size_t room; // in bytes: a string can be named many times, but is not kept many times
@@ -44,32 +44,25 @@ static bool read_instruction(struct reader *in, uint32_t *opcode, struct reader 
     return bytes && !in->failed;
 }
 
-static int by_id(const void *left, const void *right)
-{
-    return COMPARE(((const struct string *)left)->id, ((const struct string *)right)->id);
-}
-
 static void note_names(struct parse *parse, struct reader in)
 {
     struct reader operands;
     for (uint32_t opcode; read_instruction(&in, &opcode, &operands);) {
         uint32_t id = read_word(&operands);
         if (opcode == OP_STRING)
-            arrput(parse->strings, ((struct string){id, read_string(&operands)}));
+            hmput(parse->strings, id, read_string(&operands));
         if (opcode == OP_EXT_INST_IMPORT &&
             TEXT_IS_ANY(read_string(&operands), "NonSemantic.Shader.DebugInfo.100",
                         "OpenCL.DebugInfo.100"))
             parse->debug_set = id;
     }
-    SORT(parse->strings, by_id);
 }
 
 // The OpString that the next operand names, or "".
-static const char *read_named_string(const struct parse *parse, struct reader *operands)
+static const char *read_named_string(struct parse *parse, struct reader *operands)
 {
     uint32_t id = read_word(operands);
-    size_t count = arrlenu(parse->strings), at = LOWER_BOUND(i, count, parse->strings[i].id < id);
-    return at < count && parse->strings[at].id == id ? parse->strings[at].text : "";
+    return hmget(parse->strings, id) ?: "";
 }
 
 static bool take_room(struct parse *parse, const char *text)
@@ -128,7 +121,7 @@ struct gpu_source *gpu_shader_sources(const struct gpu_shader *shader)
     struct parse parse = {.room = 4 * arrlenu(shader->code)};
     note_names(&parse, in);
     take_sources(&parse, in);
-    arrfree(parse.strings);
+    hmfree(parse.strings);
     return parse.sources;
 }
 

@@ -1,10 +1,12 @@
 #include "analyze/startup/residency.h"
 
-#include "analyze/startup/named_data.h"
+#include "arch/cpu.h"
+#include "arch/references.h"
 #include "base/array.h"
 #include "base/text.h"
 #include "symbols/binary.h"
 #include "symbols/elf/relocations.h"
+#include "symbols/elf/unwind.h"
 #include "symbols/load.h"
 
 struct touched_pages {
@@ -24,6 +26,36 @@ static uint64_t *pages_of(uint64_t *addresses)
     EACH (address, addresses)
         *address /= PAGE_BYTES;
     SORT(addresses, compare_uint64);
+    return addresses;
+}
+
+// To take a function's address does not read it.
+static void drop_code_addresses(const struct elf_file *file, uint64_t **addresses)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+            continue;
+        for (size_t i = arrlenu(*addresses); i-- > 0;)
+            if ((*addresses)[i] - header.sh_addr < header.sh_size)
+                arrdelswap(*addresses, i);
+    }
+}
+
+// An array of the link-time addresses that instructions name.
+static uint64_t *data_named_by_code(const struct elf_file *file, const struct code_range *code)
+{
+    if (file->header.e_machine != cpu_elf_machine)
+        return NULL;
+    uint64_t *addresses = NULL;
+    EACH (range, code) {
+        const uint8_t *bytes = elf_file_bytes(file, range->start, range->size);
+        bool is_fixed = file->header.e_type == ET_EXEC;
+        if (bytes)
+            cpu_list_operand_addresses(
+                (struct code_span){bytes, range->start, range->size, is_fixed}, &addresses);
+    }
+    drop_code_addresses(file, &addresses);
     return addresses;
 }
 

@@ -98,11 +98,6 @@ static void release(struct live_heap *heap, const struct live_block *block, uint
     report_end(heap, block, time_ns, false);
 }
 
-static struct process_totals *totals_of_process(const struct live_heap *heap)
-{
-    return &heap->shared->playback->processes[heap->shared->process];
-}
-
 void live_heap_allocate(struct live_heap *heap, struct pool_key key, const struct allocation *block)
 {
     while (arrlenu(heap->usages) < 2 * ((size_t)block->zone + 1))
@@ -112,7 +107,7 @@ void live_heap_allocate(struct live_heap *heap, struct pool_key key, const struc
     struct pool *pool = hmgetp(heap->pools, key);
     const struct live_block *earlier = hmgetp_null(pool->value, block->address);
     if (earlier) {
-        totals_of_process(heap)->conflicts++;
+        heap->shared->playback->processes[heap->shared->process].conflicts++;
         release(heap, earlier, block->start_ns);
     }
     struct live_block live = {block->address, block->size, block->start_ns, block->zone,
@@ -150,23 +145,15 @@ void live_heap_reset(struct live_heap *heap, struct pool_key key, uint64_t time_
     (void)hmdel(heap->pools, key);
 }
 
-struct leak_index {
-    struct leak_key {
-        uint64_t zone, size;
-    } key;
-    size_t value;
-};
-
-static void note_leak(struct live_heap *heap, struct leak_index **index,
-                      const struct live_block *block)
+static void note_leak(struct live_heap *heap, const struct live_block *block)
 {
     struct playback *playback = heap->shared->playback;
-    struct leak_key key = {block->zone, block->size};
-    if (hmgeti(*index, key) < 0) {
-        hmput(*index, key, arrlenu(playback->leaks));
-        arrput(playback->leaks, ((struct leak){block->zone, block->size, .first_ns = UINT64_MAX}));
-    }
-    struct leak *leak = &playback->leaks[hmget(*index, key)];
+    struct leak first = {block->zone, block->size, .first_ns = UINT64_MAX};
+    size_t at = hash_index_claim(&playback->leak_index,
+                                 KEYED(playback->leaks, offsetof(struct leak, count)), &first);
+    if (at == arrlenu(playback->leaks))
+        arrput(playback->leaks, first);
+    struct leak *leak = &playback->leaks[at];
     leak->count++;
     if (block->start_ns < leak->first_ns) {
         leak->first_ns = block->start_ns;
@@ -181,15 +168,13 @@ static void note_leak(struct live_heap *heap, struct leak_index **index,
 
 void live_heap_close(struct live_heap *heap, uint64_t time_ns)
 {
-    struct leak_index *index = NULL;
     for (ptrdiff_t p = 0; p < hmlen(heap->pools); p++) {
         const struct live_block *blocks = heap->pools[p].value;
         for (ptrdiff_t i = 0; i < hmlen(blocks); i++) {
-            note_leak(heap, &index, &blocks[i]);
+            note_leak(heap, &blocks[i]);
             report_end(heap, &blocks[i], time_ns, true);
         }
     }
-    hmfree(index);
     for (size_t series = 0; heap->shared->listener->usage && series < arrlenu(heap->usages);
          series++) {
         const struct usage *usage = &heap->usages[series];

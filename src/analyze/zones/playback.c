@@ -30,6 +30,7 @@ void playback_cleanup(struct playback *playback)
     arrfree(playback->zones);
     arrfree(playback->memory_zones);
     arrfree(playback->leaks);
+    hash_index_cleanup(&playback->leak_index);
     arrfree(playback->tracks);
     for (ptrdiff_t i = 0; i < hmlen(playback->frame_stats); i++) {
         durations_cleanup(&playback->frame_stats[i].time.durations);

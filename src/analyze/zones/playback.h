@@ -41,15 +41,15 @@ struct memory_metrics {
     uint64_t temporaries;
 };
 
-// One path of memory zones, or a description. The root's inclusive figures are those of all.
+// One path of memory zones, or a description. The root's inclusive metrics are those of all.
 struct memory_zone {
     struct memory_metrics own, inclusive;
 };
 
-// The blocks of one zone and size that were never freed.
+// The blocks of one zone and size that were never freed, in all processes.
 struct leak {
-    uint32_t zone;
-    uint64_t size, count, first_ns, first_address;
+    uint64_t zone, size; // its key
+    uint64_t count, first_ns, first_address;
 };
 
 // A thread, or fibers of one name that do not overlap. Its zones nest.
@@ -100,6 +100,7 @@ struct playback {
     struct leak *leaks;
     struct track *tracks;
     struct process_totals *processes;
+    struct hash_index leak_index;
     struct frame_stats *frame_stats; // a hash map, in order of their first frames
     bool is_all_one_memory_zone;     // it has none of its own, so each program stands for one
 };

@@ -1,4 +1,4 @@
-// What a user should know before trusting the figures of a playback.
+// What a user should know before trusting the metrics of a playback.
 #include "analyze/zones/playback.h"
 #include "base/terminal.h"
 #include "base/text.h"

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MOST_INTERLEAVED_BEATS = 32
+    MOST_INTERLEAVED_NAMES = 32
 };
 
 // From one process's ticks to CLOCK_MONOTONIC, and the stretch of that which it covers.
@@ -189,7 +189,7 @@ static void add_to_frame_stats(const struct playback_context *shared, struct fra
 // The track forgets its longest zone at each mark, while frames of other names are still open.
 static void hand_over_longest(struct player *player, struct zone_stack *stack)
 {
-    for (ptrdiff_t i = 0; i < MIN(hmlen(player->frames), MOST_INTERLEAVED_BEATS); i++) {
+    for (ptrdiff_t i = 0; i < MIN(hmlen(player->frames), MOST_INTERLEAVED_NAMES); i++) {
         struct frame_span *open = &player->frames[i].value;
         if (open->track == stack->track && stack->longest_ns > open->longest_ns) {
             open->longest_zone = stack->longest_zone;

@@ -12,7 +12,6 @@ static const char *const report_names[] = {EACH_REPORT(REPORT_NAME) NULL};
 
 struct request {
     const struct report *report; // NULL until it is known
-    bool is_table_named;
     int format;
     const char *function, *zone, *event;
     uint64_t plot_step;
@@ -65,7 +64,6 @@ static struct error *finish_request(struct invocation *invocation, struct reques
                           "`huddle merge` makes one of many");
     request->capture.path = captures[1] ? captures[1] : captures[0];
     request->baseline.path = captures[1] ? captures[0] : (char *)options.baseline;
-    request->is_table_named = options.which >= 0;
     request->report = options.which >= 0 ? reports[options.which] : NULL;
     EACH (budget, options.budgets)
         TRY(budgets_add(&request->budgets, *budget));
@@ -251,7 +249,7 @@ static struct error *show(const struct request *request)
     warn_of_gaps(request, &table);
     if (report->remark && !(baseline->path && report->compare))
         report->remark(&capture->job);
-    if (!request->is_table_named && !request->budgets.items)
+    if (options.which < 0 && !request->budgets.items)
         offer_other_tables(request);
     return NULL;
 }

@@ -8,21 +8,16 @@
 static const struct manual_format *const formats[] = {&manual_man, &manual_bash, &manual_zsh,
                                                       &manual_fish};
 
-static void print_format(const struct manual_format *format)
-{
-    format->open();
-    for (size_t i = 0; all_commands[i]; i++)
-        format->describe(all_commands[i]);
-    fputs(format->close, stdout);
-}
-
 struct error *manual_print(const char *format_name)
 {
     for (size_t i = 0; format_name && i < COUNT_OF(formats); i++) {
-        if (text_equal(formats[i]->name, format_name)) {
-            print_format(formats[i]);
-            return NULL;
-        }
+        if (!text_equal(formats[i]->name, format_name))
+            continue;
+        formats[i]->open();
+        for (size_t n = 0; all_commands[n]; n++)
+            formats[i]->describe(all_commands[n]);
+        fputs(formats[i]->close, stdout);
+        return NULL;
     }
     return error_usage("--generate takes man, bash, zsh or fish");
 }

@@ -80,14 +80,11 @@ static void write_edge(uint8_t **out, const char *from, uint32_t from_offset, co
 }
 
 struct landing {
-    uint64_t key; // a function in the high half, and an offset
+    struct place {
+        uint32_t function, offset;
+    } key;
     bool value;
 };
-
-static uint64_t landing_key(uint32_t function, uint32_t offset)
-{
-    return (uint64_t)function << 32 | offset;
-}
 
 static void write_branches(struct writer *writer, uint8_t **out)
 {
@@ -95,13 +92,13 @@ static void write_branches(struct writer *writer, uint8_t **out)
     struct landing *landings = NULL;
     for (const struct branch_count *at = first; at < end; at++)
         if (at->key.kind == BRANCH_JUMP || at->key.kind == BRANCH_CALL)
-            hmput(landings, landing_key(at->key.to_function, at->key.to), true);
+            hmput(landings, ((struct place){at->key.to_function, at->key.to}), true);
 
     for (const struct branch_count *at = first; at < end; at++) {
         const struct branch *branch = &at->key;
         const char *name = name_of(writer, branch->function);
-        bool is_before_join =
-            branch->is_before_join || hmget(landings, landing_key(branch->function, branch->end));
+        bool is_before_join = branch->is_before_join ||
+                              hmget(landings, ((struct place){branch->function, branch->end}));
         if (branch->kind == BRANCH_JUMP || branch->kind == BRANCH_CALL)
             write_edge(out, name, branch->from, name_of(writer, branch->to_function), branch->to,
                        at->value);
@@ -111,7 +108,7 @@ static void write_branches(struct writer *writer, uint8_t **out)
     }
     // What ran between the bursts is not dead.
     EACH (call, writer->profile->first_calls)
-        if (!hmget(landings, landing_key(call->function, 0)))
+        if (!hmget(landings, ((struct place){call->function, 0})))
             write_edge(out, NULL, 0, name_of(writer, call->function), 0, 1);
     hmfree(landings);
 }

@@ -26,11 +26,11 @@ static struct error *write_folded(const struct export_job *job, uint8_t **out)
     CLEANUP(stack_walk)
     struct stack_walk walk = {job, shown == MEASURE_CPU ? MEASURE_SAMPLES : shown};
     while (stack_walk_next(&walk)) {
-        EACH (name, walk.stack.names) {
+        EACH (name, walk.names) {
             write_bytes(out, names[*name], strlen(names[*name]));
-            arrput(*out, name < &arrlast(walk.stack.names) ? ';' : ' ');
+            arrput(*out, name < &arrlast(walk.names) ? ';' : ' ');
         }
-        write_line(out, "%" PRIu64, walk.stack.weight);
+        write_line(out, "%" PRIu64, walk.weight);
     }
     return NULL;
 }

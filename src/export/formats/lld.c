@@ -28,7 +28,7 @@ static uint64_t weight_of(const struct profile *profile, const struct pair_total
     return MAX(weight, pair_count(pair));
 }
 
-static struct error *choose_module(const struct export_job *job, uint32_t *out)
+static struct error *write_call_graph(const struct export_job *job, uint8_t **out)
 {
     const struct profile *profile = job->profile;
     AUTO_FREE uint64_t *weights = must_calloc(arrlenu(profile->modules), sizeof *weights);
@@ -36,18 +36,13 @@ static struct error *choose_module(const struct export_job *job, uint32_t *out)
         uint32_t module = profile->functions[pair->caller].module;
         count_add(&weights[module], weight_of(profile, pair, module));
     }
-    return module_choose(job, weights, "calls", out);
-}
-
-static struct error *write_call_graph(const struct export_job *job, uint8_t **out)
-{
     uint32_t module = 0;
-    TRY(choose_module(job, &module));
+    TRY(module_choose(job, weights, "calls", &module));
     EACH (pair, job->totals->pairs) {
-        uint64_t weight = weight_of(job->profile, pair, module);
+        uint64_t weight = weight_of(profile, pair, module);
         if (weight)
-            write_line(out, "%s %s %" PRIu64, linker_name(job->profile, pair->caller),
-                       linker_name(job->profile, pair->callee), weight);
+            write_line(out, "%s %s %" PRIu64, linker_name(profile, pair->caller),
+                       linker_name(profile, pair->callee), weight);
     }
     return NULL;
 }

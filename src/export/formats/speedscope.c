@@ -115,14 +115,14 @@ static void put_sampled(struct writer *writer, enum measure measure)
     uint64_t total = 0;
     CLEANUP(stack_walk) struct stack_walk walk = {writer->job, measure};
     while (stack_walk_next(&walk)) {
-        if (!walk.stack.weight)
+        if (!walk.weight)
             continue;
         put_raw(&stacks, total ? ",\n" : "\n");
-        EACH (name, walk.stack.names)
-            put_integer(&stacks, name == walk.stack.names ? "[" : ",", *name);
+        EACH (name, walk.names)
+            put_integer(&stacks, name == walk.names ? "[" : ",", *name);
         put_raw(&stacks, "]");
-        put_integer(&weights, total ? "," : "", walk.stack.weight);
-        count_add(&total, walk.stack.weight);
+        put_integer(&weights, total ? "," : "", walk.weight);
+        count_add(&total, walk.weight);
     }
     if (!total && measure != export_shown(writer->job))
         return;

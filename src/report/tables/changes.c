@@ -13,9 +13,9 @@ struct change {
     uint64_t sizes[RANKS];
 };
 
-static uint64_t figure_or_zero(const struct scope *scope, struct statistic statistic)
+static uint64_t metric_or_zero(const struct scope *scope, struct statistic statistic)
 {
-    return scope ? figure_of(scope, statistic) : 0;
+    return scope ? metric_of(scope, statistic) : 0;
 }
 
 static const char *ranked(const struct report *report, int rank)
@@ -59,8 +59,8 @@ static struct change *changes_of(const struct report *report, const struct repor
     for (int i = 0; i < RANKS; i++) {
         struct statistic statistic = statistic_named(ranked(report, i + 1));
         EACH (change, changes)
-            change->sizes[i] = distance(figure_or_zero(change->before, statistic),
-                                        figure_or_zero(change->after, statistic));
+            change->sizes[i] = distance(metric_or_zero(change->before, statistic),
+                                        metric_or_zero(change->after, statistic));
     }
     SORT(changes, largest_first);
     return changes;
@@ -76,7 +76,7 @@ static void table_side(struct table *table, const struct scope *scope, const cha
 
 void table_difference(struct table *table, enum unit unit, uint64_t before, uint64_t after)
 {
-    struct short_text size = figure_text(unit, distance(before, after));
+    struct short_text size = quantity_text(unit, distance(before, after));
     char sign = after > before ? '+' : '-';
     if (!format_is_for_people(table->format))
         table_signed(table, (int64_t)(after - before));
@@ -92,8 +92,8 @@ void table_difference(struct table *table, enum unit unit, uint64_t before, uint
 static void table_change(struct table *table, const struct change *change, const char *name)
 {
     struct statistic statistic = statistic_named(name);
-    table_difference(table, statistic.unit, figure_or_zero(change->before, statistic),
-                     figure_or_zero(change->after, statistic));
+    table_difference(table, statistic.unit, metric_or_zero(change->before, statistic),
+                     metric_or_zero(change->after, statistic));
 }
 
 static const char *only_in(const struct change *change)

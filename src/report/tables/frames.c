@@ -2,28 +2,19 @@
 // frames.
 #include "report/replay.h"
 
-static void table_longest_zone(struct table *table, const struct playback *playback,
-                               const struct frame_span *span)
-{
-    AUTO_FREE char *path =
-        name_tree_path(&playback->zone_tree, &playback->names, span->longest_zone);
-    if (*path)
-        table_figure(table, UNIT_NS, span->longest_ns);
-    else
-        table_empty(table);
-    table_string(table, *path ? path : NULL);
-}
-
 static void put_frame(struct table *table, const struct playback *playback,
                       const struct frame_span *frame)
 {
     table_string(table, frame_name(playback, frame->name));
     table_integer(table, frame->number);
-    table_figure(table, UNIT_NS, frame->start_ns);
-    table_figure(table, UNIT_NS, frame->duration_ns);
-    table_figure(table, UNIT_COUNT, frame->allocations);
-    table_figure(table, UNIT_BYTES, frame->bytes);
-    table_longest_zone(table, playback, frame);
+    table_metric(table, UNIT_NS, frame->start_ns);
+    table_metric(table, UNIT_NS, frame->duration_ns);
+    table_metric(table, UNIT_COUNT, frame->allocations);
+    table_metric(table, UNIT_BYTES, frame->bytes);
+    AUTO_FREE char *path =
+        name_tree_path(&playback->zone_tree, &playback->names, frame->longest_zone);
+    table_metric_if(table, *path, UNIT_NS, frame->longest_ns);
+    table_string(table, *path ? path : NULL);
 }
 
 static void fill_percentiles(const struct report_job *job, struct table *table)

@@ -12,7 +12,7 @@ struct change {
     uint64_t size;
 };
 
-struct figure {
+struct metric {
     bool is_known;
     uint64_t value;
 };
@@ -34,26 +34,26 @@ static const struct {
     {"compute_invocations"},
 };
 
-static struct figure figure_named(struct side side, const char *name)
+static struct metric metric_named(struct side side, const char *name)
 {
     if (side.id == GPU_NONE)
-        return (struct figure){false};
+        return (struct metric){false};
     const struct gpu_event_metrics *own = &side.metrics->events[side.id];
     if (text_equal(name, "duration_ns"))
-        return (struct figure){own->duration.runs, own->duration.median_ns};
+        return (struct metric){own->duration.runs, own->duration.median_ns};
     if (text_equal(name, "children_ns"))
-        return (struct figure){own->has_children_ns, own->children_ns};
+        return (struct metric){own->has_children_ns, own->children_ns};
     if (text_equal(name, "pipelined_ns"))
-        return (struct figure){own->pipelined.runs, own->pipelined.median_ns};
+        return (struct metric){own->pipelined.runs, own->pipelined.median_ns};
     if (TEXT_IS_ANY(name, "draws", "rolls"))
-        return (struct figure){true, text_equal(name, "draws") ? own->draws : own->rolls};
+        return (struct metric){true, text_equal(name, "draws") ? own->draws : own->rolls};
     double value = gpu_value(side.metrics, side.id, gpu_measure_named(side.metrics, name));
     bool is_known = value >= 0 && value < 0x1p63;
-    return (struct figure){is_known, is_known ? (uint64_t)value : 0};
+    return (struct metric){is_known, is_known ? (uint64_t)value : 0};
 }
 
-// A figure that was not measured is not zero, but one of an event that is not there is.
-static bool has_both(const struct change *change, struct figure before, struct figure after)
+// A metric that was not measured is not zero, but one of an event that is not there is.
+static bool has_both(const struct change *change, struct metric before, struct metric after)
 {
     return (before.is_known || change->before.id == GPU_NONE) &&
            (after.is_known || change->after.id == GPU_NONE);
@@ -76,8 +76,8 @@ static int largest_first(const void *left, const void *right)
 static void add_change(struct change **changes, struct change change)
 {
     struct side side = present_side(&change);
-    struct figure before = figure_named(change.before, "duration_ns");
-    struct figure after = figure_named(change.after, "duration_ns");
+    struct metric before = metric_named(change.before, "duration_ns");
+    struct metric after = metric_named(change.after, "duration_ns");
     if (has_both(&change, before, after))
         change.size = MAX(before.value, after.value) - MIN(before.value, after.value);
     if (side.metrics->frame->events[side.id].kind != GPU_STATE)
@@ -113,19 +113,13 @@ static const char *verdict_of(const struct change *change)
                                             : NULL;
 }
 
-static void table_side(struct table *table, struct side side, size_t column)
-{
-    struct figure figure = figure_named(side, columns[column].name);
-    if (figure.is_known)
-        table_figure(table, columns[column].unit, figure.value);
-    else
-        table_empty(table);
-}
-
+// Three cells: before, after and the change.
 static void table_change(struct table *table, const struct change *change, size_t column)
 {
-    struct figure before = figure_named(change->before, columns[column].name);
-    struct figure after = figure_named(change->after, columns[column].name);
+    struct metric before = metric_named(change->before, columns[column].name);
+    struct metric after = metric_named(change->after, columns[column].name);
+    table_metric_if(table, before.is_known, columns[column].unit, before.value);
+    table_metric_if(table, after.is_known, columns[column].unit, after.value);
     if (has_both(change, before, after))
         table_difference(table, columns[column].unit, before.value, after.value);
     else
@@ -156,11 +150,8 @@ void fill_gpu_changes(const struct report_job *job, const struct report_job *bas
         bool was_there = change->before.id != GPU_NONE, is_there = change->after.id != GPU_NONE;
         table_integer_if(out, was_there, change->before.id);
         table_integer_if(out, is_there, change->after.id);
-        for (size_t i = 0; i < count; i++) {
-            table_side(out, change->before, i);
-            table_side(out, change->after, i);
+        for (size_t i = 0; i < count; i++)
             table_change(out, change, i);
-        }
         struct side side = present_side(change);
         const struct gpu_event *event = &side.metrics->frame->events[side.id];
         AUTO_FREE char *path = gpu_event_path(side.metrics->frame, side.id);

@@ -51,12 +51,9 @@ static void add_rows(const struct gpu_frame *frame, uint32_t id, struct use use,
                         *source->file ? source->file : "[unnamed]");
         table_integer(table, id);
         table_integer(table, use.events);
-        if (use.is_timed)
-            table_figure(table, UNIT_NS, use.ns);
-        else
-            table_empty(table);
+        table_metric_if(table, use.is_timed, UNIT_NS, use.ns);
         table_integer_if(table, stage->shader != GPU_NONE, stage->shader);
-        table_figure(table, UNIT_BYTES, arrlenu(shader->code));
+        table_metric(table, UNIT_BYTES, arrlenu(shader->code));
         table_string(table, stage->name);
         table_string(table, stage->entry_point);
         table_string(table, pipeline->name);

@@ -4,38 +4,12 @@
 
 #include <inttypes.h>
 
-static int by_zone_and_size(const void *left, const void *right)
-{
-    const struct leak *a = left, *b = right;
-    if (a->zone != b->zone)
-        return COMPARE(a->zone, b->zone);
-    return a->size != b->size ? COMPARE(a->size, b->size) : COMPARE(a->first_ns, b->first_ns);
-}
-
 static int most_bytes_first(const void *left, const void *right)
 {
     const struct leak *a = left, *b = right;
-    int order = COMPARE(b->size * b->count, a->size * a->count);
-    return order ? order : by_zone_and_size(a, b);
-}
-
-// The playback has them for each process.
-static struct leak *leaks_of(const struct report_job *job)
-{
-    AUTO_ARRAY struct leak *apart = NULL;
-    EACH (leak, job->playback->leaks)
-        if (is_chosen(job, leak->zone))
-            arrput(apart, *leak);
-    SORT(apart, by_zone_and_size);
-    struct leak *leaks = NULL;
-    EACH (leak, apart) {
-        if (leaks && arrlast(leaks).zone == leak->zone && arrlast(leaks).size == leak->size)
-            arrlast(leaks).count += leak->count;
-        else
-            arrput(leaks, *leak);
-    }
-    SORT(leaks, most_bytes_first);
-    return leaks;
+    if (a->size * a->count != b->size * b->count)
+        return COMPARE(b->size * b->count, a->size * a->count);
+    return a->zone != b->zone ? COMPARE(a->zone, b->zone) : COMPARE(a->size, b->size);
 }
 
 static struct error *fill(const struct report_job *job, struct table *out)
@@ -48,14 +22,18 @@ static struct error *fill(const struct report_job *job, struct table *out)
         TABLE_NUMBERS(out, "bytes", "blocks", "size", "first_ns");
         TABLE_TEXTS(out, "first_address");
     }
-    AUTO_ARRAY struct leak *leaks = leaks_of(job);
+    AUTO_ARRAY struct leak *leaks = NULL;
+    EACH (leak, job->playback->leaks)
+        if (is_chosen(job, leak->zone))
+            arrput(leaks, *leak);
+    SORT(leaks, most_bytes_first);
     EACH (leak, leaks) {
         if (!job->is_for_people)
             table_string(out, scope_at(job, leak->zone)->path);
-        table_figure(out, UNIT_BYTES, leak->size * leak->count);
-        table_figure(out, UNIT_COUNT, leak->count);
+        table_metric(out, UNIT_BYTES, leak->size * leak->count);
+        table_metric(out, UNIT_COUNT, leak->count);
         table_integer(out, leak->size);
-        table_figure(out, UNIT_NS, leak->first_ns);
+        table_metric(out, UNIT_NS, leak->first_ns);
         table_text(out, "0x%" PRIx64, leak->first_address);
         if (job->is_for_people)
             table_string(out, scope_at(job, leak->zone)->path);

@@ -15,10 +15,7 @@ static bool is_full_of_temporaries(const struct scope *zone)
 
 static void table_peak_time(struct table *table, const struct memory_metrics *metrics)
 {
-    if (metrics->peak_bytes)
-        table_figure(table, UNIT_NS, metrics->peak_ns);
-    else
-        table_empty(table);
+    table_metric_if(table, metrics->peak_bytes, UNIT_NS, metrics->peak_ns);
 }
 
 static void put_metrics_for_people(struct table *table, const struct scope *zone)

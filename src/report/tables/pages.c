@@ -138,31 +138,25 @@ static void make_rows(struct module_pages *pages)
     }
 }
 
-static void add_for_scripts(const struct module_pages *pages, struct table *table)
+// Unlike table_metric(), it shows people a zero.
+static void table_amount(struct table *table, enum unit unit, uint64_t value)
 {
-    EACH (row, pages->rows) {
-        table_string(table, path_name(pages->module->path));
-        table_string(table, row->before.name);
-        table_integer(table, row->before.size ? row->before.size : row->after.size);
-        table_integer(table, row->before.bytes);
-        table_integer(table, row->after.bytes);
-        table_integer(table, row->before.pages);
-        table_integer(table, row->after.pages);
-        table_string(table, basis_names[row->before.basis]);
-    }
+    if (format_is_for_people(table->format))
+        table_string(table, quantity_text(unit, value).text);
+    else
+        table_integer(table, value);
 }
 
-static void add_readable_row(const struct module_pages *pages, const struct row *row,
-                             const char *basis, struct table *table)
+static void add_row(const struct module_pages *pages, const struct row *row, const char *basis,
+                    struct table *table)
 {
     table_string(table, path_name(pages->module->path));
     table_string(table, row->before.name);
-    uint64_t size = row->before.size ? row->before.size : row->after.size;
-    table_string(table, text_bytes((double)size).text);
-    table_string(table, text_bytes((double)row->before.bytes).text);
-    table_string(table, text_bytes((double)row->after.bytes).text);
-    table_string(table, text_count(row->before.pages).text);
-    table_string(table, text_count(row->after.pages).text);
+    table_amount(table, UNIT_BYTES, row->before.size ? row->before.size : row->after.size);
+    table_amount(table, UNIT_BYTES, row->before.bytes);
+    table_amount(table, UNIT_BYTES, row->after.bytes);
+    table_amount(table, UNIT_COUNT, row->before.pages);
+    table_amount(table, UNIT_COUNT, row->after.pages);
     table_string(table, basis);
 }
 
@@ -175,15 +169,15 @@ static void add_for_people(const struct module_pages *pages, struct table *table
         residency_add(&total.after, &row->after);
         if (MAX(row->before.size, row->after.size) >= PAGE_BYTES ||
             text_equal(row->before.name, ".text")) {
-            add_readable_row(pages, row, basis_names[row->before.basis], table);
+            add_row(pages, row, basis_names[row->before.basis], table);
         } else {
             residency_add(&small.before, &row->before);
             residency_add(&small.after, &row->after);
         }
     }
     if (small.before.size)
-        add_readable_row(pages, &small, NULL, table);
-    add_readable_row(pages, &total, NULL, table);
+        add_row(pages, &small, NULL, table);
+    add_row(pages, &total, NULL, table);
 }
 
 static const struct function **functions_of(const struct profile *profile, size_t module)
@@ -219,7 +213,11 @@ static struct error *fill(const struct report_job *job, struct table *out)
             TRY(estimate_other_build(job, &pages, relinked, &pages.after));
         relinked_modules += relinked != NULL;
         make_rows(&pages);
-        (job->is_for_people ? add_for_people : add_for_scripts)(&pages, out);
+        if (job->is_for_people)
+            add_for_people(&pages, out);
+        else
+            EACH (row, pages.rows)
+                add_row(&pages, row, basis_names[row->before.basis], out);
     }
     if (relinked_modules < arrlenu(job->binaries))
         return error_hint(error_new("a --binary has the name of no recorded module"),
