@@ -8,15 +8,10 @@
 
 #include <math.h>
 
-struct benchmark {
-    struct trial *trial;
-    struct variant **variants; // array, one for each side
-};
-
 static struct error *put_in_place(void *context, size_t side, size_t layout)
 {
-    const struct benchmark *benchmark = context;
-    return variant_put_in_place(benchmark->trial, benchmark->variants[side], layout);
+    const struct trial *trial = context;
+    return variant_put_in_place(trial, trial->sides[side], layout);
 }
 
 static const struct variant *reference_of(const struct trial *trial, const struct variant *variant)
@@ -52,13 +47,12 @@ static size_t count_comparisons(const struct trial *trial)
     return count;
 }
 
-static struct error *judge_all(struct benchmark *benchmark)
+static struct error *judge_all(struct trial *trial)
 {
-    struct trial *trial = benchmark->trial;
     const struct trial_plan *asked = trial->plan;
     AUTO_STRINGS char **labels = NULL;
     AUTO_ARRAY struct side_plan *sides = NULL;
-    EACH (held, benchmark->variants) {
+    EACH (held, trial->sides) {
         const struct variant *variant = *held;
         arrput(labels, text_format("%s %s", variant->toolchain->name, variant->name));
         arrput(sides, ((struct side_plan){arrlast(labels), asked->name, asked->tests,
@@ -70,7 +64,7 @@ static struct error *judge_all(struct benchmark *benchmark)
         arrput(modules, module->path);
     CLEANUP(process_runner)
     struct process_runner processes = {
-        .rules = asked->run_rules, .subjects = modules, put_in_place, benchmark};
+        .rules = asked->run_rules, .subjects = modules, put_in_place, trial};
     struct judge_plan plan = {
         .runner = process_runner_open(&processes),
         .rules = asked->rules,
@@ -89,8 +83,8 @@ static struct error *judge_all(struct benchmark *benchmark)
     return err;
 }
 
-static bool frame_stats(const struct trial *trial, const struct variant *variant,
-                        const struct variant *other)
+static bool beats(const struct trial *trial, const struct variant *variant,
+                  const struct variant *other)
 {
     return decide(&trial->judgement, 1, variant->side, other->side).outcome == OUTCOME_BETTER;
 }
@@ -98,8 +92,8 @@ static bool frame_stats(const struct trial *trial, const struct variant *variant
 // Infinite for a variant that is not to be recommended.
 static double cost_of(const struct trial *trial, const struct variant *variant)
 {
-    bool is_proven = variant_is_timed(variant) && frame_stats(trial, variant, trial->variants) &&
-                     frame_stats(trial, variant, reference_of(trial, variant));
+    bool is_proven = variant_is_timed(variant) && beats(trial, variant, trial->variants) &&
+                     beats(trial, variant, reference_of(trial, variant));
     return is_proven && !variant->technique->is_never_shipped
                ? decision_mean_cost(&trial->judgement, 1, variant->side)
                : INFINITY;
@@ -117,22 +111,16 @@ static const struct variant *choose(const struct trial *trial)
     return NULL;
 }
 
-static void benchmark_cleanup(struct benchmark *benchmark)
-{
-    arrfree(benchmark->variants);
-}
-
 struct error *benchmark_run(struct trial *trial)
 {
-    CLEANUP(benchmark) struct benchmark benchmark = {trial};
     EACH (variant, trial->variants) {
         if (variant->is_wanted) {
-            variant->side = arrlenu(benchmark.variants);
-            arrput(benchmark.variants, variant);
+            variant->side = arrlenu(trial->sides);
+            arrput(trial->sides, variant);
         }
     }
-    TRY(judge_all(&benchmark));
-    EACH (variant, benchmark.variants) {
+    TRY(judge_all(trial));
+    EACH (variant, trial->sides) {
         const struct error *failure = trial->judgement.sides[(*variant)->side].failure;
         if (failure)
             TRY(variant_give_up(trial, *variant,

@@ -22,14 +22,6 @@ void build_add_quietly(struct build *build, const char *const *null_terminated)
         arrput(build->job.flags, must_strdup(*flag));
 }
 
-static struct error *add_padding(struct build *build, const struct variant *variant, size_t layout)
-{
-    char *object = NULL;
-    TRY(padding_assemble(variant_compiler(variant), layout, build->relink.folder, &object));
-    arrput(build->job.paddings, object);
-    return NULL;
-}
-
 static struct error *run_hooked(struct trial *trial, struct build *build, const char *folder)
 {
     struct relink *relink = &build->relink;
@@ -103,8 +95,11 @@ struct error *build_variant(struct trial *trial, struct build *build, const stru
 
     TRY(relink_prepare(&build->relink, build->orders));
     arrput(build->relink.environment, must_strdup("CCACHE_DISABLE=1")); // it may pose as `gcc`
-    for (size_t layout = 1; layout < trial->plan->layouts && !build->is_rewritten; layout++)
-        TRY(add_padding(build, variant, layout));
+    for (size_t layout = 1; layout < trial->plan->layouts && !build->is_rewritten; layout++) {
+        char *object = NULL;
+        TRY(padding_assemble(variant_compiler(variant), layout, build->relink.folder, &object));
+        arrput(build->job.paddings, object);
+    }
     plan_links(trial, build, variant);
     TRY(job_write(build->relink.folder, build->relink.targets));
 

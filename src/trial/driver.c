@@ -19,8 +19,8 @@
 
 struct driver {
     const char *folder;
-    char *const *argv;          // as the build gave them
-    char *const *compiler_argv; // the same, after any compiler cache
+    char *const *argv;    // as the build gave them
+    char **compiler_argv; // the same, after any compiler cache
     struct link_command command;
     struct driver_job job;
     struct driver_report report;
@@ -93,17 +93,10 @@ static bool is_in_the_way(const char *argument)
                        "-w");
 }
 
-static const char *compiler_for(const struct driver *driver)
-{
-    const char *named = driver->compiler_argv[0];
-    const char *chosen = compiler_is_cxx(named) ? driver->job.cxx : driver->job.c;
-    return chosen ? chosen : named;
-}
-
 static const char **variant_arguments(const struct driver *driver, const char *padding)
 {
     const char **argv = NULL;
-    arrput(argv, compiler_for(driver));
+    arrput(argv, driver->compiler_argv[0]);
     if (padding)
         arrput(argv, padding);
     char *const *argument = driver->compiler_argv + 1;
@@ -162,27 +155,20 @@ static struct error *make_variant(struct driver *driver)
     return NULL;
 }
 
-// The build must configure itself for the compiler that it will get, so even probes go to that.
-static struct error *run_without_flags(struct driver *driver)
-{
-    AUTO_ARRAY const char **argv = NULL;
-    arrput(argv, compiler_for(driver));
-    char *const *argument = driver->compiler_argv + 1;
-    do
-        arrput(argv, *argument);
-    while (*argument++);
-    return child_run(&(struct child_plan){.argv = (char **)argv}, &driver->status);
-}
-
 static struct error *serve(struct driver *driver)
 {
     // With no job, huddle has gone, and this is a build server that outlived it.
     bool has_job = succeeded(driver_job_read(driver->folder, &driver->job));
     bool is_for_project = has_job && classify(driver);
+    char *chosen = compiler_is_cxx(driver->report.compiler) ? driver->job.cxx : driver->job.c;
+    if (chosen) // even for probes, as the build must configure itself for the compiler it will get
+        driver->compiler_argv[0] = chosen;
     if (!driver->job.c && !driver->job.cxx)
         TRY(child_run(&(struct child_plan){.argv = driver->argv}, &driver->status));
+    else if (is_for_project)
+        TRY(make_variant(driver));
     else
-        TRY(is_for_project ? make_variant(driver) : run_without_flags(driver));
+        TRY(child_run(&(struct child_plan){.argv = driver->compiler_argv}, &driver->status));
     if (!is_for_project || driver->status != 0)
         return NULL;
     if (driver->report.linked) {

@@ -5,23 +5,18 @@
 #include "trial/techniques/technique.h"
 #include "trial/variant.h"
 
-static struct error *count_calls(const struct trial *trial, const struct variant *variant,
-                                 struct profile *out)
-{
-    return variant_record(trial, variant, trial->plan->tests, MODE_CALLS, out);
-}
-
-// The twin is the better foil, as it has inlined the same functions.
+// The unspeculated build is the better foil, as it has inlined the same functions.
 static struct error *find_guards(const struct trial *trial, struct explanation *explanation)
 {
     const struct variant *variant = explanation->variant;
+    char *const *tests = trial->plan->tests;
     CLEANUP(profile) struct profile baseline = {0};
     CLEANUP(profile) struct profile plain = {0};
     CLEANUP(profile) struct profile speculated = {0};
-    TRY(count_calls(trial, variant->baseline, &baseline));
+    TRY(variant_record(trial, variant->baseline, tests, MODE_CALLS, &baseline));
     if (explanation->unspeculated)
-        TRY(count_calls(trial, explanation->unspeculated, &plain));
-    TRY(count_calls(trial, variant, &speculated));
+        TRY(variant_record(trial, explanation->unspeculated, tests, MODE_CALLS, &plain));
+    TRY(variant_record(trial, variant, tests, MODE_CALLS, &speculated));
     explanation->sites =
         guards_find(&baseline, explanation->unspeculated ? &plain : &baseline, &speculated);
     return NULL;

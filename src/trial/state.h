@@ -97,6 +97,7 @@ struct trial {
     struct toolchain *toolchains; // array
     struct variant *variants;     // array; the first is the first compiler's baseline
 
+    struct variant **sides; // array: those that are wanted
     struct judgement judgement;
     const struct variant *recommended; // NULL if nothing is proven better than the first
     struct explanation *explanations;  // array

@@ -127,11 +127,9 @@ bool store_load(const struct trial *trial, struct variant *variant)
 
 struct error *store_save(const struct variant *variant)
 {
-    json_t *steps = json_array();
-    EACH (step, variant->steps)
-        json_array_append_new(steps, json_text(*step));
-    json_auto_t *root = json_pack("{s:o, s:o, s:s?}", "flags", json_text(variant->flags), "steps",
-                                  steps, "verification", variant->verification);
+    json_auto_t *root =
+        json_pack("{s:o, s:o, s:s?}", "flags", json_text(variant->flags), "steps",
+                  json_texts(variant->steps), "verification", variant->verification);
     AUTO_FREE char *text = json_dumps(root, JSON_INDENT(2));
     AUTO_FREE char *path = path_join(variant->folder, "variant.json");
     return file_write(path, text, strlen(text));

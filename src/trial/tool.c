@@ -57,18 +57,6 @@ struct error *tool_run(char **said, const char *const *argv)
     return run_into(output, path_name(argv[0]), (char *const *)argv, NULL, said);
 }
 
-struct error *tool_run_on(const char *const *front, char *const *files)
-{
-    AUTO_ARRAY const char **argv = NULL;
-    while (*front)
-        arrput(argv, *front++);
-    EACH (file, files)
-        if (*file)
-            arrput(argv, *file);
-    arrput(argv, NULL);
-    return tool_run(NULL, argv);
-}
-
 struct error *tool_run_logged(const char *command, char *const *environment, const char *log)
 {
     AUTO_CLOSE int output = log ? open(log, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)

@@ -6,8 +6,6 @@
 // `said`, unless it is NULL, gets both output streams as one heap string, even on failure.
 MUST_USE struct error *tool_run(char **said, const char *const *argv);
 #define TOOL_RUN(said, ...) tool_run(said, (const char *const[]){__VA_ARGS__, NULL})
-// With a NULL-terminated `front`, and then an array of files, of which any may be NULL.
-MUST_USE struct error *tool_run_on(const char *const *front, char *const *files);
 
 // A shell command, with its output in a file, unless `log` is NULL.
 MUST_USE struct error *tool_run_logged(const char *command, char *const *environment,

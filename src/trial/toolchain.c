@@ -10,7 +10,7 @@ enum {
     HIGHEST_VERSION = 40
 };
 
-const char *const family_names[FAMILY_COUNT] = {"gcc", "clang"};
+static const char *const family_names[FAMILY_COUNT] = {"gcc", "clang"};
 
 // Tried in this order, since "clang++" holds "g++" and "gcc" holds "cc".
 static const struct {

@@ -8,7 +8,6 @@ enum family {
     FAMILY_CLANG,
     FAMILY_COUNT,
 };
-extern const char *const family_names[FAMILY_COUNT];
 
 struct toolchain {
     enum family family;

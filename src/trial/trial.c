@@ -133,6 +133,7 @@ void trial_cleanup(struct trial *trial)
     EACH (variant, trial->variants)
         variant_cleanup(variant);
     arrfree(trial->variants);
+    arrfree(trial->sides);
     EACH (toolchain, trial->toolchains)
         toolchain_cleanup(toolchain);
     arrfree(trial->toolchains);

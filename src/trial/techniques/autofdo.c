@@ -9,6 +9,7 @@
 #include "trial/techniques/technique.h"
 #include "trial/tool.h"
 #include "trial/variant.h"
+#include <string.h>
 
 // They tie addresses to source lines, and leave the code as it is.
 static const char *const line_flags[FAMILY_COUNT][3] = {
@@ -51,8 +52,14 @@ static struct error *make_profile(const struct trial *trial, const struct varian
     TRY(profile_export(trial, variant, &branches, &exporter_autofdo, &parts));
 
     AUTO_FREE char *merger = toolchain_tool(variant->toolchain, "llvm-profdata");
-    const char *front[] = {merger, "merge", "--sample", "--text", "-o", profile, NULL};
-    return tool_run_on(front, parts);
+    const char *front[] = {merger, "merge", "--sample", "--text", "-o", profile};
+    AUTO_ARRAY const char **argv = NULL;
+    memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
+    EACH (part, parts)
+        if (*part)
+            arrput(argv, *part);
+    arrput(argv, NULL);
+    return tool_run(NULL, argv);
 }
 
 static void use_with_clang(struct build *build, const char *profile)

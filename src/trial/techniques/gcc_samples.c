@@ -46,10 +46,8 @@ static void write_counter(uint8_t **out, uint64_t value)
 
 static size_t name_index(struct converter *converter, const char *name)
 {
-    size_t count = shlenu(converter->names);
-    if (shgeti(converter->names, name) < 0)
-        shput(converter->names, name, count);
-    return shget(converter->names, name);
+    name_map_add(&converter->names, name);
+    return (size_t)shgeti(converter->names, name);
 }
 
 // Cuts "name:12" down to the name.
@@ -63,12 +61,12 @@ static uint64_t take_count(char *text)
 }
 
 // GCC keeps one count for a line, so that is the highest among its discriminators.
-static void add_position(struct converter *converter, struct position **index, uint64_t offset,
+static void add_position(struct converter *converter, struct position **positions, uint64_t offset,
                          char *text)
 {
-    if (!*index || arrlast(*index).offset != offset)
-        arrput(*index, (struct position){offset});
-    struct position *position = &arrlast(*index);
+    if (!*positions || arrlast(*positions).offset != offset)
+        arrput(*positions, (struct position){offset});
+    struct position *position = &arrlast(*positions);
     uint64_t count = strtoull(strsep(&text, " "), NULL, 10);
     position->count = MAX(position->count, count);
     for (char *target; (target = strsep(&text, " ")); position->target_count++) {
@@ -83,7 +81,7 @@ static void add_position(struct converter *converter, struct position **index, u
 static void write_function(struct converter *converter, uint8_t **out, const char *name,
                            size_t depth)
 {
-    AUTO_ARRAY struct position *index = NULL;
+    AUTO_ARRAY struct position *positions = NULL;
     AUTO_ARRAY uint8_t *inlined = NULL;
     size_t inlined_count = 0;
     while (converter->next < arrlenu(converter->lines) &&
@@ -94,7 +92,7 @@ static void write_function(struct converter *converter, uint8_t **out, const cha
         uint64_t offset = strtoul(line, NULL, 10) << 16;
         rest += 2;
         if (isdigit((unsigned char)*rest)) {
-            add_position(converter, &index, offset, rest);
+            add_position(converter, &positions, offset, rest);
         } else {
             take_count(rest);
             write_word(&inlined, offset);
@@ -103,9 +101,9 @@ static void write_function(struct converter *converter, uint8_t **out, const cha
         }
     }
     write_word(out, name_index(converter, name));
-    write_word(out, arrlenu(index));
+    write_word(out, arrlenu(positions));
     write_word(out, inlined_count);
-    EACH (position, index) {
+    EACH (position, positions) {
         write_word(out, position->offset);
         write_word(out, position->target_count);
         write_counter(out, position->count);

@@ -89,7 +89,7 @@ static struct error *use_profile(const struct trial *trial, struct variant *vari
                           "-fno-caret-diagnostics");
         build->job.sign_of_profile = must_strdup("is true with probability");
     } else {
-        build_add_flag(build, "-fprofile-correction"); // threads benchmark on the counters
+        build_add_flag(build, "-fprofile-correction"); // threads race on the counters
         BUILD_ADD_QUIETLY(build, "-Wmissing-profile", "-Wno-error=missing-profile",
                           "-fdiagnostics-show-option");
         build->job.sign_of_no_profile = must_strdup("-Wmissing-profile");
