@@ -7,10 +7,10 @@
 
 #include <string.h>
 
-static void append_escaped(uint8_t **out, const char *text, size_t length)
+static void append_escaped(uint8_t **out, const char *text)
 {
-    for (size_t i = 0; i < length; i++) {
-        unsigned char c = (unsigned char)text[i];
+    for (; *text; text++) {
+        unsigned char c = (unsigned char)*text;
         char escape[4];
         if (c < ' ' || c >= 0x7f || strchr("\"#%<\\?", c))
             write_bytes(out, escape, (size_t)snprintf(escape, sizeof escape, "%%%02x", c));
@@ -25,7 +25,7 @@ static void append_module(uint8_t **out, const struct web_file *file)
         text_format("\"huddle/%s\":\"data:text/javascript;charset=utf-8,", file->name);
     put_raw(out, key);
     AUTO_FREE char *end = text_format("%s//# sourceURL=%s", file->text, file->name);
-    append_escaped(out, end, strlen(end));
+    append_escaped(out, end);
     put_raw(out, "\",");
 }
 

@@ -11,6 +11,10 @@
 #define ROUTE_ADDRESS(name) &route_##name,
 const struct route *const routes[] = {EACH_ROUTE(ROUTE_ADDRESS) NULL};
 
+enum {
+    MOST_LANES = 1024
+};
+
 struct question {
     const struct route *route;
     const struct viewer *viewer;
@@ -76,7 +80,7 @@ uint64_t query_number(const char *query, const char *name, uint64_t otherwise)
                              : 0;
 }
 
-uint64_t *query_long_numbers(const char *query, const char *name)
+uint64_t *query_numbers(const char *query, const char *name)
 {
     uint64_t *numbers = NULL;
     for (char *at = (char *)query_value(query, name); *at >= '0' && *at <= '9';) {
@@ -86,22 +90,19 @@ uint64_t *query_long_numbers(const char *query, const char *name)
     return numbers;
 }
 
-uint32_t *query_numbers(const char *query, const char *name, size_t limit)
+uint32_t *query_lanes(const struct timeline_index *index, const char *query)
 {
-    AUTO_ARRAY uint64_t *all = query_long_numbers(query, name);
-    uint32_t *numbers = NULL;
-    EACH (number, all)
-        if (*number < limit)
-            arrput(numbers, (uint32_t)*number);
-    return numbers;
+    AUTO_ARRAY uint64_t *numbers = query_numbers(query, "lanes");
+    uint32_t *lanes = NULL;
+    EACH (number, numbers)
+        if (*number < arrlenu(index->lanes) && arrlen(lanes) < MOST_LANES)
+            arrput(lanes, (uint32_t)*number);
+    return lanes;
 }
 
 static struct error *answer_about(const struct viewer *viewer, const char *query, uint8_t **out)
 {
     (void)query;
-    json_t *notices = json_array();
-    EACH (notice, viewer->notices)
-        json_array_append_new(notices, json_text(*notice));
     const struct profile *profile = viewer->profile;
     AUTO_FREE char *command =
         profile ? title_of(profile) : must_strdup(viewer->index ? viewer->index->command : "");
@@ -109,9 +110,9 @@ static struct error *answer_about(const struct viewer *viewer, const char *query
                             viewer->first_view, "title", json_text(viewer->title), "command",
                             json_text(command), "baseline",
                             viewer->baseline ? json_text(viewer->baseline_title) : json_null(),
-                            "notices", notices, "isStandalone", viewer->is_standalone,
-                            "hasFunctions", profile && profile->functions, "hasGpu",
-                            profile && profile->gpu.events, "hasEvents",
+                            "notices", json_texts(viewer->notices), "isStandalone",
+                            viewer->is_standalone, "hasFunctions", profile && profile->functions,
+                            "hasGpu", profile && profile->gpu.events, "hasEvents",
                             viewer->index && (!profile || !timeline_is_empty(&profile->timeline))));
     return NULL;
 }

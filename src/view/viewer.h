@@ -17,10 +17,9 @@ struct viewer {
     const struct symbol_search *symbols; // or NULL
     struct timeline_index *index;        // or NULL
     bool is_standalone;
-    const char *first_view; // its id; NULL for the one that suits the capture
-    json_t *results;        // see results.h; or NULL
-    const struct planned_module
-        *optimized; // a plan whose paths now hold the relinked builds, or NULL
+    const char *first_view;                 // its id; NULL for the one that suits the capture
+    json_t *results;                        // see results.h; or NULL
+    const struct planned_module *optimized; // its paths now hold the relinked builds; or NULL
 };
 
 // Several answers that need no index can be made at once, so they only read. Without parameters
@@ -66,6 +65,6 @@ MUST_USE struct error *route_answer(const struct route *route, const struct view
 
 // A parameter that is a number of 0 or more, or else `otherwise`.
 uint64_t query_number(const char *query, const char *name, uint64_t otherwise);
-// Arrays of the numbers in `name=1,2,3`: all, or those that are below `limit`.
-uint64_t *query_long_numbers(const char *query, const char *name);
-uint32_t *query_numbers(const char *query, const char *name, size_t limit);
+// Arrays of the numbers in `name=1,2,3`, and of those in `lanes` that the index has, up to a limit.
+uint64_t *query_numbers(const char *query, const char *name);
+uint32_t *query_lanes(const struct timeline_index *index, const char *query);

@@ -29,11 +29,19 @@ export function el(tag, properties = {}, ...children) {
  * What a view shows in place of data that the capture lacks.
  *
  * @param {string} lack
- * @param {string} command
+ * @param {string} [command]
  */
 export function emptyView(lack, command) {
-    return el("div", { class: "empty" }, el("p", {}, lack), el("code", {}, command));
+    return el("div", { class: "empty" }, el("p", {}, lack), command && el("code", {}, command));
 }
+
+/** @type {Record<string, number[]>} The step of each arrow key, across and down. */
+export const ARROWS = {
+    ArrowLeft: [-1, 0],
+    ArrowRight: [1, 0],
+    ArrowUp: [0, -1],
+    ArrowDown: [0, 1],
+};
 
 const tooltip = el("div", { class: "tooltip", role: "tooltip", hidden: true });
 

@@ -40,5 +40,5 @@ export function roundTicks(from, to, most) {
     const step = ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power;
     const first = Math.ceil(from / step);
     const length = Math.floor(to / step) - first + 1;
-    return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(12)));
+    return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(15)));
 }

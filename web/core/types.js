@@ -25,20 +25,10 @@
  * @property {{process: number, thread: number, name: string}[]} tracks A fiber's thread is 0.
  * @property {Lane[]} lanes
  * @property {{parent: number, name: string, kind: ZoneKind, count: number, total: number, self: number, longest: number}[]} zones
- * @property {{parent: number, name: string, own: Memory, inclusive: Memory}[]} memoryZones
+ * @property {{parent: number, name: string, peakTime: number}[]} memoryZones
  */
 
 /** @typedef {"zone" | "memory" | "exclusion" | "wait" | "span"} ZoneKind */
-
-/**
- * @typedef {object} Memory
- * @property {number} allocations
- * @property {number} bytes
- * @property {number} peak
- * @property {number} peakTime
- * @property {number} live At the end.
- * @property {number} temporaries
- */
 
 /**
  * One row of items. `owner` is a track for zones, messages and samples, and a memory zone for usage
@@ -53,7 +43,7 @@
  * @property {number} start
  * @property {number} end
  * @property {string} [name] Of a plot, or of frames; "" for the main ones.
- * @property {[number, number]} [range] The least and the most of a plot or of usage.
+ * @property {number} [peak] Of usage.
  * @property {[number, number]} [slowest] The start and end of that frame.
  */
 

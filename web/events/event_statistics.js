@@ -13,13 +13,13 @@ import * as state from "huddle/core/state.js";
 /**
  * A zone, in nanoseconds, or a function, in samples.
  *
- * @typedef {{name: string, inside: string, count: number, total: number, self: number, longest: number}} Figures
+ * @typedef {{name: string, inside: string, count: number, total: number, self: number, longest: number}} Metrics
  */
 
 class Sums {
-    /** @type {Map<number, Figures>} */
+    /** @type {Map<number, Metrics>} */
     #zones = new Map();
-    /** @type {Map<string, Figures>} */
+    /** @type {Map<string, Metrics>} */
     functions = new Map();
     samples = 0;
     joined = 0;
@@ -30,9 +30,9 @@ class Sums {
         this.#tree = tree;
     }
 
-    /** @type {<Key>(map: Map<Key, Figures>, key: Key, name: string) => Figures} */
+    /** @type {<Key>(map: Map<Key, Metrics>, key: Key, name: string) => Metrics} */
     static #entry(map, key, name) {
-        const figures = map.get(key) ?? {
+        const metrics = map.get(key) ?? {
             name,
             inside: "",
             count: 0,
@@ -40,8 +40,8 @@ class Sums {
             self: 0,
             longest: 0,
         };
-        map.set(key, figures);
-        return figures;
+        map.set(key, metrics);
+        return metrics;
     }
 
     /** @param {Tally} tally */
@@ -49,10 +49,10 @@ class Sums {
         this.joined += joined;
         for (const [zone, count, total, longest] of zones) {
             if (zone >= this.#tree.length) continue; // newer than the outline
-            const figures = Sums.#entry(this.#zones, zone, this.#tree[zone].name);
-            figures.count += count;
-            figures.total += total;
-            figures.longest = Math.max(figures.longest, longest);
+            const metrics = Sums.#entry(this.#zones, zone, this.#tree[zone].name);
+            metrics.count += count;
+            metrics.total += total;
+            metrics.longest = Math.max(metrics.longest, longest);
         }
         for (const [samples, stack] of stacks) {
             const names = stack.split("\n");
@@ -65,12 +65,12 @@ class Sums {
 
     /** A zone is a path, so its self time is what the paths right below it leave. */
     zones() {
-        for (const figures of this.#zones.values()) figures.self = figures.total;
-        for (const [zone, figures] of this.#zones) {
+        for (const metrics of this.#zones.values()) metrics.self = metrics.total;
+        for (const [zone, metrics] of this.#zones) {
             const { parent } = this.#tree[zone];
             const above = this.#zones.get(parent);
-            if (above) above.self = Math.max(above.self - figures.total, 0);
-            figures.inside = this.#pathOf(parent);
+            if (above) above.self = Math.max(above.self - metrics.total, 0);
+            metrics.inside = this.#pathOf(parent);
         }
         return [...this.#zones.values()];
     }
@@ -83,28 +83,24 @@ class Sums {
     }
 }
 
-/** @param {Figures[]} rows @returns {Column<Figures>[]} */
+/** @param {Metrics[]} rows @returns {Column<Metrics>[]} */
 function zoneColumns(rows) {
     const most = rows.reduce((most, { total }) => Math.max(most, total), 1);
     const time = { width: 110, format: formatTime, unit: "ns" };
+    /** @type {(id: "total" | "self", title: string) => Column<Metrics>} */
+    const bar = (id, title) => ({
+        id,
+        title,
+        ...time,
+        value: (row) => row[id],
+        share: (row) => row[id] / most,
+    });
     return [
         { id: "name", title: "Zone", value: (row) => row.name },
         { id: "inside", title: "Inside", value: (row) => row.inside },
         { id: "count", title: "Count", width: 110, value: (row) => row.count, format: formatCount },
-        {
-            id: "total",
-            title: "Total",
-            ...time,
-            value: (row) => row.total,
-            share: (row) => row.total / most,
-        },
-        {
-            id: "self",
-            title: "Self",
-            ...time,
-            value: (row) => row.self,
-            share: (row) => row.self / most,
-        },
+        bar("total", "Total"),
+        bar("self", "Self"),
         {
             id: "mean",
             title: "Mean",
@@ -115,9 +111,9 @@ function zoneColumns(rows) {
     ];
 }
 
-/** @param {number} samples @returns {Column<Figures>[]} */
+/** @param {number} samples @returns {Column<Metrics>[]} */
 function functionColumns(samples) {
-    /** @type {(id: "self" | "total", title: string) => Column<Figures>} */
+    /** @type {(id: "self" | "total", title: string) => Column<Metrics>} */
     const column = (id, title) => ({
         id,
         title,
@@ -140,9 +136,9 @@ function functionColumns(samples) {
  * @param {string} usual
  */
 function sortedTable(label, key, usual) {
-    /** @type {{rows: Figures[], columns: Column<Figures>[]}} */
+    /** @type {{rows: Metrics[], columns: Column<Metrics>[]}} */
     let table = { rows: [], columns: [] };
-    /** @type {Grid<Figures>} */
+    /** @type {Grid<Metrics>} */
     const grid = new Grid({
         label,
         onSort: ({ id, format }) => {
@@ -186,7 +182,7 @@ export class Statistics {
     );
 
     /**
-     * Shows the figures as they grow.
+     * Shows the metrics as they grow.
      *
      * @param {LaneTree} tree
      * @param {LaneReader} reader

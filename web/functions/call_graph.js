@@ -1,24 +1,24 @@
 // Functions, their pairs and their stacks, each beside those of the baseline.
 import { formatCount, formatTime } from "huddle/core/format.js";
 
-/** @typedef {[self: number, total: number, calls: number, first?: number]} PackedFigures */
+/** @typedef {[self: number, total: number, calls: number, first?: number]} PackedMetrics */
 /** @typedef {[from: number, to: number, own: number, total: number, oldOwn: number, oldTotal: number]} PackedLink */
 
 /**
  * The server's answer, each part heaviest first. A pair goes from caller to callee, and its own
- * figure is calls. A frame goes from an earlier frame, or -1, to its function, and its own is self.
+ * metric is calls. A frame goes from an earlier frame, or -1, to its function, and its own is self.
  *
  * @typedef {object} PackedGraph
  * @property {boolean} isTimed Costs are nanoseconds rather than samples.
  * @property {number} total
  * @property {number} oldTotal
  * @property {{functions: number, pairs: number, frames: number}} leftOut
- * @property {[name: string, module: string, size: number, uncounted: string, now: PackedFigures | null, old: PackedFigures | null][]} functions
+ * @property {[name: string, module: string, size: number, uncounted: string, now: PackedMetrics | null, old: PackedMetrics | null][]} functions
  * @property {PackedLink[]} pairs
  * @property {PackedLink[]} frames
  */
 
-/** @typedef {{self: number, total: number, calls: number, first?: number}} Figures */
+/** @typedef {{self: number, total: number, calls: number, first?: number}} Metrics */
 
 /**
  * @typedef {object} Func
@@ -27,11 +27,11 @@ import { formatCount, formatTime } from "huddle/core/format.js";
  * @property {string} module
  * @property {number} size
  * @property {string} uncounted Why its calls were not counted.
- * @property {Figures | null} now Null if only the baseline has it.
- * @property {Figures | null} old
+ * @property {Metrics | null} now Null if only the baseline has it.
+ * @property {Metrics | null} old
  */
 
-/** @typedef {{func: Func, now: Figures, old: Figures}} Neighbour With the figures of the pair. */
+/** @typedef {{func: Func, now: Metrics, old: Metrics}} Neighbour With the metrics of the pair. */
 
 /**
  * @typedef {object} Frame
@@ -44,8 +44,8 @@ import { formatCount, formatTime } from "huddle/core/format.js";
  * @property {{self: number, total: number}} old
  */
 
-/** @param {PackedFigures | null} packed */
-const unpackFigures = (packed) =>
+/** @param {PackedMetrics | null} packed */
+const unpackMetrics = (packed) =>
     packed && { self: packed[0], total: packed[1], calls: packed[2], first: packed[3] };
 
 export class CallGraph {
@@ -66,8 +66,8 @@ export class CallGraph {
             module,
             size,
             uncounted,
-            now: unpackFigures(now),
-            old: unpackFigures(old),
+            now: unpackMetrics(now),
+            old: unpackMetrics(old),
         }));
         this.#pairs = packed.pairs;
         this.isCompared = this.functions.some(({ old }) => old);

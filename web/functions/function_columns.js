@@ -1,9 +1,9 @@
 // The columns of the tables of functions: only those that the capture has something for.
 import { formatBytes, formatCount, formatShare } from "huddle/core/format.js";
 
-/** @import { CallGraph, Figures, Func, Neighbour } from "huddle/functions/call_graph.js" */
+/** @import { CallGraph, Metrics, Func, Neighbour } from "huddle/functions/call_graph.js" */
 /** @import { Column } from "huddle/widgets/grid.js" */
-/** @typedef {{now: Figures | null, old: Figures | null}} Sides */
+/** @typedef {{now: Metrics | null, old: Metrics | null}} Sides */
 /** @typedef {{key: "self" | "total" | "calls", title: string, format: (value: number) => string, unit?: string}} Measure */
 
 /**
@@ -40,7 +40,7 @@ function measuresOf({ hasCosts, hasCalls, formatCost: format, unit, noun }) {
  * @param {"now" | "old"} side
  * @returns {Column<Sides>}
  */
-function figureColumn({ key, format, unit, title }, side, heading = title) {
+function metricColumn({ key, format, unit, title }, side, heading = title) {
     const id = side === "old" ? `old-${key}` : key;
     const width = key === "calls" ? 104 : heading === title ? 84 : 100;
     return { id, title: heading, width, format, unit, value: (row) => row[side]?.[key] || null };
@@ -70,19 +70,19 @@ function columnsOfMeasure(graph, measure) {
     const { key, title } = measure;
     if (graph.isCompared)
         return [
-            figureColumn(measure, "old", `Old ${title.toLowerCase()}`),
-            figureColumn(measure, "now", `New ${title.toLowerCase()}`),
+            metricColumn(measure, "old", `Old ${title.toLowerCase()}`),
+            metricColumn(measure, "now", `New ${title.toLowerCase()}`),
             changeColumn(measure),
         ];
-    const figure = figureColumn(measure, "now");
+    const metric = metricColumn(measure, "now");
     if (key === "calls") {
         const most = graph.functions.reduce((most, { now }) => Math.max(most, now?.calls ?? 0), 1);
-        return [{ ...figure, share: ({ now }) => (now?.calls ?? 0) / most }];
+        return [{ ...metric, share: ({ now }) => (now?.calls ?? 0) / most }];
     }
     const share = (/** @type {Sides} */ { now }) => (now?.[key] ?? 0) / graph.root.now.total;
     const value = (/** @type {Sides} */ row) => 100 * share(row) || null;
     const format = (/** @type {number} */ percent) => formatShare(percent / 100);
-    return [{ id: `${key}-share`, title: `${title} %`, width: 90, value, format, share }, figure];
+    return [{ id: `${key}-share`, title: `${title} %`, width: 90, value, format, share }, metric];
 }
 
 /**
@@ -155,7 +155,7 @@ export function neighbourColumns(graph, title, rows) {
             const sum = rows.reduce((sum, { now }) => sum + now[measure.key], 0) || 1;
             const share = (/** @type {Neighbour} */ { now }) => now[measure.key] / sum;
             return [
-                { ...figureColumn(measure, "now"), share },
+                { ...metricColumn(measure, "now"), share },
                 ...(graph.isCompared ? [changeColumn(measure)] : []),
             ];
         }),

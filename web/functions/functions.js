@@ -1,6 +1,7 @@
 // The view of functions: their table, the callers and callees of one, and the flame graph.
 import { ask } from "huddle/core/backend.js";
 import { CallGraph } from "huddle/functions/call_graph.js";
+import { filterField, toggle } from "huddle/widgets/controls.js";
 import { el, emptyView } from "huddle/core/dom.js";
 import { Flame } from "huddle/functions/flame.js";
 import { formatCount, formatShare } from "huddle/core/format.js";
@@ -57,19 +58,11 @@ class Functions {
         onSelect: choose,
         onSort: (column) => this.#onSort(column),
     });
-    #filter = el("input", {
-        type: "search",
-        placeholder: "Filter by name",
-        "aria-label": "Filter",
-    });
+    #filter = filterField("functionFilter", "Filter by name");
     #count = el("span", { class: "faint count" });
     #matched = el("span", { class: "faint matched" });
     #reset = el("button", { onclick: () => state.set({ flame: null }) }, "Reset zoom");
-    #tall = el(
-        "button",
-        { onclick: () => state.set({ flameTall: state.get("flameTall") ? null : 1 }) },
-        "Full height",
-    );
+    #tall = el("button", { onclick: () => toggle("flameTall") }, "Full height");
     #root;
 
     /**
@@ -78,6 +71,7 @@ class Functions {
      */
     constructor(root, graph) {
         this.#root = root;
+        this.#filter.ariaLabel = "Filter";
         this.#graph = graph;
         this.#columns = functionColumns(graph);
         this.#neighbours = new Neighbours(graph);
@@ -91,9 +85,6 @@ class Functions {
                 graph.hasPairs && this.#neighbours.element,
             ),
             ...this.#flamePane(),
-        );
-        this.#filter.addEventListener("input", () =>
-            state.set({ functionFilter: this.#filter.value }),
         );
         this.#filter.addEventListener("keydown", (event) => {
             if (event.key !== "Enter" && event.key !== "ArrowDown") return;
@@ -168,7 +159,7 @@ class Functions {
     }
 
     #applyFilter() {
-        const text = (this.#filter.value = state.get("functionFilter"));
+        const text = state.get("functionFilter");
         const matches = matcherFor(text);
         const all = this.#sorted;
         this.#shown = text.trim() ? all.filter(({ name }) => matches(name)) : all;

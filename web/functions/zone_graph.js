@@ -4,9 +4,9 @@
 /** @import { PackedGraph, PackedLink } from "huddle/functions/call_graph.js" */
 /** @import { Timeline } from "huddle/core/types.js" */
 
-/** Where each side's figures are, in a packed function and in a packed link. */
-const NEW = /** @type {const} */ ({ figures: 4, own: 2, total: 3 });
-const OLD = /** @type {const} */ ({ figures: 5, own: 4, total: 5 });
+/** Where each side's metrics are, in a packed function and in a packed link. */
+const NEW = /** @type {const} */ ({ metrics: 4, own: 2, total: 3 });
+const OLD = /** @type {const} */ ({ metrics: 5, own: 4, total: 5 });
 
 /**
  * The place of a key's item in a list, to which a new one is added.
@@ -55,10 +55,10 @@ class ZoneGraph {
     #addZone({ name, count, total, self }, above, side) {
         const { functions, pairs, frames } = this;
         const id = this.#functionAt(name, [name || "(no name)", "", 0, "", null, null]);
-        const figures = (functions[id][side.figures] ??= [0, 0, 0]);
-        figures[0] += self;
-        figures[1] += this.#isInside(above, ([, to]) => to === id) ? 0 : total;
-        figures[2] += count;
+        const metrics = (functions[id][side.metrics] ??= [0, 0, 0]);
+        metrics[0] += self;
+        metrics[1] += this.#isInside(above, ([, to]) => to === id) ? 0 : total;
+        metrics[2] += count;
         const frame = this.#frameAt(`${above} ${id}`, [above, id, 0, 0, 0, 0]);
         frames[frame][side.own] += self;
         frames[frame][side.total] += total;

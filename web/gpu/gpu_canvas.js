@@ -1,16 +1,13 @@
 // An image that is zoomed and moved, with one pixel picked. `zoom` and `pixel` of the state hold both.
 import { colour, paintWith } from "huddle/widgets/canvas.js";
-import { el } from "huddle/core/dom.js";
+import { ARROWS, el } from "huddle/core/dom.js";
 import * as state from "huddle/core/state.js";
 import { clamp } from "huddle/widgets/time_axis.js";
-import { DRAG_PIXELS, wheelFactor } from "huddle/widgets/time_gestures.js";
+import { listenForDrags, wheelFactor } from "huddle/widgets/time_gestures.js";
 
 const MOST_SCALE = 128;
 const GRID_SCALE = 16; // from which pixels get borders
 const SQUARE = 8; // of the pattern behind what is transparent
-
-/** @type {Record<string, number[]>} */
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class ImageCanvas {
     element = el("canvas", {
@@ -134,8 +131,6 @@ export class ImageCanvas {
 
     #listen() {
         const { element } = this;
-        /** @type {{from: PointerEvent, sight: number[], hasMoved: boolean} | null} */
-        let drag = null;
         const hover = (/** @type {MouseEvent | null} */ pointer) => {
             this.#pointer = pointer;
             this.#onChange();
@@ -147,28 +142,18 @@ export class ImageCanvas {
         element.addEventListener("wheel", onWheel, { passive: false });
         element.addEventListener("keydown", (event) => this.#onKey(event));
         element.addEventListener("pointerleave", () => hover(null));
-        element.addEventListener("pointercancel", () => (drag = null));
-        element.addEventListener("pointerdown", (event) => {
-            if (event.button !== 0) return;
-            element.setPointerCapture(event.pointerId);
-            drag = { from: event, sight: this.sight, hasMoved: false };
-        });
-        element.addEventListener("pointermove", (event) => {
-            hover(event);
-            if (!drag) return;
-            const [across, down] = [
-                event.clientX - drag.from.clientX,
-                event.clientY - drag.from.clientY,
-            ];
-            const [scale, x, y] = drag.sight;
-            drag.hasMoved ||= Math.hypot(across, down) >= DRAG_PIXELS;
-            if (drag.hasMoved)
-                this.sight = [scale, x - across / scale, y - (this.#down * down) / scale];
-        });
-        element.addEventListener("pointerup", (event) => {
-            if (drag && !drag.hasMoved) state.set({ pixel: this.#inside(this.#pointAt(event)) });
-            drag = null;
-        });
+        element.addEventListener("pointermove", hover);
+        listenForDrags(
+            element,
+            (from) => {
+                const [scale, x, y] = this.sight;
+                return (to) => {
+                    const [across, down] = [to.x - from.x, this.#down * (to.y - from.y)];
+                    this.sight = [scale, x - across / scale, y - down / scale];
+                };
+            },
+            (event) => state.set({ pixel: this.#inside(this.#pointAt(event)) }),
+        );
     }
 
     /**

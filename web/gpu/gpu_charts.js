@@ -1,7 +1,7 @@
 // The two timelines under a frame's events: one in GPU time, and one in the time of the CPU's threads.
 import { el } from "huddle/core/dom.js";
 import { formatTime } from "huddle/core/format.js";
-import { showChoices } from "huddle/gpu/gpu_controls.js";
+import { choices } from "huddle/widgets/controls.js";
 import { eventOf } from "huddle/gpu/gpu_rows.js";
 import { placeEvents, rollSections, threadSections, treeRows } from "huddle/gpu/gpu_sections.js";
 import { Folds } from "huddle/widgets/section_labels.js";
@@ -119,20 +119,15 @@ export function gpuChart(frames) {
     /** @type {Bar[][]} By side. */
     let bars = [];
     const chart = new Chart("gpu", "GPU time", frames, ({ frame, id }) => bars[frame.side][id]);
-    const timings = el("div", { class: "gpu-choices", role: "group", "aria-label": "Widths" });
-    chart.tools.prepend(timings);
+    const timings = choices("Widths", (widths) => state.set({ widths, gpuTime: null }));
+    chart.tools.prepend(timings.element);
     /** @param {Activity} activity */
     const spanOf = ({ first, count }) =>
         count ? { start: bars[0][first].start, end: bars[0][first + count - 1].end } : undefined;
     const show = () => {
         const timing = state.get("widths") === "pipelined" ? "pipelined" : "isolated";
         const isOpen = chart.folds.read();
-        showChoices(
-            timings,
-            ["isolated", "pipelined"],
-            (name) => name === timing,
-            (widths) => state.set({ widths, gpuTime: null }),
-        );
+        timings.show(["isolated", "pipelined"], timing);
         bars = [now, old].flatMap((frame) => (frame ? [placeEvents(frame, timing)] : []));
         const trees = bars.map((placed, side) => {
             const id = side ? "old" : "events";

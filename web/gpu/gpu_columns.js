@@ -10,21 +10,21 @@ const plainNumber = (value) =>
     Math.abs(value) < 100 ? String(Number(value.toPrecision(3))) : formatCount(Math.round(value));
 
 /** @type {(id: string, title: string, meaning: string, rest?: Partial<Column>) => Column} */
-const figure = (id, title, meaning, rest) => ({
+const metric = (id, title, meaning, rest) => ({
     id,
     title,
     meaning,
     width: Math.max(80, 36 + 7.5 * title.length),
-    value: (event) => event.figure(id),
+    value: (event) => event.metric(id),
     format: formatCount,
     ...rest,
 });
 
 /** @type {(id: string, title: string, meaning: string) => Column} */
-const time = (id, title, meaning) => figure(id, title, meaning, { format: formatTime, unit: "ns" });
+const time = (id, title, meaning) => metric(id, title, meaning, { format: formatTime, unit: "ns" });
 
 /** @param {GpuEvent} frame It has only its children's time if a submit ran only once. */
-const timeOfFrame = (frame) => frame.figure("isolated") ?? frame.figure("children");
+const timeOfFrame = (frame) => frame.metric("isolated") ?? frame.metric("children");
 
 /** @type {Column[]} */
 const TIMES = [
@@ -36,7 +36,7 @@ const TIMES = [
         ),
         share: (event) =>
             Math.min(
-                (event.figure("isolated") ?? 0) / (timeOfFrame(event.frame.events[0]) || 1),
+                (event.metric("isolated") ?? 0) / (timeOfFrame(event.frame.events[0]) || 1),
                 1,
             ),
     },
@@ -50,18 +50,18 @@ const TIMES = [
         "Pipelined",
         "From the end of the work before it to its own end, with no idling. Overlapped work can read zero.",
     ),
-    figure("spread", "Spread", "The interquartile range of the isolated runs, over their median.", {
+    metric("spread", "Spread", "The interquartile range of the isolated runs, over their median.", {
         format: formatShare,
     }),
     time("least", "Fastest", "The shortest of the isolated runs."),
     time("most", "Slowest", "The longest of the isolated runs."),
-    figure("draws", "Draws", "How many draws it holds."),
-    figure(
+    metric("draws", "Draws", "How many draws it holds."),
+    metric(
         "rolls",
         "Rolls",
         "An estimate of context rolls: draws before which shaders, targets or fixed-function state changed.",
     ),
-    figure("again", "Set again", "Pieces of state that were set to the values that they had."),
+    metric("again", "Set again", "Pieces of state that were set to the values that they had."),
 ];
 
 /** @type {(event: GpuEvent, side: number) => GpuEvent | undefined} */
@@ -95,7 +95,7 @@ export function compared(column) {
             title: `Δ ${title.toLowerCase()}`,
             width,
             share: undefined,
-            // A figure that was not measured is not zero, but one of an absent event is.
+            // A metric that was not measured is not zero, but one of an absent event is.
             value: (event) =>
                 [event, event.other].some((there) => there && column.value(there) === null)
                     ? null
@@ -111,7 +111,7 @@ export function compared(column) {
  * @param {GpuFrames} frames
  * @returns {Column[]}
  */
-export function figureColumns({ now, old }) {
+export function metricColumns({ now, old }) {
     const counters = new Map(
         [...now.about.counters, ...(old?.about.counters ?? [])].map((counter) => [
             counter.name,
@@ -120,7 +120,7 @@ export function figureColumns({ now, old }) {
     );
     return TIMES.concat(
         [...counters.values()].map(({ name, unit, meaning }) =>
-            figure(
+            metric(
                 name,
                 name,
                 meaning
@@ -162,7 +162,7 @@ export function eventColumns(frames) {
             value: (event) => onSide(event, 0)?.id ?? null,
         },
         { id: "kind", title: "Kind", width: 78, value: ({ kind }) => kind },
-        ...figureColumns(frames),
+        ...metricColumns(frames),
         {
             id: "thread",
             title: "Thread",

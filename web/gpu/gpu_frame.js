@@ -35,7 +35,7 @@ import * as state from "huddle/core/state.js";
  * @property {number} count
  */
 
-/** @typedef {number | null} Figure */
+/** @typedef {number | null} Metric */
 
 /**
  * @typedef {object} PackedFrame
@@ -45,8 +45,8 @@ import * as state from "huddle/core/state.js";
  * @property {number} repeats
  * @property {{name: string, rolls: boolean}[]} causes Of changes of state.
  * @property {{name: string, unit: string, meaning: string | null}[]} counters
- * @property {[number, string, string, string, string, number, number, number, ...Figure[]][]} events
- *     Parent, kind, name, arguments, note, pipeline, thread, causes, `FIGURES` and counters.
+ * @property {[number, string, string, string, string, number, number, number, ...Metric[]][]} events
+ *     Parent, kind, name, arguments, note, pipeline, thread, causes, `METRICS` and counters.
  * @property {Surface[]} surfaces
  * @property {[number, number, string, number][]} pictures Event, surface, role and changed pixels.
  * @property {Pipeline[]} pipelines
@@ -65,7 +65,7 @@ import * as state from "huddle/core/state.js";
  * @property {number} changed Pixels.
  */
 
-const FIGURES = "isolated children pipelined spread least most draws rolls again".split(" ");
+const METRICS = "isolated children pipelined spread least most draws rolls again".split(" ");
 const WORK = new Set(["draw", "dispatch", "copy", "clear", "resolve", "work"]);
 
 export class GpuEvent {
@@ -80,7 +80,7 @@ export class GpuEvent {
      * @param {PackedFrame["events"][number]} packed
      */
     constructor(frame, id, packed) {
-        const [parent, kind, name, args, note, pipeline, thread, causes, ...figures] = packed;
+        const [parent, kind, name, args, note, pipeline, thread, causes, ...metrics] = packed;
         this.frame = frame;
         this.id = id;
         /** @type {GpuEvent | undefined} */
@@ -99,12 +99,12 @@ export class GpuEvent {
         /** A bit for each cause of what changed since the draw or dispatch before. */
         this.causes = causes;
         this.isWork = this.hasWork = WORK.has(kind);
-        this.figures = figures;
+        this.metrics = metrics;
     }
 
-    /** @param {string} name Of `FIGURES`, or of a counter. */
-    figure(name) {
-        return this.figures[this.frame.places.get(name) ?? -1] ?? null;
+    /** @param {string} name Of `METRICS`, or of a counter. */
+    metric(name) {
+        return this.metrics[this.frame.places.get(name) ?? -1] ?? null;
     }
 
     /** What the URL calls it. */
@@ -150,7 +150,7 @@ export class GpuFrame {
     constructor(about, side) {
         this.about = about;
         this.side = side;
-        const names = [...FIGURES, ...about.counters.map(({ name }) => name)];
+        const names = [...METRICS, ...about.counters.map(({ name }) => name)];
         this.places = new Map(names.map((name, at) => [name, at]));
         for (const [id, packed] of about.events.entries()) {
             const event = new GpuEvent(this, id, packed);

@@ -2,8 +2,8 @@
 import { columnChooser } from "huddle/widgets/column_chooser.js";
 import { el } from "huddle/core/dom.js";
 import { formatCount } from "huddle/core/format.js";
-import { compared, eventColumns, figureColumns } from "huddle/gpu/gpu_columns.js";
-import { filterField, toggle, toggleButton } from "huddle/gpu/gpu_controls.js";
+import { compared, eventColumns, metricColumns } from "huddle/gpu/gpu_columns.js";
+import { filterField, toggle, toggleButton } from "huddle/widgets/controls.js";
 import { Grid } from "huddle/widgets/grid.js";
 import { matcherFor } from "huddle/core/search.js";
 import { Folds } from "huddle/widgets/section_labels.js";
@@ -117,12 +117,12 @@ export class EventList {
     }
 
     #chosenColumns() {
-        const figures = new Set(
-            this.#frames.old ? figureColumns(this.#frames).map(({ id }) => id) : [],
+        const metrics = new Set(
+            this.#frames.old ? metricColumns(this.#frames).map(({ id }) => id) : [],
         );
         return this.#chooser
             .chosen()
-            .flatMap((column) => (figures.has(column.id) ? compared(column) : column));
+            .flatMap((column) => (metrics.has(column.id) ? compared(column) : column));
     }
 
     /** An event passes with all that is in it, and keeps its ancestors. */

@@ -1,6 +1,6 @@
 // Every time and counter of the selected event, with what it means.
 import { el } from "huddle/core/dom.js";
-import { compared, figureColumns } from "huddle/gpu/gpu_columns.js";
+import { compared, metricColumns } from "huddle/gpu/gpu_columns.js";
 import { Grid } from "huddle/widgets/grid.js";
 
 /** @import { Column } from "huddle/gpu/gpu_columns.js" */
@@ -9,16 +9,16 @@ import { Grid } from "huddle/widgets/grid.js";
 /**
  * @param {GpuFrames} frames
  * @param {() => GpuEvent} selected
- * @returns {import("huddle/gpu/gpu_controls.js").Panel}
+ * @returns {import("huddle/widgets/controls.js").Panel}
  */
-export function figuresPanel(frames, selected) {
+export function metricsPanel(frames, selected) {
     /** @type {Grid<Column[]>} */
     const grid = new Grid({
         label: "Figures",
         onSelect: ([{ title, meaning }]) => (detail.textContent = `${title}: ${meaning}`),
     });
     const detail = el("div", { class: "gpu-detail" });
-    const rows = figureColumns(frames).map((column) => (frames.old ? compared(column) : [column]));
+    const rows = metricColumns(frames).map((column) => (frames.old ? compared(column) : [column]));
     grid.setColumns([
         { id: "name", title: "Figure", width: 204, value: ([{ title }]) => title },
         ...(frames.old ? ["New", "Old", "Δ"] : ["Value"]).map((title, at) => ({

@@ -132,11 +132,7 @@ export class Painter {
      * @param {boolean} isDepth
      */
     #extremesOf(tile, readers, isDepth) {
-        const {
-            view,
-            tileSize,
-            surface: { texelSize },
-        } = this.texels;
+        const { view, tileSize, texelSize } = this.texels;
         const [, , width, height] = this.texels.boundsOf(tile);
         let [low, high] = [Infinity, -Infinity];
         for (const read of readers)
@@ -158,11 +154,7 @@ export class Painter {
      * @param {number[]} bounds
      */
     #paint(tile, [left, top, width, height]) {
-        const {
-            view,
-            tileSize,
-            surface: { texelSize },
-        } = this.texels;
+        const { view, tileSize, texelSize } = this.texels;
         const { data } = this.image;
         const shadeOf = (/** @type {string} */ letter) =>
             this.#shaders.find(({ channel }) => channel.letter === letter)?.shade;
@@ -190,11 +182,7 @@ export class Painter {
      * @returns {number} How many differ.
      */
     #mark(tile, [left, top, width, height], { bytes: others }, tint) {
-        const {
-            bytes,
-            tileSize,
-            surface: { texelSize },
-        } = this.texels;
+        const { bytes, tileSize, texelSize } = this.texels;
         const { data } = this.image;
         let count = 0;
         for (let y = 0; y < height; y++) {

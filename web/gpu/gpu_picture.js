@@ -1,10 +1,10 @@
 // The targets as they are after the selected event, and the history of a pixel.
-import { colour } from "huddle/widgets/canvas.js";
+import { rgbOf } from "huddle/widgets/canvas.js";
 import { el } from "huddle/core/dom.js";
 import { formatCount } from "huddle/core/format.js";
 import { nearestKept } from "huddle/gpu/gpu_backend.js";
 import { ImageCanvas } from "huddle/gpu/gpu_canvas.js";
-import { showChoices, toggle, toggleButton } from "huddle/gpu/gpu_controls.js";
+import { choices, toggle, toggleButton } from "huddle/widgets/controls.js";
 import { PixelHistory } from "huddle/gpu/gpu_history.js";
 import { areComparable, Painter } from "huddle/gpu/gpu_painter.js";
 import { describeTexel } from "huddle/gpu/gpu_texels.js";
@@ -61,8 +61,9 @@ export class PicturePanel {
     /** @type {Painter | undefined} */
     #painter;
     #canvas = new ImageCanvas(() => this.#describePixel());
-    tools = el("div", { class: "gpu-choices", role: "group", "aria-label": "Targets" });
-    #channels = el("div", { class: "gpu-choices", role: "group", "aria-label": "Channels" });
+    #targets = choices("Targets", (target) => state.set({ target }));
+    tools = this.#targets.element;
+    #channels = choices("Channels", (letter) => this.#toggleChannel(letter));
     #bounds = ["Black", "White"].map((end) =>
         el("input", {
             type: "number",
@@ -96,7 +97,7 @@ export class PicturePanel {
         const tools = el(
             "div",
             { class: "toolbar gpu-tools" },
-            this.#channels,
+            this.#channels.element,
             el("div", { class: "gpu-choices" }, ...this.#bounds, this.#fit),
             toggleButton(
                 "highlight",
@@ -227,12 +228,7 @@ export class PicturePanel {
         const event = this.#event;
         const wanted = pictureOf(event);
         const roles = event.frame.picturesAfter(event).map(({ role }) => role);
-        showChoices(
-            this.tools,
-            roles,
-            (role) => role === wanted?.role,
-            (target) => state.set({ target }),
-        );
+        this.#targets.show(roles, wanted?.role);
         const picture = await nearestKept(wanted);
         if (picture) {
             await this.#showPicture(event, picture, picture !== wanted);
@@ -260,22 +256,14 @@ export class PicturePanel {
         const { all, shown } = lettersOf(surface);
         const { against, words } = isStandIn ? {} : await this.#referenceFor(event, picture);
         const painter = this.#painterOf(surface);
-        const highlight = [1, 3, 5].map((at) =>
-            parseInt(colour("highlight").slice(at, at + 2), 16),
-        );
         await painter.show(picture, against, {
             letters: shown.join(""),
             range: rangeOf(surface),
-            highlight,
+            highlight: rgbOf("highlight"),
         });
         this.#painter = painter;
 
-        showChoices(
-            this.#channels,
-            all,
-            (letter) => shown.includes(letter),
-            (letter) => this.#toggleChannel(letter),
-        );
+        this.#channels.show(all, ...shown);
         for (const [at, input] of this.#bounds.entries())
             input.value = String(Number(painter.range[at].toPrecision(6)));
         this.#fit.ariaPressed = String(!rangeOf(surface));

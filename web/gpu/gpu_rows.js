@@ -1,6 +1,7 @@
 // Rows of a time chart for what the page holds whole: bars, and a heat map.
 import { colour, colourOfName } from "huddle/widgets/canvas.js";
 import { partitionPoint } from "huddle/core/search.js";
+import { REACH } from "huddle/widgets/time_axis.js";
 import { drawTexts } from "huddle/timeline/timeline_rows.js";
 
 /** @import { GpuEvent } from "huddle/gpu/gpu_frame.js" */
@@ -19,7 +20,6 @@ import { drawTexts } from "huddle/timeline/timeline_rows.js";
 const BAR_HEIGHT = 18;
 const HEAT_HEIGHT = 14;
 const HEAT_CELL = 4; // pixels
-const REACH = 4; // pixels by which the mouse may miss
 const LABEL_ROOM = 80;
 const RAMP = 5;
 
@@ -39,10 +39,11 @@ export const eventOf = (hit) =>
     hit?.piece && hit.lane < 0 ? `${hit.lane < -1 ? "old" : ""}${hit.piece.value}` : null;
 
 /**
- * @param {Bar[]} bars In order, and not overlapping.
+ * @template {Bar} Kind
+ * @param {Kind[]} bars In order, and not overlapping.
  * @param {object} manner
- * @param {(bar: Bar) => string[]} manner.describe The second line is written in the bar too.
- * @param {(bar: Bar) => boolean} [manner.isSelected]
+ * @param {(bar: Kind) => string[]} manner.describe The second line is written in the bar too.
+ * @param {(bar: Kind) => boolean} [manner.isSelected]
  * @param {boolean} [manner.isSparse] Names may be written between the bars.
  * @returns {Row}
  */
@@ -79,13 +80,8 @@ export function barRow(bars, { describe, isSelected, isSparse }) {
             if (outline) context.strokeRect(outline.left, 0, outline.width, BAR_HEIGHT - 2);
         },
         hit({ axis }, x) {
-            const gap = (/** @type {Bar} */ { start, end }) =>
-                Math.max(axis.xOf(start) - x, x - axis.xOf(end));
-            const after = partitionPoint(bars, ({ start }) => start <= axis.timeAt(x));
-            const [bar] = bars
-                .slice(Math.max(after - 1, 0), after + 1)
-                .sort((a, b) => gap(a) - gap(b));
-            return bar && gap(bar) <= REACH ? hitOf(bar, bar.event, describe(bar)) : null;
+            const bar = axis.itemAt(bars, x);
+            return bar ? hitOf(bar, bar.event, describe(bar)) : null;
         },
     };
 }

@@ -28,10 +28,10 @@ export function placeEvents({ events }, timing) {
             name: event.brief,
             hue,
         });
-        const hasTime = (/** @type {GpuEvent} */ inner) => inner.figure(timing) !== null;
+        const hasTime = (/** @type {GpuEvent} */ inner) => inner.metric(timing) !== null;
         event.children.forEach(place);
         if (!events.slice(event.id + 1, event.last + 1).some(hasTime))
-            time += event.figure(timing) ?? 0;
+            time += event.metric(timing) ?? 0;
         bar.end = time;
     };
     place(events[0]);
@@ -53,7 +53,7 @@ export function treeRows(bars, timing, selected) {
     levels.push(bars.filter(({ event }) => event.isWork));
     /** @param {Bar} bar */
     const describe = ({ event }) => {
-        const time = event.figure(timing);
+        const time = event.metric(timing);
         const lines = [
             event.title,
             time === null ? "not timed" : formatTime(time),
@@ -76,7 +76,7 @@ export function rollSections({ about: { causes } }, bars, isOpen) {
     const rolling = causes.reduce((mask, { rolls }, bit) => mask | (Number(rolls) << bit), 0);
     /** @param {GpuEvent[]} some */
     const describe = (some) => {
-        const rolls = some.reduce((sum, event) => sum + (event.figure("rolls") ?? 0), 0);
+        const rolls = some.reduce((sum, event) => sum + (event.metric("rolls") ?? 0), 0);
         const counts = causes.map(
             (_, bit) => some.filter((event) => (event.causes >> bit) & 1).length,
         );
@@ -92,7 +92,7 @@ export function rollSections({ about: { causes } }, bars, isOpen) {
     };
     const heatOf = (/** @type {GpuEvent} */ event) =>
         (event.causes & rolling).toString(2).replaceAll("0", "").length;
-    const rolls = bars.filter(({ event }) => !event.children.length && event.figure("rolls"));
+    const rolls = bars.filter(({ event }) => !event.children.length && event.metric("rolls"));
 
     /** @type {Section[]} */
     const sections = [
@@ -127,32 +127,27 @@ export function rollSections({ about: { causes } }, bars, isOpen) {
  * @returns {Section[]}
  */
 export function threadSections(frame, place, selected) {
-    /** @type {Map<Bar, Activity>} */
-    const activities = new Map();
-    for (const activity of frame.about.activities) {
+    const bars = frame.about.activities.flatMap((activity) => {
         const { kind, what, first, count } = activity;
         const { start, end } = place(activity) ?? {};
+        if (start === undefined || end === undefined) return [];
         const event = frame.events[count ? first : 0];
-        if (start !== undefined && end !== undefined)
-            activities.set({ start, end, event, name: `${kind} ${what}`, hue: kind }, activity);
-    }
-    const activityOf = (/** @type {Bar} */ bar) => /** @type {Activity} */ (activities.get(bar));
-    /** @type {Map<number, Bar[][]>} */
+        return { start, end, event, name: `${kind} ${what}`, hue: kind, activity };
+    });
+    /** @type {Map<number, (typeof bars)[]>} */
     const threads = new Map();
-    for (const bar of [...activities.keys()].sort((a, b) => a.start - b.start || b.end - a.end)) {
-        const rows = threads.get(activityOf(bar).thread) ?? [];
-        threads.set(activityOf(bar).thread, rows);
+    for (const bar of bars.sort((a, b) => a.start - b.start || b.end - a.end)) {
+        const rows = threads.get(bar.activity.thread) ?? [];
+        threads.set(bar.activity.thread, rows);
         if (!rows.find((row) => row[row.length - 1].end <= bar.start)?.push(bar)) rows.push([bar]);
     }
-    /** @param {Bar} bar */
-    const describe = (bar) => {
-        const { start, end, first, count, thread } = activityOf(bar);
+    /** @param {(typeof bars)[number]} bar */
+    const describe = ({ name, activity: { start, end, first, count, thread } }) => {
         const events = count ? [`Events ${first} to ${first + count - 1}`] : [];
-        return [bar.name, `${formatTime(end - start)} on the CPU`, `Thread ${thread}`, ...events];
+        return [name, `${formatTime(end - start)} on the CPU`, `Thread ${thread}`, ...events];
     };
-    /** @param {Bar} bar */
-    const isSelected = (bar) => {
-        const { first, count } = activityOf(bar);
+    /** @param {(typeof bars)[number]} bar */
+    const isSelected = ({ activity: { first, count } }) => {
         const { id, frame: own } = selected();
         return own === frame && id >= first && id < first + count;
     };

@@ -1,7 +1,7 @@
 // The shaders of a draw or a dispatch: source, SPIR-V and machine code.
 import { el } from "huddle/core/dom.js";
 import { askListings } from "huddle/gpu/gpu_backend.js";
-import { showChoices } from "huddle/gpu/gpu_controls.js";
+import { choices } from "huddle/widgets/controls.js";
 import { drawOf } from "huddle/gpu/gpu_state.js";
 import { oneAtATime } from "huddle/widgets/lane_feed.js";
 import * as state from "huddle/core/state.js";
@@ -32,8 +32,9 @@ export class ShadersPanel {
     title = "Shaders";
     #selected;
     #shown = "";
-    tools = el("div", { class: "gpu-choices", role: "group", "aria-label": "Stages" });
-    #forms = el("div", { class: "gpu-choices", role: "group", "aria-label": "Listings" });
+    #stages = choices("Stages", (stage) => state.set({ stage }));
+    tools = this.#stages.element;
+    #forms = choices("Listings", (listing) => state.set({ listing }));
     #about = el("span", { class: "faint event-status", role: "status" });
     #numbers = el("pre", { class: "faint gpu-numbers", "aria-hidden": "true" });
     #text = el("pre", { class: "gpu-text" });
@@ -46,7 +47,7 @@ export class ShadersPanel {
     element = el(
         "div",
         { class: "gpu-panel" },
-        el("div", { class: "toolbar gpu-tools" }, this.#forms, this.#about),
+        el("div", { class: "toolbar gpu-tools" }, this.#forms.element, this.#about),
         this.#code,
     );
 
@@ -64,22 +65,13 @@ export class ShadersPanel {
         const name =
             [state.get("stage"), "fragment"].find((name) => names.includes(name)) ?? names[0];
         const stage = pipeline?.stages.find(({ stage }) => stage === name);
-        showChoices(
-            this.tools,
-            names,
-            (each) => each === name,
-            (stage) => state.set({ stage }),
-        );
+        this.#stages.show(names, name);
 
         const listings = pipeline ? await listingsOf(event.frame, pipeline, stage) : [];
         const listing =
             listings.find(({ title }) => title === state.get("listing")) ?? listings.at(0);
-        showChoices(
-            this.#forms,
-            listings.map(({ title }) => title),
-            (title) => title === listing?.title,
-            (listing) => state.set({ listing }),
-        );
+        const titles = listings.map(({ title }) => title);
+        this.#forms.show(titles, listing?.title);
         this.#about.title = this.#about.textContent = !pipeline
             ? "Only draws and dispatches have shaders."
             : [

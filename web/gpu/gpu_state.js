@@ -1,7 +1,7 @@
 // The state and the bound resources at a draw or a dispatch, and what came with it.
 import { ask } from "huddle/core/backend.js";
 import { el } from "huddle/core/dom.js";
-import { filterField, toggleButton } from "huddle/gpu/gpu_controls.js";
+import { filterField, toggleButton } from "huddle/widgets/controls.js";
 import { Grid } from "huddle/widgets/grid.js";
 import { oneAtATime } from "huddle/widgets/lane_feed.js";
 import { matcherFor } from "huddle/core/search.js";

@@ -105,6 +105,7 @@ export class Texels {
     /** @param {Surface} surface */
     constructor(surface) {
         this.surface = surface;
+        this.texelSize = surface.texelSize;
         this.across = Math.ceil(surface.width / TILE_SIDE);
         this.tileCount = this.across * Math.ceil(surface.height / TILE_SIDE);
         this.tileSize = TILE_SIDE ** 2 * surface.texelSize;
@@ -145,7 +146,7 @@ export class Texels {
      * @param {number} y
      */
     texelAt(x, y) {
-        const { texelSize } = this.surface;
+        const { texelSize } = this;
         const tile = Math.floor(y / TILE_SIDE) * this.across + Math.floor(x / TILE_SIDE);
         const at =
             tile * this.tileSize + ((y % TILE_SIDE) * TILE_SIDE + (x % TILE_SIDE)) * texelSize;

@@ -1,11 +1,11 @@
 // One frame of the GPU: its events beside the selected one's picture, state and shaders, over timelines.
 import { ask } from "huddle/core/backend.js";
-import { dividerAbove, dividerBefore } from "huddle/widgets/divider.js";
+import { divider } from "huddle/widgets/divider.js";
 import { el, emptyView } from "huddle/core/dom.js";
 import { leftOutOf } from "huddle/gpu/gpu_backend.js";
 import { cpuChart, gpuChart } from "huddle/gpu/gpu_charts.js";
-import { tabbed } from "huddle/gpu/gpu_controls.js";
-import { figuresPanel } from "huddle/gpu/gpu_metrics.js";
+import { tabbed } from "huddle/widgets/controls.js";
+import { metricsPanel } from "huddle/gpu/gpu_metrics.js";
 import { GpuFrames } from "huddle/gpu/gpu_frame.js";
 import { EventList } from "huddle/gpu/gpu_list.js";
 import { PicturePanel } from "huddle/gpu/gpu_picture.js";
@@ -55,7 +55,7 @@ async function mount(root, app) {
         picture,
         new StatePanel(selected),
         new ShadersPanel(selected),
-        figuresPanel(frames, selected),
+        metricsPanel(frames, selected),
     ];
 
     const { title, note } = heading(frames);
@@ -75,10 +75,10 @@ async function mount(root, app) {
             "div",
             { class: "gpu-top" },
             list.element,
-            dividerBefore(beside, "paneWidth", 48),
+            divider(beside, "paneWidth", 48, { isInRow: true }),
             beside,
         ),
-        dividerAbove(below, "chartHeight", 30),
+        divider(below, "chartHeight", 30),
         below,
     );
     list.follow();

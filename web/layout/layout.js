@@ -1,7 +1,8 @@
 // The layout view: a module's pages before and after ordering.
 import { ask } from "huddle/core/backend.js";
 import { paintWith } from "huddle/widgets/canvas.js";
-import { el, emptyView, isShortcutFor } from "huddle/core/dom.js";
+import { filterField } from "huddle/widgets/controls.js";
+import { ARROWS, el, emptyView, isShortcutFor } from "huddle/core/dom.js";
 import { countAt, drawCurves } from "huddle/layout/layout_curve.js";
 import { Atlas, drawLinks, drawMaps } from "huddle/layout/layout_map.js";
 import { Layout, MOST_BYTES } from "huddle/layout/layout_model.js";
@@ -18,8 +19,6 @@ const KEYS = {
     page: "layout.page",
     upTo: "layout.upto",
 };
-/** @type {Record<string, number[] | undefined>} */
-const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const STEPS_OF_START_UP = 20;
 
 /** @param {Spot | null} spot */
@@ -171,7 +170,7 @@ class Picture {
      */
     press(key) {
         const { spot, layout, upTo } = this;
-        const step = STEPS[key];
+        const step = ARROWS[key];
         const from = spot ?? { side: 0, page: -1 };
         const stride = Math.ceil(layout.count / STEPS_OF_START_UP);
         if (step && spot) select(this.#atlas?.beside(spot, step) ?? spot);
@@ -198,9 +197,6 @@ function problemOf({ problem, before, after }) {
         : null;
 }
 
-/** @param {string} text */
-const oneLine = (text) => el("div", { class: "empty" }, el("p", {}, text));
-
 /** @param {Module[]} modules */
 function makeToolbar(modules) {
     const chooser = el(
@@ -218,13 +214,7 @@ function makeToolbar(modules) {
         "First touch",
     );
     const heat = el("button", { onclick: () => state.set({ [KEYS.colour]: "heat" }) }, "Heat");
-    const filter = el("input", {
-        type: "search",
-        placeholder: "Find functions",
-        "aria-label": "Find functions",
-        oninput: () => state.set({ [KEYS.filter]: filter.value }),
-        onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Enter" && filter.blur(),
-    });
+    const filter = filterField(KEYS.filter, "Find functions");
     const legend = el("span", { class: "layout-legend faint" });
     /**
      * @param {Module} module
@@ -232,7 +222,6 @@ function makeToolbar(modules) {
      */
     const update = (module, showsHeat) => {
         chooser.value = module.name;
-        filter.value = state.get(KEYS.filter);
         first.setAttribute("aria-pressed", String(!showsHeat));
         heat.setAttribute("aria-pressed", String(showsHeat));
         heat.disabled = !module.heat?.length;
@@ -265,7 +254,7 @@ function show(root, modules) {
         const problem = problemOf(module);
         if (!problem && !pictures.has(module)) pictures.set(module, new Picture(module));
         picture = pictures.get(module);
-        const element = picture?.element ?? oneLine(problem ?? "");
+        const element = picture?.element ?? emptyView(problem ?? "");
         if (holder.firstChild !== element) holder.replaceChildren(element);
         toolbar.update(module, picture?.showsHeat ?? false);
         picture?.redrawMaps();
@@ -298,7 +287,7 @@ export const layoutView = {
         ["Esc", "Select nothing"],
     ],
     async mount(root) {
-        root.append(oneLine("Laying out the pages…"));
+        root.append(emptyView("Laying out the pages…"));
         const layout = /** @type {{modules: Module[], problem?: string} | null} */ (
             await ask("layout")
         );
@@ -306,7 +295,7 @@ export const layoutView = {
             root.replaceChildren(
                 emptyView("A layout needs to know which functions ran.", "huddle record -- ./app"),
             );
-        else if (layout.problem) root.replaceChildren(oneLine(layout.problem));
+        else if (layout.problem) root.replaceChildren(emptyView(layout.problem));
         else
             show(
                 root,

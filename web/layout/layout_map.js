@@ -1,5 +1,5 @@
 // The two maps. A 64 KiB window is a tile of four by four pages, and tiles read like text.
-import { colour } from "huddle/widgets/canvas.js";
+import { colour, rgbOf } from "huddle/widgets/canvas.js";
 
 /** @import { Layout, Page, Spot } from "huddle/layout/layout_model.js" */
 
@@ -11,9 +11,7 @@ const SHADES = 64;
 
 /** The theme's ramp, from first to last or from cold to hot. */
 function shades() {
-    const stops = Array.from({ length: RAMP_STOPS }, (_, i) =>
-        [1, 3, 5].map((at) => parseInt(colour(`ramp-${i}`).slice(at, at + 2), 16)),
-    );
+    const stops = Array.from({ length: RAMP_STOPS }, (_, i) => rgbOf(`ramp-${i}`));
     return Array.from({ length: SHADES }, (_, shade) => {
         const place = (shade / (SHADES - 1)) * (RAMP_STOPS - 1);
         const i = Math.min(Math.floor(place), RAMP_STOPS - 2);

@@ -15,7 +15,7 @@
  * @property {string} name
  * @property {string} [problem] With one, it has nothing else.
  * @property {string} algorithm
- * @property {string | null} relinked The file that `after` was read from; null for a forecast.
+ * @property {string | null} relinked The file that `after` was read from; null for a prediction.
  * @property {number} leftOut Functions that `after` lacks: gone, or of a static C or C++ runtime.
  * @property {boolean} hasBinary
  * @property {boolean} isSampled
@@ -96,7 +96,7 @@ export class Layout {
         this.count = module.names.length;
         this.sides = [new Side(module, module.before), new Side(module, module.after)];
         const [before, after] = this.sides;
-        // A forecast moves code to the front, and the rest follows it.
+        // A prediction moves code to the front, and the rest follows it.
         if (!module.relinked) after.pageCount = Math.max(after.pageCount, before.pageCount);
         const sizes = before.byRank.map(([piece]) => piece.size);
         this.floor = runningTotals(sizes).map((bytes) => Math.ceil(bytes / PAGE));
@@ -106,7 +106,7 @@ export class Layout {
     }
 
     /**
-     * A forecast knows only offsets from the start of the ordered code.
+     * A prediction knows only offsets from the start of the ordered code.
      *
      * @param {number} side
      * @param {number} offset

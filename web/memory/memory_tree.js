@@ -9,7 +9,7 @@ import { askWindow } from "huddle/core/backend.js";
  * @property {number} zone
  * @property {string} name
  * @property {string} path
- * @property {number} peak With the zones below it, as all its figures are.
+ * @property {number} peak With the zones below it, as all its metrics are.
  * @property {number} usage A lane.
  * @property {number} [blocks] A lane, if it has allocations of its own.
  * @property {MemoryNode[]} children The highest peak first.
@@ -33,21 +33,13 @@ export function memoryTrees({ lanes, memoryZones, processes }) {
     // A zone is numbered after its parent.
     const numbers = [...lanes.keys()].filter((lane) => lanes[lane].kind === "usage");
     for (const usage of numbers.sort((a, b) => lanes[a].owner - lanes[b].owner)) {
-        const { process, owner: zone, range } = lanes[usage];
+        const { process, owner: zone, peak = 0 } = lanes[usage];
         const parent = zone ? nodes.get(`${process}.${memoryZones[zone].parent}`) : undefined;
         const { name: program, pid } = processes[process];
         const whole = processes.length > 1 ? `${program.split("/").at(-1)} (${pid})` : "All memory";
         const name = zone ? memoryZones[zone].name : whole;
         const path = parent?.zone ? `${parent.path}/${name}` : name;
-        const node = {
-            id: `${process}.${zone}`,
-            zone,
-            name,
-            path,
-            peak: range?.[1] ?? 0,
-            usage,
-            children: [],
-        };
+        const node = { id: `${process}.${zone}`, zone, name, path, peak, usage, children: [] };
         nodes.set(node.id, node);
         (parent?.children ?? roots).push(node);
     }
@@ -128,17 +120,13 @@ export async function askLiveBlocks(timeline, nodes, time) {
  * @param {MemoryNode} node
  */
 export async function askPeakTime(timeline, { zone, usage, peak }) {
-    if (timeline.processes.length === 1) return timeline.memoryZones[zone].inclusive.peakTime;
+    if (timeline.processes.length === 1) return timeline.memoryZones[zone].peakTime;
     let { start, end } = timeline.lanes[usage];
     for (let span = Infinity; end - start < span;) {
         span = end - start;
-        const pieces = (await askWindow(timeline, [usage], start, end, span / 256)).get(
-            usage,
-        )?.pieces;
-        ({ start, end } = pieces?.find((piece) => piece.high >= peak && piece.end >= start) ?? {
-            start,
-            end,
-        });
+        const answer = (await askWindow(timeline, [usage], start, end, span / 256)).get(usage);
+        const piece = answer?.pieces.find((piece) => piece.high >= peak && piece.end >= start);
+        if (piece) ({ start, end } = piece);
     }
     return start;
 }

@@ -1,6 +1,6 @@
 // The memory view: a plot for each memory zone, over a map of what is live at the cursor.
 import { chartTools } from "huddle/widgets/chart_tools.js";
-import { dividerAbove } from "huddle/widgets/divider.js";
+import { divider } from "huddle/widgets/divider.js";
 import { el, emptyView } from "huddle/core/dom.js";
 import { formatBytes } from "huddle/core/format.js";
 import { askNearest, oneAtATime } from "huddle/widgets/lane_feed.js";
@@ -25,13 +25,14 @@ const FILTER = { key: "memoryFilter", label: "Filter zones" };
 class MemoryPane {
     axis = new TimeAxis();
     folds = new Folds("closedZones");
-    tools = chartTools(this.axis, this.folds, FILTER);
     heading = el("span", { class: "chart-status", role: "status" });
     enlarge = el(
         "button",
         { title: "Enter", onclick: () => this.#toggleSize(this.current) },
         "Enlarge",
     );
+    peak = el("button", { title: "P", onclick: () => this.#goToPeak(this.current) }, "Go to peak");
+    tools = chartTools(this.axis, this.folds, FILTER, this.peak, this.enlarge);
     chart = new TimeChart(this.axis, {
         label: "Memory zones",
         onToggle: ({ id }) => this.folds.toggle(id),
@@ -54,30 +55,13 @@ class MemoryPane {
     constructor(root, timeline) {
         this.timeline = timeline;
         this.trees = memoryTrees(timeline);
-        const peak = el(
-            "button",
-            { title: "P", onclick: () => this.#goToPeak(this.current) },
-            "Go to peak",
-        );
         const pane = el(
             "div",
             { class: "chart-pane" },
             el("div", { class: "toolbar memory-heading" }, this.heading),
             this.map.element,
         );
-        root.append(
-            el(
-                "div",
-                { class: "toolbar chart-tools" },
-                ...this.tools.before,
-                peak,
-                this.enlarge,
-                this.tools.after,
-            ),
-            this.chart.element,
-            dividerAbove(pane, "mapHeight", 34),
-            pane,
-        );
+        root.append(this.tools.element, this.chart.element, divider(pane, "mapHeight", 34), pane);
         listenForKeys(root, { ...this.chart.shortcuts, ...this.#shortcuts() });
         state.watch([this.folds.key, FILTER.key, "enlarged"], () => this.#arrange());
         state.watch(["cursor", "enlarged"], this.#showLive);
@@ -100,9 +84,7 @@ class MemoryPane {
 
     /** Until the user puts it somewhere, it is at the peak. */
     get cursor() {
-        return Math.round(
-            Math.max(this.axis.cursor ?? this.timeline.memoryZones[0].inclusive.peakTime, 0),
-        );
+        return Math.round(Math.max(this.axis.cursor ?? this.timeline.memoryZones[0].peakTime, 0));
     }
 
     /** A filter lists the zones whose paths match, whatever is collapsed. */

@@ -1,7 +1,7 @@
 // The results view: what `optimize`, `compare` or `trial` measured.
 import { ask } from "huddle/core/backend.js";
 import { paintWith } from "huddle/widgets/canvas.js";
-import { el, emptyView, isShortcutFor, showTooltip } from "huddle/core/dom.js";
+import { ARROWS, el, emptyView, isShortcutFor, showTooltip } from "huddle/core/dom.js";
 import { formatMetric, sectionsOf } from "huddle/results/results_model.js";
 import {
     dotsOf,
@@ -153,8 +153,7 @@ function describe(results) {
 
 /** @param {KeyboardEvent} event */
 function move(event) {
-    const down = Number(event.key === "ArrowDown") - Number(event.key === "ArrowUp");
-    const right = Number(event.key === "ArrowRight") - Number(event.key === "ArrowLeft");
+    const [right, down] = ARROWS[event.key] ?? [0, 0];
     if (event.key === "Escape") state.set({ [RUN]: null });
     if (!(down || right) || !strips.length) return;
     event.preventDefault();

@@ -7,10 +7,10 @@ import { formatBytes, formatCount, formatTime } from "huddle/core/format.js";
 /** @typedef {{title: string, charts: Chart[]}} Section */
 
 /** @typedef {Estimate & {typical: number | null, runs: number[], verdict?: string, within_luck: boolean, luck_low: number | null, luck_high: number | null}} Measured */
-/** @typedef {{rounds: number, verdict: string, metrics: Record<string, Measured | undefined>}} Figures */
+/** @typedef {{rounds: number, verdict: string, metrics: Record<string, Measured | undefined>}} Rounds */
 /**
  * A standalone page has no commands.
- * @typedef {Figures & {label: string, name: string | null, command?: string, test: number, reason: string | null, recommended?: boolean, from_cold?: Figures}} Side
+ * @typedef {Rounds & {label: string, name: string | null, command?: string, test: number, reason: string | null, recommended?: boolean, from_cold?: Rounds}} Side
  */
 
 /**

@@ -11,7 +11,6 @@ const ZONE_HEIGHT = 18;
 const FRAME_HEIGHT = 34;
 const MARK_HEIGHT = 16;
 const SLOW = 2; // times the mean
-const REACH = 4; // pixels by which the mouse may miss
 const MOST_STACK_LINES = 12;
 const KIND_NAMES = {
     zone: "",
@@ -131,16 +130,8 @@ function rowOfPieces(timeline, lane, height, drawPiece) {
         draw: (context, scene) =>
             eachInSight(scene, lane, (...place) => drawPiece(context, ...place, scene)),
         hit({ axis, windows }, x) {
-            const pieces = windows.get(lane)?.pieces ?? [];
-            const gap = (/** @type {Piece} */ { start, end }) =>
-                Math.max(axis.xOf(start) - x, x - axis.xOf(end));
-            const after = partitionPoint(pieces, ({ start }) => start <= axis.timeAt(x));
-            const [piece] = pieces
-                .slice(Math.max(after - 1, 0), after + 1)
-                .sort((a, b) => gap(a) - gap(b));
-            return piece && gap(piece) <= REACH
-                ? { lane, piece, lines: describeEvent(timeline, lane, piece) }
-                : null;
+            const piece = axis.itemAt(windows.get(lane)?.pieces ?? [], x);
+            return piece ? { lane, piece, lines: describeEvent(timeline, lane, piece) } : null;
         },
     };
 }

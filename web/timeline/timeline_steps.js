@@ -81,7 +81,7 @@ export async function stepAcross(timeline, rows, event, direction) {
     const own = timeline.lanes[event.lane];
     const isDeeper = (/** @type {number} */ lane) =>
         timeline.lanes[lane].kind === "zones" && timeline.lanes[lane].depth > 0;
-    // Below a frame is what ran in it, and not the frames of another beat.
+    // Below a frame is what ran in it, and not the frames of another name.
     const isPassed = (/** @type {number} */ lane) =>
         direction > 0 && own.kind === "frames" && timeline.lanes[lane].kind === "frames";
     const [next, ...rest] = lanes

@@ -1,7 +1,7 @@
 // The timeline: frames, threads, spans and plots over time.
 import { askWindow } from "huddle/core/backend.js";
 import { chartTools } from "huddle/widgets/chart_tools.js";
-import { dividerAbove } from "huddle/widgets/divider.js";
+import { divider } from "huddle/widgets/divider.js";
 import { el, emptyView } from "huddle/core/dom.js";
 import { eventKeys, mountEventPanel } from "huddle/events/event_panel.js";
 import { describeEvent } from "huddle/timeline/timeline_rows.js";
@@ -40,13 +40,13 @@ function slowestFrame({ lanes }) {
 class TimelinePane {
     axis = new TimeAxis();
     folds = new Folds("closedTracks");
-    tools = chartTools(this.axis, this.folds, FILTER);
     status = el("span", { class: "chart-status", role: "status" });
     slowest = el(
         "button",
         { title: "L", onclick: () => this.focus(slowestFrame(this.timeline)) },
         "Slowest frame",
     );
+    tools = chartTools(this.axis, this.folds, FILTER, this.slowest, this.status);
     chart = new TimeChart(this.axis, {
         label: "Timeline",
         onToggle: ({ id }) => this.folds.toggle(id),
@@ -62,18 +62,7 @@ class TimelinePane {
      */
     constructor(root, timeline) {
         this.timeline = timeline;
-        const { before, after } = this.tools;
-        root.append(
-            el(
-                "div",
-                { class: "toolbar chart-tools" },
-                ...before,
-                this.slowest,
-                this.status,
-                after,
-            ),
-            this.chart.element,
-        );
+        root.append(this.tools.element, this.chart.element);
         listenForKeys(root, { ...this.chart.shortcuts, ...this.#shortcuts() });
         state.watch([this.folds.key, FILTER.key], () => this.show(this.timeline));
         state.watch(["selected"], () => this.#onSelected());
@@ -228,7 +217,7 @@ async function mount(root, app) {
     const pane = new TimelinePane(root, timeline);
     app.onTimeline(() => app.timeline && pane.show(app.timeline));
     const below = el("div", { class: "chart-pane" });
-    root.append(dividerAbove(below, "listHeight", 32), below);
+    root.append(divider(below, "listHeight", 32), below);
     await mountEventPanel(below, app);
 }
 

@@ -18,6 +18,9 @@ export function colour(name) {
     return value;
 }
 
+/** @param {string} name Of a colour that theme.css gives as #rrggbb. */
+export const rgbOf = (name) => [1, 3, 5].map((at) => parseInt(colour(name).slice(at, at + 2), 16));
+
 /**
  * The same for a name in every view and every capture. `--on-series` can be read on all of them.
  *

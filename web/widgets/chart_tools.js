@@ -1,4 +1,5 @@
-// Controls that the toolbar of every time chart has.
+// The toolbar of a time chart.
+import { filterField } from "huddle/widgets/controls.js";
 import { el } from "huddle/core/dom.js";
 import { formatTime } from "huddle/core/format.js";
 import * as state from "huddle/core/state.js";
@@ -10,22 +11,18 @@ import * as state from "huddle/core/state.js";
  * @param {TimeAxis} axis
  * @param {Folds} folds
  * @param {{key: string, label: string}} filter
+ * @param {HTMLElement[]} own The view's.
  */
-export function chartTools(axis, folds, filter) {
+export function chartTools(axis, folds, filter, ...own) {
     const whole = el("button", { title: "0", onclick: () => axis.showAll() }, "Whole run");
     const fold = el("button", { onclick: () => folds.toggleAll() });
     const span = el("span", { class: "faint chart-span" });
-    const input = el("input", {
-        type: "search",
-        placeholder: filter.label,
-        "aria-label": filter.label,
-        oninput: () => state.set({ [filter.key]: input.value }),
-    });
     const update = () => {
         fold.textContent = folds.isAllClosed ? "Expand all" : "Collapse all";
         span.textContent = `${formatTime(axis.span)} of ${formatTime(axis.duration)}`;
-        input.value = state.get(filter.key);
     };
-    state.watch([axis.keys.time, folds.key, filter.key], update);
-    return { before: [input, fold, whole], after: span, update };
+    state.watch([axis.keys.time, folds.key], update);
+    const input = filterField(filter.key, filter.label);
+    const element = el("div", { class: "toolbar chart-tools" }, input, fold, whole, ...own, span);
+    return { element, update };
 }

@@ -6,9 +6,9 @@ import * as state from "huddle/core/state.js";
  * @param {HTMLElement} pane The last in a column, or in a row.
  * @param {string} key Under which state.js has its size, in percent.
  * @param {number} usual
- * @param {boolean} isInRow
+ * @param {{isInRow?: boolean}} [options]
  */
-function divider(pane, key, usual, isInRow) {
+export function divider(pane, key, usual, { isInRow = false } = {}) {
     const bar = el("div", {
         class: "divider",
         role: "separator",
@@ -42,9 +42,3 @@ function divider(pane, key, usual, isInRow) {
     apply();
     return bar;
 }
-
-/** @type {(pane: HTMLElement, key: string, usual: number) => HTMLElement} */
-export const dividerAbove = (pane, key, usual) => divider(pane, key, usual, false);
-
-/** @type {typeof dividerAbove} */
-export const dividerBefore = (pane, key, usual) => divider(pane, key, usual, true);

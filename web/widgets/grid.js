@@ -10,7 +10,7 @@ const ROW_HEIGHT = 22;
  * @typedef {object} Column
  * @property {string} id
  * @property {string} title
- * @property {string} [meaning] Of its figures, as a tooltip.
+ * @property {string} [meaning] Of its metrics, as a tooltip.
  * @property {number} [width] In pixels. Without it, the column takes what is left.
  * @property {number} [least] The narrowest that it then gets.
  * @property {(row: Row) => string | number | null} value What is copied, and sorted by.

@@ -1,11 +1,13 @@
 // A stretch of time across a canvas: what is in sight, how it moves, and the ruler above it.
 import { colour } from "huddle/widgets/canvas.js";
-import { formatTime } from "huddle/core/format.js";
+import { formatTime, roundTicks } from "huddle/core/format.js";
+import { partitionPoint } from "huddle/core/search.js";
 import * as state from "huddle/core/state.js";
 
 export const RULER_HEIGHT = 24;
 const LEAST_SPAN = 20;
 const TICK_ROOM = 80;
+export const REACH = 4; // pixels by which the mouse may miss
 
 /** @typedef {{start: number, end: number}} Interval */
 
@@ -104,6 +106,21 @@ export class TimeAxis {
     }
 
     /**
+     * The one that the mouse is on, or nearly.
+     *
+     * @template {Interval} Item
+     * @param {Item[]} items In order.
+     * @param {number} x
+     */
+    itemAt(items, x) {
+        const gap = (/** @type {Item} */ { start, end }) =>
+            Math.max(this.xOf(start) - x, x - this.xOf(end));
+        const after = partitionPoint(items, ({ start }) => start <= this.timeAt(x));
+        const near = items.slice(Math.max(after - 1, 0), after + 1);
+        return near.sort((a, b) => gap(a) - gap(b)).find((item) => gap(item) <= REACH);
+    }
+
+    /**
      * @param {number} from
      * @param {number} to
      */
@@ -153,12 +170,7 @@ export class TimeAxis {
 
     /** Round times, far enough apart for labels. */
     ticks() {
-        const least = Math.max((TICK_ROOM * this.span) / this.width, 1);
-        const power = 10 ** Math.floor(Math.log10(least));
-        const step = power * ([1, 2, 5].find((times) => times * power >= least) ?? 10);
-        const first = Math.ceil(this.from / step);
-        const length = Math.floor(this.to / step) - first + 1;
-        return Array.from({ length }, (_, i) => (first + i) * step);
+        return roundTicks(this.from, this.to, Math.min(this.width / TICK_ROOM, this.span));
     }
 }
 

@@ -1,11 +1,11 @@
 // How the mouse, the touchpad and the keyboard move a time axis.
-import { isTyping } from "huddle/core/dom.js";
+import { isShortcutFor } from "huddle/core/dom.js";
 import { clamp, RULER_HEIGHT } from "huddle/widgets/time_axis.js";
 
 /** @import { TimeAxis } from "huddle/widgets/time_axis.js" */
 /** @typedef {Record<string, () => unknown>} Shortcuts By `KeyboardEvent.key`, in lower case. */
 
-export const DRAG_PIXELS = 4; // less is a click
+const DRAG_PIXELS = 4; // less is a click
 
 /** @type {[string, string][]} */
 export const axisKeys = [
@@ -60,11 +60,9 @@ export function listenForKeys(view, shortcuts) {
         const action = shortcuts[event.key.toLowerCase()];
         const isTaken =
             event.defaultPrevented ||
-            isTyping(event) ||
             (event.key === "Enter" && event.target instanceof HTMLButtonElement) ||
-            document.querySelector("dialog[open], :popover-open");
-        if (!action || view.hidden || isTaken || event.ctrlKey || event.metaKey || event.altKey)
-            return;
+            document.querySelector(":popover-open");
+        if (!action || isTaken || !isShortcutFor(view, event)) return;
         event.preventDefault();
         // Enter should then act on the chart, and not on the button that was last pressed.
         if (event.target instanceof HTMLButtonElement)
@@ -97,46 +95,50 @@ function onWheel(event, axis, scroller) {
 }
 
 /**
+ * @param {HTMLElement} element
+ * @param {(from: PointerEvent) => (to: PointerEvent) => void} onPress Gives what follows a drag.
+ * @param {(event: PointerEvent) => void} onClick
+ */
+export function listenForDrags(element, onPress, onClick) {
+    /** @type {{from: PointerEvent, follow: (to: PointerEvent) => void, hasMoved: boolean} | null} */
+    let drag = null;
+    element.addEventListener("pointerdown", (from) => {
+        if (from.button !== 0) return;
+        element.setPointerCapture(from.pointerId);
+        drag = { from, follow: onPress(from), hasMoved: false };
+    });
+    element.addEventListener("pointermove", (to) => {
+        if (!drag) return;
+        drag.hasMoved ||= Math.hypot(to.x - drag.from.x, to.y - drag.from.y) >= DRAG_PIXELS;
+        if (drag.hasMoved) drag.follow(to);
+    });
+    element.addEventListener("pointerup", (event) => {
+        if (drag && !drag.hasMoved) onClick(event);
+        drag = null;
+    });
+    element.addEventListener("pointercancel", () => (drag = null));
+}
+
+/**
  * @param {HTMLCanvasElement} canvas
  * @param {TimeAxis} axis
  * @param {HTMLElement} scroller
  * @param {(event: PointerEvent) => void} onClick
  */
 export function listenForGestures(canvas, axis, scroller, onClick) {
-    /** @type {{x: number, y: number, time: number, top: number, isRange: boolean, hasMoved: boolean} | null} */
-    let drag = null;
+    /** @type {Parameters<typeof listenForDrags>[1]} */
+    const onPress = ({ shiftKey, offsetX: x, offsetY: y }) => {
+        const [held, top] = [axis.timeAt(x), scroller.scrollTop];
+        return (to) => {
+            const time = axis.timeAt(to.offsetX);
+            if (shiftKey || y < RULER_HEIGHT) {
+                axis.range = { start: Math.min(held, time), end: Math.max(held, time) };
+            } else {
+                axis.pan(((held - time) * axis.width) / axis.span);
+                scroller.scrollTop = top + y - to.offsetY;
+            }
+        };
+    };
     canvas.addEventListener("wheel", (event) => onWheel(event, axis, scroller), { passive: false });
-    canvas.addEventListener(
-        "pointerdown",
-        ({ button, pointerId, shiftKey, offsetX: x, offsetY: y }) => {
-            if (button !== 0) return;
-            canvas.setPointerCapture(pointerId);
-            const isRange = shiftKey || y < RULER_HEIGHT;
-            drag = {
-                x,
-                y,
-                time: axis.timeAt(x),
-                top: scroller.scrollTop,
-                isRange,
-                hasMoved: false,
-            };
-        },
-    );
-    canvas.addEventListener("pointermove", ({ offsetX: x, offsetY: y }) => {
-        if (!drag) return;
-        drag.hasMoved ||= Math.hypot(x - drag.x, y - drag.y) >= DRAG_PIXELS;
-        if (!drag.hasMoved) return;
-        const time = axis.timeAt(x);
-        if (drag.isRange) {
-            axis.range = { start: Math.min(drag.time, time), end: Math.max(drag.time, time) };
-        } else {
-            axis.pan(((drag.time - time) * axis.width) / axis.span);
-            scroller.scrollTop = drag.top + drag.y - y;
-        }
-    });
-    canvas.addEventListener("pointerup", (event) => {
-        if (drag && !drag.hasMoved) onClick(event);
-        drag = null;
-    });
-    canvas.addEventListener("pointercancel", () => (drag = null));
+    listenForDrags(canvas, onPress, onClick);
 }

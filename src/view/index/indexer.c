@@ -107,9 +107,9 @@ static void on_frame(void *context, const struct frame_span *frame)
     uint32_t lane = lane_for(
         indexer, (struct lane_key){LANE_FRAMES, process_of(indexer, frame->track), frame->name});
     struct item item = {frame->start_ns, frame->start_ns + frame->duration_ns, frame->longest_zone};
-    struct item longest = hmget(indexer->longest_frames, lane);
-    if (frame->duration_ns > longest.end - longest.start)
-        hmput(indexer->longest_frames, lane, item);
+    struct item *slowest = &indexer->index->lanes[lane].slowest;
+    if (frame->duration_ns > slowest->end - slowest->start)
+        *slowest = item;
     add(indexer, lane, item);
 }
 
@@ -229,5 +229,4 @@ void indexer_cleanup(struct indexer *indexer)
     EACH (lanes, indexer->zone_lanes)
         arrfree(*lanes);
     arrfree(indexer->zone_lanes);
-    hmfree(indexer->longest_frames);
 }

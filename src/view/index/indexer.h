@@ -14,10 +14,6 @@ struct indexer {
     struct track *sampled_threads; // array: the tracks that follow those of the playback
     struct lane_by_key *lanes_by_key;
     uint32_t **zone_lanes; // by track and depth, as arrays: a lane
-    struct longest_frame {
-        uint32_t key; // a lane
-        struct item value;
-    } * longest_frames;
 };
 
 // Needs the index's lock, and gives it up now and then.

@@ -107,25 +107,6 @@ void lane_visit(const struct lane *lane, const struct lane_store *store, lane_vi
     arrfree(visit.buffer);
 }
 
-struct totalling {
-    enum lane_kind kind;
-    struct lane_summary sum;
-};
-
-static bool add_to_total(const struct lane_summary *summary, void *context)
-{
-    struct totalling *total = context;
-    summary_add(total->kind, &total->sum, summary);
-    return false;
-}
-
-struct lane_summary lane_total(const struct lane *lane)
-{
-    struct totalling total = {lane->kind};
-    lane_visit(lane, NULL, add_to_total, &total);
-    return total.sum;
-}
-
 void lane_cleanup(struct lane *lane)
 {
     for (int level = 0; level < LANE_LEVELS; level++)

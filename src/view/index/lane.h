@@ -48,6 +48,7 @@ struct lane {
     struct lane_summary tail;                 // of the page that is being filled
     uint8_t *tail_bytes;                      // array
     struct item last;
+    struct item slowest; // of frames, while they are indexed
 };
 
 static inline bool lane_has_values(enum lane_kind kind)
@@ -92,7 +93,6 @@ void lane_add(struct lane *lane, struct lane_store *store, struct item item);
 void lane_finish(struct lane *lane, struct lane_store *store);
 // For a lane that is read back: adds a page's summary.
 void lane_add_page(struct lane *lane, const struct lane_summary *page);
-struct lane_summary lane_total(const struct lane *lane);
 void lane_cleanup(struct lane *lane);
 
 // Shows a visitor all of the lane in order. For each summary, it says whether to open that; a

@@ -1,6 +1,7 @@
 // What a page has to know of a timeline before it asks for any of its items.
 #include "base/json.h"
 #include "view/index/indexer.h"
+#include "view/index/runs.h"
 
 static const char *const lane_kind_names[LANE_KINDS] = {
     "zones", "spans", "frames", "messages", "samples", "plot", "usage", "allocations"};
@@ -26,25 +27,16 @@ json_t *outline_of_zones(const struct playback *playback)
     return zones;
 }
 
-static json_t *describe_metrics(const struct memory_metrics *metrics)
-{
-    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:f}", "allocations", (double)metrics->allocations,
-                     "bytes", (double)metrics->bytes, "peak", (double)metrics->peak_bytes,
-                     "peakTime", (double)metrics->peak_ns, "live", (double)metrics->live_bytes,
-                     "temporaries", (double)metrics->temporaries);
-}
-
 static json_t *describe_memory_zones(const struct indexer *indexer)
 {
     const struct playback *playback = &indexer->playback;
     json_t *zones = json_array();
     for (size_t i = 0; i < arrlenu(playback->memory_zones); i++) {
         struct tree_node node = playback->memory_tree.nodes[i];
-        const struct memory_zone *zone = &playback->memory_zones[i];
-        json_array_append_new(zones, json_pack("{s:i, s:o, s:o, s:o}", "parent", (int)node.parent,
-                                               "name", name_of(indexer, node.name), "own",
-                                               describe_metrics(&zone->own), "inclusive",
-                                               describe_metrics(&zone->inclusive)));
+        json_array_append_new(zones,
+                              json_pack("{s:i, s:o, s:f}", "parent", (int)node.parent, "name",
+                                        name_of(indexer, node.name), "peakTime",
+                                        (double)playback->memory_zones[i].inclusive.peak_ns));
     }
     return zones;
 }
@@ -79,17 +71,12 @@ static json_t *describe_lane(const struct indexer *indexer, uint32_t number,
         (double)all->count, "start", (double)all->start, "end", (double)all->end);
     if (lane->kind == LANE_PLOT || lane->kind == LANE_FRAMES)
         json_object_set_new(out, "name", name_of(indexer, lane->owner));
-    if (lane->kind == LANE_PLOT && all->count)
-        json_object_set_new(out, "range",
-                            json_pack("[f, f]", plot_value_of(all->low), plot_value_of(all->high)));
     if (lane->kind == LANE_USAGE)
-        json_object_set_new(out, "range", json_pack("[f, f]", 0.0, (double)all->high));
-    for (ptrdiff_t i = 0; lane->kind == LANE_FRAMES && i < hmlen(indexer->longest_frames); i++) {
-        struct item longest = indexer->longest_frames[i].value;
-        if (indexer->longest_frames[i].key == number)
-            json_object_set_new(out, "slowest",
-                                json_pack("[f, f]", (double)longest.start, (double)longest.end));
-    }
+        json_object_set_new(out, "peak", json_real((double)all->high));
+    if (lane->slowest.end)
+        json_object_set_new(
+            out, "slowest",
+            json_pack("[f, f]", (double)lane->slowest.start, (double)lane->slowest.end));
     return out;
 }
 
@@ -98,19 +85,18 @@ json_t *indexer_outline(const struct indexer *indexer, bool is_complete)
     uint64_t duration = 1;
     EACH (process, indexer->playback.processes)
         duration = MAX(duration, process->end_ns);
-    json_t *lanes = json_array(), *tracks = json_array(), *notices = json_array();
+    json_t *lanes = json_array(), *tracks = json_array();
     for (uint32_t i = 0; i < arrlenu(indexer->index->lanes); i++) {
-        struct lane_summary all = lane_total(&indexer->index->lanes[i]);
+        struct lane_summary all = run_summary(indexer->index, i, 0, UINT64_MAX);
         duration = MAX(duration, all.end);
         json_array_append_new(lanes, describe_lane(indexer, i, &all));
     }
     describe_tracks(indexer, indexer->playback.tracks, tracks);
     describe_tracks(indexer, indexer->sampled_threads, tracks);
-    EACH (notice, indexer->notices)
-        json_array_append_new(notices, json_text(*notice));
     return json_pack("{s:b, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o}", "isComplete", is_complete,
                      "items", (double)indexer->items, "duration", (double)duration, "notices",
-                     notices, "processes", describe_processes(indexer), "tracks", tracks, "lanes",
-                     lanes, "zones", outline_of_zones(&indexer->playback), "memoryZones",
+                     json_texts(indexer->notices), "processes", describe_processes(indexer),
+                     "tracks", tracks, "lanes", lanes, "zones",
+                     outline_of_zones(&indexer->playback), "memoryZones",
                      describe_memory_zones(indexer));
 }

@@ -57,10 +57,11 @@ struct run run_in(const struct timeline_index *index, uint32_t lane, struct stre
 struct walk {
     uint32_t lane;
     uint64_t first, end, passed;
-    bool takes_summaries;
-    item_reader *read;
+    item_reader *read; // if NULL, the items are only added up
     void *context;
     bool is_stopped;
+    enum lane_kind kind;
+    struct lane_summary sum;
 };
 
 static bool walk_run(const struct lane_summary *summary, void *context)
@@ -69,9 +70,12 @@ static bool walk_run(const struct lane_summary *summary, void *context)
     uint64_t first = walk->passed, end = first + summary->count;
     if (end > walk->first && first < walk->end) {
         bool is_inside = first >= walk->first && end <= walk->end;
-        if (summary->count > 1 && !(walk->takes_summaries && is_inside))
+        if (summary->count > 1 && (walk->read || !is_inside))
             return true;
-        walk->is_stopped = !walk->read(walk->lane, first, summary, walk->context);
+        if (walk->read)
+            walk->is_stopped = !walk->read(walk->lane, first, summary, walk->context);
+        else
+            summary_add(walk->kind, &walk->sum, summary);
         walk->end = walk->is_stopped ? end : walk->end;
     }
     walk->passed = end;
@@ -85,22 +89,12 @@ void run_read(const struct timeline_index *index, uint32_t lane, uint64_t first,
     lane_visit(&index->lanes[lane], &index->store, walk_run, &walk);
 }
 
-static bool add_to_sum(uint32_t lane, uint64_t number, const struct lane_summary *summary,
-                       void *context)
-{
-    (void)lane, (void)number;
-    struct finding *finding = context;
-    summary_add(finding->kind, &finding->run.sum, summary);
-    return true;
-}
-
 struct lane_summary run_summary(const struct timeline_index *index, uint32_t lane, uint64_t first,
                                 uint64_t count)
 {
-    struct finding finding = {index->lanes[lane].kind};
-    struct walk walk = {lane, first, first + count, 0, true, add_to_sum, &finding};
+    struct walk walk = {lane, first, first + count, .kind = index->lanes[lane].kind};
     lane_visit(&index->lanes[lane], &index->store, walk_run, &walk);
-    return finding.run.sum;
+    return walk.sum;
 }
 
 void scan_take_turn(const struct timeline_index *index, struct scan *scan, item_reader *read,

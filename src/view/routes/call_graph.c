@@ -2,28 +2,24 @@
 
 #include "base/hash_index.h"
 #include "base/text.h"
+#include "order/ranking.h"
 
 #include <math.h>
 
 #define DROPPED UINT32_MAX
 
-struct rank {
-    double share;
-    uint32_t index;
-};
-
-// What is needed only while the sides are joined. Ranks are in step with the graph's functions.
+// What is needed only while the sides are joined.
 struct joiner {
     struct call_graph *graph;
     struct name_map *names;
-    struct rank *ranks;
+    double *keys; // array, by function: minus its share, so that the heaviest sort first
     struct hash_index pairs, frames;
 };
 
 static void joiner_cleanup(struct joiner *joiner)
 {
     name_map_cleanup(&joiner->names);
-    arrfree(joiner->ranks);
+    arrfree(joiner->keys);
     hash_index_cleanup(&joiner->pairs);
     hash_index_cleanup(&joiner->frames);
 }
@@ -40,9 +36,9 @@ static uint32_t function_named(struct joiner *joiner, const char *name)
     ptrdiff_t at = shgeti(joiner->names, name);
     if (at >= 0)
         return (uint32_t)joiner->names[at].value;
-    uint32_t index = (uint32_t)arrlenu(joiner->ranks);
+    uint32_t index = (uint32_t)arrlenu(joiner->keys);
     shput(joiner->names, name, index);
-    arrput(joiner->ranks, ((struct rank){0, index}));
+    arrput(joiner->keys, 0);
     arrput(joiner->graph->functions, ((struct graph_function){name, {NO_FUNCTION, NO_FUNCTION}}));
     return index;
 }
@@ -62,7 +58,7 @@ static uint32_t join_function(struct joiner *joiner, int side, uint32_t id, doub
         index = function_named(joiner, arena_strdup(&labels->arena, name));
     }
     graph->functions[index].ids[side] = id;
-    joiner->ranks[index].share = fmax(joiner->ranks[index].share, share);
+    joiner->keys[index] = fmin(joiner->keys[index], -share);
     return index;
 }
 
@@ -88,12 +84,11 @@ static uint32_t *join_functions(struct joiner *joiner, int side)
     return places;
 }
 
-static uint32_t join_link(struct graph_link **links, struct hash_index *hash_index, uint32_t from,
+static uint32_t join_link(struct graph_link **links, struct hash_index *index, uint32_t from,
                           uint32_t to)
 {
     struct graph_link link = {from, to};
-    uint32_t at =
-        hash_index_claim(hash_index, KEYED(*links, offsetof(struct graph_link, own)), &link);
+    uint32_t at = hash_index_claim(index, KEYED(*links, offsetof(struct graph_link, own)), &link);
     if (at == arrlenu(*links))
         arrput(*links, link);
     return at;
@@ -130,42 +125,39 @@ static void join_frames(struct joiner *joiner, int side, const uint32_t *places)
     }
 }
 
-// Ties keep their order, so a frame stays after its caller.
-static int heaviest_first(const void *left, const void *right)
-{
-    const struct rank *a = left, *b = right;
-    return a->share != b->share ? COMPARE(b->share, a->share) : COMPARE(a->index, b->index);
-}
-
 // Gives the new place of each function, or DROPPED. The caller frees it.
-static uint32_t *cut_functions(struct call_graph *graph, struct rank *ranks, size_t most)
+static uint32_t *cut_functions(struct call_graph *graph, const double *keys, size_t most)
 {
     AUTO_ARRAY struct graph_function *all = TAKE(graph->functions);
     uint32_t *places = must_calloc(arrlenu(all), sizeof *places);
-    SORT(ranks, heaviest_first);
+    AUTO_ARRAY uint32_t *ranks = indexes_below((uint32_t)arrlen(all));
+    sort_by_key(ranks, keys);
     for (uint32_t i = 0; i < arrlenu(ranks); i++) {
-        places[ranks[i].index] = i < most ? i : DROPPED;
+        places[ranks[i]] = i < most ? i : DROPPED;
         if (i < most)
-            arrput(graph->functions, all[ranks[i].index]);
+            arrput(graph->functions, all[ranks[i]]);
     }
     graph->left_out.functions = arrlenu(all) - arrlenu(graph->functions);
     return places;
 }
 
-// An array of the links that weigh anything.
-static struct rank *rank_links(const struct call_graph *graph, const struct graph_link *links,
-                               bool are_frames)
+// An array of the links that weigh anything, the heaviest first. Ties keep their order, so a frame
+// stays after its caller.
+static uint32_t *rank_links(const struct call_graph *graph, const struct graph_link *links,
+                            bool are_frames)
 {
-    struct rank *ranks = NULL;
+    uint32_t *ranks = NULL;
+    AUTO_ARRAY double *keys = NULL;
     EACH (link, links) {
         double share = 0;
         for (int side = 0; side < SIDES; side++)
             share = fmax(
                 share, share_of(graph, side, are_frames ? 0 : link->own[side], link->total[side]));
+        arrput(keys, -share);
         if (share > 0 && link->to != DROPPED && (are_frames || link->from != DROPPED))
-            arrput(ranks, ((struct rank){share, (uint32_t)(link - links)}));
+            arrput(ranks, (uint32_t)(link - links));
     }
-    SORT(ranks, heaviest_first);
+    sort_by_key(ranks, keys);
     return ranks;
 }
 
@@ -173,9 +165,9 @@ static struct rank *rank_links(const struct call_graph *graph, const struct grap
 static size_t cut_pairs(struct call_graph *graph, const uint32_t *functions, size_t most)
 {
     AUTO_ARRAY struct graph_link *all = TAKE(graph->pairs);
-    AUTO_ARRAY struct rank *ranks = rank_links(graph, all, false);
+    AUTO_ARRAY uint32_t *ranks = rank_links(graph, all, false);
     EACH (rank, ranks) {
-        struct graph_link pair = all[rank->index];
+        struct graph_link pair = all[*rank];
         pair.from = functions[pair.from];
         pair.to = functions[pair.to];
         if (pair.from != DROPPED && pair.to != DROPPED && arrlenu(graph->pairs) < most)
@@ -187,17 +179,17 @@ static size_t cut_pairs(struct call_graph *graph, const uint32_t *functions, siz
 static size_t cut_frames(struct call_graph *graph, const uint32_t *functions, size_t most)
 {
     AUTO_ARRAY struct graph_link *all = TAKE(graph->frames);
-    AUTO_ARRAY struct rank *ranks = rank_links(graph, all, true);
+    AUTO_ARRAY uint32_t *ranks = rank_links(graph, all, true);
     AUTO_FREE uint32_t *numbers = must_calloc(arrlenu(all), sizeof *numbers); // from 1, if kept
     EACH (rank, ranks) {
-        struct graph_link frame = all[rank->index];
+        struct graph_link frame = all[*rank];
         bool is_orphan = frame.from != NO_FRAME && !numbers[frame.from];
         if (is_orphan || functions[frame.to] == DROPPED || arrlenu(graph->frames) == most)
             continue;
         frame.from = frame.from == NO_FRAME ? NO_FRAME : numbers[frame.from] - 1;
         frame.to = functions[frame.to];
         arrput(graph->frames, frame);
-        numbers[rank->index] = (uint32_t)arrlenu(graph->frames);
+        numbers[*rank] = (uint32_t)arrlenu(graph->frames);
     }
     return arrlenu(ranks) - arrlenu(graph->frames);
 }
@@ -221,7 +213,7 @@ struct call_graph call_graph_of(const struct profile *profile, const struct prof
         join_pairs(&joiner, side, places);
         join_frames(&joiner, side, places);
     }
-    AUTO_FREE uint32_t *places = cut_functions(&graph, joiner.ranks, most.functions);
+    AUTO_FREE uint32_t *places = cut_functions(&graph, joiner.keys, most.functions);
     graph.left_out.pairs = cut_pairs(&graph, places, most.pairs);
     graph.left_out.frames = cut_frames(&graph, places, most.frames);
     return graph;

@@ -9,20 +9,11 @@
 
 enum {
     MOST_ROWS = 1000, // of items, of groups of them, or of stacks
-    MOST_LANES = 1024,
-    WAS_OPEN = 2, // in the value of a zone
+    WAS_OPEN = 2,     // in the value of a zone
     ZONE_SHIFT = 2,
 };
 
 static const uint32_t NO_LANE = UINT32_MAX;
-
-static uint32_t *lanes_of(const struct timeline_index *index, const char *query)
-{
-    uint32_t *lanes = query_numbers(query, "lanes", arrlenu(index->lanes));
-    if (arrlen(lanes) > MOST_LANES)
-        arrsetlen(lanes, MOST_LANES);
-    return lanes;
-}
 
 static struct stretch stretch_of(const char *query)
 {
@@ -54,7 +45,7 @@ static void answer_row(uint8_t **out, const char *text, const uint64_t *numbers,
 
 static struct error *answer_runs(const struct viewer *viewer, const char *query, uint8_t **out)
 {
-    AUTO_ARRAY uint32_t *lanes = lanes_of(viewer->index, query);
+    AUTO_ARRAY uint32_t *lanes = query_lanes(viewer->index, query);
     put_raw(out, "[");
     EACH (lane, lanes) {
         struct run run = run_in(viewer->index, *lane, stretch_of(query));
@@ -133,7 +124,7 @@ static struct error *answer_at(const struct viewer *viewer, const char *query, u
     uint64_t lane = query_number(query, "lane", NO_LANE);
     if (lane >= arrlenu(index->lanes))
         return NULL;
-    AUTO_ARRAY uint64_t *times = query_long_numbers(query, "times");
+    AUTO_ARRAY uint64_t *times = query_numbers(query, "times");
     struct listing listing = {index, out, NO_LANE};
     put_raw(out, "[");
     for (size_t i = 0; i < MIN(arrlenu(times), MOST_ROWS); i++) {
@@ -202,9 +193,10 @@ static struct error *answer_search(const struct viewer *viewer, const char *quer
 {
     const struct timeline_index *index = viewer->index;
     struct search search = {{index, out, NO_LANE}, stretch_of(query)};
-    AUTO_ARRAY uint32_t *bytes = query_numbers(query, "words", UINT8_MAX + 1);
+    AUTO_ARRAY uint64_t *bytes = query_numbers(query, "words");
     EACH (byte, bytes)
-        arrput(search.words, *byte == ' ' ? '\0' : (char)*byte);
+        if (*byte <= UINT8_MAX)
+            arrput(search.words, *byte == ' ' ? '\0' : (char)*byte);
     arrput(search.words, '\0');
     json_t *outline = index_outline(index), *zones = json_object_get(outline, "zones");
     for (size_t i = 0; i < json_array_size(zones); i++) {
@@ -213,7 +205,7 @@ static struct error *answer_search(const struct viewer *viewer, const char *quer
     }
     json_decref(outline);
 
-    AUTO_ARRAY uint32_t *lanes = lanes_of(index, query);
+    AUTO_ARRAY uint32_t *lanes = query_lanes(index, query);
     struct scan scan = {search.stretch, lanes, .first = query_number(query, "first", 0)};
     put_raw(out, "{\"rows\":[");
     scan_take_turn(index, &scan, list_match, &search);
@@ -264,7 +256,7 @@ static bool tally_item(uint32_t lane, uint64_t number, const struct lane_summary
 static struct error *answer_tally(const struct viewer *viewer, const char *query, uint8_t **out)
 {
     const struct timeline_index *index = viewer->index;
-    AUTO_ARRAY uint32_t *lanes = lanes_of(index, query);
+    AUTO_ARRAY uint32_t *lanes = query_lanes(index, query);
     struct tally tally = {index, stretch_of(query)};
     struct scan scan = {tally.stretch, lanes, .first = query_number(query, "first", 0)};
     scan_take_turn(index, &scan, tally_item, &tally);

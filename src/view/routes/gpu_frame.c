@@ -18,7 +18,7 @@ static json_int_t index_or_none(uint32_t index)
     return index == GPU_NONE ? -1 : (json_int_t)index;
 }
 
-static json_t *figure(double value)
+static json_t *json_number(double value)
 {
     return !isfinite(value)                                ? json_null()
            : value == floor(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value)
@@ -54,9 +54,9 @@ static json_t *describe_event(const struct gpu_metrics *all, uint32_t id)
         own->draws || own->dispatches ? (double)own->set_again : NAN,
     };
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
-        json_array_append_new(out, figure(metrics[i]));
+        json_array_append_new(out, json_number(metrics[i]));
     for (uint32_t i = 0; own->values && i < arrlenu(all->measures); i++)
-        json_array_append_new(out, figure(gpu_value(all, id, i)));
+        json_array_append_new(out, json_number(gpu_value(all, id, i)));
     return out;
 }
 
@@ -106,7 +106,7 @@ static json_t *describe_pictures(const struct gpu_frame *frame)
     EACH (picture, frame->pictures)
         json_array_append_new(out, json_pack("[i, i, o, o]", (int)picture->event,
                                              (int)picture->surface, json_text(picture->role),
-                                             figure((double)picture->changed_pixels)));
+                                             json_number((double)picture->changed_pixels)));
     return out;
 }
 
@@ -139,12 +139,13 @@ static json_t *describe_activities(const struct profile *profile)
     json_t *out = json_array();
     EACH (span, profile->gpu.spans) {
         double start = (double)(span->start_ns - MIN(span->start_ns, origin));
-        json_array_append_new(
-            out, json_pack("{s:s, s:I, s:o, s:o, s:o, s:o, s:i, s:i}", "kind",
-                           kinds[span->activity], "thread", (json_int_t)span->thread, "threadName",
-                           json_text(span->thread_name), "what", json_text(span->what), "start",
-                           figure(start), "end", figure(start + (double)span->duration_ns), "first",
-                           (int)span->first_event, "count", (int)span->event_count));
+        json_array_append_new(out,
+                              json_pack("{s:s, s:I, s:o, s:o, s:o, s:o, s:i, s:i}", "kind",
+                                        kinds[span->activity], "thread", (json_int_t)span->thread,
+                                        "threadName", json_text(span->thread_name), "what",
+                                        json_text(span->what), "start", json_number(start), "end",
+                                        json_number(start + (double)span->duration_ns), "first",
+                                        (int)span->first_event, "count", (int)span->event_count));
     }
     return out;
 }

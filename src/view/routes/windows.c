@@ -1,13 +1,13 @@
 // The items of lanes: a window of some for the server, and all that fits for a standalone page.
 #include "base/array.h"
 #include "base/json.h"
+#include "view/index/runs.h"
 #include "view/index/window.h"
 #include "view/viewer.h"
 
 enum {
     MOST_PIECES = 8192, // of a lane in a window
     MOST_BLOCKS = 2000,
-    MOST_LANES = 1024,
     PAGE_PIECES = 150000, // of all lanes in a standalone page: about 5 MB
     PAGE_BLOCKS = 50000,
     PAGE_TEXT_WEIGHT = 8, // a piece with a text counts as this many
@@ -52,13 +52,13 @@ static void answer_lane(const struct timeline_index *index, uint32_t number, str
 static struct error *answer_window(const struct viewer *viewer, const char *query, uint8_t **out)
 {
     const struct timeline_index *index = viewer->index;
-    AUTO_ARRAY uint32_t *lanes = query_numbers(query, "lanes", arrlenu(index->lanes));
+    AUTO_ARRAY uint32_t *lanes = query_lanes(index, query);
     struct window window = {query_number(query, "from", 0), query_number(query, "to", 0),
                             query_number(query, "step", 0)};
     put_raw(out, "{");
-    for (size_t i = 0; i < MIN(arrlenu(lanes), MOST_LANES); i++) {
-        window.most = index->lanes[lanes[i]].kind == LANE_ALLOCATIONS ? MOST_BLOCKS : MOST_PIECES;
-        answer_lane(index, lanes[i], window, out);
+    EACH (lane, lanes) {
+        window.most = index->lanes[*lane].kind == LANE_ALLOCATIONS ? MOST_BLOCKS : MOST_PIECES;
+        answer_lane(index, *lane, window, out);
     }
     put_close(out, '}');
     return NULL;
@@ -88,7 +88,8 @@ static uint64_t finest_step(const struct timeline_index *index)
 {
     uint64_t items = 0, step = 1;
     EACH (lane, index->lanes) {
-        struct lane_summary all = lane_total(lane);
+        struct lane_summary all =
+            run_summary(index, (uint32_t)(lane - index->lanes), 0, UINT64_MAX);
         items += lane->kind == LANE_ALLOCATIONS
                      ? 0
                      : all.count * (lane_has_texts(lane->kind) ? PAGE_TEXT_WEIGHT : 1);
@@ -114,7 +115,7 @@ static struct error *answer_embedded_lanes(const struct viewer *viewer, const ch
     for (uint32_t i = 0; i < arrlenu(index->lanes); i++) {
         struct window window = {0, UINT64_MAX, step, SIZE_MAX};
         if (index->lanes[i].kind == LANE_ALLOCATIONS) {
-            uint64_t count = lane_total(&index->lanes[i]).count;
+            uint64_t count = run_summary(index, i, 0, UINT64_MAX).count;
             window.most = count <= block_room / 2 ? count : 0;
             block_room -= window.most;
         }

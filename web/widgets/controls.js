@@ -36,20 +36,23 @@ export function filterField(key, label) {
 }
 
 /**
- * A row of buttons of which one is pressed. They are kept while their names stay, and so is the focus.
+ * A row of buttons, some pressed. They are kept while their names stay, and so is the focus.
  *
- * @param {HTMLElement} row
- * @param {string[]} names
- * @param {(name: string) => boolean} isPressed
- * @param {(name: string) => void} onPress The same each time.
+ * @param {string} label
+ * @param {(name: string) => void} onPress
  */
-export function showChoices(row, names, isPressed, onPress) {
-    if (names.join("\n") !== [...row.children].map((button) => button.textContent).join("\n"))
-        row.replaceChildren(
-            ...names.map((name) => el("button", { onclick: () => onPress(name) }, name)),
-        );
-    for (const [at, name] of names.entries())
-        row.children[at].ariaPressed = String(isPressed(name));
+export function choices(label, onPress) {
+    const row = el("div", { class: "gpu-choices", role: "group", "aria-label": label });
+    /** @type {(names: string[], ...pressed: (string | undefined)[]) => void} */
+    const show = (names, ...pressed) => {
+        if (names.join("\n") !== [...row.children].map((button) => button.textContent).join("\n"))
+            row.replaceChildren(
+                ...names.map((name) => el("button", { onclick: () => onPress(name) }, name)),
+            );
+        for (const [at, name] of names.entries())
+            row.children[at].ariaPressed = String(pressed.includes(name));
+    };
+    return { element: row, show };
 }
 
 /**
