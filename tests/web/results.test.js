@@ -24,14 +24,14 @@ test("compare shows each run, as a page and from its JSON", async () => {
         results: [result],
         rounds,
     } = JSON.parse(sh("cat saved"));
-    const { runs, median } = result.metrics.printed;
+    const { runs, typical } = result.metrics.printed;
     assert.equal(runs.length, rounds);
     sh("iconv -t UTF-16 saved > wide");
     for (const url of [`file://${folder}/compare.html`, await serve("wide")]) {
         const page = await open(url);
         assert.deepEqual((await rowsOf(page, "Printed number"))[1], [
             `B: ${commands[1]}`,
-            String(median),
+            String(Number(typical.toPrecision(5))),
             interval(result),
             "slower",
         ]);
