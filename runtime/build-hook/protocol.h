@@ -31,3 +31,8 @@ enum hook_write {
     HOOK_REMOVE = 'r',
     HOOK_RENAME = 'm',
 };
+
+// If this variable has a time, in ns since the epoch, then each file that the build opens to read
+// and that was written after it is listed in the folder, by its absolute path and a NUL.
+#define HOOK_NEW_SINCE "HUDDLE_NEW_SINCE"
+#define HOOK_NEW_FILES_NAME "new-files"

@@ -14,8 +14,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -25,6 +28,8 @@ enum {
 };
 
 static char socket_link[PATH_MAX + sizeof HOOK_SOCKET_NAME];
+static char new_files[PATH_MAX + sizeof HOOK_NEW_FILES_NAME];
+static long long new_since;
 
 // Writes up to PATH_MAX bytes. Returns the end of the path, or NULL.
 static char *write_absolute(char *out, int folder, const char *path)
@@ -80,18 +85,35 @@ static bool may(enum hook_write how, int folder, const char *path)
     return may_change(how, folder, path, 0, NULL);
 }
 
+static bool may_read(int folder, const char *path)
+{
+    int usual_errno = errno;
+    struct stat info;
+    char absolute[PATH_MAX], *end;
+    if (new_since && path && fstatat(folder, path, &info, 0) == 0 && S_ISREG(info.st_mode) &&
+        info.st_mtim.tv_sec * 1000000000LL + info.st_mtim.tv_nsec > new_since &&
+        (end = write_absolute(absolute, folder, path))) {
+        long fd = syscall(SYS_openat, AT_FDCWD, new_files,
+                          O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+        syscall(SYS_write, fd, absolute, end + 1 - absolute);
+        syscall(SYS_close, fd);
+    }
+    errno = usual_errno;
+    return true;
+}
+
 static bool may_open(int folder, const char *path, int flags)
 {
     enum hook_write how = flags & O_TRUNC    ? HOOK_TRUNCATE
                           : flags & O_APPEND ? HOOK_APPEND
                                              : HOOK_UPDATE;
-    return !(flags & (O_WRONLY | O_RDWR | O_CREAT)) || may(how, folder, path);
+    return flags & (O_WRONLY | O_RDWR | O_CREAT) ? may(how, folder, path) : may_read(folder, path);
 }
 
 static bool may_fopen(const char *path, const char *mode)
 {
     enum hook_write how = *mode == 'w' ? HOOK_TRUNCATE : *mode == 'a' ? HOOK_APPEND : HOOK_UPDATE;
-    return (*mode == 'r' && !strchr(mode, '+')) || may(how, AT_FDCWD, path);
+    return *mode == 'r' && !strchr(mode, '+') ? may_read(AT_FDCWD, path) : may(how, AT_FDCWD, path);
 }
 
 #define MODE_AFTER(flags)                                                      \
@@ -175,4 +197,6 @@ void writes_start(const char *folder)
 {
     EACH_CALL(FIND_CALL)
     snprintf(socket_link, sizeof socket_link, "%s/%s", folder, HOOK_SOCKET_NAME);
+    snprintf(new_files, sizeof new_files, "%s/%s", folder, HOOK_NEW_FILES_NAME);
+    new_since = strtoll(getenv(HOOK_NEW_SINCE) ?: "", NULL, 10);
 }

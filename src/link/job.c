@@ -66,8 +66,8 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
     AUTO_ARRAY uint8_t *out = NULL;
     write_varint(&out, report->target);
     const char *texts[] = {
-        report->output,  report->folder, report->linker,   report->linker_order_path,
-        report->failure, report->hint,   report->own_order};
+        report->output,  report->folder, report->linker,    report->linker_order_path,
+        report->failure, report->hint,   report->own_order, report->spelling};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         write_string(&out, texts[i] ? texts[i] : "");
     write_varint(&out, report->is_certain);
@@ -94,8 +94,8 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
 static struct link_report read_report(struct reader *in)
 {
     struct link_report report = {.target = read_varint(in)};
-    char **texts[] = {&report.output,  &report.folder, &report.linker,   &report.linker_order_path,
-                      &report.failure, &report.hint,   &report.own_order};
+    char **texts[] = {&report.output,  &report.folder, &report.linker,    &report.linker_order_path,
+                      &report.failure, &report.hint,   &report.own_order, &report.spelling};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = must_strdup(read_string(in));
     report.is_certain = read_varint(in);
@@ -143,6 +143,7 @@ char **link_report_flags(const struct link_report *report, const char *linker_or
 void link_report_cleanup(struct link_report *report)
 {
     free(report->output);
+    free(report->spelling);
     free(report->folder);
     free(report->linker);
     free(report->linker_order_path);

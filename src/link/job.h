@@ -18,8 +18,9 @@ struct link_target {
 // One link of a target.
 struct link_report {
     uint64_t target;
-    char *output; // absolute
-    char *folder; // where the linker ran, or under Cargo that of the package
+    char *output;   // absolute
+    char *spelling; // of that path, in the link command
+    char *folder;   // where the linker ran, or under Cargo that of the package
     char *linker;
     char *linker_order_path; // the order as the linker got it
     char *failure;           // why it could not be ordered, or ""

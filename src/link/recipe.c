@@ -354,15 +354,37 @@ static void append_for_automake(char **lines, const struct recipe_module *module
                 name, is_set ? "+=" : "= $(AM_LDFLAGS)", words);
 }
 
+// Make knows a file only as its rule spells it, which is likely to be as the link command does.
+static char *spelt_target(const char *folder, const struct link_report *report)
+{
+    const char *spelling = report->spelling;
+    if (*spelling == '/' && path_is_inside(spelling, folder))
+        return text_format("$(CURDIR)%s", spelling + strlen(folder));
+    bool is_for_folder = *spelling == '/' || path_same_file(folder, report->folder);
+    return is_for_folder ? must_strdup(text_after(spelling, "./") ?: spelling) : NULL;
+}
+
 // Where the module is a copy of what was linked, the rule that links may be for either.
 static char *make_targets(const char *folder, const struct recipe_module *module)
 {
+    const struct link_report *report = module->report;
     AUTO_FREE char *used = make_target(folder, module->path);
-    AUTO_FREE char *linked = make_target(folder, module->report->output);
-    char *targets = escaped(used, " #:", '\\');
-    AUTO_FREE char *other = escaped(linked, " #:", '\\');
-    if (!text_equal(used, linked) && path_exists(module->report->output))
-        text_append(&targets, " %s", other);
+    AUTO_FREE char *linked = make_target(folder, report->output);
+    AUTO_FREE char *face = libtool_face_of(report->output);
+    AUTO_FREE char *spelt = face ? NULL : spelt_target(folder, report);
+    bool stays = path_exists(report->output);
+    AUTO_STRINGS char **names = NULL;
+    if (*used != '/' || !spelt || !text_equal(used, linked))
+        strings_add_once(&names, used);
+    if (stays && (*linked != '/' || !spelt))
+        strings_add_once(&names, linked);
+    if (stays && spelt)
+        strings_add_once(&names, spelt);
+    char *targets = NULL;
+    EACH (name, names) {
+        AUTO_FREE char *word = escaped(*name, " #:", '\\');
+        text_append(&targets, "%s%s", targets ? " " : "", word);
+    }
     return targets;
 }
 

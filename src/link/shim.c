@@ -295,6 +295,7 @@ static struct error *serve(struct shim *shim)
     if (!shim->command.is_final || !succeeded(job_read(shim->folder, &shim->targets)))
         return link_plainly(shim);
     shim->report.output = path_resolve(shim->command.output);
+    shim->report.spelling = must_strdup(shim->command.output);
     shim->report.folder = path_resolve(getenv("CARGO_MANIFEST_DIR") ?: ".");
     if (!match_by_name(shim)) {
         TRY(link_plainly(shim));

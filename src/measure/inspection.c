@@ -12,12 +12,13 @@ enum {
     MOST_ORIGINAL_RUNS = 12,
     LEAST_ORIGINAL_RUNS = 4,
 };
-static const double seconds_for_original_runs = 10;
+static const double seconds_for_original_runs = 10, seconds_for_clock_to_tick = 1.1;
 
 struct inspection {
     struct session *session;
     struct behaviour **originals; // for each command, an array of the first side's runs
     struct name_map *known_data;  // of the side in hand
+    bool keeps_state;             // so what a candidate spoils would show in the original's runs
 };
 
 static void inspection_cleanup(struct inspection *inspection)
@@ -49,8 +50,10 @@ static void note_first_run(struct session *session, size_t side, const char *com
     needs->user_seconds += result->user_seconds;
     if (!session->out->sides[side].name)
         session->out->sides[side].name = name_of(command, &result->observation);
-    if (side == 0)
+    if (side == 0) {
         arrput(session->first_numbers, result->printed);
+        session->longest_first_run = MAX(session->longest_first_run, result->behaviour.seconds);
+    }
 }
 
 static void note_needs(struct inspection *inspection, size_t side,
@@ -66,6 +69,7 @@ static void note_needs(struct inspection *inspection, size_t side,
         arrput(needs->data, must_strdup(*file));
         name_map_add(&inspection->known_data, arrlast(needs->data));
     }
+    inspection->keeps_state |= side == 0 && observation->keeps_state;
     session->needs_memory_runs |= observation->has_bystander && observation->peak_rss;
 }
 
@@ -92,19 +96,27 @@ static struct error *run_to_check(struct session *session, size_t side, size_t l
                                   struct run_result *out)
 {
     const struct judge_plan *plan = session->plan;
-    struct run_request request = {RUN_TO_CHECK, side, layout, plan->sides[side].commands[index],
-                                  session_padding(session, layout)};
+    struct run_request request = {RUN_TO_CHECK,
+                                  side,
+                                  layout,
+                                  plan->sides[side].commands[index],
+                                  session_padding(session, layout),
+                                  session_patience(session, side, false)};
     return plan->runner->run(plan->runner, &request, out);
 }
 
 static void keep_original(struct inspection *inspection, size_t index, struct run_result *result)
 {
-    arrput(inspection->originals[index], result->behaviour);
+    struct behaviour **runs = &inspection->originals[index];
+    if (arrlen(*runs) == MOST_ORIGINAL_RUNS) {
+        behaviour_cleanup(&arrlast(*runs));
+        (void)arrpop(*runs);
+    }
+    arrput(*runs, result->behaviour);
     result->behaviour = (struct behaviour){0};
 }
 
-// Cold runs in between make the times that it prints vary. They all come after the candidate's run,
-// so the clock has moved at least as far.
+// Cold runs in between make the times that it prints vary.
 static struct error *run_original_again(struct inspection *inspection)
 {
     struct session *session = inspection->session;
@@ -118,7 +130,17 @@ static struct error *run_original_again(struct inspection *inspection)
     return NULL;
 }
 
-// `out` stays NULL if the run does only what the original does.
+static struct error *run_original_beforehand(struct inspection *inspection)
+{
+    const struct runner *runner = inspection->session->plan->runner;
+    double until = runner->now() + seconds_for_clock_to_tick;
+    while (arrlen(inspection->originals[0]) < LEAST_ORIGINAL_RUNS || runner->now() < until)
+        TRY(run_original_again(inspection));
+    return NULL;
+}
+
+// `out` stays NULL if the run does only what the original does. More of the original's runs come
+// after the candidate's, so the clock has moved at least as far.
 static struct error *find_difference(struct inspection *inspection, size_t index,
                                      const struct behaviour *behaviour, char **out)
 {
@@ -128,7 +150,7 @@ static struct error *find_difference(struct inspection *inspection, size_t index
         size_t runs = arrlenu(inspection->originals[index]);
         *out =
             behaviour_difference(inspection->originals[index], behaviour, &plan->rules->behaviour);
-        if (!*out || runs >= MOST_ORIGINAL_RUNS ||
+        if (!*out || inspection->keeps_state || runs >= MOST_ORIGINAL_RUNS ||
             (runs >= LEAST_ORIGINAL_RUNS && plan->runner->now() > deadline))
             return NULL;
         free(TAKE(*out));
@@ -156,7 +178,7 @@ static struct error *inspect_run(struct inspection *inspection, size_t side, siz
     note_needs(inspection, side, &result->observation);
     if (layout == 0)
         note_first_run(session, side, command, result);
-    if (plan->holds_behaviour && side == 0 && layout == 0)
+    if (plan->holds_behaviour && side == 0) // in all layouts, as each link may have its own stamp
         keep_original(inspection, index, result);
     AUTO_FREE char *difference = NULL;
     if (is_held)
@@ -218,6 +240,8 @@ struct error *inspect_sides(struct session *session)
             judged->failure = error_new("it needs %s", reference->label);
         else
             TRY(inspect_side(&inspection, side));
+        if (side == 0 && plan->holds_behaviour && inspection.keeps_state)
+            TRY(run_original_beforehand(&inspection));
         if (!judged->failure)
             judged->series = timed++;
     }

@@ -15,6 +15,12 @@ size_t session_padding(struct session *session, size_t layout)
     return 1 + layout * part + random_below(&session->random, part);
 }
 
+double session_patience(const struct session *session, size_t side, bool is_cold)
+{
+    bool is_held = session->plan->holds_behaviour && side > 0;
+    return is_held ? (10 + 50 * session->longest_first_run) * (is_cold ? 10 : 1) : 0;
+}
+
 void session_evict(const struct session *session, size_t side)
 {
     EACH (module, session->needs[side].modules)

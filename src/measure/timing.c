@@ -76,8 +76,12 @@ static struct error *run_once(const struct phase *phase, size_t side, size_t lay
     if (phase->is_cold)
         session_evict(session, side);
     CLEANUP(run_result) struct run_result result = {0};
-    struct run_request request = {phase->purpose, side, layout, command,
-                                  session_padding(session, layout)};
+    struct run_request request = {phase->purpose,
+                                  side,
+                                  layout,
+                                  command,
+                                  session_padding(session, layout),
+                                  session_patience(session, side, phase->is_cold)};
     TRY(plan->runner->run(plan->runner, &request, &result));
     *out = result.sample;
 

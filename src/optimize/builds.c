@@ -148,6 +148,7 @@ static struct error *run_watched(struct builds *builds, repeatable_step *step)
     if (signals_pending())
         return TAKE(err) ?: signals_check();
     watch_objects(builds, false);
+    source_watch_add_read(builds->sources, builds->relink.folder);
     TRY(source_watch_check(builds->sources, step, builds));
     return TAKE(err);
 }
@@ -160,6 +161,7 @@ struct error *builds_make_first(struct builds *builds, const struct optimize_req
     TRY(scratch_create(&builds->scratch));
     TRY(plan_write(builds->plan, &linker_lld, builds->scratch));
     TRY(relink_prepare(&builds->relink, builds->scratch));
+    arrput(builds->relink.environment, source_watch_variable(builds->sources));
     if (training->original.symbols)
         TRY(unstripped_links_ask_for(training->original.symbols, builds->relink.folder));
     TRY(stash_open(&builds->stash));

@@ -10,3 +10,8 @@
 // what kind.
 MUST_USE struct error *layouts_make(struct proof *proof, bool may_link, struct layouts sides[2],
                                     struct proof_plan *plan);
+
+bool layouts_can_be_links(const struct builds *builds);
+// As many as the plan has, however long they take; or copies, if the build will not give them.
+MUST_USE struct error *layouts_link(struct builds *builds, struct layouts sides[2],
+                                    struct proof_plan *plan);

@@ -69,6 +69,19 @@ static struct error *prove(struct optimization *job, struct proof *proof,
     return NULL;
 }
 
+// A build may stamp each link with its time. Only a second link of the old code can show that.
+static struct error *prove_against_two_links(struct optimization *job, struct proof *proof,
+                                             struct layouts sides[2], struct proof_plan *plan)
+{
+    say("the relink differs; seeing whether two links of the old code do too");
+    free(job->rejection);
+    job->rejection = plan->criteria ? NULL : reach_rules_out_gain(&job->builds);
+    plan->layouts = 2;
+    TRY(layouts_link(&job->builds, sides, plan));
+    TRY(builds_end_with(&job->builds, &sides[1].slots[0]));
+    return prove(job, proof, plan);
+}
+
 // Every build comes before the verdict, and the last is of the best order. So the files that are
 // judged are the very ones that stay, and that the build's packages were made from.
 static struct error *weigh(struct optimization *job, struct proof *proof, unsigned best)
@@ -91,6 +104,8 @@ static struct error *weigh(struct optimization *job, struct proof *proof, unsign
     if (job->is_sliver && request->rules->finishes_least_pairs)
         plan.seconds = request->budget * share_for_a_sliver;
     TRY(prove(job, proof, &plan));
+    if (job->misbehaves && !plan.layouts_are_links && layouts_can_be_links(builds))
+        TRY(prove_against_two_links(job, proof, sides, &plan));
     if (!job->misbehaves)
         TRY(offers_measure(proof, sides[1].slots[0], !job->rejection, job->offers));
     TRY(proof_check_sources(proof));

@@ -65,7 +65,7 @@ char *reach_rules_out_gain(const struct builds *builds)
 {
     const struct symbol_search *symbols = &builds->request->run->record_options.symbols;
     struct footprint before = {0}, after = {0}, possible = {0};
-    bool may_gain = false;
+    bool may_gain = false, has_taken = true;
     EACH (planned, builds->plan) {
         const struct link_report *report = builds_report(builds, planned);
         struct footprint now = report->totals.now;
@@ -74,6 +74,7 @@ char *reach_rules_out_gain(const struct builds *builds)
                                     plan_footprint_in(planned, report->output, symbols, &now));
         may_gain |= !is_known || brings_hot_code_together(builds, planned) ||
                     is_smaller(now, planned->order.before);
+        has_taken &= report->totals.placed == report->totals.functions;
         add_footprint(&before, planned->order.before);
         add_footprint(&possible, planned->order.after);
         add_footprint(&after, now);
@@ -81,7 +82,8 @@ char *reach_rules_out_gain(const struct builds *builds)
     if (builds->replaced && (may_gain || is_smaller(after, before)))
         return NULL;
     if (is_smaller(possible, before))
-        return why_it_did_not_take(builds);
+        return has_taken ? must_strdup("any gain is too small, as it has such an order already")
+                         : why_it_did_not_take(builds);
     return text_format(
         "any gain is too small, as the code that runs already fits in %s page%s of 4 KiB",
         text_count(before.pages).text, plural(before.pages));

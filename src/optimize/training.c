@@ -123,19 +123,37 @@ static char *shortfall_of(const struct recording *first, const struct recording 
     return NULL;
 }
 
+static struct error *refuse_shortfall(const char *command, const struct recording *first,
+                                      const struct recording *second)
+{
+    AUTO_FREE char *shortfall = shortfall_of(first, second);
+    if (!shortfall)
+        return NULL;
+    return error_hint(
+        error_new("`%s` did far less in its second run than in its first: %s", command, shortfall),
+        "reset its state between runs with --prepare; or, if the second is the usual run, try "
+        "again");
+}
+
 // A run that uses up its input, or fills a cache, would leave nothing for the timed ones to do.
 static struct error *check_repeats(const struct recorded_run *run, const struct recording *first)
 {
     CLEANUP(recording) struct recording second = {0};
     TRY(error_hint(error_context(record(run, &second), "in its second run"),
                    "reset its state between runs with --prepare"));
-    AUTO_FREE char *shortfall = shortfall_of(first, &second);
-    if (!shortfall)
-        return NULL;
-    return error_hint(error_new("`%s` did far less in its second run than in the recorded one: %s",
-                                run->command, shortfall),
-                      "reset its state between runs with --prepare; or, if the second is the usual "
-                      "run, try again");
+    return refuse_shortfall(run->command, first, &second);
+}
+
+// A test that is not recorded can be judged only by its time.
+static struct error *check_test_repeats(const struct optimize_request *request, const char *command)
+{
+    CLEANUP(recording) struct recording first = {0};
+    CLEANUP(recording) struct recording second = {0};
+    struct run_plan plan = {command, request->run};
+    TRY(run_alone(plan, &first.result));
+    if (first.result.user_seconds >= least_seconds_to_tell)
+        TRY(run_alone(plan, &second.result));
+    return refuse_shortfall(command, &first, &second);
 }
 
 static struct error *record_all(const struct optimize_request *request, struct training *training)
@@ -154,16 +172,22 @@ static struct error *record_all(const struct optimize_request *request, struct t
         training->peak_rss =
             MAX(training->peak_rss, (uint64_t)recording.result.sample.values[METRIC_PEAK_RSS]);
     }
+    EACH (command, request->tests)
+        if (!strings_contain(request->trainings, *command))
+            TRY(check_test_repeats(request, *command));
     profile_cleanup(&training->profile);
     training->profile = merger_finish(merger);
     return NULL;
 }
 
-static struct error *run_trainings(void *context)
+static struct error *run_commands(void *context)
 {
     const struct optimize_request *request = context;
     EACH (command, request->trainings)
         TRY(run_untimed((struct run_plan){*command, request->run}));
+    EACH (command, request->tests)
+        if (!strings_contain(request->trainings, *command))
+            TRY(run_untimed((struct run_plan){*command, request->run}));
     return NULL;
 }
 
@@ -171,7 +195,7 @@ static struct error *record_watched(const struct optimize_request *request,
                                     struct training *training)
 {
     TRY(record_all(request, training));
-    return source_watch_check(training->original.sources, run_trainings, (void *)request);
+    return source_watch_check(training->original.sources, run_commands, (void *)request);
 }
 
 struct error *training_run(const struct optimize_request *request, struct training *out)

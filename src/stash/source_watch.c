@@ -1,9 +1,11 @@
 #include "stash/source_watch.h"
 
 #include "base/array.h"
+#include "base/bytes.h"
 #include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/text.h"
+#include "build-hook/protocol.h"
 
 #include <time.h>
 #include <xxhash.h>
@@ -86,6 +88,27 @@ void source_watch_add_objects(struct source_watch *watch, char *const *paths, bo
                       timespec_ns(info.st_ctim) > watch->start_ns;
         shput(watch->files, *path,
               ((struct file_state){is_new ? 0 : modified_ns(&info), info.st_size}));
+    }
+}
+
+char *source_watch_variable(const struct source_watch *watch)
+{
+    return text_format(HOOK_NEW_SINCE "=%lld", (long long)watch->start_ns);
+}
+
+void source_watch_add_read(struct source_watch *watch, const char *hook_folder)
+{
+    AUTO_FREE char *list = path_join(hook_folder, HOOK_NEW_FILES_NAME);
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    if (!succeeded(file_read(list, SIZE_MAX, &bytes)))
+        return;
+    unlink(list);
+    for (struct reader in = reader_over(bytes, arrlenu(bytes)); reader_left(&in);) {
+        AUTO_FREE char *path = path_resolve(read_string(&in));
+        struct stat info;
+        if (is_source(path) && !path_is_inside(path, hook_folder) && stat(path, &info) == 0 &&
+            timespec_ns(info.st_ctim) > watch->start_ns && shgeti(watch->files, path) < 0)
+            shput(watch->files, path, (struct file_state){.is_source = true});
     }
 }
 

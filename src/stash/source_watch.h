@@ -20,6 +20,11 @@ DEFINE_CLEANUP(source_watch, source_watch_free)
 // changed, unless `are_as_wanted` says that huddle had them made again.
 void source_watch_add_objects(struct source_watch *watch, char *const *paths, bool are_as_wanted);
 
+// Sources may lie anywhere, so the build hook says which new ones a build has read. Give the build
+// this variable, which the caller frees, and afterwards pass on the hook's folder.
+char *source_watch_variable(const struct source_watch *watch);
+void source_watch_add_read(struct source_watch *watch, const char *hook_folder);
+
 // Call after each step. If something has changed, `repeat` does that step once more. Fails unless
 // the step turns out to make all those changes itself.
 typedef struct error *repeatable_step(void *context);

@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 
+#include <string.h>
+#include <xxhash.h>
+
 void binary_free(struct binary *binary)
 {
     if (!binary)
@@ -65,4 +68,18 @@ bool function_is_meant_by(const struct function *function, const char *wanted)
         if (name_is_meant_by(function->names[i], wanted))
             return true;
     return false;
+}
+
+static uint64_t hash_of_order(const struct binary *binary)
+{
+    uint64_t hash = 0;
+    EACH (function, binary->functions)
+        if (function->is_orderable && function->name_count)
+            hash = XXH3_64bits_withSeed(*function->names, strlen(*function->names), hash);
+    return hash;
+}
+
+bool binary_has_order_of(const struct binary *binary, const struct binary *other)
+{
+    return hash_of_order(binary) == hash_of_order(other);
 }

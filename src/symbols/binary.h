@@ -49,6 +49,9 @@ const struct function *binary_function_at(const struct binary *binary, uint64_t 
 // The function that has this address in it, or NULL.
 const struct function *binary_function_holding(const struct binary *binary, uint64_t address);
 
+// Whether the functions that could be ordered come in the same sequence.
+bool binary_has_order_of(const struct binary *binary, const struct binary *other);
+
 bool binary_defines(const struct binary *binary, const char *name); // by a search of them all
 
 // Whether it is the toolchain's start-up glue, which comes in objects that users do not compile.

@@ -30,6 +30,8 @@ static struct error *run_hooked(struct trial *trial, struct build *build, const 
     if (symlink(self, driver) != 0)
         return error_errno("cannot write to %s", relink->folder);
     TRY(driver_job_write(relink->folder, &build->job));
+    if (trial->sources)
+        arrput(relink->environment, source_watch_variable(trial->sources));
     if (trial->stash)
         TRY(stash_begin_build(trial->stash, relink->folder, trial->folder));
 
@@ -37,6 +39,8 @@ static struct error *run_hooked(struct trial *trial, struct build *build, const 
     struct error *err = tool_run_logged(trial->plan->build, relink->environment, log);
     if (trial->stash)
         err = stash_end_build(trial->stash, err);
+    if (trial->sources)
+        source_watch_add_read(trial->sources, relink->folder);
     build->reports = driver_reports_read(relink->folder);
     relink->reports = job_take_reports(relink->folder);
     return err;

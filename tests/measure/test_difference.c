@@ -52,6 +52,17 @@ TEST(what_varies_by_itself_does_not_hide_what_is_beside_it)
     assert_contains(DIFFERENCE("12:00:01 ok\n", "12:00:02 ok\n", "12:00:03 bad\n"), "bad");
 }
 
+TEST(nor_does_it_hide_the_next_field_or_the_next_row)
+{
+    assert_contains(DIFFERENCE("4711,42\n", "4712,42\n", "4713,666\n"), "666");
+    assert_contains(DIFFERENCE("4711:42\n", "4712:42\n", "4713:43\n"), "43");
+    assert_string_equal(DIFFERENCE("4,711 left\n", "4,712 left\n", "5,001 left\n"), "");
+    assert_contains(DIFFERENCE("1 7\n2 8\n3 42\n", "1 9\n2 6\n3 42\n", "1 5\n2 4\n3 43\n"), "43");
+    assert_string_equal(DIFFERENCE("1 7\n2 8\n3 1\n4 1\n5 1\n", "1 9\n2 6\n3 2\n4 2\n5 1\n",
+                                   "1 5\n2 4\n3 3\n4 3\n5 3\n"),
+                        "");
+}
+
 TEST(threads_may_print_in_any_order_but_not_other_things)
 {
     assert_string_equal(DIFFERENCE("x\ny\nz\n", "y\nx\nz\n", "z\ny\nx\n"), "");
@@ -80,6 +91,16 @@ TEST(a_run_that_is_ended_early_may_have_got_further)
     assert_string_equal(difference_of((struct difference_rules){.is_cut_short = true}, texts), "");
     texts[2] = "down\ntick\n";
     assert_contains(difference_of((struct difference_rules){.is_cut_short = true}, texts), "down");
+}
+
+TEST(but_it_may_not_have_done_far_less)
+{
+    struct difference_rules rules = {.is_cut_short = true};
+    assert_contains(difference_of(rules, (const char *[]){"a\nb\n", "a\nb\n", "a\n", NULL}),
+                    "missing");
+    assert_contains(difference_of(rules, (const char *[]){"a\nb\n", "a\nb\nc\n", "", NULL}),
+                    "missing");
+    assert_contains(difference_of(rules, (const char *[]){"~abc", "~abcd", "~", NULL}), "1 bytes");
 }
 
 // A log of seeded words, with fields that differ in each run. Word `spoilt` is changed.

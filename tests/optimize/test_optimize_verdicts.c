@@ -34,6 +34,48 @@ TEST_EACH(a_relink_that_writes_something_else_is_never_kept, "stdout", "stderr",
     assert_stopped(sh(OPTIMIZE "--build make -- ./app"), " says 1\", not \"", original);
 }
 
+TEST(a_database_that_the_relink_spoils_is_not_taken_to_vary)
+{
+    const char *original = make_project("FILE *db = fopen(\"db\", \"r+\"); fseek(db, 4 * moved, 0);"
+                                        "fputc('X', db)");
+    put("db", "........\n");
+    assert_stopped(sh(OPTIMIZE "--build make -- ./app"), "writes something else to db", original);
+}
+
+TEST(what_is_printed_beside_a_benchmarks_report_counts)
+{
+    const char *original =
+        make_project("printf(\"sum %d\\n{\\\"benchmarks\\\": [{\\\"name\\\": \\\"a\\\", "
+                     "\\\"real_time\\\": %d}]}\\n\", moved, 9 - moved)");
+    assert_stopped(sh(OPTIMIZE "--build make --metric benchmark -- ./app"), "sum 1", original);
+}
+
+TEST(a_relink_that_hangs_is_given_up)
+{
+    const char *original = make_project("while (moved) pause()");
+    assert_stopped(sh(OPTIMIZE "--build make -- ./app"), "was still running after", original);
+}
+
+TEST(a_stamp_in_each_link_is_no_change_of_behaviour)
+{
+    make_project("extern char stamp[]; printf(\"link %s\\n\", stamp)");
+    put("Makefile", format_text("%sapp: ; date +'char stamp[] = \"%%N\";' | $(CC) $^ -xc - -o $@\n",
+                                must("cat Makefile")));
+    assert_contains(must("huddle optimize --goal startup --margin 25 --budget 12 --layouts 1 "
+                         "--build make -- ./app"),
+                    "Kept");
+}
+
+TEST(an_original_that_huddle_has_ordered_is_not_stood_in_for_by_plain_links)
+{
+    make_project("void f7(void), f107(void), f207(void), f307(void), f407(void), f507(void);"
+                 "if (argc > 1) f7(), f107(), f207(), f307(), f407(), f507()");
+    assert_contains(must(OPTIMIZE "--build make -- ./app"), "Kept");
+    struct outcome again = sh("huddle optimize --goal startup --margin 25 --budget 12 --layouts 2 "
+                              "--build make -- ./app more");
+    assert_contains(again.err, "in another order than it had");
+}
+
 TEST(a_training_command_is_held_to_its_behaviour_too)
 {
     const char *original = make_project("if (argc > 1) printf(\"moved %d\\n\", moved)");
@@ -66,6 +108,26 @@ TEST(a_run_that_uses_up_its_work_is_noticed)
                                 "make -s && touch job && cksum app");
     assert_stopped(sh(OPTIMIZE "--build make -- ./app"), "far less in its second run", original);
     assert_contains(must(OPTIMIZE "--build make --prepare 'touch job' -- ./app"), "Kept");
+}
+
+TEST(so_is_a_test_that_does_and_a_pipe_that_one_run_would_drain)
+{
+    const char *original = make_project("if (argc > 1 && !unlink(\"job\")) while (clock() < 3e5) "
+                                        "for (volatile int i = 0; i < 1e6; i++)");
+    assert_stopped(sh("touch job && " OPTIMIZE "--build make --train ./app --test './app x'"),
+                   "far less in its second run", original);
+    assert_stopped(sh("bash -c '" OPTIMIZE "--build make -- ./app <(echo)'"),
+                   "a pipe that only one run could use", original);
+}
+
+TEST(an_edit_outside_the_folder_of_a_clean_build_stops_it)
+{
+    make_project("");
+    must("mkdir out && rm app *.o && echo 'VPATH = ..' | cat - Makefile > out/Makefile");
+    struct outcome outcome =
+        sh("cd out && " OPTIMIZE "--build 'make -B' --prepare 'grep -q more ../main.c || "
+           "echo \"int more;\" >> ../main.c' -- ./app");
+    assert_contains(outcome.err, "main.c changed while huddle was at work");
 }
 
 // The edit comes at the given run, once.

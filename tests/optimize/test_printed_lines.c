@@ -57,6 +57,14 @@ TEST_EACH(with_function_sections, "-fuse-ld=lld -Wl,-z,keep-text-section-prefix"
         assert_make_lines_work("make");
 }
 
+TEST_EACH(for_a_target_that_is_spelt_another_way, "$(CURDIR)/app", "../$(notdir $(CURDIR))/app")
+{
+    put_makefile("CFLAGS = -O2 -ffunction-sections",
+                 format_text("%s%s", getenv("EACH"), objects_rule + strlen("app")));
+    optimize("--build make", "./app");
+    assert_make_lines_work("make");
+}
+
 TEST_EACH(without_function_sections_or_a_rebuild, "-fuse-ld=bfd", "-fuse-ld=lld")
 {
     put_makefile("CFLAGS = -O2\nLDFLAGS = $(EACH)", objects_rule);

@@ -41,7 +41,7 @@ TEST(a_window_that_never_opens_is_explained)
     build_workers();
     assert_contains(sh("huddle record --from spin ./app").err, "spin was never called");
     assert_contains(sh("huddle record --after spni ./app").err, "has a function spni");
-    assert_contains(sh("huddle record --after 100 ./app").err, "before its window opened");
+    assert_contains(sh("huddle record --after 100 ./app").err, "before its period began");
 }
 
 static const char *code_of(pid_t pid)

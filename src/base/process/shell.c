@@ -6,7 +6,9 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool is_plain(char c)
 {
@@ -128,8 +130,26 @@ char **shell_arguments(const char *command)
     return argv;
 }
 
+// What the user's shell has made of <(...).
+static struct error *refuse_inherited_pipes(const char *command)
+{
+    static const char folder[] = "/dev/fd/";
+    for (const char *at = command; (at = strstr(at, folder)); at++) {
+        int fd = (int)strtol(at + strlen(folder), NULL, 10);
+        struct stat info;
+        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && fstat(fd, &info) == 0 &&
+            S_ISFIFO(info.st_mode))
+            return error_hint(
+                error_new("`%s` names %s%d, a pipe that only one run could use", command, folder,
+                          fd),
+                "use a file, or quote the whole command so that each run has its own <(...)");
+    }
+    return NULL;
+}
+
 struct error *shell_check(const char *command)
 {
+    TRY(refuse_inherited_pipes(command));
     AUTO_FREE char *shell = users_shell();
     if (!text_equal(shell, "/bin/sh") || is_only_words(command) || !strstr(command, "&>"))
         return NULL;

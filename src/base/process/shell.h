@@ -16,7 +16,7 @@ char **shell_arguments(const char *command);
 char **shell_arguments_with_shell(const char *command); // needed or not
 // The program that such a command names; NULL if it needs a shell. The caller frees it.
 char *shell_program(const char *command);
-// Fails if the only shell there is would run the command otherwise than it was meant.
+// Fails if the command cannot be run again and again as it was meant.
 MUST_USE struct error *shell_check(const char *command);
 
 // Splits text at blanks, honouring quotes and backslashes, as response files are read.

@@ -94,10 +94,11 @@ static struct error *optimize(void)
         say("to see the layout%s, open %s", job.judgements ? " and every timed run" : "", page);
     if (!job.misbehaves)
         return NULL;
-    return error_hint(error_new("the relinked program is not kept: %s", job.rejection),
-                      "the original is back; look for code that depends on function addresses, "
-                      "reset state between runs with --prepare, or leave out what may differ with "
-                      "--ignore");
+    return error_hint(
+        error_new("the relinked program is not kept: %s", job.rejection),
+        "the original is back; leave out what may differ, such as a build's stamp, with "
+        "--ignore, reset state between runs with --prepare, or look for code that "
+        "depends on function addresses");
 }
 
 static const struct option_spec specs[] = {

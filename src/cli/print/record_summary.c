@@ -20,7 +20,7 @@ static void warn_of_ending(const struct recording_plan *plan, const struct recor
         warn("the recording ended early: the program uses ptrace itself, rewrites its code, or "
              "shuts tracers out");
     else if (table->is_waiting && !options->from)
-        warn("the recording ended before its window opened, after %g s", plan->after);
+        warn("the recording ended before its period began, after %g s", plan->after);
     else if (table->is_waiting || (options->until && !result->reached_until && plan->seconds == 0))
         warn_of(module_table_mark_missed(table));
     if (result->left_running)

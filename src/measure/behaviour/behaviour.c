@@ -175,8 +175,5 @@ char *behaviour_difference(const struct behaviour *originals, const struct behav
         runs.rules.is_cut_short |= (*run)->is_cut_short;
     }
 
-    char *found = status_difference(&runs);
-    if (!found && rules->printed->kind != PRINTED_BENCHMARK)
-        found = stream_difference(&runs, false);
-    return found ?: stream_difference(&runs, true) ?: files_difference(&runs);
+    return status_difference(&runs) ?: stream_difference(&runs, false) ?: stream_difference(&runs, true) ?: files_difference(&runs);
 }

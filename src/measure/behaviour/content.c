@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/bytes.h"
 
+#include <string.h>
 #include <xxhash.h>
 
 void content_add(struct content *content, const void *bytes, size_t size)
@@ -19,6 +20,17 @@ void content_add(struct content *content, const void *bytes, size_t size)
     if (!content->rest && (content->rest = XXH3_createState()))
         XXH3_64bits_reset(content->rest);
     XXH3_64bits_update(content->rest, (const uint8_t *)bytes + kept, size - kept);
+}
+
+void content_remove_between(struct content *content, char open, char close)
+{
+    char *text = (char *)content_text(content), *from = strchr(text, open),
+         *to = strrchr(text, close);
+    if (!from || !to || to < from)
+        return;
+    memmove(from, to + 1, arrlenu(content->head) - (size_t)(to - text));
+    arrsetlen(content->head, arrlenu(content->head) - (size_t)(to + 1 - from));
+    content->size -= (uint64_t)(to + 1 - from);
 }
 
 void content_cleanup(struct content *content)

@@ -14,6 +14,8 @@ struct content {
 };
 
 void content_add(struct content *content, const void *bytes, size_t size);
+// Takes out all from the first `open` to the last `close` of its head.
+void content_remove_between(struct content *content, char open, char close);
 void content_cleanup(struct content *content);
 
 const char *content_text(const struct content *content); // its head; never NULL

@@ -7,6 +7,7 @@
 
 enum {
     FIELD_BYTES = 8, // a number's high bytes hold still while its low ones vary
+    LEAST_ROWS_OF_A_TABLE = 5,
     SHOWN_BEFORE = 30,
     SHOWN_BYTES = 72,
 };
@@ -19,8 +20,10 @@ struct texts {
     double run_seconds;
     struct field_count {
         uint64_t key; // a shape, and the number of a word in it
-        size_t value; // in how many lines that word varies
-    } * varied;
+        struct column {
+            size_t rows, varying;
+        } value;
+    } * columns;
 };
 
 static void texts_cleanup(struct texts *texts)
@@ -31,7 +34,7 @@ static void texts_cleanup(struct texts *texts)
     }
     arrfree(texts->lines);
     arrfree(texts->words);
-    hmfree(texts->varied);
+    hmfree(texts->columns);
 }
 
 struct shape_count {
@@ -126,17 +129,32 @@ static void sort_if_order_varies(struct texts *texts)
             SORT(*lines, by_number);
 }
 
+// How much the candidate must have written, where the originals wrote so much at least and at most.
+static size_t least_expected(size_t least, size_t most)
+{
+    return least == most ? least : least / 2;
+}
+
+static void cut_to_common_length(struct texts *texts)
+{
+    size_t least = SIZE_MAX, most = 0;
+    for (size_t run = 0; run < texts->originals; run++) {
+        least = MIN(least, arrlenu(texts->lines[run]));
+        most = MAX(most, arrlenu(texts->lines[run]));
+    }
+    size_t common = MAX(MIN(least, arrlenu(arrlast(texts->lines))), least_expected(least, most));
+    EACH (lines, texts->lines)
+        if (arrlenu(*lines) > common)
+            arrsetlen(*lines, common);
+}
+
 static void line_up(struct texts *texts, bool is_cut_short)
 {
-    size_t fewest = SIZE_MAX;
-    EACH (lines, texts->lines)
-        fewest = MIN(fewest, arrlenu(*lines));
+    if (is_cut_short)
+        cut_to_common_length(texts);
     bool counts_vary = false;
-    for (size_t run = 0; run <= texts->originals; run++) {
-        if (is_cut_short)
-            arrsetlen(texts->lines[run], fewest);
-        counts_vary |= run < texts->originals && arrlen(texts->lines[run]) != arrlen(*texts->lines);
-    }
+    for (size_t run = 0; run < texts->originals; run++)
+        counts_vary |= arrlen(texts->lines[run]) != arrlen(*texts->lines);
     if (counts_vary)
         drop_lines_that_come_and_go(texts);
     sort_if_order_varies(texts);
@@ -176,18 +194,19 @@ static bool line_is_steady(const struct texts *texts, size_t index)
     return true;
 }
 
-// Of a thousand timings, some are the same in every run by chance. What varies in several lines of
-// one shape is taken to vary in all. A number alone on its line has no shape to speak of.
+// Of a thousand timings, some are the same in every run by chance. What varies in most rows of a
+// table is taken to vary in all. A number alone on its line has no shape to speak of.
 static void learn_varying_fields(struct texts *texts)
 {
     for (size_t i = 0; i < arrlenu(texts->lines[0]); i++) {
-        if (line_is_steady(texts, i) || !take_line(texts, i, texts->originals) ||
-            arrlen(texts->words[0]) < 2)
+        if (!take_line(texts, i, texts->originals) || arrlen(texts->words[0]) < 2)
             continue;
         for (ptrdiff_t word = 0; word < arrlen(texts->words[0]); word++) {
             uint64_t field = texts->lines[0][i].shape + (uint64_t)word;
-            size_t count = hmget(texts->varied, field) + !word_is_steady(texts, word);
-            hmput(texts->varied, field, count);
+            struct column column = hmget(texts->columns, field);
+            column.rows++;
+            column.varying += !word_is_steady(texts, word);
+            hmput(texts->columns, field, column);
         }
     }
 }
@@ -206,8 +225,10 @@ static bool word_fits(struct texts *texts, uint64_t shape, ptrdiff_t index)
     if (span_equal(word, usual) || (is_own_timing(texts, word) && is_own_timing(texts, usual)))
         return true;
     uint64_t field = shape + (uint64_t)index;
+    struct column column = hmget(texts->columns, field);
     return !word_is_steady(texts, index) ||
-           (index >= 0 && span_is_number(word) && hmget(texts->varied, field) >= 2);
+           (index >= 0 && span_is_number(word) && column.rows >= LEAST_ROWS_OF_A_TABLE &&
+            2 * column.varying > column.rows);
 }
 
 // Words that vary in number cannot be paired, so only those before and after them count.
@@ -301,13 +322,14 @@ static char *binary_difference(const struct content *const *originals,
                                const struct content *candidate, bool is_cut_short)
 {
     const struct content *usual = originals[0];
-    size_t common = arrlenu(candidate->head);
-    bool sizes_vary = is_cut_short;
+    size_t common = arrlenu(candidate->head), least = SIZE_MAX, most = 0;
     EACH (other, originals) {
         common = MIN(common, arrlenu((*other)->head));
-        sizes_vary |= (*other)->size != usual->size;
+        least = MIN(least, (*other)->size);
+        most = MAX(most, (*other)->size);
     }
-    if (!sizes_vary && candidate->size != usual->size)
+    bool sizes_vary = is_cut_short || least != most;
+    if (candidate->size < least_expected(least, most) || (!sizes_vary && candidate->size > most))
         return size_difference(usual, candidate);
     for (size_t at = 0; at < common; at++) {
         if (candidate->head[at] == usual->head[at])

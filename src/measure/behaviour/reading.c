@@ -103,7 +103,7 @@ static const char *scan_rate(const char *text, struct reading *out)
     return time + word_length(time);
 }
 
-// "1,234.5" is one number and "1,23" is two, but "1,23 s" has a decimal comma.
+// "1,234.5" is one number and "1,23" or "1234,567" two, but "1,23 s" has a decimal comma.
 static const char *scan_number(const char *text, double *out)
 {
     char digits[64];
@@ -118,7 +118,7 @@ static const char *scan_number(const char *text, double *out)
             digits[count++] = *at;
         else if (following && following != 3 && seconds_in(unit, word_length(unit)))
             digits[count++] = '.';
-        else if (following != 3)
+        else if (following != 3 || strspn(text + (*text == '-'), DIGITS) > 3)
             break;
     }
     size_t rest = strnlen(at, sizeof digits - count - 1);
@@ -133,6 +133,8 @@ static const char *scan_number(const char *text, double *out)
 // "1:02.5" and "1:00:02.5".
 static const char *scan_clock(const char *end, struct reading *out)
 {
+    if (out->value >= 1000)
+        return end;
     while (*end == ':' && strspn(end + 1, DIGITS) == 2) {
         double part;
         end = scan_number(end + 1, &part);

@@ -33,7 +33,7 @@ static const char *end_of_word(const char *start, bool follows_word)
         return start + 1;
     struct reading reading;
     const char *number_end = is_digit(*at) ? reading_scan(start, &reading) : start;
-    while (is_in_word(*at) || (*at && strchr(".,:", *at) && is_digit(at[-1]) && is_digit(at[1])))
+    while (is_in_word(*at) || (*at == '.' && is_digit(at[-1]) && is_digit(at[1])))
         at++;
     return MAX(at, number_end);
 }

@@ -90,6 +90,7 @@ static void note_write(struct observer *observer, const char *path, uint64_t fro
         write->from = MIN(write->from, from);
         return;
     }
+    observer->out->keeps_state |= shgeti(observer->read, path) >= 0;
     shput(observer->written, path, arrlenu(observer->out->written));
     arrput(observer->out->written, ((struct file_write){must_strdup(path), from}));
 }
@@ -100,7 +101,7 @@ static void note_open(struct observer *observer, pid_t thread, int fd, uint64_t 
     struct stat info;
     if (!path || (flags & O_PATH) || stat(path, &info) != 0)
         return;
-    if ((flags & O_ACCMODE) != O_WRONLY && info.st_size > 0)
+    if ((flags & (O_ACCMODE | O_APPEND)) != (O_WRONLY | O_APPEND) && info.st_size > 0)
         note_read(observer, path);
     if ((flags & O_ACCMODE) != O_RDONLY)
         note_write(observer, path, flags & O_APPEND ? (uint64_t)info.st_size : 0);

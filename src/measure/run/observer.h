@@ -19,6 +19,7 @@ struct observation {
         uint64_t from; // where a file that is appended to had ended
     } * written;
 
+    bool keeps_state;   // it changed a file whose contents it had read, or left in part
     uint64_t peak_rss;  // of the largest process that counts; 0 if none does
     bool has_bystander; // some program ran that does not count
 };

@@ -66,9 +66,10 @@ void run_result_cleanup(struct run_result *result)
     observation_cleanup(&result->observation);
 }
 
-static double timeout_of(const struct run_rules *rules)
+static double timeout_of(const struct run_plan *plan)
 {
-    return rules->timeout == 0 && run_has_mark(rules) ? default_timeout : rules->timeout;
+    const struct run_rules *rules = plan->rules;
+    return rules->timeout ?: fmax(plan->patience, run_has_mark(rules) ? default_timeout : 0);
 }
 
 static const struct module_table *module_table_of(const struct run_plan *plan)
@@ -118,7 +119,7 @@ static enum ending on_child_change(struct run *run, const struct child_event *ev
 
 static enum ending wait_for_ending(struct run *run)
 {
-    double deadline = deadline_after(timeout_of(run->plan->rules));
+    double deadline = deadline_after(timeout_of(run->plan));
     bool owes_advice = run->plan->is_rehearsal && deadline == NO_DEADLINE;
     if (owes_advice)
         deadline = deadline_after(seconds_before_advice);
@@ -254,7 +255,7 @@ static struct error *check_ending(struct run *run, enum ending ending)
 
     AUTO_FREE char *how = ending == ENDED_BY_EXIT
                               ? status_describe(run->status)
-                              : text_format("was still running after %g s", timeout_of(rules));
+                              : text_format("was still running after %g s", timeout_of(run->plan));
     struct error *err;
     if (run_has_mark(rules) && run->status == 0)
         err = error_context(explain_missed_mark(run), "`%s` %s", run->plan->command, how);
@@ -349,6 +350,8 @@ static struct error *study(const struct run *run, enum ending ending)
         TRY(printed_read(&run->plan->rules->printed, &behaviour->output, &behaviour->errors,
                          &result->printed),
             "`%s`", run->plan->command);
+    if (run->plan->rules->printed.kind == PRINTED_BENCHMARK) // its report is all measurement
+        content_remove_between(&behaviour->output, '{', '}');
     return NULL;
 }
 
@@ -385,15 +388,20 @@ struct error *run_prepare(const struct run_rules *rules)
     return err;
 }
 
-struct error *run_untimed(struct run_plan plan)
+struct error *run_alone(struct run_plan plan, struct run_result *out)
 {
     CLEANUP(module_table) struct module_table table = {&plan.rules->record_options};
     if (plan.rules->record_options.until)
         plan.module_table = &table;
     plan.is_training = true;
     TRY(run_prepare(plan.rules));
+    return run_command(&plan, out);
+}
+
+struct error *run_untimed(struct run_plan plan)
+{
     CLEANUP(run_result) struct run_result ignored = {0};
-    return run_command(&plan, &ignored);
+    return run_alone(plan, &ignored);
 }
 
 char **commands_own_programs(char *const *commands)

@@ -26,7 +26,8 @@ static inline bool run_has_mark(const struct run_rules *rules)
 struct run_plan {
     const char *command;
     const struct run_rules *rules;
-    size_t padding; // bytes added to the environment, which shift the stack
+    size_t padding;  // bytes added to the environment, which shift the stack
+    double patience; // seconds, where the rules have no timeout; 0 for the default
 
     // With either of these the run is traced, which `until` needs.
     struct module_table *module_table;
@@ -57,8 +58,9 @@ void run_result_cleanup(struct run_result *result);
 MUST_USE struct error *run_prepare(const struct run_rules *rules);
 // A run that is ended early is killed, with all that it started.
 MUST_USE struct error *run_command(const struct run_plan *plan, struct run_result *out);
-// Prepares for a run and makes it, for what it leaves behind.
-MUST_USE struct error *run_untimed(struct run_plan plan);
+// Prepares for a run and makes it.
+MUST_USE struct error *run_alone(struct run_plan plan, struct run_result *out);
+MUST_USE struct error *run_untimed(struct run_plan plan); // the same, for what it leaves behind
 
 // An array of the absolute paths of the programs that the commands name by a path, but for the
 // system's.

@@ -40,6 +40,7 @@ static struct error *run(struct runner *runner, const struct run_request *reques
         .command = command,
         .rules = processes->rules,
         .padding = request->padding,
+        .patience = request->patience,
         .module_table = is_observed || has_until ? &processes->module_table : NULL,
         .is_observed = is_observed,
         .subjects = processes->subjects,

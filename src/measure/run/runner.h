@@ -13,7 +13,8 @@ struct run_request {
     enum run_purpose purpose;
     size_t side, layout;
     const char *command;
-    size_t padding; // as in struct run_plan
+    size_t padding; // these two are as in struct run_plan
+    double patience;
 };
 
 struct runner {
