@@ -124,7 +124,8 @@ TEST_EACH(the_library_is_clean_under_asan, "threads", "many 3000")
     skip_if_sanitized();
     build("-g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE "
           "$SOURCE/runtime/zones/*.c");
-    must("huddle record --mode zones -- ./app $EACH && huddle record --last 1 -o end.hud ./app $EACH");
+    must("huddle record --mode zones -- ./app $EACH && huddle record --last 1 -o end.hud ./app "
+         "$EACH");
     assert_string_not_equal(zones_of("app.hud"), "");
 }
 
