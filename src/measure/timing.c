@@ -120,7 +120,7 @@ static struct error *take_sample(void *context, size_t series, struct sample *ou
         plan->show_progress(phase->label, round);
     *out = (struct sample){.values[METRIC_PRINTED] = 1};
     for (size_t index = 0; index < count; index++) {
-        struct sample one;
+        struct sample one = {0};
         struct error *err =
             run_once(phase, side, layout_in_round(series, round, plan->layouts), index, &one);
         TRY(plan->holds_behaviour ? error_context(err, "%s", plan->sides[side].label) : err);

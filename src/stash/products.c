@@ -210,7 +210,8 @@ static int64_t time_between_files(void)
     struct timespec now, coarse;
     clock_gettime(CLOCK_REALTIME, &now);
     while (clock_gettime(CLOCK_REALTIME_COARSE, &coarse) == 0 &&
-           timespec_ns(coarse) <= timespec_ns(now) && timespec_ns(now) - timespec_ns(coarse) < 1e8)
+           timespec_ns(coarse) <= timespec_ns(now) &&
+           timespec_ns(now) - timespec_ns(coarse) < 100000000)
         usleep(500);
     return timespec_ns(now) + 1;
 }

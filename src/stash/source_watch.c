@@ -103,11 +103,14 @@ void source_watch_add_read(struct source_watch *watch, const char *hook_folder)
     if (!succeeded(file_read(list, SIZE_MAX, &bytes)))
         return;
     unlink(list);
+    AUTO_FREE char *here =
+        path_resolve("."); // where any source that is not watched yet is a build's
     for (struct reader in = reader_over(bytes, arrlenu(bytes)); reader_left(&in);) {
         AUTO_FREE char *path = path_resolve(read_string(&in));
         struct stat info;
-        if (is_source(path) && !path_is_inside(path, hook_folder) && stat(path, &info) == 0 &&
-            timespec_ns(info.st_ctim) > watch->start_ns && shgeti(watch->files, path) < 0)
+        if (is_source(path) && !path_is_inside(path, here) && !path_is_inside(path, hook_folder) &&
+            stat(path, &info) == 0 && timespec_ns(info.st_ctim) > watch->start_ns &&
+            shgeti(watch->files, path) < 0)
             shput(watch->files, path, (struct file_state){.is_source = true});
     }
 }

@@ -13,7 +13,8 @@ void load_from_heap(struct reader file)
     CLEANUP(binary) struct binary *binary = must_calloc(1, sizeof *binary);
     binary->path = FUZZ_FILE;
     image.format->build_id(&image, NULL);
-    error_free(image.format->load(&image, &(struct load_request){0}, binary));
+    error_free(image.format->load(
+        &image, &(struct load_request){.symbols = &(struct symbol_search){0}}, binary));
 }
 
 void read_shader(struct reader file)

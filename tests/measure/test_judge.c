@@ -232,7 +232,7 @@ TEST(a_candidate_that_changes_nothing_is_hardly_ever_kept)
                 0.95 + (double)random_below(&random, 1000) / 1e4;
         kept += outcome_of(same, (struct hearing){10, .seed = seed}) == OUTCOME_BETTER;
     }
-    assert_in_range(kept, 0, SEEDS / 20);
+    assert_in_range(kept, 0, 9); // what a rate of ALPHA can give by chance
 }
 
 TEST(a_candidate_that_behaves_otherwise_in_any_layout_is_not_timed)

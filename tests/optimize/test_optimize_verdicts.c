@@ -58,9 +58,10 @@ TEST(a_relink_that_hangs_is_given_up)
 
 TEST(a_stamp_in_each_link_is_no_change_of_behaviour)
 {
-    make_project("extern char stamp[]; printf(\"link %s\\n\", stamp)");
+    make_project("extern char stamp[] __attribute__((weak)); printf(\"link %s\\n\", stamp)");
     put("Makefile", format_text("%sapp: ; date +'char stamp[] = \"%%N\";' | $(CC) $^ -xc - -o $@\n",
                                 must("cat Makefile")));
+    must("make -B");
     assert_contains(must("huddle optimize --goal startup --margin 25 --budget 12 --layouts 1 "
                          "--build make -- ./app"),
                     "Kept");
@@ -68,8 +69,8 @@ TEST(a_stamp_in_each_link_is_no_change_of_behaviour)
 
 TEST(an_original_that_huddle_has_ordered_is_not_stood_in_for_by_plain_links)
 {
-    make_project("void f7(void), f107(void), f207(void), f307(void), f407(void), f507(void);"
-                 "if (argc > 1) f7(), f107(), f207(), f307(), f407(), f507()");
+    make_project(format_text("if (argc > 1) { %s }",
+                             must("printf 'void f%%d(void); f%%d(); ' $(seq 7 16 511 | sed p)")));
     assert_contains(must(OPTIMIZE "--build make -- ./app"), "Kept");
     struct outcome again = sh("huddle optimize --goal startup --margin 25 --budget 12 --layouts 2 "
                               "--build make -- ./app more");

@@ -1,6 +1,5 @@
 // Preloaded into huddle, it plays a kernel that this machine does not have: one that lets nothing
 // be written through /proc/PID/mem, on a CPU with two kinds of core.
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>

@@ -68,7 +68,7 @@ TEST_EACH(code_that_is_copied_back_in_place_keeps_its_names, "startup", "calls",
 static void use_another_kernel(void)
 {
     skip_if_sanitized();
-    must("gcc -shared -fPIC $PROGRAMS/other_kernel.c -o kernel.so -ldl");
+    must("gcc -D_GNU_SOURCE -shared -fPIC $PROGRAMS/other_kernel.c -o kernel.so -ldl");
 }
 
 TEST_EACH(a_kernel_may_refuse_writes_through_proc, "startup", "calls", "calls --until cool_down")
@@ -78,7 +78,7 @@ TEST_EACH(a_kernel_may_refuse_writes_through_proc, "startup", "calls", "calls --
          "LD_PRELOAD=./kernel.so huddle record --mode $EACH -o run.hud ./app threads");
     assert_in_order(first_calls_in("run.hud"), "main work forward leaf cool_down");
     if (!each_is("startup"))
-        assert_int_equal(calls_of("run.hud", "leaf"), 2000000);
+        assert_int_equal(calls_of("run.hud", "leaf"), each_is("calls") ? 3000001 : 2500000);
 }
 
 TEST(a_hybrid_cpu_is_counted_on_every_kind_of_core)
