@@ -23,7 +23,8 @@ enum {
 #define ZONES_LAST_VARIABLE "HUDDLE_ZONES_LAST_NS"  // for a flight recorder
 #define ZONES_SLOW_FRAME_VARIABLE "HUDDLE_ZONES_SLOW_FRAME_NS"
 #define ZONES_HOOKS_VARIABLE "HUDDLE_ZONES_HOOKS" // the file that makes functions memory zones
-#define ZONES_CLOCK_VARIABLE "HUDDLE_CLOCK"       // "monotonic" keeps it from using the CPU's
+#define ZONES_ALLOCATOR_VARIABLE "HUDDLE_ZONES_ALLOCATOR" // that file, if it has no memory zone
+#define ZONES_CLOCK_VARIABLE "HUDDLE_CLOCK" // "monotonic" keeps it from using the CPU's
 
 enum {
     ZONES_MOST_DEPTH = 1024,
@@ -46,8 +47,13 @@ struct clock_pair {
 
 enum process_flags {
     PROCESS_HAS_MEMORY_ZONES = 1,
-    PROCESS_HAS_ENDED = 2,    // it exited, or stopped recording
-    PROCESS_CLOCK_FAILED = 4, // it jumped, and CLOCK_MONOTONIC took over
+    PROCESS_HAS_ENDED = 2,      // it exited, or stopped recording
+    PROCESS_CLOCK_FAILED = 4,   // it jumped, and CLOCK_MONOTONIC took over
+    PROCESS_WAS_REPLACED = 8,   // by exec or daemon(), so what it held has not leaked
+    PROCESS_OUTLIVED = 16,      // it was running when `huddle record` stopped waiting
+    PROCESS_HAS_MAPPINGS = 32,  // it has a NOTE_MAP
+    PROCESS_IS_SEALED = 64,     // a seccomp filter left it only the room that it had
+    PROCESS_HID_CHILDREN = 128, // and let it run programs, which are not recorded
 };
 
 struct process_record {
@@ -120,4 +126,13 @@ enum note_type {
     NOTE_SPAN_END,    // key
     NOTE_OPEN_ZONE,   // one that was entered before this block. key: depth, value: name, text
     NOTE_STRAY_LEAVE, // of a zone that is not open here. value: its name, if that is known
+    NOTE_MAP,         // key: a mapping_kind, address, value: size. It replaces what was there
+    NOTE_UNMAP,       // address, value: size
+    NOTE_PROTECT,     // key: MAPPING_USABLE or MAPPING_RESERVED, address, value: size
+};
+
+enum mapping_kind {
+    MAPPING_USABLE,
+    MAPPING_RESERVED, // only addresses, until it is made writable
+    MAPPING_MOVED,    // of the same kind as what this thread unmapped last
 };

@@ -134,6 +134,19 @@ bool live_heap_free(struct live_heap *heap, struct pool_key key, uint64_t addres
     return true;
 }
 
+void live_heap_split(struct live_heap *heap, struct pool_key key, uint64_t address, uint64_t cut)
+{
+    struct pool *pool = hmgetp_null(heap->pools, key);
+    struct live_block *block = pool ? hmgetp_null(pool->value, address) : NULL;
+    if (!block)
+        return;
+    struct live_block upper = *block;
+    block->size = cut - address;
+    upper.key = cut;
+    upper.size -= block->size;
+    hmputs(pool->value, upper);
+}
+
 void live_heap_reset(struct live_heap *heap, struct pool_key key, uint64_t time_ns)
 {
     struct pool *pool = hmgetp_null(heap->pools, key);
@@ -168,6 +181,9 @@ static void note_leak(struct live_heap *heap, const struct live_block *block)
 
 void live_heap_close(struct live_heap *heap, uint64_t time_ns)
 {
+    if (totals_of_process(heap)->record->flags & (PROCESS_WAS_REPLACED | PROCESS_OUTLIVED))
+        while (hmlen(heap->pools))
+            live_heap_reset(heap, heap->pools->key, time_ns);
     for (ptrdiff_t p = 0; p < hmlen(heap->pools); p++) {
         const struct live_block *blocks = heap->pools[p].value;
         for (ptrdiff_t i = 0; i < hmlen(blocks); i++) {

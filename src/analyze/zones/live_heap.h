@@ -22,6 +22,8 @@ void live_heap_allocate(struct live_heap *heap, struct pool_key pool,
 bool live_heap_free(struct live_heap *heap, struct pool_key pool, uint64_t address,
                     uint64_t time_ns);
 void live_heap_reset(struct live_heap *heap, struct pool_key pool, uint64_t time_ns);
-// What is left has leaked.
+// Makes two of a block, if there is one. The second starts at `cut`.
+void live_heap_split(struct live_heap *heap, struct pool_key pool, uint64_t address, uint64_t cut);
+// What is left has leaked, unless the program was replaced or is still running.
 void live_heap_close(struct live_heap *heap, uint64_t time_ns);
 void live_heap_cleanup(struct live_heap *heap);

@@ -50,7 +50,15 @@ static void warn_of_losses(const struct process_totals *process, const char *who
                       text_seconds((double)(process->end_ns - process->start_ns) * 1e-9).text,
                       text_seconds((double)record->window_ns * 1e-9).text),
             "record fewer events or start fewer threads, or record all of the run"));
-    if (record->dropped_events)
+    if (record->flags & PROCESS_OUTLIVED)
+        say("%s was still running when the recording ended, so its blocks are no leaks", who);
+    if (record->flags & PROCESS_HID_CHILDREN)
+        say("%s: any program that it ran under its seccomp filter is not recorded", who);
+    if (record->dropped_events && record->flags & PROCESS_IS_SEALED)
+        warn("%s: %s event%s dropped, of it or its forks: its seccomp filter forbids making room",
+             who, text_count(record->dropped_events).text,
+             record->dropped_events == 1 ? " was" : "s were");
+    else if (record->dropped_events)
         warn("%s: %s event%s dropped: in a signal handler, over %d zones deep, before libc had "
              "started, or for want of disk space",
              who, text_count(record->dropped_events).text,

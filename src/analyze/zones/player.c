@@ -2,6 +2,7 @@
 
 #include "analyze/zones/lanes.h"
 #include "analyze/zones/live_heap.h"
+#include "analyze/zones/mappings.h"
 #include "capture/events.h"
 
 #include <string.h>
@@ -36,6 +37,7 @@ struct player {
     uint32_t *names; // for each of the process's fixed names; NO_NAME until it is used
     struct lanes lanes;
     struct live_heap heap;
+    struct mappings mappings;
     struct open_span *spans;
     struct last_frame *frames;
 };
@@ -45,6 +47,7 @@ static void player_cleanup(struct player *player)
     free(player->names);
     lanes_cleanup(&player->lanes);
     live_heap_cleanup(&player->heap);
+    mappings_cleanup(&player->mappings);
     hmfree(player->spans);
     hmfree(player->frames);
 }
@@ -111,18 +114,25 @@ static struct pool_key pool_of(const struct event *event)
                              event->type == NOTE_HEAP_ALLOC || event->type == NOTE_HEAP_FREE};
 }
 
-static void allocate(struct player *player, struct zone_stack *stack, const struct event *event,
-                     uint64_t time_ns)
+// TREE_ROOT if it counts nowhere.
+static uint32_t owner_of(struct player *player, struct zone_stack *stack, const struct event *event)
 {
     struct playback *playback = player->shared.playback;
     const struct open_zone *top = zone_stack_top(&player->shared, stack);
     if (top && top->is_excluded)
-        return;
+        return TREE_ROOT;
     uint32_t zone = top ? top->memory_zone : TREE_ROOT;
     if (*event->text || playback->is_all_one_memory_zone) {
         const char *name = *event->text ? event->text : player->process->record.program;
         zone = memory_zone_below(playback, TREE_ROOT, names_add(&playback->names, name));
     }
+    return zone;
+}
+
+static void allocate(struct player *player, struct zone_stack *stack, const struct event *event,
+                     uint64_t time_ns)
+{
+    uint32_t zone = owner_of(player, stack, event);
     if (zone != TREE_ROOT)
         live_heap_allocate(
             &player->heap, pool_of(event),
@@ -276,6 +286,16 @@ static void play_note(struct player *player, struct zone_stack *stack, const str
     }
 }
 
+static void play_mapping(struct player *player, uint32_t thread, const struct event *event,
+                         uint64_t time_ns)
+{
+    struct zone_stack *stack = player->lanes.threads[thread].current;
+    bool may_add = time_ns != BEFORE_WINDOW && event->type != NOTE_UNMAP;
+    uint32_t zone = may_add ? owner_of(player, stack, event) : TREE_ROOT;
+    mappings_play(&player->mappings, thread, event,
+                  (struct allocation){stack->track, zone, .start_ns = time_ns});
+}
+
 static void on_event(void *context, uint32_t thread, const struct event *event)
 {
     struct player *player = context;
@@ -297,6 +317,8 @@ static void on_event(void *context, uint32_t thread, const struct event *event)
         enter(player, stack, event, time_ns);
     else if (event->type == NOTE_FIBER)
         lanes_switch(&player->lanes, thread, event->key, event->text);
+    else if (event->type >= NOTE_MAP && event->type <= NOTE_PROTECT)
+        play_mapping(player, thread, event, time_ns);
     else if (time_ns != BEFORE_WINDOW)
         play_note(player, stack, event, time_ns);
 }
@@ -327,6 +349,8 @@ static struct error *play_process(struct playback_context shared,
         shared, process,   &arrlast(shared.playback->processes),
         base,   origin_ns, must_calloc(arrlenu(process->names), sizeof *player.names)};
     player.lanes.shared = player.heap.shared = &player.shared;
+    player.mappings.heap = &player.heap;
+    TRY(mappings_survey(&player.mappings, process));
     TRY(events_read(process, &(struct event_sink){&player, on_block, on_event, has_had_enough},
                     &player.totals->damaged_blocks));
 

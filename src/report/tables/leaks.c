@@ -60,7 +60,7 @@ static void remark(const struct report_job *job)
     say("%s in %s block%s never freed", text_bytes((double)bytes).text, text_count(blocks).text,
         plural(blocks));
     EACH (process, job->playback->processes)
-        if (!(process->record->flags & PROCESS_HAS_ENDED))
+        if (!(process->record->flags & (PROCESS_HAS_ENDED | PROCESS_OUTLIVED)))
             warn("%s (process %u) did not exit while it was recorded, so its blocks may have been "
                  "in use and not leaked",
                  process->record->program, process->record->pid);
