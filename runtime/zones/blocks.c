@@ -12,6 +12,8 @@ enum {
     MOST_KEPT = 512,     // by a flight recorder: 32 MiB
     MOST_WAITING = 128,  // for `huddle record`
     MOST_UNCHECKED = 16, // in use, before it is asked whether their threads still run
+    RESERVED_BLOCKS = 256,
+    MOST_WAIT_NS = 1000 * 1000 * 1000, // for `huddle record` to empty one of those
 };
 
 static struct slot {
@@ -40,6 +42,27 @@ static struct slot *add_slot(void)
         return NULL;
     slots[slot_count] = (struct slot){block};
     return &slots[slot_count++];
+}
+
+void huddle_blocks_reserve(void)
+{
+    while (slot_count < (huddle_session.window_ns ? MOST_KEPT : RESERVED_BLOCKS) && add_slot())
+        continue;
+}
+
+// If `huddle record` is gone, only the first event waits for it.
+static struct slot *await_collection(struct slot *slot)
+{
+    static const struct block *given_up_on;
+    uint64_t end_ns = huddle_monotonic_ns() + MOST_WAIT_NS;
+    while (ACQUIRE(&slot->block->header.state) != BLOCK_FREE) {
+        if (slot->block == given_up_on || huddle_monotonic_ns() > end_ns) {
+            given_up_on = slot->block;
+            return NULL;
+        }
+    }
+    given_up_on = NULL;
+    return slot;
 }
 
 static struct sealed_chunk seal(const struct block_header *header, const struct block *block)
@@ -71,7 +94,7 @@ static void release(struct slot *slot)
 // A child of vfork() borrows a thread, under an id that ends before that thread does.
 static bool has_own_ids(void)
 {
-    return (uint32_t)getpid() == huddle_session.record->pid;
+    return !IS_SEALED() && (uint32_t)getpid() == huddle_session.record->pid;
 }
 
 // A thread can have events after its last destructor, as when libc frees its memory. Checking
@@ -121,6 +144,8 @@ static struct slot *find_slot(void)
     struct slot *added = full < most_full ? add_slot() : NULL;
     if (added || !oldest)
         return added;
+    if (IS_SEALED() && !record->window_ns)
+        return await_collection(oldest);
     if (record->window_ns)
         record->whole_since_ns = oldest->full_since_ns;
     return record->window_ns || write_out(oldest->block) ? oldest : find_slot();

@@ -26,6 +26,7 @@ struct block *huddle_block_take(struct block_header header, struct zone_stack *o
 void huddle_block_give_back(struct block *block);
 
 // These need it.
+void huddle_blocks_reserve(void); // all that there will be, once it is sealed
 int huddle_blocks_save(struct capture_file *file);
 // Unmaps the blocks of a recording that is over. Threads give theirs back in their own time, unless
 // a fork has left them behind.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -29,14 +30,16 @@ static struct {
     bool is_chosen, is_calibrated, has_failed, is_being_verified;
     struct clock_pair first, latest, last_good;
     double ticks_per_ns;
+    uint64_t coarse_since_ns; // or 0
     struct process_record *record;
 } state;
 
 uint64_t huddle_monotonic_ns(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    uint64_t least = RELAXED_LOAD(&state.coarse_since_ns);
+    clock_gettime(least ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC, &now);
+    return MAX(least, (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
 }
 
 uint64_t huddle_clock_read_other(void)
@@ -156,7 +159,7 @@ static void publish(void)
     uint32_t spare = !record->latest_pair;
     record->later_pairs[spare] = state.latest;
     RELEASE(&record->latest_pair, spare);
-    if (state.has_failed)
+    if (state.has_failed && !state.coarse_since_ns)
         __atomic_fetch_or(&record->flags, PROCESS_CLOCK_FAILED, __ATOMIC_RELAXED);
 }
 
@@ -168,7 +171,8 @@ static bool try_to_hold(void)
 static void hold(void)
 {
     while (!try_to_hold())
-        syscall(SYS_sched_yield);
+        if (!IS_SEALED())
+            syscall(SYS_sched_yield);
 }
 
 static void let_go(void)
@@ -202,6 +206,13 @@ void huddle_clock_copy_record(struct process_record *out)
         memcpy((char *)out + i * sizeof word, &word, sizeof word);
     }
     let_go();
+}
+
+void huddle_clock_go_coarse(void)
+{
+    huddle_clock_verify();
+    RELAXED_STORE(&state.coarse_since_ns, huddle_monotonic_ns());
+    give_up();
 }
 
 void huddle_clock_after_fork(void)

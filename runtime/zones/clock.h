@@ -35,6 +35,7 @@ void huddle_clock_choose(uint64_t (*read)(void), double ticks_per_second); // NU
 void huddle_clock_attach(struct process_record *record);
 // That record as it is now, with a fresh pair that no other thread is changing.
 void huddle_clock_copy_record(struct process_record *out);
+void huddle_clock_go_coarse(void); // to the one clock that does not read the CPU's counter
 void huddle_clock_after_fork(void);
 
 // Notes a new pair. Returns whether earlier readings, up to now, were of a clock that has failed.

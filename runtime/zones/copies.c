@@ -1,10 +1,9 @@
 // Each copy of the runtime announces itself in an ELF note. Unlike a symbol, that can be found in a
 // program that exports nothing, with no help from dlsym(), which allocates.
+#include "copies.h"
+
 #include "session.h"
 #include "writer.h"
-
-#include <link.h>
-#include <string.h>
 
 #ifndef HUDDLE_IS_SHARED
 #define HUDDLE_IS_SHARED false
@@ -16,11 +15,6 @@ __attribute__((used)) const struct runtime huddle_own_runtime = {
 };
 const struct runtime *huddle_chosen_runtime;
 
-struct announcement {
-    uint32_t name_size, description_size, type;
-    char name[8];
-    int32_t runtime; // from this field to it
-};
 __asm__(".pushsection .note.huddle, \"a\", %note\n"
         ".balign 4\n"
         ".long 7, 4, 1\n"
@@ -28,17 +22,6 @@ __asm__(".pushsection .note.huddle, \"a\", %note\n"
         ".balign 4\n"
         ".long huddle_own_runtime - .\n"
         ".popsection");
-
-static const struct runtime *find_in_notes(const char *notes, size_t size)
-{
-    static const struct announcement wanted = {7, 4, 1, "huddle"};
-    for (size_t at = 0; at + sizeof wanted <= size; at += 4) {
-        const struct announcement *note = (const void *)(notes + at);
-        if (!memcmp(note, &wanted, offsetof(struct announcement, runtime)))
-            return (const void *)((const char *)&note->runtime + note->runtime);
-    }
-    return NULL;
-}
 
 struct search {
     bool is_past_program;
@@ -49,15 +32,9 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *context
 {
     (void)size;
     struct search *search = context;
-    for (size_t i = 0; i < module->dlpi_phnum && !search->found; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        if (segment->p_type != PT_NOTE)
-            continue;
-        const struct runtime *runtime =
-            find_in_notes((const char *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz);
-        if (runtime && (!search->is_past_program || runtime->is_permanent))
-            search->found = runtime;
-    }
+    const struct runtime *runtime = runtime_in(module);
+    if (runtime && (!search->is_past_program || runtime->is_permanent))
+        search->found = runtime;
     search->is_past_program = true;
     return search->found != NULL;
 }

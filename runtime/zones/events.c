@@ -219,9 +219,12 @@ void huddle_writer_note(const struct note *note)
     struct thread *thread = &huddle_thread;
     if (note->type == NOTE_ALLOC) // before the duplicate's block can be given back
         withdraw_heap_duplicate(thread, note);
-    if (!begin_or_count(thread))
+    bool may_be_own = note->type >= NOTE_MAP; // the runtime maps memory too
+    if (!(may_be_own ? begin_event(thread) : begin_or_count(thread)))
         return;
     int before = errno;
+    if (note->type == NOTE_MAP)
+        huddle_session_set_flags(PROCESS_HAS_MAPPINGS);
     if (note->type == NOTE_FIBER)
         switch_fiber(thread, note);
     else

@@ -29,7 +29,7 @@ static char zeros[64 * 1024 + ALIGNMENT];
 static bool is_still_open(struct capture_file *file)
 {
     struct stat info;
-    if (file->fd < 0 || fstat(file->fd, &info) != 0 || info.st_dev != file->device ||
+    if (IS_SEALED() || file->fd < 0 || fstat(file->fd, &info) != 0 || info.st_dev != file->device ||
         info.st_ino != file->inode)
         return false;
     file->is_deleted = info.st_nlink == 0;
@@ -64,6 +64,8 @@ static int ensure_open(struct capture_file *file)
 
 static int append(struct capture_file *file, const struct iovec *parts, int count)
 {
+    if (IS_SEALED())
+        return EPERM;
     size_t size = 0;
     for (int i = 0; i < count; i++)
         size += parts[i].iov_len;
@@ -123,6 +125,8 @@ void huddle_file_target(const struct capture_file *draft, char out[PATH_MAX])
 
 int huddle_file_check_target(const char *path, bool *has_capture)
 {
+    if (IS_SEALED())
+        return EPERM;
     struct stat info;
     bool exists = stat(path, &info) == 0;
     if (exists && !S_ISREG(info.st_mode)) // never replace /dev/null
@@ -231,5 +235,6 @@ int huddle_file_append_live(struct capture_file *file, uint32_t type, size_t siz
 void huddle_live_unmap(void *payload, size_t size)
 {
     size_t lead = (uintptr_t)payload % (size_t)getpagesize();
-    munmap((char *)payload - lead, lead + size);
+    if (!IS_SEALED())
+        munmap((char *)payload - lead, lead + size);
 }

@@ -10,6 +10,7 @@
 #include "format.h"
 
 #include <huddle/huddle.h>
+#include <pthread.h>
 #include <stdbool.h>
 
 #pragma GCC visibility push(hidden)
@@ -44,6 +45,16 @@ struct request {
         REQUEST_CLOCK,
         REQUEST_THREAD_NAME,
         REQUEST_DECIDE, // whether to record, which every request does first
+
+        // A seccomp filter is coming, so make no more system calls.
+        REQUEST_SEAL,
+        REQUEST_SEAL_CHILDREN, // and it may let other programs run
+        REQUEST_SEAL_CLOCK,    // and it turns the CPU's counter off
+
+        // These take no lock, and do nothing in a child of vfork().
+        REQUEST_EXIT,    // with no destructors
+        REQUEST_REPLACE, // the program is about to be replaced
+        REQUEST_RESUME,  // that failed
     } kind;
     const char *text;
     uint64_t window_ns, slow_frame_ns;
@@ -63,6 +74,20 @@ struct runtime {
     int (*serve)(const struct request *request); // 0, or an errno
     bool is_permanent;                           // in a library that is never unloaded
 };
+
+// Once this is set, the copy makes no system call: a seccomp filter could kill the program for it.
+extern bool huddle_is_sealed;
+#define IS_SEALED() UNLIKELY(RELAXED_LOAD(&huddle_is_sealed))
+
+// To sleep on a lock is a system call too.
+static inline void take_lock(pthread_mutex_t *lock)
+{
+    if (!IS_SEALED())
+        pthread_mutex_lock(lock);
+    else
+        while (pthread_mutex_trylock(lock) != 0)
+            continue;
+}
 
 extern const struct runtime huddle_own_runtime;
 extern const struct runtime *huddle_chosen_runtime;

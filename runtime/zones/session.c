@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 struct session huddle_session = {.generation = 1};
+bool huddle_is_sealed;
 static struct session *const session = &huddle_session;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -41,11 +42,11 @@ static void set_state(int new_state)
     __atomic_fetch_add(&session->generation, 1, __ATOMIC_RELEASE);
 }
 
-static void set_flag(enum process_flags flag)
+void huddle_session_set_flags(unsigned flags)
 {
     struct process_record *record = ACQUIRE(&session->record);
     if (record)
-        __atomic_fetch_or(&record->flags, flag, __ATOMIC_RELAXED);
+        __atomic_fetch_or(&record->flags, flags, __ATOMIC_RELAXED);
 }
 
 static void describe_process(struct process_record *record)
@@ -143,6 +144,7 @@ static void after_fork_in_child(void)
     int before = errno;
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     is_draft = false;
+    bool is_held = huddle_writer_hold(); // or what it unmaps would be an event
     huddle_blocks_forget(true);
     huddle_clock_after_fork();
     huddle_stacks_after_fork();
@@ -153,11 +155,10 @@ static void after_fork_in_child(void)
     }
     huddle_writer_after_fork();
     // By its first event, a server's worker may have given up the right to create a file.
-    if (session->is_launched && geteuid() == 0 && huddle_writer_hold()) {
-        if (huddle_session_lock())
-            huddle_session_unlock();
+    if (is_held && session->is_launched && !IS_SEALED() && geteuid() == 0 && huddle_session_lock())
+        huddle_session_unlock();
+    if (is_held)
         huddle_writer_let_go();
-    }
     errno = before;
 }
 
@@ -207,7 +208,7 @@ static void decide(void)
 
 void huddle_session_lock_as_is(void)
 {
-    pthread_mutex_lock(&lock);
+    take_lock(&lock);
 }
 
 void huddle_session_unlock(void)
@@ -217,10 +218,22 @@ void huddle_session_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void note_end(void)
+// A child of vfork() or of a raw clone() sees its parent's record.
+static bool is_borrowed(const struct process_record *record)
 {
+    return record && !IS_SEALED() && (uint32_t)getpid() != record->pid;
+}
+
+static void note_fate(const struct request *request)
+{
+    const unsigned replaced = PROCESS_HAS_ENDED | PROCESS_WAS_REPLACED;
+    struct process_record *record = ACQUIRE(&session->record);
+    if (!record || is_borrowed(record))
+        return;
     huddle_clock_verify();
-    set_flag(PROCESS_HAS_ENDED);
+    __atomic_fetch_and(&record->flags, ~replaced, __ATOMIC_RELAXED);
+    if (request->kind != REQUEST_RESUME)
+        huddle_session_set_flags(request->kind == REQUEST_EXIT ? PROCESS_HAS_ENDED : replaced);
 }
 
 // The record stays mapped, as other threads may still count in it.
@@ -228,7 +241,7 @@ static void stop(void)
 {
     drop_draft();
     if (session->record) {
-        note_end();
+        note_fate(&(struct request){REQUEST_EXIT});
         session->record->file_size = session->file.size;
         huddle_file_close(&session->file);
     }
@@ -239,7 +252,7 @@ static void stop(void)
 
 bool huddle_session_lock(void)
 {
-    if (RELAXED_LOAD(&state) == IDLE)
+    if (RELAXED_LOAD(&state) == IDLE || (IS_SEALED() && !ACQUIRE(&session->record)))
         return false;
     huddle_session_lock_as_is();
     if (state == UNDECIDED && environ) // which is not set until libc has started
@@ -259,12 +272,14 @@ void huddle_session_note_memory_zone(void)
     if (RELAXED_LOAD(&session->has_memory_zones))
         return;
     RELAXED_STORE(&session->has_memory_zones, true);
-    set_flag(PROCESS_HAS_MEMORY_ZONES);
+    huddle_session_set_flags(PROCESS_HAS_MEMORY_ZONES);
 }
 
 void huddle_session_count_dropped_event(void)
 {
     struct process_record *record = ACQUIRE(&session->record);
+    if (!record && IS_SEALED()) // a fork that can have no file counts in its parent's
+        record = inherited_record;
     if (RELAXED_LOAD(&state) != IDLE)
         __atomic_fetch_add(record ? &record->dropped_events : &early_events, 1, __ATOMIC_RELAXED);
 }
@@ -272,7 +287,8 @@ void huddle_session_count_dropped_event(void)
 void huddle_session_end_frame(void)
 {
     if (huddle_flight_frame_was_slow() && huddle_session_lock()) {
-        huddle_flight_save_slow_frame(stem);
+        if (!IS_SEALED())
+            huddle_flight_save_slow_frame(stem);
         huddle_session_unlock();
     }
 }
@@ -301,6 +317,22 @@ static int replace_clock(const struct request *request)
     return 0;
 }
 
+static void seal(const struct request *request)
+{
+    if (!IS_SEALED() && state == RECORDING && !session->record)
+        open_own_capture();
+    if (!IS_SEALED() && session->record) {
+        huddle_blocks_reserve();
+        huddle_stacks_reserve();
+        huddle_writer_learn_name();
+    }
+    RELAXED_STORE(&huddle_is_sealed, true);
+    huddle_session_set_flags(PROCESS_IS_SEALED |
+                             (request->kind == REQUEST_SEAL_CHILDREN ? PROCESS_HID_CHILDREN : 0));
+    if (request->kind == REQUEST_SEAL_CLOCK)
+        huddle_clock_go_coarse();
+}
+
 static int serve_locked(const struct request *request)
 {
     if (state == UNDECIDED)
@@ -320,6 +352,11 @@ static int serve_locked(const struct request *request)
         return 0;
     case REQUEST_CLOCK:
         return replace_clock(request);
+    case REQUEST_SEAL:
+    case REQUEST_SEAL_CHILDREN:
+    case REQUEST_SEAL_CLOCK:
+        seal(request);
+        return 0;
     default:
         return ENOSYS;
     }
@@ -331,6 +368,12 @@ int huddle_session_serve(const struct request *request)
         huddle_writer_name_thread(request->text);
         return 0;
     }
+    if (request->kind >= REQUEST_EXIT) {
+        note_fate(request);
+        return 0;
+    }
+    if (request->kind >= REQUEST_SEAL && is_borrowed(ACQUIRE(&session->record)))
+        return 0;
     if (!huddle_writer_hold())
         return EDEADLK;
     huddle_session_lock_as_is();
@@ -357,7 +400,7 @@ void huddle_session_on_load(void)
 // At exit, recording goes on: other threads and later destructors still have their blocks.
 void huddle_session_on_unload(void)
 {
-    note_end();
+    note_fate(&(struct request){REQUEST_EXIT});
     if (pthread_mutex_trylock(&lock) == 0) { // a signal handler may be exiting
         drop_draft();
         pthread_mutex_unlock(&lock);

@@ -24,6 +24,7 @@ void huddle_session_unlock(void);
 
 void huddle_session_note_event(void); // under the lock, before a thread takes a block
 void huddle_session_note_memory_zone(void);
+void huddle_session_set_flags(unsigned flags);
 void huddle_session_count_dropped_event(void);
 // Saves what the flight recorder holds, if the frame was slow.
 void huddle_session_end_frame(void);

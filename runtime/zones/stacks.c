@@ -5,7 +5,8 @@
 #include <sys/mman.h>
 
 enum {
-    BUCKET_BITS = 12
+    BUCKET_BITS = 12,
+    RESERVED_STACKS = 512,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,9 +30,10 @@ static struct zone_stack *take_locked(uint64_t fiber)
     for (struct zone_stack **link = bucket_of(fiber); *link; link = &(*link)->next)
         if ((*link)->fiber == fiber)
             return unlink_first(link);
-    struct zone_stack *stack = spare ? unlink_first(&spare)
-                                     : mmap(NULL, sizeof *stack, PROT_READ | PROT_WRITE,
-                                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct zone_stack *stack = spare         ? unlink_first(&spare)
+                               : IS_SEALED() ? MAP_FAILED
+                                             : mmap(NULL, sizeof *stack, PROT_READ | PROT_WRITE,
+                                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (stack == MAP_FAILED)
         return NULL;
     stack->serial = ++last_serial;
@@ -42,7 +44,7 @@ static struct zone_stack *take_locked(uint64_t fiber)
 
 struct zone_stack *huddle_stack_take(uint64_t fiber)
 {
-    pthread_mutex_lock(&lock);
+    take_lock(&lock);
     struct zone_stack *stack = take_locked(fiber);
     pthread_mutex_unlock(&lock);
     return stack;
@@ -50,11 +52,19 @@ struct zone_stack *huddle_stack_take(uint64_t fiber)
 
 void huddle_stack_give_back(struct zone_stack *stack)
 {
-    pthread_mutex_lock(&lock);
+    take_lock(&lock);
     struct zone_stack **list = stack->fiber && stack->depth ? bucket_of(stack->fiber) : &spare;
     stack->next = *list;
     *list = stack;
     pthread_mutex_unlock(&lock);
+}
+
+void huddle_stacks_reserve(void)
+{
+    struct zone_stack *stacks = mmap(NULL, RESERVED_STACKS * sizeof *stacks, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t i = 0; stacks != MAP_FAILED && i < RESERVED_STACKS; i++)
+        huddle_stack_give_back(&stacks[i]);
 }
 
 // If another thread held the lock, the lists may be half changed.

@@ -34,6 +34,7 @@ struct zone_stack {
 struct zone_stack *huddle_stack_take(uint64_t fiber);
 // Only a fiber's with open zones is kept.
 void huddle_stack_give_back(struct zone_stack *stack);
+void huddle_stacks_reserve(void); // for threads and fibers that start once it is sealed
 void huddle_stacks_after_fork(void);
 
 #pragma GCC visibility pop

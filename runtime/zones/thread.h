@@ -27,6 +27,7 @@ struct thread {
     uint8_t *heap_note;
     uint64_t heap_size;
     char name[sizeof((struct block_header *)0)->thread_name];
+    char system_name[16]; // as last read
 };
 
 // Other models can call malloc, but only glibc has room for this one in a library that is loaded

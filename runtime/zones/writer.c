@@ -60,13 +60,31 @@ uint64_t huddle_thread_check_time(struct thread *thread, uint64_t ticks, bool is
     return thread->last_ticks;
 }
 
+void huddle_writer_learn_name(void)
+{
+    if (!IS_SEALED())
+        prctl(PR_GET_NAME, huddle_thread.system_name);
+}
+
+// libc knows it with no system call, and makes the number of the thread's clock from it.
+static uint32_t thread_id(void)
+{
+    clockid_t clock = -1;
+    if (!IS_SEALED())
+        return (uint32_t)syscall(SYS_gettid);
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return (uint32_t)~clock >> 3;
+}
+
 // The system's name can change at any time, so it is read for each block, at both ends.
 static void put_name(const struct thread *thread, struct block_header *header)
 {
     char name[sizeof header->thread_name];
     memcpy(name, thread->name, sizeof name);
-    if (!*name)
-        prctl(PR_GET_NAME, name);
+    if (!*name) {
+        huddle_writer_learn_name();
+        memcpy(name, thread->system_name, sizeof thread->system_name);
+    }
     for (size_t i = 0; i < sizeof name; i++)
         RELAXED_STORE(&header->thread_name[i], name[i]);
 }
@@ -115,12 +133,9 @@ static bool take_block(struct thread *thread)
         thread->sequence = 0;
         thread->last_ticks = huddle_clock_now();
     }
-    struct block_header header = {0,
-                                  thread->last_ticks,
-                                  thread->stream,
-                                  thread->sequence++,
-                                  (uint32_t)syscall(SYS_gettid),
-                                  .is_last = thread->has_ended};
+    struct block_header header = {
+        0,           thread->last_ticks,          thread->stream, thread->sequence++,
+        thread_id(), .is_last = thread->has_ended};
     put_name(thread, &header);
     thread->block = thread->stack ? huddle_block_take(header, thread->own_stack) : NULL;
     return thread->block;

@@ -15,6 +15,7 @@ void huddle_writer_note(const struct note *note);
 void huddle_writer_heap(uint64_t address, uint64_t size, uint64_t ticks);
 
 void huddle_writer_name_thread(const char *name);
+void huddle_writer_learn_name(void); // the system's for this thread
 // Keeps this thread from recording while it is in the runtime. False if it is in there already.
 bool huddle_writer_hold(void);
 void huddle_writer_let_go(void);
