@@ -58,11 +58,21 @@ set_target_properties(huddle-build-hook PROPERTIES
   C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# What `record --heap` preloads. Without -fno-builtin, a compiler may turn one of the malloc family
-# into a call of another.
+# What `record --mode zones` preloads, to see a seccomp filter coming.
+set(guard_sources guard/seccomp.c guard/stand_in.c)
+add_library(huddle-guard MODULE ${guard_sources} guard/alone.c)
+target_include_directories(huddle-guard PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/../include)
+target_link_libraries(huddle-guard PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(huddle-guard PRIVATE -Wl,-z,now -Wl,-Bsymbolic-functions)
+set_target_properties(huddle-guard PROPERTIES
+  C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# What `record --heap` preloads in its place. Without -fno-builtin, a compiler may turn one of the
+# malloc family into a call of another.
 file(GLOB heap_sources CONFIGURE_DEPENDS heap/*.c heap/${HUDDLE_CPU}/*.S)
 set(heap_exports ${CMAKE_CURRENT_SOURCE_DIR}/heap/exports.map)
-add_library(huddle-heap MODULE ${heap_sources} ${zones_sources})
+add_library(huddle-heap MODULE ${heap_sources} ${guard_sources} ${zones_sources})
 set_source_files_properties(heap/malloc.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 target_compile_definitions(huddle-heap PRIVATE HUDDLE_IS_SHARED=true)
 target_include_directories(huddle-heap PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/../include)
@@ -74,3 +84,19 @@ set_target_properties(huddle-heap PROPERTIES
   C_VISIBILITY_PRESET hidden
   LINK_DEPENDS ${heap_exports}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(huddle-heap huddle-guard)
+
+# Both are preloaded as preload/$PLATFORM/NAME, so that children of any kind start in silence.
+# glibc's loader fills in its CPU, and for 32 bits finds an empty library. musl's takes the path as
+# it is, and passes over a file that is missing.
+foreach(library huddle-guard huddle-heap)
+  set(name lib${library}.so)
+  foreach(platform x86_64 haswell xeon_phi)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/preload/${platform})
+    file(CREATE_LINK ../../${name} ${PROJECT_BINARY_DIR}/preload/${platform}/${name} SYMBOLIC)
+  endforeach()
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/preload/i686)
+  add_custom_command(TARGET ${library} POST_BUILD VERBATIM
+    COMMAND ${CMAKE_C_COMPILER} -m32 -shared -nostdlib -w -x c /dev/null
+            -o ${PROJECT_BINARY_DIR}/preload/i686/${name})
+endforeach()

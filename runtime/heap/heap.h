@@ -2,17 +2,10 @@
 // heap.h: what the parts of libhuddle-heap.so share.
 #pragma once
 
-#include "../zones/runtime.h"
+#include "../guard/stand_in.h"
 #include "hook.h"
 
 #pragma GCC visibility push(hidden)
-
-// The library is never loaded late, and other models can call malloc.
-#define HEAP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-
-// The thread is in a call of the malloc family, or in this library's own work. Whatever it calls
-// meanwhile is not the program's doing.
-extern HEAP_THREAD_LOCAL bool huddle_heap_is_inside;
 
 // A hook in this process.
 struct live_hook {
@@ -23,14 +16,18 @@ struct live_hook {
 };
 
 // Where the dynamic loader's code is. Empty unless there are hooks.
-extern struct address_range {
-    uintptr_t start, size;
-} huddle_heap_loader;
+extern struct address_range huddle_heap_loader;
+// And that of the library which has the real malloc.
+extern struct address_range huddle_heap_allocator;
+// The runtime that records, which may be another copy, is sealed.
+extern bool huddle_heap_is_sealed;
 
-static inline bool range_holds(struct address_range range, const void *address)
-{
-    return (uintptr_t)address - range.start < range.size;
-}
+// For a free that can be reported only once it has happened.
+uint64_t huddle_heap_date_for_later(void);
+void huddle_heap_before_exec(char *const *environment);
+int huddle_heap_after_exec(int result); // which it returns
+// Asks now what the wrapper would ask the system later.
+void huddle_heap_learn_stack(void);
 
 void huddle_heap_load_hooks(const char *path);
 // Call it whenever the loader allocates, which it does between mapping a library and running it.

@@ -17,6 +17,15 @@ enum hook_kind {
     HOOK_PART,         // what a compiler split off one, so that it could inline the rest
     HOOK_LONG_JUMP,    // no zone, but it ends those that it jumps out of
     HOOK_MAKE_CONTEXT, // no zone either: it shows where a fiber's stack is
+
+    // Functions of an allocator that no preloaded library can stand in for, by their arguments.
+    HOOK_MALLOC,         // size
+    HOOK_CALLOC,         // count, size
+    HOOK_MEMALIGN,       // alignment, size
+    HOOK_POSIX_MEMALIGN, // where to put it, alignment, size
+    HOOK_REALLOC,        // block, size
+    HOOK_REALLOCARRAY,   // block, count, size
+    HOOK_FREE,           // block
 };
 
 // How much of its caller's stack a function reads.
@@ -36,9 +45,10 @@ struct hook_fixup {
 };
 
 struct hook {
-    uint32_t size; // with all that follows it; a multiple of 8
-    uint32_t kind; // an enum hook_kind
-    uint32_t zone; // the same for all hooks of one name
+    uint32_t size;         // with all that follows it; a multiple of 8
+    uint32_t kind;         // an enum hook_kind
+    uint32_t zone;         // the same for all hooks of one name
+    uint32_t keeps_to_abi; // no caller has values in vector registers, so none is saved
     struct stack_arguments arguments;
     uint32_t original_offset; // in the stub, of the function's first instruction
 

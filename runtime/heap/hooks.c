@@ -190,7 +190,7 @@ static void hook_modules(void)
 
 void huddle_heap_hook_new_modules(void)
 {
-    if (loader_state->r_state == RT_ADD)
+    if (loader_state->r_state == RT_ADD && !huddle_heap_is_sealed)
         hook_modules();
 }
 

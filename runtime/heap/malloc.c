@@ -14,8 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define EXPORT __attribute__((visibility("default")))
-
 // C23 has these two, and older headers do not.
 EXPORT void free_sized(void *block, size_t size);
 EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size);
@@ -37,7 +35,7 @@ static volatile struct functions {
     EACH_FUNCTION(DECLARE)
 } next;
 
-HEAP_THREAD_LOCAL bool huddle_heap_is_inside;
+struct address_range huddle_heap_allocator;
 
 // For dlsym(), while it looks for the real functions. Nothing here is ever reused.
 static alignas(max_align_t) char early_heap[16 << 10];
@@ -106,7 +104,7 @@ static inline void report_free(uintptr_t block, uint64_t ticks)
 }
 
 // Nothing can be dated before a thread's first event.
-static uint64_t date_for_later(void)
+uint64_t huddle_heap_date_for_later(void)
 {
     static HEAP_THREAD_LOCAL bool has_stream;
     if (UNLIKELY(!has_stream))
@@ -130,6 +128,12 @@ static void ignore_heap(uint64_t address, uint64_t size, uint64_t ticks)
     (void)address, (void)size, (void)ticks;
 }
 
+static int ignore_request(const struct request *request)
+{
+    (void)request;
+    return 0;
+}
+
 static uint64_t no_time(void)
 {
     return 0;
@@ -143,7 +147,7 @@ void huddle_heap_start(int argc, char **argv, char **environment)
     (void)argv;
     if (__tsan_init || __msan_init) {
         static const struct runtime deaf = {
-            .note = ignore_note, .heap = ignore_heap, .now = no_time};
+            .note = ignore_note, .heap = ignore_heap, .now = no_time, .serve = ignore_request};
         huddle_chosen_runtime = &deaf;
         return;
     }
@@ -153,9 +157,13 @@ void huddle_heap_start(int argc, char **argv, char **environment)
     bool is_outermost = begin_call();
     huddle_runtime()->serve(&(struct request){REQUEST_DECIDE});
     const char *hooks = secure_getenv(ZONES_HOOKS_VARIABLE);
-    if (hooks)
+    hooks = hooks ? hooks : secure_getenv(ZONES_ALLOCATOR_VARIABLE);
+    if (hooks && getenv(ZONES_SPOOL_VARIABLE))
         huddle_heap_load_hooks(hooks);
     end_call(is_outermost, NULL, 0);
+    huddle_heap_allocator = huddle_redirect("malloc", (void *)next.malloc, (void *)malloc);
+#define REDIRECT(name) huddle_redirect(#name, (void *)next.name, (void *)(name));
+    EACH_FUNCTION(REDIRECT)
     errno = before;
 }
 
@@ -179,7 +187,7 @@ EXPORT void *realloc(void *block, size_t size)
         return early_realloc(block, size);
     bool is_outermost = begin_call();
     uintptr_t old = is_outermost ? (uintptr_t)block : 0;
-    uint64_t ticks = old ? date_for_later() : 0;
+    uint64_t ticks = old ? huddle_heap_date_for_later() : 0;
     void *moved = next.realloc(block, size);
     if (old && (moved || !size))
         report_free(old, ticks);

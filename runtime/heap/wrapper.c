@@ -20,7 +20,9 @@
 FRAME_HAS(copy, FRAME_COPY);
 FRAME_HAS(copy_size, FRAME_COPY_SIZE);
 FRAME_HAS(original, FRAME_ORIGINAL);
+FRAME_HAS(live, FRAME_LIVE);
 FRAME_HAS(arguments, FRAME_ARGUMENTS);
+_Static_assert(offsetof(struct hook, keeps_to_abi) == HOOK_KEEPS_TO_ABI, "as in the assembly");
 
 enum {
     PAGE_BYTES = 4096,
@@ -56,8 +58,10 @@ void huddle_heap_write_thunk(uint8_t *stub, struct live_hook *live)
     memcpy(stub + code_size, pointers, sizeof pointers);
 }
 
-static void learn_stack(void)
+void huddle_heap_learn_stack(void)
 {
+    if (this_thread.knows_stack || huddle_heap_is_sealed)
+        return;
     this_thread.knows_stack = true;
     pthread_attr_t attributes;
     if (pthread_getattr_np(pthread_self(), &attributes) != 0)
@@ -107,7 +111,7 @@ static size_t copy_size_on_fiber(const struct frame *frame, struct stack_argumen
     uintptr_t start = (uintptr_t)frame->arguments;
     size_t size = arguments.seen_bytes + (arguments.may_be_more ? MOST_UNSEEN_ON_FIBER : MARGIN);
     for (uintptr_t page = roundup(start, PAGE_BYTES); page < start + size; page += PAGE_BYTES)
-        if (!is_readable(page))
+        if (huddle_heap_is_sealed ? page >= start + arguments.seen_bytes : !is_readable(page))
             return page - start;
     return size;
 }
@@ -148,7 +152,9 @@ static void open_frame(struct frame *frame)
         return;
     const struct hook *hook = frame->live->hook;
     frame->scope = huddle_enter(&frame->live->site, HUDDLE_MEMORY, hook->name);
-    if (frame->depth >= ZONES_MOST_DEPTH) { // it has been counted as dropped
+    // Too deep, which has been counted; or with no way to ask how far its arguments can be read.
+    if (frame->depth >= ZONES_MOST_DEPTH ||
+        (huddle_heap_is_sealed && !is_listed && hook->arguments.may_be_more)) {
         huddle_leave(frame->scope);
         return;
     }
@@ -193,29 +199,37 @@ static void note_fiber(const ucontext_t *context)
         this_thread.stack = (struct address_range){0};
 }
 
-void huddle_heap_begin_call(struct frame *frame, const uintptr_t *first_argument)
+void huddle_heap_begin_call(struct frame *frame, const struct registers *registers)
 {
     frame->copy = NULL;
     if (huddle_heap_is_inside)
         return;
     huddle_heap_is_inside = true;
+    if (frame->live->hook->kind >= HOOK_MALLOC) { // it stays inside until that returns
+        frame->copy_size = 0;
+        frame->copy = frame->arguments - roundup(sizeof *frame, VECTOR_ALIGNMENT);
+        huddle_heap_begin_allocator_call(frame, registers);
+        return;
+    }
     int before = errno;
-    if (UNLIKELY(!this_thread.knows_stack))
-        learn_stack();
+    huddle_heap_learn_stack();
     if (frame->live->hook->kind == HOOK_LONG_JUMP)
-        close_frames_below(stack_in(first_argument));
+        close_frames_below(stack_in((const uintptr_t *)registers->rdi));
     else if (frame->live->hook->kind == HOOK_MAKE_CONTEXT)
-        note_fiber((const ucontext_t *)first_argument);
+        note_fiber((const ucontext_t *)registers->rdi);
     else
         open_frame(frame);
     errno = before;
     huddle_heap_is_inside = false;
 }
 
-void huddle_heap_end_call(struct frame *frame)
+void huddle_heap_end_call(struct frame *frame, const struct registers *registers)
 {
     huddle_heap_is_inside = true;
-    close_frame(frame);
+    if (frame->live->hook->kind >= HOOK_MALLOC)
+        huddle_heap_end_allocator_call(frame, registers);
+    else
+        close_frame(frame);
     huddle_heap_is_inside = false;
 }
 
@@ -229,6 +243,10 @@ _Unwind_Reason_Code huddle_heap_personality(int version, _Unwind_Action actions)
     const void *here = __builtin_frame_address(0);
     struct frame *frame = is_on_own_stack(here) ? frame_above(here) : NULL;
     struct frame unlisted = {.scope = HUDDLE_INNERMOST};
-    huddle_heap_end_call(frame ? frame : &unlisted);
+    if (!huddle_heap_is_inside) { // or it is an allocator's, as when `new` throws
+        huddle_heap_is_inside = true;
+        close_frame(frame ? frame : &unlisted);
+    }
+    huddle_heap_is_inside = false;
     return _URC_CONTINUE_UNWIND;
 }

@@ -14,7 +14,10 @@
 #define FRAME_COPY (-32)
 #define FRAME_COPY_SIZE (-24)
 #define FRAME_ORIGINAL (-16)
+#define FRAME_LIVE (-8)
 #define FRAME_ARGUMENTS 16
+
+#define HOOK_KEEPS_TO_ABI 12 // in struct hook
 
 #define VECTOR_COMPONENTS 0xe7 // x87, SSE, AVX and AVX-512
 #define VECTOR_AREA_SIZE 2688
@@ -28,10 +31,18 @@
 #pragma GCC visibility push(hidden)
 
 struct frame {
-    uintptr_t seal; // tells it from what a dead frame has left
-    struct frame *outer;
-    uint64_t depth;
-    huddle_scope scope;
+    union {
+        struct {            // of a zone
+            uintptr_t seal; // tells it from what a dead frame has left
+            struct frame *outer;
+            uint64_t depth;
+            huddle_scope scope;
+        };
+        struct { // of an allocator's function
+            uint64_t size, old_block, ticks;
+            const uintptr_t *result; // or NULL if it returns the block
+        };
+    };
     char *copy; // NULL has the wrapper jump to the function, and leave no frame
     size_t copy_size;
 
@@ -43,14 +54,22 @@ struct frame {
     char arguments[];
 };
 
+struct registers {
+    uint64_t r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax;
+};
+
+// In place of a zone, for a hook of HOOK_MALLOC or above.
+void huddle_heap_begin_allocator_call(struct frame *frame, const struct registers *registers);
+void huddle_heap_end_allocator_call(const struct frame *frame, const struct registers *registers);
+
 // In assembly. The thunk ends in three pointers.
 void huddle_heap_wrapper(void);
 extern const uint8_t huddle_heap_thunk[], huddle_heap_thunk_pointers[];
 
 // For the assembly, which keeps every register across the first two.
 extern bool huddle_heap_has_xsave;
-void huddle_heap_begin_call(struct frame *frame, const uintptr_t *first_argument);
-void huddle_heap_end_call(struct frame *frame);
+void huddle_heap_begin_call(struct frame *frame, const struct registers *registers);
+void huddle_heap_end_call(struct frame *frame, const struct registers *registers);
 _Unwind_Reason_Code huddle_heap_personality(int version, _Unwind_Action actions);
 
 #pragma GCC visibility pop

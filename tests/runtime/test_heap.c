@@ -56,13 +56,15 @@ static const char *leaks(void)
                 "\"\\(.size) \\(.blocks)|\"'");
 }
 
-TEST(the_library_needs_libc_only_and_exports_only_the_malloc_family)
+TEST(the_library_needs_libc_only_and_exports_only_its_stand_ins)
 {
     assert_string_equal(must("readelf -d $BUILD/libhuddle-heap.so | grep NEEDED | "
                              "grep -vE 'libdl|libpthread' | grep -o '\\[.*\\.so'"),
                         "[libc.so\n");
     assert_string_equal(
-        sh("nm -D --defined-only $BUILD/libhuddle-heap.so | grep -vE 'alloc|free|memalign'").out,
+        sh("nm -D --defined-only $BUILD/libhuddle-heap.so $BUILD/libhuddle-guard.so | grep ' . ' | "
+           "grep -vE 'alloc|free|memalign|map|mprotect|brk|exec|daemon|_[eE]xit|prctl|syscall'")
+            .out,
         "");
 }
 
@@ -183,12 +185,9 @@ TEST(an_installed_huddle_follows_the_heap_from_any_folder)
 TEST(programs_that_it_cannot_get_into_are_refused)
 {
     put("a.c", "#include <stdlib.h>\nint main(void) { return system(\"touch ran\"); }\n");
-    put("own.c", "void *__libc_malloc(unsigned long);\n"
-                 "void *malloc(unsigned long size) { return __libc_malloc(size); }\n");
     static const char *const cases[][2] = {
         {"gcc a.c -static -o app", "linked statically"},
         {"gcc a.c -o app && chmod u+s app", "set-uid"},
-        {"gcc a.c own.c -o app", "malloc of its own"},
         {"gcc a.c -fsanitize=address -o app", "sanitizer"},
         {"gcc a.c -fsanitize=thread -static-libtsan -o app", "sanitizer"},
     };

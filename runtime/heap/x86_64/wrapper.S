@@ -33,7 +33,7 @@ huddle_heap_thunk_pointers:
 
     .text
 
-// Calls a function with the wrapper's frame and the value of %rdi, and changes no register.
+// Calls a function with the wrapper's frame and the saved registers, and changes no register.
 .macro keeping_registers name, function
     routine \name
     .cfi_startproc
@@ -47,11 +47,17 @@ huddle_heap_thunk_pointers:
     .endr
     sub $VECTOR_AREA_SIZE, %rsp
     and $-64, %rsp
-    mov %rdi, %rsi
+    lea -SAVED_SIZE(%rbp), %rsi
     mov (%rbp), %rdi
     sub $FRAME_SIZE, %rdi
 
-    cmpb $0, huddle_heap_has_xsave(%rip)
+    mov FRAME_SIZE + FRAME_LIVE(%rdi), %rax
+    mov (%rax), %rax
+    cmpl $0, HOOK_KEEPS_TO_ABI(%rax)
+    je 3f
+    call \function
+    jmp 2f
+3:  cmpb $0, huddle_heap_has_xsave(%rip)
     je 1f
     xor %edx, %edx
     .irp offset, 0, 8, 16, 24, 32, 40, 48, 56

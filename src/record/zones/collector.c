@@ -212,6 +212,14 @@ uint64_t collector_last_seen_ns(struct collector *collector, const char *path)
     return collector->known ? shget(collector->known, path) : 0;
 }
 
+bool collector_is_running(const struct collector *collector, const char *path)
+{
+    EACH (part, collector->parts)
+        if (text_equal(part->path, path))
+            return is_being_written(part) && kill((pid_t)pid_of(part), 0) == 0;
+    return false;
+}
+
 void collector_cleanup(struct collector *collector)
 {
     EACH (part, collector->parts)

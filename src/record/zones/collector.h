@@ -25,6 +25,7 @@ void collector_poll(struct collector *collector);
 long collector_live_process(struct collector *collector);
 // By CLOCK_MONOTONIC, the last time that the process of that file was found running; or 0.
 uint64_t collector_last_seen_ns(struct collector *collector, const char *path);
+bool collector_is_running(const struct collector *collector, const char *path);
 void collector_cleanup(struct collector *collector);
 
 // An array of the processes' files.

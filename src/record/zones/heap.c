@@ -10,8 +10,6 @@
 
 #include <sys/xattr.h>
 
-static const char library_name[] = "libhuddle-heap.so";
-
 static bool gains_rights(const char *program)
 {
     struct stat info;
@@ -61,64 +59,39 @@ static struct error *check_program(const char *program)
     if (has_sanitizer(&file))
         return error_hint(error_new("it has a sanitizer, which replaces malloc"),
                           "build it without -fsanitize");
-    if (file_defines(&file, SHT_DYNSYM, "malloc"))
-        return error_hint(error_new("it has a malloc of its own, which no library can replace"),
-                          "link its allocator as a shared library, or report its blocks with "
-                          "HUDDLE_ALLOC and record with --mode zones alone");
     return NULL;
 }
 
-// jemalloc, tcmalloc and their like have an operator new that bypasses malloc. That of the C++
-// library does not, and wins if it is preloaded. Returns that library, if there is need.
-static char *library_with_plain_new(const char *program)
+// runtime/CMakeLists.txt says why it goes by $PLATFORM. A link is the second choice: a process that
+// outlives the recording would miss it.
+static struct error *preload(const char *name, const char *folder, char ***environment)
 {
-    static const char operator_new[] = "_Znwm";
-    AUTO_STRINGS char **libraries = libraries_needed_by(program);
-    bool is_bypassed = false;
-    EACH (library, libraries) {
-        CLEANUP(elf_file) struct elf_file file = {0};
-        if (!succeeded(elf_file_open(*library, &file)) ||
-            !file_defines(&file, SHT_DYNSYM, operator_new))
-            continue;
-        if (file_defines(&file, SHT_DYNSYM, "malloc"))
-            is_bypassed = true;
-        else
-            return is_bypassed ? TAKE(*library) : NULL;
-    }
-    return NULL;
-}
-
-// A link is the second choice: a process that outlives the recording would miss it.
-static struct error *add_to_list(char **list, const char *library, const char *folder)
-{
-    AUTO_FREE char *link =
-        preload_path_fits(library) ? NULL : path_join(folder, path_name(library));
-    if (link && symlink(library, link) != 0)
+    AUTO_FREE char *library = NULL;
+    TRY(preload_find(name, &library));
+    AUTO_FREE char *home = path_folder(library);
+    AUTO_FREE char *link = preload_path_fits(home) ? NULL : path_join(folder, "lib");
+    if (link && symlink(home, link) != 0)
         return error_errno("cannot write to %s", folder);
-    text_append(list, "%s%s", *list ? ":" : "", link ? link : library);
+    AUTO_FREE char *platforms = path_join(home, "preload");
+    AUTO_FREE char *path = text_format("%s/%s%s", link ? link : home,
+                                       path_is_folder(platforms) ? "preload/$PLATFORM/" : "", name);
+    preload_add(environment, path);
     return NULL;
 }
 
 struct error *heap_prepare(const struct zones_plan *plan, char *const *argv, const char *folder,
                            char ***environment)
 {
+    if (!plan->follows_heap)
+        return preload("libhuddle-guard.so", folder, environment);
     TRY(check_program(plan->program), "cannot follow the heap of %s", path_short(plan->program));
-    AUTO_FREE char *library = NULL, *list = NULL;
-    TRY(preload_find(library_name, &library));
-    TRY(add_to_list(&list, library, folder));
-    AUTO_FREE char *plain_new = library_with_plain_new(plan->program);
-    EACH (named, plan->symbols->paths)
-        if (!plain_new && path_is_file(*named))
-            plain_new = library_with_plain_new(*named);
-    for (char *const *word = argv + 1; *word && !plain_new; word++) // as after `env` or `taskset`
-        if (path_is_file(*word) && access(*word, X_OK) == 0)
-            plain_new = library_with_plain_new(*word);
-    if (plain_new)
-        TRY(add_to_list(&list, plain_new, folder));
-    preload_add(environment, list);
-    if (!plan->memory_zones)
-        return NULL;
+    TRY(preload("libhuddle-heap.so", folder, environment));
     AUTO_FREE char *hooks = path_join(folder, "hooks");
-    arrput(*environment, text_format(ZONES_HOOKS_VARIABLE "=%s", hooks));
-    return memory_zones_write(plan, argv, hooks);
+    TRY(memory_zones_write(plan, argv, hooks));
+    if (path_exists(hooks))
+        arrput(*environment,
+               text_format("%s=%s",
+                           plan->memory_zones ? ZONES_HOOKS_VARIABLE : ZONES_ALLOCATOR_VARIABLE,
+                           hooks));
+    return NULL;
 }

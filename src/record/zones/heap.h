@@ -1,4 +1,5 @@
-// heap.h: gets the library that follows the heap into a program.
+// heap.h: gets the library that follows the heap into a program, or else the one that only
+// watches for seccomp filters.
 #pragma once
 
 #include "base/error.h"

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "record/modules/inlining.h"
 #include "record/modules/libraries.h"
+#include "record/zones/allocator_hooks.h"
 #include "record/zones/hook_writer.h"
 #include "symbols/demangle.h"
 #include "symbols/load.h"
@@ -102,6 +103,8 @@ static void gather_candidates(struct search *search, char *const *argv)
         if (path_is_folder(*place))
             folder_walk(*place, add_if_library, search);
     }
+    if (!search->plan->memory_zones)
+        return;
     AUTO_FREE char *program = path_resolve(search->plan->program);
     AUTO_FREE char *folder = path_folder(program);
     add_neighbours(search, folder);
@@ -249,6 +252,10 @@ struct error *memory_zones_write(const struct zones_plan *plan, char *const *arg
     for (uint32_t zone = 0; zone < arrlenu(plan->memory_zones); zone++)
         if (!is_repeated(plan->memory_zones, zone))
             TRY(hook_zone(&search, zone));
-    hook_stack_switches(&search);
-    return file_write(path, search.hooks, arrlenu(search.hooks));
+    if (plan->memory_zones)
+        hook_stack_switches(&search);
+    EACH (candidate, search.candidates)
+        if (module_has_allocator(candidate->module) && functions_of(&search, candidate->module))
+            allocator_hooks_write(candidate->module, &search.hooks);
+    return search.hooks ? file_write(path, search.hooks, arrlenu(search.hooks)) : NULL;
 }

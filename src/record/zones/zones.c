@@ -17,6 +17,8 @@
 
 // A process has no file from its exec until its library has started.
 static const double grace_seconds = 0.5;
+// With --heap every daemon records, not only one that was marked up in order to be waited for.
+static const double most_daemon_seconds = 3;
 
 // A pipe has no folder, so its parts go beside the scratch folders, but are not cleared with them.
 static struct error *spool_prefix(const char *output, char **out)
@@ -87,8 +89,9 @@ static int collect(void *collector)
     return -1;
 }
 
-static void wait_for_daemons(struct collector *collector)
+static void wait_for_daemons(struct collector *collector, bool is_bounded)
 {
+    double end = deadline_after(most_daemon_seconds);
     double grace_end = deadline_after(grace_seconds), quiet_end = grace_end;
     for (bool has_said = false; descendants_remain();) {
         struct caught_signal caught;
@@ -99,7 +102,12 @@ static void wait_for_daemons(struct collector *collector)
             grace_end = deadline_after(grace_seconds);
         else if (clock_now() > grace_end)
             return;
-        if (pid && !has_said && clock_now() > quiet_end) {
+        if (is_bounded && clock_now() > end) {
+            if (pid)
+                say("process %ld or a fork of it runs on, and is recorded no further", pid);
+            return;
+        }
+        if (pid && !is_bounded && !has_said && clock_now() > quiet_end) {
             say("the program has ended, but process %ld or a fork of it is still recording; "
                 "Ctrl-C saves what there is",
                 pid);
@@ -150,7 +158,7 @@ static void tell_of_dropped(const struct collector *collector, double last_secon
 void zones_run_end(struct zones_run *run, struct profile *profile)
 {
     struct collector *collector = &run->collector;
-    wait_for_daemons(collector);
+    wait_for_daemons(collector, run->follows_heap);
     profile->duration_ns = clock_now_ns() - run->start_ns;
     tell_of_dropped(collector, run->last_seconds);
     AUTO_STRINGS char **parts = spool_list(collector->spool);
@@ -159,8 +167,12 @@ void zones_run_end(struct zones_run *run, struct profile *profile)
         struct error *err = capture_read(*path, &part);
         if (err)
             warn_of(err);
-        EACH (process, part.timeline.processes)
+        EACH (process, part.timeline.processes) {
             extend_life(&process->record, collector_last_seen_ns(collector, *path));
+            if (!(process->record.flags & PROCESS_HAS_ENDED) &&
+                collector_is_running(collector, *path))
+                process->record.flags |= PROCESS_OUTLIVED;
+        }
         timeline_add(&profile->timeline, &part.timeline);
     }
     SORT(profile->timeline.processes, by_first_event);
@@ -172,10 +184,9 @@ struct error *zones_run_begin(const struct zones_plan *plan, char *const *argv,
     TRY(create_spool(plan->output, &out->spool));
     out->environment = environment_for(plan, out->spool);
     out->collector.spool = out->spool;
-    if (plan->follows_heap) {
-        TRY(scratch_create(&out->heap_folder));
-        TRY(heap_prepare(plan, argv, out->heap_folder, &out->environment));
-    }
+    TRY(scratch_create(&out->heap_folder));
+    TRY(heap_prepare(plan, argv, out->heap_folder, &out->environment));
+    out->follows_heap = plan->follows_heap;
     out->last_seconds = plan->last_seconds;
     out->start_ns = clock_now_ns();
     descendants_adopt(true);

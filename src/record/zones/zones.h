@@ -19,6 +19,7 @@ struct zones_run {
     struct collector collector; // to be polled every ZONES_POLL_SECONDS
     uint64_t start_ns;
     double last_seconds;
+    bool follows_heap;
 };
 #define ZONES_POLL_SECONDS 0.01
 MUST_USE struct error *zones_run_begin(const struct zones_plan *plan, char *const *argv,
