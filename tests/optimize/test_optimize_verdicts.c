@@ -69,11 +69,10 @@ TEST(a_stamp_in_each_link_is_no_change_of_behaviour)
 
 TEST(an_original_that_huddle_has_ordered_is_not_stood_in_for_by_plain_links)
 {
-    make_project(format_text("if (argc > 1) { %s }",
-                             must("printf 'void f%%d(void); f%%d(); ' $(seq 7 16 511 | sed p)")));
-    assert_contains(must(OPTIMIZE "--build make -- ./app"), "Kept");
+    make_project("");
+    must("mkdir old && echo f300 > old/app.linkorder.txt && huddle relink --orders old -- make");
     struct outcome again = sh("huddle optimize --goal startup --margin 25 --budget 12 --layouts 2 "
-                              "--build make -- ./app more");
+                              "--build make -- ./app");
     assert_contains(again.err, "in another order than it had");
 }
 

@@ -181,7 +181,8 @@ static void note_leak(struct live_heap *heap, const struct live_block *block)
 
 void live_heap_close(struct live_heap *heap, uint64_t time_ns)
 {
-    if (totals_of_process(heap)->record->flags & (PROCESS_WAS_REPLACED | PROCESS_OUTLIVED))
+    if (heap->shared->playback->processes[heap->shared->process].record->flags &
+        (PROCESS_WAS_REPLACED | PROCESS_OUTLIVED))
         while (hmlen(heap->pools))
             live_heap_reset(heap, heap->pools->key, time_ns);
     for (ptrdiff_t p = 0; p < hmlen(heap->pools); p++) {
