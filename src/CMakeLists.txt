@@ -15,6 +15,7 @@ target_link_libraries(huddle-core PUBLIC PkgConfig::LIBRARIES ${IBERTY_LIBRARY} 
   ${CIVETWEB_LIBRARY} m util -pthread)
 include(symbols/msvc_demangle.cmake)
 include(view/web_files.cmake)
+include(../runtime/agent/agent.cmake)
 if(HUDDLE_SANITIZE)
   target_compile_options(huddle-core PUBLIC
     -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -1,4 +1,4 @@
-// count_table.h: the table that stubs count in, in memory shared with the tracer.
+// count_table.h: the table that stubs count in, in memory shared with huddle.
 //
 // A large program's counts do not fit in the cache. So most are in slots, whose place follows from
 // the key by arithmetic alone, which costs one miss where a pointer would cost two. A key that

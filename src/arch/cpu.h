@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 extern const uint8_t cpu_breakpoint;
+extern const uint8_t cpu_barrier[BARRIER_SIZE]; // a jump to itself
 extern const uint16_t cpu_elf_machine;
 
 struct registers {

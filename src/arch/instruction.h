@@ -49,13 +49,24 @@ struct stack_arguments;
 void instruction_note_arguments(const struct instruction *instruction, struct frame_rule rule,
                                 struct stack_arguments *found);
 
+// How to unwind from an address on, as in struct agent_row.
+struct code_row {
+    uint64_t start, original;
+    uint16_t frame, lowered;
+};
+
 // Machine code being written.
 struct code {
     uint8_t *bytes; // array
     uint64_t address;
-    bool is_out_of_reach; // of something that it refers to
+    bool is_out_of_reach;  // of something that it refers to
+    struct code_row *rows; // array
 };
+void code_cleanup(struct code *code);
 uint64_t code_end(const struct code *code);
+// What follows stands in for an instruction of the program's. Only from the first of these on does
+// the code get rows.
+void code_stand_for(struct code *code, uint64_t original);
 
 void code_add_jump(struct code *code, uint64_t target);
 // The instruction's equal, going to `target` if it is direct. A call pushes its own return address.

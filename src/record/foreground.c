@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/process/signals.h"
+#include "base/process/watchdog.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -18,11 +19,16 @@ struct session {
     bool program_ended;
     struct error *save_error;
 
-    double program_got[NSIG]; // when the program was last seen to get each signal
-    int held_signal;          // sent to huddle, and to be passed on unless the program gets it too
+    struct group_witness witness;
+    int held_signal; // sent to huddle, and to be passed on unless its whole group gets it
     double held_since;
     bool suspend_requested;
 };
+
+static void session_cleanup(struct session *session)
+{
+    group_witness_cleanup(&session->witness);
+}
 
 static void stop_recording(struct session *session)
 {
@@ -40,7 +46,7 @@ static void pass_on_held_signal(struct session *session)
     int signal = session->held_signal;
     session->held_signal = 0;
     if (signal && !session->program_ended &&
-        session->program_got[signal] < session->held_since - same_signal_seconds)
+        session->witness.times[signal] < session->held_since - same_signal_seconds)
         kill(session->program, signal);
     if (ends_recording(signal) || (signal && session->program_ended))
         stop_recording(session);
@@ -75,16 +81,12 @@ static void follow_job_control(struct session *session, int status, bool was_tra
     raise(SIGSTOP);
 }
 
-static void on_child_event(struct session *session, const struct child_event *event,
-                           bool was_traced)
+static void on_child_event(struct session *session, const struct child_event *event)
 {
-    bool is_signal = WIFSTOPPED(event->status) && event->status >> 16 == 0;
-    if (is_signal && WSTOPSIG(event->status) < NSIG && WSTOPSIG(event->status) != SIGTRAP)
-        session->program_got[WSTOPSIG(event->status)] = clock_now();
     if (event->pid != session->program)
         return;
     if (WIFSTOPPED(event->status)) {
-        follow_job_control(session, event->status, was_traced);
+        follow_job_control(session, event->status, event->is_traced);
         return;
     }
 
@@ -117,11 +119,10 @@ static void supervise(struct session *session)
     while (!session->program_ended || session->recorder) {
         double deadline =
             session->held_signal ? session->held_since + same_signal_seconds : NO_DEADLINE;
-        bool was_traced = session->recorder && recorder_is_tracing(session->recorder);
         struct child_event event = next_event(session, deadline);
         struct caught_signal caught;
         if (event.kind == CHILD_CHANGED)
-            on_child_event(session, &event, was_traced);
+            on_child_event(session, &event);
         else if (signal_take(&caught))
             on_own_signal(session, caught);
         else if (clock_now() >= deadline)
@@ -143,6 +144,7 @@ static struct error *run(const struct child_plan *child_plan, struct session *se
     for (size_t i = 0; i < COUNT_OF(relayed); i++)
         signal_catch(relayed[i]);
 
+    TRY(group_witness_start(&session->witness));
     struct child child;
     TRY(child_start(child_plan, &child));
     session->program = child.pid;
@@ -159,14 +161,16 @@ static struct error *run(const struct child_plan *child_plan, struct session *se
 struct error *record_in_foreground(const struct recording_plan *plan, char *const *argv,
                                    struct recording_result *out)
 {
-    return run(&(struct child_plan){.argv = argv}, &(struct session){.plan = plan, .result = out});
+    CLEANUP(session) struct session session = {.plan = plan, .result = out};
+    return run(&(struct child_plan){.argv = argv}, &session);
 }
 
 struct error *run_in_foreground(const struct child_plan *plan, const struct chore *chore,
                                 int *status)
 {
     struct recording_result result = {0};
-    TRY(run(plan, &(struct session){.result = &result, .chore = chore}));
+    CLEANUP(session) struct session session = {.result = &result, .chore = chore};
+    TRY(run(plan, &session));
     *status = result.status;
     return NULL;
 }

@@ -7,13 +7,17 @@
 #include "base/process/watchdog.h"
 #include "base/terminal.h"
 #include "capture/capture.h"
+#include "record/agent/agents.h"
 #include "record/samples/sampler.h"
 #include "record/tracer/tracer.h"
 
 #include <signal.h>
+#include <sys/epoll.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 
 // The capture is saved as it grows, in case huddle itself is killed.
+static const double seconds_between_looks = 0.02; // for the end of a process that is no child
 static const double least_checkpoint_seconds = 1, most_checkpoint_share = 0.02;
 enum {
     PERIODS_PER_DRAIN = 8
@@ -21,9 +25,13 @@ enum {
 
 struct recorder {
     const struct recording_plan *plan;
-    struct tracer *tracer;   // NULL if the sampler is enough
+    struct agents *agents;   // NULL unless first calls or marks are watched from inside
+    struct tracer *tracer;   // NULL until some process needs one
     struct sampler *sampler; // NULL unless perf events are used
     struct stacks stacks;
+    int events; // an epoll descriptor: for the agents' doorbell, and the owner's
+    bool is_attached;
+    const char *why_traced;   // the first process that could have no agent
     struct rlimit file_limit; // as it was, for the programs that are started later
     double opened, closed;    // the window; 0 until then
     double open_time, close_time, tick_time, save_time; // deadlines
@@ -45,6 +53,8 @@ static struct recorder *recorder_new(const struct recording_plan *plan, pid_t pi
     *recorder = (struct recorder){
         .plan = plan,
         .stacks = {plan->module_table, 1000000000 / plan->rate, UINT64_MAX, UINT64_MAX},
+        .events = epoll_create1(EPOLL_CLOEXEC),
+        .is_attached = !from_exec,
         .file_limit = limit,
         .close_time = NO_DEADLINE,
         .tick_time = NO_DEADLINE,
@@ -54,21 +64,30 @@ static struct recorder *recorder_new(const struct recording_plan *plan, pid_t pi
         recorder->sampler = sampler_start(pid, from_exec, &recorder->stacks);
     if (takes_samples(recorder) || recorder->sampler)
         recorder->tick_time = clock_now();
+    const struct record_options *options = plan->module_table->record_options;
+    if (options->mode <= MODE_CALLS ||
+        (takes_samples(recorder) && recorder->sampler && (options->from || options->until))) {
+        recorder->agents = agents_new(plan->module_table);
+        epoll_ctl(recorder->events, EPOLL_CTL_ADD, agents_doorbell(recorder->agents),
+                  &(struct epoll_event){EPOLLIN});
+    }
     return recorder;
 }
 
 static bool needs_tracer(const struct recorder *recorder)
 {
-    const struct record_options *options = recorder->plan->module_table->record_options;
-    return !recorder->sampler || !takes_samples(recorder) || options->from || options->until;
+    return !recorder->agents && !(recorder->sampler && takes_samples(recorder));
 }
 
 static void open_window(struct recorder *recorder)
 {
     struct module_table *table = recorder->plan->module_table;
-    if (table->is_waiting && recorder->tracer)
+    bool was_waiting = table->is_waiting;
+    module_table_open_window(table);
+    if (was_waiting && recorder->agents)
+        agents_open_window(recorder->agents);
+    if (was_waiting && recorder->tracer)
         tracer_open_window(recorder->tracer);
-    table->is_waiting = false;
     recorder->opened = clock_now();
     recorder->stacks.start_ns = clock_now_ns();
     recorder->open_time = NO_DEADLINE;
@@ -90,6 +109,8 @@ struct error *recorder_start(const struct recording_plan *plan, struct child *ch
                              struct recorder **out)
 {
     CLEANUP(recorder) struct recorder *recorder = recorder_new(plan, child->pid, true);
+    if (recorder->agents)
+        TRY(agents_follow_child(recorder->agents, child));
     if (needs_tracer(recorder))
         TRY(tracer_attach(child, plan->module_table, &recorder->tracer));
     begin(recorder);
@@ -101,7 +122,9 @@ void recorder_free(struct recorder *recorder)
 {
     if (!recorder)
         return;
+    agents_free(recorder->agents);
     tracer_free(recorder->tracer);
+    close(recorder->events);
     sampler_free(recorder->sampler);
     stacks_cleanup(&recorder->stacks);
     setrlimit(RLIMIT_NOFILE, &recorder->file_limit);
@@ -116,6 +139,8 @@ void recorder_stop(struct recorder *recorder)
     recorder->stacks.end_ns = clock_now_ns();
     recorder->open_time = recorder->close_time = NO_DEADLINE;
     recorder->tick_time = recorder->save_time = NO_DEADLINE;
+    if (recorder->agents)
+        agents_stop(recorder->agents);
     if (recorder->tracer)
         tracer_release(recorder->tracer);
 }
@@ -123,6 +148,9 @@ void recorder_stop(struct recorder *recorder)
 static const struct profile *publish(struct recorder *recorder)
 {
     struct profile *profile = recorder->plan->module_table->profile;
+    arrfree(profile->calls);
+    if (recorder->agents)
+        agents_publish(recorder->agents);
     if (recorder->tracer)
         tracer_publish(recorder->tracer);
     if (recorder->sampler)
@@ -173,30 +201,79 @@ static void on_deadline(struct recorder *recorder)
         save_checkpoint(recorder);
 }
 
-static void on_tracee_event(struct recorder *recorder, const struct child_event *event)
+static void enter(struct recorder *recorder, pid_t pid)
 {
-    struct tracer *tracer = recorder->tracer;
-    tracer_handle(tracer, event->pid, event->status);
-    if (tracer_reached_from(tracer) && !recorder->opened && !recorder->closed)
+    if (recorder->tracer)
+        tracer_forget(recorder->tracer, pid);
+    struct refusal refusal = agents_enter(recorder->agents, pid);
+    if (!refusal.reason)
+        return;
+    if (!recorder->tracer)
+        recorder->tracer = tracer_new(recorder->plan->module_table);
+    recorder->why_traced = recorder->why_traced ?: refusal.reason;
+    tracer_adopt(recorder->tracer, pid, refusal, !recorder->is_attached);
+}
+
+// Returns whether it was a tracee's.
+static bool on_child_event(struct recorder *recorder, const struct child_event *event)
+{
+    if (recorder->agents && event->status >> 16 == PTRACE_EVENT_EXEC) {
+        enter(recorder, event->pid);
+        return true;
+    }
+    if (recorder->agents && agents_handle(recorder->agents, event->pid, event->status))
+        return true;
+    bool is_traced = recorder->tracer &&
+                     (event->status >> 16 || tracer_has_thread(recorder->tracer, event->pid));
+    if (recorder->tracer)
+        tracer_handle(recorder->tracer, event->pid, event->status);
+    return is_traced;
+}
+
+static bool gave_way(const struct recorder *recorder)
+{
+    return (recorder->agents && agents_gave_way(recorder->agents)) ||
+           (recorder->tracer && tracer_gave_way(recorder->tracer));
+}
+
+static void follow_marks(struct recorder *recorder)
+{
+    bool reached_from = (recorder->agents && agents_reached_from(recorder->agents)) ||
+                        (recorder->tracer && tracer_reached_from(recorder->tracer));
+    if (reached_from && !recorder->opened && !recorder->closed)
         open_window(recorder);
-    if (tracer_reached_until(tracer) || tracer_gave_way(tracer))
+    if (recorder_reached_until(recorder) || gave_way(recorder))
         recorder_stop(recorder);
+}
+
+static bool has_tracees(const struct recorder *recorder)
+{
+    return recorder->tracer && tracer_holds_threads(recorder->tracer);
 }
 
 struct child_event recorder_next_event(struct recorder *recorder, int fd, double deadline)
 {
     deadline = fmin(fmin(deadline, recorder->open_time),
                     fmin(recorder->close_time, fmin(recorder->tick_time, recorder->save_time)));
-    struct child_event event = child_next_event(&(struct child_watch){
-        fd, deadline, recorder_is_tracing(recorder) && !takes_samples(recorder)});
-    if (event.kind == CHILD_NONE_LEFT && !recorder->tracer && !recorder_is_done(recorder)) {
-        signals_sleep(-1, deadline); // what is sampled need not be huddle's child
-        event.kind = CHILD_DEADLINE;
+    if (recorder->agents) {
+        deadline = fmin(deadline, deadline_after(seconds_between_looks));
+        if (fd >= 0)
+            epoll_ctl(recorder->events, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN});
+        fd = recorder->events;
     }
-    if (event.kind == CHILD_DEADLINE)
+    struct child_event event = child_next_event(
+        &(struct child_watch){fd, deadline, has_tracees(recorder) && !takes_samples(recorder)});
+    if (event.kind == CHILD_NONE_LEFT && !has_tracees(recorder) && !recorder_is_done(recorder)) {
+        // What is recorded need not be huddle's child.
+        event.kind = signals_sleep(fd, deadline) ? CHILD_OUTPUT_READY : CHILD_DEADLINE;
+    }
+    if (event.kind == CHILD_CHANGED)
+        event.is_traced = on_child_event(recorder, &event);
+    if (recorder->agents && (event.kind != CHILD_CHANGED || has_tracees(recorder)))
+        agents_serve(recorder->agents);
+    follow_marks(recorder);
+    if (event.kind == CHILD_DEADLINE || recorder->agents)
         on_deadline(recorder);
-    else if (event.kind == CHILD_CHANGED && recorder->tracer)
-        on_tracee_event(recorder, &event);
     return event;
 }
 
@@ -207,18 +284,19 @@ bool recorder_is_recording(const struct recorder *recorder)
 
 bool recorder_reached_until(const struct recorder *recorder)
 {
-    return recorder->tracer && tracer_reached_until(recorder->tracer);
+    return (recorder->agents && agents_reached_until(recorder->agents)) ||
+           (recorder->tracer && tracer_reached_until(recorder->tracer));
 }
 
-bool recorder_is_tracing(const struct recorder *recorder)
+bool recorder_holds_program(const struct recorder *recorder)
 {
-    return recorder->tracer && tracer_holds_threads(recorder->tracer);
+    return has_tracees(recorder) || (recorder->agents && agents_are_busy(recorder->agents));
 }
 
 bool recorder_is_done(const struct recorder *recorder)
 {
-    if (recorder->tracer)
-        return !tracer_holds_threads(recorder->tracer);
+    if (recorder->agents || recorder->tracer)
+        return !recorder_holds_program(recorder);
     return recorder->closed || sampler_is_over(recorder->sampler);
 }
 
@@ -227,7 +305,9 @@ struct error *recorder_finish(struct recorder *recorder, struct recording_result
     recorder_stop(recorder);
     const struct profile *profile = publish(recorder);
     out->reached_until = recorder_reached_until(recorder);
-    out->gave_way = recorder->tracer && tracer_gave_way(recorder->tracer);
+    out->gave_way = gave_way(recorder);
+    out->why_traced = recorder->why_traced;
+    out->missed_programs = recorder->agents ? agents_missed_programs(recorder->agents) : 0;
     out->used_timer = takes_samples(recorder) && !recorder->sampler;
     out->lost_samples = recorder->sampler ? sampler_lost(recorder->sampler) : 0;
     return recorder->plan->output ? capture_write_recording(recorder->plan->output, profile) : NULL;
@@ -236,7 +316,7 @@ struct error *recorder_finish(struct recorder *recorder, struct recording_result
 struct error *record_running(const struct recording_plan *plan, pid_t pid,
                              struct recording_result *out)
 {
-    // Whatever would end or stop huddle ends the recording, or it would take the program along.
+    // Whatever would end or stop huddle ends the recording, or it would leave its patches behind.
     static const int fatal[] = {SIGQUIT,   SIGTSTP, SIGTTIN, SIGUSR1, SIGUSR2, SIGALRM,
                                 SIGVTALRM, SIGPROF, SIGXCPU, SIGXFSZ, SIGIO,   SIGPWR};
     signals_catch_interrupts();
@@ -246,8 +326,15 @@ struct error *record_running(const struct recording_plan *plan, pid_t pid,
         signal_catch(number);
     TRY(watchdog_take_cover());
     CLEANUP(recorder) struct recorder *recorder = recorder_new(plan, pid, false);
-    if (needs_tracer(recorder))
-        TRY(tracer_attach_running(pid, plan->module_table, &recorder->tracer));
+    struct refusal refusal = {0};
+    if (recorder->agents)
+        TRY(agents_enter_running(recorder->agents, pid,
+                                 plan->seconds > 0 ? deadline_after(plan->after + plan->seconds)
+                                                   : NO_DEADLINE,
+                                 &refusal));
+    recorder->why_traced = refusal.reason;
+    if (needs_tracer(recorder) || refusal.reason)
+        TRY(tracer_attach_running(pid, plan->module_table, refusal, &recorder->tracer));
     begin(recorder);
     const struct module_table *table = plan->module_table;
     if (table->is_waiting ? table->record_options->from && !table->has_from

@@ -22,9 +22,11 @@ struct recording_plan {
 struct recording_result {
     int status; // the program's, as from waitpid
     bool reached_until;
-    bool gave_way;     // see tracer_gave_way()
-    bool left_running; // the program's children outlived it
-    bool used_timer;   // for want of perf events
+    bool gave_way;          // see tracer_gave_way()
+    bool left_running;      // the program's children outlived it
+    bool used_timer;        // for want of perf events
+    const char *why_traced; // some process could have no agent; or NULL
+    size_t missed_programs; // that were out of huddle's reach
     uint64_t lost_samples;
 };
 
@@ -44,8 +46,8 @@ void recorder_stop(struct recorder *recorder);
 
 bool recorder_is_recording(const struct recorder *recorder); // or waiting to
 bool recorder_reached_until(const struct recorder *recorder);
-bool recorder_is_tracing(const struct recorder *recorder);
-bool recorder_is_done(const struct recorder *recorder); // nothing is left to record or let go
+bool recorder_holds_program(const struct recorder *recorder); // by an agent or the tracer
+bool recorder_is_done(const struct recorder *recorder);       // nothing is left to record or let go
 MUST_USE struct error *recorder_finish(struct recorder *recorder, struct recording_result *out);
 
 // All of that for a process that is running, and that goes on afterwards, even if huddle is killed.

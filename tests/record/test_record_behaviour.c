@@ -44,9 +44,11 @@ TEST(the_program_sees_all_its_cpus)
     assert_in_order(record_scene("processes", "cpus"), "before after");
 }
 
-TEST(a_program_that_uses_ptrace_is_let_go)
+TEST_EACH(a_program_can_use_ptrace, "startup", "calls", "branches")
 {
-    assert_in_order(record_scene("processes", "ptrace"), "main before");
+    must("gcc -O2 -pthread $PROGRAMS/processes.c -o app");
+    assert_in_order(record_unchanged("--mode $EACH", "./app ptrace"),
+                    each_is("branches") ? "main before" : "main before after");
 }
 
 TEST_EACH(sigtrap_stays_as_the_program_set_it, "blocked", "ignored", "pending", "in-handler",
@@ -89,10 +91,10 @@ static pid_t start_server(const char *options)
     return huddle;
 }
 
-TEST_EACH(the_program_goes_on_untraced, "--until serve", "--for 1")
+TEST_EACH(the_program_goes_on_with_its_own_code, "--until serve", "--for 1")
 {
     pid_t huddle = start_server("$EACH");
-    await("grep -q 'TracerPid:.0' /proc/$(cat pid)/status && test -f run.hud");
+    await("! grep -q rwx /proc/$(cat pid)/maps && test -f run.hud");
     put("stop", "");
     struct outcome outcome = finish(huddle);
     assert_int_equal(outcome.status, 0);
@@ -109,13 +111,14 @@ TEST_EACH(an_interrupt_reaches_the_program_and_saves_the_capture, "huddle", "gro
     assert_in_order(first_calls_in("run.hud"), "main load serve");
 }
 
-TEST(killing_huddle_leaves_a_capture_and_no_stopped_process)
+TEST_EACH(the_program_outlives_huddle, "startup", "calls")
 {
-    pid_t huddle = start_server("");
+    pid_t huddle = start_server("--mode $EACH");
     await("huddle report run.hud | grep -q serve");
     kill(huddle, SIGKILL);
-    finish(huddle);
+    put("stop", "");
     await("! grep -qs 'State:.[^Z]' /proc/$(cat pid)/status");
+    assert_contains(finish(huddle).out, "shut_down");
     assert_in_order(first_calls_in("run.hud"), "main load serve");
 }
 

@@ -143,7 +143,7 @@ TEST(a_process_out_of_reach_is_explained)
     }
     pid_t first = start("huddle record --pid %d", app);
     await("test -f app.hud");
-    assert_refused(sh("huddle record --pid %d --for 1", app), format_text("%d is tracing", first),
+    assert_refused(sh("huddle record --pid %d --for 1", app), format_text("%d is recording", first),
                    "attach");
     assert_ends_well(app);
 }

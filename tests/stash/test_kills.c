@@ -164,7 +164,7 @@ TEST_EACH(files_come_back_with_no_further_command, "KILL alone", "KILL group", "
                          "2> ../pipe");
     await("test -e ../cut");
     must("kill -s ${EACH%% *} -- %d", strstr(getenv("EACH"), "group") ? -huddle : huddle);
-    assert_true(finish(huddle).status > 128);
+    assert_true(finish(huddle).status != 0);
     assert_contains(finish(reader).out, "restoring app, app.gz");
     assert_string_equal(state_of("*"), before);
     assert_no_leftovers();

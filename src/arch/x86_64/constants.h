@@ -14,6 +14,11 @@ enum {
     NEAR_JUMP_SIZE = 2,
     NEAR_JUMP_REACH = 127,
     LONGEST_PADDING = 63,
+    LONGEST_SLED = 15, // for one function
+    PADDING_BYTE = 0x90,
+    BARRIER_SIZE = 2,
+    CACHE_LINE = 64,
+    RED_ZONE = 128, // below the stack pointer, which a function may use
 };
 #define STUB_REACH (3ULL << 29) // how far from a module its stubs may be
 

@@ -1,4 +1,4 @@
-// The routines that stubs call. The tracer copies them into the traced program.
+// The routines that stubs call. huddle copies them into the program.
 //
 // On the stack are the stub's return address, which names the site; the target, if the jump is
 // indirect; the red zone; and the program's own return address.
@@ -8,11 +8,30 @@
 #define SAVED 32
 #define MAYBE_LOCK .byte 0x3e // a prefix that does nothing, until there is a second thread
 
+// For unwinding: so many bytes are on top of the return address from here on.
+.macro depth bytes
+    .set stacked, \bytes
+9:  .subsection 1
+    .short 9b - count_routines, stacked
+    .subsection 0
+.endm
+
+.macro keep register
+    push %\register
+    depth stacked+8
+.endm
+
+.macro take register
+    pop %\register
+    depth stacked-8
+.endm
+
 .macro save
-    push %rax
-    push %rcx
-    push %rdx
-    push %rsi
+    depth 0
+    keep rax
+    keep rcx
+    keep rdx
+    keep rsi
     lahf
     seto %al
 .endm
@@ -20,10 +39,10 @@
 .macro restore_and_return target_size
     add $127, %al // overflows if seto saw an overflow
     sahf
-    pop %rsi
-    pop %rdx
-    pop %rcx
-    pop %rax
+    take rsi
+    take rdx
+    take rcx
+    take rax
     ret $RED_ZONE + \target_size
 .endm
 
@@ -35,9 +54,9 @@
 .endm
 
 .macro count_in_chain target_size
-    push %rax
-    push %rdi
-    push %r8
+    keep rax
+    keep rdi
+    keep r8
     .set site, SAVED + 24
     mov site(%rsp), %edi
     mov site + 8 + \target_size + RED_ZONE(%rsp), %rsi
@@ -71,12 +90,13 @@
 count_lock_\target_size:
     MAYBE_LOCK
     incq NODE_COUNT(%rdx, %rcx)
-3:  pop %r8
-    pop %rdi
-    pop %rax
+3:  take r8
+    take rdi
+    take rax
     restore_and_return \target_size
 
-4:  mov CHAINS_USED(%rdx), %ecx
+4:  depth site
+    mov CHAINS_USED(%rdx), %ecx
     cmp .Lnode_bytes(%rip), %ecx
     jae 6f
     mov $NODE_SIZE, %ecx
@@ -85,7 +105,7 @@ count_lock_\target_size:
     mov %rsi, NODE_RETURN_ADDRESS(%rdx, %rcx)
     mov %edi, NODE_SITE(%rdx, %rcx)
     mov %rax, NODE_TARGET(%rdx, %rcx)
-    movq $1, NODE_COUNT(%rdx, %rcx) // last, since the tracer reads meanwhile
+    movq $1, NODE_COUNT(%rdx, %rcx) // last, since huddle reads meanwhile
     mov (%r8), %eax
 5:  mov %eax, NODE_NEXT(%rdx, %rcx)
     lock cmpxchg %ecx, (%r8)
@@ -97,6 +117,11 @@ count_lock_\target_size:
 
     .section .rodata
     .balign 64
+    .subsection 1
+    .balign 2
+count_depths:
+    .subsection 0
+    .globl count_depths, count_depths_end
     .globl count_routines, count_routines_end, count_passage, count_indirect_jump, count_lock_slot
 count_routines: // opens with a struct count_table
 .Lslots:      .quad 0
@@ -136,13 +161,14 @@ count_lock_slot:
     restore_and_return 0
 
 .Lother_slots:
+    depth SAVED
     mov $SLOTS_PER_LINE, %edx
 1:  cmpq $0, (%rcx)
     jne 2f
-    push %rax
+    keep rax
     xor %eax, %eax
     lock cmpxchg %rsi, (%rcx)
-    pop %rax
+    take rax
 2:  cmp %rsi, (%rcx)
     je count_lock_slot
     xor $SLOT_SIZE, %rcx // the slots of the line in turn: 0, 1, 3, 2
@@ -159,5 +185,7 @@ count_indirect_jump:
     save
     count_in_chain 8
 count_routines_end:
+    .subsection 1
+count_depths_end:
 
     .section .note.GNU-stack, "", @progbits

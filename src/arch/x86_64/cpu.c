@@ -10,7 +10,6 @@
 
 enum {
     CODE_SEGMENT_64 = 0x33,
-    RED_ZONE = 128,
     RESTART_UNLESS_HANDLED = 514, // the kernel's ERESTARTNOHAND
     FIRST_RESTART = 512,
     LAST_RESTART = 516,
@@ -22,6 +21,7 @@ enum {
 #define REGISTER(name) offsetof(struct user, regs.name)
 
 const uint8_t cpu_breakpoint = 0xcc;
+const uint8_t cpu_barrier[] = {0xeb, 0xfe};
 const uint16_t cpu_elf_machine = EM_X86_64;
 
 const uint64_t cpu_perf_register_mask = ((2ULL << PERF_REG_X86_IP) - 1) | 0xffULL

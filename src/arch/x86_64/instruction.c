@@ -1,27 +1,11 @@
 #include "arch/instruction.h"
 
 #include "arch/count_table.h"
+#include "arch/x86_64/encoding.h"
 #include "base/array.h"
 #include "base/bytes.h"
 
 #include <Zydis/Zydis.h>
-
-enum {
-    RED_ZONE = 128,
-    CALL_FAR = 0xe8,
-    JUMP_FAR = 0xe9,
-    JUMP_NEAR = 0xeb,
-    BRANCH_NEAR = 0x70,
-    BRANCH_FAR = 0x800f,
-    NOP = 0x90,
-    PUSH = 0x68,
-    PUSH_RELATIVE = 0x35ff,
-    RETURN = 0xc3,
-    COUNTED_BRANCHES = 0xe0, // loop and jrcxz
-    LOCK = 0xf0,
-    IDLE_PREFIX = 0x3e,
-    THUNK_COUNT_SIZE = 8, // so that one aligned store replaces it
-};
 
 // Opcode 0xff does one of several things to its operand, by three bits of the ModRM byte.
 enum operation {
@@ -33,6 +17,7 @@ enum operation {
 extern const uint8_t count_routines[], count_routines_end[];
 extern const uint8_t count_passage[], count_indirect_jump[];
 extern const uint8_t count_lock_slot[], count_lock_0[], count_lock_8[];
+extern const uint16_t count_depths[][2], count_depths_end[][2];
 
 extern const uint8_t trace_routines[], trace_routines_end[], trace_count[], trace_count_lock[];
 extern const uint8_t trace_route[], trace_route_lock[], trace_burst_over[], trace_route_missing[];
@@ -67,12 +52,11 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-// Whatever may stop the thread stays where its unwind entry is. Some branches have no far form.
+// Whatever may stop the thread stays where its unwind entry is. So does the start of a transaction.
 static bool is_movable(const ZydisDecodedInstruction *decoded, enum flow flow)
 {
     if (flow == FLOW_BRANCH)
-        return (decoded->opcode & 0xf0) == BRANCH_NEAR ||
-               (decoded->opcode & 0xf0) == BRANCH_FAR >> 8;
+        return decoded->mnemonic != ZYDIS_MNEMONIC_XBEGIN;
     return decoded->meta.category != ZYDIS_CATEGORY_SYSCALL &&
            decoded->meta.category != ZYDIS_CATEGORY_INTERRUPT &&
            (flow != FLOW_END || decoded->mnemonic == ZYDIS_MNEMONIC_RET);
@@ -137,6 +121,27 @@ uint64_t code_end(const struct code *code)
     return code->address + arrlenu(code->bytes);
 }
 
+void code_cleanup(struct code *code)
+{
+    arrfree(code->bytes);
+    arrfree(code->rows);
+}
+
+void code_stand_for(struct code *code, uint64_t original)
+{
+    arrput(code->rows, ((struct code_row){code_end(code), original, AGENT_FRAME_STAND_IN}));
+}
+
+void code_note_stack(struct code *code, int lowered)
+{
+    if (!arrlen(code->rows))
+        return;
+    struct code_row row = arrlast(code->rows);
+    row.start = code_end(code);
+    row.lowered = (uint16_t)(row.lowered + lowered);
+    arrput(code->rows, row);
+}
+
 // Fills four bytes with the distance to `target` from the end of the code.
 static void set_distance(struct code *code, size_t at, uint64_t target)
 {
@@ -145,7 +150,7 @@ static void set_distance(struct code *code, size_t at, uint64_t target)
     memcpy(code->bytes + at, &distance, 4);
 }
 
-static void add_relative(struct code *code, unsigned opcode, uint64_t target)
+void code_add_relative(struct code *code, unsigned opcode, uint64_t target)
 {
     write_uint(&code->bytes, opcode, opcode > UINT8_MAX ? 2 : 1);
     write_uint(&code->bytes, 0, 4);
@@ -154,7 +159,7 @@ static void add_relative(struct code *code, unsigned opcode, uint64_t target)
 
 void code_add_jump(struct code *code, uint64_t target)
 {
-    add_relative(code, JUMP_FAR, target);
+    code_add_relative(code, JUMP_FAR, target);
 }
 
 static void add_copy(struct code *code, const struct instruction *instruction)
@@ -189,19 +194,22 @@ static void add_operation(struct code *code, const struct instruction *indirect,
     code->bytes[operand_at] = (code->bytes[operand_at] & ~OPERATION_BITS) | operation;
 }
 
-static void add_stack_move(struct code *code, int8_t distance)
+void code_add_stack_move(struct code *code, int8_t distance)
 {
-    write_bytes(&code->bytes, (uint8_t[]){0x48, 0x8d, 0x64, 0x24, (uint8_t)distance}, 5); // lea
+    CODE_ADD(code, 0x48, 0x8d, 0x64, 0x24, (uint8_t)distance); // lea
+    code_note_stack(code, -distance);
 }
 
 // A real call comes first, or the CPU would mispredict every later return rather than one.
 static void add_moved_call(struct code *code, const struct instruction *call, uint64_t target)
 {
     uint64_t return_address_at = code_end(code) + FAR_JUMP_SIZE;
-    add_relative(code, CALL_FAR, return_address_at + 8);
+    code_add_relative(code, CALL_FAR, return_address_at + 8);
     write_uint(&code->bytes, call->address + call->size, 8);
-    add_stack_move(code, 8);
-    add_relative(code, PUSH_RELATIVE, return_address_at);
+    code_note_stack(code, 8);
+    code_add_stack_move(code, 8);
+    code_add_relative(code, PUSH_RELATIVE, return_address_at);
+    code_note_stack(code, 8);
     if (call->target)
         code_add_jump(code, target);
     else
@@ -213,12 +221,29 @@ static unsigned condition_of(const struct instruction *branch)
     return branch->bytes[branch->relative_at - 1] & 0x0f;
 }
 
+// These have neither a far form nor an opposite.
+static bool is_counted(const struct instruction *branch)
+{
+    return (branch->bytes[branch->relative_at - 1] & 0xfc) == COUNTED_BRANCHES;
+}
+
+static void add_moved_branch(struct code *code, const struct instruction *branch, uint64_t target)
+{
+    if (!is_counted(branch)) {
+        code_add_relative(code, BRANCH_FAR | condition_of(branch) << 8, target);
+        return;
+    }
+    size_t mark = code_begin_if_taken(code, branch);
+    code_add_jump(code, target);
+    code_end_if_taken(code, mark);
+}
+
 void code_add_moved(struct code *code, const struct instruction *instruction, uint64_t target)
 {
     if (instruction->flow == FLOW_CALL)
         add_moved_call(code, instruction, target);
     else if (instruction->flow == FLOW_BRANCH)
-        add_relative(code, BRANCH_FAR | condition_of(instruction) << 8, target);
+        add_moved_branch(code, instruction, target);
     else if (instruction->target)
         code_add_jump(code, target);
     else
@@ -227,9 +252,9 @@ void code_add_moved(struct code *code, const struct instruction *instruction, ui
 
 size_t code_begin_if_taken(struct code *code, const struct instruction *branch)
 {
-    if (branch->is_movable) {
+    if (!is_counted(branch)) {
         write_uint(&code->bytes, BRANCH_NEAR | (condition_of(branch) ^ 1), 2);
-    } else { // it has no opposite, so it leaps over a jump
+    } else { // it leaps over a jump
         write_bytes(&code->bytes, branch->bytes, branch->relative_at);
         write_bytes(&code->bytes, (uint8_t[]){NEAR_JUMP_SIZE, JUMP_NEAR, 0}, 3);
     }
@@ -243,11 +268,14 @@ void code_end_if_taken(struct code *code, size_t mark)
 
 uint32_t code_add_probe(struct code *code, uint64_t routines, const struct instruction *jump)
 {
-    add_stack_move(code, -RED_ZONE);
-    if (jump)
+    code_add_stack_move(code, -RED_ZONE);
+    if (jump) {
         add_operation(code, jump, OPERATION_PUSH, RED_ZONE);
+        code_note_stack(code, 8);
+    }
     const uint8_t *routine = jump ? count_indirect_jump : count_passage;
-    add_relative(code, CALL_FAR, routines + (uint64_t)(routine - count_routines));
+    code_add_relative(code, CALL_FAR, routines + (uint64_t)(routine - count_routines));
+    code_note_stack(code, -RED_ZONE - (jump ? 8 : 0));
     return (uint32_t)code_end(code);
 }
 
@@ -264,6 +292,9 @@ struct instruction instruction_jumping_through(uint64_t pointer)
 
 void code_add_routines(struct code *code, const struct count_table *table)
 {
+    for (const uint16_t(*depth)[2] = count_depths; depth < count_depths_end; depth++)
+        arrput(code->rows, ((struct code_row){code_end(code) + (*depth)[0], 0, AGENT_FRAME_CALLED,
+                                              (*depth)[1]}));
     write_bytes(&code->bytes, table, sizeof *table);
     write_bytes(&code->bytes, count_routines + sizeof *table,
                 (size_t)(count_routines_end - count_routines) - sizeof *table);
@@ -329,9 +360,7 @@ bool instruction_is_translatable(const struct instruction *instruction)
 {
     if (instruction->flow == FLOW_END) // not one that pops arguments
         return instruction->size <= 2 && instruction->bytes[instruction->size - 1] == RETURN;
-    return instruction->is_movable ||
-           (instruction->flow == FLOW_BRANCH &&
-            (instruction->bytes[instruction->relative_at - 1] & 0xfc) == COUNTED_BRANCHES);
+    return instruction->is_movable;
 }
 
 void code_add_stack_check(struct code *code)
@@ -348,9 +377,9 @@ static void add_push(struct code *code, uint32_t value)
 
 void code_add_count(struct code *code, uint64_t routines, uint32_t edge)
 {
-    add_stack_move(code, -RED_ZONE);
+    code_add_stack_move(code, -RED_ZONE);
     add_push(code, edge);
-    add_relative(code, CALL_FAR, routines + (uint64_t)(trace_count - trace_routines));
+    code_add_relative(code, CALL_FAR, routines + (uint64_t)(trace_count - trace_routines));
 }
 
 void code_add_return_address(struct code *code, const struct instruction *call)
@@ -358,7 +387,7 @@ void code_add_return_address(struct code *code, const struct instruction *call)
     write_bytes(&code->bytes, (uint8_t[]){JUMP_NEAR, 8}, NEAR_JUMP_SIZE);
     uint64_t literal = code_end(code);
     write_uint(&code->bytes, call->address + call->size, 8);
-    add_relative(code, PUSH_RELATIVE, literal);
+    code_add_relative(code, PUSH_RELATIVE, literal);
 }
 
 // The red zone is kept below where the stack pointer will be once the instruction is done.

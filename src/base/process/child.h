@@ -40,6 +40,7 @@ struct child_event {
     pid_t pid;
     int status; // as from waitpid
     uint64_t peak_rss;
+    bool is_traced; // for whoever has dealt with it as a tracer to set
 };
 
 struct child_watch {

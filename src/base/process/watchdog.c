@@ -8,9 +8,13 @@
 #include "base/text.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #define WATCHDOG_NAME "hud-minder"
@@ -83,7 +87,8 @@ static void close_all_but(const int *kept)
         closedir(listing);
 }
 
-struct error *watchdog_fork(void (*watch)(void *context), void *context, const int *kept)
+static struct error *fork_twice(void (*watch)(void *context), void *context, const int *kept,
+                                bool leaves_group)
 {
     if (getpid() == 1) // orphans would come back to huddle, and none could outlive it
         return NULL;
@@ -95,7 +100,8 @@ struct error *watchdog_fork(void (*watch)(void *context), void *context, const i
     sigset_t before = signals_block_all();
     pid_t parent = fork();
     if (parent == 0) {
-        setsid();
+        if (leaves_group)
+            setsid();
         prctl(PR_SET_NAME, WATCHDOG_NAME);
         close_all_but(kept);
         pid_t watchdog = fork();
@@ -109,6 +115,57 @@ struct error *watchdog_fork(void (*watch)(void *context), void *context, const i
     return has_started ? NULL
                        : error_hint(error_new("cannot start a process"),
                                     "check the limits on processes and memory");
+}
+
+struct error *watchdog_fork(void (*watch)(void *context), void *context, const int *kept)
+{
+    return fork_twice(watch, context, kept, true);
+}
+
+// It drops huddle's command line too, or `pkill -f` would look like a signal to the group.
+static void bear_witness(void *context)
+{
+    const struct group_witness *witness = context;
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fd != witness->lifeline)
+            close(fd);
+    AUTO_CLOSE int line = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    char block[4096], *at = program_invocation_name;
+    for (ssize_t got; (got = read(line, block, sizeof block)) > 0; at += got)
+        memset(at, 0, (size_t)got);
+
+    sigset_t all;
+    sigfillset(&all);
+    struct pollfd watched[] = {{witness->lifeline, POLLIN}, {signalfd(-1, &all, 0), POLLIN}};
+    struct signalfd_siginfo caught;
+    while (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[0].revents &&
+           read(watched[1].fd, &caught, sizeof caught) > 0)
+        witness->times[caught.ssi_signo] = clock_now();
+}
+
+struct error *group_witness_start(struct group_witness *out)
+{
+    int ends[2];
+    void *times = mmap(NULL, NSIG * sizeof *out->times, PROT_READ | PROT_WRITE,
+                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (times == MAP_FAILED || pipe2(ends, O_CLOEXEC) != 0)
+        return error_hint(error_errno("cannot start a process"),
+                          "check the limits on open files and memory");
+    *out = (struct group_witness){times, ends[1]};
+    AUTO_ARRAY int *kept = NULL;
+    arrput(kept, ends[0]);
+    struct error *err =
+        fork_twice(bear_witness, &(struct group_witness){times, ends[0]}, kept, false);
+    close(ends[0]);
+    return err;
+}
+
+void group_witness_cleanup(struct group_witness *witness)
+{
+    if (!witness->times)
+        return;
+    munmap((void *)witness->times, NSIG * sizeof *witness->times);
+    close(witness->lifeline);
 }
 
 // Whichever end of a pipe closes first, the kernel signals the owner of the other.

@@ -23,4 +23,13 @@ void watchdog_tie_group(pid_t group);
 // huddle notes a signal or dies. huddle itself only waits, and ends as the child does.
 MUST_USE struct error *watchdog_take_cover(void);
 
+// A signal does not say whether it was sent to a whole process group. So another member of huddle's
+// listens, and notes the time at which it gets each. A zeroed struct needs no cleanup.
+struct group_witness {
+    volatile double *times; // by signal, as clock_now() gives them
+    int lifeline;
+};
+MUST_USE struct error *group_witness_start(struct group_witness *out);
+void group_witness_cleanup(struct group_witness *witness);
+
 bool process_is_watchdog(pid_t pid);

@@ -23,6 +23,12 @@ static void warn_of_ending(const struct recording_plan *plan, const struct recor
         warn("the recording ended before its period began, after %g s", plan->after);
     else if (table->is_waiting || (options->until && !result->reached_until && plan->seconds == 0))
         warn_of(module_table_mark_missed(table));
+    if (result->why_traced)
+        say("a process ran under a tracer, which is slower and which it can notice, as %s",
+            result->why_traced);
+    if (result->missed_programs)
+        warn("not recorded: %zu program%s that had a tracer already, or had shut tracers out",
+             result->missed_programs, plural(result->missed_programs));
     if (result->left_running)
         say("the program left processes running; to record them too, add --for or --until");
 }
@@ -31,12 +37,17 @@ static void warn_of_modules(const struct module_table *table)
 {
     EACH (held, table->modules) {
         const struct module *module = *held;
+        if (module->failure)
+            warn("not recorded: %s, as %s", path_short(module->path), module->failure);
         if (module->profile_index < 0 || !module->is_own)
             continue;
         if (!module->binary->has_symbols)
             warn("%s is stripped; to name all its functions, give --symbols here or to `huddle "
                  "order`",
                  path_short(module->path));
+        if (module->cramped)
+            say("not recorded: %zu function%s of %s with no room for a patch", module->cramped,
+                plural(module->cramped), path_name(module->path));
         if (module->distrusted && module_table_counts_calls(table))
             say("not counted: calls to %zu symbol%s of %s that may be data, or inside another "
                 "function",

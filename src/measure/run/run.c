@@ -104,9 +104,6 @@ static struct child_event next_event(struct run *run, double deadline)
 
 static enum ending on_child_change(struct run *run, const struct child_event *event)
 {
-    if (run->tracer ? tracer_reached_until(run->tracer)
-                    : run->recorder && recorder_reached_until(run->recorder))
-        return ENDED_AT_MARK;
     if (WIFSTOPPED(event->status) && WSTOPSIG(event->status) == SIGTTIN)
         return ENDED_BY_PROMPT;
     if (WIFSTOPPED(event->status) || event->pid != run->program)
@@ -125,7 +122,10 @@ static enum ending wait_for_ending(struct run *run)
         deadline = deadline_after(seconds_before_advice);
     for (;;) {
         struct child_event event = next_event(run, deadline);
-        enum ending ending = event.kind == CHILD_CHANGED     ? on_child_change(run, &event)
+        bool is_at_mark = run->tracer ? tracer_reached_until(run->tracer)
+                                      : run->recorder && recorder_reached_until(run->recorder);
+        enum ending ending = is_at_mark                      ? ENDED_AT_MARK
+                             : event.kind == CHILD_CHANGED   ? on_child_change(run, &event)
                              : event.kind == CHILD_NONE_LEFT ? ENDED_BY_EXIT
                                                              : NOT_ENDED;
         if (event.kind == CHILD_OUTPUT_READY || (ending && run->plan->rules->ready.text))
@@ -147,7 +147,7 @@ static enum ending wait_for_ending(struct run *run)
 
 static bool holds_threads(const struct run *run)
 {
-    return run->recorder ? recorder_is_tracing(run->recorder)
+    return run->recorder ? recorder_holds_program(run->recorder)
                          : run->tracer && tracer_holds_threads(run->tracer);
 }
 
@@ -161,7 +161,7 @@ static void stop_tracing(struct run *run)
         enum child_event_kind kind = next_event(run, NO_DEADLINE).kind;
         if (kind == CHILD_OUTPUT_READY)
             exchange_data(run);
-        else if (kind != CHILD_CHANGED)
+        else if (kind != CHILD_CHANGED && kind != CHILD_DEADLINE)
             break;
     }
 }

@@ -49,7 +49,8 @@ void branch_notes_add(struct branch_notes *notes, const struct edge *edge, struc
     const struct function *function = module_function_around(start.module, start.address);
     if (!function && is_entry(to))
         hmput(notes->imports, start, to);
-    if (!function || (!start.module->is_own && !is_entry(to)))
+    enum record_mode mode = table->record_options->mode;
+    if (mode == MODE_STARTUP || !function || (!start.module->is_own && !is_entry(to)))
         return;
 
     uint64_t base = function->start + edge->bias;
@@ -64,7 +65,8 @@ void branch_notes_add(struct branch_notes *notes, const struct edge *edge, struc
         .kind = edge->kind,
         .is_before_join = edge->is_before_join,
     };
-    profile_add_branch(table->profile, branch, count);
+    if (mode == MODE_BRANCHES)
+        profile_add_branch(table->profile, branch, count);
     add_call(notes, edge, &branch, to, count);
 }
 
@@ -81,8 +83,8 @@ void branch_notes_publish(struct branch_notes *notes)
                                                            own_function_at(callee)),
                                      call.site, (uint32_t)call.flags, notes->calls[i].value});
     }
-    arrfree(notes->module_table->profile->calls);
-    notes->module_table->profile->calls = TAKE(sums.calls);
+    EACH (call, sums.calls)
+        arrput(notes->module_table->profile->calls, *call);
 }
 
 void branch_notes_cleanup(struct branch_notes *notes)

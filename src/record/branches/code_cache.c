@@ -211,7 +211,7 @@ static const struct place *unit_at(struct code_cache *cache, struct address_spac
     size = size ? arrlenu(bytes) : first_block_size(bytes, start);
     arrsetlen(bytes, size);
     CLEANUP(disassembly) struct disassembly disasm = disassembly_of(bytes, size, start);
-    jump_tables_pin(&disasm, &disasm, cache->module, cache->bias, space);
+    jump_tables_pin(&disasm, &disasm, cache->module, cache->bias);
     struct place *blocks = arrlen(disasm.insns) && !has_restartable_sequence(cache, &disasm)
                                ? translate_unit(cache, &disasm)
                                : NULL;

@@ -4,7 +4,10 @@
 #include "record/process/sigtrap.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
 enum {
     CODE_GROWTH = 8,
@@ -14,6 +17,7 @@ enum {
     MOST_ROUTES = ROUTE_PLACES / 4 * 3,
     MOST_STEPS = 100000,
 };
+#define LEAST_ADDRESS_SPACE (16ULL << 30) // of which the caches take too little to notice
 static const uint64_t forgotten_target = UINT64_MAX;
 
 struct known_route {
@@ -70,7 +74,7 @@ void translator_free(struct translator *translator)
         return;
     translator_gather(translator);
     if (translator->table)
-        shared_memory_drop_table(&translator->caches[0]->memory);
+        shared_memory_drop(&translator->caches[0]->memory, sizeof *translator->table);
     EACH (cache, translator->caches) {
         code_cache_cleanup(*cache);
         free(*cache);
@@ -116,6 +120,28 @@ void translator_forget(struct translator *translator, uint64_t start, uint64_t e
     }
 }
 
+// Returns why it could not, or NULL. A block's ending pushes return addresses with no call.
+static const char *map_cache(struct code_cache *cache, struct thread *thread,
+                             const struct region *region)
+{
+    struct rlimit limit;
+    if (prlimit(thread->id, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur < LEAST_ADDRESS_SPACE)
+        return "the program has a limit on its address space";
+    if (thread_has_shadow_stack(thread->id))
+        return "the program has a shadow stack";
+    struct remote remote = remote_of_tracee(&thread->process->space, thread->id, NULL);
+    size_t size = shared_memory_size(&cache->memory);
+    uint64_t address = remote_map_near(&remote, region, size, PROT_NONE);
+    if (address && shared_memory_map(&cache->memory, &remote, address)) {
+        REMOTE_CALL(&remote, SYS_madvise, address, size, MADV_DONTFORK);
+        return NULL;
+    }
+    if (address)
+        REMOTE_CALL(&remote, SYS_munmap, address, size);
+    return remote.sandbox ? "the program had put itself in a sandbox"
+                          : "the program could not map memory for the counters";
+}
+
 static struct code_cache *cache_for(struct translator *translator, struct thread *thread,
                                     const struct region *region)
 {
@@ -131,13 +157,11 @@ static struct code_cache *cache_for(struct translator *translator, struct thread
                                  .edges = &translator->edges};
     arrput(translator->caches, cache);
     module_table_need_symbols(translator->notes->module_table, region->module);
-    const char *failure =
-        shared_memory_map(&cache->memory, &thread->process->space, thread->id, region);
+    const char *failure = map_cache(cache, thread, region);
     if (failure && !translator->table)
         give_up(translator, region->module, failure);
     if (failure)
         return cache;
-    shared_memory_keep_from_children(&cache->memory, &thread->process->space, thread->id);
     if (!translator->table) {
         translator->table = (struct trace_table *)cache->memory.table;
         translator->table->budget = translator->first_budget;
@@ -277,8 +301,12 @@ bool translator_take_trap(struct translator *translator, struct thread *thread, 
 
 void translator_withdraw(struct translator *translator, struct thread *thread)
 {
-    EACH (cache, translator ? translator->caches : NULL)
-        shared_memory_unmap(&(*cache)->memory, &thread->process->space, thread->id);
+    EACH (cache, translator ? translator->caches : NULL) {
+        struct shared_memory *memory = &(*cache)->memory;
+        struct remote remote = remote_of_tracee(&thread->process->space, thread->id, NULL);
+        if (memory->code)
+            REMOTE_CALL(&remote, SYS_munmap, memory->code_address, shared_memory_size(memory));
+    }
 }
 
 static bool is_fault(int signal)

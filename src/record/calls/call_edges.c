@@ -167,6 +167,15 @@ static void gather_from(struct call_edges *edges, struct patcher *patcher, const
                                     "the table of counts was full");
 }
 
+void call_edges_skip(struct patcher *patcher)
+{
+    ARRAY_CLEAR(patcher->gathered);
+    for (size_t i = 0, places = stub_area_count_places(&patcher->stub_area); i < places; i++)
+        arrput(patcher->gathered, stub_area_count_at(&patcher->stub_area, i).count);
+    EACH (thunk, patcher->thunks.all)
+        thunk->gathered = call_thunks_count(&patcher->thunks, thunk);
+}
+
 static void forget_imports(struct call_edges *edges)
 {
     for (ptrdiff_t i = 0; i < hmlen(edges->imports); i++)
@@ -179,15 +188,13 @@ void call_edges_gather(struct call_edges *edges, struct patcher *const *patchers
 {
     for (int tail_calls = 0; tail_calls < 2; tail_calls++)
         EACH (patcher, patchers)
-            if ((*patcher)->stub_area.memory.code)
-                gather_from(edges, *patcher, map, tail_calls);
+            gather_from(edges, *patcher, map, tail_calls);
     forget_imports(edges); // another module may have the name by the next time
 }
 
 void call_edges_publish(const struct call_edges *edges)
 {
     struct profile *profile = edges->module_table->profile;
-    arrfree(profile->calls);
     for (ptrdiff_t i = 0; i < hmlen(edges->edges); i++) {
         struct edge edge = edges->edges[i].key;
         if (edges->edges[i].value > 0)

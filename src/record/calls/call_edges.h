@@ -19,7 +19,8 @@ void call_edges_cleanup(struct call_edges *edges);
 // Takes in what an array of patchers has counted since the last time.
 void call_edges_gather(struct call_edges *edges, struct patcher *const *patchers,
                        const struct region *map);
+void call_edges_skip(struct patcher *patcher); // what it has counted so far
 void call_edges_add_arrival(struct call_edges *edges, const struct region *map,
                             uint64_t return_address, uint32_t callee);
-// Replaces the calls of the module table's profile.
+// Adds to the calls of the module table's profile.
 void call_edges_publish(const struct call_edges *edges);

@@ -31,6 +31,7 @@ uint64_t call_thunks_add(struct call_thunks *thunks, struct code *code, struct t
     if (arrlenu(thunks->all) >= thunks->memory->near_size / sizeof(uint64_t))
         return target;
     thunk.address = code_add_thunk(code, target);
+    arrput(code->rows, ((struct code_row){thunk.address, target, AGENT_FRAME_STAND_IN}));
     arrput(thunks->all, thunk);
     return thunk.address;
 }

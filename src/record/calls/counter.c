@@ -1,150 +1,138 @@
 #include "record/calls/counter.h"
 
-struct family {
-    size_t users;
-    struct call_edges *call_edges;
-    struct patcher **patchers; // array
-    struct region *map;        // what any member mapped last at each address, still there or not
-    bool has_company, is_stopped;
+enum {
+    LEAST_PATCHERS_TO_SWEEP = 8
 };
 
-struct counter {
-    size_t users;
-    struct family *family;
-    struct patcher **patchers; // array: those whose stub area is in this address space
+struct family_map {
+    uint32_t key;
+    struct family {
+        struct patcher **patchers; // array
+        struct region *map; // what any member mapped last at each address, still there or not
+    } value;
 };
 
-static struct counter *counter_in(struct family *family)
+static struct family *family_of(struct counter *counter, uint32_t number)
 {
-    struct counter *counter = must_calloc(1, sizeof *counter);
-    *counter = (struct counter){.users = 1, .family = family};
-    family->users++;
-    return counter;
+    struct family_map *found = hmgetp_null(counter->families, number);
+    return found ? &found->value : NULL;
 }
 
-struct counter *counter_new(struct call_edges *edges)
+static void gather(struct counter *counter, const struct family *family)
 {
-    struct family *family = must_calloc(1, sizeof *family);
-    family->call_edges = edges;
-    return counter_in(family);
+    if (!counter->is_stopped)
+        call_edges_gather(&counter->call_edges, family->patchers, family->map);
 }
 
-struct counter *counter_shared(struct counter *counter)
+static void drop(struct counter *counter, struct patcher_map entry)
 {
-    counter->users++;
-    return counter;
-}
-
-// Another thread may have set an stub area up after the fork and before the news of it.
-struct counter *counter_forked(struct counter *parent, struct address_space *child)
-{
-    struct counter *counter = counter_in(parent->family);
-    EACH (patcher, parent->patchers) {
-        const struct stub_area *area = &(*patcher)->stub_area;
-        uint8_t byte;
-        (*patcher)->has_copies = true;
-        if (!area->memory.code || (address_space_read(child, area->memory.code_address, &byte, 1) &&
-                                   address_space_read(child, area->table.slots, &byte, 1)))
-            arrput(counter->patchers, *patcher);
-    }
-    return counter;
-}
-
-void counter_gather(struct counter *counter)
-{
-    struct family *family = counter->family;
-    if (!family->is_stopped)
-        call_edges_gather(family->call_edges, family->patchers, family->map);
-}
-
-void counter_free(struct counter *counter)
-{
-    if (!counter || --counter->users > 0)
-        return;
-    struct family *family = counter->family;
-    if (--family->users == 0) {
-        counter_gather(counter);
-        EACH (patcher, family->patchers)
-            patcher_free(*patcher);
+    struct family *family = family_of(counter, entry.family);
+    for (size_t i = arrlenu(family->patchers); i-- > 0;)
+        if (family->patchers[i] == entry.value)
+            arrdelswap(family->patchers, i);
+    if (!arrlen(family->patchers)) {
         arrfree(family->patchers);
         arrfree(family->map);
-        free(family);
+        (void)hmdel(counter->families, entry.family);
     }
-    arrfree(counter->patchers);
-    free(counter);
+    patcher_free(entry.value);
 }
 
-void counter_expect_company(struct counter *counter)
+// A patcher goes one sweep after its last process, whose messages have been read by then.
+static void sweep(struct counter *counter)
 {
-    counter->family->has_company = true;
-    EACH (patcher, counter->family->patchers) {
-        if ((*patcher)->stub_area.memory.code)
-            routines_make_atomic((*patcher)->stub_area.memory.code);
-        call_thunks_make_atomic(&(*patcher)->thunks);
+    counter_gather(counter);
+    for (ptrdiff_t i = hmlen(counter->patchers); i-- > 0;) {
+        struct patcher_map entry = counter->patchers[i];
+        if (entry.value->is_unmapped) {
+            (void)hmdel(counter->patchers, entry.key);
+            drop(counter, entry);
+        } else {
+            entry.value->is_unmapped = !remote_file_is_in_use(entry.value->stub_area.memory.file);
+        }
     }
+    counter->patchers_to_sweep = LEAST_PATCHERS_TO_SWEEP + hmlen(counter->patchers) * 3 / 2;
 }
 
-static struct patcher *patcher_of(const struct counter *counter, const struct region *region)
+uint32_t counter_add(struct counter *counter, uint32_t family, pid_t pid, struct patcher *patcher)
 {
-    EACH (patcher, region ? counter->patchers : NULL)
-        if ((*patcher)->module == region->module && (*patcher)->bias == region->bias)
-            return *patcher;
-    return NULL;
+    if (hmlen(counter->patchers) >= counter->patchers_to_sweep)
+        sweep(counter);
+    if (!family_of(counter, family))
+        hmput(counter->families, family,
+              ((struct family){.map = code_map_of_process(pid, counter->call_edges.module_table)}));
+    arrput(family_of(counter, family)->patchers, patcher);
+    counter->last_number++;
+    hmputs(counter->patchers, ((struct patcher_map){counter->last_number, patcher, family}));
+    return counter->last_number;
 }
 
-void counter_note_region(struct counter *counter, const struct region *region)
+struct patcher *counter_patcher(struct counter *counter, uint32_t number)
 {
-    struct family *family = counter->family;
+    return hmget(counter->patchers, number);
+}
+
+void counter_note_region(struct counter *counter, uint32_t number, const struct region *region)
+{
+    struct family *family = family_of(counter, number);
+    if (!family)
+        return;
     EACH (old, family->map) {
         if (old->start < region->end && region->start < old->end &&
             (old->module != region->module || old->bias != region->bias)) {
-            counter_gather(counter); // while its addresses still mean the old module
+            gather(counter, family); // while its addresses still mean the old module
             break;
         }
     }
-    struct patcher *earlier = patcher_of(counter, region);
-    if (earlier)
-        patcher_note_reload(earlier);
     code_map_remove(&family->map, region->start, region->end);
     arrput(family->map, *region);
 }
 
-struct patcher *counter_patcher(struct counter *counter, struct address_space *space, pid_t thread,
-                                const struct region *region)
+void counter_expect_company(struct counter *counter, uint32_t number, bool has_threads,
+                            bool has_forked)
 {
-    struct patcher *patcher = patcher_of(counter, region);
-    if (patcher)
-        return patcher;
-    patcher = patcher_new(space, thread, region);
-    arrput(counter->patchers, patcher);
-    arrput(counter->family->patchers, patcher);
-    if (counter->family->has_company)
-        counter_expect_company(counter);
-    return patcher;
+    struct family *family = family_of(counter, number);
+    EACH (patcher, family ? family->patchers : NULL)
+        patcher_expect_company(*patcher, has_threads, has_forked);
 }
 
-const struct patch *counter_patch_at(struct counter *counter, const struct address_space *space,
-                                     uint64_t address)
+void counter_add_arrival(struct counter *counter, uint32_t patcher, uint64_t return_address,
+                         uint32_t callee)
 {
-    struct patcher *patcher = patcher_of(counter, code_map_find(space->regions, address));
-    return patcher ? patcher_patch_at(patcher, address) : NULL;
+    const struct patcher_map *entry = hmgetp_null(counter->patchers, patcher);
+    if (entry)
+        call_edges_add_arrival(&counter->call_edges, family_of(counter, entry->family)->map,
+                               return_address, callee);
 }
 
-void counter_add_arrival(struct counter *counter, uint64_t return_address, uint32_t callee)
+void counter_skip(struct counter *counter)
 {
-    call_edges_add_arrival(counter->family->call_edges, counter->family->map, return_address,
-                           callee);
+    for (ptrdiff_t i = 0; i < hmlen(counter->patchers); i++)
+        call_edges_skip(counter->patchers[i].value);
+    call_edges_cleanup(&counter->call_edges);
 }
 
-void counter_stop(struct counter *counter, struct address_space *space)
+void counter_gather(struct counter *counter)
+{
+    for (ptrdiff_t i = 0; i < hmlen(counter->families); i++)
+        gather(counter, &counter->families[i].value);
+}
+
+void counter_stop(struct counter *counter)
 {
     counter_gather(counter);
-    counter->family->is_stopped = true;
-    EACH (region, space->regions) {
-        struct patcher *patcher = patcher_of(counter, region);
-        if (patcher && patcher->stub_area.memory.code) {
-            patcher_remove(patcher, space);
-            shared_memory_drop_table(&patcher->stub_area.memory);
-        }
+    counter->is_stopped = true;
+}
+
+void counter_cleanup(struct counter *counter)
+{
+    for (ptrdiff_t i = 0; i < hmlen(counter->patchers); i++) {
+        struct stub_area *area = &counter->patchers[i].value->stub_area;
+        if (remote_file_is_in_use(area->memory.file))
+            shared_memory_drop(&area->memory, area->patches_at);
+        drop(counter, counter->patchers[i]);
     }
+    hmfree(counter->patchers);
+    hmfree(counter->families);
+    call_edges_cleanup(&counter->call_edges);
 }

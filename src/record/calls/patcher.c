@@ -1,9 +1,8 @@
 #include "record/calls/patcher.h"
 
 #include "base/text.h"
+#include "record/patch/entries.h"
 #include "record/patch/jump_tables.h"
-
-#include <dwarf.h>
 
 static const struct function *function_of(const struct patcher *patcher, uint32_t index)
 {
@@ -34,12 +33,18 @@ static void pin_jumps_of(struct patcher *patcher, const struct function *functio
             arrput(patcher->pinned, instruction.target);
 }
 
+static bool is_patched(const struct patcher *patcher, const struct site *site)
+{
+    return site->is_watched && site >= patcher->first_site && site < patcher->end_site &&
+           (site->way != WAY_NONE || cold_part_stem(function_of(patcher, site->function)));
+}
+
 static void survey(struct patcher *patcher)
 {
     const struct site *site = patcher->module->sites, *end = site + arrlen(patcher->module->sites);
     EACH (function, patcher->module->binary->functions) {
         bool has_site = site < end && site->address == function->start;
-        if (!has_site || !site->is_watched)
+        if (!has_site || !is_patched(patcher, site))
             pin_jumps_of(patcher, function);
         else if (cold_part_stem(function))
             arrput(patcher->cold_parts, ((struct cold_part){function->names[0], site->function}));
@@ -49,11 +54,10 @@ static void survey(struct patcher *patcher)
     SORT(patcher->pinned, compare_uint64);
 }
 
-struct patcher *patcher_new(struct address_space *space, pid_t thread, const struct region *region)
+struct patcher *patcher_new(const struct patcher *model)
 {
     struct patcher *patcher = must_calloc(1, sizeof *patcher);
-    *patcher = (struct patcher){.module = region->module, .bias = region->bias};
-    patcher->failure = stub_area_create(space, thread, region, &patcher->stub_area);
+    *patcher = *model;
     patcher->thunks.memory = &patcher->stub_area.memory;
     survey(patcher);
     return patcher;
@@ -69,46 +73,33 @@ void patcher_free(struct patcher *patcher)
     call_thunks_cleanup(&patcher->thunks);
     stub_area_cleanup(&patcher->stub_area);
     hmfree(patcher->patches);
-    hmfree(patcher->relays);
+    arrfree(patcher->likely);
     arrfree(patcher->cold_parts);
     arrfree(patcher->pinned);
     arrfree(patcher->gathered);
     free(patcher);
 }
 
-const struct patch *patcher_patch_at(struct patcher *patcher, uint64_t address)
+static const struct patch *patch_at(struct patcher *patcher, uint64_t address)
 {
     const struct site *sites = patcher->module->sites;
     size_t after = LOWER_BOUND(i, arrlenu(sites), sites[i].address <= address - patcher->bias);
     return after ? hmget(patcher->patches, sites[after - 1].function) : NULL;
 }
 
-// The bytes from a site to the next, but no more than the function and its padding.
-static size_t room_of(const struct patcher *patcher, const struct site *site)
+static const struct site *site_of(const struct patcher *patcher, uint32_t function)
 {
-    const struct function *function = function_of(patcher, site->function);
-    const struct function *last = &arrlast(patcher->module->binary->functions);
-    uint64_t end = function->start + function->size;
-    if (function < last && function[1].start >= end && function[1].start - end <= LONGEST_PADDING)
-        end = function[1].start;
-    if (site < &arrlast(patcher->module->sites))
-        end = MIN(end, site[1].address);
-    return end - function->start;
+    return module_site_at(patcher->module, function_of(patcher, function)->start);
 }
 
-static bool read_disassembly(struct patcher *patcher, struct address_space *space, uint32_t index,
-                             struct disassembly *out)
+static bool read_disassembly(struct patcher *patcher, uint32_t index, struct disassembly *out)
 {
-    const struct function *function = function_of(patcher, index);
-    const struct site *site = module_site_at(patcher->module, function->start);
-    uint64_t start = function->start + patcher->bias;
-    size_t room = site && site->is_watched ? room_of(patcher, site) : 0;
-    AUTO_ARRAY uint8_t *bytes = NULL;
-    if (!room || !address_space_read(space, start, arraddnptr(bytes, room), room))
+    const struct site *site = site_of(patcher, index);
+    if (!site || !is_patched(patcher, site))
         return false;
-    bytes[0] = site->original;
-    *out = disassembly_of(TAKE(bytes), MIN(function->size, room), start);
-
+    *out = entries_disassemble(patcher->module, function_of(patcher, index), patcher->bias,
+                               patcher->keeps_calls);
+    uint64_t start = out->start, room = arrlenu(out->bytes);
     const uint64_t *pinned = patcher->pinned;
     for (size_t at = LOWER_BOUND(i, arrlenu(pinned), pinned[i] <= start);
          at < arrlenu(pinned) && pinned[at] < start + room; at++)
@@ -129,16 +120,6 @@ static uint32_t *cold_parts_of(const struct patcher *patcher, const struct funct
     return found;
 }
 
-// A tail call leaves nothing of its function on the stack.
-static bool has_frame_at(struct patcher *patcher, uint64_t address)
-{
-    AUTO_FREE Dwarf_Frame *frame = module_frame_at(patcher->module, address - patcher->bias);
-    Dwarf_Op *rule;
-    size_t count;
-    return frame && dwarf_frame_cfa(frame, &rule, &count) == 0 && count == 1 &&
-           rule->atom == DW_OP_bregx && (rule->number != REGISTER_STACK || rule->number2 != 8);
-}
-
 // A switch adds the address of its table to an entry, and jumps there.
 static bool is_switch(const struct disassembly *disasm, const struct insn *jump)
 {
@@ -150,28 +131,15 @@ static bool may_be_tail_call(struct patcher *patcher, const struct disassembly *
                              const struct insn *jump)
 {
     uint64_t target = jump->instruction.target, linked = target - patcher->bias;
-    if (!target)
-        return !is_switch(disasm, jump) && !has_frame_at(patcher, jump->instruction.address);
+    if (!target) // a tail call leaves nothing of its function on the stack
+        return !is_switch(disasm, jump) &&
+               !module_has_frame_at(patcher->module, jump->instruction.address - patcher->bias);
     return !disassembly_holds(disasm, target) && // what is in no function is the PLT
            (module_counts_entry(patcher->module, linked) ||
             !module_function_around(patcher->module, linked));
 }
 
-// A function too small for a jump traps at every call. So direct calls go by way of a relay,
-// which is aimed straight at its stub from the first call on.
-static uint64_t relay_for(struct patcher *patcher, struct code *code, uint64_t target)
-{
-    const struct site *site = module_site_at(patcher->module, target - patcher->bias);
-    if (!site || room_of(patcher, site) >= FAR_JUMP_SIZE ||
-        !module_counts_entry(patcher->module, site->address))
-        return target;
-    if (hmgeti(patcher->relays, target) < 0)
-        hmput(patcher->relays, target, code_add_relay(code, target));
-    return hmget(patcher->relays, target);
-}
-
-static void aim_insns(struct patcher *patcher, struct disassembly *disasm, struct code *code,
-                      uint32_t **companions)
+static void aim_insns(struct patcher *patcher, struct disassembly *disasm, uint32_t **companions)
 {
     EACH (insn, disasm->insns) {
         uint64_t target = insn->instruction.target;
@@ -181,7 +149,7 @@ static void aim_insns(struct patcher *patcher, struct disassembly *disasm, struc
         const struct function *other =
             module_function_around(patcher->module, target - patcher->bias);
         if (other && other->start + patcher->bias != target) {
-            const struct patch *patch = patcher_patch_at(patcher, target);
+            const struct patch *patch = patch_at(patcher, target);
             uint64_t moved = patch ? relocated(patch->moved, target) : 0;
             insn->destination = moved ? moved : target;
             size_t at = LOWER_BOUND(i, arrlenu(patcher->pinned), patcher->pinned[i] < target);
@@ -191,8 +159,6 @@ static void aim_insns(struct patcher *patcher, struct disassembly *disasm, struc
         } else if (!other && insn->is_tail_call) {
             uint64_t slot = module_import_slot(patcher->module, target - patcher->bias);
             insn->import_slot = slot ? slot + patcher->bias : 0;
-        } else if (other && other->size < FAR_JUMP_SIZE) {
-            insn->destination = relay_for(patcher, code, target);
         }
     }
 }
@@ -214,60 +180,58 @@ static void add_call_thunks(struct patcher *patcher, struct disassembly *disasm,
     }
 }
 
-static struct patch *make_patch(struct patcher *patcher, struct address_space *space,
-                                uint32_t index)
+static struct patch *make_patch(struct patcher *patcher, uint32_t index)
 {
     CLEANUP(disassembly) struct disassembly disasm = {0};
-    if (patcher->failure || !read_disassembly(patcher, space, index, &disasm))
+    if (patcher->is_full || !read_disassembly(patcher, index, &disasm))
         return NULL;
-    const struct function *function = function_of(patcher, index);
     struct patch *patch = must_calloc(1, sizeof *patch);
-    patch->companions = cold_parts_of(patcher, function);
-    jump_tables_pin(&disasm, &disasm, patcher->module, patcher->bias, space);
+    patch->companions = cold_parts_of(patcher, function_of(patcher, index));
     EACH (part, patch->companions) {
         CLEANUP(disassembly) struct disassembly cold = {0};
-        if (read_disassembly(patcher, space, *part, &cold))
-            jump_tables_pin(&cold, &disasm, patcher->module, patcher->bias, space);
+        if (read_disassembly(patcher, *part, &cold))
+            jump_tables_pin(&cold, &disasm, patcher->module, patcher->bias);
     }
 
-    struct stub_writer writer = stub_area_writer(&patcher->stub_area);
-    aim_insns(patcher, &disasm, &writer.code, &patch->companions);
+    struct stub_writer writer = stub_area_writer(&patcher->stub_area, &patcher->agent);
+    aim_insns(patcher, &disasm, &patch->companions);
+    patch->first_thunk = (uint32_t)arrlen(patcher->thunks.all);
     add_call_thunks(patcher, &disasm, index, &writer.code);
-    bool is_made = patch_make(&disasm, index, !cold_part_stem(function), &writer, patch);
-    if (!shared_memory_commit(&patcher->stub_area.memory, &writer.code))
-        patcher->failure = "there was no room left for stubs";
-    else
+    patch->end_thunk = (uint32_t)arrlen(patcher->thunks.all);
+    bool is_made = patch_make(&disasm, index, &writer, patch);
+    patcher->is_full = !stub_area_commit(&patcher->stub_area, &writer.code);
+    if (!patcher->is_full)
         call_thunks_settle(&patcher->thunks);
-    if (is_made && !patcher->failure)
+    if (is_made && !patcher->is_full)
         return patch;
     patch_cleanup(patch);
     free(patch);
     return NULL;
 }
 
-const struct patch *patcher_prepare(struct patcher *patcher, struct address_space *space,
-                                    uint32_t function)
+struct patch *patcher_prepare(struct patcher *patcher, uint32_t function)
 {
     if (hmgeti(patcher->patches, function) >= 0)
         return hmget(patcher->patches, function);
-    struct patch *patch = make_patch(patcher, space, function);
+    struct patch *patch = make_patch(patcher, function);
     hmput(patcher->patches, function, patch);
     EACH (companion, patch ? patch->companions : NULL)
-        patcher_prepare(patcher, space, *companion);
+        patcher_prepare(patcher, *companion);
     return patch;
 }
 
-static void write_all_but_entries(struct patcher *patcher, struct address_space *space,
-                                  uint32_t function)
+struct patch_part *patcher_parts(struct patcher *patcher, uint32_t function)
 {
+    struct patch_part *parts = NULL;
     AUTO_ARRAY uint32_t *functions = NULL;
     arrput(functions, function);
     for (size_t next = 0; next < arrlenu(functions); next++) {
-        const struct patch *patch = hmget(patcher->patches, functions[next]);
+        const struct patch *patch = patcher_prepare(patcher, functions[next]);
         if (!patch)
             continue;
-        address_space_write(space, patch->start + 1, patch->patched + 1,
-                            arrlenu(patch->patched) - 1);
+        enum entry_way way = site_of(patcher, functions[next])->way;
+        if (way <= WAY_GUARD) // the others are patched from the start
+            arrput(parts, ((struct patch_part){patch, way == WAY_GUARD ? AGENT_GUARD_SIZE : 0}));
         EACH (companion, patch->companions) {
             bool is_new = true;
             EACH (known, functions)
@@ -276,43 +240,86 @@ static void write_all_but_entries(struct patcher *patcher, struct address_space 
                 arrput(functions, *companion);
         }
     }
+    return parts;
 }
 
-// An open thunk leads past the breakpoint. So in a copy that lacks the patch it would never be
-// made, which matters only if it holds more than the entry.
-static bool can_be_bypassed(const struct patcher *patcher, const struct patch *patch)
+static void add_pieces(struct agent_piece **pieces, uint64_t base, struct patch_part part)
 {
-    return patch->entry && !patch->takes_flags &&
-           (!patcher->has_copies || (!patch->has_tail_calls && !patch->companions));
-}
-
-void patcher_note_reload(struct patcher *patcher)
-{
-    patcher->has_copies = true;
-    for (ptrdiff_t i = 0; i < hmlen(patcher->patches); i++) {
-        const struct patch *patch = patcher->patches[i].value;
-        if (patch && !can_be_bypassed(patcher, patch))
-            call_thunks_shut(&patcher->thunks, patcher->patches[i].key, patch->start);
+    const struct patch *patch = part.patch;
+    for (size_t at = part.from; at < arrlenu(patch->patched); at++) {
+        if (patch->patched[at] == patch->original[at])
+            continue;
+        struct agent_piece piece = {(int32_t)(patch->start + at - base),
+                                    (uint8_t)MIN(AGENT_PIECE_SIZE, arrlenu(patch->patched) - at)};
+        while (patch->patched[at + piece.size - 1] == patch->original[at + piece.size - 1])
+            piece.size--;
+        memcpy(piece.bytes, patch->patched + at, piece.size);
+        arrput(*pieces, piece);
+        at += piece.size - 1U;
     }
 }
 
-// The breakpoint goes last, since it is all that keeps other threads out meanwhile.
-void patcher_apply(struct patcher *patcher, struct address_space *space, uint32_t function,
-                   bool is_alone)
+void patcher_offer(struct patcher *patcher, const struct site *site)
 {
-    const struct patch *patch = hmget(patcher->patches, function);
-    bool at_once = is_alone && !patch->companions;
-    if (!at_once)
-        write_all_but_entries(patcher, space, function);
-    address_space_write(space, patch->start, patch->patched, at_once ? arrlenu(patch->patched) : 1);
+    size_t index = (size_t)(site - patcher->first_site);
+    if (site->way != WAY_GUARD || !is_patched(patcher, site) ||
+        stub_area_has_offer(&patcher->stub_area, index))
+        return;
+    const struct patch *patch = patcher_prepare(patcher, site->function);
+    AUTO_ARRAY struct patch_part *parts = patcher_parts(patcher, site->function);
+    AUTO_ARRAY struct agent_piece *pieces = NULL;
+    EACH (part, parts)
+        add_pieces(&pieces, patcher->stub_area.base, *part);
+    if (patch) {
+        arrput(pieces, (struct agent_piece){0});
+        memcpy(arrlast(pieces).bytes, patch->patched, AGENT_GUARD_SIZE);
+    }
+    patcher->is_full |= !stub_area_offer(&patcher->stub_area, index, pieces) && patch;
+}
 
+bool patcher_work_ahead(struct patcher *patcher)
+{
+    if (!arrlen(patcher->likely))
+        return false;
+    patcher_offer(patcher, site_of(patcher, arrpop(patcher->likely)));
+    return true;
+}
+
+// An open thunk leads past the guard. In a forked copy that still has that, the patch would never
+// be made, which matters if it holds more than the entry; or be made while other threads are
+// inside.
+static bool can_be_bypassed(const struct patcher *patcher, const struct patch *patch)
+{
+    return patch->entry && !patch->takes_flags && !patch->asks_agent &&
+           (!patcher->has_forked ||
+            (!patcher->has_threads && !patch->has_tail_calls && !patch->companions));
+}
+
+// The functions that it calls are likely to be next, and the first of them first.
+bool patcher_note_call(struct patcher *patcher, const struct site *site)
+{
+    const struct patch *patch = hmget(patcher->patches, site->function);
+    if (!patch || patcher->is_full)
+        return false;
     if (can_be_bypassed(patcher, patch))
-        call_thunks_open(&patcher->thunks, function, relocated(patch->moved, patch->start));
-    uint64_t relay = hmget(patcher->relays, patch->start);
-    if (relay && patch->entry && !patcher->failure)
-        patch_target(patcher->stub_area.memory.code +
-                         (relay - patcher->stub_area.memory.code_address),
-                     relay, patch->entry);
+        call_thunks_open(&patcher->thunks, site->function, relocated(patch->moved, patch->start));
+    for (uint32_t at = patch->end_thunk; at-- > patch->first_thunk;)
+        if (hmgeti(patcher->patches, patcher->thunks.all[at].callee) < 0)
+            arrput(patcher->likely, patcher->thunks.all[at].callee);
+    return true;
+}
+
+void patcher_expect_company(struct patcher *patcher, bool has_threads, bool has_forked)
+{
+    bool was_open_to_copies = patcher->has_forked && !patcher->has_threads;
+    patcher->has_threads |= has_threads;
+    patcher->has_forked |= has_forked;
+    routines_make_atomic(patcher->stub_area.memory.code);
+    call_thunks_make_atomic(&patcher->thunks);
+    for (ptrdiff_t i = 0; was_open_to_copies && has_threads && i < hmlen(patcher->patches); i++)
+        if (patcher->patches[i].value)
+            call_thunks_shut(&patcher->thunks, patcher->patches[i].key,
+                             patcher->patches[i].value->start);
 }
 
 void patcher_remove(const struct patcher *patcher, struct address_space *space)

@@ -1,6 +1,7 @@
-// patcher.h: patches the functions of one module, at one address, as each is first called.
+// patcher.h: makes the patches that count calls, for one module at one address.
 //
-// A function's patch is made once, and written to each process of a family that calls it.
+// A function's patch is made once, and the agent of each process in a family that calls it puts it
+// in place.
 #pragma once
 
 #include "record/calls/call_thunks.h"
@@ -8,41 +9,48 @@
 struct patcher {
     struct module *module;
     uint64_t bias;
-    struct stub_area stub_area;
-    struct call_thunks thunks;
-    bool
-        has_copies; // of the module, in which a function may not be patched though it is in another
-    const char *failure; // why there is no stub area, or NULL
+    const struct site *first_site, *end_site;
+    struct stub_area stub_area; // mapped
+    struct agent_entries agent;
+    bool keeps_calls; // see entries_disassemble()
 
+    struct call_thunks thunks;
+    bool has_threads, has_forked;
+    bool is_full, is_unmapped;
     struct patch_map {
         uint32_t key;        // a function
         struct patch *value; // NULL if it cannot be patched
     } * patches;
-    struct relay_map {
-        uint64_t key, value; // a tiny function's address, and its relay's
-    } * relays;
     struct cold_part {
         const char *name;
         uint32_t function;
     } * cold_parts;     // array, by name
+    uint32_t *likely;   // array: functions that may be called soon, the likeliest last
     uint64_t *pinned;   // array, sorted: where code that is never patched jumps to
     uint64_t *gathered; // array: how much of each node's count is in the table of call edges
 };
 
-struct patcher *patcher_new(struct address_space *space, pid_t thread, const struct region *region);
+// The model has the first group of fields.
+struct patcher *patcher_new(const struct patcher *model);
 void patcher_free(struct patcher *patcher);
 
-// The function's patch, made from what `space` holds if there is none yet. NULL if it can have
-// none.
-const struct patch *patcher_prepare(struct patcher *patcher, struct address_space *space,
-                                    uint32_t function);
-// Writes a prepared patch over the function's breakpoint. Its companions keep theirs.
-void patcher_apply(struct patcher *patcher, struct address_space *space, uint32_t function,
-                   bool is_alone);
-// Call when the module is mapped afresh at the same address.
-void patcher_note_reload(struct patcher *patcher);
+// The function's patch, made if there is none yet. NULL if it can have none.
+struct patch *patcher_prepare(struct patcher *patcher, uint32_t function);
+// An array of what has to be written before a function runs: its patch and its companions', but for
+// the bytes that guards are in.
+struct patch_part {
+    const struct patch *patch;
+    size_t from;
+};
+struct patch_part *patcher_parts(struct patcher *patcher, uint32_t function);
+// Gives all that to the agents.
+void patcher_offer(struct patcher *patcher, const struct site *site);
+// Does so for one function that has not been asked for yet. False if none is likely to be.
+bool patcher_work_ahead(struct patcher *patcher);
+// Call once an agent has patched it. Returns whether its calls are counted.
+bool patcher_note_call(struct patcher *patcher, const struct site *site);
+
+// Call before a second thread or process can run.
+void patcher_expect_company(struct patcher *patcher, bool has_threads, bool has_forked);
 // Puts the original code back. No thread may be running.
 void patcher_remove(const struct patcher *patcher, struct address_space *space);
-
-// The patch that an address is in, or NULL.
-const struct patch *patcher_patch_at(struct patcher *patcher, uint64_t address);

@@ -16,6 +16,8 @@ enum {
     MOST_SLOTS_PER_FUNCTION = 32,
     MOST_SLOTS = 1 << 22,
     SLOTS_PER_HEAD = 2,
+    CODE_PER_ROW = 4, // at the densest
+    CODE_PER_PIECE = 8,
 };
 
 static size_t slot_count(const struct count_table *table)
@@ -23,7 +25,7 @@ static size_t slot_count(const struct count_table *table)
     return table->slot_mask / SLOT_SIZE + 1;
 }
 
-static struct stub_area sized_for(const struct module *module)
+struct stub_area stub_area_for(const struct module *module)
 {
     size_t functions = arrlenu(module->sites), slots = USUAL_SLOTS;
     while (slots < functions / FUNCTIONS_PER_SLOT && slots < MOST_SLOTS)
@@ -43,24 +45,25 @@ static struct stub_area sized_for(const struct module *module)
            near_size = thunks * sizeof(uint64_t);
     size_t code_size =
         LEAST_CODE + functions * CODE_PER_FUNCTION + thunks * (THUNK_SIZE + TAIL_CODE_PER_THUNK);
-    return (struct stub_area){{code_size + near_size, slots * SLOT_SIZE + chains_size, near_size},
-                              table};
+    struct stub_area area = {{code_size + near_size, 0, near_size}, table};
+    area.patches_at = slots * SLOT_SIZE + chains_size;
+    area.pieces_at = area.patches_at + functions * sizeof(uint32_t);
+    area.rows_at = area.pieces_at + code_size / CODE_PER_PIECE * sizeof(struct agent_piece);
+    area.memory.table_size = area.rows_at + code_size / CODE_PER_ROW * sizeof(struct agent_row);
+    return area;
 }
 
-const char *stub_area_create(struct address_space *space, pid_t thread, const struct region *region,
-                             struct stub_area *out)
+bool stub_area_map(struct stub_area *area, const struct remote *remote, const struct region *region,
+                   uint64_t address)
 {
-    *out = sized_for(region->module);
-    const char *failure = shared_memory_map(&out->memory, space, thread, region);
-    if (failure)
-        return failure;
-    out->table.origin = region->start;
-    out->table.slots = out->memory.table_address;
-    out->table.chains = out->table.slots + slot_count(&out->table) * SLOT_SIZE;
-    struct code routines = shared_memory_begin(&out->memory);
-    code_add_routines(&routines, &out->table);
-    shared_memory_commit(&out->memory, &routines);
-    return NULL;
+    if (!shared_memory_map(&area->memory, remote, address))
+        return false;
+    area->table.origin = region->start;
+    area->table.slots = area->memory.table_address;
+    area->table.chains = area->table.slots + slot_count(&area->table) * SLOT_SIZE;
+    struct code routines = shared_memory_begin(&area->memory);
+    code_add_routines(&routines, &area->table);
+    return stub_area_commit(area, &routines);
 }
 
 void stub_area_cleanup(struct stub_area *area)
@@ -69,10 +72,51 @@ void stub_area_cleanup(struct stub_area *area)
     arrfree(area->probes);
 }
 
-struct stub_writer stub_area_writer(struct stub_area *area)
+struct stub_writer stub_area_writer(struct stub_area *area, const struct agent_entries *agent)
 {
-    return (struct stub_writer){shared_memory_begin(&area->memory), area->memory.code_address,
-                                &area->probes};
+    return (struct stub_writer){shared_memory_begin(&area->memory), agent,
+                                area->memory.code_address, &area->probes};
+}
+
+struct agent_row row_from(uint64_t base, const struct code_row *row)
+{
+    return (struct agent_row){(int32_t)(row->start - base), (int32_t)(row->original - base),
+                              row->frame, row->lowered};
+}
+
+bool stub_area_commit(struct stub_area *area, struct code *code)
+{
+    struct agent_rows *table = (struct agent_rows *)(area->memory.table + area->rows_at);
+    size_t most = (area->memory.table_size - area->rows_at) / sizeof *table->rows - 1;
+    uint32_t count = table->count;
+    EACH (row, code->rows)
+        if (count < most)
+            table->rows[count++] = row_from(area->base, row);
+    __atomic_store_n(&table->count, count, __ATOMIC_RELEASE);
+    return shared_memory_commit(&area->memory, code);
+}
+
+static uint32_t *offers_of(const struct stub_area *area)
+{
+    return (uint32_t *)(area->memory.table + area->patches_at);
+}
+
+bool stub_area_offer(struct stub_area *area, size_t site, const struct agent_piece *pieces)
+{
+    size_t at = area->pieces_at + area->piece_count * sizeof *pieces,
+           size = arrlenu(pieces) * sizeof *pieces;
+    bool fits = pieces && at + size <= area->rows_at;
+    if (fits)
+        memcpy(area->memory.table + at, pieces, size);
+    __atomic_store_n(&offers_of(area)[site],
+                     fits ? (uint32_t)area->piece_count + 1 : AGENT_NO_PATCH, __ATOMIC_RELEASE);
+    area->piece_count += fits ? arrlenu(pieces) : 0;
+    return fits;
+}
+
+bool stub_area_has_offer(const struct stub_area *area, size_t site)
+{
+    return offers_of(area)[site] != 0;
 }
 
 static const struct count_slot *slots_of(const struct stub_area *area)

@@ -3,6 +3,8 @@
 #include "arch/instruction.h"
 #include "symbols/demangle.h"
 
+#include <dwarf.h>
+
 enum {
     PLT_ENTRY_SIZE = 16
 };
@@ -16,6 +18,9 @@ void module_free(struct module *module)
     binary_free(module->binary);
     arrfree(module->segments);
     arrfree(module->sites);
+    arrfree(module->inner_targets);
+    arrfree(module->hooks);
+    arrfree(module->pointers);
     free(module->profile_functions);
     free(module);
 }
@@ -53,6 +58,51 @@ Dwarf_Frame *module_frame_at(struct module *module, uint64_t address)
     Dwarf_Frame *frame = NULL;
     return module->frames && dwarf_cfi_addrframe(module->frames, address, &frame) == 0 ? frame
                                                                                        : NULL;
+}
+
+bool module_has_frame_at(struct module *module, uint64_t address)
+{
+    AUTO_FREE Dwarf_Frame *frame = module_frame_at(module, address);
+    Dwarf_Op *rule;
+    size_t count;
+    return frame && dwarf_frame_cfa(frame, &rule, &count) == 0 && count == 1 &&
+           rule->atom == DW_OP_bregx &&
+           (rule->number != REGISTER_STACK || rule->number2 != RETURN_ADDRESS_SIZE);
+}
+
+// Some linkers leave such a pointer zero, and have its value only in the relocation.
+static void read_relocated_pointers(struct module *module)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = elf_section_named(module->file.elf, ".rela.dyn", &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    arrput(module->pointers, (struct relocated_pointer){0});
+    bool is_sorted = true;
+    GElf_Rela relocation;
+    for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+        if (GELF_R_SYM(relocation.r_info))
+            continue;
+        is_sorted &= relocation.r_offset > arrlast(module->pointers).address;
+        arrput(module->pointers,
+               ((struct relocated_pointer){relocation.r_offset, (uint64_t)relocation.r_addend}));
+    }
+    if (!is_sorted)
+        SORT(module->pointers, compare_uint64);
+}
+
+bool module_read_pointer(struct module *module, uint64_t address, uint64_t *out)
+{
+    const uint8_t *bytes = elf_file_bytes(&module->file, address, sizeof *out);
+    if (bytes)
+        memcpy(out, bytes, sizeof *out);
+    if (!bytes || *out || module->file.header.e_type != ET_DYN)
+        return bytes;
+    if (!module->pointers)
+        read_relocated_pointers(module);
+    const struct relocated_pointer *pointers = module->pointers;
+    size_t at = LOWER_BOUND(i, arrlenu(pointers), pointers[i].address < address);
+    *out = at < arrlenu(pointers) && pointers[at].address == address ? pointers[at].value : 0;
+    return true;
 }
 
 uint64_t module_import_slot(const struct module *module, uint64_t address)

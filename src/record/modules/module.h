@@ -8,15 +8,23 @@
 #include <elfutils/libdw.h>
 #include <sys/stat.h>
 
+// How the agent gets to hear of a function's first call: see entries.h.
+enum entry_way {
+    WAY_NONE,
+    WAY_GUARD,
+    WAY_DETOUR,
+    WAY_SLED,
+};
+
 // A function's first byte.
 struct site {
     uint64_t address; // at link time
     uint32_t function;
     uint8_t original; // learnt when first armed; until then the breakpoint itself
-    bool is_watched;  // rather than only a mark
-    bool is_due;      // for a breakpoint, wherever the module is mapped from now on
+    uint8_t way;
+    bool is_watched; // rather than only a mark
+    bool is_due;     // for a guard or a breakpoint, wherever the module is mapped from now on
     bool was_called;
-    bool was_busy; // some thread was inside the function as the window opened
     bool starts_window, ends_run;
 };
 
@@ -34,10 +42,27 @@ struct module {
     struct code_range restartable_sequences; // their descriptors
     size_t distrusted;                       // symbols that get no site, as they may be data
 
+    uint32_t number;     // in its table
+    const char *failure; // why some process ran it unrecorded, or NULL
+
+    // What entries_survey() finds.
+    bool is_surveyed, is_go;
+    bool hides_system_calls; // in code that belongs to no known function
+    bool reads_own_code;
+    size_t cramped;          // functions that have no way
+    uint64_t *inner_targets; // array, sorted: where other functions jump into one that matters
+    struct hooked_place {
+        uint64_t address;
+        bool is_unwinder; // rather than a system call
+    } * hooks;            // array, sorted
+
     // Each is made when first needed.
     struct binary *binary;
     Dwarf_CFI *frames;
     struct name_map *exports;
+    struct relocated_pointer {
+        uint64_t address, value;
+    } * pointers;                // array, sorted
     int64_t profile_index;       // -1 until one of its functions is recorded
     uint32_t *profile_functions; // each one's index there, plus 1; the last is for unknown code
 };
@@ -52,6 +77,10 @@ bool module_counts_entry(const struct module *module, uint64_t address);
 
 // The unwind rules at an address, or NULL. The caller frees them.
 Dwarf_Frame *module_frame_at(struct module *module, uint64_t address);
+// A pointer among its data, as the loader would fill it in with no bias. False if it is not there.
+bool module_read_pointer(struct module *module, uint64_t address, uint64_t *out);
+// Whether a function has something on the stack at an address, besides its return address.
+bool module_has_frame_at(struct module *module, uint64_t address);
 // The pointer that the PLT entry at an address jumps through, or 0.
 uint64_t module_import_slot(const struct module *module, uint64_t address);
 // The name of the function that the PLT entry at an address leads to, or NULL.

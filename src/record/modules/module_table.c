@@ -2,6 +2,7 @@
 
 #include "arch/cpu.h"
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/process/child.h"
@@ -81,7 +82,7 @@ static bool must_stay_as_it_is(const struct function *function)
     return function->name_count && text_equal(function->names[0], "__restore_rt");
 }
 
-// Counting needs a breakpoint in each new process, to patch the function there too.
+// Counting needs a guard in each new process, to patch the function there too.
 static bool is_due(const struct module_table *table, const struct site *site)
 {
     if (table->is_waiting)
@@ -113,7 +114,10 @@ static void add_sites(struct module_table *table, struct module *module)
         site.is_due = is_due(table, &site);
         table->has_from |= site.starts_window;
         table->has_until |= site.ends_run;
-        if (site.is_watched || site.starts_window || site.ends_run)
+        // A mark that is too small for a guard needs its neighbour's entry.
+        bool is_needed = !watches_all && module->sites &&
+                         site.address - arrlast(module->sites).address < FAR_JUMP_SIZE;
+        if (site.is_watched || site.starts_window || site.ends_run || is_needed)
             arrput(module->sites, site);
     }
 }
@@ -121,6 +125,7 @@ static void add_sites(struct module_table *table, struct module *module)
 void module_table_open_window(struct module_table *table)
 {
     table->is_waiting = false;
+    table->opened_ns = clock_now_ns();
     EACH (module, table->modules)
         EACH (site, (*module)->sites)
             site->is_due = is_due(table, site);
@@ -150,7 +155,7 @@ static void examine(struct module_table *table, struct module *module, const cha
     module->is_own = module->binary != NULL;
     if (module->is_own)
         add_sites(table, module);
-    if (!module->segments || !table->profile || table->record_options->mode == MODE_STARTUP)
+    if (!module->segments || !table->profile)
         elf_file_cleanup(&module->file);
 }
 
@@ -176,7 +181,8 @@ static char *true_name(const char *path)
 static struct module *add_module(struct module_table *table, char *path)
 {
     struct module *module = must_calloc(1, sizeof *module);
-    *module = (struct module){.path = path, .profile_index = -1};
+    *module =
+        (struct module){path, .number = (uint32_t)arrlen(table->modules), .profile_index = -1};
     arrput(table->modules, module);
     return module;
 }
@@ -287,7 +293,9 @@ void module_table_note_call(struct module_table *table, struct module *module, s
     site->is_due = is_due(table, site);
     uint32_t function =
         module_table_function(table, module, &module->binary->functions[site->function]);
-    arrput(table->profile->first_calls, ((struct first_call){function, (uint32_t)thread, time_ns}));
+    arrput(table->profile->first_calls,
+           ((struct first_call){function, (uint32_t)thread,
+                                time_ns - MIN(time_ns, table->opened_ns)}));
 }
 
 void module_table_note_uncounted(struct module_table *table, struct module *module,

@@ -13,6 +13,7 @@ struct module_table {
     struct profile *profile;  // gets what is recorded; if NULL, only `until` is watched
     bool is_waiting;          // for its window, so that only `from` is watched; set it first
     bool follows_all_calls;   // stops at every system call, even if only `until` is watched
+    uint64_t opened_ns;       // when the window did
     char *program;            // the user's by definition, wherever it is installed
     struct module **modules;  // array, in the order of loading
     struct module *nowhere;   // stands for code outside any file
@@ -36,6 +37,7 @@ void module_table_need_symbols(const struct module_table *table, struct module *
 // The profile's index for one of a module's functions. Either may be NULL, for unknown code.
 uint32_t module_table_function(struct module_table *table, struct module *module,
                                const struct function *function);
+// The time is that of clock_now_ns().
 void module_table_note_call(struct module_table *table, struct module *module, struct site *site,
                             pid_t thread, uint64_t time_ns);
 void module_table_note_uncounted(struct module_table *table, struct module *module,

@@ -17,20 +17,30 @@ uint64_t process_status_field(pid_t pid, const char *name, int base)
     return line ? strtoull(line + strlen(label), NULL, base) : 0;
 }
 
-pid_t *threads_of(pid_t pid)
+static pid_t *numbers_in(const char *folder)
 {
-    pid_t *threads = NULL;
-    AUTO_FREE char *path = text_format("/proc/%d/task", pid);
-    DIR *listing = opendir(path);
+    pid_t *numbers = NULL;
+    DIR *listing = opendir(folder);
     for (struct dirent *item; listing && (item = readdir(listing));)
-        if (item->d_name[0] != '.')
-            arrput(threads, (pid_t)strtol(item->d_name, NULL, 10));
+        if (item->d_name[0] >= '1' && item->d_name[0] <= '9')
+            arrput(numbers, (pid_t)strtol(item->d_name, NULL, 10));
     if (listing)
         closedir(listing);
-    return threads;
+    return numbers;
 }
 
-static bool has_ended(pid_t thread)
+pid_t *threads_of(pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+    return numbers_in(path);
+}
+
+pid_t *all_processes(void)
+{
+    return numbers_in("/proc");
+}
+
+bool thread_has_ended(pid_t thread)
 {
     AUTO_FREE char *program = text_format("/proc/%d/exe", thread);
     return access(program, F_OK) != 0 && errno == ENOENT;
@@ -38,9 +48,9 @@ static bool has_ended(pid_t thread)
 
 pid_t live_thread_of(pid_t pid)
 {
-    AUTO_ARRAY pid_t *threads = has_ended(pid) ? threads_of(pid) : NULL;
+    AUTO_ARRAY pid_t *threads = thread_has_ended(pid) ? threads_of(pid) : NULL;
     EACH (thread, threads)
-        if (!has_ended(*thread))
+        if (!thread_has_ended(*thread))
             return *thread;
     return pid;
 }
@@ -59,7 +69,16 @@ bool maps_next(char **rest, struct map_line *out)
     out->mapping.start = strtoull(at, &at, 16);
     out->mapping.end = strtoull(at + 1, &at, 16);
     out->is_private_code = at[3] == 'x' && at[4] == 'p';
+    out->is_writable = at[2] == 'w';
     out->mapping.offset = strtoull(at + 5, &at, 16);
+    out->inode = strtoull(strchrnul(at + 1, ' '), &at, 10);
     out->name = at + strcspn(at, "/[");
     return true;
+}
+
+bool thread_has_shadow_stack(pid_t thread)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/status", thread);
+    AUTO_FREE char *status = file_read_small(path);
+    return status && strstr(status, "\nx86_Thread_features:\tshstk");
 }

@@ -9,6 +9,9 @@
 uint64_t process_status_field(pid_t pid, const char *name, int base);
 
 pid_t *threads_of(pid_t pid); // array
+pid_t *all_processes(void);   // likewise
+bool thread_has_ended(pid_t thread);
+bool thread_has_shadow_stack(pid_t thread);
 // The process itself, unless its first thread has ended: /proc then has nothing under its id.
 pid_t live_thread_of(pid_t pid);
 
@@ -20,7 +23,8 @@ struct mapping {
 // A line of /proc/PID/maps.
 struct map_line {
     struct mapping mapping;
-    bool is_private_code;
+    uint64_t inode;
+    bool is_private_code, is_writable;
     const char *name;
 };
 char *maps_read(pid_t pid); // or NULL; the caller frees it

@@ -2,6 +2,10 @@
 
 #include "base/array.h"
 
+enum {
+    MOST_MOVED_WHOLE = 64 // bytes
+};
+
 struct chooser {
     const struct insn *insns;
     size_t count;
@@ -34,12 +38,13 @@ static bool joins_previous(const struct chooser *chooser, size_t at, bool may_be
            previous->instruction.flow != FLOW_CALL && (insn_runs_on(previous) || insn->is_target);
 }
 
-static bool grow(const struct chooser *chooser, struct detour *detour, size_t size, bool is_entry)
+static bool grow(const struct chooser *chooser, struct detour *detour, size_t size,
+                 bool takes_loops)
 {
     while (size_of(chooser, detour->first, detour->end) < size) {
         size_t next = detour->end;
         bool can_take_next = next < chooser->count && !chooser->is_taken[next] &&
-                             joins_previous(chooser, next, is_entry);
+                             joins_previous(chooser, next, takes_loops);
         bool can_take_previous = detour->first > 0 && !chooser->is_taken[detour->first - 1] &&
                                  joins_previous(chooser, detour->first, false);
         if (can_take_next && (chooser->insns[next].is_dead || !can_take_previous))
@@ -119,51 +124,89 @@ static bool extend_earlier_detour(struct chooser *chooser, size_t insn)
     return false;
 }
 
-static void add_detour(struct chooser *chooser, size_t insn, bool is_entry)
+static bool add_detour(struct chooser *chooser, size_t insn, bool takes_loops)
 {
     struct detour detour = {insn, insn + 1, DETOUR_FAR};
-    if (!grow(chooser, &detour, FAR_JUMP_SIZE, is_entry)) {
+    if (!chooser->insns[insn].instruction.is_movable)
+        return false;
+    if (!grow(chooser, &detour, FAR_JUMP_SIZE, takes_loops)) {
         if (extend_earlier_detour(chooser, insn))
-            return;
+            return true;
         detour = (struct detour){insn, insn + 1, DETOUR_NEAR};
-        if (!grow(chooser, &detour, NEAR_JUMP_SIZE, is_entry))
-            detour.kind = DETOUR_TRAP;
+        if (!grow(chooser, &detour, NEAR_JUMP_SIZE, takes_loops))
+            return false;
     }
     take(chooser, detour.first, detour.end);
     size_t index = arrlenu(chooser->detours);
-    arrput(chooser->detours, detour);
-    if (detour.kind == DETOUR_NEAR) {
-        detour.island = find_island(chooser, detour.first);
-        detour.kind = detour.island ? DETOUR_NEAR : DETOUR_TRAP;
-        chooser->detours[index] = detour;
-    }
-    // That is an interpreter's dispatch rather than a call, and far too busy for a breakpoint.
-    if (detour.kind == DETOUR_TRAP && !is_entry && chooser->computes_labels &&
-        !chooser->insns[insn].instruction.target)
-        arrdel(chooser->detours, index);
+    if (detour.kind == DETOUR_NEAR && !(detour.island = find_island(chooser, detour.first)))
+        return false;
+    arrins(chooser->detours, index, detour);
+    return true;
 }
 
-struct detour *detours_choose(const struct disassembly *disasm, bool has_entry)
+enum outcome {
+    NO_WAY,
+    LEAVES_TAIL_CALLS,
+    COMPLETE,
+};
+
+static enum outcome choose_one_by_one(const struct disassembly *disasm, bool takes_loops,
+                                      struct detour **out)
 {
     size_t count = arrlenu(disasm->insns);
-    if (has_entry && (count == 0 || !disasm->insns[0].instruction.is_movable))
-        return NULL;
     AUTO_FREE bool *is_taken = must_calloc(count, sizeof *is_taken);
-    struct chooser chooser = {disasm->insns, count, has_entry && disasm->is_whole,
+    struct chooser chooser = {disasm->insns, count,
+                              disasm->entry != ENTRY_UNKNOWN && disasm->is_whole,
                               disasm->computes_labels, is_taken};
+    enum outcome outcome = COMPLETE;
     uint64_t entry_end = disasm->start;
-    if (has_entry) {
-        add_detour(&chooser, 0, true);
+    if (disasm->entry == ENTRY_JUMPS && count && add_detour(&chooser, 0, takes_loops))
         entry_end += size_of(&chooser, 0, chooser.detours[0].end);
-    }
-    for (size_t at = 0; at < count; at++) {
+    else if (disasm->entry == ENTRY_JUMPS)
+        outcome = NO_WAY;
+    for (size_t at = 0; at < count && outcome != NO_WAY; at++) {
         const struct insn *insn = &disasm->insns[at];
         uint64_t target = insn->instruction.target;
-        bool is_aimed_anew =
-            insn->destination != target || (target >= disasm->start && target < entry_end);
-        if (!is_taken[at] && insn_is_jump(insn) && insn->instruction.is_movable &&
-            (insn->is_tail_call || is_aimed_anew))
-            add_detour(&chooser, at, false);
+        bool goes_to_entry = target >= disasm->start && target < entry_end;
+        bool is_needed = insn->precedes_hook ||
+                         (insn_is_jump(insn) &&
+                          (insn->is_tail_call || insn->destination != target || goes_to_entry));
+        if (is_needed && !is_taken[at] && !add_detour(&chooser, at, false))
+            outcome = goes_to_entry && target != disasm->start ? NO_WAY : LEAVES_TAIL_CALLS;
     }
-    return chooser.detours;
+    *out = chooser.detours;
+    return outcome;
+}
+
+// Control comes back to a function after a call, and so only its last instruction may be one.
+static bool choose_whole(const struct disassembly *disasm, struct detour **out)
+{
+    size_t size = 0;
+    bool slides = disasm->entry == ENTRY_SLIDES, has_called = false;
+    EACH (insn, disasm->insns) {
+        size += insn->instruction.size;
+        if (!insn->is_dead && (has_called || !insn->instruction.is_movable || insn->is_doubtful ||
+                               (insn->is_pinned && insn > disasm->insns && !slides)))
+            return false;
+        has_called |= insn->instruction.flow == FLOW_CALL;
+    }
+    if (!disasm->is_whole || disasm->computes_labels || disasm->has_table ||
+        size > (slides ? LONGEST_SLED : MOST_MOVED_WHOLE) ||
+        (slides ? size != arrlenu(disasm->bytes)
+                : size < FAR_JUMP_SIZE || disasm->entry != ENTRY_JUMPS))
+        return false;
+    arrfree(*out);
+    arrput(*out, ((struct detour){0, arrlenu(disasm->insns), slides ? DETOUR_SLED : DETOUR_FAR}));
+    return true;
+}
+
+bool detours_choose(const struct disassembly *disasm, struct detour **out)
+{
+    if (disasm->entry == ENTRY_SLIDES)
+        return choose_whole(disasm, out);
+    enum outcome outcome = choose_one_by_one(disasm, true, out);
+    if (outcome == COMPLETE || choose_whole(disasm, out) || outcome != NO_WAY)
+        return true;
+    arrfree(*out);
+    return choose_one_by_one(disasm, false, out) != NO_WAY;
 }

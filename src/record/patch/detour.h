@@ -12,7 +12,7 @@
 // The entry has no choice of neighbours. It may take along the head of a loop, and then each jump
 // to that gets a detour too. A call can only end a detour, since it must return to the function.
 // With no room for the far jump, a near one goes by way of an island: five bytes close by that
-// nothing runs. Failing that, a breakpoint has the tracer do the jumping, which is slow but exact.
+// nothing runs. Failing that, a small function moves whole.
 #pragma once
 
 #include "record/patch/disassembly.h"
@@ -20,7 +20,7 @@
 enum detour_kind {
     DETOUR_FAR,
     DETOUR_NEAR,
-    DETOUR_TRAP,
+    DETOUR_SLED,
 };
 
 struct detour {
@@ -29,6 +29,6 @@ struct detour {
     uint64_t island;
 };
 
-// An array. A part that is not entered by calls has `has_entry` false; where it is entered is not
-// known, so its detours take no neighbours. NULL with `has_entry` means that there is no way.
-struct detour *detours_choose(const struct disassembly *disasm, bool has_entry);
+// Gives an array, with the entry's first. False if there is no way. A tail call that has no room is
+// left as it is.
+bool detours_choose(const struct disassembly *disasm, struct detour **out);

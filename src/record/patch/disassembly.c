@@ -41,11 +41,14 @@ static bool decode(struct disassembly *disasm, size_t from, size_t to)
     return true;
 }
 
-// What follows a function is its own to use only if all of it is padding.
+// What follows a function is its own to use only if all of it is padding. A long stretch may end in
+// the middle of an instruction.
 static void decode_padding(struct disassembly *disasm)
 {
     size_t count = arrlenu(disasm->insns);
     bool is_padding = decode(disasm, disasm->end - disasm->start, arrlenu(disasm->bytes));
+    is_padding |= arrlenu(disasm->insns) > count &&
+                  arrlast(disasm->insns).instruction.address - disasm->end >= LONGEST_PADDING / 2;
     for (size_t i = count; i < arrlenu(disasm->insns); i++)
         is_padding &= disasm->insns[i].instruction.flow == FLOW_PADDING;
     if (!is_padding)

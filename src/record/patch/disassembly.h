@@ -12,8 +12,16 @@ struct insn {
 
     // What a patch is to do here.
     bool is_tail_call;
+    bool precedes_hook;   // the next is a system call that the agent wants to see
     uint64_t import_slot; // if it goes to the PLT: the pointer that leads on from there
     uint64_t destination; // the instruction's target, or what stands in for it
+};
+
+enum entry_patch {
+    ENTRY_UNKNOWN, // it is a cold part, which may be entered anywhere
+    ENTRY_KEPT,
+    ENTRY_JUMPS,
+    ENTRY_SLIDES, // all of it gives way to a sled
 };
 
 struct disassembly {
@@ -23,6 +31,10 @@ struct disassembly {
     bool is_whole;        // all of it could be decoded
     bool has_table;       // that leads into it
     bool computes_labels; // it takes their addresses, so an indirect jump could land anywhere
+
+    // What a patch is to do.
+    enum entry_patch entry;
+    bool is_unwinder; // which asks the agent first
 };
 
 // Takes over the array `bytes`, of which the first `size` are the function.

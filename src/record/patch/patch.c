@@ -1,13 +1,12 @@
 #include "record/patch/patch.h"
 
-#include "arch/cpu.h"
+#include "arch/agent_code.h"
 #include "base/array.h"
 #include "base/bytes.h"
 
 struct maker {
     const struct disassembly *disassembly;
     uint32_t function;
-    bool has_entry;
     struct stub_writer *writer;
     struct patch *patch;
     struct relocation *moved_before; // by the last pass
@@ -24,6 +23,8 @@ uint64_t relocated(const struct relocation *relocations, uint64_t address)
 static void add_probe(struct maker *maker, const struct insn *tail_call)
 {
     struct stub_writer *writer = maker->writer;
+    if (!writer->routines)
+        return;
     struct probe probe = {.function = maker->function};
     struct instruction jump = {0};
     if (tail_call) {
@@ -43,6 +44,7 @@ static void add_insn(struct maker *maker, const struct insn *insn)
     struct code *code = &maker->writer->code;
     const struct instruction *instruction = &insn->instruction;
     arrput(maker->patch->moved, ((struct relocation){instruction->address, code_end(code)}));
+    code_stand_for(code, instruction->address);
     if (insn->is_tail_call && instruction->flow == FLOW_BRANCH) {
         size_t mark = code_begin_if_taken(code, instruction);
         add_probe(maker, insn);
@@ -57,37 +59,49 @@ static void add_insn(struct maker *maker, const struct insn *insn)
     code_add_moved(code, instruction, moved ? moved : insn->destination);
 }
 
-static void lead_to_stub(struct patch *patch, const struct detour *detour, uint64_t start,
-                         uint64_t stub)
+// Returns the far jump, if it takes one.
+static uint64_t lead_to_stub(const struct maker *maker, const struct detour *detour, uint64_t start,
+                             uint64_t stub)
 {
-    uint8_t *bytes = patch->patched + (start - patch->start);
-    if (detour->kind == DETOUR_FAR) {
-        patch_far_jump(bytes, start, stub);
-    } else if (detour->kind == DETOUR_NEAR) {
-        patch_near_jump(bytes, start, detour->island);
-        patch_far_jump(patch->patched + (detour->island - patch->start), detour->island, stub);
-        arrput(patch->islands, ((struct relocation){detour->island, stub}));
-    } else {
-        *bytes = cpu_breakpoint;
-        arrput(patch->traps, ((struct relocation){start, stub}));
+    struct patch *patch = maker->patch;
+    if (detour->kind == DETOUR_SLED) {
+        sled_fill(patch->patched, arrlenu(patch->patched));
+        return 0;
     }
+    if (detour->kind == DETOUR_NEAR)
+        patch_near_jump(patch->patched + (start - patch->start), start, detour->island);
+    uint64_t jump = detour->kind == DETOUR_NEAR ? detour->island : start;
+    patch_far_jump(patch->patched + (jump - patch->start), jump, stub);
+    return jump;
 }
 
 static void add_stub(struct maker *maker, const struct detour *detour)
 {
-    struct code *code = &maker->writer->code;
-    const struct insn *first = maker->disassembly->insns + detour->first;
-    const struct insn *last = maker->disassembly->insns + detour->end - 1;
-    lead_to_stub(maker->patch, detour, first->instruction.address, code_end(code));
-    if (detour->first == 0 && maker->has_entry) {
+    const struct disassembly *disasm = maker->disassembly;
+    struct stub_writer *writer = maker->writer;
+    struct code *code = &writer->code;
+    const struct insn *first = disasm->insns + detour->first,
+                      *last = disasm->insns + detour->end - 1;
+    uint64_t jump = lead_to_stub(maker, detour, first->instruction.address, code_end(code));
+    if (detour->first == 0 && disasm->entry >= ENTRY_JUMPS) {
         maker->patch->entry = code_end(code);
+        maker->patch->entry_jump = jump;
+        code_stand_for(code, disasm->start);
         add_probe(maker, NULL);
+        if (disasm->is_unwinder)
+            code_add_override(code, writer->agent->find_frame);
     }
     for (const struct insn *insn = first; insn <= last; insn++)
         if (!insn->is_dead)
             add_insn(maker, insn);
-    if (insn_runs_on(last) && last->instruction.flow != FLOW_CALL)
-        code_add_jump(code, last->instruction.address + last->instruction.size);
+
+    uint64_t next = last->instruction.address + last->instruction.size;
+    if (last->precedes_hook) {
+        code_add_system_call_hook(code, writer->agent->system_call, next);
+    } else if (insn_runs_on(last) && last->instruction.flow != FLOW_CALL) {
+        code_stand_for(code, next);
+        code_add_jump(code, next);
+    }
 }
 
 static void aim_calls(const struct disassembly *disasm, struct patch *patch)
@@ -102,42 +116,54 @@ static void aim_calls(const struct disassembly *disasm, struct patch *patch)
     }
 }
 
-static void trim(const struct disassembly *disasm, struct patch *patch)
+static void trim(const struct disassembly *disasm, struct patch *patch, size_t least)
 {
     size_t size = arrlenu(patch->patched);
-    while (size > 1 && patch->patched[size - 1] == disasm->bytes[size - 1])
+    while (size > MAX(least, FAR_JUMP_SIZE) && patch->patched[size - 1] == disasm->bytes[size - 1])
         size--;
     AUTO_ARRAY uint8_t *whole = TAKE(patch->patched);
     write_bytes(&patch->patched, whole, size);
     write_bytes(&patch->original, disasm->bytes, size);
 }
 
-bool patch_make(const struct disassembly *disasm, uint32_t function, bool has_entry,
-                struct stub_writer *writer, struct patch *out)
+bool patch_make(const struct disassembly *disasm, uint32_t function, struct stub_writer *writer,
+                struct patch *out)
 {
-    AUTO_ARRAY struct detour *detours = detours_choose(disasm, has_entry);
-    if (has_entry && !detours)
+    AUTO_ARRAY struct detour *detours = NULL;
+    if (!detours_choose(disasm, &detours))
         return false;
     out->start = disasm->start;
+    out->asks_agent = disasm->is_unwinder;
     out->takes_flags = disassembly_reads_flags_at(disasm, disasm->insns);
     write_bytes(&out->patched, disasm->bytes, arrlenu(disasm->bytes));
-    struct maker maker = {disasm, function, has_entry, writer, out};
+    struct maker maker = {disasm, function, writer, out};
 
     // The first pass finds out where each instruction moves to, which jumps between them need.
-    size_t code_size = arrlenu(writer->code.bytes), probe_count = arrlenu(*writer->probes);
+    size_t code_size = arrlenu(writer->code.bytes), row_count = arrlenu(writer->code.rows);
+    size_t probe_count = writer->probes ? arrlenu(*writer->probes) : 0;
     for (int pass = 0; pass < 2; pass++) {
         arrsetlen(writer->code.bytes, code_size);
-        arrsetlen(*writer->probes, probe_count);
-        arrfree(out->traps);
-        arrfree(out->islands);
+        arrsetlen(writer->code.rows, row_count);
+        if (writer->probes)
+            arrsetlen(*writer->probes, probe_count);
         maker.moved_before = TAKE(out->moved);
         EACH (detour, detours)
             add_stub(&maker, detour);
         arrfree(maker.moved_before);
     }
+    EACH (insn, disasm->entry == ENTRY_SLIDES ? disasm->insns : NULL)
+        if (insn->is_pinned && !insn->is_dead && insn > disasm->insns)
+            arrput(out->entrances, insn->instruction.address);
     aim_calls(disasm, out);
-    trim(disasm, out);
+    trim(disasm, out, out->entry_jump ? out->entry_jump + FAR_JUMP_SIZE - out->start : 0);
     return !writer->code.is_out_of_reach;
+}
+
+void patch_aim_entry(struct patch *patch, uint64_t target)
+{
+    if (patch->entry_jump)
+        patch_target(patch->patched + (patch->entry_jump - patch->start), patch->entry_jump,
+                     target);
 }
 
 void patch_cleanup(struct patch *patch)
@@ -145,7 +171,6 @@ void patch_cleanup(struct patch *patch)
     arrfree(patch->original);
     arrfree(patch->patched);
     arrfree(patch->moved);
-    arrfree(patch->traps);
-    arrfree(patch->islands);
+    arrfree(patch->entrances);
     arrfree(patch->companions);
 }

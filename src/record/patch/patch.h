@@ -1,4 +1,4 @@
-// patch.h: one function's code as it is while its calls are counted, and the stubs for that.
+// patch.h: one function's code with its detours, and their stubs.
 #pragma once
 
 #include "record/patch/detour.h"
@@ -19,23 +19,31 @@ struct patch {
     uint64_t start;
     uint8_t *original, *patched; // arrays, up to the last byte that differs
     uint64_t entry;              // the stub for the entry, or 0
-    bool has_tail_calls, takes_flags;
-    struct relocation *moved;   // array: each instruction in a detour, and its stand-in
-    struct relocation *traps;   // array: breakpoints, and the stubs that they lead to
-    struct relocation *islands; // array: likewise
-    uint32_t *companions;       // array: functions that have to be patched along with it
+    uint64_t entry_jump;         // the far jump that leads there, or 0
+    bool has_tail_calls, takes_flags, asks_agent;
+    uint32_t first_thunk, end_thunk; // its calls
+    struct relocation *moved;        // array: each instruction in a detour, and its stand-in
+    uint64_t *entrances;             // array: where else a sled can be entered
+    uint32_t *companions;            // array: functions that have to be patched along with it
+};
+
+// The addresses in struct agent_header.
+struct agent_entries {
+    uint64_t first_call, system_call, find_frame;
 };
 
 // Where stubs are going.
 struct stub_writer {
     struct code code;
-    uint64_t routines;
+    const struct agent_entries *agent;
+    uint64_t routines;     // 0 if nothing is counted
     struct probe **probes; // array, by site
 };
 
 // Appends the stubs to the writer. False if the function cannot be patched.
-bool patch_make(const struct disassembly *disasm, uint32_t function, bool has_entry,
-                struct stub_writer *writer, struct patch *out);
+bool patch_make(const struct disassembly *disasm, uint32_t function, struct stub_writer *writer,
+                struct patch *out);
+void patch_aim_entry(struct patch *patch, uint64_t target);
 void patch_cleanup(struct patch *patch);
 
 uint64_t relocated(const struct relocation *relocations, uint64_t address); // or 0

@@ -33,6 +33,7 @@ struct address_space address_space_forked(const struct address_space *parent, pi
 {
     struct address_space space = address_space_new(child);
     space.regions = code_map_copy(parent->regions);
+    space.has_only_marks = parent->has_only_marks;
     if (space.regions)
         memory_of(&space);
     return space;
@@ -77,7 +78,9 @@ static bool poke(pid_t stopped, uint64_t address, const uint8_t *bytes, size_t s
 bool address_space_write(struct address_space *space, uint64_t address, const void *bytes,
                          size_t size)
 {
-    if (pwrite(memory_of(space), bytes, size, (off_t)address) == (ssize_t)size)
+    struct iovec local = {(void *)bytes, size}, remote = {(void *)(uintptr_t)address, size};
+    if (process_vm_writev(space->pid, &local, 1, &remote, 1, 0) == (ssize_t)size ||
+        pwrite(memory_of(space), bytes, size, (off_t)address) == (ssize_t)size)
         return true;
     AUTO_ARRAY pid_t *threads = threads_of(space->pid);
     EACH (thread, threads)
@@ -123,7 +126,8 @@ static void patch_region(struct address_space *space, const struct region *regio
         bool changed = false;
         for (struct site *site = first; site < next; site++) {
             uint8_t *byte = &code[site->address - first->address];
-            uint8_t wanted = patched(site, *byte);
+            bool is_spared = space->has_only_marks && !site->starts_window && !site->ends_run;
+            uint8_t wanted = is_spared ? *byte : patched(site, *byte);
             changed |= wanted != *byte;
             *byte = wanted;
         }

@@ -12,6 +12,7 @@ struct address_space {
     int memory;             // /proc/PID/mem, or -1 until needed
     struct region *regions; // of the modules that have sites
     uint64_t system_call;   // the address of such an instruction, once it is known
+    bool has_only_marks;    // as the program reads its own code
     bool is_disarmed;
 };
 

@@ -7,8 +7,11 @@
 #include "record/process/sigtrap.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/xattr.h>
 
 static const long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                             PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
@@ -32,13 +35,35 @@ static struct error *explain_refusal(void)
                       "profile; and do not run huddle under a debugger or strace -f");
 }
 
-static struct error *explain_refusal_for(pid_t pid)
+struct error *attach_fail(struct child *child)
 {
+    struct error *err = explain_refusal();
+    child_abandon(child);
+    return err;
+}
+
+// The user knows only the huddle that started a watchdog.
+static pid_t as_user_knows(pid_t pid)
+{
+    pid = (pid_t)process_status_field(pid, "Tgid", 10);
+    return pid && process_is_watchdog(pid) ? (pid_t)process_status_field(pid, "PPid", 10) : pid;
+}
+
+struct error *attach_refuse_second(pid_t pid, pid_t huddle)
+{
+    struct error *err = error_new("cannot attach to process %d", pid);
+    return huddle ? error_hint(err, "process %d is recording it already; end that first",
+                               as_user_knows(huddle))
+                  : error_hint(err,
+                               "it still has the patches of a huddle that was killed; restart it");
+}
+
+struct error *attach_explain(pid_t pid, int error_number)
+{
+    errno = error_number;
     struct error *err = error_errno("cannot attach to process %d", pid);
-    pid_t tracer = (pid_t)process_status_field(pid, "TracerPid", 10);
+    pid_t tracer = as_user_knows((pid_t)process_status_field(live_thread_of(pid), "TracerPid", 10));
     AUTO_FREE char *folder = text_format("/proc/%d/fd", pid);
-    if (tracer && process_is_watchdog(tracer)) // the user knows only the huddle that started it
-        tracer = (pid_t)process_status_field(tracer, "PPid", 10);
     if (tracer)
         return error_hint(err, "process %d is tracing it already; end that first", tracer);
     if (yama_scope() == '3')
@@ -61,19 +86,41 @@ struct error *attach_check_allowed(void)
     return err;
 }
 
-struct error *attach_to_child(struct child *child, struct thread_table *table,
-                              struct call_edges *edges)
+struct error *attach_to_child(struct child *child, struct thread_table *table)
 {
-    if (ptrace(PTRACE_SEIZE, child->pid, 0, options | PTRACE_O_EXITKILL) != 0) {
-        struct error *err = explain_refusal();
-        child_abandon(child);
-        return err;
-    }
+    if (ptrace(PTRACE_SEIZE, child->pid, 0, options | PTRACE_O_EXITKILL) != 0)
+        return attach_fail(child);
     struct sigaction inherited;
     sigaction(SIGTRAP, NULL, &inherited);
     struct process huddle = {.trap_action.handler = (uintptr_t)inherited.sa_handler};
-    thread_table_add(table, child->pid, process_new(child->pid, &huddle, edges));
+    thread_table_add(table, child->pid, process_new(child->pid, &huddle));
     return NULL;
+}
+
+struct thread *attach_after_exec(pid_t pid, struct thread_table *table, bool dies_with_huddle)
+{
+    ptrace(PTRACE_SETOPTIONS, pid, 0, options | (dies_with_huddle ? PTRACE_O_EXITKILL : 0));
+    bool ignores_trap = process_status_field(pid, "SigIgn", 16) >> (SIGTRAP - 1) & 1;
+    struct process earlier = {.trap_action.handler = (uintptr_t)(ignores_trap ? SIG_IGN : SIG_DFL)};
+    struct thread *thread = thread_table_add(table, pid, process_new(pid, &earlier));
+    sigtrap_read_mask(thread);
+    return thread;
+}
+
+bool execs_privileged_program(struct address_space *space, pid_t thread, int folder,
+                              uint64_t name_address)
+{
+    char name[PATH_MAX + 1] = "";
+    address_space_read(space, name_address, name, PATH_MAX); // as much of it as is mapped
+    AUTO_FREE char *path = *name == '/'         ? text_format("/proc/%d/root%s", thread, name)
+                           : folder == AT_FDCWD ? text_format("/proc/%d/cwd/%s", thread, name)
+                                                : text_format("/proc/%d/fd/%d%s%s", thread, folder,
+                                                              *name ? "/" : "", name);
+    struct stat info;
+    if (geteuid() == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode) || access(path, X_OK))
+        return false;
+    return (info.st_mode & (S_ISUID | S_ISGID)) ||
+           getxattr(path, "security.capability", NULL, 0) > 0;
 }
 
 struct error *attach_find_program(pid_t pid, char **out)
@@ -91,7 +138,7 @@ struct error *attach_find_program(pid_t pid, char **out)
         return NULL;
     }
     if (errno != ENOENT)
-        return explain_refusal_for(pid);
+        return attach_explain(pid, errno);
     return error_hint(error_new("process %d has ended, or is the kernel's own", pid),
                       "look its id up with ps or pgrep");
 }
@@ -128,16 +175,14 @@ static void learn_trap_action(pid_t pid, struct thread_table *table)
     }
 }
 
-struct error *attach_to_running(pid_t pid, struct thread_table *table, struct call_edges *edges)
+struct error *attach_to_running(pid_t pid, struct thread_table *table)
 {
     signals_watch_children();
     pid_t first = live_thread_of(pid);
     if (ptrace(PTRACE_SEIZE, first, 0, options) != 0)
-        return explain_refusal_for(first);
-    struct process *process = process_new(pid, &(struct process){.thread_count = 0}, edges);
+        return attach_explain(first, errno);
+    struct process *process = process_new(pid, &(struct process){.thread_count = 0});
     thread_table_add(table, first, process);
-    if (process->counter)
-        counter_expect_company(process->counter);
     while (seize_new_threads(pid, table, process))
         continue;
     thread_table_freeze(table, NULL, 0);

@@ -17,11 +17,11 @@ void thread_set_signal_mask(pid_t thread, uint64_t mask)
     ptrace(PTRACE_SETSIGMASK, thread, sizeof mask, &mask);
 }
 
-// Runs the thread through one system call. If it dies meanwhile, that news is left in place.
-static bool run_system_call(pid_t thread)
+// If the thread dies meanwhile, that news is left in place.
+static bool run_to_call_stops(pid_t thread, int count)
 {
     int signal = 0;
-    for (int call_stops = 0; call_stops < 2;) {
+    for (int call_stops = 0; call_stops < count;) {
         siginfo_t stop = {0};
         if (ptrace(PTRACE_SYSCALL, thread, 0, signal) != 0 ||
             TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)thread, &stop, WEXITED | WNOWAIT | __WALL)) ||
@@ -31,6 +31,16 @@ static bool run_system_call(pid_t thread)
         signal = stop.si_status == SIGSTOP ? SIGSTOP : 0; // the one that cannot be blocked
     }
     return true;
+}
+
+static bool run_system_call(pid_t thread)
+{
+    return run_to_call_stops(thread, 2);
+}
+
+bool inject_finish_call(pid_t thread)
+{
+    return run_to_call_stops(thread, 1);
 }
 
 int64_t inject_call(struct address_space *space, pid_t thread, struct system_call call)

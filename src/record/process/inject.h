@@ -10,6 +10,9 @@ int64_t inject_call(struct address_space *space, pid_t thread, struct system_cal
 int64_t inject_call_with(struct address_space *space, pid_t thread, struct system_call call,
                          int argument, void *bytes, size_t size);
 
+// Takes a thread that has stopped inside a call, as at an exec, to where calls can be injected.
+bool inject_finish_call(pid_t thread);
+
 // Runs one instruction, or none if a stop comes first. Returns the signal that it stopped with,
 // or 0 if it has ended.
 int inject_step(pid_t thread);

@@ -12,8 +12,8 @@ struct process {
     struct address_space space;
     struct region *map;            // of all its code
     struct region *unmapped;       // see code_map_take_back()
-    struct counter *counter;       // NULL unless calls are counted
-    struct translator *translator; // NULL unless branches are
+    const char *why_traced;        // rather than given an agent, where the mode has those
+    struct translator *translator; // NULL unless it is followed through its branches
     size_t thread_count;
     bool borrows_memory;              // as after vfork
     struct kernel_action trap_action; // what the program believes SIGTRAP's action to be

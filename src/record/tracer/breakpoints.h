@@ -8,7 +8,6 @@ struct breakpoints {
     struct module_table *module_table;
     struct thread_table *thread_table;
     bool are_removed;
-    uint64_t slow_calls;
 };
 
 enum breakpoint {
@@ -19,8 +18,7 @@ enum breakpoint {
     BREAKPOINT_ENDS_RUN,
 };
 
-enum breakpoint breakpoint_take(struct breakpoints *breakpoints, struct thread *thread,
-                                uint64_t time_ns);
+enum breakpoint breakpoint_take(struct breakpoints *breakpoints, struct thread *thread);
 // Arms every function that is to be recorded, as the window opens.
 void breakpoints_arm_all(struct breakpoints *breakpoints);
 // Leaves every thread but `stopped` interrupted.

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "record/process/attach.h"
 #include "record/process/process.h"
 #include "record/process/sigtrap.h"
 
@@ -12,7 +13,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/xattr.h>
 
 // A child inherits the breakpoints, and with them the need to be traced and written to.
 static bool child_would_be_out_of_reach(struct thread *thread)
@@ -44,19 +44,6 @@ static bool opens_process_status(struct thread *thread)
     return text_starts_with(name, "/proc/") && text_ends_with(name, "/status");
 }
 
-static bool execs_privileged_program(struct thread *thread)
-{
-    char name[PATH_MAX + 1];
-    read_path(thread, thread->call.arguments[0], name);
-    AUTO_FREE char *path =
-        text_format("/proc/%d/%s/%s", thread->id, *name == '/' ? "root" : "cwd", name);
-    struct stat info;
-    if (geteuid() == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode) || access(path, X_OK))
-        return false;
-    return (info.st_mode & (S_ISUID | S_ISGID)) ||
-           getxattr(path, "security.capability", NULL, 0) > 0;
-}
-
 static bool is_timed_wait(const struct system_call *call)
 {
     return (call->number == SYS_epoll_wait || call->number == SYS_epoll_pwait) &&
@@ -73,15 +60,14 @@ static void enter_timed_wait(struct thread *thread)
         thread->wait_deadline = deadline_after((int)thread->call.arguments[3] * 1e-3);
 }
 
-// Stubs and the code cache hold copies, which would not follow the change.
+// The code cache holds copies, which would not follow the change.
 static bool rewrites_copied_code(const struct thread *thread, const struct module_table *table)
 {
     const uint64_t *arguments = thread->call.arguments;
     const struct process *process = thread->process;
-    const struct region *copied = table->profile && table->record_options->mode == MODE_BRANCHES
-                                      ? process->map
-                                  : process->counter ? process->space.regions
-                                                     : NULL;
+    bool is_copied =
+        process->translator || (table->profile && table->record_options->mode == MODE_BRANCHES);
+    const struct region *copied = is_copied ? process->map : NULL;
     return thread->call.number == SYS_mprotect && (arguments[2] & PROT_WRITE) &&
            code_map_overlaps(copied, arguments[0], arguments[0] + arguments[1]);
 }
@@ -101,7 +87,8 @@ static enum call_need enter(struct thread *thread, const struct module_table *ta
         return CALL_NEEDS_PROGRAM_FREE;
     if (number == SYS_ptrace || (thread_is_cloning(thread) && child_would_be_out_of_reach(thread)))
         return CALL_NEEDS_PROGRAM_FREE;
-    if (number == SYS_execve && execs_privileged_program(thread))
+    if (number == SYS_execve && execs_privileged_program(&thread->process->space, thread->id,
+                                                         AT_FDCWD, thread->call.arguments[0]))
         return CALL_NEEDS_THREAD_FREE;
     if (number == SYS_sched_getaffinity || number == SYS_sched_setaffinity ||
         number == SYS_io_uring_setup || number == SYS_execve || number == SYS_execveat ||

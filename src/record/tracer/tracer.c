@@ -1,6 +1,5 @@
 #include "record/tracer/tracer.h"
 
-#include "base/clock.h"
 #include "record/tracer/tracer_state.h"
 
 #include <sys/ptrace.h>
@@ -8,7 +7,6 @@
 void tracer_open_window(struct tracer *tracer)
 {
     breakpoints_arm_all(&tracer->breakpoints);
-    tracer->start_time = clock_now();
 }
 
 void tracer_ask_for_samples(struct tracer *tracer, struct stacks *stacks)
@@ -30,16 +28,10 @@ void tracer_start_bursts(struct tracer *tracer, int64_t branches)
 void tracer_publish(struct tracer *tracer)
 {
     AUTO_ARRAY struct process **processes = thread_table_processes(&tracer->thread_table);
-    EACH (process, processes) {
+    EACH (process, processes)
         if ((*process)->translator)
             translator_gather((*process)->translator);
-        if ((*process)->counter)
-            counter_gather((*process)->counter);
-    }
-    if (tracer->burst)
-        branch_notes_publish(&tracer->notes);
-    if (call_edges_of(tracer))
-        call_edges_publish(&tracer->call_edges);
+    branch_notes_publish(&tracer->notes);
 }
 
 void tracer_release(struct tracer *tracer)
@@ -50,15 +42,13 @@ void tracer_release(struct tracer *tracer)
     breakpoints_remove_all(&tracer->breakpoints, tracer->waiting_for_release);
 }
 
-static struct tracer *tracer_new(struct module_table *table)
+struct tracer *tracer_new(struct module_table *table)
 {
     struct tracer *tracer = must_calloc(1, sizeof *tracer);
     *tracer = (struct tracer){
         .module_table = table,
         .breakpoints = {table, &tracer->thread_table},
-        .call_edges = {table},
         .notes = {table},
-        .start_time = clock_now(),
     };
     // A run that is timed or sampled is scheduled as it would be without huddle.
     if (!table->profile || table->record_options->mode == MODE_SAMPLES)
@@ -69,17 +59,20 @@ static struct tracer *tracer_new(struct module_table *table)
 struct error *tracer_attach(struct child *child, struct module_table *table, struct tracer **out)
 {
     CLEANUP(tracer) struct tracer *tracer = tracer_new(table);
-    TRY(attach_to_child(child, &tracer->thread_table, call_edges_of(tracer)));
+    TRY(attach_to_child(child, &tracer->thread_table));
     *out = TAKE(tracer);
     return NULL;
 }
 
-struct error *tracer_attach_running(pid_t pid, struct module_table *table, struct tracer **out)
+struct error *tracer_attach_running(pid_t pid, struct module_table *table, struct refusal refusal,
+                                    struct tracer **out)
 {
     CLEANUP(tracer) struct tracer *tracer = tracer_new(table);
-    TRY(attach_to_running(pid, &tracer->thread_table, call_edges_of(tracer)));
-    process_map(thread_table_after(&tracer->thread_table, NULL)->process,
-                code_map_of_process(pid, table));
+    TRY(attach_to_running(pid, &tracer->thread_table));
+    struct process *process = thread_table_after(&tracer->thread_table, NULL)->process;
+    process->why_traced = refusal.reason;
+    process->space.has_only_marks = refusal.reads_own_code;
+    process_map(process, code_map_of_process(pid, table));
     *out = TAKE(tracer);
     return NULL;
 }
@@ -90,8 +83,6 @@ void tracer_free(struct tracer *tracer)
         return;
     affinity_unpin(&tracer->affinity);
     thread_table_cleanup(&tracer->thread_table);
-    tracer_publish(tracer);
-    call_edges_cleanup(&tracer->call_edges);
     branch_notes_cleanup(&tracer->notes);
     hmfree(tracer->early_stops);
     free(tracer);

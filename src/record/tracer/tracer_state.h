@@ -16,18 +16,11 @@ struct tracer {
     struct module_table *module_table;
     struct thread_table thread_table;
     struct breakpoints breakpoints;
-    struct call_edges call_edges;
     struct branch_notes notes;
     int64_t burst; // branches; 0 until the first
     struct stacks *stacks;
     struct early_stop *early_stops;
     struct affinity affinity;
     pid_t waiting_for_release; // stays stopped until the others are detached
-    double start_time;
     bool reached_from, reached_until, gave_way;
 };
-
-static inline struct call_edges *call_edges_of(struct tracer *tracer)
-{
-    return module_table_counts_calls(tracer->module_table) ? &tracer->call_edges : NULL;
-}

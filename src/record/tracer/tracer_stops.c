@@ -11,23 +11,22 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-static uint64_t elapsed_ns(const struct tracer *tracer)
-{
-    return (uint64_t)((clock_now() - tracer->start_time) * 1e9);
-}
-
 // Call where a thread is about to run its own code.
 static void follow(struct tracer *tracer, struct thread *thread)
 {
     struct process *process = thread->process;
-    if (!tracer->burst || !tracer_is_recording(tracer) || process->borrows_memory)
+    const struct module_table *table = tracer->module_table;
+    bool is_endless = process->space.has_only_marks && !table->is_waiting &&
+                      table->record_options->mode <= MODE_CALLS;
+    int64_t burst = is_endless ? ENDLESS_BURST : tracer->burst;
+    if (!burst || !tracer_is_recording(tracer) || process->borrows_memory)
         return;
     if (!process->translator)
         process->translator = translator_new(&tracer->notes, process->thread_count > 1);
-    if (tracer->burst == ENDLESS_BURST || thread->owes_burst)
-        translator_grant(process->translator, tracer->burst);
+    if (burst == ENDLESS_BURST || thread->owes_burst)
+        translator_grant(process->translator, burst);
     thread->owes_burst = false;
-    translator_enter(process->translator, thread, elapsed_ns(tracer));
+    translator_enter(process->translator, thread, clock_now_ns());
 }
 
 static void detach(struct tracer *tracer, struct thread *thread)
@@ -62,10 +61,8 @@ static void adopt(struct tracer *tracer, const struct thread *parent, pid_t id)
     if (tgkill(process->space.pid, id, 0) != 0 && errno == ESRCH) { // not one of its threads
         process = process_forked(parent->process, id, thread_clone_flags(parent) & CLONE_VM);
         if (!tracer_is_recording(tracer))
-            process_disarm(process);
+            address_space_disarm(&process->space);
     }
-    if (process->counter)
-        counter_expect_company(process->counter);
     if (process->translator)
         translator_expect_company(process->translator);
     thread_table_add(&tracer->thread_table, id, process);
@@ -92,16 +89,38 @@ static void on_clone(struct tracer *tracer, struct thread *thread)
 }
 
 // Whichever thread calls exec takes over the id of the process's first.
+void tracer_forget(struct tracer *tracer, pid_t pid)
+{
+    pid_t ids[] = {event_subject(pid), pid};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (tracer_has_thread(tracer, ids[i]))
+            thread_table_forget(&tracer->thread_table,
+                                thread_table_find(&tracer->thread_table, ids[i]));
+}
+
+bool tracer_has_thread(struct tracer *tracer, pid_t id)
+{
+    return thread_table_find(&tracer->thread_table, id);
+}
+
+void tracer_adopt(struct tracer *tracer, pid_t pid, struct refusal refusal, bool dies_with_huddle)
+{
+    struct thread *thread = attach_after_exec(pid, &tracer->thread_table, dies_with_huddle);
+    thread->process->why_traced = refusal.reason;
+    thread->process->space.has_only_marks = refusal.reads_own_code;
+    process_map(thread->process, code_map_of_process(pid, tracer->module_table));
+    follow(tracer, thread);
+    resume(tracer, thread, 0);
+}
+
 static void on_exec(struct tracer *tracer, pid_t id)
 {
     struct thread *caller = thread_table_find(&tracer->thread_table, event_subject(id));
     if (!caller)
         return;
-    struct process *process = process_new(id, caller->process, call_edges_of(tracer));
+    struct process *process = process_new(id, caller->process);
     sigtrap_forget_handler(process);
-    thread_table_forget(&tracer->thread_table, caller);
-    if (thread_table_find(&tracer->thread_table, id))
-        thread_table_forget(&tracer->thread_table, thread_table_find(&tracer->thread_table, id));
+    tracer_forget(tracer, id);
 
     struct thread *thread = thread_table_add(&tracer->thread_table, id, process);
     sigtrap_read_mask(thread);
@@ -175,11 +194,10 @@ static void on_pause(struct tracer *tracer, struct thread *thread, int signal)
 
 static bool take_breakpoint(struct tracer *tracer, struct thread *thread)
 {
-    uint64_t time_ns = elapsed_ns(tracer);
     if (thread->is_in_cache)
         return translator_take_trap(thread->process->translator, thread,
-                                    tracer_is_recording(tracer), time_ns);
-    enum breakpoint kind = breakpoint_take(&tracer->breakpoints, thread, time_ns);
+                                    tracer_is_recording(tracer), clock_now_ns());
+    enum breakpoint kind = breakpoint_take(&tracer->breakpoints, thread);
     tracer->reached_from |= kind == BREAKPOINT_STARTS_WINDOW;
     tracer->reached_until |= kind == BREAKPOINT_ENDS_RUN;
     if (kind == BREAKPOINT_STARTS_WINDOW || kind == BREAKPOINT_ENDS_RUN)

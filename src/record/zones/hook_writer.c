@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "record/patch/entries.h"
 #include "record/patch/jump_tables.h"
 #include "record/patch/patch.h"
 #include "record/zones/arguments.h"
@@ -17,23 +18,7 @@ struct placement {
 static void placement_cleanup(struct placement *placement)
 {
     patch_cleanup(&placement->patch);
-    arrfree(placement->stub.bytes);
-}
-
-// With the padding after it, which is room for the patch too.
-static struct disassembly disassembly_in_file(const struct module *module,
-                                              const struct function *function)
-{
-    uint64_t room = function->size, end = function->start + function->size;
-    if (function < &arrlast(module->binary->functions) && function[1].start >= end &&
-        function[1].start - end <= LONGEST_PADDING &&
-        elf_file_bytes(&module->file, function->start, function[1].start - function->start))
-        room = function[1].start - function->start;
-    const uint8_t *in_file = elf_file_bytes(&module->file, function->start, room);
-    uint8_t *bytes = NULL;
-    if (in_file)
-        write_bytes(&bytes, in_file, room);
-    return disassembly_of(bytes, in_file ? function->size : 0, function->start);
+    code_cleanup(&placement->stub);
 }
 
 static bool is_cold_part_of(const struct function *part, const struct function *function)
@@ -54,10 +39,10 @@ static bool jumps_into(const struct disassembly *disasm, const struct function *
 }
 
 // Control can also arrive from its cold parts, and in assembly from its neighbours.
-static void pin_arrivals(const struct module *module, const struct function *function,
+static void pin_arrivals(struct module *module, const struct function *function,
                          struct disassembly *disasm)
 {
-    jump_tables_pin(disasm, disasm, module, 0, NULL);
+    disasm->entry = ENTRY_JUMPS;
     EACH (other, module->binary->functions) {
         if (other == function)
             continue;
@@ -67,8 +52,9 @@ static void pin_arrivals(const struct module *module, const struct function *fun
                           (!other->name_count && jumps_into(disasm, other));
         if (!is_related)
             continue;
-        CLEANUP(disassembly) struct disassembly jumper = disassembly_in_file(module, other);
-        jump_tables_pin(&jumper, disasm, module, 0, NULL);
+        CLEANUP(disassembly)
+        struct disassembly jumper = entries_disassemble(module, other, 0, false);
+        jump_tables_pin(&jumper, disasm, module, 0);
         EACH (insn, jumper.insns)
             if (insn->instruction.target != function->start)
                 disassembly_pin(disasm, insn->instruction.target);
@@ -79,9 +65,9 @@ static void pin_arrivals(const struct module *module, const struct function *fun
 static bool place(const struct disassembly *disasm, uint64_t address, struct placement *out)
 {
     AUTO_ARRAY struct probe *probes = NULL;
-    struct stub_writer writer = {{.address = address}, address, &probes};
+    struct stub_writer writer = {{.address = address}, NULL, address, &probes};
     write_bytes(&writer.code.bytes, (uint8_t[HOOK_THUNK_SIZE]){0}, HOOK_THUNK_SIZE);
-    bool is_made = patch_make(disasm, 0, true, &writer, &out->patch) && !out->patch.traps;
+    bool is_made = patch_make(disasm, 0, &writer, &out->patch);
     out->stub = writer.code;
     if (is_made)
         patch_far_jump(out->stub.bytes + (out->patch.entry - address), out->patch.entry, address);
@@ -166,7 +152,8 @@ struct error *hook_write(struct module *module, const struct function *function,
 {
     if (depends_on_its_caller(function))
         return error_new("it goes by its return address");
-    CLEANUP(disassembly) struct disassembly disasm = disassembly_in_file(module, function);
+    CLEANUP(disassembly)
+    struct disassembly disasm = entries_disassemble(module, function, 0, false);
     pin_arrivals(module, function, &disasm);
     CLEANUP(placement) struct placement here = {0}, shifted = {0};
     if (!place(&disasm, function->start, &here) ||

@@ -1,0 +1,83 @@
+#include "record/patch/hooks.h"
+
+#include "base/files/path.h"
+#include "base/text.h"
+
+enum {
+    // Larger libraries of the system's leave system calls to libc, and would take long to read.
+    MOST_SYSTEM_CODE = 4 << 20,
+    MOST_WRAPPER_BYTES = 64,
+};
+
+struct code_bytes module_code(const struct module *module, uint64_t address, uint64_t size)
+{
+    const uint8_t *bytes = elf_file_bytes(&module->file, address, size);
+    return (struct code_bytes){bytes, bytes ? size : 0, address};
+}
+
+static void find_system_calls(struct module_table *table, struct module *module,
+                              struct code_bytes code)
+{
+    AUTO_ARRAY struct system_call_guess *guesses = code_scan_system_calls(code);
+    EACH (guess, guesses)
+        if (guess->is_likely)
+            module_table_need_symbols(table, module);
+    const struct function *last = NULL;
+    EACH (guess, module->file.elf ? guesses : NULL) {
+        const struct function *function = module_function_around(module, guess->address);
+        module->hides_system_calls |= guess->is_certain && !function;
+        if (!function || function == last ||
+            (!guess->is_likely && guess->address - function->start > MOST_WRAPPER_BYTES))
+            continue;
+        last = function;
+        AUTO_ARRAY uint64_t *calls =
+            code_find_hooked_calls(module_code(module, function->start, function->size));
+        EACH (call, calls)
+            arrput(module->hooks, (struct hooked_place){*call});
+    }
+}
+
+static void find_unwinder(struct module_table *table, struct module *module)
+{
+    if (text_starts_with(path_name(module->path), "libgcc_s"))
+        module_table_need_symbols(table, module);
+    EACH (function, module->binary ? module->binary->functions : NULL)
+        if (function->name_count && text_equal(function->names[0], "_Unwind_Find_FDE"))
+            arrput(module->hooks, ((struct hooked_place){function->start, true}));
+}
+
+// A program that checks its code has to know where that ends, and linkers and FIPS modules have
+// names for it. Some linkers define them whether or not they are used.
+static bool takes_end_of_code(const struct module *module)
+{
+    GElf_Shdr header;
+    Elf_Scn *table = elf_section_typed(module->file.elf, SHT_SYMTAB, &header)
+                         ?: elf_section_typed(module->file.elf, SHT_DYNSYM, &header);
+    Elf_Data *symbols = table ? elf_getdata(table, NULL) : NULL;
+    GElf_Sym symbol;
+    uint64_t end = 0;
+    for (int i = 0; symbols && !end && gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = symbol.st_size || symbol.st_shndx == SHN_UNDEF
+                               ? ""
+                               : elf_strptr(module->file.elf, header.sh_link, symbol.st_name) ?: "";
+        if (TEXT_IS_ANY(name, "BORINGSSL_bcm_text_end"))
+            return true;
+        end = TEXT_IS_ANY(name, "etext", "_etext", "__etext") ? symbol.st_value : 0;
+    }
+    EACH (segment, end ? module->segments : NULL)
+        if (code_may_refer_to(module_code(module, segment->address, segment->size), end))
+            return true;
+    return false;
+}
+
+void hooks_find(struct module_table *table, struct module *module, bool is_program)
+{
+    GElf_Shdr header;
+    module->is_go = elf_section_named(module->file.elf, ".go.buildinfo", &header);
+    module->reads_own_code = module->sites && takes_end_of_code(module);
+    EACH (segment, module->segments)
+        if (module->file.elf && (module->is_own || is_program || segment->size <= MOST_SYSTEM_CODE))
+            find_system_calls(table, module, module_code(module, segment->address, segment->size));
+    find_unwinder(table, module);
+    SORT(module->hooks, compare_uint64);
+}

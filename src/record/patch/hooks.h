@@ -1,0 +1,11 @@
+// hooks.h: what in a module's code concerns the agent, besides its functions' entries.
+#pragma once
+
+#include "arch/agent_code.h"
+#include "record/modules/module_table.h"
+
+// Sets its `hooks`, `hides_system_calls`, `reads_own_code` and `is_go`.
+void hooks_find(struct module_table *table, struct module *module, bool is_program);
+
+// With no bytes if the file lacks them.
+struct code_bytes module_code(const struct module *module, uint64_t address, uint64_t size);
