@@ -17,7 +17,7 @@ enum {
     MOST_ROUTES = ROUTE_PLACES / 4 * 3,
     MOST_STEPS = 100000,
 };
-#define LEAST_ADDRESS_SPACE (16ULL << 30) // of which the caches take too little to notice
+#define LEAST_ADDRESS_SPACE (4ULL << 30) // of which the caches take too little to notice
 static const uint64_t forgotten_target = UINT64_MAX;
 
 struct known_route {
@@ -120,12 +120,17 @@ void translator_forget(struct translator *translator, uint64_t start, uint64_t e
     }
 }
 
+bool translator_would_be_cramped(pid_t pid)
+{
+    struct rlimit limit;
+    return prlimit(pid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur < LEAST_ADDRESS_SPACE;
+}
+
 // Returns why it could not, or NULL. A block's ending pushes return addresses with no call.
 static const char *map_cache(struct code_cache *cache, struct thread *thread,
                              const struct region *region)
 {
-    struct rlimit limit;
-    if (prlimit(thread->id, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur < LEAST_ADDRESS_SPACE)
+    if (translator_would_be_cramped(thread->id))
         return "the program has a limit on its address space";
     if (thread_has_shadow_stack(thread->id))
         return "the program has a shadow stack";

@@ -14,6 +14,8 @@ struct thread;
 struct translator *translator_new(struct branch_notes *notes, bool has_company);
 void translator_free(struct translator *translator); // NULL is fine; it gathers first
 
+bool translator_would_be_cramped(pid_t pid); // by its limit on the address space
+
 // Starts a burst of that many branches, unless one is under way.
 void translator_grant(struct translator *translator, int64_t branches);
 // Call before a second thread runs.

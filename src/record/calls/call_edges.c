@@ -31,6 +31,7 @@ static void add(struct call_edges *edges, struct edge edge, int64_t count)
         edges->edges[at].value += count;
 }
 
+// What a direct call to one function has brought to another has gone through a tail call.
 static struct edge edge_from(struct call_edges *edges, const struct region *map,
                              uint64_t return_address, uint32_t callee)
 {
@@ -42,12 +43,22 @@ static struct edge edge_from(struct call_edges *edges, const struct region *map,
     uint64_t end = return_address - region->bias;
     const struct function *caller = module_function_around(module, end - 1);
     const uint8_t *call = elf_file_bytes(&module->file, end - FAR_JUMP_SIZE, FAR_JUMP_SIZE);
+    struct instruction direct = {0};
+    if (call && instruction_ends_direct_call(call + FAR_JUMP_SIZE))
+        instruction_decode(call, FAR_JUMP_SIZE, end - FAR_JUMP_SIZE, &direct);
+    const struct site *site =
+        module_counts_entry(module, direct.target) ? module_site_at(module, direct.target) : NULL;
+    uint32_t called = site ? module_table_function(edges->module_table, module,
+                                                   &module->binary->functions[site->function])
+                           : callee;
+    if (called != callee)
+        return (struct edge){called, callee, 0, CALL_TAIL};
     return (struct edge){
         .caller = module_table_function(edges->module_table, module, caller),
         .callee = callee,
         .site =
             caller && (caller->name_count || module->is_own) ? (uint32_t)(end - caller->start) : 0,
-        .flags = call && instruction_ends_direct_call(call + FAR_JUMP_SIZE) ? 0 : CALL_INDIRECT,
+        .flags = direct.target ? 0 : CALL_INDIRECT,
     };
 }
 

@@ -164,9 +164,13 @@ static enum outcome choose_one_by_one(const struct disassembly *disasm, bool tak
         entry_end += size_of(&chooser, 0, chooser.detours[0].end);
     else if (disasm->entry == ENTRY_JUMPS)
         outcome = NO_WAY;
-    for (size_t at = 0; at < count && outcome != NO_WAY; at++) {
+    // Indirect jumps have the second turn, as most of them are no calls.
+    for (size_t turn = 0; turn < 2 * count && outcome != NO_WAY; turn++) {
+        size_t at = turn - (turn < count ? 0 : count);
         const struct insn *insn = &disasm->insns[at];
         uint64_t target = insn->instruction.target;
+        if ((target || insn->precedes_hook) != (turn < count))
+            continue;
         bool goes_to_entry = target >= disasm->start && target < entry_end;
         bool is_needed = insn->precedes_hook ||
                          (insn_is_jump(insn) &&

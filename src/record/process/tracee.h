@@ -18,12 +18,16 @@ struct process {
     bool borrows_memory;              // as after vfork
     struct kernel_action trap_action; // what the program believes SIGTRAP's action to be
     bool trap_action_is_lost;         // and the kernel no longer does
+    uint64_t ignored;                 // signals
+    bool knows_ignored;
 };
 
 struct thread {
     pid_t id;
     struct process *process;
     bool blocks_trap;
+    bool has_other_mask; // for the length of a call
+    uint64_t own_mask;
     bool in_call;
     bool is_suspended; // by job control
     bool owes_sample, owes_burst;

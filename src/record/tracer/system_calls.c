@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "record/process/attach.h"
+#include "record/process/inject.h"
 #include "record/process/process.h"
 #include "record/process/sigtrap.h"
 
@@ -10,6 +11,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -60,6 +62,48 @@ static void enter_timed_wait(struct thread *thread)
         thread->wait_deadline = deadline_after((int)thread->call.arguments[3] * 1e-3);
 }
 
+// A signal that the program ignores still wakes it under a tracer. These calls would then give up,
+// or start their timeout anew.
+static bool suffers_from_waking(long number)
+{
+    static const long calls[] = {
+        SYS_accept,   SYS_accept4,  SYS_connect, SYS_epoll_pwait2,    SYS_read,       SYS_readv,
+        SYS_recvfrom, SYS_recvmmsg, SYS_recvmsg, SYS_rt_sigtimedwait, SYS_semtimedop, SYS_sendfile,
+        SYS_sendmmsg, SYS_sendmsg,  SYS_sendto,  SYS_splice,          SYS_write,      SYS_writev,
+    };
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (calls[i] == number)
+            return true;
+    return false;
+}
+
+static void block_ignored_signals(struct thread *thread)
+{
+    static const uint64_t by_default =
+        1ULL << (SIGCHLD - 1) | 1ULL << (SIGURG - 1) | 1ULL << (SIGWINCH - 1);
+    static const uint64_t others =
+        1ULL << (SIGTRAP - 1) | 1ULL << (SIGCONT - 1) | 1ULL << (SIGTTIN - 1);
+    struct process *process = thread->process;
+    if (!process->knows_ignored)
+        process->ignored =
+            ~others & (process_status_field(thread->id, "SigIgn", 16) |
+                       (by_default & ~process_status_field(thread->id, "SigCgt", 16)));
+    process->knows_ignored = true;
+    thread->own_mask = thread_signal_mask(thread->id);
+    thread->has_other_mask = true;
+    thread_set_signal_mask(thread->id, thread->own_mask | process->ignored);
+}
+
+// The caches would take the place of the program's own memory.
+static void make_room_for_limit(struct thread *thread)
+{
+    struct process *process = thread->process;
+    if (process->thread_count == 1 && translator_would_be_cramped(thread->id)) {
+        translator_withdraw(process->translator, thread);
+        translator_free(TAKE(process->translator));
+    }
+}
+
 // The code cache holds copies, which would not follow the change.
 static bool rewrites_copied_code(const struct thread *thread, const struct module_table *table)
 {
@@ -96,6 +140,8 @@ static enum call_need enter(struct thread *thread, const struct module_table *ta
         return CALL_NEEDS_OWN_AFFINITY;
     if (opens_process_status(thread))
         return CALL_NEEDS_OWN_AFFINITY_FOR_GOOD;
+    if (table && table->profile && suffers_from_waking(number))
+        block_ignored_signals(thread);
     return CALL_NEEDS_NOTHING;
 }
 
@@ -124,10 +170,16 @@ static void leave(struct thread *thread, int64_t result, struct module_table *ta
 {
     long number = thread->call.number;
     const uint64_t *arguments = thread->call.arguments;
+    if (thread->has_other_mask)
+        thread_set_signal_mask(thread->id, thread->own_mask);
+    thread->has_other_mask = false;
+    thread->process->knows_ignored &= number != SYS_rt_sigaction;
     if (number == SYS_rt_sigprocmask || number == SYS_rt_sigreturn)
         sigtrap_read_mask(thread);
     else if (number == SYS_rt_sigaction && result == 0)
         sigtrap_leave_sigaction(thread);
+    else if ((number == SYS_prlimit64 || number == SYS_setrlimit) && thread->process->translator)
+        make_room_for_limit(thread);
     else if (number == SYS_mmap && result >= 0)
         leave_mmap(thread, (uint64_t)result, table);
     else if (table && number == SYS_mprotect && result == 0 && (arguments[2] & PROT_EXEC))
