@@ -11,21 +11,24 @@ struct code_bytes {
     uint64_t address;
 };
 
-// Reports all that could be a direct jump or call to a byte whose bit is set in `wanted`, which has
-// one for each. Much of it is only a part of another instruction.
-typedef void jump_visitor(uint64_t from, uint64_t target, void *context);
-void code_scan_jumps(struct code_bytes code, const uint8_t *wanted, jump_visitor *visit,
-                     void *context);
+// An array of all that could be a direct jump or call, between two offsets, to a byte whose bit is
+// set in `wanted`. That has one for each byte, and one to spare. Much of it is only a part of
+// another instruction.
+struct jump_guess {
+    uint64_t from, target;
+};
+struct jump_guess *code_scan_jumps(struct code_bytes code, size_t start, size_t end,
+                                   const uint64_t *wanted);
 // Whether any of it looks like an instruction that takes that address.
 bool code_may_refer_to(struct code_bytes code, uint64_t address);
 
-// An array of what could be system calls. Those that could be the agent's, going by the bytes
-// before them alone, are likely; some are all but certain.
+// An array of what could be system calls, between two offsets. Those that could be the agent's,
+// going by the bytes before them alone, are likely; some are all but certain.
 struct system_call_guess {
     uint64_t address;
     bool is_likely, is_certain;
 };
-struct system_call_guess *code_scan_system_calls(struct code_bytes code);
+struct system_call_guess *code_scan_system_calls(struct code_bytes code, size_t start, size_t end);
 // An array of the system calls in a function that the agent may want to see: those whose number it
 // hooks, and those of a plain wrapper such as syscall().
 uint64_t *code_find_hooked_calls(struct code_bytes function);

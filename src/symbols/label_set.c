@@ -27,9 +27,28 @@ static int by_start_then_best_name(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
+// A large program has so many that they are first dealt into buckets, by address.
 void labels_sort(struct label_set *labels)
 {
-    SORT(labels->items, by_start_then_best_name);
+    size_t count = arrlenu(labels->items);
+    uint64_t highest = 0;
+    EACH (label, labels->items)
+        highest = MAX(highest, label->start);
+    uint64_t width = highest / (count + 1) + 1;
+    AUTO_FREE uint32_t *ends = must_calloc(count + 2, sizeof *ends);
+    EACH (label, labels->items)
+        ends[label->start / width + 1]++;
+    for (size_t i = 1; i <= count; i++)
+        ends[i] += ends[i - 1];
+
+    AUTO_ARRAY struct label *unsorted = TAKE(labels->items);
+    arrsetlen(labels->items, count);
+    EACH (label, unsorted)
+        labels->items[ends[label->start / width]++] = *label;
+    for (size_t i = 0, start = 0; i <= count; start = ends[i++])
+        if (ends[i] - start > 1)
+            qsort(labels->items + start, ends[i] - start, sizeof *labels->items,
+                  by_start_then_best_name);
 }
 
 bool labels_have_names(const struct label_set *labels)

@@ -6,6 +6,7 @@
 #include <emmintrin.h>
 
 enum {
+    BLOCK = 64, // bytes that are searched at once
     SYSTEM_CALL_SIZE = 2,
     MOVE_CONSTANT = 0xb8, // plus the register
     MOVE_WIDE_CONSTANT = 0xc7,
@@ -24,45 +25,67 @@ static int32_t int32_at(const uint8_t *bytes)
     return value;
 }
 
-// A bit for each of 16 bytes that has that value under the mask.
-static unsigned matches(const uint8_t *bytes, uint8_t mask, uint8_t value)
+// A bit for each byte of a block that has that value under the mask.
+static inline uint64_t matches(const uint8_t *block, uint8_t mask, uint8_t value)
 {
-    __m128i masked = _mm_and_si128(_mm_loadu_si128((const void *)bytes), _mm_set1_epi8((char)mask));
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(masked, _mm_set1_epi8((char)value)));
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (int at = 0; at < BLOCK; at += 16) {
+        __m128i masked =
+            _mm_and_si128(_mm_loadu_si128((const void *)(block + at)), _mm_set1_epi8((char)mask));
+        bits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(masked, _mm_set1_epi8((char)value)))
+                << at;
+    }
+    return bits;
 }
 
-static bool is_set(const uint8_t *bits, size_t count, size_t index)
+static bool is_set(const uint64_t *bits, size_t count, size_t index)
 {
-    return index < count && (bits[index / 8] >> index % 8 & 1);
+    index = MIN(index, count); // with no branch, which could not be predicted
+    return bits[index / 64] >> index % 64 & 1;
 }
 
-void code_scan_jumps(struct code_bytes code, const uint8_t *wanted, jump_visitor *visit,
-                     void *context)
+static bool is_any_near(const uint64_t *bits, size_t count, size_t start)
 {
-    for (size_t start = 0; start < code.size; start += 16) {
-        uint8_t last[32] = {0};
+    uint64_t any = 0;
+    for (size_t word = start / 64 - MIN(start / 64, 2); word <= MIN(start / 64 + 4, count / 64);
+         word++)
+        any |= bits[word];
+    return any;
+}
+
+struct jump_guess *code_scan_jumps(struct code_bytes code, size_t start, size_t end,
+                                   const uint64_t *wanted)
+{
+    struct jump_guess *found = NULL;
+    uint8_t last[BLOCK + FAR_JUMP_SIZE + 1];
+    for (; start < end; start += BLOCK) {
         const uint8_t *block = code.bytes + start;
         if (code.size - start < sizeof last)
-            block = memcpy(last, block, code.size - start);
-        unsigned near = matches(block, 0xf0, BRANCH_NEAR) | matches(block, 0xff, JUMP_NEAR) |
-                        matches(block, 0xfc, COUNTED_BRANCHES);
-        unsigned far =
-            matches(block, 0xfe, CALL_FAR) |
-            (matches(block, 0xff, BRANCH_FAR & 0xff) & matches(block + 1, 0xf0, BRANCH_FAR >> 8))
-                << 1;
+            block = memcpy(memset(last, 0, sizeof last), block, code.size - start);
+        uint64_t near = is_any_near(wanted, code.size, start)
+                            ? matches(block, 0xf0, BRANCH_NEAR) | matches(block, 0xff, JUMP_NEAR) |
+                                  matches(block, 0xfc, COUNTED_BRANCHES)
+                            : 0;
+        uint64_t branches =
+            matches(block, 0xff, BRANCH_FAR & 0xff) & matches(block + 1, 0xf0, BRANCH_FAR >> 8);
         for (; near; near &= near - 1) {
-            size_t at = (size_t)__builtin_ctz(near);
+            size_t at = (size_t)__builtin_ctzll(near);
             size_t target = start + at + NEAR_JUMP_SIZE + (size_t)(int8_t)block[at + 1];
             if (is_set(wanted, code.size, target))
-                visit(code.address + start + at, code.address + target, context);
+                arrput(found,
+                       ((struct jump_guess){code.address + start + at, code.address + target}));
         }
-        for (; far; far &= far - 1) {
-            size_t at = (size_t)__builtin_ctz(far);
+        for (uint64_t far = branches | matches(block, 0xfe, CALL_FAR); far; far &= far - 1) {
+            size_t at = (size_t)__builtin_ctzll(far);
+            at += branches >> at & 1;
             size_t target = start + at + FAR_JUMP_SIZE + (size_t)int32_at(block + at + 1);
             if (is_set(wanted, code.size, target))
-                visit(code.address + start + at, code.address + target, context);
+                arrput(found,
+                       ((struct jump_guess){code.address + start + at, code.address + target}));
         }
     }
+    return found;
 }
 
 bool code_may_refer_to(struct code_bytes code, uint64_t address)
@@ -83,14 +106,16 @@ static bool sets_hooked_number(const uint8_t *operand)
            ((operand[-1] & 0xf8) == MOVE_CONSTANT || operand[-2] == MOVE_WIDE_CONSTANT);
 }
 
-struct system_call_guess *code_scan_system_calls(struct code_bytes code)
+struct system_call_guess *code_scan_system_calls(struct code_bytes code, size_t start, size_t end)
 {
     struct system_call_guess *found = NULL;
-    for (size_t at = 0; at + 1 < code.size; at++) {
-        while (at + 17 < code.size &&
-               !(matches(code.bytes + at, 0xff, 0x0f) & matches(code.bytes + at + 1, 0xff, 0x05)))
-            at += 16;
-        if (code.bytes[at] != 0x0f || code.bytes[at + 1] != 0x05)
+    for (size_t at = start; at < end && at + 1 < code.size; at++) {
+        if (at + BLOCK < code.size) {
+            uint64_t calls =
+                matches(code.bytes + at, 0xff, 0x0f) & matches(code.bytes + at + 1, 0xff, 0x05);
+            at += calls ? (size_t)__builtin_ctzll(calls) : BLOCK - 1;
+        }
+        if (at >= end || code.bytes[at] != 0x0f || code.bytes[at + 1] != 0x05)
             continue;
         struct system_call_guess guess = {code.address + at};
         for (size_t back = 4; back + 2 <= MIN(at, LOOK_BACK) && !guess.is_likely; back++) {

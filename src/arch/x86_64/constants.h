@@ -16,6 +16,7 @@ enum {
     LONGEST_PADDING = 63,
     LONGEST_SLED = 15, // for one function
     PADDING_BYTE = 0x90,
+    LONGEST_INSTRUCTION = 15,
     BARRIER_SIZE = 2,
     CACHE_LINE = 64,
     RED_ZONE = 128, // below the stack pointer, which a function may use

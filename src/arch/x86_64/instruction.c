@@ -77,7 +77,7 @@ static void note_registers(const ZydisDecodedInstruction *decoded, struct instru
 bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
                         struct instruction *out)
 {
-    static ZydisDecoder decoder;
+    static _Thread_local ZydisDecoder decoder;
     if (!decoder.stack_width)
         ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecodedInstruction decoded;

@@ -102,7 +102,8 @@ static void see_request(struct agents *agents, struct message *message)
         see_unlocking(agents, host, body->arguments[0], body->arguments[1]);
         break;
     case AGENT_LOCKED:
-        host_arm(&work);
+        if (host->state.unlocked_end)
+            host_arm(&work);
         break;
     case AGENT_EXEC:
         agents_see_exec(agents, message, host);

@@ -1,5 +1,6 @@
 #include "record/agent/guards.h"
 
+#include "base/parallel.h"
 #include "record/patch/hooks.h"
 
 #include <sys/mman.h>
@@ -8,6 +9,7 @@
 enum {
     STRETCH_BYTES = 128 * 1024,
     STRETCH_MOST_GAP = 8 * 1024,
+    LEAST_GUARDS_FOR_A_THREAD = 5000,
 };
 
 static struct agent_site *sites_of(const struct guard_table *table)
@@ -73,7 +75,7 @@ void guards_clear_way(const struct guard_table *table, struct pause *pause)
 }
 
 // A guard keeps threads out of a function, but not those that are inside already. So such a
-// function gets the rest of its patch now; and no guard, if a thread will return to the very bytes.
+// function gets the rest of its patch now; and no guard, if a thread may return to the very bytes.
 static void mind_busy_functions(const struct guard_table *table, struct module_table *modules,
                                 const struct remote *remote, struct pause *pause)
 {
@@ -82,7 +84,7 @@ static void mind_busy_functions(const struct guard_table *table, struct module_t
     const struct site *last = NULL;
     EACH (place, places) {
         struct site *site = site_around(table, *place);
-        if (site && is_under_guard(*place, (void *)table)) {
+        if (site && (!table->module->knows_loops || is_under_guard(*place, (void *)table))) {
             sites_of(table)[site - table->module->sites - table->head->first_site].guard = 0;
             if (!modules->is_waiting)
                 module_table_note_call(modules, table->module, site, pause->space->pid, 0);
@@ -113,32 +115,47 @@ static bool rewrite_guard(const struct guard_table *table, const struct agent_si
     return true;
 }
 
+struct rewriting {
+    const struct guard_table *table;
+    struct address_space *space;
+    const struct agent_site **sites; // array
+    bool may_arm;
+};
+
+static void rewrite_part(struct part part, void *context)
+{
+    const struct rewriting *job = context;
+    const struct agent_site **sites = job->sites;
+    AUTO_FREE uint8_t *code = must_calloc(STRETCH_BYTES + AGENT_GUARD_SIZE, 1);
+    for (size_t first = part.start, next; first < part.end; first = next) {
+        int64_t start = sites[first]->guard;
+        for (next = first + 1;
+             next < part.end && sites[next]->guard - start < STRETCH_BYTES &&
+             (uint64_t)(sites[next]->guard - (int64_t)sites[next - 1]->guard) < STRETCH_MOST_GAP;)
+            next++;
+        size_t size = (size_t)(sites[next - 1]->guard - start) + AGENT_GUARD_SIZE;
+        uint64_t address = guard_address(job->table, sites[first]);
+        bool has_changed = false;
+        if (address_space_read(job->space, address, code, size))
+            for (size_t i = first; i < next; i++)
+                has_changed |= rewrite_guard(job->table, sites[i], code + (sites[i]->guard - start),
+                                             job->may_arm);
+        if (has_changed)
+            address_space_write(job->space, address, code, size);
+    }
+}
+
 static void rewrite_guards(const struct guard_table *table, struct address_space *space,
                            bool may_arm)
 {
-    static uint8_t code[STRETCH_BYTES + AGENT_GUARD_SIZE];
     AUTO_ARRAY const struct agent_site **sites = NULL;
     for (int are_relays = 0; are_relays < 2; are_relays++)
         for (const struct agent_site *site = sites_of(table);
              site < sites_of(table) + table->head->site_count; site++)
             if (site->guard && ((uint64_t)site->guard < table->head->private_size) == are_relays)
                 arrput(sites, site);
-
-    for (size_t first = 0, next; first < arrlenu(sites); first = next) {
-        int64_t start = sites[first]->guard;
-        for (next = first + 1;
-             next < arrlenu(sites) && sites[next]->guard - start < STRETCH_BYTES &&
-             (uint64_t)(sites[next]->guard - (int64_t)sites[next - 1]->guard) < STRETCH_MOST_GAP;)
-            next++;
-        size_t size = (size_t)(sites[next - 1]->guard - start) + AGENT_GUARD_SIZE;
-        bool has_changed = false;
-        if (address_space_read(space, guard_address(table, sites[first]), code, size))
-            for (size_t i = first; i < next; i++)
-                has_changed |=
-                    rewrite_guard(table, sites[i], code + (sites[i]->guard - start), may_arm);
-        if (has_changed)
-            address_space_write(space, guard_address(table, sites[first]), code, size);
-    }
+    in_parallel(arrlenu(sites), LEAST_GUARDS_FOR_A_THREAD, rewrite_part,
+                &(struct rewriting){table, space, sites, may_arm});
 }
 
 void guards_arm(const struct guard_table *table, struct module_table *modules,

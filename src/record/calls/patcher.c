@@ -292,7 +292,7 @@ static bool can_be_bypassed(const struct patcher *patcher, const struct patch *p
 {
     return patch->entry && !patch->takes_flags && !patch->asks_agent &&
            (!patcher->has_forked ||
-            (!patcher->has_threads && !patch->has_tail_calls && !patch->companions));
+            (!patcher->has_threads && !patch->needs_more && !patch->companions));
 }
 
 // The functions that it calls are likely to be next, and the first of them first.

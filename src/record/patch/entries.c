@@ -2,8 +2,10 @@
 
 #include "agent/protocol.h"
 #include "base/bytes.h"
+#include "base/text.h"
 #include "record/patch/detour.h"
 #include "record/patch/hooks.h"
+#include "record/patch/inner_jumps.h"
 #include "record/patch/jump_tables.h"
 
 // The bytes from a function's start to the next one's, but no more than it and its padding.
@@ -80,86 +82,15 @@ struct disassembly entries_disassemble(struct module *module, const struct funct
 
 struct survey {
     struct module *module;
-    bool *needs_detour;   // for each site
+    bool *needs_detour;         // for each site
+    struct code_range *sources; // array: the code whose jumps matter
+    bool has_cold_parts;
     struct site **spread; // array: those whose patch is more than a jump at the entry
-
-    // How far the last function that was looked at has been decoded.
-    const struct function *function;
-    struct instruction instruction;
 };
 
 static const struct function *function_at(const struct survey *survey, const struct site *site)
 {
     return &survey->module->binary->functions[site->function];
-}
-
-// Code that cannot be decoded up to there is given the benefit of the doubt.
-static bool is_real_jump(struct survey *survey, const struct function *function, uint64_t from,
-                         uint64_t target)
-{
-    struct instruction *at = &survey->instruction;
-    if (function != survey->function || at->address > from)
-        *at = (struct instruction){function->start};
-    survey->function = function;
-    struct code_bytes code = module_code(survey->module, function->start, function->size);
-    for (size_t next; (next = at->address + at->size - code.address) <= from - code.address;)
-        if (next >= code.size ||
-            !instruction_decode(code.bytes + next, code.size - next, code.address + next, at))
-            return true;
-    return at->target == target;
-}
-
-static bool starts_instruction(const struct module *module, const struct function *function,
-                               uint64_t address)
-{
-    struct code_bytes code = module_code(module, function->start, function->size);
-    struct instruction instruction = {0};
-    size_t at = 0;
-    while (code.address + at < address && at < code.size &&
-           instruction_decode(code.bytes + at, code.size - at, 0, &instruction))
-        at += instruction.size;
-    return code.address + at == address || (at < code.size && code.address + at < address);
-}
-
-static void note_jump(uint64_t from, uint64_t target, void *context)
-{
-    struct survey *survey = context;
-    struct module *module = survey->module;
-    const struct site *sites = module->sites;
-    size_t index = LOWER_BOUND(i, arrlenu(sites), sites[i].address < target) - 1;
-    const struct function *entered = function_at(survey, &sites[index]);
-    if (!starts_instruction(module, entered, target))
-        return;
-    const struct function *source = module_function_around(module, from);
-    if (!source || !is_real_jump(survey, source, from, target))
-        return;
-    survey->needs_detour[index] |= target - entered->start < AGENT_GUARD_SIZE;
-    if (source != entered)
-        arrput(module->inner_targets, target);
-}
-
-static void want(uint8_t *bits, const struct code_segment *segment, uint64_t start, uint64_t size)
-{
-    for (uint64_t at = start + 1 - segment->address;
-         at < start + size - segment->address && at < segment->size; at++)
-        bits[at / 8] |= (uint8_t)(1 << at % 8);
-}
-
-// Into the bytes that guards cover; or, once there are any, into the functions that are spread.
-static void find_jumps(struct survey *survey)
-{
-    struct module *module = survey->module;
-    EACH (segment, module->segments) {
-        AUTO_FREE uint8_t *wanted = must_calloc(segment->size / 8 + 1, 1);
-        EACH (site, survey->spread)
-            want(wanted, segment, (*site)->address, function_at(survey, *site)->size);
-        EACH (site, survey->spread ? NULL : module->sites)
-            want(wanted, segment, site->address,
-                 MIN(AGENT_GUARD_SIZE, function_at(survey, site)->size));
-        code_scan_jumps(module_code(module, segment->address, segment->size), wanted, note_jump,
-                        survey);
-    }
-    SORT(module->inner_targets, compare_uint64);
 }
 
 // What follows a small function may be data.
@@ -218,7 +149,8 @@ static void choose_way(struct survey *survey, struct site *site)
     bool has_room = has_room_for_guard(module, function);
     if (has_room && !survey->needs_detour[site - module->sites] &&
         site->address % CACHE_LINE <= CACHE_LINE - AGENT_GUARD_SIZE) {
-        bool is_function = function->name_count && !cold_part_stem(function);
+        bool is_function =
+            !survey->has_cold_parts || (function->name_count && !cold_part_stem(function));
         if (is_function || !starts_with_short_block(module, function) ||
             !is_cold_part(module, function))
             site->way = WAY_GUARD;
@@ -233,12 +165,59 @@ static void choose_way(struct survey *survey, struct site *site)
         site->way = WAY_NONE;
 }
 
+// A function's jumps to its own first bytes matter only if a thread can be inside it as it gets its
+// guard. Compilers jump into another function only to or from a cold part, and only assembly has to
+// be searched besides, which has no mangled names.
+static void choose_sources(struct survey *survey, bool is_running)
+{
+    bool extends = false;
+    EACH (function, survey->module->binary->functions) {
+        survey->has_cold_parts |= !function->name_count || cold_part_stem(function);
+        bool is_source = !function->name_count || !text_starts_with(function->names[0], "_Z");
+        if (is_source && !extends)
+            arrput(survey->sources, (struct code_range){function->start});
+        if (is_source)
+            arrlast(survey->sources).size =
+                function->start + function->size - arrlast(survey->sources).start;
+        extends = is_source;
+    }
+    survey->module->knows_loops = is_running || survey->has_cold_parts;
+    if (survey->module->knows_loops) {
+        ARRAY_CLEAR(survey->sources);
+        arrput(survey->sources, ((struct code_range){0, UINT64_MAX}));
+    }
+}
+
+// Into the bytes that guards cover; or, once there are any, into the functions that are spread.
+static void find_jumps(struct survey *survey)
+{
+    struct module *module = survey->module;
+    const struct site *sites = module->sites;
+    AUTO_ARRAY struct code_range *ranges = NULL;
+    EACH (site, survey->spread)
+        arrput(ranges, ((struct code_range){(*site)->address, function_at(survey, *site)->size}));
+    EACH (site, survey->spread ? NULL : sites)
+        arrput(ranges, ((struct code_range){
+                           site->address, MIN(AGENT_GUARD_SIZE, function_at(survey, site)->size)}));
+    AUTO_ARRAY struct jump_guess *jumps = inner_jumps_find(module, survey->sources, ranges);
+    EACH (jump, jumps) {
+        size_t index = LOWER_BOUND(i, arrlenu(sites), sites[i].address < jump->target) - 1;
+        const struct function *entered = function_at(survey, &sites[index]);
+        survey->needs_detour[index] |= jump->target - entered->start < AGENT_GUARD_SIZE;
+        if (module_function_around(module, jump->from) != entered)
+            arrput(module->inner_targets, jump->target);
+    }
+    SORT(module->inner_targets, compare_uint64);
+}
+
 static void choose_ways(struct survey *survey)
 {
     find_jumps(survey);
     arrfree(survey->spread);
-    for (size_t i = arrlenu(survey->module->sites); i-- > 0;)
-        choose_way(survey, &survey->module->sites[i]);
+    struct site *sites = survey->module->sites;
+    for (size_t i = arrlenu(sites); i-- > 0;)
+        if (sites[i].way != WAY_GUARD || survey->needs_detour[i])
+            choose_way(survey, &sites[i]);
 }
 
 void entries_survey(struct module_table *table, struct module *module, bool is_program)
@@ -257,6 +236,7 @@ void entries_survey(struct module_table *table, struct module *module, bool is_p
         if (site)
             needs_detour[site - module->sites] = true;
     }
+    choose_sources(&survey, table->is_waiting);
     choose_ways(&survey);
     if (survey.spread)
         choose_ways(&survey);
@@ -264,5 +244,6 @@ void entries_survey(struct module_table *table, struct module *module, bool is_p
     EACH (site, module->sites)
         module->cramped +=
             site->is_watched && !site->way && !is_cold_part(module, function_at(&survey, site));
+    arrfree(survey.sources);
     arrfree(survey.spread);
 }

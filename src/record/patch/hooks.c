@@ -1,6 +1,7 @@
 #include "record/patch/hooks.h"
 
 #include "base/files/path.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 enum {
@@ -15,10 +16,33 @@ struct code_bytes module_code(const struct module *module, uint64_t address, uin
     return (struct code_bytes){bytes, bytes ? size : 0, address};
 }
 
+struct scan {
+    struct code_bytes code;
+    struct system_call_guess *found[MOST_PARTS];
+};
+
+static void scan_part(struct part part, void *context)
+{
+    struct scan *scan = context;
+    scan->found[part.number] = code_scan_system_calls(scan->code, part.start, part.end);
+}
+
+static struct system_call_guess *guess_system_calls(struct code_bytes code)
+{
+    struct scan scan = {code};
+    in_parallel(code.size, MOST_SYSTEM_CODE, scan_part, &scan);
+    for (size_t i = 1; i < MOST_PARTS; i++) {
+        EACH (guess, scan.found[i])
+            arrput(scan.found[0], *guess);
+        arrfree(scan.found[i]);
+    }
+    return scan.found[0];
+}
+
 static void find_system_calls(struct module_table *table, struct module *module,
                               struct code_bytes code)
 {
-    AUTO_ARRAY struct system_call_guess *guesses = code_scan_system_calls(code);
+    AUTO_ARRAY struct system_call_guess *guesses = guess_system_calls(code);
     EACH (guess, guesses)
         if (guess->is_likely)
             module_table_need_symbols(table, module);

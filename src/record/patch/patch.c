@@ -28,7 +28,7 @@ static void add_probe(struct maker *maker, const struct insn *tail_call)
     struct probe probe = {.function = maker->function};
     struct instruction jump = {0};
     if (tail_call) {
-        maker->patch->has_tail_calls = true;
+        maker->patch->needs_more = true;
         jump = tail_call->instruction;
         probe.offset = (uint32_t)(jump.address + jump.size - maker->disassembly->start);
         probe.target = jump.target;
@@ -133,6 +133,7 @@ bool patch_make(const struct disassembly *disasm, uint32_t function, struct stub
     if (!detours_choose(disasm, &detours))
         return false;
     out->start = disasm->start;
+    out->needs_more = arrlen(detours) > 1;
     out->asks_agent = disasm->is_unwinder;
     out->takes_flags = disassembly_reads_flags_at(disasm, disasm->insns);
     write_bytes(&out->patched, disasm->bytes, arrlenu(disasm->bytes));
