@@ -19,8 +19,8 @@ struct jump_guess {
 };
 struct jump_guess *code_scan_jumps(struct code_bytes code, size_t start, size_t end,
                                    const uint64_t *wanted);
-// Whether any of it looks like an instruction that takes that address.
-bool code_may_refer_to(struct code_bytes code, uint64_t address);
+// The same for what could be an operand that names an address from `low` up to `high`.
+struct jump_guess *code_scan_operands(struct code_bytes code, uint64_t low, uint64_t high);
 
 // An array of what could be system calls, between two offsets. Those that could be the agent's,
 // going by the bytes before them alone, are likely; some are all but certain.

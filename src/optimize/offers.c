@@ -190,8 +190,8 @@ static struct error *measure(struct proof *proof, unsigned best, double seconds,
     bool behaves = decision.outcome != OUTCOME_MISBEHAVES;
     trial->state = behaves && gains_anywhere(trial->judgements) ? OFFER_PROVEN : OFFER_REJECTED;
     if (trial->state == OFFER_REJECTED)
-        trial->reason = behaves ? text_format("it cost %.3f of what the order alone does, and "
-                                              "proved no gain",
+        trial->reason = behaves ? text_format("it proved no gain: time and memory averaged "
+                                              "%.3f of those with the order alone",
                                               decision_mean_cost(trial->judgements, count, 1))
                                 : decision_reason(&decision, 1);
     return NULL;

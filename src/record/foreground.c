@@ -10,6 +10,10 @@
 // How close together the program and huddle get a signal that was sent to their process group.
 static const double same_signal_seconds = 0.05;
 
+enum {
+    HUDDLE_HAS_DIED = SIGSTKFLT // which nothing else sends
+};
+
 struct session {
     const struct recording_plan *plan;
     struct recording_result *result;
@@ -17,6 +21,7 @@ struct session {
     const struct chore *chore; // or NULL
     pid_t program;
     bool program_ended;
+    bool program_is_heir; // rather than the user's
     struct error *save_error;
 
     struct group_witness witness;
@@ -61,7 +66,9 @@ static void on_own_signal(struct session *session, struct caught_signal caught)
     session->suspend_requested |= caught.number == SIGTSTP;
     if (caught.sender == session->program) // to its parent, or to its whole process group
         return;
-    if (!caught.from_terminal) {
+    if (caught.number == HUDDLE_HAS_DIED) {
+        stop_recording(session);
+    } else if (!caught.from_terminal) {
         pass_on_held_signal(session);
         session->held_signal = caught.number;
         session->held_since = clock_now();
@@ -75,7 +82,8 @@ static void follow_job_control(struct session *session, int status, bool was_tra
 {
     int signal = WSTOPSIG(status);
     bool has_stopped = !was_traced || (status >> 16 != 0 && signal != SIGTRAP);
-    if (!has_stopped || (signal == SIGSTOP && !session->suspend_requested))
+    if (!has_stopped ||
+        (signal == SIGSTOP && !session->suspend_requested && !session->program_is_heir))
         return;
     session->suspend_requested = false;
     raise(SIGSTOP);
@@ -137,14 +145,35 @@ static void supervise(struct session *session)
     }
 }
 
-static struct error *run(const struct child_plan *child_plan, struct session *session)
+static struct error *listen_for_signals(struct session *session)
 {
     static const int relayed[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
                                   SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
     for (size_t i = 0; i < COUNT_OF(relayed); i++)
         signal_catch(relayed[i]);
+    return group_witness_start(&session->witness);
+}
 
-    TRY(group_witness_start(&session->witness));
+// A program with breakpoints in it cannot outlive its tracer. So a second process records it, and
+// takes them out if this one is killed. Only that one returns.
+static struct error *leave_it_to_heir(struct session *session)
+{
+    pid_t heir;
+    TRY(watchdog_fork_heir(HUDDLE_HAS_DIED, &heir));
+    if (!heir)
+        return NULL;
+    supervise(&(struct session){.result = session->result,
+                                .program = heir,
+                                .program_is_heir = true,
+                                .witness = session->witness});
+    process_end_like(session->result->status);
+}
+
+static struct error *run(const struct child_plan *child_plan, struct session *session)
+{
+    TRY(listen_for_signals(session));
+    if (session->plan && session->plan->module_table->record_options->mode == MODE_BRANCHES)
+        TRY(leave_it_to_heir(session));
     struct child child;
     TRY(child_start(child_plan, &child));
     session->program = child.pid;

@@ -65,6 +65,8 @@ struct source_watch *source_watch_new(void)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now); // no earlier than any file's time
     watch->start_ns = timespec_ns(now);
+    while (wall_clock_ns() <= watch->start_ns) // or an edit could get an earlier time
+        usleep(1000);
     AUTO_FREE char *here = path_resolve(".");
     folder_walk(here, add_if_source, watch);
     return watch;

@@ -15,7 +15,8 @@ static void prepare_sender(const char *options)
         write_bytes(&bytes, message->payload, header.size);
     }
     assert_ok(file_write("messages", bytes, arrlenu(bytes)));
-    must("cp $BUILD/huddle . && touch " GPU_LAYER_LIBRARY " && gcc -I$SOURCE -I$SOURCE/runtime "
+    must("cp $BUILD/huddle $BUILD/libhuddle-guard.so . && touch " GPU_LAYER_LIBRARY
+         " && gcc -I$SOURCE -I$SOURCE/runtime "
          "-I$SOURCE/include $PROGRAMS/gpu_sender.c %s -o sender",
          options);
 }

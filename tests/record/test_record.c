@@ -81,7 +81,7 @@ TEST(a_wrapper_script_is_followed)
 
 TEST(assembly_with_odd_entries_and_tables_is_left_intact)
 {
-    must("gcc -O2 $PROGRAMS/assembly.c -o app");
+    must("gcc -O2 $PROGRAMS/record/assembly.c -o app");
     const char *calls = record_unchanged("", "./app");
     assert_in_order(calls, "main one_byte into_whole whole");
     assert_absent(calls, "mistyped");

@@ -54,7 +54,7 @@ TEST_EACH(a_program_can_use_ptrace, "startup", "calls", "branches")
 TEST_EACH(sigtrap_stays_as_the_program_set_it, "blocked", "ignored", "pending", "in-handler",
           "own-breakpoint")
 {
-    assert_adjacent(record_scene("sigtrap", "$EACH"), "fresh");
+    assert_adjacent(record_scene("record/sigtrap", "$EACH"), "fresh");
 }
 
 TEST(input_environment_and_descriptors_are_the_programs_own)
@@ -111,7 +111,7 @@ TEST_EACH(an_interrupt_reaches_the_program_and_saves_the_capture, "huddle", "gro
     assert_in_order(first_calls_in("run.hud"), "main load serve");
 }
 
-TEST_EACH(the_program_outlives_huddle, "startup", "calls")
+TEST_EACH(the_program_outlives_huddle, "startup", "calls", "branches")
 {
     pid_t huddle = start_server("--mode $EACH");
     await("huddle report run.hud | grep -q serve");

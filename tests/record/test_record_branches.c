@@ -26,20 +26,20 @@ static const char *llvm_tool(const char *name)
 
 TEST(faults_come_from_the_programs_own_instructions)
 {
-    must("gcc -O2 $PROGRAMS/faults.c -o app");
+    must("gcc -O2 $PROGRAMS/record/faults.c -o app");
     assert_in_order(record_unchanged("--mode branches --complete", "./app"),
                     "loads on_fault divides");
 }
 
 TEST(a_sigtrap_handler_survives_threads_that_block_it)
 {
-    must("gcc -O2 -pthread $PROGRAMS/sigtrap.c -o app");
+    must("gcc -O2 -pthread $PROGRAMS/record/sigtrap.c -o app");
     record_unchanged("--mode branches --complete", "./app in-company");
 }
 
 TEST_EACH(a_program_that_rewrites_its_code_is_let_go, "calls", "branches --complete")
 {
-    must("gcc -O2 $PROGRAMS/rewrite.c -o app");
+    must("gcc -O2 $PROGRAMS/record/rewrite.c -o app");
     struct outcome outcome = sh("huddle record --mode $EACH ./app");
     assert_string_equal(outcome.out, "1\n2\n3\n4\n");
     assert_contains(outcome.err, "rewrites its code");
@@ -47,7 +47,7 @@ TEST_EACH(a_program_that_rewrites_its_code_is_let_go, "calls", "branches --compl
 
 TEST(cramped_assembly_runs_as_it_does_natively)
 {
-    must("gcc -O2 $PROGRAMS/cramped.c -o app");
+    must("gcc -O2 $PROGRAMS/record/cramped.c -o app");
     record_unchanged("--mode branches --complete", "./app");
     assert_true(number_from("huddle report run.hud --format csv | grep ,tiny, | cut -d, -f5") ==
                 6500);

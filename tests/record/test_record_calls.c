@@ -46,7 +46,7 @@ TEST_EACH(counts_equal_callgrinds, "g++ -O2", "g++ -O0", "g++ -Os", "g++ -O1 -no
 
 TEST(functions_with_no_room_are_counted_all_the_same)
 {
-    must("gcc -O2 $PROGRAMS/cramped.c -o app");
+    must("gcc -O2 $PROGRAMS/record/cramped.c -o app");
     record_unchanged("--mode calls", "./app");
     assert_string_equal(
         pairs_in_capture("^(main|tiny|.*_tail|.*loop.*|(passes|takes)_flags|own_.*|by_.*)$"),
@@ -62,7 +62,7 @@ TEST(functions_with_no_room_are_counted_all_the_same)
 TEST_EACH(labels_switches_and_tail_calls_are_told_apart, "-O2", "-O2 -fno-pie -no-pie",
           "-Os -static")
 {
-    must("gcc $EACH $PROGRAMS/jumps.c -o app");
+    must("gcc $EACH $PROGRAMS/record/jumps.c -o app");
     record_unchanged("--mode branches --complete", "./app");
     const char *pattern = "^(main|target|adds_first|relative_labels|to_ifunc|chosen)$";
     const char *traced = pairs_in_capture(pattern);
@@ -119,11 +119,11 @@ TEST(the_c_library_and_the_loader_can_be_counted_too)
                     "write,2");
 }
 
-TEST(a_sandbox_is_left_alone_and_reported)
+TEST(a_filter_that_lets_the_agent_work_changes_nothing)
 {
     must("gcc -O2 $PROGRAMS/simple.c -o app && gcc $PROGRAMS/forbid.c -o forbid");
     struct outcome outcome = sh("huddle record --mode calls -o run.hud ./forbid perf ./app");
     assert_int_equal(outcome.status, 0);
-    assert_contains(outcome.err, "not counted: calls to [app]");
-    assert_in_order(first_calls_in("run.hud"), "early middle late");
+    assert_lacks(outcome.err, "tracer");
+    assert_int_equal(calls_of("run.hud", "middle"), 1);
 }

@@ -68,7 +68,7 @@ TEST_EACH(code_that_is_copied_back_in_place_keeps_its_names, "startup", "calls",
 static void use_another_kernel(void)
 {
     skip_if_sanitized();
-    must("gcc -D_GNU_SOURCE -shared -fPIC $PROGRAMS/other_kernel.c -o kernel.so -ldl");
+    must("gcc -D_GNU_SOURCE -shared -fPIC $PROGRAMS/record/other_kernel.c -o kernel.so -ldl");
 }
 
 TEST_EACH(a_kernel_may_refuse_writes_through_proc, "startup", "calls", "calls --until cool_down")

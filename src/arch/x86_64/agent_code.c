@@ -88,16 +88,18 @@ struct jump_guess *code_scan_jumps(struct code_bytes code, size_t start, size_t 
     return found;
 }
 
-bool code_may_refer_to(struct code_bytes code, uint64_t address)
+struct jump_guess *code_scan_operands(struct code_bytes code, uint64_t low, uint64_t high)
 {
+    struct jump_guess *found = NULL;
+    bool may_be_fixed = code.address >> 20; // or small constants would pass for addresses
     for (size_t at = 1; at + 4 <= code.size; at++) {
-        int32_t operand = int32_at(code.bytes + at);
         bool is_relative = (code.bytes[at - 1] & 0xc7) == 5;
-        if ((is_relative ? code.address + at + 4 : 0) + (uint64_t)operand == address &&
-            (is_relative || code.address >> 20)) // which only a fixed address is likely to have
-            return true;
+        uint64_t target =
+            (is_relative ? code.address + at + 4 : 0) + (uint64_t)int32_at(code.bytes + at);
+        if (target - low < high - low && (is_relative || may_be_fixed))
+            arrput(found, ((struct jump_guess){code.address + at, target}));
     }
-    return false;
+    return found;
 }
 
 static bool sets_hooked_number(const uint8_t *operand)

@@ -19,7 +19,7 @@
 
 #define WATCHDOG_NAME "hud-minder"
 
-static _Noreturn void end_like(int status)
+_Noreturn void process_end_like(int status)
 {
     if (WIFSIGNALED(status))
         signal_die_by(WTERMSIG(status));
@@ -51,7 +51,7 @@ static _Noreturn void stand_by(pid_t huddle, pid_t child)
     // Whatever killed the child is likely to be on its way to huddle.
     if (WIFSIGNALED(status) || getppid() != huddle)
         descendants_interrupt();
-    end_like(status);
+    process_end_like(status);
 }
 
 void watchdog_begin(pid_t huddle, int gate)
@@ -181,20 +181,29 @@ void watchdog_tie_group(pid_t group)
     }
 }
 
-struct error *watchdog_take_cover(void)
+struct error *watchdog_fork_heir(int signal, pid_t *out)
 {
-    signal_catch(SIGINT);
+    signal_catch(signal);
     signals_watch_children();
     fflush(NULL);
-    pid_t huddle = getpid(), child = fork();
-    if (child < 0)
+    pid_t huddle = getpid();
+    if ((*out = fork()) < 0)
         return error_hint(error_errno("cannot start a process"),
                           "check the limits on processes and memory");
-    if (child == 0) {
-        setsid();
-        watch_parent(SIGINT);
+    if (*out == 0) {
+        watch_parent(signal);
         if (getppid() != huddle)
             _exit(EXIT_FAILURE);
+    }
+    return NULL;
+}
+
+struct error *watchdog_take_cover(void)
+{
+    pid_t child;
+    TRY(watchdog_fork_heir(SIGINT, &child));
+    if (child == 0) {
+        setsid();
         return NULL;
     }
     int status = 0;
@@ -204,7 +213,7 @@ struct error *watchdog_take_cover(void)
         else
             signals_sleep(-1, NO_DEADLINE);
     }
-    end_like(status);
+    process_end_like(status);
 }
 
 bool process_is_watchdog(pid_t pid)

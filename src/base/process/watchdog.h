@@ -23,6 +23,10 @@ void watchdog_tie_group(pid_t group);
 // huddle notes a signal or dies. huddle itself only waits, and ends as the child does.
 MUST_USE struct error *watchdog_take_cover(void);
 
+// Forks a child that gets a signal when huddle dies. Gives huddle its id, and the child 0.
+MUST_USE struct error *watchdog_fork_heir(int signal, pid_t *out);
+_Noreturn void process_end_like(int status); // as waitpid gave it
+
 // A signal does not say whether it was sent to a whole process group. So another member of huddle's
 // listens, and notes the time at which it gets each. A zeroed struct needs no cleanup.
 struct group_witness {

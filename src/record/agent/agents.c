@@ -1,6 +1,7 @@
-#include "record/agent/agents_state.h"
+#include "record/agent/agents.h"
 
 #include "base/clock.h"
+#include "record/agent/agents_state.h"
 #include "record/agent/guards.h"
 
 #include <sched.h>

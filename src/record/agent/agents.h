@@ -1,26 +1,12 @@
 // agents.h: records a program and all that it starts through an agent in each process, with no
 // tracer attached. See runtime/agent/protocol.h.
-//
-// huddle traces a thread only from its execve to the new program's first instruction, to put an
-// agent in. The owner waits for the doorbell and for children, and feeds this what waitpid reports.
 #pragma once
 
-#include "record/process/attach.h"
+#include "record/agent/entering.h"
 
 struct agents;
 struct agents *agents_new(struct module_table *table);
 void agents_free(struct agents *agents); // NULL is fine
-
-// A child that is not yet released; on failure it is abandoned.
-MUST_USE struct error *agents_follow_child(struct agents *agents, struct child *child);
-
-// A running process. It may take until the deadline for one of its threads to wake.
-MUST_USE struct error *agents_enter_running(struct agents *agents, pid_t pid, double deadline,
-                                            struct refusal *out);
-// A tracee that has stopped at its exec. Unless it is refused, it is let go.
-struct refusal agents_enter(struct agents *agents, pid_t pid);
-// For any other event. Returns whether it was of a thread on its way to exec.
-bool agents_handle(struct agents *agents, pid_t id, int status);
 
 int agents_doorbell(const struct agents *agents);
 // Answers what the agents have sent. The owner must act on the three below before it serves again:

@@ -2,7 +2,6 @@
 // puts agents in.
 #pragma once
 
-#include "record/agent/agents.h"
 #include "record/agent/area.h"
 
 struct agents {
@@ -26,8 +25,3 @@ struct agents {
     size_t missed_programs;
     bool is_attached, is_stopped, reached_from, reached_until, gave_way;
 };
-
-// For the messages of those names.
-void agents_see_mapped(struct agents *agents, struct message *message, struct host *host);
-void agents_see_exec(struct agents *agents, const struct message *message, struct host *host);
-void agents_see_exec_failed(struct agents *agents, pid_t thread);

@@ -1,8 +1,8 @@
-// Putting an agent into a new program, and an area beside each module.
-#include "record/agent/agents_state.h"
+#include "record/agent/entering.h"
 
 #include "base/files/file.h"
 #include "base/text.h"
+#include "record/agent/agents_state.h"
 #include "record/agent/guards.h"
 #include "record/patch/entries.h"
 #include "record/process/attach.h"

@@ -7,6 +7,7 @@
 #include "record/patch/hooks.h"
 #include "record/patch/inner_jumps.h"
 #include "record/patch/jump_tables.h"
+#include "record/patch/self_reading.h"
 
 // The bytes from a function's start to the next one's, but no more than it and its padding.
 static size_t room_of(const struct module *module, const struct function *function)
@@ -228,6 +229,7 @@ void entries_survey(struct module_table *table, struct module *module, bool is_p
     hooks_find(table, module, is_program);
     if (!module->sites)
         return;
+    module->reads_own_code = module_reads_own_code(module);
     AUTO_FREE bool *needs_detour = must_calloc(arrlenu(module->sites), sizeof *needs_detour);
     struct survey survey = {module, needs_detour};
     EACH (hook, module->hooks) {

@@ -16,6 +16,19 @@ struct code_bytes module_code(const struct module *module, uint64_t address, uin
     return (struct code_bytes){bytes, bytes ? size : 0, address};
 }
 
+bool module_seek(const struct module *module, const struct function *function, uint64_t address,
+                 struct instruction *at)
+{
+    if (at->address < function->start || at->address > address)
+        *at = (struct instruction){function->start};
+    struct code_bytes code = module_code(module, function->start, function->size);
+    for (size_t next; (next = at->address + at->size - code.address) <= address - code.address;)
+        if (next >= code.size ||
+            !instruction_decode(code.bytes + next, code.size - next, code.address + next, at))
+            return false;
+    return true;
+}
+
 struct scan {
     struct code_bytes code;
     struct system_call_guess *found[MOST_PARTS];
@@ -70,35 +83,10 @@ static void find_unwinder(struct module_table *table, struct module *module)
             arrput(module->hooks, ((struct hooked_place){function->start, true}));
 }
 
-// A program that checks its code has to know where that ends, and linkers and FIPS modules have
-// names for it. Some linkers define them whether or not they are used.
-static bool takes_end_of_code(const struct module *module)
-{
-    GElf_Shdr header;
-    Elf_Scn *table = elf_section_typed(module->file.elf, SHT_SYMTAB, &header)
-                         ?: elf_section_typed(module->file.elf, SHT_DYNSYM, &header);
-    Elf_Data *symbols = table ? elf_getdata(table, NULL) : NULL;
-    GElf_Sym symbol;
-    uint64_t end = 0;
-    for (int i = 0; symbols && !end && gelf_getsym(symbols, i, &symbol); i++) {
-        const char *name = symbol.st_size || symbol.st_shndx == SHN_UNDEF
-                               ? ""
-                               : elf_strptr(module->file.elf, header.sh_link, symbol.st_name) ?: "";
-        if (TEXT_IS_ANY(name, "BORINGSSL_bcm_text_end"))
-            return true;
-        end = TEXT_IS_ANY(name, "etext", "_etext", "__etext") ? symbol.st_value : 0;
-    }
-    EACH (segment, end ? module->segments : NULL)
-        if (code_may_refer_to(module_code(module, segment->address, segment->size), end))
-            return true;
-    return false;
-}
-
 void hooks_find(struct module_table *table, struct module *module, bool is_program)
 {
     GElf_Shdr header;
     module->is_go = elf_section_named(module->file.elf, ".go.buildinfo", &header);
-    module->reads_own_code = module->sites && takes_end_of_code(module);
     EACH (segment, module->segments)
         if (module->file.elf && (module->is_own || is_program || segment->size <= MOST_SYSTEM_CODE))
             find_system_calls(table, module, module_code(module, segment->address, segment->size));

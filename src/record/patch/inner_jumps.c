@@ -16,21 +16,6 @@ struct search {
     struct jump_guess *found[MOST_PARTS];
 };
 
-// Moves on to the instruction that holds an address. False if the function cannot be decoded so
-// far.
-static bool seek(const struct module *module, const struct function *function, uint64_t address,
-                 struct instruction *at)
-{
-    if (at->address < function->start || at->address > address)
-        *at = (struct instruction){function->start};
-    struct code_bytes code = module_code(module, function->start, function->size);
-    for (size_t next; (next = at->address + at->size - code.address) <= address - code.address;)
-        if (next >= code.size ||
-            !instruction_decode(code.bytes + next, code.size - next, code.address + next, at))
-            return false;
-    return true;
-}
-
 // Some instruction starts within the longest one's length of any byte. So if decoding from none of
 // those leads to a jump at this address, there is none, and a long function need not be decoded.
 static bool could_be_reached(const struct module *module, const struct function *function,
@@ -64,11 +49,11 @@ static void search_range(struct search *search, struct part part)
         const struct function *source = module_function_around(module, guess->from);
         const struct function *entered = module_function_around(module, guess->target);
         struct instruction target = {0};
-        if (!source || (entered && seek(module, entered, guess->target, &target) &&
+        if (!source || (entered && module_seek(module, entered, guess->target, &target) &&
                         target.address != guess->target))
             continue;
         if (could_be_reached(module, source, guess) &&
-            (!seek(module, source, guess->from, &jump) || jump.target == guess->target))
+            (!module_seek(module, source, guess->from, &jump) || jump.target == guess->target))
             arrput(search->found[part.number], *guess);
     }
 }

@@ -86,9 +86,11 @@ struct error *attach_check_allowed(void)
     return err;
 }
 
-struct error *attach_to_child(struct child *child, struct thread_table *table)
+struct error *attach_to_child(struct child *child, struct thread_table *table,
+                              bool dies_with_huddle)
 {
-    if (ptrace(PTRACE_SEIZE, child->pid, 0, options | PTRACE_O_EXITKILL) != 0)
+    if (ptrace(PTRACE_SEIZE, child->pid, 0, options | (dies_with_huddle ? PTRACE_O_EXITKILL : 0)) !=
+        0)
         return attach_fail(child);
     struct sigaction inherited;
     sigaction(SIGTRAP, NULL, &inherited);

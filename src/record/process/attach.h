@@ -10,9 +10,10 @@ struct refusal {
     bool reads_own_code;
 };
 
-// A child that is not yet released; on failure it is abandoned. If huddle dies, so do these
-// tracees: their breakpoints would kill them anyway.
-MUST_USE struct error *attach_to_child(struct child *child, struct thread_table *threads);
+// A child that is not yet released; on failure it is abandoned. A tracee that gets breakpoints had
+// better die with huddle, or they would kill it later.
+MUST_USE struct error *attach_to_child(struct child *child, struct thread_table *threads,
+                                       bool dies_with_huddle);
 // A tracee that has just been through exec.
 struct thread *attach_after_exec(pid_t pid, struct thread_table *threads, bool dies_with_huddle);
 // A running process, whose threads are left stopped for the main loop to hear of.

@@ -59,7 +59,10 @@ struct tracer *tracer_new(struct module_table *table)
 struct error *tracer_attach(struct child *child, struct module_table *table, struct tracer **out)
 {
     CLEANUP(tracer) struct tracer *tracer = tracer_new(table);
-    TRY(attach_to_child(child, &tracer->thread_table));
+    const struct record_options *options = table->record_options;
+    bool only_samples =
+        table->profile && options->mode == MODE_SAMPLES && !options->from && !options->until;
+    TRY(attach_to_child(child, &tracer->thread_table, !only_samples));
     *out = TAKE(tracer);
     return NULL;
 }

@@ -1,5 +1,5 @@
 // Sets SIGTRAP up in some way, calls a new function, and shows what is left of the set-up.
-#include "step.h"
+#include "../step.h"
 
 #include <pthread.h>
 #include <signal.h>
