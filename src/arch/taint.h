@@ -14,4 +14,3 @@ bool taint_is_empty(const struct taint *taint);
 // `is_source`, the address among its operands is the pointer.
 bool taint_step(struct taint *taint, const struct instruction *instruction, bool is_source);
 struct taint taint_in_callee(const struct taint *taint, size_t most_arguments);
-struct taint taint_after_call(const struct taint *taint);

@@ -114,10 +114,3 @@ struct taint taint_in_callee(const struct taint *taint, size_t most_arguments)
         inside.registers |= taint->registers & arguments[i];
     return inside;
 }
-
-struct taint taint_after_call(const struct taint *taint)
-{
-    struct taint after = *taint;
-    after.registers &= BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15);
-    return after;
-}

@@ -6,7 +6,7 @@
 
 enum {
     MOST_CODE_TO_SEARCH = 8 << 20, // more would slow every recording of it noticeably
-    MOST_STEPS = 200,              // from where an address is taken
+    MOST_STEPS = 80,               // from where an address is taken
 };
 
 // A program that checks all its code has to know where that ends, and linkers and FIPS modules have
@@ -85,9 +85,12 @@ static bool is_read_through(const struct module *module, uint64_t start)
         bool is_call = instruction.flow == FLOW_CALL;
         add_path(&paths, instruction.target,
                  is_call ? taint_in_callee(&path.taint, SIZE_MAX) : path.taint);
-        if (instruction.flow != FLOW_JUMP && instruction.flow != FLOW_END)
-            add_path(&paths, path.address + instruction.size,
-                     is_call ? taint_after_call(&path.taint) : path.taint);
+        if (is_call) // which may never return, and then other code follows
+            path.taint.registers = 0;
+        uint64_t next = path.address + instruction.size;
+        if (instruction.flow != FLOW_JUMP && instruction.flow != FLOW_END &&
+            module_function_around(module, next) == module_function_around(module, path.address))
+            add_path(&paths, next, path.taint);
     }
     return false;
 }
