@@ -19,6 +19,27 @@ need_clang() {
     "${make_clang[@]}" OUT=cc1.plain
 }
 
+# unpack PACKAGE: fills this folder with its source. The lists are private, so that apt's own
+# settings need no deb-src line.
+unpack() {
+    local state=$root/build-bench/apt
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Cache=$state"
+        -o Dir::Etc::SourceParts=/dev/null -o "Dir::State::Lists=$state/lists")
+    if [[ ! -e $state/fetched ]]; then
+        mkdir -p "$state/lists/partial"
+        # shellcheck disable=SC2016
+        apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+            'Created-By: Packages' 'Label: Debian' | sort -u >"$state/sources.list"
+        "${apt[@]}" update
+        touch "$state/fetched"
+    fi
+    local download
+    download=$(mktemp -d "$state/source.XXXXXX")
+    (cd "$download" && "${apt[@]}" source "$1")
+    cp -a "$download"/*/. .
+    rm -rf "$download"
+}
+
 missed=0
 trap '(($? == 0)) && exit "$missed"' EXIT
 

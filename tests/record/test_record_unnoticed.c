@@ -110,3 +110,26 @@ TEST_EACH(tiny_functions_in_any_sequence_are_counted, "1", "2", "3", "4")
     for (int i = 0; i < FUNCTIONS; i++)
         assert_int_equal(calls_of("run.hud", format_text("f%d", i)), counts[i]);
 }
+
+TEST(goroutines_run_and_end)
+{
+    skip_if_sanitized();
+    need("go");
+    put("app.go", "package main\n"
+                  "//go:noinline\n"
+                  "func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }\n"
+                  "func main() { sums := make(chan int)\n"
+                  "  for i := 0; i < 50; i++ { go func() { sums <- fib(20) }() }\n"
+                  "  for i := 0; i < 50; i++ { if <-sums != 6765 { panic(i) } } }\n");
+    must("GOCACHE=$PWD/cache go build -o app app.go");
+    assert_in_order(record_unchanged("--mode startup", "./app"), "main.main main.fib");
+    record_unchanged("--mode calls", "./app");
+    assert_int_equal(calls_of("run.hud", "main.fib"), 50 * 21891);
+}
+
+TEST(node_can_move_itself_to_huge_pages)
+{
+    skip_if_sanitized();
+    need("node");
+    record_unchanged("--stripped --mode startup", "node --use-largepages=silent -p '6 * 7'");
+}

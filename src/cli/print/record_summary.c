@@ -49,8 +49,8 @@ static void warn_of_modules(const struct module_table *table)
             say("not recorded: %zu function%s of %s with no room for a patch", module->cramped,
                 plural(module->cramped), path_name(module->path));
         if (module->distrusted && module_table_counts_calls(table))
-            say("not counted: calls to %zu symbol%s of %s that may be data, or inside another "
-                "function",
+            say("not counted: calls to %zu symbol%s of %s that may be used as data, or are "
+                "inside another function",
                 module->distrusted, plural(module->distrusted), path_name(module->path));
     }
 }

@@ -110,6 +110,13 @@ static void safety_note_branch_target(uint64_t target, void *context)
         review->trusted[function - review->binary->functions] = true;
 }
 
+static bool must_stay_as_it_is(const char *name)
+{
+    return text_equal(name, "__restore_rt") || // unwinders know it by its very bytes
+           TEXT_IS_ANY(name, "runtime.goexit", "runtime.goexit.abi0") || // entered at byte 1
+           text_starts_with(name, "Builtins_");                          // V8 runs a copy of these
+}
+
 bool *functions_safe_for_breakpoints(const struct binary *binary, const struct elf_file *file)
 {
     size_t count = arrlenu(binary->functions);
@@ -130,5 +137,8 @@ bool *functions_safe_for_breakpoints(const struct binary *binary, const struct e
             cpu_scan_branch_targets(code, caller->size, caller->start, safety_note_branch_target,
                                     &review);
     }
+    for (size_t i = 0; i < count; i++)
+        if (binary->functions[i].name_count && must_stay_as_it_is(binary->functions[i].names[0]))
+            review.trusted[i] = false;
     return review.trusted;
 }

@@ -9,6 +9,7 @@
 //   - Any other must decode as code. Where the program has unwind tables, it must also be the
 //     target of a direct branch, or be one of a long run of such symbols, as in a library that
 //     was compiled without tables.
+//   - A few that runtimes treat as data are known by name.
 #pragma once
 
 #include "symbols/binary.h"

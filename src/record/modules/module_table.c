@@ -76,12 +76,6 @@ bool module_table_counts_calls(const struct module_table *table)
     return table->profile && table->record_options->mode == MODE_CALLS;
 }
 
-// Unwinders know a signal's return path by its very bytes.
-static bool must_stay_as_it_is(const struct function *function)
-{
-    return function->name_count && text_equal(function->names[0], "__restore_rt");
-}
-
 // Counting needs a guard in each new process, to patch the function there too.
 static bool is_due(const struct module_table *table, const struct site *site)
 {
@@ -101,7 +95,7 @@ static void add_sites(struct module_table *table, struct module *module)
     for (uint32_t i = 0; i < arrlenu(module->binary->functions); i++) {
         const struct function *function = &module->binary->functions[i];
         module->distrusted += !trusted[i];
-        if (!trusted[i] || (module_table_counts_calls(table) && must_stay_as_it_is(function)))
+        if (!trusted[i])
             continue;
         struct site site = {
             .address = function->start,
