@@ -5,8 +5,6 @@
 #include "base/array.h"
 #include "base/bytes.h"
 
-#include <Zydis/Zydis.h>
-
 // Opcode 0xff does one of several things to its operand, by three bits of the ModRM byte.
 enum operation {
     OPERATION_JUMP = 4 << 3,
@@ -21,100 +19,6 @@ extern const uint16_t count_depths[][2], count_depths_end[][2];
 
 extern const uint8_t trace_routines[], trace_routines_end[], trace_count[], trace_count_lock[];
 extern const uint8_t trace_route[], trace_route_lock[], trace_burst_over[], trace_route_missing[];
-
-// Data decodes to instructions that no compiler emits.
-static bool is_outlandish(const ZydisDecodedInstruction *decoded, const uint8_t *bytes)
-{
-    bool is_zeros = decoded->length == 2 && bytes[0] == 0 && bytes[1] == 0;
-    bool is_privileged = (decoded->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) &&
-                         decoded->mnemonic != ZYDIS_MNEMONIC_HLT;
-    return is_zeros || is_privileged || decoded->meta.category == ZYDIS_CATEGORY_IO ||
-           decoded->meta.category == ZYDIS_CATEGORY_IOSTRINGOP ||
-           decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
-}
-
-static enum flow flow_of(const ZydisDecodedInstruction *decoded)
-{
-    switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_NOP:
-    case ZYDIS_MNEMONIC_INT3:
-        return FLOW_PADDING;
-    case ZYDIS_MNEMONIC_CALL:
-        return FLOW_CALL;
-    case ZYDIS_MNEMONIC_JMP:
-        return FLOW_JUMP;
-    case ZYDIS_MNEMONIC_RET:
-    case ZYDIS_MNEMONIC_UD2:
-    case ZYDIS_MNEMONIC_HLT:
-        return FLOW_END;
-    default:
-        return decoded->raw.imm[0].is_relative ? FLOW_BRANCH : FLOW_ON;
-    }
-}
-
-// Whatever may stop the thread stays where its unwind entry is. So does the start of a transaction.
-static bool is_movable(const ZydisDecodedInstruction *decoded, enum flow flow)
-{
-    if (flow == FLOW_BRANCH)
-        return decoded->mnemonic != ZYDIS_MNEMONIC_XBEGIN;
-    return decoded->meta.category != ZYDIS_CATEGORY_SYSCALL &&
-           decoded->meta.category != ZYDIS_CATEGORY_INTERRUPT &&
-           (flow != FLOW_END || decoded->mnemonic == ZYDIS_MNEMONIC_RET);
-}
-
-static void note_registers(const ZydisDecodedInstruction *decoded, struct instruction *out)
-{
-    if (decoded->raw.modrm.mod != 3 || decoded->raw.imm[0].size)
-        return;
-    uint8_t in_rm = 1 + decoded->raw.modrm.rm + 8 * decoded->raw.rex.B;
-    uint8_t in_reg = 1 + decoded->raw.modrm.reg + 8 * decoded->raw.rex.R;
-    if (decoded->mnemonic == ZYDIS_MNEMONIC_ADD)
-        out->sum_register = decoded->opcode & 2 ? in_reg : in_rm; // the direction bit
-    if (out->flow == FLOW_JUMP)
-        out->target_register = in_rm;
-}
-
-bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
-                        struct instruction *out)
-{
-    static _Thread_local ZydisDecoder decoder;
-    if (!decoder.stack_width)
-        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecodedInstruction decoded;
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)) ||
-        is_outlandish(&decoded, bytes))
-        return false;
-
-    *out = (struct instruction){address, bytes, decoded.length, flow_of(&decoded)};
-    out->is_movable = is_movable(&decoded, out->flow);
-    note_registers(&decoded, out);
-    const ZydisAccessedFlags *flags = decoded.cpu_flags;
-    const uint32_t changed = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF |
-                             ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
-    out->reads_flags = flags->tested & changed;
-    out->sets_flags =
-        !(changed & ~(flags->modified | flags->set_0 | flags->set_1 | flags->undefined));
-    out->operand_at = decoded.raw.modrm.offset;
-    uint64_t end = address + decoded.length;
-    if (decoded.raw.imm[0].is_relative) {
-        out->target = end + (uint64_t)decoded.raw.imm[0].value.s;
-        out->relative_at = decoded.raw.imm[0].offset;
-    } else if (decoded.raw.disp.size == 32 && decoded.raw.modrm.mod == 0) {
-        bool is_relative = decoded.raw.modrm.rm == 5;
-        out->reference = (is_relative ? end : 0) + (uint64_t)decoded.raw.disp.value;
-        out->relative_at = is_relative ? decoded.raw.disp.offset : 0;
-    } else if (decoded.raw.imm[0].size >= 32) { // as code that is not position-independent has them
-        out->reference = decoded.raw.imm[0].value.u;
-    } else if (decoded.raw.disp.size == 32) {
-        out->reference = (uint64_t)decoded.raw.disp.value;
-    }
-    return true;
-}
-
-bool instruction_ends_direct_call(const uint8_t *end)
-{
-    return end[-FAR_JUMP_SIZE] == CALL_FAR;
-}
 
 uint64_t code_end(const struct code *code)
 {
