@@ -69,6 +69,7 @@ struct agent_piece {
 enum agent_frame {
     AGENT_FRAME_NONE,
     AGENT_FRAME_STAND_IN, // as if interrupted at `original`
+    AGENT_FRAME_COPY,     // likewise, byte for byte, but for the first `lowered` bytes
     AGENT_FRAME_CALLED,   // a return address is next on the stack
     AGENT_FRAME_SLED,     // likewise, but for what a sled has pushed
 };

@@ -130,7 +130,11 @@ static struct agent_row row_at(const struct agent_area *area, uint64_t address)
         else
             high = middle;
     }
-    return low ? table->rows[low - 1] : (struct agent_row){0};
+    struct agent_row row = low ? table->rows[low - 1] : (struct agent_row){0};
+    if (row.frame != AGENT_FRAME_COPY)
+        return row;
+    int32_t copied = (int32_t)(address - (uintptr_t)area) - row.start - row.lowered;
+    return (struct agent_row){0, row.original + (copied > 0 ? copied : 0), AGENT_FRAME_STAND_IN};
 }
 
 const void *on_find_frame(uint64_t address, struct frame_bases *bases)

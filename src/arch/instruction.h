@@ -88,11 +88,16 @@ void routines_make_atomic(uint8_t *routines);
 // A jump that can be aimed elsewhere while it is in use. Returns its address.
 uint64_t code_add_relay(struct code *code, uint64_t target);
 
-// A thunk stands between one direct call and its target. Shut, it only jumps there. Open, it adds
-// to a counter of its own, changing the flags, and jumps elsewhere. Either can be done while it is
-// used.
-uint64_t code_add_thunk(struct code *code, uint64_t target);
-void thunk_open(uint8_t *thunk, uint64_t address, uint64_t counter, uint64_t target,
+// A thunk stands between one direct call and its target. Shut, it only jumps there, or falls
+// through. Open, it adds to a counter of its own, changing the flags, and takes a bypass. Either
+// can be done while it is used.
+struct bypass {
+    uint64_t target;
+    uint8_t size,
+        copy[MOST_COPIED_TO_THUNK]; // of the callee's first instructions, to run before that
+};
+uint64_t code_add_thunk(struct code *code, uint64_t callee, bool falls_through);
+void thunk_open(uint8_t *thunk, uint64_t address, uint64_t counter, const struct bypass *bypass,
                 bool is_atomic);
 void thunk_shut(uint8_t *thunk, uint64_t address, uint64_t target);
 

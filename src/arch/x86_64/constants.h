@@ -18,6 +18,8 @@ enum {
     PADDING_BYTE = 0x90,
     LONGEST_INSTRUCTION = 15,
     BARRIER_SIZE = 2,
+    CALL_THUNK_SIZE = 24,
+    MOST_COPIED_TO_THUNK = CALL_THUNK_SIZE - 8 - FAR_JUMP_SIZE,
     CACHE_LINE = 64,
     RED_ZONE = 128, // below the stack pointer, which a function may use
 };

@@ -211,13 +211,14 @@ void routines_make_atomic(uint8_t *routines)
     routines[count_lock_8 - count_routines] = LOCK;
 }
 
-uint64_t code_add_thunk(struct code *code, uint64_t target)
+uint64_t code_add_thunk(struct code *code, uint64_t callee, bool falls_through)
 {
     while (code_end(code) % THUNK_COUNT_SIZE != 0)
         arrput(code->bytes, NOP);
     uint64_t thunk = code_end(code);
-    code_add_jump(code, target);
-    write_uint(&code->bytes, 0, THUNK_COUNT_SIZE);
+    arrput(code->rows, ((struct code_row){thunk, callee, AGENT_FRAME_COPY, THUNK_COUNT_SIZE}));
+    code_add_jump(code, falls_through ? thunk + CALL_THUNK_SIZE : callee);
+    write_bytes(&code->bytes, (uint8_t[CALL_THUNK_SIZE]){0}, CALL_THUNK_SIZE - FAR_JUMP_SIZE);
     return thunk;
 }
 
@@ -228,9 +229,12 @@ static void replace_thunk_count(uint8_t *thunk, const uint8_t bytes[THUNK_COUNT_
     __atomic_store_n((uint64_t *)thunk, word, __ATOMIC_RELEASE);
 }
 
-void thunk_open(uint8_t *thunk, uint64_t address, uint64_t counter, uint64_t target, bool is_atomic)
+void thunk_open(uint8_t *thunk, uint64_t address, uint64_t counter, const struct bypass *bypass,
+                bool is_atomic)
 {
-    patch_far_jump(thunk + THUNK_COUNT_SIZE, address + THUNK_COUNT_SIZE, target);
+    size_t jump_at = THUNK_COUNT_SIZE + bypass->size;
+    memcpy(thunk + THUNK_COUNT_SIZE, bypass->copy, bypass->size);
+    patch_far_jump(thunk + jump_at, address + jump_at, bypass->target);
     uint8_t increment[THUNK_COUNT_SIZE] = {is_atomic ? LOCK : IDLE_PREFIX, 0x48, 0xff, 0x05};
     size_t opcode_end = THUNK_COUNT_SIZE - FAR_JUMP_SIZE; // the distance stands as a jump's would
     patch_target(increment + opcode_end, address + opcode_end, counter);

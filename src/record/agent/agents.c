@@ -39,7 +39,6 @@ static void note_first_call(struct agents *agents, struct module *module, struct
         module_table_note_uncounted(
             table, module, patcher->is_full ? NULL : &module->binary->functions[site->function],
             patcher->is_full ? "there was no room left for stubs" : "it has no room for a patch");
-    agents->latest_patcher = (uint32_t)body->arguments[2];
 }
 
 static void see_mark(struct agents *agents, struct module *module, struct site *site,
@@ -174,8 +173,7 @@ static void serve_eagerly(struct agents *agents)
     for (uint32_t seen = all_knocks(agents) - 1;
          now <= MIN(deadline, end_of_turn) && !agents->holds_last; now = clock_now()) {
         uint32_t knocks = all_knocks(agents);
-        struct patcher *patcher = counter_patcher(&agents->counter, agents->latest_patcher);
-        if (knocks != seen ? take_messages(agents) : patcher && patcher_work_ahead(patcher))
+        if (knocks != seen && take_messages(agents))
             deadline = hmlen(agents->execs) ? 0 : clock_now() + eager_seconds;
         else
             sched_yield();

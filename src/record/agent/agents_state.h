@@ -21,7 +21,6 @@ struct agents {
     struct message *messages; // array: taken, and not yet dealt with from `next_message` on
     size_t next_message;
     bool holds_last; // the one before that is yet to be answered
-    uint32_t latest_patcher;
     size_t missed_programs;
     bool is_attached, is_stopped, reached_from, reached_until, gave_way;
 };

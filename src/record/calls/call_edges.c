@@ -153,7 +153,7 @@ static void gather_call_thunks(struct call_edges *edges, struct patcher *patcher
                                                   &module->binary->functions[thunk->caller]),
                             module_table_function(edges->module_table, module,
                                                   &module->binary->functions[thunk->callee]),
-                            thunk->offset};
+                            thunk->offset, thunk->is_of_tail_call ? CALL_TAIL : 0};
         add(edges, edge, (int64_t)(count - thunk->gathered));
         thunk->gathered = count;
     }

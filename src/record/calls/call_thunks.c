@@ -11,10 +11,11 @@ static uint8_t *view_of(const struct call_thunks *thunks, const struct thunk *th
     return thunks->memory->code + (thunk->address - thunks->memory->code_address);
 }
 
-static void open_one(const struct call_thunks *thunks, const struct thunk *thunk, uint64_t inside)
+static void open_one(const struct call_thunks *thunks, const struct thunk *thunk,
+                     const struct bypass *bypass)
 {
     thunk_open(view_of(thunks, thunk), thunk->address,
-               thunks->memory->code_address + counter_offset(thunks, thunk), inside,
+               thunks->memory->code_address + counter_offset(thunks, thunk), bypass,
                thunks->are_atomic);
 }
 
@@ -25,15 +26,10 @@ static struct callee *callee_of(struct call_thunks *thunks, uint32_t function)
     return &thunks->callees[function];
 }
 
-uint64_t call_thunks_add(struct call_thunks *thunks, struct code *code, struct thunk thunk,
-                         uint64_t target)
+void call_thunks_add(struct call_thunks *thunks, struct thunk thunk)
 {
-    if (arrlenu(thunks->all) >= thunks->memory->near_size / sizeof(uint64_t))
-        return target;
-    thunk.address = code_add_thunk(code, target);
-    arrput(code->rows, ((struct code_row){thunk.address, target, AGENT_FRAME_STAND_IN}));
-    arrput(thunks->all, thunk);
-    return thunk.address;
+    if (arrlenu(thunks->all) < thunks->memory->near_size / sizeof(uint64_t))
+        arrput(thunks->all, thunk);
 }
 
 void call_thunks_settle(struct call_thunks *thunks)
@@ -43,25 +39,28 @@ void call_thunks_settle(struct call_thunks *thunks)
         struct callee *callee = callee_of(thunks, thunk->callee);
         thunk->next = callee->last_thunk;
         callee->last_thunk = (uint32_t)thunks->settled;
-        if (callee->inside)
-            open_one(thunks, thunk, callee->inside);
+        if (callee->bypass)
+            open_one(thunks, thunk, callee->bypass);
     }
 }
 
-void call_thunks_open(struct call_thunks *thunks, uint32_t function, uint64_t inside)
+void call_thunks_open(struct call_thunks *thunks, uint32_t function, const struct bypass *bypass)
 {
     struct callee *callee = callee_of(thunks, function);
-    for (uint32_t at = callee->inside ? 0 : callee->last_thunk; at; at = thunks->all[at - 1].next)
-        open_one(thunks, &thunks->all[at - 1], inside);
-    callee->inside = inside;
+    for (uint32_t at = callee->bypass ? 0 : callee->last_thunk; at; at = thunks->all[at - 1].next)
+        open_one(thunks, &thunks->all[at - 1], bypass);
+    callee->bypass = bypass;
 }
 
 void call_thunks_shut(struct call_thunks *thunks, uint32_t function, uint64_t entry)
 {
     struct callee *callee = callee_of(thunks, function);
-    for (uint32_t at = callee->inside ? callee->last_thunk : 0; at; at = thunks->all[at - 1].next)
-        thunk_shut(view_of(thunks, &thunks->all[at - 1]), thunks->all[at - 1].address, entry);
-    callee->inside = 0;
+    for (uint32_t at = callee->bypass ? callee->last_thunk : 0; at; at = thunks->all[at - 1].next) {
+        const struct thunk *thunk = &thunks->all[at - 1];
+        thunk_shut(view_of(thunks, thunk), thunk->address,
+                   thunk->is_of_tail_call ? thunk->address + CALL_THUNK_SIZE : entry);
+    }
+    callee->bypass = NULL;
 }
 
 void call_thunks_make_atomic(struct call_thunks *thunks)
@@ -69,9 +68,9 @@ void call_thunks_make_atomic(struct call_thunks *thunks)
     size_t count = thunks->are_atomic ? 0 : thunks->settled;
     thunks->are_atomic = true;
     for (size_t i = 0; i < count; i++) {
-        uint64_t inside = callee_of(thunks, thunks->all[i].callee)->inside;
-        if (inside)
-            open_one(thunks, &thunks->all[i], inside);
+        const struct bypass *bypass = callee_of(thunks, thunks->all[i].callee)->bypass;
+        if (bypass)
+            open_one(thunks, &thunks->all[i], bypass);
     }
 }
 

@@ -73,7 +73,6 @@ void patcher_free(struct patcher *patcher)
     call_thunks_cleanup(&patcher->thunks);
     stub_area_cleanup(&patcher->stub_area);
     hmfree(patcher->patches);
-    arrfree(patcher->likely);
     arrfree(patcher->cold_parts);
     arrfree(patcher->pinned);
     arrfree(patcher->gathered);
@@ -163,20 +162,30 @@ static void aim_insns(struct patcher *patcher, struct disassembly *disasm, uint3
     }
 }
 
+static void note_thunk(struct patcher *patcher, const struct disassembly *disasm, uint32_t caller,
+                       const struct insn *insn, uint64_t thunk)
+{
+    const struct instruction *call = &insn->instruction;
+    const struct site *site = module_site_at(patcher->module, call->target - patcher->bias);
+    call_thunks_add(&patcher->thunks,
+                    (struct thunk){thunk, caller, site->function,
+                                   call->address + call->size - disasm->start, insn->is_tail_call});
+}
+
+// A tail call's thunk goes into its stub, when that is made.
 static void add_call_thunks(struct patcher *patcher, struct disassembly *disasm, uint32_t caller,
                             struct code *code)
 {
     EACH (insn, disasm->insns) {
         const struct instruction *call = &insn->instruction;
-        if (call->flow != FLOW_CALL || !call->target || insn->is_doubtful ||
-            disassembly_reads_flags_at(disasm, insn + 1))
-            continue;
-        const struct site *site = module_site_at(patcher->module, call->target - patcher->bias);
-        uint32_t offset = (uint32_t)(call->address + call->size - disasm->start);
-        if (site)
-            insn->destination = call_thunks_add(&patcher->thunks, code,
-                                                (struct thunk){0, caller, site->function, offset},
-                                                insn->destination);
+        bool is_plain_call = call->flow == FLOW_CALL && !insn->is_doubtful &&
+                             !disassembly_reads_flags_at(disasm, insn + 1);
+        insn->wants_thunk = (is_plain_call || insn->is_tail_call) && call->target &&
+                            module_site_at(patcher->module, call->target - patcher->bias);
+        if (insn->wants_thunk && is_plain_call) {
+            insn->destination = code_add_thunk(code, insn->destination, false);
+            note_thunk(patcher, disasm, caller, insn, insn->destination);
+        }
     }
 }
 
@@ -195,10 +204,10 @@ static struct patch *make_patch(struct patcher *patcher, uint32_t index)
 
     struct stub_writer writer = stub_area_writer(&patcher->stub_area, &patcher->agent);
     aim_insns(patcher, &disasm, &patch->companions);
-    patch->first_thunk = (uint32_t)arrlen(patcher->thunks.all);
     add_call_thunks(patcher, &disasm, index, &writer.code);
-    patch->end_thunk = (uint32_t)arrlen(patcher->thunks.all);
     bool is_made = patch_make(&disasm, index, &writer, patch);
+    EACH (tail, patch->tail_thunks)
+        note_thunk(patcher, &disasm, index, disassembly_insn_at(&disasm, tail->from), tail->to);
     patcher->is_full = !stub_area_commit(&patcher->stub_area, &writer.code);
     if (!patcher->is_full)
         call_thunks_settle(&patcher->thunks);
@@ -277,14 +286,6 @@ void patcher_offer(struct patcher *patcher, const struct site *site)
     patcher->is_full |= !stub_area_offer(&patcher->stub_area, index, pieces) && patch;
 }
 
-bool patcher_work_ahead(struct patcher *patcher)
-{
-    if (!arrlen(patcher->likely))
-        return false;
-    patcher_offer(patcher, site_of(patcher, arrpop(patcher->likely)));
-    return true;
-}
-
 // An open thunk leads past the guard. In a forked copy that still has that, the patch would never
 // be made, which matters if it holds more than the entry; or be made while other threads are
 // inside.
@@ -295,17 +296,13 @@ static bool can_be_bypassed(const struct patcher *patcher, const struct patch *p
             (!patcher->has_threads && !patch->needs_more && !patch->companions));
 }
 
-// The functions that it calls are likely to be next, and the first of them first.
 bool patcher_note_call(struct patcher *patcher, const struct site *site)
 {
     const struct patch *patch = hmget(patcher->patches, site->function);
     if (!patch || patcher->is_full)
         return false;
     if (can_be_bypassed(patcher, patch))
-        call_thunks_open(&patcher->thunks, site->function, relocated(patch->moved, patch->start));
-    for (uint32_t at = patch->end_thunk; at-- > patch->first_thunk;)
-        if (hmgeti(patcher->patches, patcher->thunks.all[at].callee) < 0)
-            arrput(patcher->likely, patcher->thunks.all[at].callee);
+        call_thunks_open(&patcher->thunks, site->function, &patch->bypass);
     return true;
 }
 

@@ -25,7 +25,6 @@ struct patcher {
         const char *name;
         uint32_t function;
     } * cold_parts;     // array, by name
-    uint32_t *likely;   // array: functions that may be called soon, the likeliest last
     uint64_t *pinned;   // array, sorted: where code that is never patched jumps to
     uint64_t *gathered; // array: how much of each node's count is in the table of call edges
 };
@@ -45,8 +44,6 @@ struct patch_part {
 struct patch_part *patcher_parts(struct patcher *patcher, uint32_t function);
 // Gives all that to the agents.
 void patcher_offer(struct patcher *patcher, const struct site *site);
-// Does so for one function that has not been asked for yet. False if none is likely to be.
-bool patcher_work_ahead(struct patcher *patcher);
 // Call once an agent has patched it. Returns whether its calls are counted.
 bool patcher_note_call(struct patcher *patcher, const struct site *site);
 

@@ -3,8 +3,7 @@
 enum {
     CODE_PER_FUNCTION = 96,
     CODE_PER_THUNK = 32, // of the module's, at the densest
-    THUNK_SIZE = 16,
-    TAIL_CODE_PER_THUNK = 4,
+    TAIL_CODE_PER_THUNK = 8,
     LEAST_CODE = 1 << 14,
     NODES_PER_FUNCTION = 32,
     LEAST_NODES = 1 << 18,
@@ -43,8 +42,8 @@ struct stub_area stub_area_for(const struct module *module)
     size_t chains_size = table.first_node + (nodes + SPARE_NODES) * NODE_SIZE;
     size_t thunks = 1 + module->binary->code_size / CODE_PER_THUNK,
            near_size = thunks * sizeof(uint64_t);
-    size_t code_size =
-        LEAST_CODE + functions * CODE_PER_FUNCTION + thunks * (THUNK_SIZE + TAIL_CODE_PER_THUNK);
+    size_t code_size = LEAST_CODE + functions * CODE_PER_FUNCTION +
+                       thunks * (CALL_THUNK_SIZE + TAIL_CODE_PER_THUNK);
     struct stub_area area = {{code_size + near_size, 0, near_size}, table};
     area.patches_at = slots * SLOT_SIZE + chains_size;
     area.pieces_at = area.patches_at + functions * sizeof(uint32_t);

@@ -11,7 +11,7 @@ struct insn {
     bool is_pinned;   // control gets here in a way that cannot be changed
 
     // What a patch is to do here.
-    bool is_tail_call;
+    bool is_tail_call, wants_thunk;
     bool precedes_hook;   // the next is a system call that the agent wants to see
     uint64_t import_slot; // if it goes to the PLT: the pointer that leads on from there
     uint64_t destination; // the instruction's target, or what stands in for it

@@ -27,6 +27,12 @@ static void add_probe(struct maker *maker, const struct insn *tail_call)
         return;
     struct probe probe = {.function = maker->function};
     struct instruction jump = {0};
+    if (tail_call && tail_call->wants_thunk) { // which leads to the probe while it is shut
+        uint64_t from = tail_call->instruction.address,
+                 thunk = code_add_thunk(&writer->code, tail_call->destination, true);
+        arrput(maker->patch->tail_thunks, ((struct relocation){from, thunk}));
+        code_stand_for(&writer->code, from);
+    }
     if (tail_call) {
         maker->patch->needs_more = true;
         jump = tail_call->instruction;
@@ -104,6 +110,29 @@ static void add_stub(struct maker *maker, const struct detour *detour)
     }
 }
 
+// To copy the moved instructions saves a jump, and to copy a whole function saves two.
+static struct bypass bypass_for(const struct disassembly *disasm, const struct detour *entry,
+                                const struct patch *patch)
+{
+    struct bypass bypass = {relocated(patch->moved, patch->start)};
+    for (size_t at = 0, size = 0; at < arrlenu(disasm->insns); at++) {
+        const struct insn *insn = &disasm->insns[at];
+        const struct instruction *instruction = &insn->instruction;
+        bool returns = instruction->flow == FLOW_END;
+        size += instruction->size;
+        if (size > sizeof bypass.copy || (instruction->flow > FLOW_PADDING && !returns) ||
+            !instruction->is_movable || instruction->relative_at || insn->precedes_hook)
+            break;
+        if (returns || at + 1 == entry->end) {
+            bypass = (struct bypass){patch->start + size, (uint8_t)size};
+            memcpy(bypass.copy, disasm->bytes, size);
+        }
+        if (returns)
+            break;
+    }
+    return bypass;
+}
+
 static void aim_calls(const struct disassembly *disasm, struct patch *patch)
 {
     EACH (insn, disasm->insns) {
@@ -147,6 +176,7 @@ bool patch_make(const struct disassembly *disasm, uint32_t function, struct stub
         arrsetlen(writer->code.rows, row_count);
         if (writer->probes)
             arrsetlen(*writer->probes, probe_count);
+        arrfree(out->tail_thunks);
         maker.moved_before = TAKE(out->moved);
         EACH (detour, detours)
             add_stub(&maker, detour);
@@ -155,6 +185,8 @@ bool patch_make(const struct disassembly *disasm, uint32_t function, struct stub
     EACH (insn, disasm->entry == ENTRY_SLIDES ? disasm->insns : NULL)
         if (insn->is_pinned && !insn->is_dead && insn > disasm->insns)
             arrput(out->entrances, insn->instruction.address);
+    if (out->entry)
+        out->bypass = bypass_for(disasm, detours, out);
     aim_calls(disasm, out);
     trim(disasm, out, out->entry_jump ? out->entry_jump + FAR_JUMP_SIZE - out->start : 0);
     return !writer->code.is_out_of_reach;
@@ -172,6 +204,7 @@ void patch_cleanup(struct patch *patch)
     arrfree(patch->original);
     arrfree(patch->patched);
     arrfree(patch->moved);
+    arrfree(patch->tail_thunks);
     arrfree(patch->entrances);
     arrfree(patch->companions);
 }

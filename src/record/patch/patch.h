@@ -20,12 +20,13 @@ struct patch {
     uint8_t *original, *patched; // arrays, up to the last byte that differs
     uint64_t entry;              // the stub for the entry, or 0
     uint64_t entry_jump;         // the far jump that leads there, or 0
+    struct bypass bypass;        // of the entry's probe
     bool needs_more;             // than its entry's stub, to run and be counted right
     bool takes_flags, asks_agent;
-    uint32_t first_thunk, end_thunk; // its calls
-    struct relocation *moved;        // array: each instruction in a detour, and its stand-in
-    uint64_t *entrances;             // array: where else a sled can be entered
-    uint32_t *companions;            // array: functions that have to be patched along with it
+    struct relocation *moved;       // array: each instruction in a detour, and its stand-in
+    struct relocation *tail_thunks; // array: each tail call that wants one, and its thunk
+    uint64_t *entrances;            // array: where else a sled can be entered
+    uint32_t *companions;           // array: functions that have to be patched along with it
 };
 
 // The addresses in struct agent_header.
