@@ -22,12 +22,12 @@ enum flow {
 struct instruction {
     uint64_t address;
     const uint8_t *bytes;
-    uint8_t size;
-    enum flow flow;
     uint64_t target;    // of a direct call, jump or branch; otherwise 0
     uint64_t reference; // what may be an address among its operands, or 0
-    bool is_movable;
-    bool reads_flags, sets_flags; // any, and all, of those that a thunk changes
+    uint8_t size;
+    enum flow flow : 8;
+    bool is_movable : 1;
+    bool reads_flags : 1, sets_flags : 1; // any, and all, of those that a thunk changes
     // Registers, from 1, or 0: one that another is added to, and one that holds the target.
     uint8_t sum_register, target_register;
     uint8_t operand_at, relative_at; // for the CPU's own file

@@ -5,9 +5,14 @@
 #include "arch/x86_64/encoding.h"
 
 #include <Zydis/Zydis.h>
+#include <string.h>
+
+enum {
+    TRAITS = offsetof(struct instruction, size) // what follows its addresses
+};
 
 struct form {
-    struct instruction model; // with no addresses
+    uint8_t traits[sizeof(struct instruction) - TRAITS];
     uint8_t key_size;
     uint8_t address_at, address_size; // of the operand that may be one
     bool is_target, is_signed;
@@ -74,7 +79,8 @@ static void note_registers(const ZydisDecodedInstruction *decoded, struct instru
         out->target_register = in_rm;
 }
 
-static void note_address(const ZydisDecodedInstruction *decoded, struct form *form)
+static void note_address(const ZydisDecodedInstruction *decoded, struct form *form,
+                         struct instruction *model)
 {
     const struct ZydisDecodedInstructionRawImm_ *immediate = &decoded->raw.imm[0];
     bool has_displacement = decoded->raw.disp.size == 32;
@@ -91,7 +97,7 @@ static void note_address(const ZydisDecodedInstruction *decoded, struct form *fo
         form->is_signed = true;
     }
     if (form->is_target || (is_bare && decoded->raw.modrm.rm == 5))
-        form->model.relative_at = form->address_at;
+        model->relative_at = form->address_at;
 }
 
 static bool ask_zydis(const uint8_t *bytes, size_t size, struct form *out)
@@ -103,8 +109,9 @@ static bool ask_zydis(const uint8_t *bytes, size_t size, struct form *out)
         is_outlandish(&decoded, bytes))
         return false;
 
-    *out = (struct form){{.size = decoded.length, .flow = flow_of(&decoded)}};
-    struct instruction *model = &out->model;
+    *out = (struct form){0};
+    struct instruction *model =
+        &(struct instruction){.size = decoded.length, .flow = flow_of(&decoded)};
     model->is_movable = is_movable(&decoded, model->flow);
     note_registers(&decoded, model);
     const ZydisAccessedFlags *flags = decoded.cpu_flags;
@@ -114,7 +121,8 @@ static bool ask_zydis(const uint8_t *bytes, size_t size, struct form *out)
     model->sets_flags =
         !(changed & ~(flags->modified | flags->set_0 | flags->set_1 | flags->undefined));
     model->operand_at = decoded.raw.modrm.offset;
-    note_address(&decoded, out);
+    note_address(&decoded, out, model);
+    memcpy(out->traits, (uint8_t *)model + TRAITS, sizeof out->traits);
     out->key_size = decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW // its opcode comes last
                         ? decoded.length
                         : decoded.raw.disp.offset ?: decoded.raw.imm[0].offset ?: decoded.length;
@@ -167,11 +175,10 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
     const struct form *form = find_form(bytes, size);
     if (!form && ask_zydis(bytes, size, &fresh))
         add_form(bytes, form = &fresh);
-    if (!form || form->model.size > size)
+    if (!form || form->traits[0] > size)
         return false;
-    *out = form->model;
-    out->address = address;
-    out->bytes = bytes;
+    *out = (struct instruction){address, bytes};
+    memcpy((uint8_t *)out + TRAITS, form->traits, sizeof form->traits);
     if (form->address_size)
         *(form->is_target ? &out->target : &out->reference) =
             address_in(bytes, form) + (out->relative_at ? address + out->size : 0);
