@@ -120,7 +120,7 @@ static const struct option_spec specs[] = {
     {"output", "DIR", "where the order files go (default: this folder)", 'o',
      .text = &options.request.output},
     JUDGE_OPTIONS(options.judging),
-    {"exclude", "NAME", "set no breakpoint in these functions (a glob; repeatable)",
+    {"exclude", "NAME", "leave these functions unrecorded (a glob; repeatable)",
      .list = &options.judging.run.record_options.excluded},
     {0},
 };

@@ -225,7 +225,7 @@ const struct command command_record = {
                 "  huddle record --mode gpu --frame 100 --stop -- ./game\n",
     .usage = "[OPTIONS] -- PROGRAM ARGS",
     .details = "Records the program as it is, with its libraries, threads and children. When the\n"
-               "recording ends, the program goes on untraced. Exits as the program does.\n\n"
+               "recording ends, the program goes on. Exits as the program does.\n\n"
                "  startup   each function's first call, in order\n"
                "  calls     that, and the exact count of every caller-callee pair\n"
                "  samples   call stacks at intervals of CPU time\n"
