@@ -1,6 +1,7 @@
 #include "analyze/scopes.h"
 
 #include "base/text.h"
+#include "capture/profile_unit.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -50,6 +51,7 @@ struct scopes scopes_of_playback(const struct playback *playback, enum scope_kin
 struct scopes scopes_of_functions(const struct totals *totals, const char *const *labels)
 {
     struct scopes scopes = {SCOPE_FUNCTIONS};
+    scopes.unit = profile_is_timed(totals->profile) ? NULL : profile_unit(totals->profile);
     for (uint32_t i = 0; i < arrlenu(totals->functions); i++) {
         const struct function_totals *sums = &totals->functions[i];
         if (sums->first != NOT_RANKED || sums->calls || sums->total.count)

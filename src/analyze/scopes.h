@@ -25,6 +25,7 @@ struct scope {
 struct scopes {
     enum scope_kind kind;
     struct scope *items; // array
+    const char *unit;    // of functions' total and self, if those are no times
     struct arena arena;
 };
 

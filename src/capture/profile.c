@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "capture/profile_unit.h"
 
 uint32_t profile_add_module(struct profile *profile, const struct profile_module *module)
 {
@@ -91,12 +92,13 @@ uint64_t profile_weight(const struct profile *profile)
 {
     if (profile->merged_count)
         return profile->merged_weight;
-    uint64_t calls = 0, sampled_ns = 0;
+    uint64_t calls = 0, sampled = 0;
     EACH (call, profile->calls)
         count_add(&calls, call->count);
     EACH (sample, profile->samples)
-        count_add(&sampled_ns, sample->weight);
-    return MAX(MAX(calls, sampled_ns / NS_PER_CALL), MAX(arrlenu(profile->first_calls), 1));
+        count_add(&sampled, sample->weight);
+    return MAX(MAX(calls, profile_calls_worth(profile, sampled)),
+               MAX(arrlenu(profile->first_calls), 1));
 }
 
 void profile_cleanup(struct profile *profile)
@@ -109,6 +111,7 @@ void profile_cleanup(struct profile *profile)
     arrfree(profile->uncounted);
     arrfree(profile->frames);
     arrfree(profile->samples);
+    arrfree(profile->call_costs);
     hmfree(profile->branches);
     hmfree(profile->thread_names);
     arrfree(profile->other_builds);

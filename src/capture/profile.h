@@ -76,7 +76,14 @@ struct stack_sample {
     uint32_t thread; // the OS thread id; 0 where samples were added up
     uint64_t time_ns;
     uint64_t count;  // 1, unless samples were added up
-    uint64_t weight; // the nanoseconds of CPU time that they stand for
+    uint64_t weight; // what they stand for, in the profile's unit
+};
+
+// What calls cost, their callees included, where a profile has that in place of stacks.
+struct call_cost {
+    uint32_t caller, callee;
+    uint32_t is_reentry;    // the callee was already running, by way of other functions
+    uint64_t count, weight; // as of samples
 };
 
 struct thread_name {
@@ -126,6 +133,7 @@ struct profile {
     uint64_t duration_ns;
     uint64_t merged_count, merged_weight; // of the recordings in it; 0 unless it was merged
 
+    const char *unit;   // of its samples' weights, NULL for ns: see profile_unit.h
     bool has_arguments; // after the program, as read from a file: see title_settle()
 
     // Arrays.
@@ -137,6 +145,7 @@ struct profile {
     struct uncounted *uncounted;
     struct frame *frames;
     struct stack_sample *samples;
+    struct call_cost *call_costs;
     struct other_build *other_builds;
     struct branch_count *branches;    // a hash map, for profile_add_branch()
     struct thread_name *thread_names; // a hash map, for samples
@@ -171,7 +180,7 @@ enum {
 // For whoever has read it from `path`.
 MUST_USE struct error *profile_check_limits(const struct profile *profile, const char *path);
 
-// How much it counts among others: its total of calls. Samples count by their CPU time, and with
+// How much it counts among others: its total of calls. Samples count by their weight, and with
 // neither, each first call counts as one call.
 uint64_t profile_weight(const struct profile *profile);
 

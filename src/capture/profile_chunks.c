@@ -1,6 +1,8 @@
 #include "capture/profile_chunks.h"
 
 #include "base/array.h"
+#include "base/text.h"
+#include "capture/profile_unit.h"
 #include "capture/title.h"
 
 enum {
@@ -14,6 +16,7 @@ enum {
     CHUNK_FRAMES = CHUNK_TYPE('F', 'R', 'A', 'M'),
     CHUNK_BRANCHES = CHUNK_TYPE('B', 'R', 'C', 'H'),
     CHUNK_SAMPLES = CHUNK_TYPE('S', 'M', 'P', 'L'),
+    CHUNK_CALL_COSTS = CHUNK_TYPE('C', 'O', 'S', 'T'),
     CHUNK_THREADS = CHUNK_TYPE('T', 'H', 'R', 'D'),
     CHUNK_MERGED = CHUNK_TYPE('M', 'R', 'G', 'D'),
     CHUNK_OTHER_BUILDS = CHUNK_TYPE('B', 'L', 'D', 'S'),
@@ -37,6 +40,7 @@ static void write_info(uint8_t **file, const struct profile *profile)
     write_string(&chunk, profile->program ? profile->program : "");
     write_varint(&chunk, profile->start_time);
     write_varint(&chunk, profile->duration_ns);
+    write_string(&chunk, profile_unit(profile));
     container_add(file, CHUNK_INFO, chunk);
     if (profile->has_arguments)
         return;
@@ -46,12 +50,22 @@ static void write_info(uint8_t **file, const struct profile *profile)
     container_add(file, CHUNK_LABELS, chunk);
 }
 
+// Older captures name no unit, and one that was merged from another tool's files has lost it.
+static const char *unit_of_mode(const char *mode)
+{
+    return TEXT_IS_ANY(mode, "folded stacks", "BOLT fdata")             ? WEIGHT_SAMPLES
+           : TEXT_IS_ANY(mode, "perf.data", "perf script", "callgrind") ? WEIGHT_EVENTS
+                                                                        : WEIGHT_NS;
+}
+
 static void read_info(struct profile *profile, struct reader *chunk)
 {
     profile->mode = arena_strdup(&profile->arena, read_string(chunk));
     profile->program = arena_strdup(&profile->arena, read_string(chunk));
     profile->start_time = read_varint(chunk);
     profile->duration_ns = read_varint(chunk);
+    profile->unit = reader_left(chunk) ? arena_strdup(&profile->arena, read_string(chunk))
+                                       : unit_of_mode(profile->mode);
     profile->has_arguments = true; // unless labels follow
 }
 
@@ -222,6 +236,26 @@ static void read_sample(struct profile *profile, struct reader *chunk)
         arrput(profile->samples, sample);
 }
 
+static void write_call_cost(uint8_t **chunk, const struct call_cost *cost)
+{
+    write_varint(chunk, cost->caller);
+    write_varint(chunk, cost->callee);
+    write_varint(chunk, cost->is_reentry);
+    write_varint(chunk, cost->count);
+    write_varint(chunk, cost->weight);
+}
+
+static void read_call_cost(struct profile *profile, struct reader *chunk)
+{
+    struct call_cost cost = {.caller = read_index(chunk, arrlenu(profile->functions))};
+    cost.callee = read_index(chunk, arrlenu(profile->functions));
+    cost.is_reentry = read_varint(chunk) & 1;
+    cost.count = read_varint(chunk);
+    cost.weight = read_varint(chunk);
+    if (!chunk->failed)
+        arrput(profile->call_costs, cost);
+}
+
 // The target is stored one higher, so that NO_FUNCTION is 0.
 static void write_branch(uint8_t **chunk, const struct branch_count *counted)
 {
@@ -352,6 +386,8 @@ void profile_chunks_write(uint8_t **file, const struct profile *profile)
     WRITE_BATCHES(file, CHUNK_THREADS, profile->thread_names, hmlenu(profile->thread_names),
                   write_thread);
     WRITE_BATCHES(file, CHUNK_SAMPLES, profile->samples, arrlenu(profile->samples), write_sample);
+    WRITE_BATCHES(file, CHUNK_CALL_COSTS, profile->call_costs, arrlenu(profile->call_costs),
+                  write_call_cost);
     WRITE_BATCHES(file, CHUNK_RUNS, profile->runs, arrlenu(profile->runs), write_run);
     WRITE_BATCHES(file, CHUNK_BRANCHES, profile->branches, hmlenu(profile->branches), write_branch);
     if (profile->merged_count)
@@ -362,11 +398,17 @@ static const struct {
     uint32_t type;
     void (*read_item)(struct profile *profile, struct reader *chunk);
 } lists[] = {
-    {CHUNK_FUNCTIONS, read_function}, {CHUNK_FIRST_CALLS, read_first_call},
-    {CHUNK_CALLS, read_call},         {CHUNK_UNCOUNTED, read_uncounted},
-    {CHUNK_FRAMES, read_frame},       {CHUNK_SAMPLES, read_sample},
-    {CHUNK_THREADS, read_thread},     {CHUNK_OTHER_BUILDS, read_other_build},
-    {CHUNK_RUNS, read_run},           {CHUNK_BRANCHES, read_branch},
+    {CHUNK_FUNCTIONS, read_function},
+    {CHUNK_FIRST_CALLS, read_first_call},
+    {CHUNK_CALLS, read_call},
+    {CHUNK_UNCOUNTED, read_uncounted},
+    {CHUNK_FRAMES, read_frame},
+    {CHUNK_SAMPLES, read_sample},
+    {CHUNK_THREADS, read_thread},
+    {CHUNK_OTHER_BUILDS, read_other_build},
+    {CHUNK_RUNS, read_run},
+    {CHUNK_BRANCHES, read_branch},
+    {CHUNK_CALL_COSTS, read_call_cost},
 };
 
 void profile_chunk_read(struct profile *profile, uint32_t type, struct reader *chunk)

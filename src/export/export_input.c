@@ -1,6 +1,8 @@
 #include "export/export_input.h"
 
 #include "analyze/zones/player.h"
+#include "base/text.h"
+#include "capture/profile_unit.h"
 
 void export_input_cleanup(struct export_input *input)
 {
@@ -15,8 +17,10 @@ static struct error *keep_only(struct profile *profile, enum source source, cons
 {
     if (source == SOURCE_SAMPLES)
         arrfree(profile->calls);
-    if (source == SOURCE_CALLS)
+    if (source == SOURCE_CALLS) {
         arrfree(profile->samples);
+        arrfree(profile->call_costs);
+    }
     if (profile->calls || profile->samples)
         return NULL;
     static const char *const lacking[] = {"call counts or samples", "call counts", "samples"};
@@ -58,10 +62,10 @@ static struct error *take_functions(struct export_input *input, const struct exp
     job->prefers_samples = source == SOURCE_SAMPLES && profile->samples;
     if (profile->calls)
         arrput(job->measures, MEASURE_CALLS);
-    if (profile->samples) {
+    if (profile->samples && !text_equal(profile_unit(profile), WEIGHT_SAMPLES))
         arrput(job->measures, MEASURE_SAMPLES);
-        arrput(job->measures, MEASURE_CPU);
-    }
+    if (profile->samples)
+        arrput(job->measures, MEASURE_WEIGHT);
     return NULL;
 }
 

@@ -1,9 +1,11 @@
 #include "export/measure.h"
 
-const struct measure_words measure_words[] = {
+#include "capture/profile_unit.h"
+
+static const struct measure_words words[] = {
     [MEASURE_CALLS] = {"calls", "count", "calls"},
     [MEASURE_SAMPLES] = {"samples", "count", "samples"},
-    [MEASURE_CPU] = {"cpu", "nanoseconds", "CPU time"},
+    [MEASURE_WEIGHT] = {"cpu", "nanoseconds", "CPU time"},
     [MEASURE_COUNT] = {"count", "count", "zones"},
     [MEASURE_TIME] = {"time", "nanoseconds", "time"},
     [MEASURE_ALLOC_OBJECTS] = {"alloc_objects", "count", "allocations"},
@@ -12,6 +14,14 @@ const struct measure_words measure_words[] = {
     [MEASURE_INUSE_SPACE] = {"inuse_space", "bytes", "live bytes"},
     [MEASURE_PEAK] = {"peak", "bytes", "peak bytes"},
 };
+
+struct measure_words measure_words(const struct profile *profile, enum measure measure)
+{
+    if (measure != MEASURE_WEIGHT || profile_is_timed(profile))
+        return words[measure];
+    const char *unit = profile_unit(profile);
+    return (struct measure_words){unit, "count", unit};
+}
 
 const struct name_tree *measure_tree(const struct playback *playback, enum measure measure)
 {

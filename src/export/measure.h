@@ -2,11 +2,12 @@
 #pragma once
 
 #include "analyze/zones/playback.h"
+#include "capture/profile.h"
 
 enum measure {
     MEASURE_CALLS, // of each pair, as a stack of two
     MEASURE_SAMPLES,
-    MEASURE_CPU,
+    MEASURE_WEIGHT, // of samples, in the profile's unit
     // Of a path of zones or of memory zones, without the paths below it.
     MEASURE_COUNT,
     MEASURE_TIME,
@@ -22,7 +23,7 @@ struct measure_words {
     const char *name, *unit; // as pprof has them
     const char *title;
 };
-extern const struct measure_words measure_words[MEASURES];
+struct measure_words measure_words(const struct profile *profile, enum measure measure);
 
 static inline bool measure_is_of_memory(enum measure measure)
 {

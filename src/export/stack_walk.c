@@ -26,7 +26,7 @@ static bool next_sample(struct stack_walk *walk)
         return false;
     const struct stack_sample *sample = &profile->samples[walk->next++];
     stack_of_frame(profile, sample->frame, &walk->names);
-    walk->weight = walk->measure == MEASURE_CPU ? sample->weight : sample->count;
+    walk->weight = walk->measure == MEASURE_WEIGHT ? sample->weight : sample->count;
     return true;
 }
 

@@ -1,4 +1,5 @@
 // Timed samples as slices: a function lasts for as long as a thread's samples keep showing it.
+#include "capture/profile_unit.h"
 #include "capture/title.h"
 #include "export/stack_walk.h"
 #include "export/trace.h"
@@ -37,6 +38,23 @@ static bool runs_into(const struct stack_sample *sample, const struct stack_samp
            (next->time_ns - sample->time_ns) / 2 <= sample->weight;
 }
 
+static int shortest_first(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+// Cycles and page faults say nothing of how long a sample lasts. The usual gap between two does.
+static void weigh_by_gaps(struct stack_sample *sorted)
+{
+    AUTO_ARRAY uint64_t *gaps = NULL;
+    EACH (sample, sorted)
+        if (sample > sorted && sample->thread == sample[-1].thread)
+            arrput(gaps, sample->time_ns - sample[-1].time_ns);
+    SORT(gaps, shortest_first);
+    EACH (sample, sorted)
+        sample->weight = gaps ? MAX(gaps[(arrlenu(gaps) - 1) / 2], 1) : 1;
+}
+
 void trace_samples(struct trace *trace)
 {
     const struct profile *profile = trace->job->profile;
@@ -44,6 +62,8 @@ void trace_samples(struct trace *trace)
     EACH (sample, profile->samples)
         arrput(samples, *sample);
     SORT(samples, by_thread_and_time);
+    if (!profile_is_timed(profile))
+        weigh_by_gaps(samples);
 
     // Samples do not say which process they are of.
     AUTO_FREE char *title = title_of(profile);

@@ -3,6 +3,8 @@
 #include "base/files/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "capture/profile_unit.h"
+#include "import/perf/event_unit.h"
 
 #include <fnmatch.h>
 #include <strings.h>
@@ -22,6 +24,7 @@ struct function_hash {
 struct event_count {
     char *key;
     uint64_t value;
+    const char *unit;
 };
 
 static const char unknown_module[] = "[unknown]";
@@ -147,6 +150,15 @@ void import_call(struct import *import, struct call_count call)
     call_sums_add(&import->calls, &call);
 }
 
+void import_unit(struct import *import, const char *unit)
+{
+    struct profile *profile = import->profile;
+    if (!profile->unit)
+        profile->unit = arena_strdup(&profile->arena, unit);
+    else if (!text_equal(profile->unit, unit))
+        profile->unit = WEIGHT_MIXED;
+}
+
 void import_sample(struct import *import, struct stack_sample sample)
 {
     struct profile *profile = import->profile;
@@ -182,21 +194,34 @@ void import_run(struct import *import, const uint32_t *functions, uint64_t weigh
 }
 
 // `cycles` stands for `cycles:u` too.
-bool import_wants_event(struct import *import, const char *event)
+bool import_wants_event(struct import *import, const char *event, bool has_period)
 {
-    if (shgeti(import->events, event) < 0)
+    if (shgeti(import->events, event) < 0) {
+        AUTO_FREE char *unit = perf_event_unit(event);
         shput(import->events, event, 0);
-    shgetp(import->events, event)->value++;
+        shgetp(import->events, event)->unit = arena_strdup(&import->profile->arena, unit);
+    }
+    struct event_count *known = shgetp(import->events, event);
+    known->value++;
     const char *wanted = import->session->event, *rest = wanted ? text_after(event, wanted) : "";
-    return rest && (!*rest || *rest == ':');
+    if (!rest || (*rest && *rest != ':'))
+        return false;
+    import_unit(import, has_period ? known->unit : WEIGHT_SAMPLES);
+    return true;
 }
 
 void import_skip_line(struct import *import)
 {
     if (import->lines.line.is_unfinished)
         import_note_cut(import);
-    else if (!import->skipped_lines++)
-        import->first_skipped_line = import->lines.line.number;
+    else
+        import_skip_earlier_line(import, import->lines.line.number);
+}
+
+void import_skip_earlier_line(struct import *import, size_t number)
+{
+    if (!import->skipped_lines++)
+        import->first_skipped_line = number;
 }
 
 void import_note_cut(struct import *import)
@@ -294,6 +319,7 @@ struct error *import_read(struct stream *stream, struct import_session *session,
     struct import import = {stream->path, session, stream, {stream}, out, .stacks = {out}};
     sh_new_arena(import.events);
     TRY(read(&import));
+    out->unit = out->unit ?: WEIGHT_SAMPLES;
     TRY(profile_check_limits(out, import.path));
     out->calls = TAKE(import.calls.calls);
     join_first_calls(out);

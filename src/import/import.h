@@ -56,16 +56,20 @@ uint32_t import_other_code(struct import *import, uint32_t module, const char *n
 uint32_t import_stack(struct import *import, const uint32_t *stack, bool starts_innermost);
 
 void import_call(struct import *import, struct call_count call);
+// Says what the weight of the samples that follow counts. Without this, they are plain counts.
+void import_unit(struct import *import, const char *unit);
 // Samples keep their threads and times until there are too many, and are then added up by stack.
 void import_sample(struct import *import, struct stack_sample sample);
 // An array of functions in order of first call, repeats allowed. A plain list weighs 1.
 void import_run(struct import *import, const uint32_t *functions, uint64_t weight);
 
-// Counts a sample of a perf event, and says whether the user wants that event.
-bool import_wants_event(struct import *import, const char *event);
+// Counts a sample of a perf event, and says whether the user wants that event. If so, the event
+// gives the unit.
+bool import_wants_event(struct import *import, const char *event, bool has_period);
 
 // The current line means nothing in this format. One warning sums these up.
 void import_skip_line(struct import *import);
+void import_skip_earlier_line(struct import *import, size_t number);
 // Warns, once, that the file ends too early at the current line.
 void import_note_cut(struct import *import);
 

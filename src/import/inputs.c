@@ -7,6 +7,7 @@
 #include "capture/merge/merge.h"
 #include "capture/naming/raw_addresses.h"
 #include "capture/naming/symbolizer.h"
+#include "capture/profile_unit.h"
 #include "import/importer.h"
 #include "import/input_list.h"
 #include "import/names/binding.h"
@@ -195,6 +196,37 @@ static struct error *join_recorded_modules(struct input_options *options, struct
     return NULL;
 }
 
+// The first input, and the first with samples, stand for those before the one at hand.
+struct kinds_seen {
+    struct profile_kind first, sampled;
+    bool has_warned[2]; // of modes, and of units
+    struct arena arena;
+};
+
+static void kinds_seen_cleanup(struct kinds_seen *seen)
+{
+    arena_cleanup(&seen->arena);
+}
+
+static void warn_of_kind(struct kinds_seen *seen, const struct profile *input, const char *path,
+                         bool is_normalized)
+{
+    struct profile_kind kind = profile_kind_of(input, path, &seen->arena);
+    bool of_units = units_differ(&seen->sampled, &kind);
+    AUTO_FREE char *difference =
+        seen->first.path ? kinds_difference(of_units ? &seen->sampled : &seen->first, &kind) : NULL;
+    seen->first = seen->first.path ? seen->first : kind;
+    seen->sampled = seen->sampled.unit ? seen->sampled : kind;
+    if (!difference || seen->has_warned[of_units])
+        return;
+    seen->has_warned[of_units] = true;
+    if (is_normalized)
+        warn("%s; each counts by its shares", difference);
+    else
+        warn_of(error_hint(error_new("%s; their numbers are added up as they are", difference),
+                           "for each to count the same, give --normalize to merge or order"));
+}
+
 struct error *inputs_merge(char *const *arguments, struct input_options *options,
                            struct profile *out)
 {
@@ -207,6 +239,7 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
 
     CLEANUP(symbolizer) struct symbolizer symbolizer = {&options->symbols, options->binaries};
     CLEANUP(merger) struct merger *merger = merger_new();
+    CLEANUP(kinds_seen) struct kinds_seen kinds = {0};
     size_t count = arrlenu(inputs.paths);
     for (size_t i = 0; i < count; i++) {
         const char *path = inputs.paths[i];
@@ -218,6 +251,8 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
             return error_hint(error_new("%s holds a GPU frame, and those cannot be merged", path),
                               "compare two with `huddle report OLD NEW`");
         TRY(input_pass_over_gpu(path, &input));
+        if (!profile_is_empty(&input))
+            warn_of_kind(&kinds, &input, path, options->normalize);
         double scale = options->normalize ? normal_weight / (double)profile_weight(&input) : 1;
         if (!profile_is_empty(&input))
             merger_add(merger, &input, scale * inputs.weights[i]);

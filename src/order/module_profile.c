@@ -1,6 +1,7 @@
 #include "order/module_profile.h"
 
 #include "base/array.h"
+#include "capture/profile_unit.h"
 
 // A sample shows where time goes, not how often calls are made: main is on every stack, and is
 // called once. So a sample counts in full for the innermost call, and less for each further out.
@@ -46,7 +47,8 @@ static double *counts_of_frames(const struct profile *profile)
     // entering.
     EACH (sample, profile->samples)
         if (frames[sample->frame].caller != NO_FRAME || !profile->calls)
-            counts[sample->frame] += (double)MAX(sample->weight / NS_PER_CALL, sample->count);
+            counts[sample->frame] +=
+                (double)MAX(profile_calls_worth(profile, sample->weight), sample->count);
     for (size_t i = arrlenu(frames); i-- > 0;) // callers come earlier, and so are done later
         if (frames[i].caller != NO_FRAME)
             counts[frames[i].caller] += counts[i] * fading_per_frame;

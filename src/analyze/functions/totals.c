@@ -99,6 +99,46 @@ static void add_samples(struct totals *totals, struct hash_index *index)
     add_stacks(totals, sums);
 }
 
+// What a function's calls cost, by the side of the call that it is on.
+struct call_sides {
+    struct sampled made, entered;
+    bool is_reentered;
+};
+
+static struct sampled lesser(struct sampled a, struct sampled b)
+{
+    return (struct sampled){MIN(a.count, b.count), MIN(a.weight, b.weight)};
+}
+
+// A function's total is its own cost and that of its calls to others. Where those lead back to it
+// they hold some cost twice, and the total is that of its outermost calls instead.
+static void add_call_costs(struct totals *totals, struct hash_index *index)
+{
+    AUTO_FREE struct call_sides *sides = must_calloc(arrlenu(totals->functions), sizeof *sides);
+    EACH (call, totals->profile->call_costs) {
+        struct sampled cost = {call->count, call->weight};
+        size_t at = find_pair(totals, index, call->caller, call->callee);
+        sampled_add(&totals->pairs[at].total, cost);
+        if (call->caller == call->callee)
+            continue;
+        sampled_add(&sides[call->caller].made, cost);
+        sides[call->callee].is_reentered |= call->is_reentry != 0;
+        if (!call->is_reentry)
+            sampled_add(&sides[call->callee].entered, cost);
+    }
+    EACH (sums, totals->functions) {
+        const struct call_sides *side = &sides[sums - totals->functions];
+        if (side->is_reentered && side->entered.weight >= MAX(sums->total.weight, 1))
+            sums->total = side->entered;
+        else
+            sampled_add(&sums->total, side->made);
+        sums->total = lesser(sums->total, totals->samples);
+    }
+    EACH (pair, totals->pairs)
+        pair->total = lesser(pair->total, lesser(totals->functions[pair->caller].total,
+                                                 totals->functions[pair->callee].total));
+}
+
 static int heaviest_first(const void *left, const void *right)
 {
     const struct pair_totals *a = left, *b = right;
@@ -122,6 +162,8 @@ struct totals totals_of(const struct profile *profile)
     CLEANUP(hash_index) struct hash_index index = {0};
     add_calls(&totals, &index);
     add_samples(&totals, &index);
+    if (profile->call_costs)
+        add_call_costs(&totals, &index);
     SORT(totals.pairs, heaviest_first);
     while (arrlen(totals.pairs) && !pair_count(&arrlast(totals.pairs)))
         (void)arrpop(totals.pairs); // frames that no sample is left for, as in a cut file

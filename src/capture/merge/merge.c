@@ -5,6 +5,7 @@
 #include "capture/call_sums.h"
 #include "capture/merge/merge_map.h"
 #include "capture/merge/stack_sums.h"
+#include "capture/profile_unit.h"
 #include "capture/title.h"
 
 #include <string.h>
@@ -137,8 +138,20 @@ static void add_branches(struct merger *merger, const struct input *input)
     }
 }
 
+// Returns what the input's weights are multiplied by.
+static double join_units(struct profile *merged, const struct input *input)
+{
+    const char *unit = profile_unit(input->profile);
+    if (input->profile->samples && !merged->samples)
+        merged->unit = arena_strdup(&merged->arena, unit);
+    else if (input->profile->samples && !text_equal(merged->unit, unit))
+        profile_convert(merged, unit_of_sum(merged->unit, unit));
+    return input->scale * (double)unit_factor(unit, profile_unit(merged));
+}
+
 static void add_samples(struct merger *merger, const struct input *input)
 {
+    double scale = join_units(&merger->merged, input);
     AUTO_ARRAY uint32_t *frames = NULL;
     EACH (frame, input->profile->frames) {
         uint32_t caller = frame->caller == NO_FRAME ? NO_FRAME : frames[frame->caller];
@@ -149,7 +162,12 @@ static void add_samples(struct merger *merger, const struct input *input)
         stack_sums_add(&merger->stacks,
                        &(struct stack_sample){.frame = frames[sample->frame],
                                               .count = sample->count,
-                                              .weight = scaled(sample->weight, input->scale)});
+                                              .weight = scaled(sample->weight, scale)});
+    EACH (cost, input->profile->call_costs)
+        stack_sums_add_cost(&merger->stacks,
+                            &(struct call_cost){input->functions[cost->caller],
+                                                input->functions[cost->callee], cost->is_reentry,
+                                                cost->count, scaled(cost->weight, scale)});
 }
 
 static bool runs_equal(const struct program_run *a, const struct program_run *b)

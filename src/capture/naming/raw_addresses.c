@@ -223,6 +223,10 @@ void raw_addresses_resolve(struct profile *profile, uint32_t module, const struc
         move_run(run, arrlenu(profile->functions), moves);
     // A merge may have brought in recordings of other kinds.
     move_branches(profile, moves);
+    EACH (cost, profile->call_costs) {
+        cost->caller = moves[cost->caller].to;
+        cost->callee = moves[cost->callee].to;
+    }
     EACH (frame, profile->frames)
         frame->function = moves[frame->function].to;
     EACH (uncounted, profile->uncounted)

@@ -1,4 +1,5 @@
 #include "base/terminal.h"
+#include "capture/profile_unit.h"
 #include "capture/title.h"
 #include "cli/input_options.h"
 #include "cli/options.h"
@@ -108,6 +109,9 @@ static struct error *read_captures(struct request *request)
     size_t count = request->baseline.path ? 2 : 1;
     for (size_t i = 0; i < count; i++)
         TRY(input_read(sides[i]->path, &request->inputs, &sides[i]->profile));
+    if (request->baseline.path)
+        profiles_make_comparable(&sides[1]->profile, sides[1]->path, &sides[0]->profile,
+                                 sides[0]->path);
     if (!request->report)
         request->report = implied_report(request);
     if (!request->report || request->report->about != SCOPE_FUNCTIONS || request->budgets.items)

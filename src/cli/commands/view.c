@@ -4,6 +4,7 @@
 #include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "capture/profile_unit.h"
 #include "cli/input_options.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -55,7 +56,10 @@ static struct error *read_inputs(char **paths, struct input_options *inputs,
         return NULL;
     viewer->baseline = &contents->baseline;
     viewer->baseline_title = path_name(paths[0]);
-    return input_read(paths[0], inputs, &contents->baseline);
+    TRY(input_read(paths[0], inputs, &contents->baseline));
+    if (viewer->profile)
+        profiles_make_comparable(&contents->baseline, paths[0], &contents->profile, path);
+    return NULL;
 }
 
 // Takes a file of results out of the paths.

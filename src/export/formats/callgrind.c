@@ -1,12 +1,14 @@
 // The Callgrind format, for KCachegrind and callgrind_annotate.
 //
-// The costs are CPU time and samples, and the calls that a function got. A pair that was only
-// sampled has its samples for a call count, since the format wants one.
+// The costs are the samples' weight and their count, and the calls that a function got. A pair that
+// was only sampled has its samples for a call count, since the format wants one.
 #include "export/exporter.h"
 
 #include "base/text.h"
+#include "capture/profile_unit.h"
 #include "capture/title.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 struct writer {
@@ -38,11 +40,33 @@ static void write_costs(struct writer *writer, const char *start, struct sampled
                         uint64_t calls)
 {
     AUTO_FREE char *line = must_strdup(start);
-    if (writer->job->profile->samples)
-        text_append(&line, " %" PRIu64 " %" PRIu64, sampled.weight, sampled.count);
+    if (export_has(writer->job, MEASURE_WEIGHT))
+        text_append(&line, " %" PRIu64, sampled.weight);
+    if (export_has(writer->job, MEASURE_SAMPLES))
+        text_append(&line, " %" PRIu64, sampled.count);
     if (writer->job->profile->calls)
         text_append(&line, " %" PRIu64, calls);
     write_line(writer->out, "%s", line);
+}
+
+// An event's name is one word, so a unit that is more goes in its long name.
+static void write_events(struct writer *writer)
+{
+    const struct profile *profile = writer->job->profile;
+    AUTO_FREE char *unit = export_plain_text(profile_unit(profile));
+    AUTO_FREE char *event = must_strdup(text_equal(unit, WEIGHT_NS)        ? "Nanoseconds"
+                                        : text_equal(unit, WEIGHT_SAMPLES) ? "Samples"
+                                                                           : unit);
+    bool is_word = true;
+    for (char *at = event; *at; at++) {
+        is_word &= isalnum((unsigned char)*at) != 0;
+        *at = isalnum((unsigned char)*at) ? *at : '_';
+    }
+    if (!is_word && profile->samples)
+        write_line(writer->out, "event: %s : %s", event, unit);
+    write_line(
+        writer->out, "events:%s%s%s%s", profile->samples ? " " : "", profile->samples ? event : "",
+        export_has(writer->job, MEASURE_SAMPLES) ? " Samples" : "", profile->calls ? " Calls" : "");
 }
 
 static void write_header(struct writer *writer)
@@ -53,8 +77,8 @@ static void write_header(struct writer *writer)
     write_line(writer->out, "# callgrind format\nversion: 1\ncreator: huddle");
     if (*command)
         write_line(writer->out, "cmd: %s", command);
-    write_line(writer->out, "positions: line\nevents:%s%s",
-               profile->samples ? " Nanoseconds Samples" : "", profile->calls ? " Calls" : "");
+    write_line(writer->out, "positions: line");
+    write_events(writer);
     write_costs(writer, "summary:", writer->job->totals->samples, writer->job->totals->calls);
     write_line(writer->out, "\nfl=???");
 }

@@ -4,6 +4,8 @@
 #include "export/exporter.h"
 #include "export/stack_walk.h"
 
+#include "capture/profile_unit.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -19,18 +21,32 @@ static char **frame_names(const struct export_job *job)
     return names;
 }
 
+static void write_count(uint8_t **out, uint64_t weight, uint64_t parts)
+{
+    int decimals = 0;
+    for (; parts > 1 && weight % 10 == 0; parts /= 10)
+        weight /= 10;
+    for (uint64_t left = parts; left > 1; left /= 10)
+        decimals++;
+    if (decimals)
+        write_line(out, "%" PRIu64 ".%0*" PRIu64, weight / parts, decimals, weight % parts);
+    else
+        write_line(out, "%" PRIu64, weight);
+}
+
 static struct error *write_folded(const struct export_job *job, uint8_t **out)
 {
     AUTO_STRINGS char **names = frame_names(job);
     enum measure shown = export_shown(job);
-    CLEANUP(stack_walk)
-    struct stack_walk walk = {job, shown == MEASURE_CPU ? MEASURE_SAMPLES : shown};
+    // Readers take the numbers for samples, so those are written unless the weights count them too.
+    uint64_t parts = shown == MEASURE_WEIGHT ? unit_parts(profile_unit(job->profile)) : 1;
+    CLEANUP(stack_walk) struct stack_walk walk = {job, parts ? shown : MEASURE_SAMPLES};
     while (stack_walk_next(&walk)) {
         EACH (name, walk.names) {
             write_bytes(out, names[*name], strlen(names[*name]));
             arrput(*out, name < &arrlast(walk.names) ? ';' : ' ');
         }
-        write_line(out, "%" PRIu64, walk.weight);
+        write_count(out, walk.weight, parts);
     }
     return NULL;
 }

@@ -1,6 +1,7 @@
 // lld's --call-graph-ordering-file: "caller callee count", for the calls within one module.
 #include "export/exporter.h"
 
+#include "capture/profile_unit.h"
 #include "export/module_choice.h"
 
 #include <inttypes.h>
@@ -24,7 +25,7 @@ static uint64_t weight_of(const struct profile *profile, const struct pair_total
         !linker_name(profile, pair->caller) || !linker_name(profile, pair->callee))
         return 0;
     uint64_t weight = pair->calls;
-    count_add(&weight, pair->self.weight / NS_PER_CALL);
+    count_add(&weight, profile_calls_worth(profile, pair->self.weight));
     return MAX(weight, pair_count(pair));
 }
 

@@ -30,11 +30,11 @@ static uint64_t add_string(struct writer *writer, const char *text)
     return writer->string_count++;
 }
 
-static void add_type(struct writer *writer, const char *name, const char *unit)
+static void add_type(struct writer *writer, struct measure_words words)
 {
     AUTO_ARRAY uint8_t *type = NULL;
-    protobuf_number(&type, TYPE_NAME, add_string(writer, name));
-    protobuf_number(&type, TYPE_UNIT, add_string(writer, unit));
+    protobuf_number(&type, TYPE_NAME, add_string(writer, words.name));
+    protobuf_number(&type, TYPE_UNIT, add_string(writer, words.unit));
     protobuf_nested(&writer->profile, PROFILE_SAMPLE_TYPE, type);
 }
 
@@ -85,12 +85,11 @@ static void add_sample(struct writer *writer, const uint8_t *locations, uint64_t
                        struct sampled sampled)
 {
     AUTO_ARRAY uint8_t *values = NULL;
-    if (writer->job->profile->calls)
-        write_varint(&values, MIN(calls, INT64_MAX));
-    if (writer->job->profile->samples) {
-        write_varint(&values, MIN(sampled.count, INT64_MAX));
-        write_varint(&values, MIN(sampled.weight, INT64_MAX));
-    }
+    const uint64_t amounts[] = {[MEASURE_CALLS] = calls,
+                                [MEASURE_SAMPLES] = sampled.count,
+                                [MEASURE_WEIGHT] = sampled.weight};
+    EACH (measure, writer->job->measures)
+        write_varint(&values, MIN(amounts[*measure], INT64_MAX));
     add_stack(writer, locations, values);
 }
 
@@ -159,7 +158,7 @@ static struct error *write_pprof(const struct export_job *job, uint8_t **out)
     struct writer writer = {job};
     add_string(&writer, "");
     EACH (measure, job->measures) // the last type is the one shown
-        add_type(&writer, measure_words[*measure].name, measure_words[*measure].unit);
+        add_type(&writer, measure_words(profile, *measure));
     protobuf_number(&writer.profile, PROFILE_TIME_NS, profile->start_time * 1000000000);
     protobuf_number(&writer.profile, PROFILE_DURATION_NS, profile->duration_ns);
     if (job->playback)

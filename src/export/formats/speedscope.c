@@ -127,8 +127,8 @@ static void put_sampled(struct writer *writer, enum measure measure)
     if (!total && measure != export_shown(writer->job))
         return;
     uint8_t **out = &writer->out->bytes;
-    begin_profile(writer, "sampled", measure_words[measure].title, measure_words[measure].unit,
-                  total);
+    struct measure_words words = measure_words(writer->job->profile, measure);
+    begin_profile(writer, "sampled", words.title, words.unit, total);
     put_raw(out, ",\"samples\":[");
     write_bytes(out, stacks, arrlenu(stacks));
     put_raw(out, "],\n\"weights\":[");
@@ -172,7 +172,7 @@ static struct error *stream_speedscope(const struct export_job *job, struct outp
         if (measure == MEASURE_TIME)
             TRY(put_rows(&writer));
         else if (measure == export_shown(job) || measure == MEASURE_CALLS ||
-                 !text_equal(measure_words[measure].unit, "count"))
+                 !text_equal(measure_words(job->profile, measure).unit, "count"))
             put_sampled(&writer, measure);
     }
     put_raw(&out->bytes, "\n]}\n");

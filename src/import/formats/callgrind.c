@@ -1,4 +1,5 @@
-// Valgrind's callgrind format: exact calls, and each function's own cost in its first event.
+// Valgrind's callgrind format: exact calls, and the costs of functions and of calls in its first
+// event.
 //
 //   ob=(1) /opt/game     names the module; "(1)" alone does from then on
 //   fn=(2) main
@@ -7,15 +8,26 @@
 //   calls=7 30
 //   13 9000              the cost of those calls, which is not main's own
 #include "base/text.h"
+#include "capture/profile_unit.h"
 #include "import/formats/fields.h"
 #include "import/importer.h"
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 struct numbered_name {
     uint64_t key;
     const char *value;
+};
+
+// Only huddle's own export has the last two as events.
+struct costs {
+    uint64_t weight, samples, calls;
+};
+
+enum {
+    MOST_EVENTS = 3
 };
 
 struct place {
@@ -23,10 +35,12 @@ struct place {
     uint64_t unknown_module; // a number that has no name yet, plus 1
 };
 
-// Some files name a callee's module only further on.
-struct waiting_call {
-    struct call_count call;
+struct call {
+    uint32_t caller;
+    bool is_caller_nested; // in a call of itself
     struct place callee;
+    uint64_t count;
+    struct costs costs;
 };
 
 struct parser {
@@ -35,9 +49,12 @@ struct parser {
     struct numbered_name *modules, *functions;
     size_t position_count;
     struct place own, callee;
-    struct waiting_call *waiting; // array
-    uint32_t own_frame;           // NO_FRAME until the function has a cost
-    bool is_after_call, awaits_totals;
+    struct call call;      // that awaits its cost
+    struct call *waiting;  // array: some files name a callee's module only further on
+    uint32_t own_frame;    // NO_FRAME until the function has a cost
+    const char *long_name; // of the first event that was given one
+    size_t weight_at, samples_at, calls_at; // among the events, from 1; or 0
+    bool is_after_call, awaits_totals, is_of_huddle;
 };
 
 static void parser_cleanup(struct parser *parser)
@@ -69,6 +86,12 @@ static void drop_context(char *name)
         *mark = '\0';
 }
 
+static bool is_nested(const char *name)
+{
+    const char *mark = name ? find_outside_brackets(name, '\'') : NULL;
+    return mark && isdigit((unsigned char)mark[1]);
+}
+
 static uint32_t function_at(struct parser *parser, struct place place)
 {
     struct import *import = parser->import;
@@ -89,51 +112,78 @@ static bool parse_cost(const char *word, uint64_t *out)
     return hex ? parse_number(hex, 16, out) : parse_number(word, 10, out);
 }
 
-static bool read_costs(struct parser *parser, char *rest)
+static bool parse_costs(const struct parser *parser, char *rest, struct costs *out)
 {
-    bool is_of_call = parser->is_after_call;
-    parser->is_after_call = false;
     for (size_t i = 0; i < parser->position_count; i++)
         take_word(&rest);
-    uint64_t cost = 0;
-    if (*rest && !parse_cost(take_word(&rest), &cost))
-        return false;
-    if (is_of_call || !cost)
-        return true;
-    struct import *import = parser->import;
-    if (parser->own_frame == NO_FRAME) {
-        struct frame frame = {function_at(parser, parser->own), NO_FRAME};
-        parser->own_frame = stack_sums_frame(&import->stacks, frame);
-    }
-    import_sample(import, (struct stack_sample){parser->own_frame, .count = cost, .weight = cost});
+    uint64_t values[1 + MOST_EVENTS] = {0};
+    for (size_t at = 1; *rest && at <= MAX(MAX(parser->samples_at, parser->calls_at), 1); at++)
+        if (!parse_cost(take_word(&rest), &values[at]))
+            return false;
+    *out =
+        (struct costs){values[parser->weight_at], values[parser->samples_at ?: parser->weight_at],
+                       values[parser->calls_at]};
     return true;
 }
 
-static void add_call(struct parser *parser, struct call_count call, struct place callee)
+static void add_call(struct parser *parser, struct call call)
 {
-    if (callee.unknown_module) {
-        const char *module = hmget(parser->modules, callee.unknown_module - 1);
-        callee.module = module ? module : "???";
+    struct import *import = parser->import;
+    if (call.callee.unknown_module) {
+        const char *module = hmget(parser->modules, call.callee.unknown_module - 1);
+        call.callee.module = module ? module : "???";
     }
-    call.callee = function_at(parser, callee);
-    import_call(parser->import, call);
+    uint32_t callee = function_at(parser, call.callee);
+    // The export gives a pair that was only sampled a count of calls too, as the format wants one.
+    if (!parser->is_of_huddle || call.costs.calls)
+        import_call(import, (struct call_count){call.caller, callee, .count = call.count});
+    bool is_reentry = is_nested(call.callee.function);
+    if (is_reentry && call.is_caller_nested) // an outer call has that cost
+        call.costs = (struct costs){0};
+    if (call.costs.samples || is_reentry)
+        stack_sums_add_cost(&import->stacks,
+                            &(struct call_cost){call.caller, callee, is_reentry, call.costs.samples,
+                                                call.costs.weight});
+}
+
+static void end_call(struct parser *parser)
+{
+    if (parser->is_after_call && parser->call.callee.unknown_module)
+        arrput(parser->waiting, parser->call);
+    else if (parser->is_after_call)
+        add_call(parser, parser->call);
+    parser->is_after_call = false;
+}
+
+static bool read_costs(struct parser *parser, char *rest)
+{
+    struct costs costs = {0};
+    bool is_valid = parse_costs(parser, rest, &costs);
+    struct import *import = parser->import;
+    if (parser->is_after_call) {
+        parser->call.costs = costs;
+        end_call(parser);
+    } else if (costs.samples) {
+        if (parser->own_frame == NO_FRAME) {
+            struct frame frame = {function_at(parser, parser->own), NO_FRAME};
+            parser->own_frame = stack_sums_frame(&import->stacks, frame);
+        }
+        import_sample(import, (struct stack_sample){parser->own_frame, .count = costs.samples,
+                                                    .weight = costs.weight});
+    }
+    return is_valid;
 }
 
 static bool read_calls(struct parser *parser, char *rest)
 {
-    struct place callee = parser->callee;
-    parser->callee = (struct place){.function = callee.function};
+    end_call(parser);
+    struct call *call = &parser->call;
+    *call = (struct call){function_at(parser, parser->own), is_nested(parser->own.function),
+                          parser->callee};
+    call->callee.module = call->callee.module ?: parser->own.module;
+    parser->callee = (struct place){.function = call->callee.function};
     parser->is_after_call = true;
-    struct call_count call = {0};
-    if (!parse_cost(take_word(&rest), &call.count))
-        return false;
-    callee.module = callee.module ? callee.module : parser->own.module;
-    call.caller = function_at(parser, parser->own);
-    if (callee.unknown_module)
-        arrput(parser->waiting, ((struct waiting_call){call, callee}));
-    else
-        add_call(parser, call, callee);
-    return true;
+    return parse_cost(take_word(&rest), &call->count);
 }
 
 static bool read_assignment(struct parser *parser, const char *key, char *value)
@@ -154,6 +204,30 @@ static bool read_assignment(struct parser *parser, const char *key, char *value)
     return true;
 }
 
+// From "event: Ir : Instruction Fetch". Other writers' long names are too long for a unit.
+static void read_long_name(struct parser *parser, const char *value)
+{
+    const char *name = strstr(value, " : ");
+    if (parser->is_of_huddle && name)
+        parser->long_name = arena_strdup(&parser->arena, name + strlen(" : "));
+}
+
+static void read_events(struct parser *parser, char *rest)
+{
+    const char *first = take_word(&rest), *event = first;
+    parser->samples_at = parser->calls_at = 0;
+    for (size_t at = 1; parser->is_of_huddle && at <= MOST_EVENTS; at++, event = take_word(&rest)) {
+        parser->samples_at = text_equal(event, "Samples") ? at : parser->samples_at;
+        parser->calls_at = text_equal(event, "Calls") ? at : parser->calls_at;
+    }
+    parser->weight_at = parser->calls_at != 1;
+    import_unit(parser->import, parser->long_name                   ? parser->long_name
+                                : !strcasecmp(first, "Nanoseconds") ? WEIGHT_NS
+                                : !strcasecmp(first, "Samples")     ? WEIGHT_SAMPLES
+                                : *first                            ? first
+                                                                    : WEIGHT_EVENTS);
+}
+
 static void read_setting(struct parser *parser, const char *key, char *value)
 {
     struct profile *profile = parser->import->profile;
@@ -164,6 +238,12 @@ static void read_setting(struct parser *parser, const char *key, char *value)
     if (text_equal(key, "positions"))
         for (parser->position_count = 0; *take_word(&value);)
             parser->position_count++;
+    if (text_equal(key, "event"))
+        read_long_name(parser, value);
+    if (text_equal(key, "events"))
+        read_events(parser, value);
+    if (text_equal(key, "creator"))
+        parser->is_of_huddle = text_equal(trim_blanks(value), "huddle");
     // Valgrind's callgrind ends each part with its totals, which other writers need not do.
     if (text_equal(key, "creator"))
         parser->awaits_totals = text_starts_with(skip_blanks(value), "callgrind");
@@ -196,14 +276,16 @@ static bool recognises(const struct head *head)
 
 static struct error *read_profile(struct import *import)
 {
-    CLEANUP(parser) struct parser parser = {import, .position_count = 1, .own_frame = NO_FRAME};
+    CLEANUP(parser)
+    struct parser parser = {import, .position_count = 1, .own_frame = NO_FRAME, .weight_at = 1};
     while (line_next(&import->lines))
         if (!read_line(&parser, import->lines.line))
             import_skip_line(import);
-    EACH (waiting, parser.waiting)
-        add_call(&parser, waiting->call, waiting->callee);
     if (parser.awaits_totals || parser.is_after_call)
         import_note_cut(import);
+    end_call(&parser);
+    EACH (waiting, parser.waiting)
+        add_call(&parser, *waiting);
     return NULL;
 }
 

@@ -1,17 +1,47 @@
 // Folded stacks, as flame graphs take them: "main;draw;blend 42", from the outermost function on.
+//
+// A count can have a fraction. For a differential flame graph there are two, before and after.
 #include "base/text.h"
+#include "capture/profile_unit.h"
 #include "import/formats/fields.h"
 #include "import/importer.h"
 
+#include <math.h>
 #include <string.h>
 
+enum {
+    MOST_PARTS = 1000000000,
+    HEAD_BYTES = 1 << 20,
+};
+
+struct count {
+    uint64_t whole, billionths;
+};
+
+// A point is always a decimal one, unlike in a spreadsheet's 1.234.
+static bool parse_fraction(const char *word, struct count *out)
+{
+    *out = (struct count){0};
+    if (parse_number(word, 10, &out->whole))
+        return true;
+    char *end;
+    long double value = strtold(word, &end);
+    if (*end || end == word || word[strspn(word, "0123456789.eE+-")])
+        return parse_count(word, &out->whole);
+    if (!(value >= 0 && value < 0x1p63))
+        return false;
+    out->whole = (uint64_t)value;
+    out->billionths = (uint64_t)llroundl((value - (long double)out->whole) * MOST_PARTS);
+    return true;
+}
+
 // Names have blanks of their own, so the count is the last word.
-static bool split_off_count(char *text, uint64_t *count)
+static bool split_off_count(char *text, struct count *count)
 {
     char *word = text + strlen(text);
     while (word > text && !is_blank(word[-1]))
         word--;
-    if (word == text || !parse_count(word, count))
+    if (word == text || !parse_fraction(word, count))
         return false;
     *word = '\0';
     return !text_ends_with(trim_blanks(text), ";");
@@ -19,8 +49,39 @@ static bool split_off_count(char *text, uint64_t *count)
 
 static bool is_folded_line(char *text)
 {
-    uint64_t count;
+    struct count count;
     return split_off_count(text, &count);
+}
+
+// A name can end in a number too, as "worker 2" does, but hardly every line's last.
+static bool has_two_counts(struct import *import)
+{
+    CLEANUP(stream)
+    struct stream head = stream_of_bytes(import->path, stream_peek(import->stream, HEAD_BYTES));
+    size_t lines = 0;
+    for (struct line_cursor cursor = {&head}; line_next(&cursor);) {
+        char *text = cursor.line.text;
+        if (*text == '#' || (cursor.line.is_unfinished && lines) || !is_folded_line(text))
+            continue;
+        if (!is_folded_line(text))
+            return false;
+        lines++;
+    }
+    return lines > 0;
+}
+
+// Weights are in the largest parts of a sample that every count so far is a whole number of.
+static struct stack_sample sample_of(struct profile *profile, struct count count)
+{
+    uint64_t parts = unit_parts(profile->unit);
+    while (count.billionths % (MOST_PARTS / parts))
+        profile_convert(profile, unit_of_parts(parts *= 1000));
+    struct stack_sample sample = {.count =
+                                      MAX(count.whole + (count.billionths >= MOST_PARTS / 2), 1)};
+    if (__builtin_mul_overflow(count.whole, parts, &sample.weight))
+        sample.weight = UINT64_MAX;
+    count_add(&sample.weight, count.billionths / (MOST_PARTS / parts));
+    return sample;
 }
 
 static bool recognises(const struct head *head)
@@ -79,16 +140,18 @@ static void disown_processes(struct profile *profile)
 static struct error *read_stacks(struct import *import)
 {
     AUTO_ARRAY uint32_t *stack = NULL;
+    bool has_baseline = has_two_counts(import);
+    import_unit(import, WEIGHT_SAMPLES);
     while (line_next(&import->lines)) {
         char *rest = import->lines.line.text;
-        uint64_t count;
+        struct count count, before;
         if (*rest == '#')
             continue;
-        if (!split_off_count(rest, &count)) {
+        if (!split_off_count(rest, &count) || (has_baseline && !split_off_count(rest, &before))) {
             import_skip_line(import);
             continue;
         }
-        if (!count)
+        if (!count.whole && !count.billionths)
             continue;
         ARRAY_CLEAR(stack);
         for (char *name; (name = strsep(&rest, ";"));) {
@@ -97,8 +160,9 @@ static struct error *read_stacks(struct import *import)
             if (function != NO_FUNCTION)
                 arrput(stack, function);
         }
-        import_sample(import, (struct stack_sample){import_stack(import, stack, false),
-                                                    .count = count, .weight = count});
+        struct stack_sample sample = sample_of(import->profile, count);
+        sample.frame = import_stack(import, stack, false);
+        import_sample(import, sample);
     }
     if (starts_with_processes(import->profile))
         disown_processes(import->profile);

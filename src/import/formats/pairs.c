@@ -33,6 +33,7 @@ static const char *const *const column_names[COLUMNS] = {
 struct layout {
     char separator;
     bool has_header;
+    size_t field_count;      // of the header; a row with more has a separator in some cell
     size_t numbers[COLUMNS]; // of each column's field, from 1; 0 if it has none
 };
 
@@ -86,7 +87,7 @@ static bool is_named(const char *field, enum column column)
 
 static bool read_header(char *const *fields, struct layout *layout)
 {
-    struct layout found = {layout->separator, true};
+    struct layout found = {layout->separator, true, arrlenu(fields)};
     for (size_t i = arrlenu(fields); i-- > 0;)
         for (enum column column = 0; column < COLUMNS; column++)
             found.numbers[column] = is_named(fields[i], column) ? i + 1 : found.numbers[column];
@@ -109,16 +110,17 @@ static bool is_row(char *const *fields, const struct layout *layout, uint64_t *c
 {
     const char *caller = cell(fields, layout, CALLER), *callee = cell(fields, layout, CALLEE);
     const char *number = cell(fields, layout, COUNT);
-    if (!caller || !callee || !number || (!layout->has_header && arrlen(fields) != 3))
+    if (!caller || !callee || !number || arrlenu(fields) > layout->field_count)
         return false;
-    // Folded stacks can have three words too, and three frames of which the last is a number.
-    return parse_count(number, count) && (layout->separator != ' ' || !strchr(caller, ';')) &&
-           (layout->separator != ' ' || !strchr(callee, ';'));
+    // Folded stacks can have three words too: a name with a blank, or two counts.
+    bool is_stack =
+        strchr(caller, ';') || strchr(callee, ';') || !callee[strspn(callee, "0123456789.")];
+    return parse_count(number, count) && (layout->separator != ' ' || !is_stack);
 }
 
 static struct layout plain_layout(char separator)
 {
-    return (struct layout){separator, .numbers = {1, 2, 3}};
+    return (struct layout){separator, .field_count = 3, .numbers = {1, 2, 3}};
 }
 
 // Whether the line is a header or a row with this layout, which a header changes.
@@ -158,6 +160,18 @@ static bool find_layout(const char *line, struct layout *out)
     return false;
 }
 
+// Titles can stand above a table. Without a header to end them, one with fields is a broken row.
+static void skip_rows_above(struct import *import, const struct layout *layout, struct lines *above)
+{
+    AUTO_ARRAY char **fields = NULL;
+    EACH (line, above->items) {
+        split(line->text, layout->separator, &fields);
+        if (!layout->has_header && arrlen(fields) > 1)
+            import_skip_earlier_line(import, line->number);
+    }
+    ARRAY_CLEAR(above->items);
+}
+
 static uint32_t function_in(struct import *import, const char *module_path, const char *name)
 {
     uint32_t module = import_module(import, module_path);
@@ -170,10 +184,16 @@ static struct error *read_rows(struct import *import)
 {
     struct layout layout = {0};
     AUTO_ARRAY char **fields = NULL;
+    CLEANUP(lines) struct lines above = {0};
     while (line_next(&import->lines)) {
         char *text = import->lines.line.text;
-        if (*text == '#' || (!layout.separator && !find_layout(text, &layout)))
-            continue; // titles above the table
+        if (*text == '#')
+            continue;
+        if (!layout.separator && !find_layout(text, &layout)) {
+            lines_add(&above, import->lines.line);
+            continue;
+        }
+        skip_rows_above(import, &layout, &above);
         split(text, layout.separator, &fields);
         struct call_count call = {0};
         if (!is_row(fields, &layout, &call.count)) {

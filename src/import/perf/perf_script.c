@@ -21,6 +21,7 @@ struct sample_line {
     const char *event;
     char *rest;
     const char *thread_name; // or NULL
+    bool has_period;
 };
 
 struct frame_line {
@@ -125,7 +126,7 @@ static bool parse_sample(char *text, struct sample_line *out)
     parse_thread(text, rest, out);
     out->sample.time_ns = nanoseconds_of(take_word(&rest));
     if (starts_with_period(rest))
-        parse_number(take_word(&rest), 10, &out->sample.weight);
+        out->has_period = parse_number(take_word(&rest), 10, &out->sample.weight);
     size_t length = word_length(rest);
     if (length && rest[length - 1] == ':') {
         char *event = take_word(&rest);
@@ -250,7 +251,8 @@ static void begin_sample(struct parser *parser, const struct sample_line *line)
                         text_starts_with(line->rest, "PERF_RECORD_");
     bool lacks_event = !*line->event && parser->import->lines.line.is_unfinished;
     parser->has_sample =
-        !is_side_band && (lacks_event || import_wants_event(parser->import, line->event));
+        !is_side_band &&
+        (lacks_event || import_wants_event(parser->import, line->event, line->has_period));
     parser->has_stack = false;
     parser->sample = line->sample;
     if (line->thread_name)

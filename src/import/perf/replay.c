@@ -176,7 +176,8 @@ static void add_sample(struct perf_replay *replay, struct perf_record record)
         return;
     const struct perf_event_attr *attr = &sample.event->attr;
     bool is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
-    if (is_dummy || !import_wants_event(import, sample.event->name))
+    bool has_period = !attr->freq || (attr->sample_type & PERF_SAMPLE_PERIOD);
+    if (is_dummy || !import_wants_event(import, sample.event->name, has_period))
         return;
 
     unsigned mode = record.misc & PERF_RECORD_MISC_CPUMODE_MASK;

@@ -1,4 +1,5 @@
 // A table beside that of a baseline: a row for each scope of either, the largest change first.
+#include "capture/profile_unit.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -119,18 +120,33 @@ static void add_column(struct table *table, const char *prefix, const char *name
     table_column(table, whole, true);
 }
 
+// The same three cells for a cost that is no time.
+static void table_events(struct table *table, const struct change *change, const char *name)
+{
+    uint64_t before = metric_or_zero(change->before, statistic_named(name)),
+             after = metric_or_zero(change->after, statistic_named(name));
+    table_metric(table, UNIT_COUNT, before);
+    table_metric(table, UNIT_COUNT, after);
+    table_difference(table, UNIT_COUNT, before, after);
+}
+
 static void fill_for_people(const struct report *report, const struct change *changes,
-                            struct table *table)
+                            const char *unit, struct table *table)
 {
     for (int rank = 1; rank <= RANKS; rank++) {
         const char *name = ranked(report, rank), *own = text_after(name, "own_");
         add_column(table, "old ", own ? own : name);
         add_column(table, "new ", own ? own : name);
-        TABLE_NUMBERS(table, "change");
+        bool is_cost = unit && statistic_named(name).unit == UNIT_NS;
+        add_column(table, is_cost ? "change in " : "change", is_cost ? unit : "");
     }
     TABLE_TEXTS(table, "only in", key_column(report));
     EACH (change, changes) {
         for (int rank = 1; rank <= RANKS; rank++) {
+            if (unit) {
+                table_events(table, change, ranked(report, rank));
+                continue;
+            }
             table_side(table, change->before, ranked(report, rank));
             table_side(table, change->after, ranked(report, rank));
             table_change(table, change, ranked(report, rank));
@@ -142,7 +158,7 @@ static void fill_for_people(const struct report *report, const struct change *ch
 }
 
 static void fill_for_scripts(const struct report *report, const struct change *changes,
-                             struct table *table)
+                             const char *unit, struct table *table)
 {
     static const char *const prefixes[] = {"", "baseline_", "change_"};
     TABLE_TEXTS(table, key_column(report));
@@ -150,6 +166,8 @@ static void fill_for_scripts(const struct report *report, const struct change *c
         for (const struct compared_column *column = report->compared; column->name; column++)
             add_column(table, prefixes[i], column->name);
     TABLE_TEXTS(table, "only_in");
+    if (report->about == SCOPE_FUNCTIONS)
+        TABLE_TEXTS(table, "weight_unit");
     EACH (change, changes) {
         table_string(table, key_of(report, change));
         for (const struct compared_column *column = report->compared; column->name; column++)
@@ -159,6 +177,8 @@ static void fill_for_scripts(const struct report *report, const struct change *c
         for (const struct compared_column *column = report->compared; column->name; column++)
             table_change(table, change, column->statistic);
         table_string(table, only_in(change));
+        if (report->about == SCOPE_FUNCTIONS)
+            table_string(table, unit ?: WEIGHT_NS);
         table_spill(table);
     }
 }
@@ -168,7 +188,7 @@ void fill_changes(const struct report *report, const struct report_job *job,
 {
     AUTO_ARRAY struct change *changes = changes_of(report, job, baseline);
     if (job->is_for_people)
-        fill_for_people(report, changes, out);
+        fill_for_people(report, changes, job->scopes->unit, out);
     else
-        fill_for_scripts(report, changes, out);
+        fill_for_scripts(report, changes, job->scopes->unit, out);
 }

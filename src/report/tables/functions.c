@@ -1,5 +1,6 @@
 // A row for each function that was seen. Scripts get them by first call, and people hottest first.
 #include "base/array.h"
+#include "capture/profile_unit.h"
 #include "report/report.h"
 
 #include <inttypes.h>
@@ -64,14 +65,27 @@ static bool has_time(const struct report_job *job, const struct row *row)
 static void fill_for_people(const struct report_job *job, const struct row *rows,
                             struct table *table)
 {
-    TABLE_NUMBERS(table, "self", "total", "samples", "calls", "first", "ms", "size");
+    const char *unit = profile_unit(job->profile);
+    const struct sampled *all = &job->totals->samples;
+    // Events get a column of their own, which stands in for samples where it would repeat them.
+    bool has_events = !TEXT_IS_ANY(unit, WEIGHT_NS, WEIGHT_SAMPLES);
+    bool has_samples = !has_events || all->count != all->weight;
+    TABLE_NUMBERS(table, "self", "total");
+    if (has_events)
+        TABLE_NUMBERS(table, unit);
+    if (has_samples)
+        TABLE_NUMBERS(table, "samples");
+    TABLE_NUMBERS(table, "calls", "first", "ms", "size");
     TABLE_TEXTS(table, "uncounted", "module", "function");
     EACH (row, rows) {
         const struct function_totals *sums = &row->sums;
         bool has_first_call = sums->first != NOT_RANKED;
         table_share(table, sums->self.weight, job->totals->samples.weight);
         table_share(table, sums->total.weight, job->totals->samples.weight);
-        table_count(table, sums->self.count);
+        if (has_events)
+            table_count(table, sums->self.weight);
+        if (has_samples)
+            table_count(table, sums->self.count);
         table_count(table, sums->calls);
         table_integer_if(table, has_first_call, sums->first);
         if (has_time(job, row))
@@ -92,7 +106,7 @@ static void fill_for_scripts(const struct report_job *job, const struct row *row
     TABLE_TEXTS(table, "module", "function");
     TABLE_NUMBERS(table, "size", "first", "calls", "samples", "weight", "first_ns", "thread",
                   "total_samples", "total_weight");
-    TABLE_TEXTS(table, "address", "source", "uncounted");
+    TABLE_TEXTS(table, "address", "source", "uncounted", "weight_unit");
     bool is_sampled = job->totals->samples.count > 0;
     EACH (row, rows) {
         const struct function *symbol = &job->profile->functions[row->function].symbol;
@@ -115,6 +129,7 @@ static void fill_for_scripts(const struct report_job *job, const struct row *row
             table_text(table, "0x%" PRIx64, symbol->start);
         table_string(table, symbol->source);
         table_string(table, sums->uncounted);
+        table_string(table, is_sampled ? profile_unit(job->profile) : NULL);
     }
 }
 

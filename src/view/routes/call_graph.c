@@ -28,7 +28,7 @@ static double share_of(const struct call_graph *graph, int side, uint64_t calls,
 {
     const struct totals *totals = &graph->sides[side].totals;
     return fmax((double)calls / (double)MAX(totals->calls, 1),
-                (double)cost / (double)MAX(graph_cost(graph, totals->samples), 1));
+                (double)cost / (double)MAX(totals->samples.weight, 1));
 }
 
 static uint32_t function_named(struct joiner *joiner, const char *name)
@@ -73,8 +73,7 @@ static uint32_t *join_functions(struct joiner *joiner, int side)
     uint32_t *places = NULL;
     for (uint32_t id = 0; id < arrlenu(totals->functions); id++) {
         const struct function_totals *sums = &totals->functions[id];
-        double share =
-            share_of(graph, side, MAX(sums->calls, made[id]), graph_cost(graph, sums->total));
+        double share = share_of(graph, side, MAX(sums->calls, made[id]), sums->total.weight);
         if (sums->first != NOT_RANKED)
             share = fmax(share, 0x1p-64 / (sums->first + 1.0)); // below any count, earliest first
         bool was_seen = share > 0 || sums->total.count || sums->uncounted;
@@ -101,7 +100,7 @@ static void join_pairs(struct joiner *joiner, int side, const uint32_t *places)
         uint32_t at =
             join_link(&graph->pairs, &joiner->pairs, places[pair->caller], places[pair->callee]);
         graph->pairs[at].own[side] = pair->calls;
-        graph->pairs[at].total[side] = graph_cost(graph, pair->total);
+        graph->pairs[at].total[side] = pair->total.weight;
     }
 }
 
@@ -115,8 +114,7 @@ static void join_frames(struct joiner *joiner, int side, const uint32_t *places)
             &graph->frames, &joiner->frames,
             frame->caller == NO_FRAME ? NO_FRAME : joined[frame->caller], places[frame->function]);
     EACH (sample, profile->samples)
-        count_add(&graph->frames[joined[sample->frame]].own[side],
-                  graph_cost(graph, (struct sampled){sample->count, sample->weight}));
+        count_add(&graph->frames[joined[sample->frame]].own[side], sample->weight);
     for (size_t i = arrlenu(graph->frames); i-- > 0;) {
         struct graph_link *frame = &graph->frames[i];
         count_add(&frame->total[side], frame->own[side]);
@@ -199,13 +197,11 @@ struct call_graph call_graph_of(const struct profile *profile, const struct prof
 {
     const struct profile *profiles[SIDES] = {profile, baseline};
     int sides = baseline ? SIDES : 1;
-    struct call_graph graph = {.is_timed = true};
+    struct call_graph graph = {0};
     for (int side = 0; side < sides; side++) {
         graph.sides[side] =
             (struct graph_side){totals_of(profiles[side]),
                                 labels_of(profiles[side], LABELS_DEMANGLED | LABELS_DISTINCT)};
-        struct sampled all = graph.sides[side].totals.samples;
-        graph.is_timed &= !all.count || all.weight > all.count; // a bare count weighs itself
     }
     CLEANUP(joiner) struct joiner joiner = {&graph};
     for (int side = 0; side < sides; side++) {

@@ -37,18 +37,12 @@ struct graph_counts {
 
 struct call_graph {
     struct graph_side sides[SIDES];
-    bool is_timed;                     // costs are nanoseconds rather than samples
     struct graph_function *functions;  // array
     struct graph_link *pairs, *frames; // arrays
     struct graph_counts left_out;
 };
 
-// `baseline` may be NULL. Both must outlive the graph.
+// `baseline` may be NULL, and is otherwise in the same unit. Both must outlive the graph.
 struct call_graph call_graph_of(const struct profile *profile, const struct profile *baseline,
                                 struct graph_counts most);
 void call_graph_cleanup(struct call_graph *graph);
-
-static inline uint64_t graph_cost(const struct call_graph *graph, struct sampled sampled)
-{
-    return graph->is_timed ? sampled.weight : sampled.count;
-}

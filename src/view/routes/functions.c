@@ -1,6 +1,7 @@
 // The call graph, as web/functions/call_graph.js reads it.
 #include "analyze/zones/player.h"
 #include "base/array.h"
+#include "capture/profile_unit.h"
 #include "view/index/indexer.h"
 #include "view/routes/call_graph.h"
 #include "view/viewer.h"
@@ -15,8 +16,8 @@ static void put_metrics(uint8_t **out, const struct call_graph *graph, int side,
         return;
     }
     const struct function_totals *sums = &graph->sides[side].totals.functions[id];
-    put_integer(out, ",[", graph_cost(graph, sums->self));
-    put_integer(out, ",", graph_cost(graph, sums->total));
+    put_integer(out, ",[", sums->self.weight);
+    put_integer(out, ",", sums->total.weight);
     put_integer(out, ",", sums->calls);
     if (sums->first != NOT_RANKED)
         put_integer(out, ",", sums->first);
@@ -64,9 +65,10 @@ static struct error *answer_functions(const struct viewer *viewer, const char *q
     CLEANUP(call_graph)
     struct call_graph graph = call_graph_of(viewer->profile, viewer->baseline,
                                             viewer->is_standalone ? most_in_page : most_served);
-    put_raw(out, graph.is_timed ? "{\"isTimed\":true" : "{\"isTimed\":false");
-    put_integer(out, ",\"total\":", graph_cost(&graph, graph.sides[SIDE_NEW].totals.samples));
-    put_integer(out, ",\"oldTotal\":", graph_cost(&graph, graph.sides[SIDE_OLD].totals.samples));
+    put_raw(out, profile_is_timed(viewer->profile) ? "{\"isTimed\":true" : "{\"isTimed\":false");
+    put_text(out, ",\"unit\":", profile_unit(viewer->profile));
+    put_integer(out, ",\"total\":", graph.sides[SIDE_NEW].totals.samples.weight);
+    put_integer(out, ",\"oldTotal\":", graph.sides[SIDE_OLD].totals.samples.weight);
     put_integer(out, ",\"leftOut\":{\"functions\":", graph.left_out.functions);
     put_integer(out, ",\"pairs\":", graph.left_out.pairs);
     put_integer(out, ",\"frames\":", graph.left_out.frames);
