@@ -4,11 +4,11 @@
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libcivetweb-dev libdw-dev libelf-dev
     libiberty-dev libjansson-dev libmd-dev libstb-dev libxxhash-dev libzstd-dev libzydis-dev
-    libpng-dev zlib1g-dev)
+    liblzma-dev libpng-dev zlib1g-dev)
 # Without the first two, MSVC's names stay decorated. The rest are for --mode gpu.
 optional_build_packages=(g++ llvm-dev libvulkan-dev python3 spirv-tools spirv-cross)
 packaging_packages=(dpkg-dev file)
-test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux)
+test_packages=(libcmocka-dev binutils clang g++ lld make jq util-linux xz-utils)
 gpu_test_packages=(libvulkan-dev glslang-tools mesa-vulkan-drivers vulkan-validationlayers xvfb
     vulkan-tools vkd3d-demos glmark2-x11 libgl1-mesa-dri gfxreconstruct spirv-tools spirv-cross netpbm)
 # Tests that need one of these are skipped without it, or in CI fail.

@@ -82,7 +82,7 @@ struct stack_sample {
 // What calls cost, their callees included, where a profile has that in place of stacks.
 struct call_cost {
     uint32_t caller, callee;
-    uint32_t is_reentry;    // the callee was already running, by way of other functions
+    uint32_t is_reentry;    // the callee was already running
     uint64_t count, weight; // as of samples
 };
 

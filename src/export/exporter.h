@@ -13,13 +13,14 @@ struct export_job {
     const struct profile *profile;   // merged, so no stack is in it twice, unless times are needed
     const struct playback *playback; // NULL unless its zones are what is exported
     const struct totals *totals;
-    const char *const *names; // array: a distinct label for each function, or the playback's names
-    enum measure *measures;   // array: what to write; the last is the one to show
-    uint64_t plot_step;       // in bytes; 0 for the usual
-    const char *module;       // for a format that holds one: its name or path, or NULL
-    const char *binary;       // where that module is now, or NULL
-    bool prefers_samples;     // to branches
-    uint64_t most_pairs;      // for a format that has room for only so many
+    const char *const *names;  // array: a distinct label for each function, or the playback's names
+    enum measure *measures;    // array: what to write; the last is the one to show
+    uint64_t plot_step;        // in bytes; 0 for the usual
+    const char *module;        // for a format that holds one: its name or path, or NULL
+    const char *binary;        // where that module is now, or NULL
+    char *const *symbol_paths; // array: where its debug file may be
+    bool prefers_samples;      // to branches
+    uint64_t most_pairs;       // for a format that has room for only so many
 
     // Of a GPU frame.
     uint32_t event;

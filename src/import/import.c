@@ -194,19 +194,19 @@ void import_run(struct import *import, const uint32_t *functions, uint64_t weigh
 }
 
 // `cycles` stands for `cycles:u` too.
-bool import_wants_event(struct import *import, const char *event, bool has_period)
+bool import_wants_event(struct import *import, const char *event, const char *unit)
 {
     if (shgeti(import->events, event) < 0) {
-        AUTO_FREE char *unit = perf_event_unit(event);
+        AUTO_FREE char *by_name = perf_event_unit(event);
         shput(import->events, event, 0);
-        shgetp(import->events, event)->unit = arena_strdup(&import->profile->arena, unit);
+        shgetp(import->events, event)->unit = arena_strdup(&import->profile->arena, by_name);
     }
     struct event_count *known = shgetp(import->events, event);
     known->value++;
     const char *wanted = import->session->event, *rest = wanted ? text_after(event, wanted) : "";
     if (!rest || (*rest && *rest != ':'))
         return false;
-    import_unit(import, has_period ? known->unit : WEIGHT_SAMPLES);
+    import_unit(import, unit ?: known->unit);
     return true;
 }
 

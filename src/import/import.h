@@ -63,9 +63,9 @@ void import_sample(struct import *import, struct stack_sample sample);
 // An array of functions in order of first call, repeats allowed. A plain list weighs 1.
 void import_run(struct import *import, const uint32_t *functions, uint64_t weight);
 
-// Counts a sample of a perf event, and says whether the user wants that event. If so, the event
-// gives the unit.
-bool import_wants_event(struct import *import, const char *event, bool has_period);
+// Counts a sample of a perf event, and says whether the user wants that event. If so, it gives
+// the unit, which for NULL is told by the event's name.
+bool import_wants_event(struct import *import, const char *event, const char *unit);
 
 // The current line means nothing in this format. One warning sums these up.
 void import_skip_line(struct import *import);

@@ -58,20 +58,11 @@ struct error *refuse_known_formats(const char *path, const struct head *head)
     return NULL;
 }
 
-static bool is_perf_frame(char *text)
-{
-    size_t digits = strspn(text, "0123456789abcdef");
-    return digits && text[digits] == ' ' && text_ends_with(text, ")");
-}
-
 struct error *refuse_unknown_format(const char *path, const struct head *head)
 {
     if (head->is_text && !head->lines)
         return error_hint(error_new("%s is empty but for comments and blank lines", path),
                           "record or write it again");
-    if (head_is_mostly(head, is_perf_frame))
-        return error_hint(error_new("%s has perf's stacks, but no times to part its samples", path),
-                          "run perf script with its default fields, or add time to -F");
     return error_hint(
         error_new("%s is not a huddle capture, nor a profile in a format that huddle reads", path),
         "make one with: huddle record -o FILE -- PROGRAM; docs/import.md lists the other formats");

@@ -126,6 +126,14 @@ TEST(the_text_reads_the_same_with_any_fields)
         "-F time,period,ip,sym,dso -G",
         "-F +srcline",
         "-F +srcline -G",
+        "-F -time",
+        "-F -time -G",
+        "-F comm,period,ip,sym,dso",
+        "-F period,ip,sym,dso -G",
+        "-F tid,period,event,ip,sym,dso,srcline",
+        "-F +misc,+insn,+insnlen",
+        "-F +misc,+insn,+insnlen -G",
+        "-F comm,period,ip,sym,dso,insn",
     };
     build("");
     record("-e cpu-clock -c 1000000 -g");
@@ -134,6 +142,55 @@ TEST(the_text_reads_the_same_with_any_fields)
         must(PERF " script %s > text", options[i]);
         assert_string_equal(by_huddle("huddle report text"), truth);
     }
+    const char *counts =
+        "huddle report text --format tsv | awk '$2 ~ /^in_/ {print $2, $6}' | sort";
+    must(PERF " script > text");
+    truth = must("%s", counts);
+    static const char *const sparse[] = {"ip,sym", "ip,sym -G", "comm,tid,ip,sym",
+                                         "comm,ip,sym -G"};
+    for (size_t i = 0; i < COUNT_OF(sparse); i++) {
+        must(PERF " script -F %s > text", sparse[i]);
+        struct outcome outcome =
+            sh("huddle report text --format json | jq -r 'map(select(.function[:3] == \"in_\") | "
+               "\"\\(.function) \\(.samples)\") | sort[]'");
+        assert_string_equal(outcome.err, "");
+        assert_string_equal(outcome.out, truth);
+    }
+}
+
+static void assert_stacks(const char *input, const char *expected)
+{
+    struct outcome outcome = sh("huddle export %s --to folded | LC_ALL=C sort", input);
+    assert_string_equal(outcome.err, "");
+    assert_string_equal(outcome.out, expected);
+}
+
+TEST(a_frame_or_a_whole_stack_can_be_empty)
+{
+    put("text", "app 1 1.1: 1 cycles:\n\t1130 draw (/no/app)\n\t               0\n\n"
+                "app 1 1.2: 1 cycles:\n\t1130 draw (/no/app)\n\t               0  ()\n\n"
+                "app 1 1.3: 1 cycles:\n\n");
+    assert_stacks("text", "[unknown] 1\n[unknown];draw 2\n");
+}
+
+TEST(the_data_of_a_tracepoint_is_no_frame)
+{
+    put("simpleperf", "app\t7/7 [001] 1.000001: 1 syscalls:sys_enter_read:\n"
+                      "\t            1130 load (/no/app)\n"
+                      "\ttracing data:\n\t\tfd : 3\n\t\tbuf : 1234\n\t\tcount : 8\n\n");
+    assert_stacks("simpleperf", "load 1\n");
+    put("perf", "  app 7 [001] 1.000001: syscalls:sys_enter_read: fd: 0x00000003, count: 0x8"
+                "             1130 load+0x4 (/no/app)\n");
+    assert_stacks("perf", "load 1\n");
+}
+
+TEST(deferred_frames_join_their_samples_in_the_text)
+{
+    put("text", "app 7 1.1: 9 cycles:\n\tffffffff81000010 vfs_read ([kernel.kallsyms])\n"
+                "\t       b00000006 (cookie) ([unknown])\n\n"
+                "app 7 1.2: DEFERRED CALLCHAIN [cookie: b00000006]\n"
+                "\t1130 load (/no/app)\n\t1190 main (/no/app)\n\n");
+    assert_stacks("text", "main;load;vfs_read 1\n");
 }
 
 TEST(stacks_that_need_unwinding_are_left_to_perf)
@@ -267,6 +324,7 @@ enum {
     FEATURE = 80,
 };
 
+#define IN_KERNEL 0xffffffff81000010
 #define WORDS(...) (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__})
 
 static void add_record(uint8_t **file, uint32_t type, const void *body, size_t size)
@@ -276,19 +334,37 @@ static void add_record(uint8_t **file, uint32_t type, const void *body, size_t s
     write_bytes(file, body, size);
 }
 
-static uint8_t *begin_file(uint64_t more_fields)
+static void add_event(uint8_t **file, struct perf_event_attr attr, uint64_t id)
 {
-    struct perf_event_attr attr = {
-        .size = sizeof attr,
-        .sample_period = 10,
-        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | more_fields,
-        .sample_id_all = 1,
-    };
+    attr.size = sizeof attr;
+    attr.sample_period = 10;
+    attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attr.sample_id_all = 1;
+    AUTO_ARRAY uint8_t *body = NULL;
+    write_bytes(&body, &attr, sizeof attr);
+    write_uint(&body, id, 8);
+    add_record(file, 64, body, arrlenu(body));
+}
+
+static uint8_t *begin_file_with(struct perf_event_attr attr)
+{
     uint8_t *file = NULL;
     write_bytes(&file, "PERFILE2", 8);
     write_uint(&file, 16, 8);
-    add_record(&file, 64, &attr, sizeof attr);
+    add_event(&file, attr, 1);
     return file;
+}
+
+static uint8_t *begin_file(uint64_t more_fields)
+{
+    return begin_file_with((struct perf_event_attr){.sample_type = more_fields});
+}
+
+static void add_kernel_sample(uint8_t **file, const void *body, size_t size)
+{
+    size_t misc = arrlenu(*file) + offsetof(struct perf_event_header, misc);
+    add_record(file, PERF_RECORD_SAMPLE, body, size);
+    (*file)[misc] = PERF_RECORD_MISC_KERNEL;
 }
 
 static void add_mapping(uint8_t **file, const char *path, uint64_t time)
@@ -360,4 +436,76 @@ TEST_EACH(simpleperf_has_its_own_symbols, "struct", "message")
     assert_string_equal(must("huddle export perf.data --to folded -o stacks && sort stacks"),
                         "[x.so] 1\ndraw 1\n");
     damage_at_random(300);
+}
+
+TEST(the_cpus_stack_of_calls_replaces_a_walk_of_frame_pointers)
+{
+    build("-pie -fuse-ld=bfd");
+    uint64_t outer = address_of("main") + 4, middle = address_of("after_exec") + 4,
+             inner = address_of("leave"), stale = address_of("never_called") + 2;
+    AUTO_ARRAY uint8_t *file = begin_file_with((struct perf_event_attr){
+        .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK,
+        .branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK});
+    add_mapping(&file, must("printf %%s $PWD/app"), 1);
+    add_record(&file, PERF_RECORD_SAMPLE,
+               WORDS(inner, PROCESS, 2, 3, PERF_CONTEXT_USER, inner, stale, 2, middle, inner, 0,
+                     outer, middle - 4, 0));
+    add_kernel_sample(&file, WORDS(IN_KERNEL, PROCESS, 3, 5, PERF_CONTEXT_KERNEL, IN_KERNEL,
+                                   PERF_CONTEXT_USER, inner, stale, 2, middle, inner, 0, outer,
+                                   middle - 4, 0));
+    add_kernel_sample(&file, WORDS(IN_KERNEL, PROCESS, 4, 2, PERF_CONTEXT_KERNEL, IN_KERNEL, 1,
+                                   outer, middle - 4, 0));
+    assert_ok(file_write("perf.data", file, arrlenu(file)));
+    assert_stacks("perf.data", "main;after_exec;[kernel.kallsyms] 1\nmain;after_exec;leave 1\n"
+                               "main;after_exec;leave;[kernel.kallsyms] 1\n");
+}
+
+TEST(deferred_user_frames_join_the_samples_of_their_cookie)
+{
+    enum {
+        USER_CHAIN = 22
+    };
+    const uint64_t deferred = (uint64_t)-640, one = PROCESS | 7ULL << 32,
+                   other = PROCESS | 8ULL << 32;
+    build("-pie -fuse-ld=bfd");
+    uint64_t outer = address_of("main") + 4, inner = address_of("in_child"),
+             lost = address_of("leave");
+    AUTO_ARRAY uint8_t *file = begin_file(PERF_SAMPLE_CALLCHAIN);
+    add_mapping(&file, must("printf %%s $PWD/app"), 1);
+    add_record(&file, PERF_RECORD_SAMPLE, WORDS(lost, one, 2, 2, deferred, 0xa0));
+    add_kernel_sample(&file,
+                      WORDS(IN_KERNEL, one, 3, 4, PERF_CONTEXT_KERNEL, IN_KERNEL, deferred, 0xa1));
+    add_record(&file, PERF_RECORD_SAMPLE, WORDS(inner, other, 4, 2, deferred, 0xb1));
+    add_record(&file, USER_CHAIN, WORDS(0xa1, 1, outer, one, 5));
+    add_kernel_sample(&file,
+                      WORDS(IN_KERNEL, one, 6, 4, PERF_CONTEXT_KERNEL, IN_KERNEL, deferred, 0xa1));
+    add_record(&file, USER_CHAIN, WORDS(0xb1, 2, inner, outer, other, 7));
+    add_kernel_sample(
+        &file, WORDS(IN_KERNEL, other, 8, 4, PERF_CONTEXT_KERNEL, IN_KERNEL, deferred, 0xb2));
+    assert_ok(file_write("perf.data", file, arrlenu(file)));
+    assert_stacks("perf.data",
+                  "[kernel.kallsyms] 1\nleave 1\nmain;[kernel.kallsyms] 2\nmain;in_child 1\n");
+    damage_at_random(100);
+}
+
+TEST(simpleperfs_tracepoints_have_names_and_its_waits_are_no_work)
+{
+    static const char facts[] = "\x81\0\0\0\0\0\0\0event_type_info\0cpu-clock,1,0\nsched:sched_"
+                                "switch,2,45\0trace_offcpu\0true";
+    AUTO_ARRAY uint8_t *file = begin_file_with(
+        (struct perf_event_attr){PERF_TYPE_SOFTWARE, .sample_type = PERF_SAMPLE_ID});
+    add_event(&file,
+              (struct perf_event_attr){PERF_TYPE_TRACEPOINT, .config = 45,
+                                       .sample_type = PERF_SAMPLE_ID | PERF_SAMPLE_RAW},
+              2);
+    add_record(&file, FEATURE, facts, sizeof facts);
+    add_record(&file, 66, WORDS(12, 0)); // the formats of tracepoints, within the record
+    add_kernel_sample(&file, WORDS(IN_KERNEL, PROCESS, 2, 1));
+    add_kernel_sample(&file, WORDS(IN_KERNEL, PROCESS, 3, 2, 4));
+    add_kernel_sample(&file, WORDS(IN_KERNEL, PROCESS, 4, 2, 4));
+    assert_ok(file_write("perf.data", file, arrlenu(file)));
+    const char *row = "--format json | jq -cj 'map([.samples, .weight_unit])'";
+    assert_string_equal(must("huddle report perf.data %s", row), "[[1,\"ns\"]]");
+    assert_string_equal(must("huddle report perf.data --perf-event sched:sched_switch %s", row),
+                        "[[2,\"sched:sched_switch\"]]");
 }

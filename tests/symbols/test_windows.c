@@ -337,6 +337,8 @@ TEST(the_map_of_link_exe_has_flags_and_short_addresses)
                     " 0001:00000030       __catch$?run@@YAXXZ$0      00401030 f   main.obj\n");
     put("order.txt", "main\n?run@@YAXXZ\nWndProc@16\n");
     assert_contains(must("huddle check order.txt Game.map"), "3 of 3 functions");
+    must("sed '/ .text.*CODE/i 0003:00000000 00010000H .textbss DATA' Game.map > Debug.map");
+    assert_refused(sh("huddle check order.txt Debug.map"), "Debug.map", ".textbss");
     must("sed -i 's/_main /@ILT+0(_main)/' Game.map");
     assert_refused(sh("huddle check order.txt Game.map"), "Game.map", "/INCREMENTAL:NO");
 }

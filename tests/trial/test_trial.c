@@ -138,7 +138,7 @@ TEST(gcc_reads_samples_in_its_own_format)
                  "void hot(int n) {\n  while (n--)\n    twice(); }\n");
     put("hot.prof",
         "hot:9000:7\n 1: 7\n 1.2: 9321\n 1.4: 9\n 2: twice:8765\n  1: 8765 work:8765\n");
-    assert_ok(gcc_samples_convert("hot.prof", "hot.afdo"));
+    assert_ok(gcc_samples_convert("hot.prof", (int)number_from("gcc -dumpversion"), "hot.afdo"));
     const char *dump =
         must("gcc -O2 -c hot.c -fauto-profile=hot.afdo -fdump-ipa-afdo-blocks-details=stdout");
     assert_contains(dump, "count 9321 (auto FDO)");

@@ -119,10 +119,10 @@ static void add_call_costs(struct totals *totals, struct hash_index *index)
         struct sampled cost = {call->count, call->weight};
         size_t at = find_pair(totals, index, call->caller, call->callee);
         sampled_add(&totals->pairs[at].total, cost);
+        sides[call->callee].is_reentered |= call->is_reentry != 0;
         if (call->caller == call->callee)
             continue;
         sampled_add(&sides[call->caller].made, cost);
-        sides[call->callee].is_reentered |= call->is_reentry != 0;
         if (!call->is_reentry)
             sampled_add(&sides[call->callee].entered, cost);
     }

@@ -9,13 +9,15 @@
 static const char utf8_mark[] = "\xef\xbb\xbf";
 
 // Files that are joined end to end have byte order marks inside.
-static char *trim(char *start, char *end)
+static void trim(char *start, char *end, struct line *line)
 {
     while (end > start && isspace((unsigned char)end[-1]))
         end--;
     *end = '\0';
     start += text_starts_with(start, utf8_mark) ? strlen(utf8_mark) : 0;
-    return start + strspn(start, " \t\v\f");
+    line->is_tabbed = *start == '\t';
+    line->indent = (uint32_t)strspn(start, " \t\v\f");
+    line->text = start + line->indent;
 }
 
 // Has the stream hold the next line and its end, which may be two bytes. Returns its length.
@@ -53,7 +55,7 @@ bool line_next(struct line_cursor *cursor)
         }
         ready->at += length + !is_unfinished + (end[0] == '\r' && end[1] == '\n');
         cursor->line.is_unfinished = is_unfinished;
-        cursor->line.text = trim(start, end);
+        trim(start, end, &cursor->line);
         if (*cursor->line.text)
             return true;
     }

@@ -16,6 +16,8 @@ struct line {
     char *text;
     size_t number;      // from 1
     bool is_unfinished; // the file ends with no line end, so it may have been cut here
+    bool is_tabbed;     // it started with a tab
+    uint32_t indent;    // how many blanks it lost in front
 };
 
 // Reads a line at a time. Set `stream` and zero the rest.

@@ -141,6 +141,7 @@ static struct error *run(struct invocation *invocation)
         TRY(export_input_take(&input, exporter, options.source, options.mangled, captures,
                               &inputs));
     job->binary = inputs.binaries ? arrlast(inputs.binaries) : NULL;
+    job->symbol_paths = inputs.symbols.paths;
     job->most_pairs = options.most_pairs ?: UINT64_MAX;
     return deliver(job, exporter, captures[0], options.output);
 }

@@ -8,6 +8,8 @@
 #include "base/process/child.h"
 #include "base/text.h"
 #include "export/module_choice.h"
+#include "symbols/load.h"
+#include "symbols/search/debug_file.h"
 
 #include <inttypes.h>
 
@@ -58,7 +60,8 @@ static uint8_t *counts_by_address(const struct profile *profile, uint32_t module
     return text;
 }
 
-static struct error *run_profgen(const char *binary, const uint8_t *counts, uint8_t **out)
+static struct error *run_profgen(const char *binary, const char *lines, const uint8_t *counts,
+                                 uint8_t **out)
 {
     AUTO_FREE char *profgen = NULL;
     TRY(profgen_find(&profgen));
@@ -72,7 +75,8 @@ static struct error *run_profgen(const char *binary, const uint8_t *counts, uint
                     (char *)binary,  "--unsymbolized-profile",
                     input,           "--use-offset=0",
                     "--format=text", "--output",
-                    output,          NULL};
+                    output,          text_equal(binary, lines) ? NULL : "--debug-binary",
+                    (char *)lines,   NULL};
     int status;
     TRY(child_run(&(struct child_plan){.argv = argv, .output = STDERR_FILENO}, &status));
     if (status != 0)
@@ -89,14 +93,19 @@ static struct error *write_sample_profile(const struct export_job *job, uint8_t 
     uint32_t module;
     CLEANUP(elf_file) struct elf_file file = {0};
     TRY(module_choose_by_branches(job, &module, &file));
-    const char *path = job->binary ? job->binary : job->profile->modules[module].path;
-    GElf_Shdr header;
-    if (!elf_section_named(file.elf, ".debug_line", &header))
-        return error_hint(
-            error_new("%s has no line tables", path_short(path)),
-            "build it with -gline-tables-only -fdebug-info-for-profiling, and record that");
+    const struct profile_module *recorded = &job->profile->modules[module];
+    const char *path = job->binary ?: recorded->path;
+    AUTO_FREE char *lines = dwarf_file_for(path, &file, job->symbol_paths);
+    if (!lines)
+        return error_hint(error_new("%s has no line tables", path_short(path)),
+                          "point --symbols at its debug file; or build it with -gline-tables-only "
+                          "-fdebug-info-for-profiling, and record that");
+    bool has_code = elf_file_code_hash(&file);
+    if (!has_code && !file_is_build(recorded->path, &recorded->id))
+        return error_hint(error_new("%s is a debug file, and has no code", path_short(path)),
+                          "give it with --symbols, and the recorded build with --binary");
     AUTO_ARRAY uint8_t *counts = counts_by_address(job->profile, module);
-    return run_profgen(path, counts, out);
+    return run_profgen(has_code ? path : recorded->path, lines, counts, out);
 }
 
 const struct exporter exporter_autofdo = {

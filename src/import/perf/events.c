@@ -9,6 +9,8 @@ enum {
     WORD = 8,
     FORMAT_LOST = 1 << 4, // these two are newer than some systems' headers
     BRANCH_HAS_INDEX = 1 << 17,
+    AFTER_ID = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU,
+    AFTER_TIME = PERF_SAMPLE_ID | AFTER_ID | PERF_SAMPLE_IDENTIFIER,
 };
 
 struct event_id {
@@ -19,14 +21,24 @@ struct event_id {
 static char *default_name(const struct perf_event_attr *attr)
 {
     static const char *const hardware[] = {
-        "cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses",
+        "cycles",
+        "instructions",
+        "cache-references",
+        "cache-misses",
+        "branches",
+        "branch-misses",
+        "bus-cycles",
+        "stalled-cycles-frontend",
+        "stalled-cycles-backend",
+        "ref-cycles",
     };
     static const char *const software[] = {
-        "cpu-clock",      "task-clock",   "page-faults",  "context-switches",
-        "cpu-migrations", "minor-faults", "major-faults",
+        "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
+        "minor-faults", "major-faults", "alignment-faults", "emulation-faults",
     };
-    if (attr->type == PERF_TYPE_HARDWARE && attr->config < COUNT_OF(hardware))
-        return must_strdup(hardware[attr->config]);
+    uint32_t generic = (uint32_t)attr->config; // the rest names the kind of core
+    if (attr->type == PERF_TYPE_HARDWARE && generic < COUNT_OF(hardware))
+        return must_strdup(hardware[generic]);
     if (attr->type == PERF_TYPE_SOFTWARE && attr->config < COUNT_OF(software))
         return must_strdup(software[attr->config]);
     return text_format("event-%u-%#" PRIx64, attr->type, (uint64_t)attr->config);
@@ -150,17 +162,27 @@ static uint64_t word_before(struct reader body, uint64_t later_fields)
     return uint_at(body, reader_left(&body) - size_of_fields(later_fields) - WORD, WORD);
 }
 
-uint64_t perf_record_time(struct perf_events *events, struct reader body)
+// The fields that end it: those of a sample, as far as they tell who and when.
+static uint64_t trailing_fields(struct perf_events *events, struct reader body)
 {
     if (!events->items || !events->items->attr.sample_id_all)
         return 0;
     uint64_t fields = events->items->attr.sample_type, id = 0;
-    uint64_t after_id = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
     if (fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID))
-        id = word_before(body, fields & PERF_SAMPLE_IDENTIFIER ? 0 : fields & after_id);
+        id = word_before(body, fields & PERF_SAMPLE_IDENTIFIER ? 0 : fields & AFTER_ID);
     const struct perf_event *event = perf_event_of_id(events, id);
-    fields = event ? event->attr.sample_type : 0;
-    if (!(fields & PERF_SAMPLE_TIME))
-        return 0;
-    return word_before(body, fields & (PERF_SAMPLE_ID | after_id | PERF_SAMPLE_IDENTIFIER));
+    return event ? event->attr.sample_type : 0;
+}
+
+uint64_t perf_record_task(struct perf_events *events, struct reader body)
+{
+    uint64_t fields = trailing_fields(events, body);
+    return fields & PERF_SAMPLE_TID ? word_before(body, fields & (PERF_SAMPLE_TIME | AFTER_TIME))
+                                    : 0;
+}
+
+uint64_t perf_record_time(struct perf_events *events, struct reader body)
+{
+    uint64_t fields = trailing_fields(events, body);
+    return fields & PERF_SAMPLE_TIME ? word_before(body, fields & AFTER_TIME) : 0;
 }

@@ -6,6 +6,10 @@
 
 #include <linux/perf_event.h>
 
+// Newer than some systems' headers.
+#define RECORD_CALLCHAIN_DEFERRED 22
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
 struct perf_record {
     uint32_t type;
     uint16_t misc;
@@ -42,4 +46,6 @@ struct perf_sample {
 // False if it is damaged, or of no known event.
 bool perf_sample_parse(struct perf_events *events, struct reader body, struct perf_sample *out);
 // Of one of the kernel's records other than a sample; 0 if it has none.
+uint64_t perf_record_task(struct perf_events *events,
+                          struct reader body); // the thread in the upper half
 uint64_t perf_record_time(struct perf_events *events, struct reader body);

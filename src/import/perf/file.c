@@ -115,9 +115,11 @@ static uint64_t read_record(struct perf_file *file, uint64_t room)
     if (record.type == RECORD_COMPRESSED_PADDED)
         return unpack(file, part_of(record.body, 8, uint_at(record.body, 0, 8))) ? size : 0;
     file->visit(record, file->context);
-    uint64_t payload = record.type == RECORD_AUXTRACE       ? uint_at(record.body, 0, 8)
-                       : record.type == RECORD_TRACING_DATA ? uint_at(record.body, 0, 4)
-                                                            : 0;
+    // Older versions of simpleperf have the formats of tracepoints in the record, and not after it.
+    bool is_before_formats = record.type == RECORD_TRACING_DATA && reader_left(&record.body) <= 8;
+    uint64_t payload = record.type == RECORD_AUXTRACE ? uint_at(record.body, 0, 8)
+                       : is_before_formats            ? uint_at(record.body, 0, 4)
+                                                      : 0;
     return payload <= room - size && skip(file->stream, payload) ? size + payload : 0;
 }
 
@@ -208,7 +210,8 @@ static bool read_events(struct perf_file *file, struct section table, uint64_t e
 static bool is_of_use(unsigned feature)
 {
     return feature == FEATURE_BUILD_IDS || feature == FEATURE_EVENT_NAMES ||
-           feature == FEATURE_SIMPLEPERF_FILES || feature == FEATURE_SIMPLEPERF_FILE_MESSAGES;
+           feature == FEATURE_SIMPLEPERF_FILES || feature == FEATURE_SIMPLEPERF_FACTS ||
+           feature == FEATURE_SIMPLEPERF_FILE_MESSAGES;
 }
 
 // The table has a section for each bit that is set.

@@ -72,6 +72,8 @@ static void add_feature(struct perf_replay *replay, struct reader in)
             add_build_id(&replay->modules, record);
     else if (feature == FEATURE_EVENT_NAMES)
         name_events(&replay->events, in);
+    else if (feature == FEATURE_SIMPLEPERF_FACTS)
+        simpleperf_read_facts(replay, in);
     else if (feature == FEATURE_SIMPLEPERF_FILES || feature == FEATURE_SIMPLEPERF_FILE_MESSAGES)
         simpleperf_read_files(&replay->modules, in, feature == FEATURE_SIMPLEPERF_FILE_MESSAGES);
 }
@@ -115,6 +117,7 @@ static void take_record(struct perf_record record, void *context)
     case PERF_RECORD_MMAP2:
     case PERF_RECORD_FORK:
     case PERF_RECORD_COMM:
+    case RECORD_CALLCHAIN_DEFERRED:
         perf_queue_add(&recording->queue, record, perf_record_time(&replay->events, record.body));
         break;
     case RECORD_FINISHED_ROUND:
@@ -177,10 +180,12 @@ static bool recognises(const struct head *head)
 
 static struct error *read_recording(struct import *import)
 {
-    CLEANUP(recording) struct recording recording = {.replay.modules.import = import};
+    CLEANUP(recording)
+    struct recording recording = {.replay = {.modules.import = import, .deferred = {import}}};
     recording.queue = (struct perf_queue){perf_replay_record, &recording.replay};
     TRY(perf_file_read(import->stream, take_record, &recording));
     perf_queue_drain(&recording.queue);
+    perf_deferred_finish(&recording.replay.deferred);
     warn_of_gaps(&recording, import->path);
     if (!recording.sample_count)
         return error_hint(error_new("%s has no samples", import->path),

@@ -5,36 +5,35 @@
 //           4093d0 main+0x40 (/opt/game)
 //
 // Frames run from the innermost out. Without call stacks, the one frame ends the sample's own line.
-// Only the time marks that line for sure: a program can be called `dd`, which reads as an address.
+// A time marks that line for sure. In a file that has none, only indentation tells it from a frame:
+// a program can be called `dd`, which reads as an address.
 #include "base/text.h"
+#include "capture/profile_unit.h"
 #include "import/formats/fields.h"
 #include "import/importer.h"
+#include "import/perf/deferred.h"
+#include "import/perf/script_line.h"
 
-#include <ctype.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
-#define HEX_DIGITS "0123456789abcdef"
-
-struct sample_line {
-    struct stack_sample sample;
-    const char *event;
-    char *rest;
-    const char *thread_name; // or NULL
-    bool has_period;
-};
-
-struct frame_line {
-    uint64_t address;
-    char *symbol, *module; // the second may be NULL
+enum {
+    HEAD_BYTES = 1 << 20,
+    LINES_FOR_A_FRAME = 4, // at most: its sample's, its own, its source and the registers
 };
 
 struct parser {
     struct import *import;
+    bool has_times, has_sample_lines, has_frames; // the file, the last two so far
     bool has_sample, has_stack;
+    bool is_in_tracing_data; // simpleperf's: a line for each field of a tracepoint
+    size_t last_line;
     struct stack_sample sample;
     char *own_frame; // array: the rest of the sample's line, for want of a stack
     uint32_t *stack; // array, the innermost first
+
+    struct perf_deferred deferred;
+    uint64_t cookie;       // of the user's frames, if they are deferred
+    bool is_deferred_part; // the sample is none, but has those frames
 
     // A frame that names no module waits here, as the next line may say that it is inlined.
     struct frame_line held; // owns its symbol, which is NULL if there is none
@@ -46,144 +45,14 @@ static void parser_cleanup(struct parser *parser)
     arrfree(parser->own_frame);
     arrfree(parser->stack);
     free(parser->held.symbol);
-}
-
-static char *digits_before(const char *start, char *end)
-{
-    while (end > start && isdigit((unsigned char)end[-1]))
-        end--;
-    return end;
-}
-
-// The word that looks like "1333.768765:", or NULL.
-static char *find_time(char *text)
-{
-    for (char *colon = text; (colon = strchr(colon, ':')); colon++) {
-        char *fraction = digits_before(text, colon);
-        if ((colon[1] && !is_blank(colon[1])) || fraction == colon || fraction == text ||
-            fraction[-1] != '.')
-            continue;
-        char *seconds = digits_before(text, fraction - 1);
-        if (seconds < fraction - 1 && (seconds == text || is_blank(seconds[-1])))
-            return seconds;
-    }
-    return NULL;
-}
-
-static uint64_t nanoseconds_of(const char *time)
-{
-    char *at;
-    uint64_t ns = strtoull(time, &at, 10);
-    for (int place = 0; place < 9; place++)
-        ns = ns * 10 + (isdigit((unsigned char)at[1]) ? (uint64_t)(*++at - '0') : 0);
-    return ns;
-}
-
-// The last number before the time, but for the CPU's in brackets, is `tid` or `pid/tid`. The
-// thread's name, which can have blanks, comes before it.
-static void parse_thread(char *text, char *time, struct sample_line *out)
-{
-    for (char *end = time; end > text; end--) {
-        char *start = digits_before(text, end);
-        if (start < end && is_blank(*end) && start > text && strchr(" \t/", start[-1])) {
-            out->sample.thread = (uint32_t)strtoul(start, NULL, 10);
-            *(start[-1] == '/' ? digits_before(text, start - 1) : start) = '\0';
-            out->thread_name = trim_blanks(text);
-            return;
-        }
-        end = MAX(start, text + 1);
-    }
-}
-
-static size_t word_length(const char *text)
-{
-    return strcspn(text, " \t");
-}
-
-static bool starts_with_address(const char *text)
-{
-    size_t digits = strspn(text, HEX_DIGITS);
-    return digits && is_blank(text[digits]);
-}
-
-// A period and an address can both be all digits, and an event may or may not part them.
-static bool starts_with_period(const char *text)
-{
-    size_t digits = strspn(text, DIGITS);
-    if (!digits || digits != word_length(text))
-        return false;
-    const char *next = skip_blanks(text + digits), *next_end = next + word_length(next);
-    return !*next || next_end[-1] == ':' ||
-           (starts_with_address(next) && *skip_blanks(next_end) != '(');
-}
-
-static bool parse_sample(char *text, struct sample_line *out)
-{
-    char *rest = find_time(text);
-    if (!rest)
-        return false;
-    *out = (struct sample_line){{.count = 1, .weight = 1}, ""};
-    parse_thread(text, rest, out);
-    out->sample.time_ns = nanoseconds_of(take_word(&rest));
-    if (starts_with_period(rest))
-        out->has_period = parse_number(take_word(&rest), 10, &out->sample.weight);
-    size_t length = word_length(rest);
-    if (length && rest[length - 1] == ':') {
-        char *event = take_word(&rest);
-        event[length - 1] = '\0';
-        out->event = event;
-    }
-    out->rest = rest;
-    return true;
-}
-
-// Names and paths both have brackets of their own.
-static char *split_off_module(char *text)
-{
-    char *end = text + strlen(text);
-    if (end == text || end[-1] != ')')
-        return NULL;
-    int depth = 0;
-    for (char *at = end - 1; at >= text; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth > 0)
-            continue;
-        if (at > text && !is_blank(at[-1]))
-            return NULL;
-        *at = end[-1] = '\0';
-        return at + 1;
-    }
-    return NULL;
-}
-
-static void cut_off(char *text, const char *ending)
-{
-    if (text_ends_with(text, ending))
-        text[strlen(text) - strlen(ending)] = '\0';
-}
-
-static bool parse_frame(char *text, struct frame_line *out)
-{
-    if (!starts_with_address(text))
-        return false;
-    out->address = strtoull(take_word(&text), NULL, 16);
-    char *branches = strstr(text, ") 0x"); // from -F brstack
-    if (branches)
-        branches[1] = '\0';
-    out->module = split_off_module(text);
-    if (out->module)
-        cut_off(out->module, " (deleted)");
-    out->symbol = trim_blanks(text);
-    char *offset = strrchr(out->symbol, '+');
-    if (offset && text_starts_with(offset, "+0x") && !offset[3 + strspn(offset + 3, HEX_DIGITS)])
-        *offset = '\0';
-    return true;
+    perf_deferred_cleanup(&parser->deferred);
 }
 
 static void add_frame(struct parser *parser, struct frame_line frame)
 {
     struct import *import = parser->import;
-    uint32_t module = import_module(import, frame.module);
+    uint32_t module =
+        import_module(import, frame.module || *frame.symbol ? frame.module : "[unknown]");
     bool is_unknown = !*frame.symbol || TEXT_IS_ANY(frame.symbol, "[unknown]", "unknown") ||
                       strstr(frame.symbol, "[+"); // simpleperf: libfoo.so[+1a2b]
     arrput(parser->stack, is_unknown ? import_other_code(import, module, NULL)
@@ -207,6 +76,11 @@ static void release_frame(struct parser *parser, const struct frame_line *next)
 
 static void take_frame(struct parser *parser, struct frame_line frame)
 {
+    if (text_starts_with(frame.symbol, "(cookie)") ||
+        (frame.module && text_equal(frame.module, "cookie"))) {
+        parser->cookie = frame.address;
+        return;
+    }
     release_frame(parser, &frame);
     parser->is_held_inlined = frame.module && text_equal(frame.module, "inlined");
     if (frame.module && !parser->is_held_inlined)
@@ -225,10 +99,17 @@ static bool is_cut(const struct parser *parser, struct frame_line frame)
 static bool take_own_frame(struct parser *parser)
 {
     struct frame_line frame;
-    if (!parse_frame(parser->own_frame, &frame) || is_cut(parser, frame))
+    if (!script_parse_own_frame(parser->own_frame, &frame) || is_cut(parser, frame))
         return false;
     add_frame(parser, frame);
     return true;
+}
+
+// A stack can be empty, but a blank line then ends it.
+static bool lacks_its_end(const struct parser *parser)
+{
+    const struct line *line = &parser->import->lines.line;
+    return line->is_unfinished || (parser->has_frames && line->number == parser->last_line);
 }
 
 static void end_sample(struct parser *parser, bool is_last)
@@ -237,54 +118,64 @@ static void end_sample(struct parser *parser, bool is_last)
         return;
     parser->has_sample = false;
     release_frame(parser, NULL);
-    if (!parser->has_stack && !take_own_frame(parser) && is_last) {
+    if (!parser->has_stack && !take_own_frame(parser) && is_last && lacks_its_end(parser)) {
         import_note_cut(parser->import);
         return;
     }
-    parser->sample.frame = import_stack(parser->import, parser->stack, true);
-    import_sample(parser->import, parser->sample);
+    parser->has_frames |= arrlen(parser->stack) > 0;
+    if (parser->is_deferred_part) {
+        perf_deferred_complete(&parser->deferred, parser->sample.thread, parser->cookie,
+                               parser->stack);
+    } else if (parser->cookie) {
+        perf_deferred_add(&parser->deferred, parser->sample, parser->cookie, parser->stack,
+                          NO_FUNCTION);
+    } else {
+        parser->sample.frame = import_stack(parser->import, parser->stack, true);
+        import_sample(parser->import, parser->sample);
+    }
 }
 
-static void begin_sample(struct parser *parser, const struct sample_line *line)
+static void begin_sample(struct parser *parser, struct line line)
 {
-    bool is_side_band = text_starts_with(line->event, "PERF_RECORD_") ||
-                        text_starts_with(line->rest, "PERF_RECORD_");
-    bool lacks_event = !*line->event && parser->import->lines.line.is_unfinished;
+    end_sample(parser, false);
+    bool is_side_band = strstr(line.text, "PERF_RECORD_");
+    const char *cookie = strstr(line.text, "DEFERRED CALLCHAIN [cookie: ");
+    parser->is_deferred_part = cookie;
+    parser->cookie = cookie ? strtoull(strchr(cookie, ':') + 1, NULL, 16) : 0;
+    struct sample_line fields = script_parse_sample(line);
+    bool lacks_event = !*fields.event && line.is_unfinished;
     parser->has_sample =
-        !is_side_band &&
-        (lacks_event || import_wants_event(parser->import, line->event, line->has_period));
-    parser->has_stack = false;
-    parser->sample = line->sample;
-    if (line->thread_name)
-        profile_name_thread(parser->import->profile, line->sample.thread, line->thread_name);
+        !is_side_band && (lacks_event || cookie ||
+                          import_wants_event(parser->import, fields.event,
+                                             fields.has_period ? NULL : WEIGHT_SAMPLES));
+    parser->has_stack = parser->is_in_tracing_data = false;
+    parser->sample = (struct stack_sample){0, fields.thread, fields.time_ns, 1, fields.period};
+    if (fields.thread_name)
+        profile_name_thread(parser->import->profile, fields.thread, fields.thread_name);
     ARRAY_CLEAR(parser->stack);
     ARRAY_CLEAR(parser->own_frame);
-    write_string((uint8_t **)&parser->own_frame, line->rest);
+    write_string((uint8_t **)&parser->own_frame, fields.rest);
 }
 
-// From -F srcline: "game.c:42", or "libc.so.6[271d0]" for want of debug information.
-static bool is_source_line(char *text)
+static bool is_sample_line(const struct parser *parser, struct line line)
 {
-    const char *colon = strrchr(text, ':'), *bracket = strrchr(text, '[');
-    size_t digits = colon ? strspn(colon + 1, DIGITS) : 0;
-    if (digits && TEXT_IS_ANY(colon + 1 + digits, "", " (inlined)"))
-        return true;
-    digits = bracket ? strspn(bracket + 1, HEX_DIGITS) : 0;
-    return digits && TEXT_IS_ANY(bracket + 1 + digits, "]", "] (inlined)");
+    if (parser->has_times)
+        return script_find_time(line.text);
+    if (line.is_tabbed || script_is_stack_line(line))
+        return false;
+    bool is_unindented_frame = parser->has_sample && !*parser->own_frame &&
+                               script_starts_with_address(line.text) &&
+                               text_ends_with(line.text, ")");
+    return !is_unindented_frame && (script_has_own_frame(line) || !script_is_remark(line.text));
 }
 
-static void read_line(struct parser *parser, struct line line)
+static void read_frame(struct parser *parser, struct line line, struct frame_line frame)
 {
-    struct sample_line sample;
-    struct frame_line frame;
-    if (parse_sample(line.text, &sample)) {
-        end_sample(parser, false);
-        begin_sample(parser, &sample);
-    } else if (!parse_frame(line.text, &frame)) {
-        if (line.is_unfinished || !is_source_line(line.text))
-            import_skip_line(parser->import);
-        parser->is_held_inlined |= text_ends_with(line.text, " (inlined)");
-    } else if (is_cut(parser, frame)) {
+    // With no field but the frames, only blank lines part the samples.
+    if (!parser->has_times && !parser->has_sample_lines &&
+        (!parser->last_line || line.number > parser->last_line + 1))
+        begin_sample(parser, (struct line){(char[]){""}});
+    if (is_cut(parser, frame)) {
         import_note_cut(parser->import);
     } else if (parser->has_sample) {
         parser->has_stack = true;
@@ -292,26 +183,67 @@ static void read_line(struct parser *parser, struct line line)
     }
 }
 
+static void read_line(struct parser *parser, struct line line)
+{
+    struct frame_line frame;
+    if (is_sample_line(parser, line)) {
+        parser->has_sample_lines = true;
+        begin_sample(parser, line);
+    } else if (parser->is_in_tracing_data || text_equal(line.text, "tracing data:")) {
+        parser->is_in_tracing_data = true;
+    } else if (script_parse_frame(line.text, &frame)) {
+        read_frame(parser, line, frame);
+    } else {
+        if (line.is_unfinished || !script_is_remark(line.text))
+            import_skip_line(parser->import);
+        parser->is_held_inlined |= text_ends_with(line.text, " (inlined)");
+    }
+    parser->last_line = line.number;
+}
+
 static bool is_perf_line(char *text)
 {
-    return find_time(text) || starts_with_address(text) || is_source_line(text);
+    return script_find_time(text) || script_starts_with_address(text) || script_is_remark(text) ||
+           text_equal(text, "tracing data:") || strstr(text, " : ");
+}
+
+// With no times to go by, a frame has to be padded as perf does it, or name its module.
+static bool has_sure_frame(struct line line)
+{
+    if (text_ends_with(line.text, ")") && (strstr(line.text, " (/") || strstr(line.text, " ([")))
+        return script_starts_with_address(line.text) || script_has_own_frame(line);
+    return script_has_own_frame(line) && !strchr(line.text, ';');
 }
 
 static bool recognises(const struct head *head)
 {
-    EACH (line, head->lines)
-        if (find_time(line->text))
+    size_t frames = 0;
+    EACH (line, head->lines) {
+        if (script_find_time(line->text))
             return head_is_mostly(head, is_perf_line);
+        frames += has_sure_frame(*line) || (script_is_stack_line(*line) && line->indent > 1);
+    }
+    return frames && frames * LINES_FOR_A_FRAME >= arrlenu(head->lines);
+}
+
+static bool has_times(struct import *import)
+{
+    CLEANUP(stream)
+    struct stream head = stream_of_bytes(import->path, stream_peek(import->stream, HEAD_BYTES));
+    for (struct line_cursor cursor = {&head}; line_next(&cursor);)
+        if (*cursor.line.text != '#' && script_find_time(cursor.line.text))
+            return true;
     return false;
 }
 
 static struct error *read_samples(struct import *import)
 {
-    CLEANUP(parser) struct parser parser = {import};
+    CLEANUP(parser) struct parser parser = {import, has_times(import), .deferred = {import}};
     while (line_next(&import->lines))
         if (*import->lines.line.text != '#')
             read_line(&parser, import->lines.line);
     end_sample(&parser, true);
+    perf_deferred_finish(&parser.deferred);
     return NULL;
 }
 

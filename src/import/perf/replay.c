@@ -1,5 +1,8 @@
 #include "import/perf/replay.h"
 
+#include "base/text.h"
+#include "capture/profile_unit.h"
+
 enum {
     MISC_HAS_BUILD_ID = 1 << 14, // newer than some systems' headers
     BUILD_ID_BYTES = 20,
@@ -117,34 +120,42 @@ static void push_frame(struct perf_replay *replay, struct region *map, uint64_t 
     }
 }
 
+struct chain_facts {
+    size_t user_frames;
+    uint64_t cookie; // if those are deferred
+};
+
 // Each context starts with where it stopped. The rest are return addresses, and one that follows a
-// call which never returns lies in the next function. Returns the number of the user's frames.
-static size_t push_chain(struct perf_replay *replay, struct region *map, uint64_t context,
-                         struct reader chain)
+// call which never returns lies in the next function.
+static struct chain_facts push_chain(struct perf_replay *replay, struct region *map,
+                                     uint64_t context, struct reader chain, size_t most_user_frames)
 {
-    size_t user_frames = 0;
-    for (bool is_return = false; reader_left(&chain);) {
+    struct chain_facts facts = {0};
+    for (bool is_return = false; reader_left(&chain) && facts.user_frames < most_user_frames;) {
         uint64_t entry = read_uint(&chain, 8);
         bool is_marker = entry >= PERF_CONTEXT_MAX;
-        if (is_marker) {
+        if (entry == CONTEXT_USER_DEFERRED) {
+            facts.cookie = read_uint(&chain, 8);
+        } else if (is_marker) {
             context = entry;
         } else {
             push_frame(replay, map, context, entry - is_return);
-            user_frames += context == PERF_CONTEXT_USER;
+            facts.user_frames += context == PERF_CONTEXT_USER;
         }
         is_return = !is_marker;
     }
-    return user_frames;
+    return facts;
 }
 
 // With --call-graph lbr, the branches are the calls that have yet to return.
-static void push_open_calls(struct perf_replay *replay, struct region *map, uint64_t context,
+static void push_open_calls(struct perf_replay *replay, struct region *map, bool has_callee,
                             struct reader branches)
 {
     for (struct perf_branch_entry branch; read_struct(&branches, &branch, sizeof branch);) {
-        if (context != PERF_CONTEXT_USER)
-            push_frame(replay, map, context = PERF_CONTEXT_USER, branch.to);
-        push_frame(replay, map, context, branch.from);
+        if (!has_callee)
+            push_frame(replay, map, PERF_CONTEXT_USER, branch.to);
+        push_frame(replay, map, PERF_CONTEXT_USER, branch.from);
+        has_callee = true;
     }
 }
 
@@ -168,6 +179,16 @@ static void add_calls(struct perf_replay *replay, struct region *map, struct rea
     }
 }
 
+// NULL if its name tells. The user can call a clock anything.
+static const char *unit_of(const struct perf_event *event)
+{
+    const struct perf_event_attr *attr = &event->attr;
+    if (attr->freq && !(attr->sample_type & PERF_SAMPLE_PERIOD))
+        return WEIGHT_SAMPLES;
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK ? WEIGHT_NS
+                                                                                        : NULL;
+}
+
 static void add_sample(struct perf_replay *replay, struct perf_record record)
 {
     struct import *import = replay->modules.import;
@@ -176,8 +197,10 @@ static void add_sample(struct perf_replay *replay, struct perf_record record)
         return;
     const struct perf_event_attr *attr = &sample.event->attr;
     bool is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
-    bool has_period = !attr->freq || (attr->sample_type & PERF_SAMPLE_PERIOD);
-    if (is_dummy || !import_wants_event(import, sample.event->name, has_period))
+    bool is_wait = replay->traces_off_cpu && !import->session->event &&
+                   text_equal(sample.event->name, "sched:sched_switch");
+    if (is_dummy || is_wait ||
+        !import_wants_event(import, sample.event->name, unit_of(sample.event)))
         return;
 
     unsigned mode = record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -185,18 +208,44 @@ static void add_sample(struct perf_replay *replay, struct perf_record record)
     uint64_t context = is_user ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;
     struct region *map = hmget(replay->processes, sample.process);
 
+    // The kernel walks frame pointers even beside the CPU's stack of calls, which is asked for when
+    // there are none. Only the first frame of that walk is sound.
+    bool has_open_calls = attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+    if (!has_open_calls)
+        add_calls(replay, map, sample.branches);
+    has_open_calls &= reader_left(&sample.branches) > 0;
+
     ARRAY_CLEAR(replay->stack);
-    size_t user_frames = push_chain(replay, map, context, sample.chain);
+    struct chain_facts chain =
+        push_chain(replay, map, context, sample.chain, has_open_calls ? 1 : SIZE_MAX);
+    struct stack_sample counted = {0, sample.thread, sample.time_ns, 1, sample.period};
+    if (chain.cookie && !has_open_calls) {
+        if (!is_user)
+            push_frame(replay, map, context, sample.address);
+        perf_deferred_add(&replay->deferred, counted, chain.cookie, replay->stack,
+                          is_user ? spot_at(replay, map, sample.address).function : NO_FUNCTION);
+        return;
+    }
     if (!arrlen(replay->stack))
         push_frame(replay, map, context, sample.address);
-    if (!(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
-        add_calls(replay, map, sample.branches);
-    else if (!user_frames)
-        push_open_calls(replay, map, context, sample.branches);
-    replay->lacks_callers |=
-        is_user && !user_frames && (attr->sample_type & PERF_SAMPLE_STACK_USER);
-    import_sample(import, (struct stack_sample){import_stack(import, replay->stack, true),
-                                                sample.thread, sample.time_ns, 1, sample.period});
+    if (has_open_calls)
+        push_open_calls(replay, map, is_user || chain.user_frames, sample.branches);
+    replay->lacks_callers |= is_user && !chain.user_frames && !has_open_calls &&
+                             (attr->sample_type & PERF_SAMPLE_STACK_USER);
+    counted.frame = import_stack(import, replay->stack, true);
+    import_sample(import, counted);
+}
+
+static void add_user_chain(struct perf_replay *replay, struct perf_record record)
+{
+    uint64_t task = perf_record_task(&replay->events, record.body);
+    uint64_t cookie = read_uint(&record.body, 8), count = read_uint(&record.body, 8);
+    if (record.body.failed || count > reader_left(&record.body) / 8)
+        return;
+    ARRAY_CLEAR(replay->stack);
+    push_chain(replay, hmget(replay->processes, (uint32_t)task), PERF_CONTEXT_USER,
+               read_part(&record.body, 8 * count), SIZE_MAX);
+    perf_deferred_complete(&replay->deferred, (uint32_t)(task >> 32), cookie, replay->stack);
 }
 
 void perf_replay_record(struct perf_record record, void *replay)
@@ -205,6 +254,8 @@ void perf_replay_record(struct perf_record record, void *replay)
         add_sample(replay, record);
     else if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2)
         add_mapping(replay, record);
+    else if (record.type == RECORD_CALLCHAIN_DEFERRED)
+        add_user_chain(replay, record);
     else if (record.type == PERF_RECORD_FORK)
         add_fork(replay, record);
     else if (record.type == PERF_RECORD_COMM)
@@ -217,6 +268,7 @@ void perf_replay_cleanup(struct perf_replay *replay)
         arrfree(replay->processes[i].value);
     hmfree(replay->processes);
     arrfree(replay->stack);
+    perf_deferred_cleanup(&replay->deferred);
     perf_events_cleanup(&replay->events);
     perf_modules_cleanup(&replay->modules);
 }

@@ -1,5 +1,7 @@
 #include "import/perf/simpleperf.h"
 
+#include "base/text.h"
+
 enum {
     KIND_ELF = 2 // the others are the kernel, its modules and Java's code
 };
@@ -131,5 +133,28 @@ void simpleperf_read_files(struct perf_modules *modules, struct reader section, 
         if ((has_messages ? parse_message(entry, &file) : parse_struct(entry, &file)) &&
             file.kind == KIND_ELF && reader_left(&file.path))
             embed(modules, &file);
+    }
+}
+
+// A line for each: "sched:sched_switch,2,45" has its name, type and configuration.
+static void name_events(struct perf_events *events, const char *list)
+{
+    AUTO_FREE char *copy = must_strdup(list);
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+        const char *name = strsep(&line, ","), *type = strsep(&line, ",");
+        EACH (event, events->items)
+            if (line && event->attr.type == strtoull(type, NULL, 10) &&
+                event->attr.config == strtoull(line, NULL, 10))
+                perf_event_rename(event, name);
+    }
+}
+
+void simpleperf_read_facts(struct perf_replay *replay, struct reader section)
+{
+    while (reader_left(&section) && !section.failed) {
+        const char *key = read_string(&section), *value = read_string(&section);
+        if (text_equal(key, "event_type_info"))
+            name_events(&replay->events, value);
+        replay->traces_off_cpu |= text_equal(key, "trace_offcpu") && text_equal(value, "true");
     }
 }

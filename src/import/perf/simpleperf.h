@@ -1,7 +1,10 @@
-// simpleperf.h: the symbols that simpleperf saves of each file that it has samples in.
+// simpleperf.h: simpleperf's own sections of a perf.data.
 #pragma once
 
-#include "import/perf/modules.h"
+#include "import/perf/replay.h"
 
-// Newer versions write each file as a protocol buffer message.
+// The symbols of each file that has samples. Newer versions write each as a protocol buffer
+// message.
 void simpleperf_read_files(struct perf_modules *modules, struct reader section, bool has_messages);
+// Its meta information, which alone has the names of its events.
+void simpleperf_read_facts(struct perf_replay *replay, struct reader section);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "link/linkers/linker.h"
 #include "symbols/elf/elf_file.h"
+#include "symbols/search/debug_file.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -305,7 +306,8 @@ static void blame_range(struct inquiry *inquiry, Dwarf_Die *unit, uint64_t start
 
 static void blame_units(struct inquiry *inquiry)
 {
-    Dwarf *dwarf = dwarf_begin_elf(inquiry->file.elf, DWARF_C_READ, NULL);
+    CLEANUP(elf_file) struct elf_file holder = {0};
+    Dwarf *dwarf = dwarf_open_for(inquiry->binary->path, &inquiry->file, NULL, &holder);
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL; dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
         Dwarf_Addr base, start, end;

@@ -1,5 +1,7 @@
 #include "record/modules/inlining.h"
 
+#include "symbols/search/debug_file.h"
+
 #include "symbols/demangle.h"
 
 #include <dwarf.h>
@@ -35,7 +37,8 @@ static bool inlines(Dwarf_Die *scope, const char *wanted)
 bool module_has_inlined(const struct module *module, const char *wanted,
                         const struct function *copy)
 {
-    Dwarf *dwarf = dwarf_begin_elf(module->file.elf, DWARF_C_READ, NULL);
+    CLEANUP(elf_file) struct elf_file holder = {0};
+    Dwarf *dwarf = dwarf_open_for(module->path, &module->file, NULL, &holder);
     bool is_inlined = false;
     Dwarf_Die root;
     for (Dwarf_CU *unit = NULL;

@@ -1,5 +1,6 @@
 // The functions of an ELF file: from its symbols, those of its debug file, or its unwind tables.
 #include "base/array.h"
+#include "symbols/elf/mini_debug.h"
 #include "symbols/elf/object.h"
 #include "symbols/elf/unwind.h"
 #include "symbols/image.h"
@@ -62,6 +63,14 @@ static void add_labels_from(const char *path, struct label_set *labels)
         add_symbol_labels(file.elf, SHT_SYMTAB, labels);
 }
 
+static void add_mini_debug_labels(const struct elf_file *file, struct label_set *labels)
+{
+    CLEANUP(mini_debug) struct mini_debug mini = mini_debug_of(file);
+    add_symbol_labels(mini.elf, SHT_SYMTAB, labels);
+    if (labels->items)
+        add_symbol_labels(file->elf, SHT_DYNSYM, labels);
+}
+
 // An unstripped link comes first, as the module may have kept only some of its symbols.
 static void add_best_labels(const char *path, const struct elf_file *file, char *const *paths,
                             struct label_set *labels)
@@ -72,6 +81,8 @@ static void add_best_labels(const char *path, const struct elf_file *file, char 
         add_symbol_labels(file->elf, SHT_SYMTAB, labels);
     AUTO_FREE char *debug_file = labels->items ? NULL : debug_file_for(path, file, paths);
     add_labels_from(debug_file, labels);
+    if (!labels->items)
+        add_mini_debug_labels(file, labels);
 }
 
 static struct error *load(const struct image *image, const struct load_request *request,

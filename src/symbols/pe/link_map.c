@@ -54,7 +54,8 @@ static void add_symbol(struct map_reader *map, struct segment *segment, uint64_t
     if (!segment->is_code || start < offset || start > UINT32_MAX)
         return;
     segment->address = start - offset;
-    map->facts.is_incremental |= text_starts_with(name, "@ILT+");
+    if (text_starts_with(name, "@ILT+"))
+        map->facts.sign_of_incremental = "it lists @ILT entries";
     if (map->part == IN_PUBLICS && *name != '?' && !text_starts_with(name, "_Z"))
         map->underscore_lead += strpbrk(name, "_@") == name || strchr(name, '@') ? 1 : -4;
     struct label label = {start, .name = arena_strdup(map->labels->arena, name)};
@@ -75,6 +76,8 @@ static void read_row(struct map_reader *map, char *line)
         words[count++] = word;
     uint64_t offset;
     struct segment *segment = count >= 4 ? segment_of(map, words[0], &offset) : NULL;
+    if (segment && map->part == IN_SECTIONS && text_equal(words[2], ".textbss"))
+        map->facts.sign_of_incremental = "it has a .textbss section"; // room for code to grow
     if (segment && map->part == IN_SECTIONS && text_equal(words[3], "CODE")) {
         segment->size = MAX(segment->size, offset + (uint32_t)strtoull(words[1], NULL, 16));
         segment->is_code = true;
@@ -155,8 +158,8 @@ static struct error *load(const struct image *image, const struct load_request *
     CLEANUP(label_set) struct label_set labels = {&binary->arena};
     struct link_map_facts facts = {0};
     TRY(link_map_read(image, &labels, &facts));
-    if (facts.is_incremental)
-        return coff_incremental_error(image->path, "it lists @ILT entries");
+    if (facts.sign_of_incremental)
+        return coff_incremental_error(image->path, facts.sign_of_incremental);
     coff_labels_to_functions(&labels, facts.is_x86, binary);
     return NULL;
 }

@@ -7,8 +7,9 @@
 struct link_map_facts {
     uint32_t time_stamp;
     bool is_reproducible; // so the time stamp need not be the binary's
-    bool is_x86, is_incremental;
-    uint64_t entry; // or 0
+    bool is_x86;
+    const char *sign_of_incremental; // NULL unless the link was
+    uint64_t entry;                  // or 0
 };
 
 // Adds the sections too. `labels` starts empty.

@@ -21,13 +21,45 @@ struct search {
     struct build_id id;
     const char *link_name; // from .gnu_debuglink, or NULL
     GElf_Word link_crc;
+    bool needs_dwarf;
     char *found;
     char *other_build;
+    char *with_mini_debug; // the build itself, stripped but for .gnu_debugdata
 };
 
 static bool has_link_crc(const struct search *search, struct reader file)
 {
     return search->link_name && crc32_z(0, file.at, reader_left(&file)) == search->link_crc;
+}
+
+static bool has_dwarf(Elf *elf)
+{
+    GElf_Shdr header;
+    return elf_section_named(elf, ".debug_line", &header) ||
+           elf_section_named(elf, ".zdebug_line", &header);
+}
+
+static bool has_what_is_needed(const struct search *search, const struct image *image)
+{
+    if (!search->needs_dwarf)
+        return image->format->has_symbols_of(image, &search->id);
+    CLEANUP(elf_file) struct elf_file file = {0};
+    return succeeded(elf_file_open(image->path, &file)) && has_dwarf(file.elf);
+}
+
+static bool has_mini_debug(const struct image *image)
+{
+    CLEANUP(elf_file) struct elf_file file = {0};
+    GElf_Shdr header;
+    return succeeded(elf_file_open(image->path, &file)) &&
+           elf_section_named(file.elf, ".gnu_debugdata", &header);
+}
+
+static void search_cleanup(struct search *search)
+{
+    free(search->found);
+    free(search->other_build);
+    free(search->with_mini_debug);
 }
 
 static void consider(struct search *search, const char *candidate, bool is_named_for_it)
@@ -39,8 +71,10 @@ static void consider(struct search *search, const char *candidate, bool is_named
     struct build_id id = image.format->build_id(&image, search->id.text);
     // A debug file holds no code to hash, so without a build id only the link's checksum can tell.
     if (build_id_equal(&id, &search->id) || (!id.text[0] && has_link_crc(search, image.bytes))) {
-        if (image.format->has_symbols_of(&image, &search->id))
+        if (has_what_is_needed(search, &image))
             search->found = must_strdup(candidate);
+        else if (!search->with_mini_debug && has_mini_debug(&image))
+            search->with_mini_debug = must_strdup(candidate);
     } else if (is_named_for_it && !search->other_build) {
         search->other_build = must_strdup(candidate);
     }
@@ -83,9 +117,12 @@ static void look_in_paths(struct search *search, char *const *paths)
             folder_walk(*place, consider_any_name, search);
 }
 
-char *debug_file_for(const char *path, const struct elf_file *module, char *const *paths)
+static char *find_for_elf(const char *path, const struct elf_file *module, char *const *paths,
+                          bool needs_dwarf)
 {
-    struct search search = {.path = path, .id = elf_file_build_id(module)};
+    CLEANUP(search)
+    struct search search = {
+        .path = path, .id = elf_file_build_id(module), .needs_dwarf = needs_dwarf};
     search.link_name = dwelf_elf_gnu_debuglink(module->elf, &search.link_crc);
     look_in_paths(&search, paths);
 
@@ -96,13 +133,31 @@ char *debug_file_for(const char *path, const struct elf_file *module, char *cons
     const char *usual[] = {beside, below, mirrored, system_debug_folder};
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         look_in(&search, usual[i]);
-    free(search.other_build);
-    return search.found;
+    return TAKE(search.found);
+}
+
+char *debug_file_for(const char *path, const struct elf_file *module, char *const *paths)
+{
+    return find_for_elf(path, module, paths, false);
+}
+
+char *dwarf_file_for(const char *path, const struct elf_file *module, char *const *paths)
+{
+    return has_dwarf(module->elf) ? must_strdup(path) : find_for_elf(path, module, paths, true);
+}
+
+Dwarf *dwarf_open_for(const char *path, const struct elf_file *module, char *const *paths,
+                      struct elf_file *holder)
+{
+    AUTO_FREE char *found = dwarf_file_for(path, module, paths);
+    if (!found || !succeeded(elf_file_open(found, holder)))
+        return NULL;
+    return dwarf_begin_elf(holder->elf, DWARF_C_READ, NULL);
 }
 
 char *debug_file_for_macho(const char *path, const struct build_id *id, char *const *paths)
 {
-    struct search search = {.path = path, .id = *id};
+    CLEANUP(search) struct search search = {.path = path, .id = *id};
     look_in_paths(&search, paths);
     // A bundle's dSYM is beside the bundle, as far out as Game.app is from Contents/MacOS/Game.
     AUTO_FREE char *folder = path_resolve(path);
@@ -111,8 +166,7 @@ char *debug_file_for_macho(const char *path, const struct build_id *id, char *co
         folder = path_folder(inner);
         look_in(&search, folder);
     }
-    free(search.other_build);
-    return search.found;
+    return TAKE(search.found);
 }
 
 char *debug_file_by_id(const char *path, const struct build_id *id,
@@ -122,14 +176,13 @@ char *debug_file_by_id(const char *path, const struct build_id *id,
     symbols = symbols ?: &(struct symbol_search){0};
     if (build_id_is_windows(id))
         return windows_find_by_id(&(struct windows_module){path, NULL, *id, symbols}, other_build);
-    struct search search = {.path = path, .id = *id};
+    CLEANUP(search) struct search search = {.path = path, .id = *id};
     look_in_paths(&search, symbols->paths);
     *other_build = TAKE(search.other_build);
     EACH (folder, symbols->capture_folders)
         if (!*other_build)
             look_in(&search, *folder);
-    free(search.other_build); // the user did not point at it
-    return search.found;
+    return search.found ? TAKE(search.found) : TAKE(search.with_mini_debug);
 }
 
 char *unstripped_link_name(const struct elf_file *module)

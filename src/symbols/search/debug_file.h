@@ -4,6 +4,8 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/search/symbol_search.h"
 
+#include <elfutils/libdw.h>
+
 // `paths` is an array of the user's files and folders, searched before the usual ones.
 // Both return the path of a file with this build's symbol table, or NULL.
 
@@ -15,6 +17,12 @@ char *debug_file_for_macho(const char *path, const struct build_id *id, char *co
 // there is one.
 char *debug_file_by_id(const char *path, const struct build_id *id,
                        const struct symbol_search *symbols, char **other_build);
+
+// The same search for the file with a module's lines, which may be the module itself.
+char *dwarf_file_for(const char *path, const struct elf_file *module, char *const *paths);
+// NULL if there is none. `holder` starts zeroed, and has to outlive it.
+Dwarf *dwarf_open_for(const char *path, const struct elf_file *module, char *const *paths,
+                      struct elf_file *holder);
 
 // An unstripped link of the very same code is known by its file's name alone, since linkers hash
 // the symbols into the build id.

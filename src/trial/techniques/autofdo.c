@@ -71,10 +71,10 @@ static void use_with_clang(struct build *build, const char *profile)
     build->job.sign_of_profile = must_strdup("samples from profile");
 }
 
-static struct error *use_with_gcc(struct build *build, const char *profile)
+static struct error *use_with_gcc(struct build *build, const char *profile, int major)
 {
     AUTO_FREE char *converted = text_format("%s.afdo", profile);
-    TRY(gcc_samples_convert(profile, converted));
+    TRY(gcc_samples_convert(profile, major, converted));
     build_add_flag(build, "-fauto-profile=%s", converted);
     BUILD_ADD_QUIETLY(build, "-fdump-ipa-afdo-blocks-details=stderr");
     build->job.sign_of_profile = must_strdup("(auto FDO)");
@@ -87,7 +87,7 @@ static struct error *use_profile(const struct trial *trial, struct variant *vari
     AUTO_FREE char *profile = path_join(variant->folder, "samples.prof");
     TRY(make_profile(trial, variant, profile));
     if (variant->toolchain->family == FAMILY_GCC)
-        return use_with_gcc(build, profile);
+        return use_with_gcc(build, profile, variant->toolchain->major);
     use_with_clang(build, profile);
     return NULL;
 }

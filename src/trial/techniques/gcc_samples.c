@@ -12,12 +12,14 @@
 
 #include <ctype.h>
 
+#define TAG_SUMMARY 0xa8000000
 #define TAG_NAMES 0xaa000000
 #define TAG_FUNCTIONS 0xac000000
 #define TAG_MODULES 0xae000000
 enum {
-    MAGIC = 0x67636461, // "gcda"
-    VERSION = 2,
+    MAGIC = 0x67636461,          // "gcda"
+    FIRST_GCC_OF_VERSION_3 = 16, // which adds a summary, source files and times of first call
+    MILLION = 1000000,
     HISTOGRAM_OF_CALLS = 7,
     PROFILE_LIMIT = 1 << 30,
 };
@@ -26,6 +28,9 @@ struct converter {
     char **lines; // array
     size_t next;
     struct name_map *names; // in order of first use
+    unsigned version;
+    uint64_t *counts; // array: of every position
+    uint64_t most_entries;
 };
 
 struct position {
@@ -107,6 +112,7 @@ static void write_function(struct converter *converter, uint8_t **out, const cha
         write_word(out, position->offset);
         write_word(out, position->target_count);
         write_counter(out, position->count);
+        arrput(converter->counts, position->count);
         write_bytes(out, position->targets, arrlenu(position->targets));
         arrfree(position->targets);
     }
@@ -118,7 +124,11 @@ static size_t write_functions(struct converter *converter, uint8_t **out)
     size_t count = 0;
     for (; converter->next < arrlenu(converter->lines); count++) {
         char *heading = converter->lines[converter->next++];
-        write_counter(out, take_count(heading));
+        uint64_t entries = take_count(heading);
+        converter->most_entries = MAX(converter->most_entries, entries);
+        write_counter(out, entries);
+        if (converter->version >= 3)
+            write_counter(out, 0); // when it first ran
         take_count(heading);
         write_function(converter, out, heading, 1);
     }
@@ -133,17 +143,69 @@ static void write_section(uint8_t **out, uint32_t tag, size_t item_count, const 
     write_bytes(out, items, arrlenu(items));
 }
 
+static int highest_first(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
+}
+
+// GCC takes its threshold for hot code from this: for each share of the total, in millionths, the
+// least count among the highest that make it up, and how many those are.
+static void write_summary(struct converter *converter, uint8_t **out, size_t function_count)
+{
+    static const uint32_t shares[] = {10000,  100000, 200000, 300000, 400000, 500000,
+                                      600000, 700000, 800000, 900000, 950000, 990000,
+                                      999000, 999900, 999990, 999999};
+    uint64_t *counts = converter->counts, total = 0;
+    SORT(counts, highest_first);
+    EACH (count, counts)
+        total += *count;
+    write_word(out, TAG_SUMMARY);
+    write_counter(out, total);
+    write_counter(out, counts ? counts[0] : 0);
+    write_counter(out, converter->most_entries);
+    write_counter(out, arrlenu(counts));
+    write_counter(out, function_count);
+    write_counter(out, COUNT_OF(shares));
+    uint64_t sum = 0;
+    for (size_t i = 0, taken = 0; i < COUNT_OF(shares); i++) {
+        uint64_t wanted = (uint64_t)((unsigned __int128)total * shares[i] / MILLION);
+        while (taken < arrlenu(counts) &&
+               (sum < wanted || (taken && counts[taken] == counts[taken - 1])))
+            sum += counts[taken++];
+        write_word(out, shares[i]);
+        write_counter(out, taken ? counts[taken - 1] : 0);
+        write_counter(out, taken);
+    }
+}
+
+// LLVM's text has no source files, so version 3 gets an empty list of them.
+static void write_names(const struct converter *converter, uint8_t **out)
+{
+    AUTO_ARRAY uint8_t *names = NULL;
+    if (converter->version >= 3)
+        write_word(&names, shlenu(converter->names));
+    for (size_t i = 0; i < shlenu(converter->names); i++) {
+        write_word(&names, strlen(converter->names[i].key) + 1);
+        write_string(&names, converter->names[i].key);
+        if (converter->version >= 3)
+            write_word(&names, UINT32_MAX); // of no known file
+    }
+    write_section(out, TAG_NAMES, converter->version >= 3 ? 0 : shlenu(converter->names), names);
+}
+
 static void converter_cleanup(struct converter *converter)
 {
+    arrfree(converter->counts);
     arrfree(converter->lines);
     shfree(converter->names);
 }
 
-struct error *gcc_samples_convert(const char *llvm_text, const char *output)
+struct error *gcc_samples_convert(const char *llvm_text, int gcc_major, const char *output)
 {
     AUTO_ARRAY uint8_t *text = NULL;
     TRY(file_read(llvm_text, PROFILE_LIMIT, &text));
-    CLEANUP(converter) struct converter converter = {0};
+    CLEANUP(converter)
+    struct converter converter = {.version = gcc_major >= FIRST_GCC_OF_VERSION_3 ? 3 : 2};
     for (char *rest = (char *)text, *line; (line = strsep(&rest, "\n"));)
         if (*line)
             arrput(converter.lines, line);
@@ -151,17 +213,14 @@ struct error *gcc_samples_convert(const char *llvm_text, const char *output)
     name_index(&converter, ""); // GCC takes index 0 for no name
     AUTO_ARRAY uint8_t *functions = NULL;
     size_t function_count = write_functions(&converter, &functions);
-    AUTO_ARRAY uint8_t *names = NULL;
-    for (size_t i = 0; i < shlenu(converter.names); i++) {
-        write_word(&names, strlen(converter.names[i].key) + 1);
-        write_string(&names, converter.names[i].key);
-    }
 
     AUTO_ARRAY uint8_t *out = NULL;
     write_word(&out, MAGIC);
-    write_word(&out, VERSION);
+    write_word(&out, converter.version);
     write_word(&out, 0); // a stamp
-    write_section(&out, TAG_NAMES, shlenu(converter.names), names);
+    if (converter.version >= 3)
+        write_summary(&converter, &out, function_count);
+    write_names(&converter, &out);
     write_section(&out, TAG_FUNCTIONS, function_count, functions);
     write_section(&out, TAG_MODULES, 0, NULL);
     return file_write(output, out, arrlenu(out));

@@ -10,4 +10,5 @@ enum {
     OLDEST_GCC_FOR_SAMPLES = 12 // earlier ones read strings in another form
 };
 
-MUST_USE struct error *gcc_samples_convert(const char *llvm_text, const char *output);
+MUST_USE struct error *gcc_samples_convert(const char *llvm_text, int gcc_major,
+                                           const char *output);
