@@ -79,10 +79,16 @@ struct stack_sample {
     uint64_t weight; // what they stand for, in the profile's unit
 };
 
+// In recursion, a function is nested if it was already running when it was called.
+enum nesting {
+    CALLER_NESTED = 1,
+    CALLEE_NESTED = 2,
+};
+
 // What calls cost, their callees included, where a profile has that in place of stacks.
 struct call_cost {
     uint32_t caller, callee;
-    uint32_t is_reentry;    // the callee was already running
+    uint32_t nesting;
     uint64_t count, weight; // as of samples
 };
 

@@ -240,7 +240,7 @@ static void write_call_cost(uint8_t **chunk, const struct call_cost *cost)
 {
     write_varint(chunk, cost->caller);
     write_varint(chunk, cost->callee);
-    write_varint(chunk, cost->is_reentry);
+    write_varint(chunk, cost->nesting);
     write_varint(chunk, cost->count);
     write_varint(chunk, cost->weight);
 }
@@ -249,7 +249,7 @@ static void read_call_cost(struct profile *profile, struct reader *chunk)
 {
     struct call_cost cost = {.caller = read_index(chunk, arrlenu(profile->functions))};
     cost.callee = read_index(chunk, arrlenu(profile->functions));
-    cost.is_reentry = read_varint(chunk) & 1;
+    cost.nesting = read_varint(chunk) & (CALLER_NESTED | CALLEE_NESTED);
     cost.count = read_varint(chunk);
     cost.weight = read_varint(chunk);
     if (!chunk->failed)

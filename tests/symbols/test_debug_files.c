@@ -20,21 +20,20 @@ TEST(mini_debug_info_has_the_names_that_are_not_exported)
          "huddle record -o run.hud -- ./app");
     assert_in_order(first_calls_in("run.hud"), "main shown hidden");
 
-    must("mkdir kept && mv app kept && objcopy -R .gnu_debugdata kept/app app && "
-         "huddle record -o bare.hud -- ./app");
-    assert_absent(first_calls_in("bare.hud"), "hidden");
+    must("mkdir kept && mv app kept && objcopy -R .gnu_debugdata kept/app app");
+    must("huddle record --stripped -o bare.hud -- ./app");
     assert_contains(must("huddle report bare.hud --symbols kept"), "hidden");
 
-    must("head -c 100 names.xz > cut.xz && objcopy --add-section .gnu_debugdata=cut.xz app && "
-         "huddle record -o cut.hud -- ./app");
-    assert_in_order(first_calls_in("cut.hud"), "main shown");
+    must("head -c 100 names.xz > cut.xz && objcopy --add-section .gnu_debugdata=cut.xz app");
+    assert_refused(sh("huddle record -o cut.hud -- ./app"), "app", "no function symbols");
 }
 
 TEST_EACH(autofdo_finds_lines_by_a_debug_link, "--strip-all", "--strip-debug")
 {
     need("llvm-profgen-19");
     put("app.c", source);
-    must("mkdir whole kept && clang -O2 -gline-tables-only app.c -o whole/app && "
+    must("mkdir whole kept && clang -O2 -gline-tables-only -fdebug-info-for-profiling app.c -o "
+         "whole/app && "
          "objcopy --only-keep-debug whole/app app.dbg && "
          "objcopy $EACH --add-gnu-debuglink=app.dbg whole/app app && "
          "huddle record --mode branches --complete -o run.hud -- ./app");

@@ -148,6 +148,21 @@ TEST(gcc_reads_samples_in_its_own_format)
     assert_contains(dump, "count 8765 (auto FDO)");
 }
 
+TEST(gcc_16_gets_version_3_with_a_summary)
+{
+    put("hot.c", "void work(void);\nvoid hot(int n) {\n  while (n--)\n    work(); }\n");
+    put("hot.prof", "hot:1000:7\n 1: 900\n 2: 100 work:100\n");
+    assert_ok(gcc_samples_convert("hot.prof", 16, "hot.afdo"));
+    const char *words = "od -An -v -tu4 -j%d -N%d hot.afdo | xargs";
+    assert_string_equal(must(words, 4, 4), "3\n");
+    // The total, the highest count and entries, and the numbers of counts, functions and shares.
+    assert_string_equal(must(words, 16, 48), "1000 0 900 0 7 0 2 0 1 0 16 0\n");
+    assert_string_equal(must(words, 64 + 9 * 20, 40), "900000 900 0 1 0 950000 100 0 2 0\n");
+    if (sh("command -v gcc-16").status == 0)
+        assert_contains(must("gcc-16 -O2 -c hot.c -fauto-profile=hot.afdo -fdump-ipa-afdo-details=stdout"),
+                        "count 100 in stmt: work");
+}
+
 TEST(a_loss_is_explained_and_the_recommended_flags_work)
 {
     make_project("");

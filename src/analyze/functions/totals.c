@@ -29,12 +29,6 @@ static void add_calls(struct totals *totals, struct hash_index *index)
     }
 }
 
-static void sampled_add(struct sampled *sum, struct sampled more)
-{
-    count_add(&sum->count, more.count);
-    count_add(&sum->weight, more.weight);
-}
-
 struct frame_totals {
     struct sampled self, total;
     size_t pair;                        // unless it is outermost
@@ -99,40 +93,30 @@ static void add_samples(struct totals *totals, struct hash_index *index)
     add_stacks(totals, sums);
 }
 
-// What a function's calls cost, by the side of the call that it is on.
-struct call_sides {
-    struct sampled made, entered;
-    bool is_reentered;
-};
-
 static struct sampled lesser(struct sampled a, struct sampled b)
 {
     return (struct sampled){MIN(a.count, b.count), MIN(a.weight, b.weight)};
 }
 
-// A function's total is its own cost and that of its calls to others. Where those lead back to it
-// they hold some cost twice, and the total is that of its outermost calls instead.
+// A function's total is its own cost and that of its calls. Those hold its nested runs a second
+// time, so what the calls of those cost is taken off again.
 static void add_call_costs(struct totals *totals, struct hash_index *index)
 {
-    AUTO_FREE struct call_sides *sides = must_calloc(arrlenu(totals->functions), sizeof *sides);
+    AUTO_FREE struct sampled *nested = must_calloc(arrlenu(totals->functions), sizeof *nested);
     EACH (call, totals->profile->call_costs) {
         struct sampled cost = {call->count, call->weight};
         size_t at = find_pair(totals, index, call->caller, call->callee);
-        sampled_add(&totals->pairs[at].total, cost);
-        sides[call->callee].is_reentered |= call->is_reentry != 0;
-        if (call->caller == call->callee)
-            continue;
-        sampled_add(&sides[call->caller].made, cost);
-        if (!call->is_reentry)
-            sampled_add(&sides[call->callee].entered, cost);
+        if (call->nesting != (CALLER_NESTED | CALLEE_NESTED)) // or an outer call may have it
+            sampled_add(&totals->pairs[at].total, cost);
+        sampled_add(&totals->functions[call->caller].total, cost);
+        if (call->nesting & CALLEE_NESTED)
+            sampled_add(&nested[call->callee], cost);
     }
     EACH (sums, totals->functions) {
-        const struct call_sides *side = &sides[sums - totals->functions];
-        if (side->is_reentered && side->entered.weight >= MAX(sums->total.weight, 1))
-            sums->total = side->entered;
-        else
-            sampled_add(&sums->total, side->made);
-        sums->total = lesser(sums->total, totals->samples);
+        struct sampled twice = nested[sums - totals->functions], *total = &sums->total;
+        total->count -= MIN(twice.count, total->count - sums->self.count);
+        total->weight -= MIN(twice.weight, total->weight - sums->self.weight);
+        *total = lesser(*total, totals->samples);
     }
     EACH (pair, totals->pairs)
         pair->total = lesser(pair->total, lesser(totals->functions[pair->caller].total,

@@ -9,6 +9,12 @@ struct sampled {
     uint64_t count, weight;
 };
 
+static inline void sampled_add(struct sampled *sum, struct sampled more)
+{
+    count_add(&sum->count, more.count);
+    count_add(&sum->weight, more.weight);
+}
+
 struct function_totals {
     uint32_t first;        // the rank of its first call, or NOT_RANKED
     uint64_t calls;        // 0 only if none was counted, which does not mean that there was none

@@ -166,7 +166,7 @@ static void add_samples(struct merger *merger, const struct input *input)
     EACH (cost, input->profile->call_costs)
         stack_sums_add_cost(&merger->stacks,
                             &(struct call_cost){input->functions[cost->caller],
-                                                input->functions[cost->callee], cost->is_reentry,
+                                                input->functions[cost->callee], cost->nesting,
                                                 cost->count, scaled(cost->weight, scale)});
 }
 

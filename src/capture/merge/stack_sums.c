@@ -26,11 +26,11 @@ void stack_sums_add(struct stack_sums *sums, const struct stack_sample *sample)
 void stack_sums_add_cost(struct stack_sums *sums, const struct call_cost *cost)
 {
     struct profile *profile = sums->profile;
-    size_t key_size = offsetof(struct call_cost, is_reentry) + sizeof cost->is_reentry;
+    size_t key_size = offsetof(struct call_cost, nesting) + sizeof cost->nesting;
     uint32_t at = hash_index_claim(&sums->costs, KEYED(profile->call_costs, key_size), cost);
     if (at == arrlenu(profile->call_costs))
         arrput(profile->call_costs,
-               ((struct call_cost){cost->caller, cost->callee, cost->is_reentry}));
+               ((struct call_cost){cost->caller, cost->callee, cost->nesting}));
     count_add(&profile->call_costs[at].count, cost->count);
     count_add(&profile->call_costs[at].weight, cost->weight);
 }

@@ -8,6 +8,7 @@
 #include "base/process/child.h"
 #include "base/text.h"
 #include "export/module_choice.h"
+#include "symbols/elf/unstrip.h"
 #include "symbols/load.h"
 #include "symbols/search/debug_file.h"
 
@@ -71,12 +72,17 @@ static struct error *run_profgen(const char *binary, const char *lines, const ui
     AUTO_FREE char *output = path_join(folder, "profile");
     TRY(file_write(input, counts, arrlenu(counts)));
 
+    // Its --debug-binary will not do, as it takes the symbols from the file with the code.
+    AUTO_FREE char *whole =
+        text_equal(binary, lines) ? must_strdup(binary) : path_join(folder, "whole");
+    if (!text_equal(binary, lines))
+        TRY(elf_unstrip(binary, lines, whole));
+
     char *argv[] = {profgen,         "--binary",
-                    (char *)binary,  "--unsymbolized-profile",
+                    whole,           "--unsymbolized-profile",
                     input,           "--use-offset=0",
                     "--format=text", "--output",
-                    output,          text_equal(binary, lines) ? NULL : "--debug-binary",
-                    (char *)lines,   NULL};
+                    output,          NULL};
     int status;
     TRY(child_run(&(struct child_plan){.argv = argv, .output = STDERR_FILENO}, &status));
     if (status != 0)

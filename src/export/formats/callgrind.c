@@ -1,12 +1,15 @@
 // The Callgrind format, for KCachegrind and callgrind_annotate.
 //
 // The costs are the samples' weight and their count, and the calls that a function got. A pair that
-// was only sampled has its samples for a call count, since the format wants one.
+// was only sampled has its samples for a call count, since the format wants one. Readers add up the
+// calls of a function for its total, so one that is nested in itself goes by another name, f'2, as
+// in Valgrind.
 #include "export/exporter.h"
 
 #include "base/text.h"
 #include "capture/profile_unit.h"
 #include "capture/title.h"
+#include "export/cost_graph.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -27,13 +30,15 @@ static void write_name(struct writer *writer, const char *key, bool *named, size
 }
 
 static void write_function(struct writer *writer, const char *module_key, const char *function_key,
-                           uint32_t function)
+                           uint32_t node)
 {
+    uint32_t function = node / 2;
     const struct profile *profile = writer->job->profile;
     uint32_t module = profile->functions[function].module;
     write_name(writer, module_key, writer->named_modules, module, profile->modules[module].path);
-    write_name(writer, function_key, writer->named_functions, function,
-               writer->job->names[function]);
+    AUTO_FREE char *nested = node % 2 ? text_format("%s'2", writer->job->names[function]) : NULL;
+    write_name(writer, function_key, writer->named_functions, node,
+               nested ?: writer->job->names[function]);
 }
 
 static void write_costs(struct writer *writer, const char *start, struct sampled sampled,
@@ -86,19 +91,24 @@ static void write_header(struct writer *writer)
 static struct error *write_callgrind(const struct export_job *job, uint8_t **out)
 {
     const struct totals *totals = job->totals;
-    AUTO_FREE bool *named_functions = must_calloc(arrlenu(job->profile->functions), sizeof(bool));
+    AUTO_FREE bool *named_functions =
+        must_calloc(2 * arrlenu(job->profile->functions), sizeof(bool));
     AUTO_FREE bool *named_modules = must_calloc(arrlenu(job->profile->modules), sizeof(bool));
     struct writer writer = {job, out, named_functions, named_modules};
     write_header(&writer);
-    EACH (sums, totals->functions) {
-        write_function(&writer, "ob", "fn", (uint32_t)(sums - totals->functions));
-        write_costs(&writer, "0", sums->self, sums->calls);
+    CLEANUP(cost_graph) struct cost_graph graph = cost_graph_of(totals);
+    for (uint32_t node = 0; node < 2 * arrlenu(totals->functions); node++) {
+        if (node % 2 && !graph.self[node].count)
+            continue;
+        write_function(&writer, "ob", "fn", node);
+        write_costs(&writer, "0", graph.self[node],
+                    node % 2 ? 0 : totals->functions[node / 2].calls);
     }
-    EACH (pair, totals->pairs) {
-        write_function(&writer, "ob", "fn", pair->caller);
-        write_function(&writer, "cob", "cfn", pair->callee);
-        write_line(out, "calls=%" PRIu64 " 0", pair_count(pair));
-        write_costs(&writer, "0", pair->total, pair->calls);
+    EACH (edge, graph.edges) {
+        write_function(&writer, "ob", "fn", edge->caller);
+        write_function(&writer, "cob", "cfn", edge->callee);
+        write_line(out, "calls=%" PRIu64 " 0", edge->calls ?: edge->cost.count);
+        write_costs(&writer, "0", edge->cost, edge->calls);
     }
     write_costs(&writer, "totals:", totals->samples, totals->calls);
     return NULL;

@@ -137,12 +137,13 @@ static void add_call(struct parser *parser, struct call call)
     // The export gives a pair that was only sampled a count of calls too, as the format wants one.
     if (!parser->is_of_huddle || call.costs.calls)
         import_call(import, (struct call_count){call.caller, callee, .count = call.count});
-    bool is_reentry = is_nested(call.callee.function);
-    if (is_reentry && call.is_caller_nested) // an outer call has that cost
-        call.costs = (struct costs){0};
-    if (call.costs.samples || is_reentry)
+    // Other writers have no marks of recursion, and only the direct kind is plain without them.
+    bool is_callee_nested = is_nested(call.callee.function) || callee == call.caller;
+    uint32_t nesting =
+        (call.is_caller_nested ? CALLER_NESTED : 0) | (is_callee_nested ? CALLEE_NESTED : 0);
+    if (call.costs.samples)
         stack_sums_add_cost(&import->stacks,
-                            &(struct call_cost){call.caller, callee, is_reentry, call.costs.samples,
+                            &(struct call_cost){call.caller, callee, nesting, call.costs.samples,
                                                 call.costs.weight});
 }
 
