@@ -195,6 +195,16 @@ static struct error *join_recorded_modules(struct input_options *options, struct
     return NULL;
 }
 
+static double largest_total_of(const struct profile *profile)
+{
+    double samples = 0, branches = 0;
+    EACH (sample, profile->samples)
+        samples += (double)sample->weight;
+    for (ptrdiff_t i = 0; i < hmlen(profile->branches); i++)
+        branches += (double)profile->branches[i].value;
+    return fmax((double)profile_weight(profile), fmax(samples, branches));
+}
+
 struct error *inputs_merge(char *const *arguments, struct input_options *options,
                            struct profile *out)
 {
@@ -208,6 +218,7 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
     CLEANUP(symbolizer) struct symbolizer symbolizer = {&options->symbols, options->binaries};
     CLEANUP(merger) struct merger *merger = merger_new();
     size_t count = arrlenu(inputs.paths);
+    double largest_total = 0;
     for (size_t i = 0; i < count; i++) {
         const char *path = inputs.paths[i];
         if (count > 1)
@@ -217,10 +228,18 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
         if (input.gpu.events && options->refuses_gpu)
             return error_hint(error_new("%s holds a GPU frame, and those cannot be merged", path),
                               "compare two with `huddle report OLD NEW`");
-        TRY(input_pass_over_gpu(path, &input));
-        double scale = options->normalize ? normal_weight / (double)profile_weight(&input) : 1;
+        CLEANUP(error) struct error *only_gpu = input_pass_over_gpu(path, &input);
+        if (only_gpu && count == 1)
+            return TAKE(only_gpu);
+        double scale = inputs.weights[i] *
+                       (options->normalize ? normal_weight / (double)profile_weight(&input) : 1);
+        largest_total += scale * largest_total_of(&input);
+        if (scale > 1 && largest_total >= 0x1p64)
+            return error_usage("with a --weight of %g for %s, the counts would not fit in 64 bits; "
+                               "divide all the weights by one factor",
+                               inputs.weights[i], path);
         if (!profile_is_empty(&input))
-            merger_add(merger, &input, scale * inputs.weights[i]);
+            merger_add(merger, &input, scale);
         else if (count > 1)
             warn("%s holds no calls, and is left out", path);
         else

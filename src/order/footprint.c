@@ -31,16 +31,6 @@ static struct footprint footprint_of_block(uint64_t bytes)
     return (struct footprint){howmany(bytes, PAGE_BYTES), howmany(bytes, WINDOW_BYTES)};
 }
 
-struct footprint footprint_packed(const struct code_range *ranges)
-{
-    uint64_t end = 0;
-    EACH (range, ranges) {
-        uint64_t alignment = range->start % USUAL_ALIGNMENT == 0 ? USUAL_ALIGNMENT : 1;
-        end = roundup(end, alignment) + range->size;
-    }
-    return footprint_of_block(end);
-}
-
 struct footprint footprint_floor(const struct code_range *ranges)
 {
     uint64_t bytes = 0;

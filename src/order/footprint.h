@@ -18,7 +18,5 @@ struct footprint {
 
 // Each takes an array of ranges.
 struct footprint footprint_in_place(const struct code_range *ranges);
-// Laid end to end, each as aligned as it is now.
-struct footprint footprint_packed(const struct code_range *ranges);
 // With no padding at all, which no order can beat.
 struct footprint footprint_floor(const struct code_range *ranges);

@@ -36,8 +36,11 @@ bool function_is_listable(const struct function *function)
 
 static void add_match(struct matching *matching, size_t function)
 {
-    if (function_is_listable(&matching->functions[function]))
+    const struct function *ran = &matching->functions[function];
+    if (function_is_listable(ran))
         lists_add(&matching->matches, (uint32_t)function);
+    else if (ran->size && !function_is_startup_glue(ran))
+        arrput(matching->unmovable, (uint32_t)function);
 }
 
 // Among functions that answer to one name, the recorded one is likely to have kept these.
@@ -69,6 +72,8 @@ static void match(struct matcher *matcher, const struct function *recorded,
     struct matching *matching = &matcher->matching;
     if (itself && itself->name_count)
         recorded = itself;
+    if (itself && !function_is_listable(itself) && !function_is_listable(recorded))
+        add_match(matching, (size_t)(itself - matching->functions));
     if (!recorded->is_orderable || (!recorded->size && !recorded->name_count))
         return;
     if (!recorded->name_count) {
@@ -150,5 +155,6 @@ struct matching matching_make(const struct module_profile *module, const struct 
 void matching_cleanup(struct matching *matching)
 {
     arrfree(matching->functions);
+    arrfree(matching->unmovable);
     lists_cleanup(&matching->matches);
 }

@@ -16,6 +16,7 @@ struct matching {
     // For each function of the module's profile, its indexes in those: none if it is not to be
     // ordered, and several if they cannot be told apart.
     struct lists matches;
+    uint32_t *unmovable; // array: those that ran, and that no order can list
     struct match_counts counts;
 };
 

@@ -23,19 +23,47 @@ uint64_t *addresses_as_linked(const struct workload *workload)
     return addresses;
 }
 
+// Returns where it ends.
+static uint64_t place_section(const struct workload *workload, uint32_t member, uint64_t at,
+                              uint64_t *addresses, bool *is_placed)
+{
+    const bool *joins = workload->joins_previous;
+    while (joins && joins[member])
+        member--;
+    const struct function *first = &workload->functions[member], *last;
+    at = first->start % USUAL_ALIGNMENT ? at : roundup(at, USUAL_ALIGNMENT);
+    do {
+        last = &workload->functions[member];
+        addresses[member] = at + (last->start - first->start);
+        is_placed[member++] = true;
+    } while (joins && member < workload_size(workload) && joins[member]);
+    return at + (last->start - first->start) + last->size;
+}
+
+// It closes up where functions have left.
+static void place_the_rest(const struct workload *workload, uint64_t at, uint64_t *addresses,
+                           const bool *is_placed)
+{
+    const struct function *functions = workload->functions;
+    for (uint32_t i = 0; i < workload_size(workload); i++) {
+        at += i ? functions[i].start - functions[i - 1].start : 0;
+        if (i && is_placed[i - 1])
+            at -= MIN(functions[i].start - functions[i - 1].start,
+                      (uint64_t)padded_size(workload, i - 1));
+        addresses[i] = is_placed[i] ? addresses[i] : at;
+    }
+}
+
 uint64_t *addresses_in_order(const struct workload *workload, const uint32_t *sequence)
 {
     uint64_t *addresses = must_calloc(workload_size(workload), sizeof *addresses);
     AUTO_FREE bool *is_placed = must_calloc(workload_size(workload), sizeof *is_placed);
     uint64_t end = 0;
-    EACH (listed, sequence) {
-        for (uint32_t i = *listed; !is_placed[i]; i = workload->next_namesake[i]) {
-            const struct function *function = &workload->functions[i];
-            addresses[i] = function->start % USUAL_ALIGNMENT ? end : roundup(end, USUAL_ALIGNMENT);
-            end = addresses[i] + function->size;
-            is_placed[i] = true;
-        }
-    }
+    EACH (listed, sequence)
+        for (uint32_t i = *listed; !is_placed[i]; i = workload->next_namesake[i])
+            end = place_section(workload, i, end, addresses, is_placed);
+    if (workload->unmovable)
+        place_the_rest(workload, end, addresses, is_placed);
     return addresses;
 }
 
@@ -51,7 +79,8 @@ struct code_range *ranges_at(const struct workload *workload, const uint32_t *se
 static double windows_mapped(const struct workload *workload, const uint32_t *functions,
                              const uint64_t *addresses)
 {
-    AUTO_ARRAY struct code_range *ranges = ranges_at(workload, functions, addresses);
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, functions);
+    AUTO_ARRAY struct code_range *ranges = ranges_at(workload, all, addresses);
     SORT(ranges, code_range_compare);
     double bytes = 0, end = -INFINITY;
     EACH (range, ranges) {

@@ -15,7 +15,7 @@ struct layout_cost {
 
 // Each gives an address for every function. The caller frees them.
 uint64_t *addresses_as_linked(const struct workload *workload);
-// Only the functions of the sequence and their namesakes get one, from 0 on.
+// The sequence comes first, from 0 on, with all that has to move along. What cannot move follows.
 uint64_t *addresses_in_order(const struct workload *workload, const uint32_t *sequence);
 
 struct layout_cost layout_cost(const struct workload *workload, const uint64_t *addresses);

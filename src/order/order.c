@@ -21,8 +21,9 @@ static void add_expectations(struct order *order, const struct workload *workloa
 {
     AUTO_FREE uint64_t *now = addresses_as_linked(workload);
     AUTO_FREE uint64_t *then = addresses_in_order(workload, sequence);
-    AUTO_ARRAY struct code_range *before = ranges_at(workload, sequence, now);
-    AUTO_ARRAY struct code_range *after = ranges_at(workload, sequence, then);
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, sequence);
+    AUTO_ARRAY struct code_range *before = ranges_at(workload, all, now);
+    AUTO_ARRAY struct code_range *after = ranges_at(workload, all, then);
     EACH (range, before)
         order->bytes += range->size;
     order->before = footprint_in_place(before);

@@ -104,8 +104,9 @@ static void add_samples(struct builder *builder)
                   frames[i].count);
 }
 
-static void link_namesakes(struct workload *workload)
+void workload_link_namesakes(struct workload *workload)
 {
+    free(workload->next_namesake);
     uint32_t *next = workload->next_namesake = must_calloc(workload_size(workload), sizeof *next);
     AUTO_MAP struct name_map *latest = NULL;
     for (uint32_t i = 0; i < workload_size(workload); i++) {
@@ -144,14 +145,31 @@ struct workload workload_make(const struct module_profile *module, const struct 
         add_calls(&builder, call, (double)call.count);
     }
     add_samples(&builder);
-    link_namesakes(&workload);
+    EACH (function, matching.unmovable) {
+        if (!has_run[*function])
+            arrput(workload.unmovable, *function);
+        has_run[*function] = true;
+    }
+    workload_link_namesakes(&workload);
     return workload;
+}
+
+uint32_t *with_unmovable(const struct workload *workload, const uint32_t *sequence)
+{
+    uint32_t *all = NULL;
+    EACH (function, sequence)
+        arrput(all, *function);
+    EACH (function, workload->unmovable)
+        arrput(all, *function);
+    return all;
 }
 
 void workload_cleanup(struct workload *workload)
 {
     arrfree(workload->functions);
     arrfree(workload->ran);
+    arrfree(workload->unmovable);
+    free(workload->joins_previous);
     EACH (trace, workload->traces)
         arrfree(trace->functions);
     arrfree(workload->traces);

@@ -10,6 +10,7 @@
 #include "link/manifest.h"
 #include "order/predict.h"
 #include "plan/builds.h"
+#include "plan/movable.h"
 #include "symbols/elf/static_graph.h"
 #include "symbols/load.h"
 
@@ -44,20 +45,9 @@ static void warn_of_gaps(const struct planned_module *planned)
                            "point --symbols at its debug file"));
 }
 
-static enum platform platform_of(const struct planned_module *planned)
-{
-    if (planned->binary)
-        return planned->binary->platform;
-    const char *extension = strrchr(planned->path, '.') ?: "";
-    if (build_id_is_windows(&planned->id) || !strcasecmp(extension, ".exe") ||
-        !strcasecmp(extension, ".dll"))
-        return PLATFORM_WINDOWS;
-    return text_equal(extension, ".dylib") ? PLATFORM_APPLE : PLATFORM_ELF;
-}
-
 static struct error *choose_linker(const struct plan_inputs *inputs, struct planned_module *planned)
 {
-    enum platform platform = platform_of(planned);
+    enum platform platform = planned_platform(planned);
     planned->linker = linker_for(platform, inputs->linker);
     if (planned->linker)
         return NULL;
@@ -66,33 +56,6 @@ static struct error *choose_linker(const struct plan_inputs *inputs, struct plan
                                 path_short(planned->path),
                                 is_windows ? "Windows" : "Apple's platforms", inputs->linker->name),
                       "use --linker %s", is_windows ? "link or lld-link" : "ld64");
-}
-
-static size_t count_unnamed(const struct module_profile *recorded,
-                            const struct planned_module *planned)
-{
-    CLEANUP(matching) struct matching matching = matching_make(recorded, planned->binary);
-    size_t count = 0;
-    EACH (match, matching.matches.items) {
-        struct function *function = &matching.functions[*match];
-        count += function->is_orderable && !planned->linker->can_name(function);
-        function->is_orderable = false; // so as to count it once
-    }
-    return count;
-}
-
-// What the linker cannot be told of will not move, and the forecast has to know.
-static void make_workload(struct module_profile *recorded, struct planned_module *planned)
-{
-    bool (*can_name)(const struct function *) = planned->linker->can_name;
-    if (can_name) {
-        planned->unnamed_count = count_unnamed(recorded, planned);
-        struct function *functions =
-            planned->binary ? planned->binary->functions : recorded->functions;
-        EACH (function, functions)
-            function->is_orderable &= can_name(function);
-    }
-    planned->workload = workload_make(recorded, planned->binary);
 }
 
 static struct error *make_workloads(const struct plan_inputs *inputs, struct planned_module *all)
@@ -104,7 +67,7 @@ static struct error *make_workloads(const struct plan_inputs *inputs, struct pla
             continue;
         all[i].module = i;
         TRY(choose_linker(inputs, &all[i]));
-        make_workload(&module_profiles.of_module[i], &all[i]);
+        plan_make_workload(&module_profiles.of_module[i], &all[i]);
     }
     return NULL;
 }

@@ -52,17 +52,19 @@ bool report_side_has(const struct report_side *side, const struct report *report
     }
 }
 
-void report_side_prepare(struct report_side *side, const struct report *report, bool is_compared,
-                         struct report_job job)
+static enum label_flags label_flags_for(const struct report_job *job)
+{
+    return job->is_for_people ? LABELS_DEMANGLED | LABELS_DISTINCT : 0;
+}
+
+static void prepare(struct report_side *side, const struct report *report, struct report_job job)
 {
     if (report->about == SCOPE_FUNCTIONS) {
-        enum label_flags flags = job.is_for_people ? LABELS_DEMANGLED | LABELS_DISTINCT : 0;
-        side->labels = labels_of(&side->profile, flags);
         side->totals = totals_of(&side->profile);
-        if (is_compared) {
-            CLEANUP(labels) struct labels keys = labels_of(&side->profile, flags | LABELS_DISTINCT);
-            side->scopes = scopes_of_functions(&side->totals, keys.names);
-        }
+        if (side->labels.names)
+            side->scopes = scopes_of_functions(&side->totals, side->labels.names);
+        else
+            side->labels = labels_of(&side->profile, label_flags_for(&job));
     } else if (report->about == SCOPE_GPU) {
         side->gpu = gpu_metrics_of(&side->profile.gpu);
     } else {
@@ -77,14 +79,27 @@ void report_side_prepare(struct report_side *side, const struct report *report, 
     side->job = job;
 }
 
-// C++ names are full of a glob's characters, so it is one only if no function has that name.
-static bool choose_functions(const struct profile *profile, const char *wanted, bool *chosen)
+void report_sides_prepare(struct report_side *side, struct report_side *baseline,
+                          const struct report *report, struct report_job job)
 {
+    if (baseline && report->about == SCOPE_FUNCTIONS)
+        labels_of_both(&side->profile, &baseline->profile, label_flags_for(&job), &side->labels,
+                       &baseline->labels);
+    prepare(side, report, job);
+    if (baseline)
+        prepare(baseline, report, job);
+}
+
+// C++ names are full of a glob's characters, so it is one only if no function has that name.
+static bool choose_functions(const struct report_side *side, const char *wanted, bool *chosen)
+{
+    const struct profile *profile = &side->profile;
     CLEANUP(labels) struct labels labels = labels_of(profile, LABELS_DEMANGLED | LABELS_DISTINCT);
     size_t count = 0;
     for (size_t i = 0; i < arrlenu(profile->functions); i++)
         count += chosen[i] = function_is_meant_by(&profile->functions[i].symbol, wanted) ||
-                             text_equal(labels.names[i], wanted);
+                             text_equal(labels.names[i], wanted) ||
+                             text_equal(side->labels.names[i], wanted);
     if (count > 0)
         return true;
     for (size_t i = 0; i < arrlenu(profile->functions); i++)
@@ -98,7 +113,7 @@ bool report_side_choose(struct report_side *side, const char *wanted)
                  shlenu(side->playback.names.texts) + 1; // enough for any kind
     side->job.chosen = side->chosen = must_calloc(ids, sizeof *side->chosen);
     if (side->scopes.kind == SCOPE_FUNCTIONS)
-        return choose_functions(&side->profile, wanted, side->chosen);
+        return choose_functions(side, wanted, side->chosen);
     AUTO_ARRAY const struct scope **found = scopes_matching(&side->scopes, wanted);
     EACH (scope, found)
         side->chosen[(*scope)->id] = true;

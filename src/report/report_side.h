@@ -23,8 +23,8 @@ MUST_USE struct error *report_side_play(struct report_side *side);
 // Whether a table about marked-up code or a GPU frame would have rows. It must have been played.
 bool report_side_has(const struct report_side *side, const struct report *report);
 
-// Completes `job`, whose options are set.
-void report_side_prepare(struct report_side *side, const struct report *report, bool is_compared,
-                         struct report_job job);
+// Completes `job`, whose options are set, for each. The baseline may be NULL.
+void report_sides_prepare(struct report_side *side, struct report_side *baseline,
+                          const struct report *report, struct report_job job);
 // Narrows the job to a function or zone. False if there is none of that name.
 bool report_side_choose(struct report_side *side, const char *wanted);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/macho/apple_names.h"
+#include "symbols/pe/msvc_names.h"
 
 #include <string.h>
 
@@ -16,6 +17,7 @@ struct entry {
 struct name_index {
     const struct binary *binary;
     struct name_map *first_entry[NAME_MISSING]; // each is built when first needed
+    struct name_map *first_by_source[2]; // likewise: without templates' arguments, and with them
     struct entry *entries;
     struct arena keys;
     int64_t other_spelling_lead; // of names found only in their other spelling over the reverse
@@ -70,8 +72,7 @@ static bool suffix_counts(const char *word, enum name_match match)
     return !is_number && !TEXT_IS_ANY(word, "llvm", "__uniq", "lto_priv");
 }
 
-// The name under which `match`, or any looser kind, compares it.
-static char *name_key(const char *name, enum name_match match)
+char *name_key(const char *name, enum name_match match)
 {
     if (match == NAME_EXACT)
         return must_strdup(name);
@@ -91,6 +92,16 @@ static char *name_key(const char *name, enum name_match match)
     return key;
 }
 
+static void link_entry(struct name_index *index, struct name_map **firsts, const char *key,
+                       size_t function)
+{
+    size_t first = shget(*firsts, key);
+    if (first != NO_ENTRY && index->entries[first].function == function)
+        return;
+    shput(*firsts, key, arrlenu(index->entries));
+    arrput(index->entries, ((struct entry){function, first}));
+}
+
 static void add_entry(struct name_index *index, enum name_match match, const char *name,
                       size_t function)
 {
@@ -98,29 +109,14 @@ static void add_entry(struct name_index *index, enum name_match match, const cha
         AUTO_FREE char *key = name_key(name, match);
         name = text_equal(key, name) ? name : arena_strdup(&index->keys, key);
     }
-    size_t first = shget(index->first_entry[match], name);
-    if (first != NO_ENTRY && index->entries[first].function == function)
-        return;
-    shput(index->first_entry[match], name, arrlenu(index->entries));
-    arrput(index->entries, ((struct entry){function, first}));
-}
-
-// What a PDB calls the static C++ function of this linker name, or NULL.
-static char *source_name(const char *name)
-{
-    AUTO_FREE char *plain = *name == '?' ? demangle_without_parameters(name) : NULL;
-    return plain ? text_format("%s" SOURCE_NAME_ENDING, plain) : NULL;
+    link_entry(index, &index->first_entry[match], name, function);
 }
 
 static void add_function(struct name_index *index, enum name_match match, size_t at)
 {
     const struct function *function = &index->binary->functions[at];
-    for (uint32_t i = 0; i < function->name_count; i++) {
+    for (uint32_t i = 0; i < function->name_count; i++)
         add_entry(index, match, function->names[i], at);
-        AUTO_FREE char *in_pdb = function->source ? source_name(function->names[i]) : NULL;
-        if (in_pdb)
-            add_entry(index, match, arena_strdup(&index->keys, in_pdb), at);
-    }
 }
 
 static size_t first_entry(struct name_index *index, enum name_match match, const char *key)
@@ -146,6 +142,8 @@ void name_index_free(struct name_index *index)
         return;
     for (size_t i = 0; i < COUNT_OF(index->first_entry); i++)
         shfree(index->first_entry[i]);
+    for (size_t i = 0; i < COUNT_OF(index->first_by_source); i++)
+        shfree(index->first_by_source[i]);
     arrfree(index->entries);
     arena_cleanup(&index->keys);
     free(index);
@@ -189,6 +187,43 @@ static void collect(const struct name_index *index, size_t first, const struct a
         arrput(*found, index->entries[at].function);
 }
 
+static char *source_key(const char *name, bool keeps_arguments)
+{
+    AUTO_FREE char *plain = demangle_without_parameters(name);
+    return msvc_name_key(plain, keeps_arguments);
+}
+
+static size_t first_by_source(struct name_index *index, const char *name, bool keeps_arguments)
+{
+    struct name_map **firsts = &index->first_by_source[keeps_arguments];
+    const struct function *functions = index->binary->functions;
+    if (!*firsts) {
+        shdefault(*firsts, NO_ENTRY);
+        for (size_t at = arrlenu(functions); at-- > 0;) {
+            for (uint32_t i = 0; i < functions[at].name_count; i++) {
+                AUTO_FREE char *key = source_key(functions[at].names[i], keeps_arguments);
+                link_entry(index, firsts, arena_strdup(&index->keys, key), at);
+            }
+        }
+    }
+    AUTO_FREE char *key = source_key(name, keeps_arguments);
+    return shget(*firsts, key);
+}
+
+// A PDB has no decorated name for a static, and profilers show none. Two decorated names that
+// differ are of different functions.
+static void find_by_source(struct name_index *index, const char *name, size_t **found)
+{
+    for (int keeps_arguments = 1; keeps_arguments >= 0 && !*found; keeps_arguments--) {
+        for (size_t at = first_by_source(index, name, keeps_arguments); at != NO_ENTRY;
+             at = index->entries[at].next) {
+            const char *own = index->binary->functions[index->entries[at].function].names[0];
+            if (*name != '?' || text_ends_with(own, SOURCE_NAME_ENDING))
+                arrput(*found, index->entries[at].function);
+        }
+    }
+}
+
 enum name_match name_index_find(struct name_index *index, const char *name, size_t **found)
 {
     arrfree(*found);
@@ -201,7 +236,8 @@ enum name_match name_index_find(struct name_index *index, const char *name, size
         if (*found)
             return match;
     }
-    AUTO_FREE char *in_pdb = source_name(name);
-    collect(index, entry_named(index, NAME_EXACT, in_pdb), &line, found);
+    if (index->binary->platform == PLATFORM_WINDOWS &&
+        (*name == '?' || text_ends_with(name, SOURCE_NAME_ENDING)))
+        find_by_source(index, name, found);
     return *found ? NAME_RENUMBERED : NAME_MISSING;
 }

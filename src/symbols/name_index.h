@@ -16,6 +16,9 @@ enum name_match {
     NAME_MISSING,
 };
 
+// The name under which `match`, or any looser kind, compares it. The caller frees it.
+char *name_key(const char *name, enum name_match match);
+
 struct name_index;
 
 struct name_index *name_index_new(const struct binary *binary); // which must outlive it

@@ -16,7 +16,7 @@
  * @property {string} [problem] With one, it has nothing else.
  * @property {string} algorithm
  * @property {string | null} relinked The file that `after` was read from; null for a prediction.
- * @property {number} leftOut Functions that `after` lacks: gone, or of a static C or C++ runtime.
+ * @property {number} leftOut Functions that `after` lacks, as they are gone.
  * @property {boolean} hasBinary
  * @property {boolean} isSampled
  * @property {number} bytes

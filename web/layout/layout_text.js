@@ -48,7 +48,7 @@ export function heading({ module, sides }, side) {
                 "span",
                 {},
                 origin(module, side),
-                leftOut > 0 && `, less ${counted(leftOut, "function")}: gone, or the toolchain's`,
+                leftOut > 0 && `, less ${counted(leftOut, "function")} now gone`,
             ),
         ),
         el(

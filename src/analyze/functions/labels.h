@@ -15,6 +15,9 @@ struct labels {
 };
 
 struct labels labels_of(const struct profile *profile, enum label_flags flags);
+// Distinct labels for two profiles, which are equal just where a function is the same in both.
+void labels_of_both(const struct profile *profile, const struct profile *baseline,
+                    enum label_flags flags, struct labels *out, struct labels *baseline_out);
 void labels_cleanup(struct labels *labels);
 
 // The file name of a function's module.

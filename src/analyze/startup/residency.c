@@ -115,6 +115,7 @@ void residency_add(struct section_residency *sum, const struct section_residency
     sum->size += section->size;
     sum->pages += section->pages;
     sum->bytes += section->bytes;
+    sum->is_unknown |= section->is_unknown;
 }
 
 // An order for GNU ld makes a section such as .text.something, which is still .text to the user.
@@ -163,6 +164,9 @@ struct error *residency_estimate(const char *path, const struct code_range *code
             (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
             add_section(&header, elf_section_name(file.elf, &header), &touched, out);
     }
+    EACH (section, file.header.e_machine == cpu_elf_machine ? NULL : *out)
+        section->is_unknown =
+            section->basis == BASIS_RELOCATED || section->basis == BASIS_REFERENCED;
     return NULL;
 }
 

@@ -20,8 +20,9 @@ struct section_residency {
     char *name;
     enum residency_basis basis;
     uint64_t size;
-    uint64_t pages; // that are touched
-    uint64_t bytes; // that are resident, with those that a read maps around its page
+    uint64_t pages;  // that are touched
+    uint64_t bytes;  // that are resident, with those that a read maps around its page
+    bool is_unknown; // those two could not be worked out
 };
 
 // `code` is an array of the functions that ran. Gives an array of the sections that are loaded.

@@ -26,8 +26,12 @@ struct error *recorded_binary_load(const struct profile_module *module,
             return NULL;
         binary_free(TAKE(*out));
     }
-    if (found)
-        return binary_load_slice(found, module->id.text, symbols, out);
+    if (found) {
+        TRY(binary_load_slice(found, module->id.text, symbols, out));
+        if (!(*out)->has_symbols) // the names that the capture has are better than none
+            binary_free(TAKE(*out));
+        return NULL;
+    }
     if (!other_build)
         return NULL;
     AUTO_FREE char *mismatch = build_id_mismatch(other_build, &module->id);

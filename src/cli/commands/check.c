@@ -9,6 +9,7 @@
 #include "link/check/blame.h"
 #include "link/check/link_log.h"
 #include "link/check/list_rules.h"
+#include "link/check/runtimes.h"
 #include "link/check/summary.h"
 #include "link/order_file.h"
 #include "symbols/load.h"

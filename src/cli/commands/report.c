@@ -148,9 +148,7 @@ static struct error *prepare(struct request *request)
                              .event = GPU_NONE};
     if (request->event)
         TRY(input_find_event(capture->path, &capture->profile, request->event, &job.event));
-    report_side_prepare(capture, request->report, baseline->path, job);
-    if (baseline->path)
-        report_side_prepare(baseline, request->report, true, job);
+    report_sides_prepare(capture, baseline->path ? baseline : NULL, request->report, job);
     const char *wanted = request->function ? request->function : request->zone;
     if (!wanted)
         return NULL;

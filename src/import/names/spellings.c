@@ -99,4 +99,10 @@ void spellings_find(struct spellings *spellings, const char *name, size_t **foun
     find_demangled(spellings, hash_of(name, strlen(name)), found);
     if (!*found)
         find_demangled(spellings, hash_of(name, length_before_parameters(name)), found);
+    if (!*found && spellings->binary->platform == PLATFORM_WINDOWS && *name != '?') {
+        int length = (int)(text_ends_with(name, "operator()") ? strlen(name)
+                                                              : length_before_parameters(name));
+        AUTO_FREE char *as_in_pdb = text_format("%.*s" SOURCE_NAME_ENDING, length, name);
+        name_index_find(spellings->linker_names, as_in_pdb, found);
+    }
 }

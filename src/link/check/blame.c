@@ -1,7 +1,6 @@
 #include "link/check/blame.h"
 
 #include "base/files/path.h"
-#include "base/process/child.h"
 #include "base/text.h"
 #include "link/linkers/linker.h"
 #include "symbols/elf/elf_file.h"
@@ -354,43 +353,4 @@ void blame_cleanup(struct blame *blame)
     for (size_t i = 0; i < CAUSE_COUNT; i++)
         strings_cleanup(&blame->causes[i].names);
     *blame = (struct blame){0};
-}
-
-static void search_toolchain(struct section_map *map, const struct binary *binary)
-{
-    static const struct {
-        const char *archive, *hallmark;
-    } runtimes[] = {{"libc.a", "__libc_start_main"},
-                    {"libstdc++.a", "__cxa_begin_catch"},
-                    {"libgcc_eh.a", "_Unwind_Resume"}};
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
-        AUTO_FREE char *question = text_format("-print-file-name=%s", runtimes[i].archive);
-        AUTO_FREE char *path = binary_defines(binary, runtimes[i].hallmark)
-                                   ? child_output((char *[]){"cc", question, NULL})
-                                   : NULL;
-        if (path) {
-            path[strcspn(path, "\n")] = '\0';
-            section_map_search(map, path);
-        }
-    }
-}
-
-size_t excuse_toolchain(struct binary *binary)
-{
-    if (binary->platform != PLATFORM_ELF)
-        return 0;
-    AUTO_ARRAY const char **names = NULL;
-    EACH (function, binary->functions)
-        if (function->name_count)
-            arrput(names, function->names[0]);
-    CLEANUP(section_map) struct section_map map = section_map_for(names, NULL);
-    search_toolchain(&map, binary);
-    size_t count = 0;
-    EACH (function, binary->functions) {
-        if (function->name_count && shget(map.first, function->names[0]) != SIZE_MAX) {
-            function->is_orderable = false;
-            count++;
-        }
-    }
-    return count;
 }

@@ -38,7 +38,3 @@ struct blame blame_link(const struct order_check *check, const struct binary *bi
 // that by its debug information.
 struct blame blame_binary(const struct order_check *check, const struct binary *binary);
 void blame_cleanup(struct blame *blame);
-
-// Marks what a static link took from the C and C++ runtimes as not orderable, since it is beyond
-// the user's reach. Returns how many functions that is.
-size_t excuse_toolchain(struct binary *binary);

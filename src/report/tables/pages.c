@@ -4,7 +4,10 @@
 #include "base/files/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "capture/naming/symbolizer.h"
 #include "link/order_file.h"
+#include "plan/movable.h"
+#include "plan/plan.h"
 #include "report/report.h"
 #include "symbols/load.h"
 #include "symbols/name_index.h"
@@ -83,6 +86,7 @@ static const char *relinked_build(const struct report_job *job, const struct pro
 
 static void set_code(struct section_residency *section, struct footprint footprint)
 {
+    section->is_unknown = false;
     section->pages = footprint.pages;
     section->bytes = MIN(footprint.windows * WINDOW_BYTES, section->size);
 }
@@ -101,8 +105,8 @@ static struct error *estimate_before(const struct report_job *job, struct module
              path_short(module->path));
     } else {
         warn("the recorded %s is not at hand, so only its code is shown", path_short(module->path));
-        arrput(pages->before,
-               ((struct section_residency){must_strdup(".text"), BASIS_CODE, module->code_size}));
+        arrput(pages->before, ((struct section_residency){must_strdup(".text"), BASIS_CODE,
+                                                          module->code_size, .is_unknown = true}));
     }
     AUTO_ARRAY struct code_range *ranges = recorded_ranges(pages, true);
     EACH (section, pages->before)
@@ -120,7 +124,26 @@ static struct row *row_for(struct module_pages *pages, const struct section_resi
     return &arrlast(pages->rows);
 }
 
-static void make_rows(struct module_pages *pages)
+// With the usual linker. In ELF, what cannot move is in other sections than .text.
+static struct footprint forecast_code(const struct report_job *job, struct module_profile *recorded)
+{
+    CLEANUP(plan) struct planned_module *plan = NULL;
+    arrput(plan, ((struct planned_module){.path = must_strdup(recorded->module->path),
+                                          .id = recorded->module->id}));
+    error_free(recorded_binary_load(recorded->module, job->symbols, &plan->binary));
+    plan->linker = linker_for(planned_platform(plan), NULL);
+    plan_make_workload(recorded, plan);
+    struct workload *workload = &plan->workload;
+    if (planned_platform(plan) == PLATFORM_ELF)
+        arrfree(workload->unmovable);
+    AUTO_FREE uint64_t *addresses = addresses_in_order(workload, workload->ran);
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
+    AUTO_ARRAY struct code_range *ranges = ranges_at(workload, all, addresses);
+    return footprint_in_place(ranges);
+}
+
+static void make_rows(const struct report_job *job, struct module_profile *recorded,
+                      struct module_pages *pages)
 {
     EACH (section, pages->before)
         row_for(pages, section)->before = *section;
@@ -128,12 +151,12 @@ static void make_rows(struct module_pages *pages)
         row_for(pages, section)->after = *section;
     if (pages->after)
         return;
-    AUTO_ARRAY struct code_range *ranges = recorded_ranges(pages, true);
     EACH (row, pages->rows) {
         row->after = row->before;
         if (text_equal(row->before.name, ".text"))
-            set_code(&row->after, footprint_packed(ranges));
-        if (row->after.bytes > row->before.bytes) // the block's last window was counted whole
+            set_code(&row->after, forecast_code(job, recorded));
+        if (!row->before.is_unknown &&
+            row->after.bytes > row->before.bytes) // a window was counted whole
             row->after.bytes = row->before.bytes;
     }
 }
@@ -147,17 +170,26 @@ static void table_amount(struct table *table, enum unit unit, uint64_t value)
         table_integer(table, value);
 }
 
+static void table_estimate(struct table *table, enum unit unit,
+                           const struct section_residency *section)
+{
+    if (section->is_unknown)
+        table_empty(table);
+    else
+        table_amount(table, unit, unit == UNIT_BYTES ? section->bytes : section->pages);
+}
+
 static void add_row(const struct module_pages *pages, const struct row *row, const char *basis,
                     struct table *table)
 {
     table_string(table, path_name(pages->module->path));
     table_string(table, row->before.name);
     table_amount(table, UNIT_BYTES, row->before.size ? row->before.size : row->after.size);
-    table_amount(table, UNIT_BYTES, row->before.bytes);
-    table_amount(table, UNIT_BYTES, row->after.bytes);
-    table_amount(table, UNIT_COUNT, row->before.pages);
-    table_amount(table, UNIT_COUNT, row->after.pages);
-    table_string(table, basis);
+    table_estimate(table, UNIT_BYTES, &row->before);
+    table_estimate(table, UNIT_BYTES, &row->after);
+    table_estimate(table, UNIT_COUNT, &row->before);
+    table_estimate(table, UNIT_COUNT, &row->after);
+    table_string(table, basis && row->before.is_unknown ? "not worked out" : basis);
 }
 
 // Sections of less than a page share a row.
@@ -180,12 +212,12 @@ static void add_for_people(const struct module_pages *pages, struct table *table
     add_row(pages, &total, NULL, table);
 }
 
-static const struct function **functions_of(const struct profile *profile, size_t module)
+static const struct function **functions_of(const struct module_profile *recorded)
 {
     const struct function **functions = NULL;
-    EACH (function, profile->functions)
-        if (function->module == module && function->symbol.size)
-            arrput(functions, &function->symbol);
+    EACH (function, recorded->functions)
+        if (function->size)
+            arrput(functions, function);
     return functions;
 }
 
@@ -201,10 +233,10 @@ static struct error *fill(const struct report_job *job, struct table *out)
     size_t own_modules = 0, relinked_modules = 0;
     EACH (module, job->profile->modules)
         own_modules += !module->is_foreign;
-    EACH (module, job->profile->modules) {
-        CLEANUP(module_pages)
-        struct module_pages pages = {
-            module, functions_of(job->profile, (size_t)(module - job->profile->modules))};
+    CLEANUP(module_profiles) struct module_profiles all = module_profiles_of(job->profile);
+    EACH (recorded, all.of_module) {
+        const struct profile_module *module = recorded->module;
+        CLEANUP(module_pages) struct module_pages pages = {module, functions_of(recorded)};
         if (module->is_foreign || !pages.ran)
             continue;
         TRY(estimate_before(job, &pages));
@@ -212,7 +244,7 @@ static struct error *fill(const struct report_job *job, struct table *out)
         if (relinked)
             TRY(estimate_other_build(job, &pages, relinked, &pages.after));
         relinked_modules += relinked != NULL;
-        make_rows(&pages);
+        make_rows(job, recorded, &pages);
         if (job->is_for_people)
             add_for_people(&pages, out);
         else

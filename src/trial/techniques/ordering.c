@@ -5,6 +5,7 @@
 #include "base/process/shell.h"
 #include "base/text.h"
 #include "link/check/blame.h"
+#include "link/check/runtimes.h"
 #include "link/job.h"
 #include "link/linkers/linker.h"
 #include "link/order_file.h"

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "capture/merge/merge.h"
 #include "capture/naming/symbolizer.h"
-#include "link/check/blame.h"
 #include "plan/builds.h"
 #include "plan/plan.h"
 #include "symbols/demangle.h"
@@ -16,7 +15,7 @@
 // One side of the picture.
 struct placement {
     struct code_range *ranges; // array
-    uint32_t *ranks;           // array, in step: each one's place in the workload's `ran`
+    uint32_t *ranks;           // array, in step: each one's place among all that ran
 };
 
 static void placement_cleanup(struct placement *placement)
@@ -33,9 +32,10 @@ static void place(struct placement *placement, size_t rank, uint64_t start, uint
 
 static struct placement place_at(const struct workload *workload, const uint64_t *addresses)
 {
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
     struct placement placement = {0};
-    EACH (i, workload->ran)
-        place(&placement, (size_t)(i - workload->ran), addresses[*i], workload->functions[*i].size);
+    EACH (i, all)
+        place(&placement, (size_t)(i - all), addresses[*i], workload->functions[*i].size);
     return placement;
 }
 
@@ -68,7 +68,7 @@ static void take_named(struct search *search, size_t rank, const char *name,
     name_index_find(search->index, name, &found);
     EACH (at, found) {
         const struct function *now = &search->binary->functions[*at];
-        if (search->is_taken[*at] || !now->is_orderable || function_is_startup_glue(now) ||
+        if (search->is_taken[*at] || function_is_startup_glue(now) ||
             (like && !is_same_static(like, now)))
             continue;
         search->is_taken[*at] = true;
@@ -78,21 +78,22 @@ static void take_named(struct search *search, size_t rank, const char *name,
     }
 }
 
-// This counts what `check` does: every function that answers to a name that ran, but for the
-// toolchain's. So that namesakes keep their own ranks, each first takes the one that is like it.
-static struct placement place_as_relinked(const struct workload *workload, struct binary *binary)
+// This counts every function that answers to a name that ran, but for start-up glue. So that
+// namesakes keep their own ranks, each first takes the one that is like it.
+static struct placement place_as_relinked(const struct workload *workload,
+                                          const struct binary *binary)
 {
-    excuse_toolchain(binary);
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
     CLEANUP(name_index) struct name_index *index = name_index_new(binary);
     AUTO_FREE bool *is_taken = must_calloc(arrlenu(binary->functions), sizeof *is_taken);
     struct search search = {binary, index, is_taken};
-    for (size_t rank = 0; rank < arrlenu(workload->ran); rank++) {
-        const struct function *ran = &workload->functions[workload->ran[rank]];
+    for (size_t rank = 0; rank < arrlenu(all); rank++) {
+        const struct function *ran = &workload->functions[all[rank]];
         if (ran->name_count)
             take_named(&search, rank, ran->names[0], ran);
     }
-    for (size_t rank = 0; rank < arrlenu(workload->ran); rank++) {
-        const struct function *ran = &workload->functions[workload->ran[rank]];
+    for (size_t rank = 0; rank < arrlenu(all); rank++) {
+        const struct function *ran = &workload->functions[all[rank]];
         for (uint32_t i = 0; i < ran->name_count; i++)
             take_named(&search, rank, ran->names[i], NULL);
     }
@@ -102,13 +103,13 @@ static struct placement place_as_relinked(const struct workload *workload, struc
 // Start-up glue is too little to mention.
 static size_t count_left_out(const struct workload *workload, const struct placement *placement)
 {
-    AUTO_FREE bool *is_placed = must_calloc(arrlenu(workload->ran), sizeof *is_placed);
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
+    AUTO_FREE bool *is_placed = must_calloc(arrlenu(all), sizeof *is_placed);
     EACH (rank, placement->ranks)
         is_placed[*rank] = true;
     size_t count = 0;
-    EACH (i, workload->ran)
-        count +=
-            !is_placed[i - workload->ran] && !function_is_startup_glue(&workload->functions[*i]);
+    EACH (i, all)
+        count += !is_placed[i - all] && !function_is_startup_glue(&workload->functions[*i]);
     return count;
 }
 
@@ -148,8 +149,9 @@ static json_t *describe_side(const struct placement *placement, const struct fun
 
 static void describe_functions(const struct workload *workload, json_t *module)
 {
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
     json_t *names = json_array(), *heat = json_array();
-    EACH (i, workload->ran) {
+    EACH (i, all) {
         const struct function *function = &workload->functions[*i];
         AUTO_FREE char *name =
             demangle_without_parameters(function->name_count ? function->names[0] : "");
