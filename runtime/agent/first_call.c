@@ -47,6 +47,10 @@ void on_first_call(const struct agent_area *area, const uint64_t *stack)
             stack[1 + area->red_zone / sizeof *stack]);
     if (!patch_of(area, site))
         ask(AGENT_NEEDS_PATCH, area->module, area->first_site + index, area->patcher, 0);
-    lift(area, site);
+    // A signal handler may never return here, so huddle hears of the call before the guard goes.
+    // Only once a patch is in place, though, may it open the thunks that lead there.
+    if (site->needs_patch)
+        lift(area, site);
     tell(AGENT_FIRST_CALL, area->module, area->first_site + index, area->patcher, 0);
+    lift(area, site);
 }

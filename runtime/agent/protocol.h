@@ -28,6 +28,7 @@ static inline bool agent_hooks(long number)
     case SYS_clone3:
     case SYS_execve:
     case SYS_execveat:
+    case SYS_madvise:
     case SYS_mmap:
     case SYS_mprotect:
     case SYS_mremap:
@@ -126,6 +127,11 @@ struct agent_state {
         const struct agent_area *area; // NULL if the place is free
     } areas[AGENT_MOST_AREAS];
 };
+
+static inline uint64_t agent_padded(uint64_t limit, uint64_t padding, uint64_t most)
+{
+    return limit >= most ? limit : most - limit > padding ? limit + padding : most;
+}
 
 // The agent waits for huddle's answer to all but the first.
 enum agent_news {

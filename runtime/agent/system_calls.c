@@ -2,6 +2,7 @@
 // The system calls that change what there is to record. None of them blocks.
 #include "agent.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -11,7 +12,8 @@
 #include <sys/resource.h>
 
 enum {
-    LEAST_PAGE_SIZE = 4096
+    LEAST_PAGE_SIZE = 4096,
+    ROOM_TO_ADD = 1 << 30, // under a hard limit, which cannot be raised later
 };
 
 // A signal handler that ran meanwhile would keep huddle waiting for its errands.
@@ -91,6 +93,24 @@ static long protect(uint64_t start, uint64_t size, uint64_t protection)
     return SYSTEM_CALL(SYS_mprotect, start, size, protection);
 }
 
+// The file has the same code, but without the patches.
+static long discard_all_but_code(uint64_t start, uint64_t end)
+{
+    long result = 0;
+    while (start < end && !result) {
+        uint64_t code = end, next = end;
+        EACH_PLACE(place)
+        if (has_guards_in(place, start, end - start) && place->code_start < code) {
+            code = place->code_start & -LEAST_PAGE_SIZE;
+            next = (place->code_end + LEAST_PAGE_SIZE - 1) & -LEAST_PAGE_SIZE;
+        }
+        if (code > start)
+            result = SYSTEM_CALL(SYS_madvise, start, code - start, MADV_DONTNEED);
+        start = next;
+    }
+    return result;
+}
+
 static long execute(long number, const uint64_t arguments[6])
 {
     bool has_folder = number == SYS_execveat;
@@ -121,18 +141,14 @@ static void before_clone(uint64_t flags)
     ask_undisturbed(flags & CLONE_VM ? AGENT_THREAD : AGENT_FORK, state.family, 0, 0, 0);
 }
 
-static uint64_t padded(uint64_t wanted, uint64_t hard)
-{
-    return wanted >= hard                      ? wanted
-           : hard - wanted > state.added_bytes ? wanted + state.added_bytes
-                                               : hard;
-}
-
 // A limit on memory is raised by what huddle has added, and reads back as it was set.
 static long limit_memory(uint64_t resource, const uint64_t *wanted, uint64_t *old)
 {
     struct agent_limit *known = &state.limits[resource == RLIMIT_DATA];
     uint64_t now[2] = {0};
+    // The kernel reads the new limit before it looks which resource is meant.
+    if (SYSTEM_CALL(SYS_prlimit64, 0, UINT32_MAX, (uintptr_t)wanted) == -EFAULT)
+        return -EFAULT;
     long result = SYSTEM_CALL(SYS_prlimit64, 0, resource, 0, (uintptr_t)now);
     bool is_padded = now[0] == known->actual[0] && now[1] == known->actual[1];
     uint64_t soft = is_padded ? known->wanted[0] : now[0],
@@ -140,14 +156,15 @@ static long limit_memory(uint64_t resource, const uint64_t *wanted, uint64_t *ol
     if (result == 0 && wanted) {
         struct agent_limit next = {{wanted[0], wanted[1]}, {wanted[0], wanted[1]}};
         for (int i = 0; i < 2 && wanted[0] <= wanted[1]; i++)
-            next.actual[i] = padded(wanted[i], now[1]);
+            next.actual[i] = agent_padded(wanted[i], state.added_bytes + i * ROOM_TO_ADD, now[1]);
         result = SYSTEM_CALL(SYS_prlimit64, 0, resource, (uintptr_t)next.actual);
         for (int i = 0; i < 2 && result == 0; i++) {
             known->wanted[i] = next.wanted[i];
             known->actual[i] = next.actual[i];
         }
     }
-    if (result == 0 && old) {
+    if (result == 0 && old &&
+        !(result = SYSTEM_CALL(SYS_prlimit64, 0, resource, 0, (uintptr_t)old))) {
         old[0] = soft;
         old[1] = hard;
     }
@@ -172,6 +189,12 @@ bool on_system_call(long *number_and_result, const uint64_t arguments[6])
         if (!is_guarded(arguments[0], arguments[1]))
             return false;
         *result = protect(arguments[0], arguments[1], arguments[2]);
+        return true;
+    case SYS_madvise:
+        if ((int)arguments[2] != MADV_DONTNEED || arguments[0] % LEAST_PAGE_SIZE ||
+            !is_guarded(arguments[0], arguments[1]))
+            return false;
+        *result = discard_all_but_code(arguments[0], arguments[0] + arguments[1]);
         return true;
     case SYS_munmap:
         forget_unloaded(arguments[0], arguments[0] + arguments[1]);

@@ -6,7 +6,9 @@
 
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 static void report(enum note_type type, enum mapping_kind kind, long address, long size)
@@ -31,6 +33,14 @@ static bool begin(const void *caller, long number, const long *arguments)
     return true;
 }
 
+// The older way to ask for anonymous memory.
+static bool is_of_zeros(int fd)
+{
+    struct stat info;
+    return !huddle_heap_is_sealed && fstat(fd, &info) == 0 && S_ISCHR(info.st_mode) &&
+           info.st_rdev == makedev(1, 5);
+}
+
 // For brk, the argument is where the break was, and the result is where it is.
 static void end(long number, const long *arguments, long result)
 {
@@ -38,7 +48,8 @@ static void end(long number, const long *arguments, long result)
     bool has_failed = result == -1;
     if (number == SYS_mmap && !has_failed) {
         enum mapping_kind kind = arguments[2] & PROT_WRITE ? MAPPING_USABLE : MAPPING_RESERVED;
-        if ((arguments[3] & (MAP_ANONYMOUS | MAP_STACK | MAP_GROWSDOWN)) == MAP_ANONYMOUS)
+        if (!(arguments[3] & (MAP_STACK | MAP_GROWSDOWN)) &&
+            (arguments[3] & MAP_ANONYMOUS || is_of_zeros((int)arguments[4])))
             report(NOTE_MAP, kind, result, size);
         else if (arguments[3] & MAP_FIXED)
             report(NOTE_UNMAP, 0, result, whole_pages(size));
@@ -63,7 +74,7 @@ static void end(long number, const long *arguments, long result)
 // The value of `call`, which does what that system call does with those arguments.
 #define FOLLOW(call, number, ...)                                              \
     ({                                                                         \
-        const long given[4] = {__VA_ARGS__};                                   \
+        const long given[5] = {__VA_ARGS__};                                   \
         bool is_outermost = begin(__builtin_return_address(0), number, given); \
         __auto_type value = (call);                                            \
         if (is_outermost)                                                      \
@@ -75,14 +86,14 @@ STANDS_IN_FOR(mmap)
 void *mmap(void *wish, size_t size, int access, int flags, int fd, off_t offset)
 {
     return FOLLOW(NEXT(mmap)(wish, size, access, flags, fd, offset), SYS_mmap, 0, size, access,
-                  flags);
+                  flags, fd);
 }
 
 STANDS_IN_FOR(mmap64)
 void *mmap64(void *wish, size_t size, int access, int flags, int fd, off64_t offset)
 {
     return FOLLOW(NEXT(mmap64)(wish, size, access, flags, fd, offset), SYS_mmap, 0, size, access,
-                  flags);
+                  flags, fd);
 }
 
 STANDS_IN_FOR(munmap)
@@ -137,7 +148,7 @@ long huddle_pass_system_call(long number, const long arguments[6])
     case SYS_munmap:
     case SYS_mremap:
     case SYS_mprotect:
-        return FOLLOW(huddle_system_call(number, at), number, at[0], at[1], at[2], at[3]);
+        return FOLLOW(huddle_system_call(number, at), number, at[0], at[1], at[2], at[3], at[4]);
     case SYS_brk:
         return FOLLOW(huddle_system_call(number, at), number,
                       huddle_system_call(number, (long[6]){0}));

@@ -22,6 +22,7 @@ struct session {
     pid_t program;
     bool program_ended;
     bool program_is_heir; // rather than the user's
+    pid_t predecessor;    // in the heir
     struct error *save_error;
 
     struct group_witness witness;
@@ -72,6 +73,8 @@ static void on_own_signal(struct session *session, struct caught_signal caught)
         pass_on_held_signal(session);
         session->held_signal = caught.number;
         session->held_since = clock_now();
+        if (caught.sender == session->predecessor) // which has waited already
+            pass_on_held_signal(session);
     } else if (ends_recording(caught.number)) {
         stop_recording(session);
     }
@@ -154,14 +157,17 @@ static struct error *listen_for_signals(struct session *session)
     return group_witness_start(&session->witness);
 }
 
-// A program with breakpoints in it cannot outlive its tracer. So a second process records it, and
-// takes them out if this one is killed. Only that one returns.
+// A program would not survive huddle's death while it has breakpoints, or is making a call for
+// huddle. So a second process records it, and ends the recording if this one is killed. Only that
+// one returns.
 static struct error *leave_it_to_heir(struct session *session)
 {
     pid_t heir;
     TRY(watchdog_fork_heir(HUDDLE_HAS_DIED, &heir));
-    if (!heir)
+    if (!heir) {
+        session->predecessor = getppid();
         return NULL;
+    }
     supervise(&(struct session){.result = session->result,
                                 .program = heir,
                                 .program_is_heir = true,
@@ -172,7 +178,7 @@ static struct error *leave_it_to_heir(struct session *session)
 static struct error *run(const struct child_plan *child_plan, struct session *session)
 {
     TRY(listen_for_signals(session));
-    if (session->plan && session->plan->module_table->record_options->mode == MODE_BRANCHES)
+    if (session->plan)
         TRY(leave_it_to_heir(session));
     struct child child;
     TRY(child_start(child_plan, &child));

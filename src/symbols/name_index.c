@@ -228,9 +228,7 @@ enum name_match name_index_find(struct name_index *index, const char *name, size
 {
     arrfree(*found);
     name += *name == '\1'; // LLVM's mark for a name that is final
-    struct apple_line line = index->binary->platform == PLATFORM_APPLE
-                                 ? apple_line_split(name)
-                                 : (struct apple_line){.symbol = name};
+    struct apple_line line = apple_line_split(name);
     for (enum name_match match = NAME_EXACT; match < NAME_MISSING; match++) {
         collect(index, entry_in_either_spelling(index, match, line.symbol), &line, found);
         if (*found)

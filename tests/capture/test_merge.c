@@ -46,8 +46,9 @@ TEST(a_long_capture_outweighs_a_short_one_unless_told_otherwise)
     assert_int_equal(calls_to("listed.hud", "menu"), 1);
     must("huddle merge long.hud short.hud --normalize --weight short.hud=2 -o even.hud");
     assert_int_equal(calls_to("even.hud", "menu"), 2 * calls_to("even.hud", "play"));
-    must("huddle merge long.hud long.hud --weight 1e300,1e300 -o huge.hud");
-    assert_int_equal(calls_to("huge.hud", "play"), UINT64_MAX);
+    struct outcome huge = sh("huddle merge long.hud long.hud --weight 1,1e18 -o huge.hud");
+    assert_int_equal(huge.status, 2);
+    assert_contains(huge.err, "would not fit");
 }
 
 TEST_EACH(bad_weights_are_wrong_usage, "0,1", "1", "1,2,3", "a.hud=-1", "a.hud=x", "other.hud=2")

@@ -10,7 +10,7 @@ static void build_watchful(void)
 }
 
 TEST_EACH(waits_signals_and_limits_are_as_they_are_alone, "transfer", "timeout", "timer", "status",
-          "limit", "filter", "strict")
+          "limit", "filter", "strict", "discard", "fault")
 {
     build_watchful();
     assert_in_order(record_unchanged("--mode startup", "./app $EACH"), "before after");
@@ -23,6 +23,38 @@ TEST_EACH(a_transfer_goes_on_as_a_period_begins_or_ends, "--for 0.2", "--mode ca
 {
     build_watchful();
     assert_contains(must("huddle record $EACH ./app transfer"), "wrote 1000001");
+}
+
+TEST(a_read_from_a_socket_goes_on_as_a_period_ends)
+{
+    build_watchful();
+    assert_contains(must("huddle record --for 0.2 ./app parts"), "read 10");
+}
+
+TEST(the_heap_of_a_program_at_a_fixed_address_can_grow)
+{
+    skip_if_sanitized();
+    must("gcc -O2 -no-pie $PROGRAMS/record/watchful.c -o app");
+    record_unchanged("--mode calls", "./app heap");
+}
+
+TEST(a_limit_from_before_exec_leaves_as_much_room)
+{
+    build_watchful();
+    const char *run = "sh -c 'ulimit -v 50000; exec ./app room' | grep '^[0-9]'";
+    double alone = number_from("%s", run);
+    assert_in_range(number_from("huddle record --mode calls %s", run), alone - 1, alone + 1);
+}
+
+TEST(a_library_with_text_relocations_leaves_the_rest_counted)
+{
+    put("lib.c", "int value = 7;\nint get(void) { return value; }\n");
+    put("app.c", "int get(void);\nint step(void) { return get(); }\n"
+                 "int main(void) { return step() + step() - 14; }\n");
+    must("gcc -shared -fno-pic -mcmodel=large -z notext lib.c -o lib.so && gcc app.c ./lib.so -o "
+         "app");
+    assert_contains(sh("huddle record --mode calls ./app").err, "build it with -fPIC");
+    assert_int_equal(calls_of("app.hud", "step"), 2);
 }
 
 TEST(a_transfer_goes_on_while_huddle_attaches)

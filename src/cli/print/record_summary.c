@@ -27,8 +27,8 @@ static void warn_of_ending(const struct recording_plan *plan, const struct recor
         say("a process ran under a tracer, which is slower and which it can notice, as %s",
             result->why_traced);
     if (result->missed_programs)
-        warn("not recorded: %zu program%s that had a tracer already, or had shut tracers out",
-             result->missed_programs, plural(result->missed_programs));
+        warn("some programs or libraries are not recorded: their process had a tracer already, or "
+             "had shut others out with PR_SET_DUMPABLE");
     if (result->left_running)
         say("the program left processes running; to record them too, add --for or --until");
 }

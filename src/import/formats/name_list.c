@@ -41,9 +41,9 @@ static void find_names(char *text, const char ***names)
         return;
     char *sections = *text == '*' ? strchr(text, '(') : NULL;
     if (!sections && !text_section_suffix(text)) {
-        const char *symbol = apple_line_split(text).symbol;
-        if (symbol && *symbol)
-            arrput(*names, symbol);
+        struct apple_line line = apple_line_split(text);
+        if (*line.symbol)
+            arrput(*names, line.object_length ? line.object : line.symbol);
         return;
     }
     for (char *rest = sections ? sections : text, *section; (section = strsep(&rest, " \t()\""));) {
@@ -54,8 +54,9 @@ static void find_names(char *text, const char ***names)
 }
 
 // Prose and tables are not lists of names, though demangled names have much of their punctuation.
-static bool looks_like_name(const char *name)
+static bool looks_like_name(const char *line)
 {
+    const char *name = apple_line_split(line).symbol;
     for (const char *at = name; *at; at++)
         if (iscntrl((unsigned char)*at))
             return false;
@@ -95,8 +96,10 @@ static struct error *read_names(struct import *import)
         find_names(import->lines.line.text, &names);
         EACH (name, names) {
             bool is_cut = import->lines.line.is_unfinished && is_half_a_name(*name);
+            // An object's name means something only to a binary.
+            const char *kept = import->session->binaries ? *name : apple_line_split(*name).symbol;
             if (!is_cut && looks_like_name(*name))
-                arrput(functions, import_function(import, import_module(import, NULL), *name));
+                arrput(functions, import_function(import, import_module(import, NULL), kept));
             else
                 import_skip_line(import);
         }

@@ -70,6 +70,9 @@ static void see_site(struct agents *agents, const struct agent_message *body)
         see_mark(agents, module, site, body);
     else if (body->news == AGENT_NEEDS_PATCH && patcher && patcher->module == module)
         patcher_offer(patcher, site);
+    if (body->news == AGENT_NEEDS_PATCH && !table->is_waiting)
+        module_table_note_call(table, module, site, (pid_t)body->thread,
+                               body->time_ns ?: clock_now_ns());
     else if (body->news == AGENT_FIRST_CALL && !table->is_waiting)
         note_first_call(agents, module, site, body);
 }
@@ -89,7 +92,8 @@ static void see_request(struct agents *agents, struct message *message)
     const struct agent_message *body = &message->body;
     CLEANUP(host) struct host *host = host_of_sender(message, agents->channels, &agents->sandbox);
     if (!host) {
-        agents->missed_programs += body->news == AGENT_EXEC && !message->is_abandoned;
+        agents->missed_programs += (body->news == AGENT_EXEC || body->news == AGENT_MAPPED) &&
+                                   thread_is_out_of_reach((pid_t)body->thread);
         agents->sandbox.has_unknown |= body->news == AGENT_FILTER;
         return;
     }
@@ -218,6 +222,7 @@ void agents_open_window(struct agents *agents)
 {
     counter_skip(&agents->counter);
     CLEANUP(hosts) struct host **hosts = hosts_find(agents->channels);
+    agents->missed_programs += !hosts && agents_are_busy(agents);
     EACH (host, hosts) {
         struct host_work work = work_on(agents, *host, 0, UINT64_MAX);
         agents->missed_programs += !host_arm(&work) && !thread_has_ended((*host)->space.pid);

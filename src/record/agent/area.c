@@ -256,8 +256,7 @@ static bool announce(const struct builder *builder, uint64_t size)
     struct agent_place place = {region->start, region->end, size};
     return free < AGENT_MOST_AREAS && HOST_SET(host, areas[free], place) &&
            HOST_SET(host, areas[free].area, (const struct agent_area *)builder->address) &&
-           HOST_SET(host, area_count, MAX(count, free + 1)) &&
-           HOST_SET(host, added_bytes, host->state.added_bytes + size);
+           HOST_SET(host, area_count, MAX(count, free + 1));
 }
 
 static void write_patches(const struct builder *builder)
@@ -290,6 +289,17 @@ static size_t find_sites(struct builder *builder)
     return detours;
 }
 
+static bool has_text_relocations(const struct module *module)
+{
+    GElf_Shdr header;
+    Elf_Data *data = elf_getdata(elf_section_typed(module->file.elf, SHT_DYNAMIC, &header), NULL);
+    GElf_Dyn entry;
+    for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
+        if (entry.d_tag == DT_TEXTREL || (entry.d_tag == DT_FLAGS && entry.d_un.d_val & DF_TEXTREL))
+            return true;
+    return false;
+}
+
 const char *area_add(const struct placing *placing, const struct region *region)
 {
     const struct remote *remote = placing->remote;
@@ -300,6 +310,10 @@ const char *area_add(const struct placing *placing, const struct region *region)
     bool has_sites = builder.end > builder.first;
     if (!has_sites && !detours)
         return NULL;
+    if (has_sites && placing->counter && !module->is_program && has_text_relocations(module)) {
+        module->failure = "the loader writes to its code; build it with -fPIC";
+        return NULL;
+    }
     int protection = PROT_READ | PROT_EXEC | (has_sites ? PROT_WRITE : 0);
     uint64_t first_page = region->start & -page;
     if (has_sites &&
@@ -311,6 +325,7 @@ const char *area_add(const struct placing *placing, const struct region *region)
     builder.private_size =
         roundup(head_size(&builder) + LEAST_ROOM + detours * ROOM_PER_DETOUR, page);
     size_t size = builder.private_size + shared_memory_size(&stubs.memory);
+    host_add_bytes(placing->host, size);
     builder.address = remote_map_near(remote, region, size, protection);
     if (!builder.address)
         return "there is no memory for huddle's code near it";

@@ -13,6 +13,7 @@ enum {
     POLL_NS = 1000000,
     EAGER_LOOKS = 1000, // for an errand's result, and then
     PATIENT_LOOKS = 5000,
+    LOOKS_WHILE_STOPPED = 100, // as all other agents wait meanwhile
     NAP_MICROSECONDS = 1000,
 };
 
@@ -149,17 +150,19 @@ static int64_t run_errand(const struct remote *remote, struct system_call call)
     struct agent_errand *errand = &shared->errand;
     if (message->is_abandoned)
         return -ESRCH;
+    pid_t thread = remote->thread ?: (pid_t)message->body.thread;
     errand->sequence = message->body.sequence;
     errand->number = call.number;
     memcpy(errand->arguments, call.arguments, sizeof call.arguments);
     STORE(errand->phase, AGENT_READY);
     count_up(&shared->answers, &shared->sleepers);
-    for (int looks = 0; looks < EAGER_LOOKS + PATIENT_LOOKS; looks++) {
+    for (int looks = 0, stopped = 0; looks < EAGER_LOOKS + PATIENT_LOOKS; looks++) {
         if (LOAD(errand->phase) == AGENT_FREE)
             return errand->result;
         if (looks < EAGER_LOOKS)
             sched_yield();
-        else if (remote->thread && thread_has_ended(remote->thread))
+        else if (thread_has_ended(thread) ||
+                 (stopped += thread_is_stopped(thread)) > LOOKS_WHILE_STOPPED)
             break;
         else
             usleep(NAP_MICROSECONDS);

@@ -97,8 +97,9 @@ void agents_see_mapped(struct agents *agents, struct message *message, struct ho
         counter_note_region(&agents->counter, host->state.family, region);
         const char *failure =
             module->reads_own_code ? "it reads its own code" : area_add(&placing, region);
-        if (failure && module->sites && !message->is_abandoned)
-            module->failure = failure;
+        if (failure && module->sites && !thread_has_ended(host->space.pid))
+            module->failure =
+                message->is_abandoned ? "its process was stopped as it loaded" : failure;
     }
 }
 
@@ -140,6 +141,7 @@ static void put_in(struct entering *entering, pid_t thread, struct pause *pause)
 {
     struct agents *agents = entering->agents;
     struct remote remote = remote_of_tracee(&entering->space, thread, &agents->sandbox);
+    remote.is_before_start = !pause;
     CLEANUP(host) struct host *host = host_create(&remote, &agents->channels, agents->doorbell);
     if (!host) {
         entering->refusal.reason =
@@ -183,9 +185,10 @@ struct refusal agents_enter(struct agents *agents, pid_t pid)
         return (struct refusal){0};
     if (!agents->is_stopped && survey(&entering))
         put_in(&entering, pid, NULL);
-    if (!entering.refusal.reason)
-        ptrace(PTRACE_DETACH, pid, 0, 0);
-    return entering.refusal;
+    if (entering.refusal.reason && ptrace(PTRACE_GETEVENTMSG, pid, 0, &former) == 0)
+        return entering.refusal; // rather than killed meanwhile
+    ptrace(PTRACE_DETACH, pid, 0, 0);
+    return (struct refusal){0};
 }
 
 static void enter_paused(struct pause *pause, void *context)

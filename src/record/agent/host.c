@@ -1,6 +1,7 @@
 #include "record/agent/host.h"
 
 #include "base/files/file.h"
+#include "base/files/path.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum {
@@ -76,6 +78,24 @@ bool host_store(struct host *host, const void *part, size_t size)
 {
     uint64_t offset = (uint64_t)((const char *)part - (const char *)&host->state);
     return address_space_write(&host->space, host->address + offset, part, size);
+}
+
+bool host_add_bytes(struct host *host, uint64_t size)
+{
+    uint64_t added = host->state.added_bytes + size;
+    for (int i = 0; i < 2; i++) {
+        int resource = i ? RLIMIT_DATA : RLIMIT_AS;
+        struct agent_limit limit = host->state.limits[i];
+        struct rlimit now;
+        if (prlimit(host->space.pid, resource, NULL, &now) != 0 || now.rlim_cur == RLIM_INFINITY)
+            continue;
+        if (now.rlim_cur != limit.actual[0] || now.rlim_max != limit.actual[1])
+            limit = (struct agent_limit){{now.rlim_cur, now.rlim_max}, {0, now.rlim_max}};
+        now.rlim_cur = limit.actual[0] = agent_padded(limit.wanted[0], added, now.rlim_max);
+        if (prlimit(host->space.pid, resource, &now, NULL) == 0)
+            HOST_SET(host, limits[i], limit);
+    }
+    return HOST_SET(host, added_bytes, added);
 }
 
 bool agent_can_work_in(const struct sandbox *sandbox)
@@ -240,8 +260,8 @@ struct host *host_of_sender(struct message *message, struct channel *const *chan
         return host;
     // Yama lets huddle at its descendants only, and this may be an orphan.
     struct remote remote = remote_of_sender(message, NULL, 0, sandbox);
-    if (REMOTE_CALL(&remote, SYS_prctl, PR_SET_PTRACER, getpid()) == -ESRCH)
-        return NULL;
+    if (body->thread && path_exists("/proc/sys/kernel/yama"))
+        REMOTE_CALL(&remote, SYS_prctl, PR_SET_PTRACER, getpid());
     CLEANUP(hosts) struct host **hosts = hosts_find(channels);
     EACH (other, hosts) {
         AUTO_ARRAY pid_t *threads = threads_of((*other)->space.pid);

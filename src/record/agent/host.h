@@ -33,6 +33,9 @@ bool host_store(struct host *host, const void *part, size_t size);
 #define HOST_SET(host, field, value) \
     ((host)->state.field = (value),  \
      host_store(host, &(host)->state.field, sizeof(host)->state.field))
+// Raises its limits on memory by what huddle has added, which is about to be so much more.
+bool host_add_bytes(struct host *host, uint64_t size);
+
 uint64_t host_start(const struct host *host); // of the agent's code
 struct agent_entries host_entries(const struct host *host);
 

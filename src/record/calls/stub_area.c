@@ -6,9 +6,10 @@ enum {
     TAIL_CODE_PER_THUNK = 8,
     LEAST_CODE = 1 << 14,
     NODES_PER_FUNCTION = 32,
-    LEAST_NODES = 1 << 18,
+    LEAST_NODES = 1 << 18, // for a library, whose callers are too far away for slots
+    LEAST_NODES_OF_PROGRAM = 1 << 15,
     MOST_NODES = 1 << 25,
-    SPARE_NODES = 1 << 16,  // for threads that pass the limit at once
+    SPARE_NODES = 1 << 13,  // for threads that pass the limit at once
     FUNCTIONS_PER_SLOT = 2, // thunks take most of the load
     USUAL_SLOTS = 1 << 15,
     LEAST_SLOTS = 1 << 8, // each is read whenever the counts are gathered
@@ -32,7 +33,9 @@ struct stub_area stub_area_for(const struct module *module)
     size_t heads = slots / SLOTS_PER_HEAD;
     while (slots > functions * MOST_SLOTS_PER_FUNCTION && slots > LEAST_SLOTS)
         slots /= 2;
-    size_t nodes = MIN(LEAST_NODES + functions * NODES_PER_FUNCTION, MOST_NODES);
+    size_t nodes = MIN((module->is_program ? LEAST_NODES_OF_PROGRAM : LEAST_NODES) +
+                           functions * NODES_PER_FUNCTION,
+                       MOST_NODES);
     struct count_table table = {
         .slot_mask = (slots - 1) * SLOT_SIZE,
         .head_mask = heads - 1,

@@ -46,7 +46,7 @@ struct module {
     const char *failure; // why some process ran it unrecorded, or NULL
 
     // What entries_survey() finds.
-    bool is_surveyed, is_go;
+    bool is_surveyed, is_program, is_go;
     bool hides_system_calls; // in code that belongs to no known function
     bool reads_own_code;
     bool knows_loops;        // that lead back to bytes which a guard would cover

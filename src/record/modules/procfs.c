@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 uint64_t process_status_field(pid_t pid, const char *name, int base)
 {
@@ -44,6 +45,26 @@ bool thread_has_ended(pid_t thread)
 {
     AUTO_FREE char *program = text_format("/proc/%d/exe", thread);
     return access(program, F_OK) != 0 && errno == ENOENT;
+}
+
+bool thread_is_out_of_reach(pid_t thread)
+{
+    AUTO_FREE char *program = text_format("/proc/%d/exe", thread);
+    return access(program, F_OK) != 0 && errno == EACCES;
+}
+
+bool thread_is_stopped(pid_t thread)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/status", thread);
+    AUTO_FREE char *status = file_read_small(path);
+    return status && strcasestr(status, "\nState:\tT");
+}
+
+bool descriptor_is_socket(pid_t thread, int fd)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/fd/%d", thread, fd);
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISSOCK(info.st_mode);
 }
 
 pid_t live_thread_of(pid_t pid)

@@ -11,6 +11,9 @@ uint64_t process_status_field(pid_t pid, const char *name, int base);
 pid_t *threads_of(pid_t pid); // array
 pid_t *all_processes(void);   // likewise
 bool thread_has_ended(pid_t thread);
+bool thread_is_stopped(pid_t thread);      // by a signal or a tracer
+bool thread_is_out_of_reach(pid_t thread); // as when it is not dumpable
+bool descriptor_is_socket(pid_t thread, int fd);
 bool thread_has_shadow_stack(pid_t thread);
 // The process itself, unless its first thread has ended: /proc then has nothing under its id.
 pid_t live_thread_of(pid_t pid);

@@ -226,6 +226,7 @@ void entries_survey(struct module_table *table, struct module *module, bool is_p
     if (module->is_surveyed || !module->file.elf)
         return;
     module->is_surveyed = true;
+    module->is_program = is_program;
     hooks_find(table, module, is_program);
     if (!module->sites)
         return;

@@ -37,14 +37,15 @@ static bool is_blocked(struct paused_thread *thread)
 }
 
 // Whether the kernel takes the call up again after a stop, with the time that was left.
-static bool goes_on_after_stop(const struct system_call *call)
+static bool goes_on_after_stop(const struct paused_thread *thread)
 {
+    const struct system_call *call = &thread->call;
     switch (call->number) {
+    case SYS_read: // a socket may have a timeout, or a part of the data
+        return !descriptor_is_socket(thread->id, (int)call->arguments[0]);
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
         return (int)call->arguments[3] < 0;
-    case SYS_accept:
-    case SYS_accept4:
     case SYS_clock_nanosleep:
     case SYS_futex:
     case SYS_nanosleep:
@@ -52,7 +53,6 @@ static bool goes_on_after_stop(const struct system_call *call)
     case SYS_poll:
     case SYS_ppoll:
     case SYS_pselect6:
-    case SYS_read:
     case SYS_restart_syscall:
     case SYS_rt_sigsuspend:
     case SYS_select:
@@ -117,7 +117,7 @@ bool pause_await_lender(struct pause *pause, double deadline)
             struct paused_thread thread = {*id};
             if (thread_has_ended(*id))
                 continue;
-            if (!is_blocked(&thread) || goes_on_after_stop(&thread.call))
+            if (!is_blocked(&thread) || goes_on_after_stop(&thread))
                 return true;
             arrput(returns, thread.pc);
         }
@@ -222,7 +222,7 @@ pid_t pause_borrow(struct pause *pause)
     for (int may_stop = 0; may_stop < 2; may_stop++) {
         EACH (thread, pause->threads) {
             if (may_stop && !thread->is_stopped &&
-                (!is_blocked(thread) || goes_on_after_stop(&thread->call)))
+                (!is_blocked(thread) || goes_on_after_stop(thread)))
                 stop(thread);
             if (thread->is_stopped && !signal_due_to(thread->id))
                 return thread->id;

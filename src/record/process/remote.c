@@ -67,6 +67,17 @@ static int64_t map_private(const struct remote *remote, uint64_t address, size_t
     return REMOTE_CALL(remote, SYS_mmap, address, size, protection, flags, -1);
 }
 
+// Any place above a program at a fixed address is in the way of its heap, but for the heap's start.
+static uint64_t take_start_of_heap(const struct remote *remote, const struct region *region,
+                                   size_t size)
+{
+    uint64_t start = roundup((uint64_t)REMOTE_CALL(remote, SYS_brk, 0), (uint64_t)getpagesize());
+    bool is_taken = start > region->start && start + size <= region->start + STUB_REACH &&
+                    (uint64_t)REMOTE_CALL(remote, SYS_brk, start + size) == start + size &&
+                    REMOTE_CALL(remote, SYS_munmap, start, size) == 0;
+    return is_taken ? start : 0;
+}
+
 // The kernel's own choice is usually beside the library that it mapped last. That spares a search
 // of the maps, which grow with each module.
 uint64_t remote_map_near(const struct remote *remote, const struct region *region, size_t size,
@@ -80,6 +91,8 @@ uint64_t remote_map_near(const struct remote *remote, const struct region *regio
     }
     for (int tries = 0; start == -EEXIST && tries < MAPPING_TRIES; tries++) {
         uint64_t place = free_place_near(remote->thread, region, size);
+        if (place > region->start && remote->is_before_start)
+            place = take_start_of_heap(remote, region, size) ?: place;
         start = place ? map_private(remote, place, size, protection) : -ENOMEM;
     }
     return (uint64_t)MAX(start, 0);

@@ -10,6 +10,7 @@ struct remote {
     uint64_t scratch;              // REMOTE_TEXT_SIZE bytes that the thread is not using
     int64_t (*make)(const struct remote *remote, struct system_call call);
     void *context;
+    bool is_before_start; // of the program, which has yet to ask where its heap is
 };
 enum {
     REMOTE_TEXT_SIZE = 64

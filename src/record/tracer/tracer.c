@@ -3,10 +3,19 @@
 #include "record/tracer/tracer_state.h"
 
 #include <sys/ptrace.h>
+#include <sys/wait.h>
 
 void tracer_open_window(struct tracer *tracer)
 {
     breakpoints_arm_all(&tracer->breakpoints);
+}
+
+// To interrupt a thread that has stopped on its way into a call would cut that call short.
+static bool interrupt(const struct thread *thread)
+{
+    siginfo_t news = {0};
+    waitid(P_PID, (id_t)thread->id, &news, WEXITED | WNOHANG | WNOWAIT | __WALL);
+    return !news.si_pid && ptrace(PTRACE_INTERRUPT, thread->id, 0, 0) == 0;
 }
 
 void tracer_ask_for_samples(struct tracer *tracer, struct stacks *stacks)
@@ -14,15 +23,17 @@ void tracer_ask_for_samples(struct tracer *tracer, struct stacks *stacks)
     tracer->stacks = stacks;
     EACH_THREAD (thread, &tracer->thread_table)
         if (!thread->in_call && !thread->is_suspended)
-            thread->owes_sample = ptrace(PTRACE_INTERRUPT, thread->id, 0, 0) == 0;
+            thread->owes_sample = interrupt(thread);
 }
 
 void tracer_start_bursts(struct tracer *tracer, int64_t branches)
 {
     tracer->burst = branches;
     EACH_THREAD (thread, &tracer->thread_table)
-        if (!thread->in_call && !thread->is_suspended && !thread->is_in_cache)
-            thread->owes_burst = ptrace(PTRACE_INTERRUPT, thread->id, 0, 0) == 0;
+        if (!thread->in_call && !thread->is_suspended && !thread->is_in_cache) {
+            interrupt(thread);
+            thread->owes_burst = true;
+        }
 }
 
 void tracer_publish(struct tracer *tracer)

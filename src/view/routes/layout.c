@@ -78,23 +78,25 @@ static void take_named(struct search *search, size_t rank, const char *name,
     }
 }
 
-// This counts every function that answers to a name that ran, but for start-up glue. So that
-// namesakes keep their own ranks, each first takes the one that is like it.
+// So that namesakes keep their own ranks, each first takes the one that is like it.
 static struct placement place_as_relinked(const struct workload *workload,
                                           const struct binary *binary)
 {
     AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
     CLEANUP(name_index) struct name_index *index = name_index_new(binary);
     AUTO_FREE bool *is_taken = must_calloc(arrlenu(binary->functions), sizeof *is_taken);
+    AUTO_FREE bool *is_found = must_calloc(arrlenu(all), sizeof *is_found);
     struct search search = {binary, index, is_taken};
     for (size_t rank = 0; rank < arrlenu(all); rank++) {
         const struct function *ran = &workload->functions[all[rank]];
+        size_t before = arrlenu(search.placement.ranks);
         if (ran->name_count)
             take_named(&search, rank, ran->names[0], ran);
+        is_found[rank] = arrlenu(search.placement.ranks) > before;
     }
     for (size_t rank = 0; rank < arrlenu(all); rank++) {
         const struct function *ran = &workload->functions[all[rank]];
-        for (uint32_t i = 0; i < ran->name_count; i++)
+        for (uint32_t i = 0; i < ran->name_count && !is_found[rank]; i++)
             take_named(&search, rank, ran->names[i], NULL);
     }
     return search.placement;

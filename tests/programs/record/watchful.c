@@ -135,6 +135,34 @@ static void count_signals(void)
     printf("%d signal\n", count);
 }
 
+static void wait_for_two_parts(void)
+{
+    int ends[2];
+    char bytes[10];
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVLOWAT, &(int){sizeof bytes}, sizeof(int));
+    for (int i = 0; i < 2; i++)
+        if (fork() == 0)
+            _exit(usleep(i * 500000) || write(ends[1], "hello", 5) != 5);
+    printf("read %zd\n", read(ends[0], bytes, sizeof bytes));
+}
+
+static void grow_heap(void)
+{
+    int steps = 0;
+    while (steps < 200 && sbrk(16 << 20) != (void *)-1)
+        steps++;
+    printf("%d steps\n", steps);
+}
+
+static void measure_room(void)
+{
+    int megabytes = 0;
+    while (mmap(NULL, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+        megabytes++;
+    printf("%d\n", megabytes);
+}
+
 int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IONBF, 0);
@@ -155,6 +183,17 @@ int main(int argc, char **argv)
         return 1;
     if (SCENE("signals"))
         count_signals();
+    if (SCENE("parts"))
+        wait_for_two_parts();
+    if (SCENE("heap"))
+        grow_heap();
+    if (SCENE("room"))
+        measure_room();
+    if (SCENE("discard"))
+        printf("%d\n", madvise((void *)((size_t)after & -4096UL), 4096, MADV_DONTNEED));
+    if (SCENE("fault"))
+        printf("%ld\n", syscall(SYS_prlimit64, 0, RLIMIT_AS, 8, 0) +
+                            syscall(SYS_prlimit64, 0, RLIMIT_AS, 0, 8));
     after();
     return (int)syscall(SYS_exit, 0);
 }
