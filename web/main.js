@@ -4,11 +4,13 @@ import { ask } from "huddle/core/backend.js";
 import { toggleTheme } from "huddle/widgets/canvas.js";
 import { el, isShortcutFor, showTooltip } from "huddle/core/dom.js";
 import { hasMemory } from "huddle/memory/memory_tree.js";
+import { rejectionOf } from "huddle/results/results_model.js";
 import * as state from "huddle/core/state.js";
 import { hasTracks } from "huddle/timeline/timeline_sections.js";
 import { views } from "huddle/views.js";
 
 /** @import { About } from "huddle/core/types.js" */
+/** @import { Results } from "huddle/results/results_model.js" */
 
 /** @type {[string, string][]} */
 const COMMON_KEYS = [
@@ -16,6 +18,7 @@ const COMMON_KEYS = [
     ["/", "Filter; Enter leaves it"],
     ["↑ ↓, with Shift", "Move in a table, and extend the selection"],
     ["Ctrl C", "Copy the selected rows, as cells of a spreadsheet"],
+    ["Alt ←", "Back to the previous view or selection"],
     ["T", "Light or dark"],
     ["?", "This help"],
 ];
@@ -25,6 +28,8 @@ addEventListener("unhandledrejection", (event) =>
     app.notify(String(event.reason?.message ?? event.reason)),
 );
 await app.loadTimeline();
+const rejection = rejectionOf(/** @type {Results | null} */ (await ask("results")));
+if (rejection) app.notify(rejection);
 
 /** The view that has the most to show. Only those of functions and the GPU compare two captures. */
 function suitableView() {
@@ -42,7 +47,7 @@ if (!app.about.firstView && !app.about.hasFunctions && !app.about.hasGpu && !app
     app.notify(`${app.about.title} has nothing in it: no functions and no events were recorded.`);
 const pages = views.map((view) => ({
     view,
-    tab: el("button", { role: "tab", onclick: () => state.set({ view: view.id }) }, view.title),
+    tab: el("button", { role: "tab", onclick: () => choose(view.id) }, view.title),
     panel: el("section", {
         class: `view ${view.id}-view`,
         role: "tabpanel",
@@ -55,6 +60,11 @@ const help = el("dialog", { "aria-label": "Keys" });
 function currentPage() {
     const named = (/** @type {string} */ id) => pages.find(({ view }) => view.id === id);
     return named(state.get("view")) ?? named(firstView) ?? pages[0];
+}
+
+/** @param {string} id */
+function choose(id) {
+    if (id !== currentPage().view.id) state.set({ view: id });
 }
 
 async function showView() {
@@ -88,7 +98,7 @@ function onKey(event) {
         target.blur();
     if (!isShortcutFor(document.body, event)) return;
     const page = pages[Number(event.key) - 1];
-    if (page) state.set({ view: page.view.id });
+    if (page) choose(page.view.id);
     else if (event.key === "t" || event.key === "T") toggleTheme();
     else if (event.key === "?") showHelp();
     else if (event.key === "/")

@@ -107,6 +107,7 @@ json_t *results_json(const struct judgement *judgements, size_t count, size_t fi
     json_t *root = json_object(), *results = json_array(), *baselines = json_array();
     AUTO_STRINGS char **stayed_warm = NULL;
     const char *noise = NULL;
+    bool files_unknown = false, cold_impossible = false, did_less = false;
     for (size_t test = 0; test < count; test++) {
         const struct judgement *judgement = &judgements[test];
         json_array_append_new(baselines, json_side(judgement, test, 0));
@@ -115,6 +116,9 @@ json_t *results_json(const struct judgement *judgements, size_t count, size_t fi
         EACH (file, judgement->stayed_warm)
             strings_add_once(&stayed_warm, *file);
         noise = noise ?: judgement->noise;
+        files_unknown |= judgement->files_are_unknown && judgement->cold.rounds;
+        cold_impossible |= judgement->cold_obstacle != NULL;
+        did_less |= judgement->shortfall != NULL;
     }
     SET(root, "results", results);
     json_object_set(root, "baseline", count ? json_array_get(baselines, 0) : json_null());
@@ -123,6 +127,9 @@ json_t *results_json(const struct judgement *judgements, size_t count, size_t fi
     if (count)
         add_method(root, judgements);
     SET(root, "stayed_warm", json_texts(stayed_warm));
+    SET(root, "files_unknown", json_boolean(files_unknown));
+    SET(root, "cold_impossible", json_boolean(cold_impossible));
+    SET(root, "did_less", json_boolean(did_less));
     SET(root, "noise", json_text(noise));
     SET(root, "machine", json_machine());
     return root;

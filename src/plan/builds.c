@@ -101,7 +101,7 @@ static struct error *open_recorded_build(const struct plan_inputs *inputs, uint3
     return NULL;
 }
 
-struct error *plan_find_builds(const struct plan_inputs *inputs, struct planned_module *plan)
+struct error *plan_assign_binaries(const struct plan_inputs *inputs, struct planned_module *plan)
 {
     if (inputs->binaries) {
         CLEANUP(module_profiles)
@@ -109,6 +109,12 @@ struct error *plan_find_builds(const struct plan_inputs *inputs, struct planned_
         EACH (path, inputs->binaries)
             TRY(assign_binary(inputs, &module_profiles, *path, plan));
     }
+    return NULL;
+}
+
+struct error *plan_find_builds(const struct plan_inputs *inputs, struct planned_module *plan)
+{
+    TRY(plan_assign_binaries(inputs, plan));
     for (uint32_t i = 0; i < arrlenu(plan); i++)
         if (!plan[i].binary && !inputs->profile->modules[i].is_foreign)
             TRY(open_recorded_build(inputs, i, &plan[i]));

@@ -7,3 +7,6 @@
 // each that is not foreign.
 MUST_USE struct error *plan_find_builds(const struct plan_inputs *inputs,
                                         struct planned_module *plan);
+// The same, but only for the modules that `inputs` names a binary of.
+MUST_USE struct error *plan_assign_binaries(const struct plan_inputs *inputs,
+                                            struct planned_module *plan);

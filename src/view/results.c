@@ -38,8 +38,9 @@ struct error *results_read(const char *path, json_t **out)
     if (!root)
         return error_hint(error_new("%s:%d: the JSON is damaged: %s", path, fault.line, fault.text),
                           "%s", hint);
+    bool is_untimed = json_is_false(json_object_get(root, "kept"));
     if (!json_is_array(json_object_get(root, "results")) ||
-        !json_is_number(json_object_get(root, "margin")))
+        !(json_is_number(json_object_get(root, "margin")) || is_untimed))
         return error_hint(error_new("%s does not hold huddle's results", path), "%s", hint);
     *out = TAKE(root);
     return NULL;

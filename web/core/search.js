@@ -28,3 +28,14 @@ export function matcherFor(filter) {
     );
     return (text) => patterns.every((pattern) => pattern.test(text));
 }
+
+/**
+ * The same for functions, which also pass if a linker's name for them has the filter as typed.
+ *
+ * @param {string} filter
+ * @returns {(name: string, symbols: string[]) => boolean}
+ */
+export function functionMatcherFor(filter) {
+    const [matches, typed] = [matcherFor(filter), filter.trim()];
+    return (name, symbols) => matches(name) || symbols.some((symbol) => symbol.includes(typed));
+}

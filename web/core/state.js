@@ -1,10 +1,41 @@
 // What the user is looking at. It lives in the URL, so a link or a reload restores the view, and
 // panes follow one another through it.
 
+/** A change to one of these is a step in the browser's history: a tab, or what is selected in it. */
+const PLACES = [
+    "view",
+    "panel",
+    "pane",
+    "function",
+    "flame",
+    "selected",
+    "memoryZone",
+    "event",
+    "layout.module",
+    "layout.page",
+];
+
 const values = new URLSearchParams(location.hash.slice(1));
 /** @type {{keys: string[], listener: () => void}[]} */
 const watchers = [];
 let urlTimer = 0;
+/** @type {string | null} The URL before the user's latest action, until that has made its step. */
+let departure = null;
+let lastKey = "";
+
+const url = () => `#${values}`.replaceAll("%2C", ",");
+
+/** @param {string[]} changed */
+function updateUrl(changed) {
+    if (departure !== null && changed.some((key) => PLACES.includes(key))) {
+        history.replaceState(null, "", departure);
+        history.pushState(null, "", url());
+        departure = null;
+    }
+    // Browsers limit how often the URL may change.
+    clearTimeout(urlTimer);
+    urlTimer = setTimeout(() => history.replaceState(null, "", url()), 100);
+}
 
 /** @param {string} key */
 export function get(key, otherwise = "") {
@@ -35,12 +66,7 @@ export function set(changes) {
         if (String(changes[key] ?? "") === "") values.delete(key);
         else values.set(key, String(changes[key]));
     }
-    // Browsers limit how often the URL may change.
-    clearTimeout(urlTimer);
-    urlTimer = setTimeout(
-        () => history.replaceState(null, "", `#${values}`.replaceAll("%2C", ",")),
-        100,
-    );
+    updateUrl(changed);
     tell(changed);
 }
 
@@ -52,9 +78,23 @@ export function watch(keys, listener) {
     watchers.push({ keys, listener });
 }
 
+// A walk down a list with one key is a single action.
+for (const type of ["pointerdown", "click", "keydown"])
+    addEventListener(
+        type,
+        (event) => {
+            const key = event instanceof KeyboardEvent && event.key !== "Enter" ? event.key : "";
+            if (!key || key !== lastKey) departure = url();
+            lastKey = key;
+        },
+        { capture: true },
+    );
+
 // By now the timer above may have put the old state back in the location.
 addEventListener("hashchange", (event) => {
     const wanted = new URLSearchParams(new URL(event.newURL).hash.slice(1));
+    [departure, lastKey] = [null, ""];
+    if (values.has("theme")) wanted.set("theme", get("theme"));
     set(
         Object.fromEntries(
             [...values.keys(), ...wanted.keys()].map((key) => [key, wanted.get(key)]),

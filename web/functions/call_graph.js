@@ -2,7 +2,7 @@
 import { formatCount, formatTime } from "huddle/core/format.js";
 
 /** @typedef {[self: number, total: number, calls: number, first?: number]} PackedMetrics */
-/** @typedef {[from: number, to: number, own: number, total: number, oldOwn: number, oldTotal: number]} PackedLink */
+/** @typedef {[from: number, to: number, own: number, total: number, oldOwn: number, oldTotal: number, count?: number]} PackedLink */
 
 /**
  * The server's answer, each part heaviest first. A pair goes from caller to callee, and its own
@@ -13,9 +13,11 @@ import { formatCount, formatTime } from "huddle/core/format.js";
  * @property {number} total
  * @property {number} oldTotal
  * @property {{functions: number, pairs: number, frames: number}} leftOut
- * @property {[name: string, module: string, size: number, uncounted: string, now: PackedMetrics | null, old: PackedMetrics | null][]} functions
+ * @property {[name: string, module: string, size: number, uncounted: string, now: PackedMetrics | null, old: PackedMetrics | null, ...symbols: string[]][]} functions
  * @property {PackedLink[]} pairs
  * @property {PackedLink[]} frames
+ * @property {PackedLink[]} rests Each is `count` pairs of one function that are left out, summed.
+ *     Its other end is -1.
  */
 
 /** @typedef {{self: number, total: number, calls: number, first?: number}} Metrics */
@@ -24,6 +26,7 @@ import { formatCount, formatTime } from "huddle/core/format.js";
  * @typedef {object} Func
  * @property {number} id
  * @property {string} name Two are alike only if they differ in invalid UTF-8.
+ * @property {string[]} symbols What the linker calls it, if not by that name.
  * @property {string} module
  * @property {number} size
  * @property {string} uncounted Why its calls were not counted.
@@ -31,7 +34,11 @@ import { formatCount, formatTime } from "huddle/core/format.js";
  * @property {Metrics | null} old
  */
 
-/** @typedef {{func: Func, now: Metrics, old: Metrics}} Neighbour With the metrics of the pair. */
+/**
+ * With the metrics of the pair. One with no function stands for `count` that are left out.
+ *
+ * @typedef {{func: Func | undefined, count: number, now: Metrics, old: Metrics}} Neighbour
+ */
 
 /**
  * @typedef {object} Frame
@@ -60,18 +67,22 @@ export class CallGraph {
         this.unit = packed.isTimed ? "ns" : "samples";
         this.formatCost = packed.isTimed ? formatTime : formatCount;
         /** @type {Func[]} */
-        this.functions = packed.functions.map(([name, module, size, uncounted, now, old], id) => ({
-            id,
-            name,
-            module,
-            size,
-            uncounted,
-            now: unpackMetrics(now),
-            old: unpackMetrics(old),
-        }));
-        this.#pairs = packed.pairs;
+        this.functions = packed.functions.map(
+            ([name, module, size, uncounted, now, old, ...symbols], id) => ({
+                id,
+                name,
+                symbols,
+                module,
+                size,
+                uncounted,
+                now: unpackMetrics(now),
+                old: unpackMetrics(old),
+            }),
+        );
+        this.leftOut = packed.leftOut;
+        this.#pairs = packed.pairs.concat(packed.rests);
         this.isCompared = this.functions.some(({ old }) => old);
-        this.hasPairs = packed.pairs.length > 0;
+        this.hasPairs = this.#pairs.length > 0;
         this.hasCalls = this.functions.some(({ now, old }) => now?.calls || old?.calls);
         this.hasCosts = packed.total + packed.oldTotal > 0;
         /** @type {Frame} */
@@ -111,11 +122,12 @@ export class CallGraph {
      * @returns {Neighbour[]}
      */
     neighbours(func, which) {
-        const [own, other] = which === "callers" ? [1, 0] : [0, 1];
+        const [own, other] = /** @type {(0 | 1)[]} */ (which === "callers" ? [1, 0] : [0, 1]);
         return this.#pairs
             .filter((pair) => pair[own] === func.id)
             .map((pair) => ({
                 func: this.functions[pair[other]],
+                count: pair[6] ?? 1,
                 now: { self: 0, calls: pair[2], total: pair[3] },
                 old: { self: 0, calls: pair[4], total: pair[5] },
             }));

@@ -88,24 +88,45 @@ export class Flame {
         this.#redraw();
     }
 
+    /** Scrolls to the selected function's widest frame, unless one of them is in sight. */
+    revealSelected() {
+        const { scrollTop, clientHeight } = this.element;
+        const boxes = this.#boxes.filter(({ frame }) => frame.func === this.#selected);
+        const isInSight = (/** @type {Box} */ { frame: { depth } }) =>
+            depth * ROW_HEIGHT >= scrollTop && (depth + 1) * ROW_HEIGHT <= scrollTop + clientHeight;
+        if (!boxes.length || boxes.some(isInSight)) return;
+        this.#cursor = boxes.reduce((a, b) => (b.width > a.width ? b : a)).frame;
+        this.element.scrollTop = this.#cursor.depth * ROW_HEIGHT - clientHeight / 2;
+    }
+
     /**
      * Fades the frames of all other functions.
      *
      * @param {Func[] | null} functions
-     * @returns {number} The share of the whole that has one of them on its stack.
+     * @returns {number[]} The least and the most share of the whole that has a match on its stack.
+     *     They differ by the stacks that are left out.
      */
     highlight(functions) {
         const matches = (this.#matches = functions && new Set(functions));
         this.#redraw();
         const { root } = this.#graph;
         const side = this.#side;
-        let sum = 0;
+        let [found, clear] = [0, 0];
         for (const stack = matches ? [root] : []; stack.length;) {
             const frame = stack.pop() ?? root;
-            if (frame.func && matches?.has(frame.func)) sum += frame[side].total;
-            else for (const child of frame.children) stack.push(child);
+            if (frame.func && matches?.has(frame.func)) {
+                found += frame[side].total;
+                continue;
+            }
+            clear += frame[side].self;
+            for (const child of frame.children) stack.push(child);
         }
-        return sum / (root[side].total || 1);
+        const whole = root[side].total;
+        const least = (functions ?? []).reduce(
+            (most, func) => Math.max(most, func[side]?.total ?? 0),
+            found,
+        );
+        return [least, this.#graph.leftOut.frames ? whole - clear : least].map((cost) => cost / (whole || 1));
     }
 
     /** @param {number} width */

@@ -6,6 +6,8 @@ import { formatBytes, formatCount, formatShare } from "huddle/core/format.js";
 /** @typedef {{now: Metrics | null, old: Metrics | null}} Sides */
 /** @typedef {{key: "self" | "total" | "calls", title: string, format: (value: number) => string, unit?: string}} Measure */
 
+const NUMBER_WIDTH = 76;
+
 /**
  * @param {number} change
  * @param {(size: number) => string} format
@@ -42,8 +44,14 @@ function measuresOf({ hasCosts, hasCalls, formatCost: format, unit, noun }) {
  */
 function metricColumn({ key, format, unit, title }, side, heading = title) {
     const id = side === "old" ? `old-${key}` : key;
-    const width = key === "calls" ? 104 : heading === title ? 84 : 100;
-    return { id, title: heading, width, format, unit, value: (row) => row[side]?.[key] || null };
+    return {
+        id,
+        title: heading,
+        width: NUMBER_WIDTH,
+        format,
+        unit,
+        value: (row) => row[side]?.[key] || null,
+    };
 }
 
 /**
@@ -54,7 +62,7 @@ function changeColumn({ key, title, format, unit }) {
     return {
         id: `change-${key}`,
         title: `Δ ${title.toLowerCase()}`,
-        width: key === "calls" ? 108 : 88,
+        width: NUMBER_WIDTH,
         unit,
         value: ({ now, old }) => (now?.[key] ?? 0) - (old?.[key] ?? 0),
         format: (change) => formatChange(change, format),
@@ -150,7 +158,12 @@ export function functionColumns(graph) {
 export function neighbourColumns(graph, title, rows) {
     const measures = measuresOf(graph).filter(({ key }) => key !== "self");
     return [
-        { id: "name", title, value: ({ func }) => func.name },
+        {
+            id: "name",
+            title,
+            least: 120,
+            value: ({ func, count }) => func?.name ?? `${formatCount(count)} left out of this page`,
+        },
         ...measures.slice(0, graph.isCompared ? 1 : 2).flatMap((measure) => {
             const sum = rows.reduce((sum, { now }) => sum + now[measure.key], 0) || 1;
             const share = (/** @type {Neighbour} */ { now }) => now[measure.key] / sum;
@@ -163,21 +176,16 @@ export function neighbourColumns(graph, title, rows) {
 }
 
 /**
- * A sorted copy. Rows with no value come last either way, and changes go by their size.
+ * A sorted copy. Rows with no value come last in any order.
  *
  * @param {Func[]} functions
- * @param {Column<Func>} column
- * @param {boolean} isDescending
+ * @param {{column: Column<Func>, isDescending: boolean, isBySize: boolean}} sorting
  */
-export function sortedBy(functions, column, isDescending) {
-    const isChange = column.id.startsWith("change-");
+export function sortedBy(functions, { column, isDescending, isBySize }) {
     const keys = functions.map((func) => {
         const value = column.value(func);
-        return typeof value === "string"
-            ? value.toLowerCase()
-            : isChange
-              ? Math.abs(value ?? 0)
-              : value;
+        if (typeof value === "string") return value.toLowerCase();
+        return isBySize ? Math.abs(value ?? 0) : value;
     });
     const sign = isDescending ? -1 : 1;
     return functions.toSorted(({ id: left }, { id: right }) => {

@@ -8,7 +8,7 @@ import { formatCount, formatShare } from "huddle/core/format.js";
 import { functionColumns, sortedBy } from "huddle/functions/function_columns.js";
 import { Grid } from "huddle/widgets/grid.js";
 import { Neighbours } from "huddle/functions/neighbours.js";
-import { matcherFor } from "huddle/core/search.js";
+import { functionMatcherFor } from "huddle/core/search.js";
 import * as state from "huddle/core/state.js";
 import { packZones } from "huddle/functions/zone_graph.js";
 
@@ -18,8 +18,11 @@ import { packZones } from "huddle/functions/zone_graph.js";
 /** @import { Timeline } from "huddle/core/types.js" */
 
 const RECORD_SAMPLES = "huddle record --mode samples -- ./app";
-/** The first that the table has sorts it, until the user chooses. A minus means descending. */
-const USUAL_SORTS = ["-change-self", "-change-calls", "-self", "-calls", "first", "name"];
+/**
+ * The first that the table has sorts it, until the user chooses. A minus means descending, and a
+ * star the largest first, whatever its sign.
+ */
+const USUAL_SORTS = ["*change-self", "*change-calls", "-self", "-calls", "first", "name"];
 
 /** @param {Func} func */
 const choose = (func) => state.set({ function: func.name });
@@ -92,15 +95,23 @@ class Functions {
             this.#table.element.focus();
             event.preventDefault();
         });
+        this.#filter.addEventListener("input", () => {
+            const func = this.#selected;
+            if (func && !this.#shown.includes(func)) state.set({ function: null });
+        });
         state.watch(["functionSort"], () => this.#sort());
         state.watch(["functionFilter"], () => this.#applyFilter());
-        state.watch(["function"], () => this.#select());
         state.watch(["flame", "flameWidths", "flameColours", "flameTall"], () =>
             this.#followZoom(),
         );
+        state.watch(["function", "functionSort", "functionFilter"], () => {
+            this.#select();
+            this.#flame.revealSelected();
+        });
         this.#sort();
         this.#select();
         this.#followZoom();
+        if (state.get("function")) this.#flame.revealSelected();
     }
 
     #flamePane() {
@@ -134,8 +145,9 @@ class Functions {
 
     get #sorting() {
         const sortings = [state.get("functionSort"), ...USUAL_SORTS].flatMap((text) => {
-            const column = this.#columns.find(({ id }) => id === text.replace(/^-/, ""));
-            return column ? [{ column, id: column.id, isDescending: text.startsWith("-") }] : [];
+            const column = this.#columns.find(({ id }) => id === text.replace(/^[-*]/, ""));
+            const [isDescending, isBySize] = [text !== column?.id, text.startsWith("*")];
+            return column ? [{ column, id: column.id, isDescending, isBySize }] : [];
         });
         return sortings[0];
     }
@@ -143,9 +155,11 @@ class Functions {
     /** @param {Column<Func>} column */
     #onSort({ id, format }) {
         const before = this.#sorting;
-        const isDescending =
-            before.id === id ? !before.isDescending : format && !id.endsWith("first");
-        state.set({ functionSort: `${isDescending ? "-" : ""}${id}` });
+        const signs = format && !id.endsWith("first") ? ["-", ""] : ["", "-"];
+        if (id.startsWith("change-")) signs.push("*");
+        const sign = before.isBySize ? "*" : before.isDescending ? "-" : "";
+        const next = before.id === id ? (signs.indexOf(sign) + 1) % signs.length : 0;
+        state.set({ functionSort: signs[next] + id, function: null });
         /** @type {HTMLElement | null} */ (
             this.#table.element.querySelector("[aria-sort] button")
         )?.focus();
@@ -153,28 +167,35 @@ class Functions {
 
     #sort() {
         const sorting = this.#sorting;
-        this.#sorted = sortedBy(this.#graph.functions, sorting.column, sorting.isDescending);
+        this.#sorted = sortedBy(this.#graph.functions, sorting);
         this.#table.setColumns(this.#columns, sorting);
         this.#applyFilter();
     }
 
     #applyFilter() {
         const text = state.get("functionFilter");
-        const matches = matcherFor(text);
+        const matches = functionMatcherFor(text);
         const all = this.#sorted;
-        this.#shown = text.trim() ? all.filter(({ name }) => matches(name)) : all;
+        this.#shown = text.trim() ? all.filter(({ name, symbols }) => matches(name, symbols)) : all;
         this.#table.setRows(this.#shown);
-        this.#table.select(this.#selected);
         this.#table.element.scrollTop = 0;
         const part = this.#shown === all ? "" : `${formatCount(this.#shown.length)} of `;
-        this.#count.textContent = `${part}${formatCount(all.length)} ${this.#graph.noun}${all.length === 1 ? "" : "s"}`;
+        const { noun, leftOut } = this.#graph;
+        const rest = leftOut.functions ? `, and ${formatCount(leftOut.functions)} left out` : "";
+        this.#count.textContent = `${part}${formatCount(all.length)} ${noun}${all.length === 1 ? "" : "s"}${rest}`;
         this.#highlight();
     }
 
     #highlight() {
         const isFiltered = this.#shown !== this.#sorted;
-        const share = this.#flame.highlight(isFiltered ? this.#shown : null);
-        this.#matched.textContent = isFiltered ? `${formatShare(share)} matches the filter` : "";
+        const [least, most] = this.#flame
+            .highlight(isFiltered ? this.#shown : null)
+            .map(formatShare);
+        const share =
+            least === most
+                ? `${least} matches the filter`
+                : `${least} to ${most} matches the filter, as light stacks are left out`;
+        this.#matched.textContent = isFiltered ? share : "";
     }
 
     get #selected() {

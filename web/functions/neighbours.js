@@ -36,10 +36,11 @@ export class Neighbours {
      */
     #makeGrid(label) {
         const onActivate = (/** @type {Neighbour} */ { func }) => {
+            if (!func) return;
             this.#trail.push(state.get("function"));
             state.set({ function: func.name });
         };
-        return new Grid({ label, onActivate });
+        return new Grid({ label, onActivate, mark: ({ func }) => !func && "faint" });
     }
 
     /** @param {Func | undefined} func */
@@ -58,10 +59,9 @@ export class Neighbours {
     #fill(which, title, func) {
         const rows = func ? this.#graph.neighbours(func, which) : [];
         const grid = this.#grids[which];
+        const count = rows.reduce((sum, row) => sum + row.count, 0);
         grid.setRows(rows);
-        grid.setColumns(
-            neighbourColumns(this.#graph, `${title} (${formatCount(rows.length)})`, rows),
-        );
+        grid.setColumns(neighbourColumns(this.#graph, `${title} (${formatCount(count)})`, rows));
         grid.element.scrollTop = 0;
     }
 }

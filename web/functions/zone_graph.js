@@ -103,5 +103,6 @@ export function packZones(zones, oldZones) {
         functions: graph.functions,
         pairs: graph.pairs.toSorted((a, b) => b[NEW.total] - a[NEW.total]),
         frames: graph.frames,
+        rests: [],
     };
 }

@@ -121,6 +121,15 @@ export function gpuChart(frames) {
     const chart = new Chart("gpu", "GPU time", frames, ({ frame, id }) => bars[frame.side][id]);
     const timings = choices("Widths", (widths) => state.set({ widths, gpuTime: null }));
     chart.tools.prepend(timings.element);
+    chart.tools.append(
+        el(
+            "span",
+            { class: "gpu-legend faint", title: "In the heat map, against the most in sight" },
+            "State changes: few",
+            el("i"),
+            "many",
+        ),
+    );
     /** @param {Activity} activity */
     const spanOf = ({ first, count }) =>
         count ? { start: bars[0][first].start, end: bars[0][first + count - 1].end } : undefined;

@@ -14,7 +14,7 @@ const metric = (id, title, meaning, rest) => ({
     id,
     title,
     meaning,
-    width: Math.max(80, 36 + 7.5 * title.length),
+    width: 68,
     value: (event) => event.metric(id),
     format: formatCount,
     ...rest,
@@ -78,14 +78,12 @@ export function compared(column) {
         return there ? column.value(there) : null;
     };
     const [now, old] = [on(0), on(1)];
-    const width = (column.width ?? 0) + 16;
     return [
         { ...column, value: now, share: undefined },
         {
             ...column,
             id: `old-${id}`,
             title: `Old ${title.toLowerCase()}`,
-            width: width + 8,
             value: old,
             share: undefined,
         },
@@ -93,7 +91,6 @@ export function compared(column) {
             ...column,
             id: `change-${id}`,
             title: `Δ ${title.toLowerCase()}`,
-            width,
             share: undefined,
             // A metric that was not measured is not zero, but one of an absent event is.
             value: (event) =>
@@ -136,10 +133,10 @@ export function metricColumns({ now, old }) {
     );
 }
 
-/** @param {GpuEvent} event */
-function marked({ brief, note, frame, other }, isCompared = false) {
-    const change = !isCompared || other ? "" : frame.side ? "(removed) " : "(added) ";
-    return `${change}${note ? "⚠ " : ""}${brief}`;
+/** @param {GpuEvent} event Of a comparison. */
+export function differenceOf({ frame, other, changedArguments }) {
+    if (other) return changedArguments && "(changed) ";
+    return frame.side ? "(removed) " : "(added) ";
 }
 
 /**
@@ -151,13 +148,14 @@ export function eventColumns(frames) {
         {
             id: "name",
             title: "Event",
-            least: 260,
-            value: (event) => marked(event, Boolean(frames.old)),
+            least: 220,
+            value: (event) =>
+                `${frames.old ? differenceOf(event) : ""}${event.note && "⚠ "}${event.brief}`,
         },
         {
             id: "id",
             title: "ID",
-            width: 56,
+            width: 40,
             format: String,
             value: (event) => onSide(event, 0)?.id ?? null,
         },

@@ -126,6 +126,16 @@ export class GpuEvent {
         return label ? `${label.name} › ` : "";
     }
 
+    /** What its arguments are, and were in the other capture: only those that differ, or "". */
+    get changedArguments() {
+        if (!this.other || this.other.args === this.args) return "";
+        const [old, now] = [this.other.args.split(", "), this.args.split(", ")];
+        if (old.length !== now.length) return `${this.other.args} → ${this.args}`;
+        return now
+            .flatMap((part, at) => (part === old[at] ? [] : `${old[at]} → ${part}`))
+            .join(", ");
+    }
+
     get hasState() {
         return this.kind === "draw" || this.kind === "dispatch";
     }

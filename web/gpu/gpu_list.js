@@ -1,8 +1,8 @@
-// A frame's events: a tree, or its work ranked by a column.
+// A frame's events: a tree, or ranked by a column.
 import { columnChooser } from "huddle/widgets/column_chooser.js";
 import { el } from "huddle/core/dom.js";
 import { formatCount } from "huddle/core/format.js";
-import { compared, eventColumns, metricColumns } from "huddle/gpu/gpu_columns.js";
+import { compared, differenceOf, eventColumns, metricColumns } from "huddle/gpu/gpu_columns.js";
 import { filterField, toggle, toggleButton } from "huddle/widgets/controls.js";
 import { Grid } from "huddle/widgets/grid.js";
 import { matcherFor } from "huddle/core/search.js";
@@ -17,6 +17,32 @@ const withContext = (column) => ({
     ...column,
     value: (event) => event.context + column.value(event),
 });
+
+/**
+ * The most comes first; for a change, another click has the least first. The next is the tree again.
+ *
+ * @param {Column} column
+ */
+function onSort({ id, format }) {
+    const isAgain = id === state.get("gpuSort");
+    if (isAgain && id.startsWith("change-") && !state.get("gpuAscending")) toggle("gpuAscending");
+    else state.set({ gpuSort: format && id !== "id" && !isAgain ? id : null, gpuAscending: null });
+}
+
+/**
+ * The work; or by a figure that only parents have, those.
+ *
+ * @param {GpuEvent[]} events
+ * @param {Column} column
+ * @param {boolean} isDescending
+ */
+function ranked(events, { value }, isDescending) {
+    const known = events.filter((event) => value(event) !== null);
+    const isOfWork = known.some(({ isWork }) => isWork);
+    return (isOfWork ? events.filter(({ isWork }) => isWork) : known).sort(
+        (a, b) => (isDescending ? -1 : 1) * (Number(value(a)) - Number(value(b))),
+    );
+}
 
 export class EventList {
     #frames;
@@ -52,11 +78,9 @@ export class EventList {
             onToggle: ({ key }) => this.#folds.toggle(key),
             onSelect: ({ key }) => state.set({ event: key }),
             onActivate,
-            mark: ({ hasWork, children }) => !hasWork && !children.length && "faint",
-            onSort: ({ id, format }) =>
-                state.set({
-                    gpuSort: format && id !== "id" && id !== state.get("gpuSort") ? id : null,
-                }),
+            mark: ({ hasWork, children, changedArguments }) =>
+                changedArguments ? "gpu-changed" : !hasWork && !children.length && "faint",
+            onSort,
         });
         const tools = el(
             "div",
@@ -68,7 +92,9 @@ export class EventList {
             this.#chooser.element,
         );
         this.element = el("div", { class: "gpu-panel" }, tools, this.grid.element);
-        state.watch(["gpuFilter", "work", "gpuSort", "gpuColumns"], () => this.#filter());
+        state.watch(["gpuFilter", "work", "gpuSort", "gpuAscending", "gpuColumns"], () =>
+            this.#filter(),
+        );
         state.watch([this.#folds.key], () => this.#show());
         state.watch(["event"], () => this.follow());
         new ResizeObserver(() => this.grid.reveal()).observe(this.grid.element);
@@ -96,7 +122,8 @@ export class EventList {
         const at = passed.indexOf(selected);
         const next = passed.find(
             (event, place) =>
-                event.isWork && (at < 0 ? direction * (event.id - selected.id) > 0 : place > at),
+                (event.isWork || this.#sortedBy) &&
+                (at < 0 ? direction * (event.id - selected.id) > 0 : place > at),
         );
         if (next) state.set({ event: next.key });
     }
@@ -136,7 +163,8 @@ export class EventList {
         const visit = (event, isWanted) => {
             const { kind, title, note, pipeline, other } = event;
             if (isWorkOnly && event.parent && !event.hasWork && !other?.hasWork) return;
-            isWanted ||= matches(`${kind} ${title} ${pipeline?.name ?? ""} ${note}`);
+            const difference = this.#frames.old ? differenceOf(event) : "";
+            isWanted ||= matches(`${difference}${kind} ${title} ${pipeline?.name ?? ""} ${note}`);
             const length = passed.push(event);
             for (const child of this.#frames.childrenOf(event)) visit(child, isWanted);
             if (passed.length > length) this.#parents.add(event);
@@ -146,12 +174,14 @@ export class EventList {
 
         const columns = this.#chosenColumns();
         const sortedBy = (this.#sortedBy = columns.find(({ id }) => id === state.get("gpuSort")));
-        const size = (/** @type {GpuEvent} */ event) => Math.abs(Number(sortedBy?.value(event)));
-        const work = passed.filter(({ isWork }) => isWork);
-        this.#passed = sortedBy ? work.sort((a, b) => size(b) - size(a)) : passed;
-        if (sortedBy) columns[0] = withContext(columns[0]);
+        const isDescending = !state.get("gpuAscending");
+        this.#passed = sortedBy ? ranked(passed, sortedBy, isDescending) : passed;
+        if (sortedBy) {
+            columns[0] = withContext(columns[0]);
+            this.#parents.clear();
+        }
         this.#count.textContent = `${formatCount(this.#passed.length)} events`;
-        this.grid.setColumns(columns, sortedBy && { id: sortedBy.id, isDescending: true });
+        this.grid.setColumns(columns, sortedBy && { id: sortedBy.id, isDescending });
         this.#show();
         this.grid.element.scrollTop = 0;
         this.grid.select(this.selected);

@@ -24,8 +24,10 @@ function heading(frames) {
     const update = () => {
         const { selected } = frames;
         title.title = title.textContent = `${selected.id}  ${selected.title}`;
-        note.title = note.textContent = selected.note && `⚠ ${selected.note}`;
-        note.hidden = !selected.note;
+        const { changedArguments: changes } = selected;
+        const lines = [selected.note && `⚠ ${selected.note}`, changes && `Changed: ${changes}`];
+        note.title = note.textContent = lines.filter(Boolean).join("\n");
+        note.hidden = !note.textContent;
     };
     state.watch(["event"], update);
     update();

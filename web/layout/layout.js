@@ -7,10 +7,11 @@ import { countAt, drawCurves } from "huddle/layout/layout_curve.js";
 import { Atlas, drawLinks, drawMaps } from "huddle/layout/layout_map.js";
 import { Layout, MOST_BYTES } from "huddle/layout/layout_model.js";
 import { heading, overview, pageDetails } from "huddle/layout/layout_text.js";
-import { matcherFor } from "huddle/core/search.js";
+import { functionMatcherFor } from "huddle/core/search.js";
 import * as state from "huddle/core/state.js";
 
 /** @import { Module, Page, Spot } from "huddle/layout/layout_model.js" */
+/** @import { Results } from "huddle/results/results_model.js" */
 
 const KEYS = {
     module: "layout.module",
@@ -124,7 +125,9 @@ class Picture {
     }
 
     #matches() {
-        const matches = this.layout.module.names.map(matcherFor(state.get(KEYS.filter)));
+        const { names, symbols } = this.layout.module;
+        const passes = functionMatcherFor(state.get(KEYS.filter));
+        const matches = names.map((name, rank) => passes(name, [symbols[rank]]));
         return (/** @type {Page} */ page) => page.pieces.some(({ rank }) => matches[rank]);
     }
 
@@ -291,6 +294,9 @@ export const layoutView = {
         const layout = /** @type {{modules: Module[], problem?: string} | null} */ (
             await ask("layout")
         );
+        const isRejected = /** @type {Results | null} */ (await ask("results"))?.kept === false;
+        for (const module of layout?.modules ?? [])
+            module.isRejected = isRejected && Boolean(module.relinked);
         if (!layout)
             root.replaceChildren(
                 emptyView("A layout needs to know which functions ran.", "huddle record -- ./app"),

@@ -16,6 +16,7 @@
  * @property {string} [problem] With one, it has nothing else.
  * @property {string} algorithm
  * @property {string | null} relinked The file that `after` was read from; null for a prediction.
+ * @property {boolean} [isRejected] `optimize` put the original back in place of that file.
  * @property {number} leftOut Functions that `after` lacks: gone, or of a static C or C++ runtime.
  * @property {boolean} hasBinary
  * @property {boolean} isSampled
@@ -24,6 +25,7 @@
  * @property {PackedSide} before
  * @property {PackedSide} after
  * @property {string[]} names By rank.
+ * @property {string[]} symbols By rank: the linker's names.
  * @property {number[]} heat By rank; empty without calls or samples.
  */
 

@@ -17,7 +17,8 @@ const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "
  * @param {Module} module
  * @param {number} side
  */
-function origin({ hasBinary, relinked, algorithm }, side) {
+function origin({ hasBinary, relinked, algorithm, isRejected }, side) {
+    if (side && isRejected) return "as relinked for the test; the original is back";
     if (side)
         return relinked
             ? `as relinked, read from ${relinked}`
@@ -34,7 +35,10 @@ function origin({ hasBinary, relinked, algorithm }, side) {
 export function heading({ module, sides }, side) {
     const { pages, windows } = sides[side].packed;
     // With functions left out, the sides are not of the same code.
-    const change = module.leftOut ? 0 : Math.round(100 * (pages / module.before.pages - 1));
+    const change =
+        module.leftOut || module.isRejected
+            ? 0
+            : Math.round(100 * (pages / module.before.pages - 1));
     const leftOut = side ? module.leftOut : 0;
     return el(
         "div",
@@ -56,6 +60,7 @@ export function heading({ module, sides }, side) {
             {},
             el("b", {}, counted(pages, "page")),
             ` in ${counted(windows, "window")}, ${formatBytes(windows * WINDOW)}`,
+            side > 0 && module.isRejected && el("mark", { class: "bad" }, "not kept"),
             Math.abs(change) > 0 &&
                 el(
                     "mark",
@@ -112,10 +117,16 @@ export function pageDetails(layout, spot) {
     const what = pieces.length
         ? `${counted(pieces.length, "function")} ran, in ${Math.round((100 * used) / PAGE)}% of it`
         : "nothing ran in it";
-    const titles = ["Function", "Ran as", ...(heat.length ? ["Heat"] : []), "Size", ...SIDE_NAMES];
+    const titles = [
+        "Function",
+        "First call",
+        ...(heat.length ? ["Heat"] : []),
+        "Size",
+        ...SIDE_NAMES,
+    ];
     const rows = pieces.map((piece) => [
         names[piece.rank],
-        `#${formatCount(piece.rank + 1)}`,
+        formatCount(piece.rank),
         ...(heat.length ? [formatCount(Math.round(heat[piece.rank]))] : []),
         formatBytes(piece.size),
         ...layout.sides.map(({ byRank }, side) => {

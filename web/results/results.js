@@ -2,7 +2,7 @@
 import { ask } from "huddle/core/backend.js";
 import { paintWith } from "huddle/widgets/canvas.js";
 import { ARROWS, el, emptyView, isShortcutFor, showTooltip } from "huddle/core/dom.js";
-import { formatMetric, sectionsOf } from "huddle/results/results_model.js";
+import { caveatsOf, formatMetric, sectionsOf } from "huddle/results/results_model.js";
 import {
     dotsOf,
     drawAxis,
@@ -129,8 +129,7 @@ function chartOf({ title, metric, rows }, margin) {
 
 /** @param {Results} results */
 function describe(results) {
-    const { margin, machine, noise, higher_is_better: isHigherBetter } = results;
-    const stayedWarm = results.stayed_warm;
+    const { margin, machine, higher_is_better: isHigherBetter } = results;
     const sections = sectionsOf(results);
     const hasLuck = sections.some(({ charts }) => charts[0].rows.some((row) => row.luck));
     const notes = [
@@ -139,10 +138,9 @@ function describe(results) {
         hasLuck && "A grey bar is what the luck of a link could give.",
         isHigherBetter && "A higher printed number is better.",
         `Measured on ${machine.cpu}, ${machine.cpus} CPUs, ${machine.kernel}.`,
-        stayedWarm.length > 0 && `In the cold runs, these stayed warm: ${stayedWarm.join(", ")}.`,
-        noise && `The machine was noisy: ${noise}.`,
     ];
     return [
+        ...caveatsOf(results).map((text) => el("p", { class: "caveat", role: "note" }, text)),
         ...sections.flatMap(({ title, charts }) => [
             el("h2", {}, title),
             ...charts.map((chart) => chartOf(chart, margin)),
@@ -183,7 +181,7 @@ export const resultsView = {
     async mount(root) {
         const results = /** @type {Results | null} */ (await ask("results"));
         const command = "huddle compare --html results.html ./old ./new";
-        if (!results) return root.append(emptyView("Nothing was timed here.", command));
+        if (!results?.baseline) return root.append(emptyView("Nothing was timed here.", command));
         try {
             root.append(el("div", { class: "results", tabindex: -1 }, ...describe(results)));
         } catch {

@@ -15,7 +15,7 @@ import { formatBytes, formatCount, formatTime } from "huddle/core/format.js";
 
 /**
  * @typedef {object} Results
- * @property {Side} baseline
+ * @property {Side | null} baseline Null if `optimize` saw that there was nothing to time.
  * @property {Side[]} later_baselines
  * @property {Side[]} results
  * @property {string} metric
@@ -23,7 +23,12 @@ import { formatBytes, formatCount, formatTime } from "huddle/core/format.js";
  * @property {number} margin
  * @property {boolean} higher_is_better
  * @property {string[]} stayed_warm
+ * @property {boolean} [files_unknown]
+ * @property {boolean} [cold_impossible]
+ * @property {boolean} [did_less]
  * @property {string | null} noise
+ * @property {boolean} [kept] Of `optimize`, as is:
+ * @property {{reason: string}[]} [techniques] The first is the order of functions.
  * @property {{cpu: string, cpus: number, kernel: string}} machine
  */
 
@@ -107,9 +112,31 @@ function sectionOf(results, sides, isSecondary) {
     return { title: shareWork ? `${workOf(first)}: ${runs}` : runs, charts };
 }
 
+/** @param {Results | null} results */
+export function rejectionOf(results) {
+    if (results?.kept !== false) return null;
+    return `The relink was not kept: ${results.techniques?.[0]?.reason ?? "no gain was proven"}.`;
+}
+
+/**
+ * What the figures must not be read without.
+ *
+ * @param {Results} results
+ */
+export function caveatsOf({ stayed_warm: warm, files_unknown, cold_impossible, did_less, noise }) {
+    return [
+        cold_impossible && "There are no cold runs, as the program's files do not leave memory.",
+        files_unknown &&
+            "Without ptrace, libraries and data could not be found, so those stayed warm.",
+        warm.length > 0 && `These stayed warm, wholly or in part: ${warm.join(", ")}.`,
+        did_less && "The timed runs did far less than the first, as if it had used up their input.",
+        noise && `The machine was noisy: ${noise}.`,
+    ].flatMap((text) => text || []);
+}
+
 /** @param {Results} results */
 export function sectionsOf(results) {
-    return [results.baseline, ...results.later_baselines].flatMap((baseline) => {
+    return [results.baseline ?? [], results.later_baselines].flat().flatMap((baseline) => {
         const others = results.results.filter(
             ({ test, label }) => test === baseline.test && label !== baseline.label,
         );

@@ -4,6 +4,7 @@
 import { el } from "huddle/core/dom.js";
 
 const ROW_HEIGHT = 22;
+const CELL_PADDING = 16;
 
 /**
  * @template Row
@@ -11,7 +12,7 @@ const ROW_HEIGHT = 22;
  * @property {string} id
  * @property {string} title
  * @property {string} [meaning] Of its metrics, as a tooltip.
- * @property {number} [width] In pixels. Without it, the column takes what is left.
+ * @property {number} [width] In pixels; numbers widen it. Without it, it takes what is left.
  * @property {number} [least] The narrowest that it then gets.
  * @property {(row: Row) => string | number | null} value What is copied, and sorted by.
  * @property {(value: number, row: Row) => string} [format] Makes it a column of numbers.
@@ -46,6 +47,8 @@ function spreadsheetCell(value) {
 export class Grid {
     /** @type {Column<Row>[]} */
     #columns = [];
+    /** @type {(number | undefined)[]} In step with them. */
+    #widths = [];
     /** @type {readonly Row[]} */
     #rows = [];
     #current = -1;
@@ -79,20 +82,21 @@ export class Grid {
 
     /**
      * @param {Column<Row>[]} columns
-     * @param {{id: string, isDescending: boolean}} [sorting]
+     * @param {{id: string, isDescending: boolean, isBySize?: boolean}} [sorting]
      */
     setColumns(columns, sorting) {
         this.#columns = columns;
-        const widths = columns.map(({ width, least = 160 }) =>
-            width ? `${width}px` : `minmax(${least}px, 1fr)`,
-        );
-        this.element.style.setProperty("--columns", widths.join(" "));
+        this.#widths = columns.map(({ width }) => width);
         const { onSort } = this.#options;
         this.#head.replaceChildren(
             ...columns.map((column) => {
                 const order =
                     sorting?.id === column.id &&
-                    (sorting.isDescending ? "descending" : "ascending");
+                    (sorting.isBySize
+                        ? "other"
+                        : sorting.isDescending
+                          ? "descending"
+                          : "ascending");
                 return el(
                     "div",
                     {
@@ -225,6 +229,27 @@ export class Grid {
             }
             element.setAttribute("aria-selected", String(this.#isSelected(index)));
         }
+        this.#fitColumns();
+    }
+
+    /** A number is never cut short. Its column stays as wide, so that scrolling does not jitter. */
+    #fitColumns() {
+        const rows = [this.#head, ...this.#shown.values()];
+        const text = new Range();
+        const tracks = this.#columns.map(({ format, least = 160 }, at) => {
+            let width = this.#widths[at];
+            if (!width) return `minmax(${least}px, 1fr)`;
+            for (const { children } of format ? rows : []) {
+                text.selectNodeContents(children[at]);
+                width = Math.max(
+                    width,
+                    Math.ceil(text.getBoundingClientRect().width) + CELL_PADDING,
+                );
+            }
+            this.#widths[at] = width;
+            return `${width}px`;
+        });
+        this.element.style.setProperty("--columns", tracks.join(" "));
     }
 
     /**
@@ -272,7 +297,7 @@ export class Grid {
 
     /** @param {KeyboardEvent} event */
     #onKey(event) {
-        if (event.target !== this.element) return;
+        if (event.target !== this.element || event.altKey) return; // Alt ← is Back
         const page = Math.floor(this.element.clientHeight / ROW_HEIGHT) - 2;
         /** @type {Record<string, number>} */
         const steps = {

@@ -56,8 +56,8 @@ static struct error *save_page(const struct optimization *job, json_t *results, 
     AUTO_FREE char *path = html ? must_strdup(html) : path_join(request->output, name);
     if (!html)
         TRY(folder_create(request->output, 0777));
-    TRY(results_save_with_layout(job->judgements ? results : NULL, &job->training.profile,
-                                 job->builds.plan, &request->run->record_options.symbols, path));
+    TRY(results_save_with_layout(results, &job->training.profile, job->builds.plan,
+                                 &request->run->record_options.symbols, path));
     *out = TAKE(path);
     return NULL;
 }

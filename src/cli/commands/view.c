@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "view/page.h"
 #include "view/results.h"
+#include "view/routes/layout.h"
 #include "view/server.h"
 
 #include <fcntl.h>
@@ -95,8 +96,6 @@ static struct error *prepare(char **paths, struct input_options *inputs, struct 
                         &contents->index));
     viewer->title = contents->title;
     viewer->notices = contents->notices;
-    viewer->binaries = inputs->binaries;
-    viewer->symbols = &inputs->symbols;
     viewer->index = contents->index;
     return NULL;
 }
@@ -161,13 +160,16 @@ static struct error *run(struct invocation *invocation)
         return error_usage("name a capture");
     if (options.port > UINT16_MAX)
         return error_usage("--port takes a number up to %d", UINT16_MAX);
+    if (options.html && options.port)
+        return error_usage("--html writes a page and serves nothing; leave out --port or --html");
     if (options.html && !text_equal(options.html, "-"))
         TRY(output_check(options.html, paths));
 
     CLEANUP(input_options) struct input_options inputs = options.inputs;
     CLEANUP(contents) struct contents contents = {0};
-    struct viewer viewer = {0};
+    struct viewer viewer = {.binaries = inputs.binaries, .symbols = &inputs.symbols};
     TRY(prepare(paths, &inputs, &contents, &viewer));
+    TRY(layout_check_binaries(&viewer));
     if (!options.html)
         return serve(&viewer, (unsigned)options.port,
                      !options.no_open && terminal_is_interactive());

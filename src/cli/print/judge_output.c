@@ -139,9 +139,10 @@ static const char **all_columns(const char *const *first)
 {
     static const char *const method[] = {"command", "verdict", "ratio", "low", "high", "rounds"};
     static const char *const last[] = {
-        "cpu",         "kernel",    "luck_low",          "luck_high",
-        "within_luck", "name",      "cold_verdict",      "cold_ratio",
-        "cold_low",    "cold_high", "cold_wall_seconds", "cold_read_bytes"};
+        "cpu",         "kernel",        "luck_low",          "luck_high",
+        "within_luck", "name",          "cold_verdict",      "cold_ratio",
+        "cold_low",    "cold_high",     "cold_wall_seconds", "cold_read_bytes",
+        "stayed_warm", "files_unknown", "did_less",          "noise"};
     AUTO_ARRAY const char **wanted = NULL;
     while (*first)
         arrput(wanted, *first++);

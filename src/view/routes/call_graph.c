@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define DROPPED UINT32_MAX
+#define DROPPED NO_FUNCTION
 
 // What is needed only while the sides are joined.
 struct joiner {
@@ -161,17 +161,35 @@ static uint32_t *rank_links(const struct call_graph *graph, const struct graph_l
     return ranks;
 }
 
+static void add_to_rest(struct call_graph *graph, struct hash_index *index, uint32_t from,
+                        uint32_t to, const struct graph_link *pair)
+{
+    if (from == DROPPED && to == DROPPED)
+        return;
+    uint32_t at = join_link(&graph->rests, index, from, to);
+    graph->rests[at].count++;
+    for (int side = 0; side < SIDES; side++) {
+        count_add(&graph->rests[at].own[side], pair->own[side]);
+        count_add(&graph->rests[at].total[side], pair->total[side]);
+    }
+}
+
 // Both return how many they left out.
 static size_t cut_pairs(struct call_graph *graph, const uint32_t *functions, size_t most)
 {
     AUTO_ARRAY struct graph_link *all = TAKE(graph->pairs);
     AUTO_ARRAY uint32_t *ranks = rank_links(graph, all, false);
+    CLEANUP(hash_index) struct hash_index rests = {0};
     EACH (rank, ranks) {
         struct graph_link pair = all[*rank];
         pair.from = functions[pair.from];
         pair.to = functions[pair.to];
-        if (pair.from != DROPPED && pair.to != DROPPED && arrlenu(graph->pairs) < most)
+        if (pair.from != DROPPED && pair.to != DROPPED && arrlenu(graph->pairs) < most) {
             arrput(graph->pairs, pair);
+        } else {
+            add_to_rest(graph, &rests, pair.from, DROPPED, &pair);
+            add_to_rest(graph, &rests, DROPPED, pair.to, &pair);
+        }
     }
     return arrlenu(ranks) - arrlenu(graph->pairs);
 }
@@ -228,4 +246,5 @@ void call_graph_cleanup(struct call_graph *graph)
     arrfree(graph->functions);
     arrfree(graph->pairs);
     arrfree(graph->frames);
+    arrfree(graph->rests);
 }

@@ -29,6 +29,7 @@ struct graph_link {
     uint32_t from, to;
     uint64_t own[SIDES]; // a pair's calls, or a frame's self cost
     uint64_t total[SIDES];
+    size_t count; // of the pairs that a rest stands for
 };
 
 struct graph_counts {
@@ -40,6 +41,9 @@ struct call_graph {
     bool is_timed;                     // costs are nanoseconds rather than samples
     struct graph_function *functions;  // array
     struct graph_link *pairs, *frames; // arrays
+    // Array: the sum of the pairs that each function lost to the limits, as a caller and as a
+    // callee. Its other end is NO_FUNCTION.
+    struct graph_link *rests;
     struct graph_counts left_out;
 };
 

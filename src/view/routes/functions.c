@@ -1,6 +1,7 @@
 // The call graph, as web/functions/call_graph.js reads it.
 #include "analyze/zones/player.h"
 #include "base/array.h"
+#include "base/text.h"
 #include "view/index/indexer.h"
 #include "view/routes/call_graph.h"
 #include "view/viewer.h"
@@ -35,22 +36,34 @@ static void put_function(uint8_t **out, const struct call_graph *graph,
     put_text(out, ",", totals->functions[id].uncounted ?: "");
     for (int side = 0; side < SIDES; side++)
         put_metrics(out, graph, side, function->ids[side]);
+    const struct function *symbol = &totals->profile->functions[id].symbol;
+    for (uint32_t i = 0; i < symbol->name_count; i++)
+        if (!text_equal(symbol->names[i], function->name))
+            put_text(out, ",", symbol->names[i]);
     put_raw(out, "],");
+}
+
+static void put_index(uint8_t **out, const char *before, uint32_t index)
+{
+    put_raw(out, before);
+    if (index == UINT32_MAX) // no frame, or no function
+        put_raw(out, "-1");
+    else
+        put_integer(out, "", index);
 }
 
 static void put_links(uint8_t **out, const char *opening, const struct graph_link *links)
 {
     put_raw(out, opening);
     EACH (link, links) {
-        if (link->from == NO_FRAME)
-            put_raw(out, "[-1");
-        else
-            put_integer(out, "[", link->from);
-        put_integer(out, ",", link->to);
+        put_index(out, "[", link->from);
+        put_index(out, ",", link->to);
         for (int side = 0; side < SIDES; side++) {
             put_integer(out, ",", link->own[side]);
             put_integer(out, ",", link->total[side]);
         }
+        if (link->count)
+            put_integer(out, ",", link->count);
         put_raw(out, "],");
     }
     put_close(out, ']');
@@ -76,6 +89,7 @@ static struct error *answer_functions(const struct viewer *viewer, const char *q
     put_close(out, ']');
     put_links(out, ",\"pairs\":[", graph.pairs);
     put_links(out, ",\"frames\":[", graph.frames);
+    put_links(out, ",\"rests\":[", graph.rests);
     put_raw(out, "}");
     return NULL;
 }

@@ -1,4 +1,6 @@
 // Where the functions that ran lie, before and after ordering: see web/layout/layout_model.js.
+#include "view/routes/layout.h"
+
 #include "base/files/path.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -11,7 +13,6 @@
 #include "symbols/load.h"
 #include "symbols/name_index.h"
 #include "symbols/search/host_path.h"
-#include "view/viewer.h"
 
 // One side of the picture.
 struct placement {
@@ -148,16 +149,18 @@ static json_t *describe_side(const struct placement *placement, const struct fun
 
 static void describe_functions(const struct workload *workload, json_t *module)
 {
-    json_t *names = json_array(), *heat = json_array();
+    json_t *names = json_array(), *symbols = json_array(), *heat = json_array();
     EACH (i, workload->ran) {
         const struct function *function = &workload->functions[*i];
-        AUTO_FREE char *name =
-            demangle_without_parameters(function->name_count ? function->names[0] : "");
+        const char *symbol = function->name_count ? function->names[0] : "";
+        AUTO_FREE char *name = demangle_without_parameters(symbol);
+        json_array_append_new(symbols, json_text(text_equal(symbol, name) ? "" : symbol));
         json_array_append_new(names, json_text(name));
         if (workload->total_heat > 0)
             json_array_append_new(heat, json_real(workload->heat[*i]));
     }
     json_object_set_new(module, "names", names);
+    json_object_set_new(module, "symbols", symbols);
     json_object_set_new(module, "heat", heat);
 }
 
@@ -206,12 +209,36 @@ static bool is_recorded_build(const struct profile *profile, const char *given)
     return false;
 }
 
+static struct profile merged_alone(const struct profile *profile)
+{
+    CLEANUP(merger) struct merger *merger = merger_new();
+    merger_add(merger, profile, 1);
+    return merger_finish(merger);
+}
+
+struct error *layout_check_binaries(const struct viewer *viewer)
+{
+    AUTO_ARRAY char **relinked = NULL;
+    EACH (path, viewer->binaries)
+        if (!(viewer->profile && is_recorded_build(viewer->profile, *path)) &&
+            !(viewer->baseline && is_recorded_build(viewer->baseline, *path)))
+            arrput(relinked, *path);
+    if (!relinked)
+        return NULL;
+    if (!viewer->profile || !viewer->profile->functions)
+        return error_usage("--binary %s is of no use, as %s has no functions; leave it out",
+                           *relinked, viewer->title);
+    CLEANUP(profile) struct profile profile = merged_alone(viewer->profile);
+    CLEANUP(plan) struct planned_module *builds = NULL;
+    EACH (module, profile.modules)
+        arrput(builds, (struct planned_module){0});
+    return plan_assign_binaries(&(struct plan_inputs){&profile, relinked, viewer->symbols}, builds);
+}
+
 // A --binary is the recorded build, if it has that id, and otherwise the relinked one.
 static struct error *describe_profile(const struct viewer *viewer, json_t *modules)
 {
-    CLEANUP(merger) struct merger *merger = merger_new();
-    merger_add(merger, viewer->profile, 1);
-    CLEANUP(profile) struct profile profile = merger_finish(merger);
+    CLEANUP(profile) struct profile profile = merged_alone(viewer->profile);
     TRY(profile_need_names(&profile));
     AUTO_ARRAY char **recorded = NULL;
     AUTO_ARRAY char **others = NULL;
