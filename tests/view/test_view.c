@@ -103,6 +103,21 @@ TEST(every_route_gives_json_for_any_capture_and_any_question)
     }
 }
 
+TEST(a_binary_that_is_of_no_use_is_refused)
+{
+    record_zones("rules");
+    must("gcc $PROGRAMS/simple.c -o simple && huddle record ./simple && echo text > notes && "
+         "gcc -g -no-pie $PROGRAMS/simple.c -o relinked");
+    const char *view = "huddle view --html page.html";
+    assert_refused(sh("%s simple.hud --binary missing", view), "missing", "");
+    assert_refused(sh("%s simple.hud --binary notes", view), "notes", "");
+    assert_refused(sh("%s simple.hud --binary app", view), "app is not a build", "--binary");
+    assert_int_equal(sh("timeout 20 huddle view simple.hud --binary app").status, 1);
+    assert_int_equal(sh("%s app.hud --binary app", view).status, 2);
+    assert_int_equal(sh("%s simple.hud --port 8000", view).status, 2);
+    must("test ! -e page.html && %s simple.hud --binary simple --binary relinked", view);
+}
+
 TEST(a_large_capture_is_indexed_once_and_sent_in_buckets)
 {
     record_zones("many 1");

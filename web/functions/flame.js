@@ -126,7 +126,9 @@ export class Flame {
             (most, func) => Math.max(most, func[side]?.total ?? 0),
             found,
         );
-        return [least, this.#graph.leftOut.frames ? whole - clear : least].map((cost) => cost / (whole || 1));
+        return [least, this.#graph.leftOut.frames ? whole - clear : least].map(
+            (cost) => cost / (whole || 1),
+        );
     }
 
     /** @param {number} width */

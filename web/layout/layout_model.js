@@ -17,7 +17,7 @@
  * @property {string} algorithm
  * @property {string | null} relinked The file that `after` was read from; null for a prediction.
  * @property {boolean} [isRejected] `optimize` put the original back in place of that file.
- * @property {number} leftOut Functions that `after` lacks: gone, or of a static C or C++ runtime.
+ * @property {number} leftOut Functions that `after` lacks, as they are gone.
  * @property {boolean} hasBinary
  * @property {boolean} isSampled
  * @property {number} bytes
@@ -26,6 +26,7 @@
  * @property {PackedSide} after
  * @property {string[]} names By rank.
  * @property {string[]} symbols By rank: the linker's names.
+ * @property {(number | null)[]} firsts By rank: the place of its first call among all modules'.
  * @property {number[]} heat By rank; empty without calls or samples.
  */
 

@@ -52,7 +52,7 @@ export function heading({ module, sides }, side) {
                 "span",
                 {},
                 origin(module, side),
-                leftOut > 0 && `, less ${counted(leftOut, "function")}: gone, or the toolchain's`,
+                leftOut > 0 && `, less ${counted(leftOut, "function")} now gone`,
             ),
         ),
         el(
@@ -106,7 +106,7 @@ export function overview({ module, count }) {
  * @param {Spot} spot
  */
 export function pageDetails(layout, spot) {
-    const { names, heat } = layout.module;
+    const { names, firsts, heat } = layout.module;
     const pieces = layout.piecesAt(spot);
     const start = spot.page * PAGE;
     const used = pieces.reduce(
@@ -126,7 +126,7 @@ export function pageDetails(layout, spot) {
     ];
     const rows = pieces.map((piece) => [
         names[piece.rank],
-        formatCount(piece.rank),
+        firsts[piece.rank]?.toLocaleString("en-US") ?? "–",
         ...(heat.length ? [formatCount(Math.round(heat[piece.rank]))] : []),
         formatBytes(piece.size),
         ...layout.sides.map(({ byRank }, side) => {

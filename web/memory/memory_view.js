@@ -78,8 +78,11 @@ class MemoryPane {
         this.#showLive();
     }
 
+    /** The chosen zone or, if a filter or a fold hides that, the first in the list. */
     get current() {
-        return this.trees.nodes.get(state.get("memoryZone")) ?? this.trees.roots[0];
+        const ids = this.chart.rows.map(({ section }) => section.id);
+        const id = ids.includes(state.get("memoryZone")) ? state.get("memoryZone") : ids[0];
+        return this.trees.nodes.get(id) ?? this.trees.roots[0];
     }
 
     /** Until the user puts it somewhere, it is at the peak. */
@@ -120,6 +123,7 @@ class MemoryPane {
 
     #showCurrent() {
         this.enlarge.ariaPressed = String(state.get("enlarged") === this.current.id);
+        this.enlarge.disabled = this.peak.disabled = !this.chart.rows.length;
         this.chart.redraw();
     }
 
@@ -145,6 +149,7 @@ class MemoryPane {
     /** @param {MemoryNode} node */
     #choose(node) {
         state.set({ memoryZone: node.id });
+        if (!this.chart.rowOf(node.usage)) state.set({ [FILTER.key]: null });
         const { memoryZones, lanes } = this.timeline;
         for (let zone = node.zone; zone && !this.chart.rowOf(node.usage);) {
             zone = memoryZones[zone].parent;

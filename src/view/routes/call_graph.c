@@ -43,20 +43,10 @@ static uint32_t function_named(struct joiner *joiner, const char *name)
     return index;
 }
 
-// Without addresses, labels can be alike: those of a constructor's variants, for one.
 static uint32_t join_function(struct joiner *joiner, int side, uint32_t id, double share)
 {
     struct call_graph *graph = joiner->graph;
-    struct labels *labels = &graph->sides[side].labels;
-    const struct function *symbol = &graph->sides[side].totals.profile->functions[id].symbol;
-    uint32_t index = function_named(joiner, labels->names[id]);
-    for (int tries = 0; graph->functions[index].ids[side] != NO_FUNCTION; tries++) {
-        const char *taken = graph->functions[index].name;
-        AUTO_FREE char *name = !tries && symbol->name_count
-                                   ? text_format("%s [%s]", taken, symbol->names[0])
-                                   : text_format("%s #%u", taken, id);
-        index = function_named(joiner, arena_strdup(&labels->arena, name));
-    }
+    uint32_t index = function_named(joiner, graph->sides[side].labels.names[id]);
     graph->functions[index].ids[side] = id;
     joiner->keys[index] = fmin(joiner->keys[index], -share);
     return index;
@@ -219,12 +209,15 @@ struct call_graph call_graph_of(const struct profile *profile, const struct prof
     int sides = baseline ? SIDES : 1;
     struct call_graph graph = {.is_timed = true};
     for (int side = 0; side < sides; side++) {
-        graph.sides[side] =
-            (struct graph_side){totals_of(profiles[side]),
-                                labels_of(profiles[side], LABELS_DEMANGLED | LABELS_DISTINCT)};
+        graph.sides[side].totals = totals_of(profiles[side]);
         struct sampled all = graph.sides[side].totals.samples;
         graph.is_timed &= !all.count || all.weight > all.count; // a bare count weighs itself
     }
+    struct labels *labels = &graph.sides[SIDE_NEW].labels;
+    if (baseline)
+        labels_of_both(profile, baseline, LABELS_DEMANGLED, labels, &graph.sides[SIDE_OLD].labels);
+    else
+        *labels = labels_of(profile, LABELS_DEMANGLED | LABELS_DISTINCT);
     CLEANUP(joiner) struct joiner joiner = {&graph};
     for (int side = 0; side < sides; side++) {
         AUTO_ARRAY uint32_t *places = join_functions(&joiner, side);

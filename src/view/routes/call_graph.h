@@ -1,6 +1,6 @@
 // call_graph.h: the functions, pairs and stacks of a profile, with its baseline's beside them.
 //
-// Functions are matched by label, as `huddle report --baseline` does. Each part comes heaviest
+// Functions are paired as `huddle report --baseline` does. Each part comes heaviest
 // first and is cut to a limit, so its size does not grow with the profile's.
 #pragma once
 

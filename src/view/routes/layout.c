@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "capture/merge/merge.h"
 #include "capture/naming/symbolizer.h"
-#include "link/check/blame.h"
 #include "plan/builds.h"
 #include "plan/plan.h"
 #include "symbols/demangle.h"
@@ -17,7 +16,7 @@
 // One side of the picture.
 struct placement {
     struct code_range *ranges; // array
-    uint32_t *ranks;           // array, in step: each one's place in the workload's `ran`
+    uint32_t *ranks;           // array, in step: each one's place among all that ran
 };
 
 static void placement_cleanup(struct placement *placement)
@@ -34,9 +33,10 @@ static void place(struct placement *placement, size_t rank, uint64_t start, uint
 
 static struct placement place_at(const struct workload *workload, const uint64_t *addresses)
 {
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
     struct placement placement = {0};
-    EACH (i, workload->ran)
-        place(&placement, (size_t)(i - workload->ran), addresses[*i], workload->functions[*i].size);
+    EACH (i, all)
+        place(&placement, (size_t)(i - all), addresses[*i], workload->functions[*i].size);
     return placement;
 }
 
@@ -69,7 +69,7 @@ static void take_named(struct search *search, size_t rank, const char *name,
     name_index_find(search->index, name, &found);
     EACH (at, found) {
         const struct function *now = &search->binary->functions[*at];
-        if (search->is_taken[*at] || !now->is_orderable || function_is_startup_glue(now) ||
+        if (search->is_taken[*at] || function_is_startup_glue(now) ||
             (like && !is_same_static(like, now)))
             continue;
         search->is_taken[*at] = true;
@@ -79,21 +79,22 @@ static void take_named(struct search *search, size_t rank, const char *name,
     }
 }
 
-// This counts what `check` does: every function that answers to a name that ran, but for the
-// toolchain's. So that namesakes keep their own ranks, each first takes the one that is like it.
-static struct placement place_as_relinked(const struct workload *workload, struct binary *binary)
+// This counts every function that answers to a name that ran, but for start-up glue. So that
+// namesakes keep their own ranks, each first takes the one that is like it.
+static struct placement place_as_relinked(const struct workload *workload,
+                                          const struct binary *binary)
 {
-    excuse_toolchain(binary);
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
     CLEANUP(name_index) struct name_index *index = name_index_new(binary);
     AUTO_FREE bool *is_taken = must_calloc(arrlenu(binary->functions), sizeof *is_taken);
     struct search search = {binary, index, is_taken};
-    for (size_t rank = 0; rank < arrlenu(workload->ran); rank++) {
-        const struct function *ran = &workload->functions[workload->ran[rank]];
+    for (size_t rank = 0; rank < arrlenu(all); rank++) {
+        const struct function *ran = &workload->functions[all[rank]];
         if (ran->name_count)
             take_named(&search, rank, ran->names[0], ran);
     }
-    for (size_t rank = 0; rank < arrlenu(workload->ran); rank++) {
-        const struct function *ran = &workload->functions[workload->ran[rank]];
+    for (size_t rank = 0; rank < arrlenu(all); rank++) {
+        const struct function *ran = &workload->functions[all[rank]];
         for (uint32_t i = 0; i < ran->name_count; i++)
             take_named(&search, rank, ran->names[i], NULL);
     }
@@ -103,13 +104,13 @@ static struct placement place_as_relinked(const struct workload *workload, struc
 // Start-up glue is too little to mention.
 static size_t count_left_out(const struct workload *workload, const struct placement *placement)
 {
-    AUTO_FREE bool *is_placed = must_calloc(arrlenu(workload->ran), sizeof *is_placed);
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
+    AUTO_FREE bool *is_placed = must_calloc(arrlenu(all), sizeof *is_placed);
     EACH (rank, placement->ranks)
         is_placed[*rank] = true;
     size_t count = 0;
-    EACH (i, workload->ran)
-        count +=
-            !is_placed[i - workload->ran] && !function_is_startup_glue(&workload->functions[*i]);
+    EACH (i, all)
+        count += !is_placed[i - all] && !function_is_startup_glue(&workload->functions[*i]);
     return count;
 }
 
@@ -147,24 +148,51 @@ static json_t *describe_side(const struct placement *placement, const struct fun
     return side;
 }
 
-static void describe_functions(const struct workload *workload, json_t *module)
+static char *key_of(const struct build_id *id, const struct function *function)
 {
-    json_t *names = json_array(), *symbols = json_array(), *heat = json_array();
-    EACH (i, workload->ran) {
+    return text_format("%s %llx", id->text, (unsigned long long)function->start);
+}
+
+// The rank of each function's first call among those of all modules, as `report` has it.
+static struct name_map *first_calls_of(const struct profile *profile)
+{
+    struct name_map *ranks = NULL;
+    sh_new_arena(ranks);
+    EACH (call, profile->first_calls) {
+        const struct profile_function *function = &profile->functions[call->function];
+        AUTO_FREE char *key = key_of(&profile->modules[function->module].id, &function->symbol);
+        shput(ranks, key, (size_t)(call - profile->first_calls));
+    }
+    return ranks;
+}
+
+static void describe_functions(const struct planned_module *planned, struct name_map *first_calls,
+                               json_t *module)
+{
+    const struct workload *workload = &planned->workload;
+    AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
+    json_t *names = json_array(), *symbols = json_array(), *firsts = json_array(),
+           *heat = json_array();
+    EACH (i, all) {
         const struct function *function = &workload->functions[*i];
         const char *symbol = function->name_count ? function->names[0] : "";
         AUTO_FREE char *name = demangle_without_parameters(symbol);
         json_array_append_new(symbols, json_text(text_equal(symbol, name) ? "" : symbol));
         json_array_append_new(names, json_text(name));
+        AUTO_FREE char *key = key_of(&planned->id, function);
+        const struct name_map *first = shgetp_null(first_calls, key);
+        json_array_append_new(firsts, first ? json_integer((json_int_t)first->value) : json_null());
         if (workload->total_heat > 0)
             json_array_append_new(heat, json_real(workload->heat[*i]));
     }
     json_object_set_new(module, "names", names);
     json_object_set_new(module, "symbols", symbols);
+    json_object_set_new(module, "firsts", firsts);
     json_object_set_new(module, "heat", heat);
 }
 
-static json_t *describe_module(const struct planned_module *planned, struct binary *relinked)
+static json_t *describe_module(const struct planned_module *planned, struct binary *relinked,
+                               struct name_map *first_calls)
 {
     const struct workload *workload = &planned->workload;
     if (workload->counts.lacks_sizes)
@@ -186,17 +214,19 @@ static json_t *describe_module(const struct planned_module *planned, struct bina
                   describe_side(&after, relinked ? relinked->functions : NULL));
     json_object_set_new(module, "leftOut",
                         json_integer((json_int_t)count_left_out(workload, &after)));
-    describe_functions(workload, module);
+    describe_functions(planned, first_calls, module);
     return module;
 }
 
 static void describe_optimized(const struct viewer *viewer, json_t *modules)
 {
+    AUTO_MAP struct name_map *first_calls = first_calls_of(viewer->profile);
     EACH (planned, viewer->optimized) {
         CLEANUP(binary) struct binary *now = NULL;
         bool has_names =
             succeeded(binary_load(planned->path, viewer->symbols, &now)) && now->has_symbols;
-        json_array_append_new(modules, describe_module(planned, has_names ? now : NULL));
+        json_array_append_new(modules,
+                              describe_module(planned, has_names ? now : NULL, first_calls));
     }
 }
 
@@ -257,11 +287,12 @@ static struct error *describe_profile(const struct viewer *viewer, json_t *modul
         arrput(builds, (struct planned_module){0});
     if (others)
         TRY(plan_find_builds(&(struct plan_inputs){&profile, others, viewer->symbols}, builds));
+    AUTO_MAP struct name_map *first_calls = first_calls_of(viewer->profile);
     EACH (planned, plan) {
         const struct planned_module *build = &builds[planned->module];
         bool is_relinked = build->binary && !build_id_equal(&build->id, &planned->id);
-        json_array_append_new(modules,
-                              describe_module(planned, is_relinked ? build->binary : NULL));
+        json_array_append_new(
+            modules, describe_module(planned, is_relinked ? build->binary : NULL, first_calls));
     }
     return NULL;
 }
@@ -272,7 +303,8 @@ static struct error *answer_layout(const struct viewer *viewer, const char *quer
     if (!viewer->profile || !viewer->profile->functions)
         return NULL;
     json_t *modules = json_array(), *layout = json_pack("{s:o}", "modules", modules);
-    describe_optimized(viewer, modules);
+    if (viewer->optimized)
+        describe_optimized(viewer, modules);
     CLEANUP(error) struct error *err = viewer->optimized ? NULL : describe_profile(viewer, modules);
     if (err) {
         AUTO_FREE char *problem = text_format("There is no layout to show, as %s%s%s.",
