@@ -101,6 +101,7 @@ test("at the size of a laptop no column is cut, and the heat map has a legend", 
         assert.ok(!(await page.locator(".grid:visible").evaluateAll(overflows)));
     }
     assert.ok(await page.getByText(/State changes: few/).isVisible());
+    await go(page, "");
 });
 
 test("stepping either way shows the exported picture, and highlights what changed", async () => {

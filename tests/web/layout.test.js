@@ -107,6 +107,12 @@ test("a relinked build has the figures of check and the addresses of nm", async 
     assert.match(await details(page).textContent(), /^Before, page at 0x0 /);
 });
 
+test("a build with the same layout claims no gain", async () => {
+    sh("cc app.o -Wl,--build-id=md5 -o new/same");
+    const page = await open(`${standalone("app.hud --binary new/same")}#view=layout`);
+    assert.doesNotMatch(await heading(page, "After").textContent(), /fewer|more/);
+});
+
 test("the filter and the curve choose which pages are coloured", async () => {
     const page = await open(`file://${folder}/with.html#view=layout`);
     await eventually(async () => assert.ok(await colouredPixels(page)));

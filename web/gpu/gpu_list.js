@@ -163,12 +163,13 @@ export class EventList {
         const visit = (event, isWanted) => {
             const { kind, title, note, pipeline, other } = event;
             if (isWorkOnly && event.parent && !event.hasWork && !other?.hasWork) return;
-            const difference = this.#frames.old ? differenceOf(event) : "";
-            isWanted ||= matches(`${difference}${kind} ${title} ${pipeline?.name ?? ""} ${note}`);
+            const text = `${kind} ${title} ${pipeline?.name ?? ""} ${note}`;
+            isWanted ||= matches(text);
             const length = passed.push(event);
             for (const child of this.#frames.childrenOf(event)) visit(child, isWanted);
             if (passed.length > length) this.#parents.add(event);
-            else if (!isWanted) passed.pop();
+            else if (!isWanted && !(this.#frames.old && matches(differenceOf(event) + text)))
+                passed.pop();
         };
         visit(this.#frames.now.events[0], false);
 

@@ -20,11 +20,17 @@ export function metricsPanel(frames, selected) {
     const detail = el("div", { class: "gpu-detail" });
     const rows = metricColumns(frames).map((column) => (frames.old ? compared(column) : [column]));
     grid.setColumns([
-        { id: "name", title: "Figure", width: 204, value: ([{ title }]) => title },
+        {
+            id: "name",
+            title: "Figure",
+            width: 120,
+            isNeverCut: true,
+            value: ([{ title }]) => title,
+        },
         ...(frames.old ? ["New", "Old", "Δ"] : ["Value"]).map((title, at) => ({
             id: title,
             title,
-            width: 96,
+            width: 76,
             value: (/** @type {Column[]} */ row) => row[at].value(selected()),
             format: (/** @type {number} */ value, /** @type {Column[]} */ row) =>
                 row[at].format?.(value, selected()) ?? "",

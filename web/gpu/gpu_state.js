@@ -145,14 +145,15 @@ export class StatePanel {
         const group = (/** @type {Setting} */ { cause }) => event.frame.about.causes[cause].name;
         /** @type {Column<Setting>[]} */
         const columns = [
-            { id: "key", title: "State", width: 236, value: ({ key }) => key },
-            { id: "value", title: "Value", value: ({ value }) => value ?? null },
+            { id: "key", title: "State", width: 180, isNeverCut: true, value: ({ key }) => key },
+            { id: "value", title: "Value", least: 120, value: ({ value }) => value ?? null },
             { id: "status", title: "Status", width: 84, value: ({ status }) => status },
         ];
         if (draw?.other)
             columns.splice(2, 0, {
                 id: "other",
                 title: "Old value",
+                least: 120,
                 value: (setting) => (differs(setting) ? setting.other || "none" : null),
             });
         this.#grid.setColumns(columns);

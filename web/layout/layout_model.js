@@ -101,6 +101,10 @@ export class Layout {
         const [before, after] = this.sides;
         // A prediction moves code to the front, and the rest follows it.
         if (!module.relinked) after.pageCount = Math.max(after.pageCount, before.pageCount);
+        /** The pages before, of only the code that `after` has too: it lacks start-up glue. */
+        this.comparablePages = [...before.touched.values()].filter(({ pieces }) =>
+            pieces.some(({ rank }) => after.byRank[rank].length),
+        ).length;
         const sizes = before.byRank.map(([piece]) => piece.size);
         this.floor = runningTotals(sizes).map((bytes) => Math.ceil(bytes / PAGE));
         this.mostHeat = this.sides

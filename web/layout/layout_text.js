@@ -32,13 +32,12 @@ function origin({ hasBinary, relinked, algorithm, isRejected }, side) {
  * @param {Layout} layout
  * @param {number} side
  */
-export function heading({ module, sides }, side) {
+export function heading({ module, sides, comparablePages }, side) {
     const { pages, windows } = sides[side].packed;
     // With functions left out, the sides are not of the same code.
-    const change =
-        module.leftOut || module.isRejected
-            ? 0
-            : Math.round(100 * (pages / module.before.pages - 1));
+    const hasChange = side > 0 && !module.leftOut && !module.isRejected && comparablePages > 0;
+    const change = hasChange ? Math.round(100 * (pages / comparablePages - 1)) : 0;
+    const lacksGlue = hasChange && comparablePages < module.before.pages;
     const leftOut = side ? module.leftOut : 0;
     return el(
         "div",
@@ -53,6 +52,7 @@ export function heading({ module, sides }, side) {
                 {},
                 origin(module, side),
                 leftOut > 0 && `, less ${counted(leftOut, "function")} now gone`,
+                lacksGlue && ", less the C runtime's start-up code",
             ),
         ),
         el(

@@ -78,7 +78,7 @@ class MemoryPane {
         this.#showLive();
     }
 
-    /** The chosen zone or, if a filter or a fold hides that, the first in the list. */
+    /** @returns {MemoryNode} The chosen zone or, if a filter or a fold hides that, the first. */
     get current() {
         const ids = this.chart.rows.map(({ section }) => section.id);
         const id = ids.includes(state.get("memoryZone")) ? state.get("memoryZone") : ids[0];

@@ -19,6 +19,7 @@ import { formatBytes, formatCount, formatTime } from "huddle/core/format.js";
  * @property {Side[]} later_baselines
  * @property {Side[]} results
  * @property {string} metric
+ * @property {string | null} unit Of a printed number.
  * @property {boolean} cold
  * @property {number} margin
  * @property {boolean} higher_is_better
@@ -98,7 +99,7 @@ function sectionOf(results, sides, isSecondary) {
         sides.some((side) => metricsOf(side)[metric]?.typical);
     const keys = new Set([results.metric, ...Object.keys(metricsOf(first)).filter(tellsSomething)]);
     const charts = [...keys].map((metric) => ({
-        title: titleOf(metric),
+        title: titleOf(metric) + (metric === "printed" && results.unit ? ` (${results.unit})` : ""),
         metric,
         rows: sides
             .filter((side) => side.rounds || metric === results.metric)
@@ -108,7 +109,7 @@ function sectionOf(results, sides, isSecondary) {
             })),
     }));
     const { rounds } = (isSecondary && first.from_cold) || first;
-    const runs = `${rounds} ${isSecondary || results.cold ? "cold" : "warm"} rounds`;
+    const runs = `${rounds} ${isSecondary || results.cold ? "cold" : "warm"} round${rounds === 1 ? "" : "s"}`;
     return { title: shareWork ? `${workOf(first)}: ${runs}` : runs, charts };
 }
 

@@ -13,6 +13,7 @@ const CELL_PADDING = 16;
  * @property {string} title
  * @property {string} [meaning] Of its metrics, as a tooltip.
  * @property {number} [width] In pixels; numbers widen it. Without it, it takes what is left.
+ * @property {boolean} [isNeverCut] Its text widens it too.
  * @property {number} [least] The narrowest that it then gets.
  * @property {(row: Row) => string | number | null} value What is copied, and sorted by.
  * @property {(value: number, row: Row) => string} [format] Makes it a column of numbers.
@@ -236,10 +237,10 @@ export class Grid {
     #fitColumns() {
         const rows = [this.#head, ...this.#shown.values()];
         const text = new Range();
-        const tracks = this.#columns.map(({ format, least = 160 }, at) => {
+        const tracks = this.#columns.map(({ format, isNeverCut, least = 160 }, at) => {
             let width = this.#widths[at];
             if (!width) return `minmax(${least}px, 1fr)`;
-            for (const { children } of format ? rows : []) {
+            for (const { children } of format || isNeverCut ? rows : []) {
                 text.selectNodeContents(children[at]);
                 width = Math.max(
                     width,

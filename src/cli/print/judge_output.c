@@ -142,7 +142,8 @@ static const char **all_columns(const char *const *first)
         "cpu",         "kernel",        "luck_low",          "luck_high",
         "within_luck", "name",          "cold_verdict",      "cold_ratio",
         "cold_low",    "cold_high",     "cold_wall_seconds", "cold_read_bytes",
-        "stayed_warm", "files_unknown", "did_less",          "noise"};
+        "stayed_warm", "files_unknown", "cold_impossible",   "did_less",
+        "noise"};
     AUTO_ARRAY const char **wanted = NULL;
     while (*first)
         arrput(wanted, *first++);
