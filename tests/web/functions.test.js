@@ -282,6 +282,50 @@ test("a standalone page keeps the heaviest of a large profile, and says so", asy
     await page.close();
 });
 
+test("a weight keeps its unit, and two units are not compared in silence", async () => {
+    const sample = (weight, event) => [`app 1 1.5: ${weight} ${event}:`, "\t10 draw (/app)", ""];
+    write("cycles.perf", sample(10128556, "cycles"));
+    write("faults.perf", sample(4096, "page-faults"));
+    write("clock.perf", sample(10128556, "cpu-clock"));
+    write("halves.folded", ["draw 1.25"]);
+    let page;
+    for (const [inputs, self, whole] of [
+        ["cycles.perf", "10,128,556", "10,128,556 cycles"],
+        ["faults.perf", "4,096", "4,096 page-faults"],
+        ["halves.folded", "1.25", "1.25 samples"],
+        ["clock.perf cycles.perf", "1", "1 → 1 samples"],
+    ]) {
+        if (page) {
+            standalone(inputs);
+            await page.reload();
+        } else page = await open(standalone(inputs));
+        await shows(page, "Functions", [self], (cells) => cells[2]);
+        assert.equal(await page.textContent(".whole"), `In all: ${whole}`);
+    }
+    assert.match(
+        await page.textContent(".notices"),
+        /clock.perf is in ns, and cycles.perf in cycles/,
+    );
+    await page.close();
+});
+
+test("a profile with the costs of calls has totals, though it has no stacks", async () => {
+    write("calls.callgrind", [
+        "events: Ir",
+        "fn=main",
+        "1 15",
+        "cfn=draw",
+        "calls=2 1",
+        "1 85",
+        "fn=draw",
+        "1 85",
+    ]);
+    const page = await open(`${standalone("calls.callgrind")}#view=functions&functionFilter=main`);
+    await shows(page, "Functions", [["15", "100"]], (cells) => [cells[2], cells[4]]);
+    await hovers(page, 0.95, 1, ["main", "Self: 15 Ir (15.0%)"]);
+    await page.close();
+});
+
 test("zones stand in for functions, and are compared like them", async () => {
     sh("cc -I$SOURCE/include $PROGRAMS/timed.c $BUILD/libhuddle.a -o timed");
     sh("huddle record --mode zones -o timed.hud -- ./timed 5 100");

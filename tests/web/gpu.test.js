@@ -332,6 +332,7 @@ test("a time that one capture did not measure has no change", async () => {
         (await copied(both, "GPU events"))[0].slice(2),
         cells(commands[0].duration_ns, null, null),
     );
+    await shows(both.locator(".notices"), /One frame ran once, cold/);
     await go(both, `event=${drawIn("Sky").id}&old=1`);
     await shows(both.locator(".gpu-picture [role=status]"), /^Only the second capture/);
 });

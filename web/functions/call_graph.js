@@ -1,5 +1,5 @@
 // Functions, their pairs and their stacks, each beside those of the baseline.
-import { formatCount, formatTime } from "huddle/core/format.js";
+import { formatTime } from "huddle/core/format.js";
 
 /** @typedef {[self: number, total: number, calls: number, first?: number]} PackedMetrics */
 /** @typedef {[from: number, to: number, own: number, total: number, oldOwn: number, oldTotal: number, count?: number]} PackedLink */
@@ -9,7 +9,9 @@ import { formatCount, formatTime } from "huddle/core/format.js";
  * metric is calls. A frame goes from an earlier frame, or -1, to its function, and its own is self.
  *
  * @typedef {object} PackedGraph
- * @property {boolean} isTimed Costs are nanoseconds rather than samples.
+ * @property {string} unit Of costs: "ns", "samples", or an event such as "cycles".
+ * @property {number} parts How many of that make a sample, if any do.
+ * @property {boolean} [isFlat] It has the costs of calls but no stacks, so frames have only self.
  * @property {number} total
  * @property {number} oldTotal
  * @property {{functions: number, pairs: number, frames: number}} leftOut
@@ -51,6 +53,8 @@ import { formatCount, formatTime } from "huddle/core/format.js";
  * @property {{self: number, total: number}} old
  */
 
+const fraction = new Intl.NumberFormat("en-US", { maximumFractionDigits: 9 });
+
 /** @param {PackedMetrics | null} packed */
 const unpackMetrics = (packed) =>
     packed && { self: packed[0], total: packed[1], calls: packed[2], first: packed[3] };
@@ -64,8 +68,14 @@ export class CallGraph {
      */
     constructor(packed, noun) {
         this.noun = noun;
-        this.unit = packed.isTimed ? "ns" : "samples";
-        this.formatCost = packed.isTimed ? formatTime : formatCount;
+        const { unit, parts } = packed;
+        this.unit = unit;
+        /** @type {(cost: number) => string} */
+        this.formatCost =
+            unit === "ns" ? formatTime : (cost) => fraction.format(cost / (parts || 1));
+        /** What follows such a number, if it is no time. */
+        this.suffix = unit === "ns" ? "" : ` ${parts ? "samples" : unit}`;
+        this.isFlat = packed.isFlat ?? false;
         /** @type {Func[]} */
         this.functions = packed.functions.map(
             ([name, module, size, uncounted, now, old, ...symbols], id) => ({

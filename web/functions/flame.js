@@ -109,7 +109,7 @@ export class Flame {
     highlight(functions) {
         const matches = (this.#matches = functions && new Set(functions));
         this.#redraw();
-        const { root } = this.#graph;
+        const { root, isFlat, leftOut } = this.#graph;
         const side = this.#side;
         let [found, clear] = [0, 0];
         for (const stack = matches ? [root] : []; stack.length;) {
@@ -122,13 +122,12 @@ export class Flame {
             for (const child of frame.children) stack.push(child);
         }
         const whole = root[side].total;
-        const least = (functions ?? []).reduce(
+        // A function's total has the stacks that are left out too.
+        const least = (isFlat ? [] : (functions ?? [])).reduce(
             (most, func) => Math.max(most, func[side]?.total ?? 0),
             found,
         );
-        return [least, this.#graph.leftOut.frames ? whole - clear : least].map(
-            (cost) => cost / (whole || 1),
-        );
+        return [least, leftOut.frames ? whole - clear : least].map((cost) => cost / (whole || 1));
     }
 
     /** @param {number} width */
@@ -222,9 +221,8 @@ export class Flame {
 
     /** @param {Frame} frame */
     #describe({ func, now, old }) {
-        const { formatCost, isCompared, root, unit } = this.#graph;
-        const cost = (/** @type {number} */ value) =>
-            `${formatCost(value)}${unit === "ns" ? "" : ` ${unit}`}`;
+        const { formatCost, isCompared, isFlat, root, suffix } = this.#graph;
+        const cost = (/** @type {number} */ value) => formatCost(value) + suffix;
         const line = (/** @type {string} */ title, /** @type {"self" | "total"} */ key) => {
             if (!isCompared)
                 return `${title}: ${cost(now[key])} (${formatShare(now[key] / root.now.total)})`;
@@ -235,7 +233,7 @@ export class Flame {
         if (!func) return ["All", line("Total", "total")];
         return [
             func.name,
-            line("Total", "total"),
+            ...(isFlat ? [] : [line("Total", "total")]),
             line("Self", "self"),
             ...(func.module ? [func.module] : []),
         ];

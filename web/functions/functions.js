@@ -46,6 +46,12 @@ function choice(label, key, options) {
     return menu;
 }
 
+/** @param {CallGraph} graph The whole cost, which also tells the unit of all the others. */
+function wholeOf({ root, isCompared, formatCost, suffix }) {
+    const old = isCompared ? `${formatCost(root.old.total)} → ` : "";
+    return el("span", { class: "whole" }, `In all: ${old}${formatCost(root.now.total)}${suffix}`);
+}
+
 class Functions {
     #graph;
     #columns;
@@ -80,7 +86,13 @@ class Functions {
         this.#neighbours = new Neighbours(graph);
         this.#flame = new Flame(graph, choose);
         root.replaceChildren(
-            el("div", { class: "toolbar" }, this.#filter, this.#count),
+            el(
+                "div",
+                { class: "toolbar" },
+                this.#filter,
+                this.#count,
+                graph.hasCosts && wholeOf(graph),
+            ),
             el(
                 "div",
                 { class: "tables" },
@@ -115,7 +127,7 @@ class Functions {
     }
 
     #flamePane() {
-        const { hasCosts, hasPairs, isCompared } = this.#graph;
+        const { hasCosts, hasPairs, isCompared, isFlat } = this.#graph;
         if (!hasCosts)
             return [
                 emptyView(
@@ -133,7 +145,7 @@ class Functions {
             el(
                 "div",
                 { class: "toolbar" },
-                el("b", {}, "Flame graph"),
+                el("b", {}, isFlat ? "Self costs, as this profile has no stacks" : "Flame graph"),
                 this.#matched,
                 ...(isCompared ? legend : []),
                 this.#reset,

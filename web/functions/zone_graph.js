@@ -96,7 +96,8 @@ class ZoneGraph {
 export function packZones(zones, oldZones) {
     const graph = new ZoneGraph();
     return {
-        isTimed: true,
+        unit: "ns",
+        parts: 0,
         total: graph.add(zones, NEW),
         oldTotal: graph.add(oldZones, OLD),
         leftOut: { functions: 0, pairs: 0, frames: 0 },

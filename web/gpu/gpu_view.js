@@ -35,6 +35,21 @@ function heading(frames) {
 }
 
 /**
+ * What makes the times of two frames no match for one another, if anything.
+ *
+ * @param {GpuAnswer} answer
+ * @param {string} name Of the baseline.
+ */
+function unlikenessOf({ frame, baseline }, name) {
+    if (!baseline) return `${name} has no GPU frame to compare this one with.`;
+    if (baseline.device !== frame.device)
+        return `The devices differ: ${name} is of ${baseline.device}, and this of ${frame.device}.`;
+    if (!baseline.repeats !== !frame.repeats)
+        return "One frame ran once, cold, and the other was timed again and again: a change may come from that alone.";
+    return null;
+}
+
+/**
  * @param {HTMLElement} root
  * @param {App} app
  */
@@ -48,6 +63,8 @@ async function mount(root, app) {
             ),
         );
     const frames = new GpuFrames(answer);
+    const unlikeness = app.about.baseline !== null && unlikenessOf(answer, app.about.baseline);
+    if (unlikeness) app.notify(unlikeness);
     const selected = () => frames.selected;
     const charts = [gpuChart(frames), cpuChart(frames, app)];
     const chart = () => charts.find(({ element }) => !element.hidden) ?? charts[0];

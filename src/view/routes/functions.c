@@ -78,8 +78,11 @@ static struct error *answer_functions(const struct viewer *viewer, const char *q
     CLEANUP(call_graph)
     struct call_graph graph = call_graph_of(viewer->profile, viewer->baseline,
                                             viewer->is_standalone ? most_in_page : most_served);
-    put_raw(out, profile_is_timed(viewer->profile) ? "{\"isTimed\":true" : "{\"isTimed\":false");
-    put_text(out, ",\"unit\":", profile_unit(viewer->profile));
+    put_text(out, "{\"unit\":", profile_unit(viewer->profile));
+    put_integer(out, ",\"parts\":", unit_parts(profile_unit(viewer->profile)));
+    bool is_flat =
+        viewer->profile->call_costs || (viewer->baseline && viewer->baseline->call_costs);
+    put_raw(out, is_flat ? ",\"isFlat\":true" : "");
     put_integer(out, ",\"total\":", graph.sides[SIDE_NEW].totals.samples.weight);
     put_integer(out, ",\"oldTotal\":", graph.sides[SIDE_OLD].totals.samples.weight);
     put_integer(out, ",\"leftOut\":{\"functions\":", graph.left_out.functions);
