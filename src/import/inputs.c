@@ -7,6 +7,7 @@
 #include "capture/merge/merge.h"
 #include "capture/naming/raw_addresses.h"
 #include "capture/naming/symbolizer.h"
+#include "capture/profile_unit.h"
 #include "import/importer.h"
 #include "import/input_list.h"
 #include "import/names/binding.h"
@@ -205,6 +206,37 @@ static double largest_total_of(const struct profile *profile)
     return fmax((double)profile_weight(profile), fmax(samples, branches));
 }
 
+// The first input, and the first with samples, stand for those before the one at hand.
+struct kinds_seen {
+    struct profile_kind first, sampled;
+    bool has_warned[2]; // of modes, and of units
+    struct arena arena;
+};
+
+static void kinds_seen_cleanup(struct kinds_seen *seen)
+{
+    arena_cleanup(&seen->arena);
+}
+
+static void warn_of_kind(struct kinds_seen *seen, const struct profile *input, const char *path,
+                         bool is_normalized)
+{
+    struct profile_kind kind = profile_kind_of(input, path, &seen->arena);
+    bool of_units = units_differ(&seen->sampled, &kind);
+    AUTO_FREE char *difference =
+        seen->first.path ? kinds_difference(of_units ? &seen->sampled : &seen->first, &kind) : NULL;
+    seen->first = seen->first.path ? seen->first : kind;
+    seen->sampled = seen->sampled.unit ? seen->sampled : kind;
+    if (!difference || seen->has_warned[of_units])
+        return;
+    seen->has_warned[of_units] = true;
+    if (is_normalized)
+        warn("%s; each counts by its shares", difference);
+    else
+        warn_of(error_hint(error_new("%s; their numbers are added up as they are", difference),
+                           "for each to count the same, give --normalize to merge or order"));
+}
+
 struct error *inputs_merge(char *const *arguments, struct input_options *options,
                            struct profile *out)
 {
@@ -217,6 +249,7 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
 
     CLEANUP(symbolizer) struct symbolizer symbolizer = {&options->symbols, options->binaries};
     CLEANUP(merger) struct merger *merger = merger_new();
+    CLEANUP(kinds_seen) struct kinds_seen kinds = {0};
     size_t count = arrlenu(inputs.paths);
     double largest_total = 0;
     for (size_t i = 0; i < count; i++) {
@@ -231,6 +264,8 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
         CLEANUP(error) struct error *only_gpu = input_pass_over_gpu(path, &input);
         if (only_gpu && count == 1)
             return TAKE(only_gpu);
+        if (!profile_is_empty(&input))
+            warn_of_kind(&kinds, &input, path, options->normalize);
         double scale = inputs.weights[i] *
                        (options->normalize ? normal_weight / (double)profile_weight(&input) : 1);
         largest_total += scale * largest_total_of(&input);

@@ -61,6 +61,8 @@ TEST(cold_runs_read_the_program_and_its_library_from_disk)
         "--budget 1 --format json ./app ./app | jq .baseline.metrics.read_bytes.median";
     assert_true(number_from("huddle compare --cold %s", bytes) >= 8 << 20);
     assert_true(number_from("huddle compare %s", bytes) < 1 << 20);
+    // huddle itself keeps the C library in memory.
+    assert_contains(must("huddle compare --cold --budget 1ms --format csv ./app ./app"), "libc.so");
 }
 
 TEST(a_program_that_cannot_be_evicted_is_not_called_cold)

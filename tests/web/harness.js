@@ -89,6 +89,15 @@ export function cellsOf(page, label) {
         );
 }
 
+/** The texts of the cells in sight that end in an ellipsis, of those that fit a selector. */
+export function cutCells(page, selector) {
+    return page
+        .locator(`.grid:visible .grid-row > ${selector}`)
+        .evaluateAll((cells) =>
+            cells.flatMap((cell) => (cell.scrollWidth > cell.clientWidth ? cell.textContent : [])),
+        );
+}
+
 /** Tries assertions again until they hold, as the page draws in its own time. */
 export async function eventually(check) {
     for (const deadline = Date.now() + 20000; ;) {

@@ -79,6 +79,12 @@ test("keys go to a zone's peak and through its changes", async () => {
     await eventually(() => assert.deepEqual(numbersOf(page, "cursor"), [scratch.peak_ns]));
 });
 
+test("Enlarge acts on a zone that the filter shows", async () => {
+    await go(page, "view=memory&memoryFilter=Scratch");
+    await page.getByRole("button", { name: "Enlarge" }).click();
+    await shows(headingOf(page), /^9.00 MB live in Scratch/);
+});
+
 test("each process has a tree, however many zones there are", async () => {
     recordScripted("crowd", "crowd");
     const zones = report("crowd.hud --table memory");

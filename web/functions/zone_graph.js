@@ -96,12 +96,14 @@ class ZoneGraph {
 export function packZones(zones, oldZones) {
     const graph = new ZoneGraph();
     return {
-        isTimed: true,
+        unit: "ns",
+        parts: 0,
         total: graph.add(zones, NEW),
         oldTotal: graph.add(oldZones, OLD),
         leftOut: { functions: 0, pairs: 0, frames: 0 },
         functions: graph.functions,
         pairs: graph.pairs.toSorted((a, b) => b[NEW.total] - a[NEW.total]),
         frames: graph.frames,
+        rests: [],
     };
 }

@@ -15,15 +15,21 @@ import { formatBytes, formatCount, formatTime } from "huddle/core/format.js";
 
 /**
  * @typedef {object} Results
- * @property {Side} baseline
+ * @property {Side | null} baseline Null if `optimize` saw that there was nothing to time.
  * @property {Side[]} later_baselines
  * @property {Side[]} results
  * @property {string} metric
+ * @property {string | null} unit Of a printed number.
  * @property {boolean} cold
  * @property {number} margin
  * @property {boolean} higher_is_better
  * @property {string[]} stayed_warm
+ * @property {boolean} [files_unknown]
+ * @property {boolean} [cold_impossible]
+ * @property {boolean} [did_less]
  * @property {string | null} noise
+ * @property {boolean} [kept] Of `optimize`, as is:
+ * @property {{reason: string}[]} [techniques] The first is the order of functions.
  * @property {{cpu: string, cpus: number, kernel: string}} machine
  */
 
@@ -93,7 +99,7 @@ function sectionOf(results, sides, isSecondary) {
         sides.some((side) => metricsOf(side)[metric]?.typical);
     const keys = new Set([results.metric, ...Object.keys(metricsOf(first)).filter(tellsSomething)]);
     const charts = [...keys].map((metric) => ({
-        title: titleOf(metric),
+        title: titleOf(metric) + (metric === "printed" && results.unit ? ` (${results.unit})` : ""),
         metric,
         rows: sides
             .filter((side) => side.rounds || metric === results.metric)
@@ -103,13 +109,35 @@ function sectionOf(results, sides, isSecondary) {
             })),
     }));
     const { rounds } = (isSecondary && first.from_cold) || first;
-    const runs = `${rounds} ${isSecondary || results.cold ? "cold" : "warm"} rounds`;
+    const runs = `${rounds} ${isSecondary || results.cold ? "cold" : "warm"} round${rounds === 1 ? "" : "s"}`;
     return { title: shareWork ? `${workOf(first)}: ${runs}` : runs, charts };
+}
+
+/** @param {Results | null} results */
+export function rejectionOf(results) {
+    if (results?.kept !== false) return null;
+    return `The relink was not kept: ${results.techniques?.[0]?.reason ?? "no gain was proven"}.`;
+}
+
+/**
+ * What the figures must not be read without.
+ *
+ * @param {Results} results
+ */
+export function caveatsOf({ stayed_warm: warm, files_unknown, cold_impossible, did_less, noise }) {
+    return [
+        cold_impossible && "There are no cold runs, as the program's files do not leave memory.",
+        files_unknown &&
+            "Without ptrace, libraries and data could not be found, so those stayed warm.",
+        warm.length > 0 && `These stayed warm, wholly or in part: ${warm.join(", ")}.`,
+        did_less && "The timed runs did far less than the first, as if it had used up their input.",
+        noise && `The machine was noisy: ${noise}.`,
+    ].flatMap((text) => text || []);
 }
 
 /** @param {Results} results */
 export function sectionsOf(results) {
-    return [results.baseline, ...results.later_baselines].flatMap((baseline) => {
+    return [results.baseline ?? [], results.later_baselines].flat().flatMap((baseline) => {
         const others = results.results.filter(
             ({ test, label }) => test === baseline.test && label !== baseline.label,
         );

@@ -1,6 +1,6 @@
 // call_graph.h: the functions, pairs and stacks of a profile, with its baseline's beside them.
 //
-// Functions are matched by label, as `huddle report --baseline` does. Each part comes heaviest
+// Functions are paired as `huddle report --baseline` does. Each part comes heaviest
 // first and is cut to a limit, so its size does not grow with the profile's.
 #pragma once
 
@@ -29,6 +29,7 @@ struct graph_link {
     uint32_t from, to;
     uint64_t own[SIDES]; // a pair's calls, or a frame's self cost
     uint64_t total[SIDES];
+    size_t count; // of the pairs that a rest stands for
 };
 
 struct graph_counts {
@@ -37,18 +38,15 @@ struct graph_counts {
 
 struct call_graph {
     struct graph_side sides[SIDES];
-    bool is_timed;                     // costs are nanoseconds rather than samples
     struct graph_function *functions;  // array
     struct graph_link *pairs, *frames; // arrays
+    // Array: the sum of the pairs that each function lost to the limits, as a caller and as a
+    // callee. Its other end is NO_FUNCTION.
+    struct graph_link *rests;
     struct graph_counts left_out;
 };
 
-// `baseline` may be NULL. Both must outlive the graph.
+// `baseline` may be NULL, and is otherwise in the same unit. Both must outlive the graph.
 struct call_graph call_graph_of(const struct profile *profile, const struct profile *baseline,
                                 struct graph_counts most);
 void call_graph_cleanup(struct call_graph *graph);
-
-static inline uint64_t graph_cost(const struct call_graph *graph, struct sampled sampled)
-{
-    return graph->is_timed ? sampled.weight : sampled.count;
-}
