@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "capture/profile_unit.h"
 
 uint32_t profile_add_module(struct profile *profile, const struct profile_module *module)
 {
@@ -86,19 +85,6 @@ bool profile_is_empty(const struct profile *profile)
     return !arrlen(profile->first_calls) && !arrlen(profile->calls) && !arrlen(profile->samples) &&
            !hmlen(profile->branches) && timeline_is_empty(&profile->timeline) &&
            !profile->gpu.events;
-}
-
-uint64_t profile_weight(const struct profile *profile)
-{
-    if (profile->merged_count)
-        return profile->merged_weight;
-    uint64_t calls = 0, sampled = 0;
-    EACH (call, profile->calls)
-        count_add(&calls, call->count);
-    EACH (sample, profile->samples)
-        count_add(&sampled, sample->weight);
-    return MAX(MAX(calls, profile_calls_worth(profile, sampled)),
-               MAX(arrlenu(profile->first_calls), 1));
 }
 
 void profile_cleanup(struct profile *profile)

@@ -186,10 +186,6 @@ enum {
 // For whoever has read it from `path`.
 MUST_USE struct error *profile_check_limits(const struct profile *profile, const char *path);
 
-// How much it counts among others: its total of calls. Samples count by their weight, and with
-// neither, each first call counts as one call.
-uint64_t profile_weight(const struct profile *profile);
-
 // Counts stop at their largest value rather than wrap around.
 static inline void count_add(uint64_t *total, uint64_t count)
 {

@@ -45,6 +45,19 @@ uint64_t profile_calls_worth(const struct profile *profile, uint64_t weight)
     return weight / MAX(unit_parts(profile_unit(profile)), 1) / NS_PER_CALL;
 }
 
+uint64_t profile_weight(const struct profile *profile)
+{
+    if (profile->merged_count)
+        return profile->merged_weight;
+    uint64_t calls = 0, sampled = 0;
+    EACH (call, profile->calls)
+        count_add(&calls, call->count);
+    EACH (sample, profile->samples)
+        count_add(&sampled, sample->weight);
+    return MAX(MAX(calls, profile_calls_worth(profile, sampled)),
+               MAX(arrlenu(profile->first_calls), 1));
+}
+
 const char *unit_of_sum(const char *a, const char *b)
 {
     if (text_equal(a, b))

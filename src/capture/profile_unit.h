@@ -19,6 +19,9 @@ uint64_t unit_parts(const char *unit);
 const char *unit_of_parts(uint64_t parts);
 // How many calls a weight counts as, beside counted ones. Events count as nanoseconds do.
 uint64_t profile_calls_worth(const struct profile *profile, uint64_t weight);
+// How much a profile counts among others: its total of calls. Samples count by their weight, and
+// with neither, each first call counts as one call.
+uint64_t profile_weight(const struct profile *profile);
 
 // The unit of a sum: the finer, if both are parts of a sample.
 const char *unit_of_sum(const char *a, const char *b);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "capture/merge/merge.h"
 #include "capture/naming/symbolizer.h"
+#include "capture/profile_unit.h"
 #include "link/relink.h"
 #include "measure/run/recording.h"
 #include "record/process/attach.h"

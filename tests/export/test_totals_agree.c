@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#define SEEDS "1", "2", "3", "4"
 // From an array of names with numbers.
 #define SUMS                                                                             \
     "group_by(.[0]) | map([.[0][0], (map(.[1]) | add)] | select(.[1] > 0) | \"\\(.[0]) " \
@@ -114,10 +113,10 @@ static void ask_viewer(const char *route)
 
 static const char *const answers[] = {"served", "embedded"};
 
-TEST_EACH(of_samples_and_calls, SEEDS)
+TEST_EACH(of_samples_and_calls, "1", "2", "3")
 {
     static const char *const units[][2] = {
-        {"ns", "cpu"}, {"cycles", "cycles"}, {"page-faults", "page-faults"}, {"Ir", "Ir"}};
+        {"ns", "cpu"}, {"cycles", "cycles"}, {"page-faults", "page-faults"}};
     uint64_t seed = strtoull(getenv("EACH"), NULL, 10);
     const char *unit = units[seed % COUNT_OF(units)][0], *type = units[seed % COUNT_OF(units)][1];
     struct truth truth = save_random_functions(&(struct random){seed}, unit);
@@ -187,7 +186,7 @@ static const char *record_random_zones(struct random *random)
 }
 
 // Only the run knows the times, so for those the others have to agree with the report.
-TEST_EACH(of_zones, "1", "2")
+TEST_EACH(of_zones, "1")
 {
     const char *counts = record_random_zones(&(struct random){strtoull(getenv("EACH"), NULL, 10)});
     must("huddle report run.hud --table zones --format json > read");

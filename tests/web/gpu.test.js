@@ -12,7 +12,7 @@ import {
     tooltipAt,
 } from "./chart.js";
 import { decoded, exported, goTo, painted, pixelsOf, pointOf, record } from "./gpu.js";
-import { cellsOf, eventually, open, report, serve, sh, standalone } from "./harness.js";
+import { cellsOf, cutCells, eventually, open, report, serve, sh, standalone } from "./harness.js";
 
 const SCENE = "$BUILD/gpu/scene --size 136x72 --frames 2"; // so that tiles overhang both edges
 const ZONE = `#include <huddle/huddle.h>
@@ -82,6 +82,26 @@ test("the list has the report's figures, and filters and ranks them", async () =
     );
     await go(page, "work=1&gpuFilter=haze x100");
     assert.equal((await cellsOf(page, "GPU events")).at(-1)[1], String(drawIn("Haze x100").id));
+});
+
+test("a figure that only parents have ranks those", async () => {
+    await go(page, "gpuSort=children");
+    assert.deepEqual(
+        (await copied(page, "GPU events")).map((row) => Number(row[3])),
+        commands.flatMap((row) => row.children_ns ?? []).sort((a, b) => b - a),
+    );
+});
+
+test("at the size of a laptop no column is cut, and the heat map has a legend", async () => {
+    for (const pane of ["state", "figures"]) {
+        await go(page, `work=1&event=${drawIn("Columns").id}&pane=${pane}`);
+        await page.waitForSelector(`.grid[aria-label=${pane} i] .grid-body .grid-row`);
+        assert.deepEqual(await cutCells(page, ":is(.number, :first-child)"), []);
+        const overflows = (grids) => grids.some((grid) => grid.scrollWidth > grid.clientWidth);
+        assert.ok(!(await page.locator(".grid:visible").evaluateAll(overflows)));
+    }
+    assert.ok(await page.getByText(/State changes: few/).isVisible());
+    await go(page, "");
 });
 
 test("stepping either way shows the exported picture, and highlights what changed", async () => {
@@ -244,6 +264,26 @@ test("two captures are compared by their figures and their pixels", async () => 
     const count = differing(now, old).length.toLocaleString("en-US");
     await shows(both.locator(".gpu-picture [role=status]"), new RegExp(`^${count} pixels differ`));
     assert.notEqual(count, "0");
+
+    await go(both, "gpuColumns=isolated");
+    const changes = work.map(({ id }) => commands[id].duration_ns - before[id].duration_ns);
+    for (const sign of [-1, 1]) {
+        await both.getByRole("button", { name: "Δ isolated" }).click();
+        assert.deepEqual(
+            (await copied(both, "GPU events")).map((row) => Number(row[3])),
+            changes.sort((a, b) => sign * (a - b)),
+        );
+    }
+
+    const changed = commands.filter((row) => row.arguments !== before[row.id].arguments);
+    await go(both, `event=${changed[0].id}`);
+    assert.deepEqual(
+        (await copied(both, "GPU events")).flatMap(([name, id]) =>
+            name.startsWith("(changed)") ? Number(id) : [],
+        ),
+        changed.map(({ id }) => id),
+    );
+    await shows(both.locator(".gpu-note"), /Changed: .+ → .+/);
 });
 
 test("an edited shader differs between two captures, though it has the same number", async () => {
@@ -292,6 +332,7 @@ test("a time that one capture did not measure has no change", async () => {
         (await copied(both, "GPU events"))[0].slice(2),
         cells(commands[0].duration_ns, null, null),
     );
+    await shows(both.locator(".notices"), /One frame ran once, cold/);
     await go(both, `event=${drawIn("Sky").id}&old=1`);
     await shows(both.locator(".gpu-picture [role=status]"), /^Only the second capture/);
 });

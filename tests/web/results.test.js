@@ -45,6 +45,10 @@ test("compare shows each run, as a page and from its JSON", async () => {
             await page.keyboard.press("ArrowRight");
         }
     }
+    sh(`jq '.stayed_warm = ["libc.so.6"] | .files_unknown = true' saved > warm`);
+    const notes = (await open(await serve("warm"))).getByRole("note");
+    assert.match(await notes.nth(0).textContent(), /^Without ptrace.*stayed warm/);
+    assert.match(await notes.nth(1).textContent(), /stayed warm.*libc.so.6/);
     assert.throws(
         () => sh("head -c 200 saved > cut && huddle view cut --html cut.html"),
         /cut:\d+: the JSON is damaged/,
@@ -99,17 +103,17 @@ test("optimize leaves a page of the layout and of its table", async () => {
     assert.equal([old[1], ...now.slice(1)].join(" "), printed);
 });
 
-test("a relink that optimize does not keep is on its page too", async () => {
+test("a relink that optimize does not keep claims no gain on its page", async () => {
     const said =
         sh(`export XDG_STATE_HOME=$PWD/state && mkdir lost && cd lost && $PROGRAMS/generate 256 > app.c &&
         printf 'CFLAGS = -ffunction-sections\\napp: app.o\\n' > Makefile &&
         huddle optimize --goal startup --budget 1ms --link-once --build make -- ./app 2>&1`);
     assert.match(said, /The original is restored[^]*open .*app.layout.html/);
     const page = await open(`file://${folder}/lost/app.layout.html`);
-    assert.match(
-        await page.getByRole("group", { name: "After" }).textContent(),
-        /as relinked.*fewer/,
-    );
+    const after = await page.getByRole("group", { name: "After" }).textContent();
+    assert.match(after, /the original is back.*not kept$/);
+    assert.doesNotMatch(after, /fewer/);
+    assert.match(await page.textContent(".notices"), /The relink was not kept: \w+/);
     await page.getByRole("tab", { name: "Results" }).click();
     await page.getByRole("table", { name: "Peak RSS" }).waitFor();
 });

@@ -24,12 +24,29 @@ function heading(frames) {
     const update = () => {
         const { selected } = frames;
         title.title = title.textContent = `${selected.id}  ${selected.title}`;
-        note.title = note.textContent = selected.note && `⚠ ${selected.note}`;
-        note.hidden = !selected.note;
+        const { changedArguments: changes } = selected;
+        const lines = [selected.note && `⚠ ${selected.note}`, changes && `Changed: ${changes}`];
+        note.title = note.textContent = lines.filter(Boolean).join("\n");
+        note.hidden = !note.textContent;
     };
     state.watch(["event"], update);
     update();
     return { title, note };
+}
+
+/**
+ * What makes the times of two frames no match for one another, if anything.
+ *
+ * @param {GpuAnswer} answer
+ * @param {string} name Of the baseline.
+ */
+function unlikenessOf({ frame, baseline }, name) {
+    if (!baseline) return `${name} has no GPU frame to compare this one with.`;
+    if (baseline.device !== frame.device)
+        return `The devices differ: ${name} is of ${baseline.device}, and this of ${frame.device}.`;
+    if (!baseline.repeats !== !frame.repeats)
+        return "One frame ran once, cold, and the other was timed again and again: a change may come from that alone.";
+    return null;
 }
 
 /**
@@ -46,6 +63,8 @@ async function mount(root, app) {
             ),
         );
     const frames = new GpuFrames(answer);
+    const unlikeness = app.about.baseline !== null && unlikenessOf(answer, app.about.baseline);
+    if (unlikeness) app.notify(unlikeness);
     const selected = () => frames.selected;
     const charts = [gpuChart(frames), cpuChart(frames, app)];
     const chart = () => charts.find(({ element }) => !element.hidden) ?? charts[0];

@@ -16,7 +16,8 @@
  * @property {string} [problem] With one, it has nothing else.
  * @property {string} algorithm
  * @property {string | null} relinked The file that `after` was read from; null for a prediction.
- * @property {number} leftOut Functions that `after` lacks: gone, or of a static C or C++ runtime.
+ * @property {boolean} [isRejected] `optimize` put the original back in place of that file.
+ * @property {number} leftOut Functions that `after` lacks, as they are gone.
  * @property {boolean} hasBinary
  * @property {boolean} isSampled
  * @property {number} bytes
@@ -24,6 +25,8 @@
  * @property {PackedSide} before
  * @property {PackedSide} after
  * @property {string[]} names By rank.
+ * @property {string[]} symbols By rank: the linker's names.
+ * @property {(number | null)[]} firsts By rank: the place of its first call among all modules'.
  * @property {number[]} heat By rank; empty without calls or samples.
  */
 
@@ -98,6 +101,10 @@ export class Layout {
         const [before, after] = this.sides;
         // A prediction moves code to the front, and the rest follows it.
         if (!module.relinked) after.pageCount = Math.max(after.pageCount, before.pageCount);
+        /** The pages before, of only the code that `after` has too: it lacks start-up glue. */
+        this.comparablePages = [...before.touched.values()].filter(({ pieces }) =>
+            pieces.some(({ rank }) => after.byRank[rank].length),
+        ).length;
         const sizes = before.byRank.map(([piece]) => piece.size);
         this.floor = runningTotals(sizes).map((bytes) => Math.ceil(bytes / PAGE));
         this.mostHeat = this.sides

@@ -1,6 +1,7 @@
 // Folded stacks, as flame graphs take them: "main;draw;blend 42", from the outermost function on.
 //
 // A count can have a fraction. For a differential flame graph there are two, before and after.
+#include "base/terminal.h"
 #include "base/text.h"
 #include "capture/profile_unit.h"
 #include "import/formats/fields.h"
@@ -141,6 +142,8 @@ static struct error *read_stacks(struct import *import)
 {
     AUTO_ARRAY uint32_t *stack = NULL;
     bool has_baseline = has_two_counts(import);
+    if (has_baseline)
+        say("%s has two counts on each line; using the second", import->path);
     import_unit(import, WEIGHT_SAMPLES);
     while (line_next(&import->lines)) {
         char *rest = import->lines.line.text;

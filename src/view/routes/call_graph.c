@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define DROPPED UINT32_MAX
+#define DROPPED NO_FUNCTION
 
 // What is needed only while the sides are joined.
 struct joiner {
@@ -43,20 +43,10 @@ static uint32_t function_named(struct joiner *joiner, const char *name)
     return index;
 }
 
-// Without addresses, labels can be alike: those of a constructor's variants, for one.
 static uint32_t join_function(struct joiner *joiner, int side, uint32_t id, double share)
 {
     struct call_graph *graph = joiner->graph;
-    struct labels *labels = &graph->sides[side].labels;
-    const struct function *symbol = &graph->sides[side].totals.profile->functions[id].symbol;
-    uint32_t index = function_named(joiner, labels->names[id]);
-    for (int tries = 0; graph->functions[index].ids[side] != NO_FUNCTION; tries++) {
-        const char *taken = graph->functions[index].name;
-        AUTO_FREE char *name = !tries && symbol->name_count
-                                   ? text_format("%s [%s]", taken, symbol->names[0])
-                                   : text_format("%s #%u", taken, id);
-        index = function_named(joiner, arena_strdup(&labels->arena, name));
-    }
+    uint32_t index = function_named(joiner, graph->sides[side].labels.names[id]);
     graph->functions[index].ids[side] = id;
     joiner->keys[index] = fmin(joiner->keys[index], -share);
     return index;
@@ -159,17 +149,35 @@ static uint32_t *rank_links(const struct call_graph *graph, const struct graph_l
     return ranks;
 }
 
+static void add_to_rest(struct call_graph *graph, struct hash_index *index, uint32_t from,
+                        uint32_t to, const struct graph_link *pair)
+{
+    if (from == DROPPED && to == DROPPED)
+        return;
+    uint32_t at = join_link(&graph->rests, index, from, to);
+    graph->rests[at].count++;
+    for (int side = 0; side < SIDES; side++) {
+        count_add(&graph->rests[at].own[side], pair->own[side]);
+        count_add(&graph->rests[at].total[side], pair->total[side]);
+    }
+}
+
 // Both return how many they left out.
 static size_t cut_pairs(struct call_graph *graph, const uint32_t *functions, size_t most)
 {
     AUTO_ARRAY struct graph_link *all = TAKE(graph->pairs);
     AUTO_ARRAY uint32_t *ranks = rank_links(graph, all, false);
+    CLEANUP(hash_index) struct hash_index rests = {0};
     EACH (rank, ranks) {
         struct graph_link pair = all[*rank];
         pair.from = functions[pair.from];
         pair.to = functions[pair.to];
-        if (pair.from != DROPPED && pair.to != DROPPED && arrlenu(graph->pairs) < most)
+        if (pair.from != DROPPED && pair.to != DROPPED && arrlenu(graph->pairs) < most) {
             arrput(graph->pairs, pair);
+        } else {
+            add_to_rest(graph, &rests, pair.from, DROPPED, &pair);
+            add_to_rest(graph, &rests, DROPPED, pair.to, &pair);
+        }
     }
     return arrlenu(ranks) - arrlenu(graph->pairs);
 }
@@ -199,10 +207,13 @@ struct call_graph call_graph_of(const struct profile *profile, const struct prof
     int sides = baseline ? SIDES : 1;
     struct call_graph graph = {0};
     for (int side = 0; side < sides; side++) {
-        graph.sides[side] =
-            (struct graph_side){totals_of(profiles[side]),
-                                labels_of(profiles[side], LABELS_DEMANGLED | LABELS_DISTINCT)};
+        graph.sides[side].totals = totals_of(profiles[side]);
     }
+    struct labels *labels = &graph.sides[SIDE_NEW].labels;
+    if (baseline)
+        labels_of_both(profile, baseline, LABELS_DEMANGLED, labels, &graph.sides[SIDE_OLD].labels);
+    else
+        *labels = labels_of(profile, LABELS_DEMANGLED | LABELS_DISTINCT);
     CLEANUP(joiner) struct joiner joiner = {&graph};
     for (int side = 0; side < sides; side++) {
         AUTO_ARRAY uint32_t *places = join_functions(&joiner, side);
@@ -224,4 +235,5 @@ void call_graph_cleanup(struct call_graph *graph)
     arrfree(graph->functions);
     arrfree(graph->pairs);
     arrfree(graph->frames);
+    arrfree(graph->rests);
 }
