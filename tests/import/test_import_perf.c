@@ -173,6 +173,14 @@ TEST(a_frame_or_a_whole_stack_can_be_empty)
     assert_stacks("text", "[unknown] 1\n[unknown];draw 2\n");
 }
 
+TEST_EACH(a_physical_address_is_no_frame_and_no_sample, "1.5:", "")
+{
+    put("text", format_text("app  7 %s          1 page-faults:\n\t            1130 draw (/no/app)\n"
+                            "       1f3a42000 4K\n",
+                            getenv("EACH")));
+    assert_stacks("text", "draw 1\n");
+}
+
 TEST(the_data_of_a_tracepoint_is_no_frame)
 {
     put("simpleperf", "app\t7/7 [001] 1.000001: 1 syscalls:sys_enter_read:\n"

@@ -47,3 +47,15 @@ TEST_EACH(autofdo_finds_lines_by_a_debug_link, "--strip-all", "--strip-debug")
     assert_refused(sh("%s", export), "app", "--symbols");
     assert_refused(sh("rm app && %s --binary kept/app.dbg", export), "app.dbg", "no code");
 }
+
+TEST(inlining_is_known_from_a_debug_file)
+{
+    put("app.c", "volatile int sink; static void helper(int n) { sink = n; }\n"
+                 "int main(int n, char **v) { helper(n); }\n");
+    must("gcc -O2 -g app.c -o app && objcopy --only-keep-debug app app.dbg && "
+         "objcopy --strip-debug --add-gnu-debuglink=app.dbg app");
+    assert_refused(sh("huddle record --memory-zone helper ./app"), "app", "inlined everywhere");
+    must("mkdir kept && mv app.dbg kept");
+    assert_refused(sh("huddle record --memory-zone helper --symbols kept ./app"), "app",
+                   "inlined everywhere");
+}

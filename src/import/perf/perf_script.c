@@ -186,7 +186,9 @@ static void read_frame(struct parser *parser, struct line line, struct frame_lin
 static void read_line(struct parser *parser, struct line line)
 {
     struct frame_line frame;
-    if (is_sample_line(parser, line)) {
+    if (parser->has_stack && script_is_data_address(line)) {
+        end_sample(parser, false);
+    } else if (is_sample_line(parser, line)) {
         parser->has_sample_lines = true;
         begin_sample(parser, line);
     } else if (parser->is_in_tracing_data || text_equal(line.text, "tracing data:")) {

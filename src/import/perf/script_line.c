@@ -276,3 +276,11 @@ bool script_is_remark(const char *text)
     return is_source_line(text) || starts_tail(text) || *text == '|' ||
            (!text[strspn(text, " \tKMGN/A" DIGITS)] && strpbrk(text, "KMGN"));
 }
+
+bool script_is_data_address(struct line line)
+{
+    const char *next = next_word(line.text);
+    return !line.is_tabbed && script_starts_with_address(line.text) &&
+           line.indent + word_length(line.text) == ADDRESS_WIDTH &&
+           (!*next || script_is_remark(next));
+}

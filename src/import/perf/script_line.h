@@ -38,3 +38,5 @@ bool script_is_stack_line(struct line line);
 bool script_has_own_frame(struct line line);
 // Whether it is what perf prints after a frame: a place in the source, registers, an instruction.
 bool script_is_remark(const char *text);
+// A physical address, which takes the place of the blank line after a stack.
+bool script_is_data_address(struct line line);

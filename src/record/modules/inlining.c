@@ -34,11 +34,11 @@ static bool inlines(Dwarf_Die *scope, const char *wanted)
     return false;
 }
 
-bool module_has_inlined(const struct module *module, const char *wanted,
+bool module_has_inlined(const struct module *module, char *const *symbol_paths, const char *wanted,
                         const struct function *copy)
 {
     CLEANUP(elf_file) struct elf_file holder = {0};
-    Dwarf *dwarf = dwarf_open_for(module->path, &module->file, NULL, &holder);
+    Dwarf *dwarf = dwarf_open_for(module->path, &module->file, symbol_paths, &holder);
     bool is_inlined = false;
     Dwarf_Die root;
     for (Dwarf_CU *unit = NULL;

@@ -5,5 +5,5 @@
 
 // `wanted` is as for name_is_meant_by(). Given a `copy` that is not inlined, it looks only at the
 // source file of that, which is quick.
-bool module_has_inlined(const struct module *module, const char *wanted,
+bool module_has_inlined(const struct module *module, char *const *symbol_paths, const char *wanted,
                         const struct function *copy);

@@ -168,7 +168,8 @@ static void hook_in_module(struct search *search, struct module *module, uint32_
             continue;
         struct error *err = add_hook(search, module, function, head, name);
         if (!err && !outcome->hooked++)
-            outcome->is_inlined_too = module_has_inlined(module, name, function);
+            outcome->is_inlined_too =
+                module_has_inlined(module, search->plan->symbols->paths, name, function);
         if (outcome->failure)
             error_free(err);
         else
@@ -179,7 +180,8 @@ static void hook_in_module(struct search *search, struct module *module, uint32_
 static struct error *explain_absence(const struct search *search, const char *name)
 {
     EACH (candidate, search->candidates)
-        if (candidate->rank == RANK_OWN && module_has_inlined(candidate->module, name, NULL))
+        if (candidate->rank == RANK_OWN &&
+            module_has_inlined(candidate->module, search->plan->symbols->paths, name, NULL))
             return error_hint(error_new("%s is inlined everywhere in %s", name,
                                         path_short(candidate->module->path)),
                               "%s", inlining_hint);
