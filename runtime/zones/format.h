@@ -54,6 +54,8 @@ enum process_flags {
     PROCESS_HAS_MAPPINGS = 32,  // it has a NOTE_MAP
     PROCESS_IS_SEALED = 64,     // a seccomp filter left it only the room that it had
     PROCESS_HID_CHILDREN = 128, // and let it run programs, which are not recorded
+
+    PROCESS_IS_ONE_MEMORY_ZONE = 256, // set by a merge: its own capture had no memory zones
 };
 
 struct process_record {

@@ -19,9 +19,15 @@ const char *scope_noun(enum scope_kind kind)
     return (const char *[]){"function", "zone", "memory zone", "frame", "row"}[kind];
 }
 
+const char *scope_label(const struct scope *scope)
+{
+    return zone_family(scope->time.kind) == ZONE_PLAIN ? scope->path : scope->key;
+}
+
 static struct scope *add_scope(struct scopes *scopes, const char *path, uint32_t id)
 {
     arrput(scopes->items, ((struct scope){arena_strdup(&scopes->arena, path), id}));
+    arrlast(scopes->items).key = arrlast(scopes->items).path;
     return &arrlast(scopes->items);
 }
 
@@ -38,7 +44,11 @@ struct scopes scopes_of_playback(const struct playback *playback, enum scope_kin
     }
     for (uint32_t i = 1; kind == SCOPE_ZONES && i < arrlenu(playback->zones); i++) {
         AUTO_FREE char *path = name_tree_path(&playback->zone_tree, &playback->names, i);
-        add_scope(&scopes, path, i)->time = playback->zones[i];
+        AUTO_FREE char *key =
+            text_format("%s (%s)", path, zone_kind_names[playback->zone_tree.nodes[i].family]);
+        struct scope *scope = add_scope(&scopes, path, i);
+        scope->time = playback->zones[i];
+        scope->key = arena_strdup(&scopes.arena, key);
     }
     for (uint32_t i = 1; kind == SCOPE_MEMORY && i < arrlenu(playback->memory_zones); i++) {
         AUTO_FREE char *path = name_tree_path(&playback->memory_tree, &playback->names, i);
@@ -86,7 +96,7 @@ const struct scope **scopes_matching(const struct scopes *scopes, const char *pa
         pattern = FRAMES_PATH "/frame";
     const struct scope **found = NULL;
     EACH (scope, scopes->items)
-        if (matches(pattern, scope->path, text_equal))
+        if (matches(pattern, scope->path, text_equal) || matches(pattern, scope->key, text_equal))
             arrput(found, scope);
     if (found)
         return found;
@@ -110,17 +120,17 @@ struct name_map *scopes_index(const struct scopes *scopes)
 {
     struct name_map *index = NULL;
     for (size_t i = arrlenu(scopes->items); i-- > 0;)
-        shput(index, scopes->items[i].path, i);
+        shput(index, scopes->items[i].key, i);
     return index;
 }
 
 const struct scope *scopes_take(const struct scopes *scopes, struct name_map **index,
-                                const char *path)
+                                const struct scope *like)
 {
-    ptrdiff_t at = shgeti(*index, path);
+    ptrdiff_t at = shgeti(*index, like->key);
     if (at < 0)
         return NULL;
     const struct scope *scope = &scopes->items[(*index)[at].value];
-    (void)shdel(*index, path);
+    (void)shdel(*index, like->key);
     return scope;
 }

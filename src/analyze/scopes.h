@@ -20,6 +20,7 @@ struct scope {
     uint32_t id; // of its function, its node, or its frames' name
     struct zone time;
     struct memory_zone memory;
+    const char *key; // the path, and for a zone its family, as in "Load (span)"
 };
 
 struct scopes {
@@ -37,13 +38,16 @@ struct scopes scopes_of_functions(const struct totals *totals, const char *const
 void scopes_cleanup(struct scopes *scopes);
 
 // An array of those whose path ends in the names of `pattern`, or is them if it starts with a
-// slash. Names can hold any character, so it is a glob only if nothing is called just that.
+// slash; a key does too. Names can hold any character, so it is a glob only if nothing is called
+// just that.
 const struct scope **scopes_matching(const struct scopes *scopes, const char *pattern);
 // "its zones are a, b, c and 4 more", as a hint. The caller frees it.
 char *scopes_offer(const struct scopes *scopes);
 const char *scope_noun(enum scope_kind kind);
+const char *scope_label(const struct scope *scope); // for people: it says so of a span or a wait
 
-// Finds scopes by path. Each can be taken once, as slashes in names can make two paths alike.
+// Finds the scopes of one capture by those of another. Each can be taken once, as slashes in names
+// can make two paths alike.
 struct name_map *scopes_index(const struct scopes *scopes);
 const struct scope *scopes_take(const struct scopes *scopes, struct name_map **index,
-                                const char *path);
+                                const struct scope *like);

@@ -124,6 +124,14 @@ bool timeline_is_empty(const struct timeline *timeline)
     return true;
 }
 
+bool timeline_has_memory_zones(const struct timeline *timeline)
+{
+    EACH (process, timeline->processes)
+        if (process->record.flags & PROCESS_HAS_MEMORY_ZONES)
+            return true;
+    return false;
+}
+
 void timeline_add(struct timeline *timeline, const struct timeline *more)
 {
     EACH (process, more->processes) {
@@ -140,6 +148,15 @@ void timeline_add(struct timeline *timeline, const struct timeline *more)
         }
         arrput(timeline->processes, copy);
     }
+}
+
+void timeline_merge(struct timeline *timeline, const struct timeline *other)
+{
+    size_t first = arrlenu(timeline->processes);
+    timeline_add(timeline, other);
+    if (!timeline_has_memory_zones(other))
+        for (size_t i = first; i < arrlenu(timeline->processes); i++)
+            timeline->processes[i].record.flags |= PROCESS_IS_ONE_MEMORY_ZONE;
 }
 
 static struct error *write_chunk(struct atomic_file *out, uint32_t type, uint8_t **payload)

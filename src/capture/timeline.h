@@ -41,7 +41,11 @@ bool timeline_read_chunk(struct timeline *timeline, struct stream *stream, struc
 void timeline_sort(struct timeline *timeline);
 
 bool timeline_is_empty(const struct timeline *timeline);
+bool timeline_has_memory_zones(const struct timeline *timeline);
+// The first takes another part of the same recording. The second takes another recording, whose
+// allocations go on counting as they did.
 void timeline_add(struct timeline *timeline, const struct timeline *more);
+void timeline_merge(struct timeline *timeline, const struct timeline *other);
 // As chunks that are compressed, and have checksums.
 MUST_USE struct error *timeline_write(const struct timeline *timeline, struct atomic_file *out);
 void timeline_cleanup(struct timeline *timeline);

@@ -100,6 +100,8 @@ static struct error *take_zones(struct export_input *input, const struct exporte
             error_new("%s has no zones to export", capture),
             "mark the program up with <huddle/huddle.h>, and record with --mode zones");
     playback_warn(playback);
+    if (!exporter->needs_times)
+        playback_rename_namesakes(playback);
 
     struct export_job *job = &input->job;
     job->playback = playback;

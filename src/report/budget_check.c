@@ -73,8 +73,8 @@ static void tell_of_excess(const struct budget *budget, const struct scope *scop
                            const char *statistic, uint64_t value, uint64_t limit)
 {
     enum unit unit = statistic_named(statistic).unit;
-    report_error(error_new("%s is over budget: %s is %s, %s more than the %s of '%s'", scope->path,
-                           statistic, quantity_text(unit, value).text,
+    report_error(error_new("%s is over budget: %s is %s, %s more than the %s of '%s'",
+                           scope_label(scope), statistic, quantity_text(unit, value).text,
                            quantity_text(unit, value - limit).text, quantity_text(unit, limit).text,
                            budget->text));
 }
@@ -95,7 +95,7 @@ static struct error *check_each(const struct audit *audit, const struct budget *
     AUTO_MAP struct name_map *index = budget->is_growth ? scopes_index(baseline) : NULL;
     AUTO_ARRAY char **added = NULL;
     EACH (scope, found) {
-        const struct scope *before = scopes_take(baseline, &index, (*scope)->path);
+        const struct scope *before = scopes_take(baseline, &index, *scope);
         if (budget->is_growth && !before) {
             arrput(added, (char *)(*scope)->path);
             continue;

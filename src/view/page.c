@@ -7,6 +7,10 @@
 
 #include <string.h>
 
+enum {
+    PENDING_BYTES = 1 << 20
+};
+
 static void append_escaped(uint8_t **out, const char *text)
 {
     for (; *text; text++) {
@@ -43,27 +47,8 @@ static void append_code(uint8_t **out)
     put_raw(out, "}</script>\n");
 }
 
-// With no "<" in it, no name can end the element.
-static struct error *append_answers(const struct viewer *viewer, uint8_t **out)
-{
-    for (const struct route *const *route = routes; *route; route++) {
-        if (!(*route)->is_in_page)
-            continue;
-        AUTO_ARRAY uint8_t *answer = NULL;
-        TRY(route_answer(*route, viewer, "", &answer));
-        write_line(out, "<script type=\"application/json\" id=\"answer-%s\">", (*route)->name);
-        EACH (byte, answer) {
-            if (*byte == '<')
-                put_raw(out, "\\u003c");
-            else
-                arrput(*out, *byte);
-        }
-        put_raw(out, "</script>\n");
-    }
-    return NULL;
-}
-
-struct error *page_write(const struct viewer *viewer, uint8_t **out)
+// Gives what follows the place for answers.
+static const char *append_start(uint8_t **out)
 {
     static const char mark[] = "<!-- styles, modules and answers -->";
     const struct web_file *frame = web_files;
@@ -72,9 +57,37 @@ struct error *page_write(const struct viewer *viewer, uint8_t **out)
     const char *place = strstr(frame->text, mark);
     write_bytes(out, frame->text, (size_t)(place - frame->text));
     append_code(out);
-    if (viewer->is_standalone)
-        TRY(append_answers(viewer, out));
-    put_raw(out, place + strlen(mark));
+    return place + strlen(mark);
+}
+
+void page_write(uint8_t **out)
+{
+    put_raw(out, append_start(out));
+}
+
+static struct error *flush(struct atomic_file *file, uint8_t **pending)
+{
+    TRY(atomic_file_write(file, *pending, arrlenu(*pending)));
+    ARRAY_CLEAR(*pending);
+    return NULL;
+}
+
+// With no "<" in it, no name can end the element.
+static struct error *save_answer(const struct route *route, const struct viewer *viewer,
+                                 struct atomic_file *file, uint8_t **pending)
+{
+    AUTO_ARRAY uint8_t *answer = NULL;
+    TRY(route_answer(route, viewer, "", &answer));
+    write_line(pending, "<script type=\"application/json\" id=\"answer-%s\">", route->name);
+    EACH (byte, answer) {
+        if (*byte == '<')
+            put_raw(pending, "\\u003c");
+        else
+            arrput(*pending, *byte);
+        if (arrlen(*pending) >= PENDING_BYTES)
+            TRY(flush(file, pending));
+    }
+    put_raw(pending, "</script>\n");
     return NULL;
 }
 
@@ -84,7 +97,14 @@ struct error *page_save(const struct viewer *viewer, const char *path)
     standalone.is_standalone = true;
     if (viewer->index)
         index_wait(viewer->index);
-    AUTO_ARRAY uint8_t *page = NULL;
-    TRY(page_write(&standalone, &page));
-    return file_write(path, page, arrlenu(page));
+    CLEANUP(atomic_file) struct atomic_file file = {0};
+    TRY(atomic_file_begin(path, &file));
+    AUTO_ARRAY uint8_t *pending = NULL;
+    const char *end = append_start(&pending);
+    for (const struct route *const *route = routes; *route; route++)
+        if ((*route)->is_in_page)
+            TRY(save_answer(*route, &standalone, &file, &pending));
+    put_raw(&pending, end);
+    TRY(flush(&file, &pending));
+    return atomic_file_commit(&file);
 }

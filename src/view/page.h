@@ -9,7 +9,7 @@ struct web_file {
 };
 extern const struct web_file web_files[];
 
-// Appends it. A standalone page has the viewer's answers in it; any other asks the server.
-MUST_USE struct error *page_write(const struct viewer *viewer, uint8_t **out);
-// A standalone one, as a file.
+// Appends one that asks the server.
+void page_write(uint8_t **out);
+// A standalone one, which has the viewer's answers in it.
 MUST_USE struct error *page_save(const struct viewer *viewer, const char *path);

@@ -148,7 +148,7 @@ struct error *server_start(const struct viewer *viewer, unsigned port, struct se
     for (const struct route *const *route = routes; *route; route++)
         arrput(server->endpoints, ((struct endpoint){*route, PTHREAD_MUTEX_INITIALIZER}));
     mg_init_library(0);
-    TRY(page_write(viewer, &server->page));
+    page_write(&server->page);
     server->context = listen_on(server, port);
     struct mg_server_port bound;
     if (!server->context || mg_get_server_ports(server->context, 1, &bound) != 1)

@@ -122,7 +122,7 @@ const struct route route_about = {"about", .is_in_page = true, .answer = answer_
 static struct error *answer_timeline(const struct viewer *viewer, const char *query, uint8_t **out)
 {
     (void)query;
-    put_json(out, index_outline(viewer->index));
+    index_put_outline(viewer->index, out);
     return NULL;
 }
 

@@ -9,7 +9,7 @@ static void *work(void *zones)
 {
     HUDDLE_THREAD_NAME("Worker");
     for (long i = strtol(zones, NULL, 10); i > 0; i--) {
-        HUDDLE_ZONE("Job");
+        HUDDLE_ZONE("%s", i % 500 == 499 && i > 200000 ? "Rare job" : "Job");
     }
     return NULL;
 }

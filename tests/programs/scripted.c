@@ -1,8 +1,9 @@
 // A game on a clock of its own, so that every zone and block has a known place in time.
-// It records itself into the first argument. With a second, it also forks, and has a crowd of
-// threads and memory zones.
+// It records itself into the first argument. With "crowd" as a second, it also forks, and has a
+// crowd of threads and memory zones. With "hang", it forks, begins many spans and hangs.
 #include <huddle/huddle.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -98,6 +99,28 @@ static void crowd(void)
     wait(NULL);
 }
 
+// The two processes hold the most together when neither is at its own peak.
+static void hang(void)
+{
+    if (fork() == 0) {
+        HUDDLE_MEMORY_ZONE("Child");
+        now += MS;
+        HUDDLE_ALLOC(6, 8000000);
+        hold(7, 500000, 0);
+        now += 2 * MS;
+        return;
+    }
+    wait(NULL);
+    now += 2 * MS;
+    HUDDLE_ALLOC_AS(8, 2200000, "Save");
+    for (int i = 0; i < 50; i++, now += US)
+        HUDDLE_SPAN_BEGIN(i, i ? "Request" : "Render");
+    for (int i = 0; i < 50; i++, now += US)
+        HUDDLE_SPAN_END(i);
+    now += 100 * MS;
+    HUDDLE_MESSAGE("\u00c9chec");
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2 || huddle_start(argv[1]) != 0)
@@ -122,6 +145,6 @@ int main(int argc, char **argv)
     now += 20 * MS;
     HUDDLE_PLOT("Enemies", 0);
     if (argc > 2)
-        crowd();
+        (strcmp(argv[2], "hang") == 0 ? hang : crowd)();
     return 0;
 }

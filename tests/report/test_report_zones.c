@@ -57,6 +57,35 @@ TEST(zones_have_times_that_add_up)
     assert_refused(sh("huddle report a.hud --zone sics"), "a.hud", "no zone named sics");
 }
 
+TEST(a_span_a_wait_and_a_zone_of_one_name_are_three_rows)
+{
+    record_main("HUDDLE_SPAN_BEGIN(1, \"load\");"
+                "for (int i = 0; i < 3; i++) { HUDDLE_ZONE(\"load\"); }"
+                "for (int i = 0; i < 2; i++) { HUDDLE_LOCK_WAIT(\"load\"); }"
+                "HUDDLE_SPAN_END(1);");
+    assert_query("a.hud", "map([.zone, .kind, .count]) | sort",
+                 "[[\"load\",\"span\",1],[\"load\",\"wait\",2],[\"load\",\"zone\",3]]");
+    assert_query("a.hud a.hud", "map([.kind, .baseline_count, .count]) | sort",
+                 "[[\"span\",1,1],[\"wait\",2,2],[\"zone\",3,3]]");
+    must("huddle report a.hud --budget load:count=3 --budget 'load (span):count=1'");
+    assert_contains(sh("huddle report a.hud --budget load:count=1").err, "load (wait) is over");
+    assert_string_equal(must("huddle export a.hud --to folded --use count -o - | sort"),
+                        "load (span) 1\nload (wait) 2\nload 3\n");
+}
+
+TEST(a_merge_counts_the_allocations_of_each_capture_as_it_does_alone)
+{
+    record_main("HUDDLE_ALLOC(1, 700);");
+    must("mv a.hud plain.hud");
+    record_main("HUDDLE_ALLOC(1, 5); HUDDLE_MEMORY_ZONE(\"level\"); HUDDLE_ALLOC(2, 30);");
+    must("huddle merge plain.hud a.hud -o both.hud && huddle merge a.hud both.hud -o again.hud");
+    const char *bytes = "map([.zone, .bytes])";
+    assert_query("plain.hud --table memory", bytes, "[[\"app\",700]]");
+    assert_query("a.hud --table memory", bytes, "[[\"level\",30]]");
+    assert_query("both.hud --table memory", bytes, "[[\"app\",700],[\"level\",30]]");
+    assert_query("again.hud --table memory", bytes, "[[\"app\",700],[\"level\",60]]");
+}
+
 TEST(memory_has_own_and_inclusive_metrics_and_points_out_temporaries)
 {
     record("a.hud", "0 5000");

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { becomes, go, pointAt, tooltipAt } from "./chart.js";
+import { becomes, go, pointAt, shows, tooltipAt } from "./chart.js";
 import { cellsOf, eventually, folder, open, report, serve, sh, standalone } from "./harness.js";
 
 const AWKWARD = 'a\t"b" <img src=x>';
@@ -99,6 +99,8 @@ test("statistics sort by any column, and lead to their events", async () => {
     );
     await press(page, "Home", "Enter");
     await becomes(async () => new Set(await namesOf(page)), new Set(["Job"]));
+    await page.getByLabel("Filter events").fill("job");
+    await becomes(() => statusOf(page), "1,000 matches so far; scroll for more");
 });
 
 test("the keys walk from a frame down to an event, and select it", async () => {
@@ -153,8 +155,7 @@ test("the timeline names what the list selects, and the list follows the timelin
 
 test("an event that is selected elsewhere is found in the tree, even past a filter", async () => {
     const lane = timeline.lanes.findIndex(({ count }) => count === JOBS);
-    const middle = Math.round((timeline.lanes[lane].start + timeline.lanes[lane].end) / 2);
-    const query = `api/window?lanes=${lane}&from=${middle}&to=${timeline.duration}&step=0`;
+    const query = `api/window?lanes=${lane}&from=${timeline.lanes[lane].end}&to=${timeline.duration}&step=0`;
     const [start, end] = await page.evaluate(
         async ([query, lane]) => (await (await fetch(query)).json())[lane].pieces.slice(0, 2),
         [query, lane],
@@ -198,6 +199,47 @@ test("the filter searches the whole capture or the range, in pages", async () =>
     await becomes(() => statusOf(page), "11 matches");
 });
 
+test("Enter in the statistics lists no event whose name only has that one in it", async () => {
+    const lane = timeline.lanes.find(({ count }) => count === JOBS);
+    const query = `api/event-items?lane=${timeline.lanes.indexOf(lane)}&first=9&count=1`;
+    const [[, , , , tenthEnd]] = await page.evaluate(
+        async (url) => (await fetch(url)).json(),
+        query,
+    );
+    const range = [lane.start, tenthEnd];
+    const {
+        Job: [count],
+        "Rare job": rare,
+    } = await statisticsOf(page, { range });
+    assert.ok(rare);
+    await gridOf(page, "Zone statistics").getByText("Job", { exact: true }).dblclick();
+    await becomes(
+        async () => (await tableOf(page, "Events")).map(([name]) => name),
+        Array(count).fill("Job"),
+    );
+});
+
+test("a selection lasts as rows load, and Ctrl-A takes those that have not", async () => {
+    await go(page, { eventFilter: "innermost" });
+    await becomes(() => statusOf(page), "1,000 matches so far; scroll for more");
+    await gridOf(page, "Events").focus();
+    await press(page, "Home", "Shift+End");
+    await becomes(() => statusOf(page), "1,200 matches");
+    assert.equal((await copy(page)).trimEnd().split("\n").length, 1 + 1000);
+
+    await go(page, { eventFilter: "1+1", eventColumns: "duration" });
+    await becomes(() => statusOf(page), "1,000 matches so far; scroll for more");
+    await page.evaluate(() => navigator.clipboard.writeText(""));
+    await press(page, "Control+a", "Control+c");
+    const lines = await eventually(async () => {
+        const text = await page.evaluate(() => navigator.clipboard.readText());
+        assert.ok(text);
+        return text.trimEnd().split("\n").slice(1);
+    });
+    const total = lines.reduce((sum, line) => sum + Number(line.split("\t")[1]), 0);
+    assert.deepEqual([lines.length, total], reported(zones)["Run/Update/=1+1"].slice(0, 2));
+});
+
 test("columns can be chosen", async () => {
     await go(page, {});
     await page.getByRole("button", { name: "Columns" }).click();
@@ -216,8 +258,9 @@ test("columns can be chosen", async () => {
 });
 
 test("a standalone page answers the same, and says what it has joined", async () => {
-    sh("huddle record --mode zones -o small.hud -- ./events 20 5");
+    sh("huddle record --last 60 -o small.hud -- ./events 20 5");
     const small = await open(standalone("small.hud", "small.html"));
+    assert.match(await small.locator(".notices").textContent(), /flight recording .* last 60/);
     assert.deepEqual(
         await statisticsOf(small, { range: [0, 1e12] }),
         reported(report("small.hud --table zones")),
@@ -239,6 +282,13 @@ test("a standalone page answers the same, and says what it has joined", async ()
     assert.deepEqual(await statisticsOf(large, {}), reported(zones));
     await statisticsOf(large, { range: [0, 1e12] });
     assert.match(await statusOf(large), /Incomplete: [\d,]+ events/);
+    await go(large, { eventFilter: "update" }); // its lane is short, and so is whole
+    await becomes(async () => (await tableOf(large, "Events")).length, 1200);
+    await becomes(() => statusOf(large), "1,200 matches");
+    await go(large, { eventFilter: "rare" });
+    await shows(large.locator(".event-status:visible"), /^200 matches. Incomplete: \d+ are listed/);
+    await go(large, { eventFilter: "rare", eventScope: "range", range: [1, 1e12] });
+    await shows(large.locator(".event-status:visible"), /^At least \d+ match.* were not searched/);
     await large.close();
 });
 

@@ -4,6 +4,7 @@ import {
     assertNear,
     drawn,
     go,
+    labelOf,
     labelsOf,
     numbersOf,
     placesOf,
@@ -121,4 +122,32 @@ test("a cut capture of only the heap opens on its memory, which ends with each p
         await heap.keyboard.press(key);
         await shows(heap.locator(`.${view}-view .empty code`), /^huddle record /);
     }
+});
+
+test("the cursor does not hide the spike that it is on", async () => {
+    await go(page, "view=memory");
+    const spike = await placesOf(page, "accent", (await pointAt(page, "Scratch", 0, 14))[1]);
+    assertNear(spike[0], scratch.peak_ns / duration, 0.002);
+});
+
+test("an enlarged zone starts at its own peak, and no other moment is called that", async () => {
+    await go(page, "view=memory");
+    await labelOf(page, "Level").click({ position: { x: 150, y: 30 } });
+    await page.keyboard.press("Enter");
+    await shows(headingOf(page), /^4.00 MB live in Level at 0.001[\d ]* s, its peak/);
+    await page.keyboard.press("Escape");
+    await go(page, `view=memory&enlarged=0.1&cursor=${scratch.peak_ns}`);
+    await shows(headingOf(page), /^4.00 MB live in Level at [\d. ]* s$/);
+});
+
+test("the peak of several processes is the most that they held together", async () => {
+    recordScripted("hang", "hang");
+    const [save] = report("hang.hud --table allocations --zone Save");
+    const [blink] = report("hang.hud --table allocations --zone Child");
+    const both = await open(`${standalone("hang.hud", "hang.html")}#view=memory`);
+    await shows(headingOf(both), /^14.2 MB live in 2 processes at .*, the peak/);
+    await go(both, `view=memory&cursor=${save.start_ns}`);
+    await shows(headingOf(both), /^14.2 MB live in 2 processes at .*, the peak$/);
+    await go(both, `view=memory&cursor=${blink.start_ns}`);
+    await shows(headingOf(both), /^12.5 MB live in 2 processes at [\d. ]* s$/);
 });

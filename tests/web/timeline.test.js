@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
     assertNear,
+    becomes,
     drawn,
     go,
     labelOf,
@@ -13,7 +14,7 @@ import {
     shows,
     tooltipAt,
 } from "./chart.js";
-import { eventually, open, report, serve, standalone } from "./harness.js";
+import { cellsOf, eventually, open, report, serve, standalone } from "./harness.js";
 
 recordScripted("game");
 const [slow] = report("game.hud --table frames").sort((a, b) => b.duration_ns - a.duration_ns);
@@ -174,4 +175,73 @@ test("among processes and hundreds of threads, what a link selects comes into si
         (await tooltipAt(crowd, await pointAt(crowd, "Worker <i>299", 0.5, 10)))[0],
         "Job",
     );
+});
+
+test("rows that are selected in the list are shown on the timeline", async () => {
+    const frames = report("game.hud --table frames");
+    const [from, to] = [frames[1].start_ns, frames[4].start_ns];
+    await go(page, {});
+    await page.reload(); // which closes the rows that are open
+    await page.getByText("Frame 2", { exact: true }).click();
+    for (let i = 0; i < 2; i++) await page.keyboard.press("Shift+ArrowDown");
+    const [, y] = await pointAt(page, "Spans", 0, 1);
+    await eventually(async () => {
+        const edges = await placesOf(page, "faint", y);
+        assert.equal(edges.length, 2);
+        assertNear(edges[0], from / duration, 0.002);
+        assertNear(edges[1], to / duration, 0.002);
+    });
+    await page.keyboard.press("r");
+    await becomes(() => numbersOf(page, "range"), [from, to]);
+});
+
+test("the slowest frame is not taken from a part of the index", async () => {
+    await go(page, {});
+    await page.route("**/api/timeline*", async (route) => {
+        const json = await (await route.fetch()).json();
+        json.lanes.find(({ slowest }) => slowest).slowest = [1, 2];
+        await route.fulfill({ json: { ...json, isComplete: false } });
+    });
+    await page.reload();
+    await page.getByRole("button", { name: "Slowest frame" }).click();
+    await page.getByRole("button", { name: "Slowest frame: indexing" }).waitFor();
+    await page.unrouteAll({ behavior: "wait" });
+    await becomes(() => numbersOf(page, "selected")?.slice(1), [slow.start_ns, slowEnd]);
+});
+
+test("a hang is the slowest frame, and every span has a place and a row of its own", async () => {
+    recordScripted("hang", "hang");
+    const page = await open(await serve("hang.hud"));
+    const status = page.locator(".timeline-view .chart-status");
+    await page.getByRole("button", { name: "Slowest frame" }).click();
+    await shows(status, /^Unfinished frame · At least 122 ms/);
+
+    const spans = await page.evaluate(async () =>
+        (await (await fetch("api/timeline")).json()).lanes.filter(({ kind }) => kind === "spans"),
+    );
+    assert.equal(spans.length, 50);
+    await go(page, {
+        trackFilter: "Spans",
+        listHeight: 10,
+        time: [spans[49].start, spans[49].end],
+    });
+    await page.locator(".timeline-view .chart").evaluate((chart) => chart.scrollBy(0, 1e4));
+    const { x, y, height } = await page.locator(".timeline-view .chart").boundingBox();
+    await becomes(
+        async () => (await tooltipAt(page, [x + 1300, y + height - 12])).slice(0, 2),
+        ["Request", "50.0 µs"],
+    );
+
+    await go(page, { panel: "statistics", statisticsFilter: "Render" });
+    await becomes(
+        async () => (await cellsOf(page, "Zone statistics")).map((row) => [row[2], row[3], row[7]]),
+        [
+            ["40", "240 ms", "zone"],
+            ["1", "50.0 µs", "span"],
+        ],
+    );
+    await page.locator(".event-statistics .grid-body .grid-row").last().dblclick();
+    await shows(page.locator(".event-status:visible"), /: 1 match$/);
+    await page.getByLabel("Filter events").fill("éCHEC");
+    await becomes(async () => (await cellsOf(page, "Events")).map(([name]) => name), ["Échec"]);
 });

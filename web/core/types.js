@@ -20,12 +20,15 @@
  * @property {boolean} isComplete While it is not, all of this grows.
  * @property {number} items
  * @property {number} duration
+ * @property {number} [peak] The most memory that all processes held at once. Once it is complete.
+ * @property {number} [peakTime]
  * @property {string[]} notices
  * @property {{pid: number, name: string}[]} processes
  * @property {{process: number, thread: number, name: string}[]} tracks A fiber's thread is 0.
  * @property {Lane[]} lanes
- * @property {{parent: number, name: string, kind: ZoneKind, count: number, total: number, self: number, longest: number}[]} zones
- * @property {{parent: number, name: string, peakTime: number}[]} memoryZones
+ * @property {{parent: number, name: string, kind: ZoneKind, count: number, uncounted?: number, total: number, self: number, longest: number}[]} zones
+ *     Those that were entered before the capture are uncounted.
+ * @property {{parent: number, name: string}[]} memoryZones
  */
 
 /** @typedef {"zone" | "memory" | "exclusion" | "wait" | "span"} ZoneKind */
@@ -44,7 +47,9 @@
  * @property {number} end
  * @property {string} [name] Of a plot, or of frames; "" for the main ones.
  * @property {number} [peak] Of usage.
+ * @property {number} [peakTime] When it first held that.
  * @property {[number, number]} [slowest] The start and end of that frame.
+ * @property {[number, number]} [unfinished] From the last mark of frames to the end of the process.
  */
 
 /**

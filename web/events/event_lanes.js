@@ -2,6 +2,8 @@
 // same from a standalone page.
 import { ask } from "huddle/core/backend.js";
 
+/** @import { Query } from "huddle/events/event_query.js" */
+
 /**
  * An item is in it if they share some time. An instant at `to` is in it only if `closed` is 1.
  *
@@ -9,9 +11,9 @@ import { ask } from "huddle/core/backend.js";
  */
 
 /**
- * The rows of a lane that are in a stretch, and their time in it.
+ * The rows of a lane that are in a stretch, the events that they stand for, and their time in it.
  *
- * @typedef {{lane: number, first: number, count: number, time: number}} Run
+ * @typedef {{lane: number, first: number, count: number, events: number, time: number}} Run
  */
 
 /**
@@ -38,12 +40,22 @@ import { ask } from "huddle/core/backend.js";
  */
 
 /**
+ * What a search misses because events were joined.
+ *
+ * @typedef {object} Gap
+ * @property {number} found The matches that have a row to themselves.
+ * @property {number} joined The events that could not be searched.
+ * @property {number} [total] All matches, where the outline tells.
+ */
+
+/**
  * @typedef {object} LaneReader
  * @property {(lanes: number[], stretch: Stretch) => Promise<Run[]>} runs
  * @property {(run: Run, stride: number) => Promise<Item[]>} items At most PAGE, of `stride` rows each.
  * @property {(lane: number, times: number[]) => Promise<(Item | undefined)[]>} at The item at each time.
- * @property {(lanes: number[], stretch: Stretch, filter: string) => AsyncIterable<Item[]>} search
+ * @property {(lanes: number[], stretch: Stretch, query: Query) => AsyncIterable<Item[]>} search
  *     Lane after lane. The stretch may be shortened meanwhile.
+ * @property {(lanes: number[], stretch: Stretch, query: Query) => Gap | undefined} [gap]
  * @property {(lanes: number[], stretch: Stretch) => AsyncIterable<Tally>} tally
  */
 
@@ -72,7 +84,7 @@ function unpack([lane, row, count, start, end, value, innerCount, innerTime, tex
  * @param {string} route
  * @param {number[]} lanes
  * @param {Stretch} stretch
- * @param {Record<string, number[]>} [more]
+ * @param {Record<string, number | number[]>} [more]
  * @returns {AsyncIterable<unknown>}
  */
 async function* scan(route, lanes, stretch, more) {
@@ -92,7 +104,9 @@ export const serverReader = {
             ask("event-runs", { lanes: some, ...stretch }),
         );
         const rows = /** @type {number[][][]} */ (await Promise.all(answers));
-        return rows.flat().map(([lane, first, count, time]) => ({ lane, first, count, time }));
+        return rows
+            .flat()
+            .map(([lane, first, count, time]) => ({ lane, first, count, events: count, time }));
     },
 
     async items({ lane, first, count }, stride) {
@@ -106,9 +120,9 @@ export const serverReader = {
         return rows.flat().map((row) => (row ? unpack(row) : undefined));
     },
 
-    async *search(lanes, stretch, filter) {
-        const words = [...new TextEncoder().encode(filter.replace(/\s+/g, " "))];
-        for await (const answer of scan("event-search", lanes, stretch, { words }))
+    async *search(lanes, stretch, { filter, zone = 0 }) {
+        const words = zone ? [] : [...new TextEncoder().encode(filter.replace(/\s+/g, " "))];
+        for await (const answer of scan("event-search", lanes, stretch, { words, zone }))
             yield /** @type {{rows: PackedItem[]}} */ (answer).rows.map(unpack);
     },
 

@@ -1,7 +1,10 @@
 // The event list's questions, answered from a standalone page's own lanes. A row is one piece.
-import { matcherFor, partitionPoint } from "huddle/core/search.js";
+import { PAGE } from "huddle/events/event_lanes.js";
+import { testsOf } from "huddle/events/event_query.js";
+import { partitionPoint } from "huddle/core/search.js";
 
 /** @import { Item, LaneReader, Run, Stretch, Tally } from "huddle/events/event_lanes.js" */
+/** @import { Query } from "huddle/events/event_query.js" */
 /** @import { LaneTree } from "huddle/events/lane_tree.js" */
 /** @import { LaneWindow, Piece } from "huddle/core/types.js" */
 
@@ -59,7 +62,9 @@ export class EmbeddedReader {
         );
         let time = 0;
         for (let row = first; row < last; row++) time += clip(pieces[row], stretch);
-        return { lane, first, count: Math.max(last - first, 0), time };
+        const count = Math.max(last - first, 0);
+        const numbers = this.#numbers.get(lane) ?? [0];
+        return { lane, first, count, events: numbers[first + count] - numbers[first], time };
     }
 
     /**
@@ -88,7 +93,7 @@ export class EmbeddedReader {
             end,
             value,
             text,
-            innerCount: inner.count,
+            innerCount: inner.events,
             innerTime: inner.time,
         };
     }
@@ -113,21 +118,56 @@ export class EmbeddedReader {
         });
     }
 
+    /**
+     * A joined row goes by the one name that it has.
+     *
+     * @param {number} lane
+     * @param {Stretch} stretch
+     * @param {Query} query
+     */
+    #matchingRows(lane, stretch, query) {
+        const tests = testsOf(query, this.#tree.timeline);
+        const { first, count } = this.#run(lane, stretch);
+        return Array.from({ length: count }, (_, at) => first + at).filter((row) => {
+            const { value, text } = this.#pieces(lane)[row];
+            return text === undefined
+                ? tests.zone(value >> 2)
+                : tests.text(this.#tree.lanes[lane], text);
+        });
+    }
+
     /** @type {LaneReader["search"]} */
-    async *search(lanes, stretch, filter) {
-        const matches = matcherFor(filter);
-        const { zones } = this.#tree.timeline;
+    async *search(lanes, stretch, query) {
         for (const lane of lanes) {
-            const { first, count } = this.#run(lane, stretch);
-            const isSamples = this.#tree.lanes[lane].kind === "samples";
-            const found = [];
-            for (let row = first; row < first + count; row++) {
-                const { value, text = zones[value >> 2].name } = this.#pieces(lane)[row];
-                if (matches(isSamples ? text.split("\n", 1)[0] : text))
-                    found.push(this.#item(lane, row, 1));
-            }
-            yield found;
+            const rows = this.#matchingRows(lane, stretch, query);
+            const isWanted = (/** @type {number} */ row) =>
+                this.#pieces(lane)[row].start <= stretch.to;
+            for (let at = 0; at < rows.length && isWanted(rows[at]); at += PAGE)
+                yield rows.slice(at, at + PAGE).map((row) => this.#item(lane, row, 1));
         }
+    }
+
+    /** @type {NonNullable<LaneReader["gap"]>} */
+    gap(lanes, stretch, query) {
+        const { timeline } = this.#tree;
+        const [zones, texts] = [0, 1].map(() => ({ found: 0, joined: 0 }));
+        for (const lane of lanes) {
+            const pieces = this.#pieces(lane);
+            const sums = pieces[0]?.text === undefined ? zones : texts;
+            const { first, count } = this.#run(lane, stretch);
+            for (const piece of pieces.slice(first, first + count))
+                if (piece.count > 1) sums.joined += piece.count;
+            for (const row of this.#matchingRows(lane, stretch, query))
+                if (pieces[row].count === 1) sums.found++;
+        }
+        const gap = { found: zones.found + texts.found, joined: zones.joined + texts.joined };
+        if (!gap.joined) return undefined;
+        if (texts.joined || stretch.from > 0 || stretch.to <= timeline.duration) return gap;
+        const tests = testsOf(query, timeline);
+        let total = texts.found;
+        for (const [zone, { count, uncounted = 0 }] of timeline.zones.entries())
+            if (tests.zone(zone)) total += count + uncounted;
+        return total > gap.found ? { ...gap, total } : undefined;
     }
 
     /** @type {LaneReader["tally"]} */

@@ -15,7 +15,9 @@ import * as state from "huddle/core/state.js";
 import { listenForKeys } from "huddle/widgets/time_gestures.js";
 
 /** @import { App } from "huddle/core/app.js" */
-/** @import { LaneReader } from "huddle/events/event_lanes.js" */
+/** @import { Gap, LaneReader } from "huddle/events/event_lanes.js" */
+/** @import { Query } from "huddle/events/event_query.js" */
+/** @import { Listeners } from "huddle/events/event_tree.js" */
 /** @import { Timeline } from "huddle/core/types.js" */
 
 /** @type {[string, string][]} */
@@ -24,10 +26,28 @@ export const eventKeys = [
     ["/, in the list", "Filter the events"],
     ["→ ←, in the list", "Open an event or step into it; close it or step out"],
     ["Enter, in the list", "Zoom to the event"],
-    ["Enter, in the statistics", "List the events of that name"],
+    ["Ctrl A, in the list", "Select every match, loaded or not"],
+    ["Enter, in the statistics", "List the events of that row"],
 ];
 
 const USUAL_COLUMNS = "start,duration,self,share,thread,kind";
+const MOST_LETTERS = 200; // of a filter
+const MORE_NOTES = {
+    none: "",
+    "on scroll": " so far; scroll for more",
+    coming: " so far; loading the rest…",
+    "too many": " are all that the list holds; select a range for later ones",
+};
+
+/** @param {number} count */
+const formatMatches = (count) => `${formatCount(count)} ${count === 1 ? "match" : "matches"}`;
+
+/** @returns {Query} */
+function currentQuery() {
+    const [filter, only] = [state.get("eventFilter"), state.get("eventOnly")];
+    if (!only) return { filter: filter.trim().slice(0, MOST_LETTERS) };
+    return { filter, zone: Number(only) || undefined, isFunction: only === "function" };
+}
 
 const showsStatistics = () => state.get("panel") === "statistics";
 const filterKey = () => (showsStatistics() ? "statisticsFilter" : "eventFilter");
@@ -51,7 +71,10 @@ function latest(task) {
 class EventPanel {
     #app;
     #reader;
-    #joinedNote;
+    #step;
+    #onSelection;
+    /** @type {Gap | undefined} Of the latest search. */
+    #gap;
     #tabs = [
         el("button", { role: "tab", onclick: () => state.set({ panel: null }) }, "Events"),
         el(
@@ -62,7 +85,7 @@ class EventPanel {
     ];
     #filter = el("input", {
         type: "search",
-        maxlength: 200,
+        maxlength: MOST_LETTERS,
         "aria-label": "Filter events",
         placeholder: "Filter by name",
     });
@@ -75,11 +98,10 @@ class EventPanel {
     #columns = columnChooser("eventColumns", EVENT_COLUMNS, USUAL_COLUMNS);
     #listStatus = el("span", { class: "faint event-status", role: "status" });
     #statisticsStatus = el("span", { class: "faint event-status", role: "status" });
-    #tree = new EventTree((count, hasMore) =>
-        this.#say(
-            `${formatCount(count)} ${count === 1 ? "match" : "matches"}${hasMore ? " so far; scroll for more" : ""}`,
-        ),
-    );
+    #tree = new EventTree({
+        onCount: (count, more) => this.#say(this.#describeMatches(count, MORE_NOTES[more])),
+        onSelection: (nodes) => this.#onSelection(nodes),
+    });
     #statistics = new Statistics();
     element = el(
         "div",
@@ -102,15 +124,18 @@ class EventPanel {
      * @param {App} app
      * @param {LaneReader} reader
      * @param {number} step What is shorter has been joined.
+     * @param {Listeners["onSelection"]} onSelection
      */
-    constructor(app, reader, step) {
+    constructor(app, reader, step, onSelection) {
         this.#app = app;
         this.#reader = reader;
-        this.#joinedNote = step
-            ? `Incomplete: this page joins events shorter than ${formatTime(step)}.`
-            : "";
+        this.#step = step;
+        this.#onSelection = onSelection;
         this.#filter.addEventListener("input", () =>
-            state.set({ [filterKey()]: this.#filter.value }),
+            state.set({
+                [filterKey()]: this.#filter.value,
+                ...(!showsStatistics() && { eventOnly: null }),
+            }),
         );
         this.#filter.addEventListener("keydown", (event) => {
             if (event.key !== "ArrowDown" && event.key !== "Enter") return;
@@ -128,7 +153,7 @@ class EventPanel {
             ["panel", "eventFilter", "statisticsFilter", "eventScope", "eventColumns", "range"],
             () => this.#showControls(),
         );
-        state.watch(["eventFilter", "eventScope"], this.#search);
+        state.watch(["eventFilter", "eventOnly", "eventScope"], this.#search);
         state.watch(
             ["range"],
             () => state.get("eventScope") && state.get("eventFilter") && this.#search(),
@@ -151,16 +176,38 @@ class EventPanel {
 
     /** @param {string} text */
     #say(text) {
-        this.#listStatus.textContent = [text, this.#joinedNote].filter(Boolean).join(". ");
+        this.#listStatus.textContent = this.#listStatus.title = text;
+    }
+
+    get #joinedNote() {
+        return `this page joins events shorter than ${formatTime(this.#step)}`;
+    }
+
+    /**
+     * @param {number} rows
+     * @param {string} more
+     */
+    #describeMatches(rows, more) {
+        const scope = state.get("eventOnly") && "Only the row chosen in the statistics: ";
+        if (!this.#app.timeline?.isComplete)
+            return `${scope}${formatMatches(rows)} so far; still indexing`;
+        if (!this.#gap) return scope + formatMatches(rows) + more;
+        const { found, joined, total } = this.#gap;
+        return total === undefined
+            ? `At least ${formatMatches(found)}. Incomplete: ${formatCount(joined)} events were not searched, as ${this.#joinedNote}.`
+            : `${formatMatches(total)}. Incomplete: ${formatCount(found)} are listed singly, as ${this.#joinedNote}.`;
     }
 
     #search = latest(async (signal) => {
-        const filter = state.get("eventFilter").trim().slice(0, this.#filter.maxLength);
+        const query = currentQuery();
         const range = state.get("eventScope") ? state.getNumbers("range", 2) : null;
-        this.#say(filter && "Searching…");
+        this.#say(
+            query.filter ? "Searching…" : this.#step ? `Incomplete: ${this.#joinedNote}.` : "",
+        );
         const source = new TimelineSource(this.#lanes, this.#reader);
-        const matches = filter ? await source.search(filter, range, signal) : null;
+        const matches = query.filter ? await source.search(query, range, signal) : null;
         if (signal.aborted) return;
+        this.#gap = matches?.gap;
         this.#tree.setMatches(matches);
         await this.#tree.showSelected();
     });
@@ -169,6 +216,7 @@ class EventPanel {
         if (!showsStatistics()) return;
         const range = state.getNumbers("range", 2);
         const status = this.#statisticsStatus;
+        const indexNote = this.#app.timeline?.isComplete ? "" : " Only what is indexed so far.";
         status.textContent = "Adding up…";
         const joined = await this.#statistics.show(this.#lanes, this.#reader, range, signal);
         if (signal.aborted) return;
@@ -176,12 +224,12 @@ class EventPanel {
             ? `${formatTime(Math.abs(range[1] - range[0]))} from ${formatTime(Math.min(...range))}.`
             : "The whole capture. Select a range to narrow it.";
         const gap = ` Incomplete: ${formatCount(joined)} events that this page joins are left out.`;
-        status.textContent = joined ? scope + gap : scope;
+        status.textContent = scope + (joined ? gap : "") + indexNote;
     });
 
     /** A filter that hides the selected event gives way to the tree. */
     async #follow() {
-        if (!(await this.#tree.showSelected())) state.set({ eventFilter: null });
+        if (!(await this.#tree.showSelected())) state.set({ eventFilter: null, eventOnly: null });
     }
 
     #showControls() {
@@ -221,14 +269,15 @@ class EventPanel {
 /**
  * @param {HTMLElement} root
  * @param {App} app
+ * @param {Listeners["onSelection"]} onSelection
  */
-export async function mountEventPanel(root, app) {
+export async function mountEventPanel(root, app, onSelection) {
     if (!app.timeline) return;
     const { step, lanes } = await embeddedLanes();
     const reader = isStandalone
         ? new EmbeddedReader(new LaneTree(app.timeline), lanes)
         : serverReader;
-    const panel = new EventPanel(app, reader, step);
+    const panel = new EventPanel(app, reader, step, onSelection);
     root.append(panel.element);
     listenForKeys(root.closest("section") ?? root, { e: () => panel.enter() });
     await panel.load();

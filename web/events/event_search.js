@@ -1,11 +1,11 @@
 // The events that match a filter, in order of time and a page at a time.
-import { PAGE } from "huddle/events/event_lanes.js";
-import { matcherFor } from "huddle/core/search.js";
+import { testsOf } from "huddle/events/event_query.js";
 
 /** @import { Item, LaneReader, Stretch } from "huddle/events/event_lanes.js" */
+/** @import { Query } from "huddle/events/event_query.js" */
 /** @import { LaneTree } from "huddle/events/lane_tree.js" */
 
-/** @typedef {{tree: LaneTree, reader: LaneReader, filter: string, stretch: Stretch, signal: AbortSignal}} Search */
+/** @typedef {{tree: LaneTree, reader: LaneReader, query: Query, stretch: Stretch, signal: AbortSignal}} Search */
 
 /** @type {(a: Item, b: Item) => number} */
 const byTime = (a, b) => a.start - b.start || a.lane - b.lane || a.row - b.row;
@@ -36,41 +36,51 @@ async function framesOf({ tree, reader }, items) {
  *
  * @param {Search} search
  */
-function lanesToRead({ tree, filter }) {
-    const matches = matcherFor(filter);
+function lanesToRead({ tree, query }) {
+    const tests = testsOf(query, tree.timeline);
     const depths = [-1];
+    /** @type {Set<number | "spans">} */
     const wanted = new Set();
-    for (const { parent, name } of tree.timeline.zones.slice(1)) {
-        depths.push(depths[parent] + 1);
-        if (matches(name)) wanted.add(depths.at(-1));
+    for (const [zone, { parent, kind }] of tree.timeline.zones.entries()) {
+        if (!zone) continue;
+        depths[zone] = depths[parent] + 1;
+        if (tests.zone(zone)) wanted.add(kind === "span" ? "spans" : depths[zone]);
     }
-    return tree.where(
-        ({ kind, depth }) =>
-            kind === "messages" || kind === "samples" || wanted.has(kind === "spans" ? 0 : depth),
+    return tree.where((lane) =>
+        lane.kind === "zones" || lane.kind === "spans"
+            ? wanted.has(lane.kind === "spans" ? lane.kind : lane.depth)
+            : tests.texts(lane),
     );
 }
+
+/** @param {Search} search */
+export const gapOf = (search) =>
+    search.reader.gap?.(lanesToRead(search), search.stretch, search.query);
 
 /**
  * Lanes are read one after another. Once the page is full, only up to its end.
  *
  * @param {Search} search
+ * @param {number} size
  * @param {Item} [last] Of the page before.
  */
-export async function findPage(search, last) {
-    const { reader, filter, signal } = search;
+export async function findPage(search, size, last) {
+    const { tree, reader, query, signal } = search;
     const stretch = { ...search.stretch, from: Math.max(search.stretch.from, last?.start ?? 0) };
-    const lanes = lanesToRead(search);
+    const tests = testsOf(query, tree.timeline);
+    /** @type {(item: Item) => boolean} The server takes a function's name for words. */
+    const isNext = (item) =>
+        (!last || byTime(item, last) > 0) &&
+        (item.text === undefined || tests.text(tree.lanes[item.lane], item.text));
     /** @type {Item[]} */
-    let first = [];
-    for await (const found of reader.search(lanes, stretch, filter)) {
-        if (signal.aborted) break;
-        const unseen = found.filter((item) => !last || byTime(item, last) > 0);
-        first = first
-            .concat(unseen)
-            .sort(byTime)
-            .slice(0, PAGE + 1);
-        if (first.length > PAGE) stretch.to = Math.max(first[PAGE].start, stretch.from) + 1;
+    const first = [];
+    for await (const found of reader.search(lanesToRead(search), stretch, query)) {
+        if (signal.aborted) return { items: [], frames: new Map(), hasMore: false };
+        first.push(...found.filter(isNext));
+        if (first.length <= size) continue;
+        first.sort(byTime).length = size + 1;
+        stretch.to = Math.min(Math.max(first[size].start, stretch.from) + 1, stretch.to);
     }
-    const items = first.slice(0, PAGE);
-    return { items, frames: await framesOf(search, items), hasMore: first.length > PAGE };
+    const items = first.sort(byTime).slice(0, size);
+    return { items, frames: await framesOf(search, items), hasMore: first.length > size };
 }

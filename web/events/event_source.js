@@ -4,7 +4,7 @@
 // of rows is folded into groups, and those into groups, so no level is ever long.
 import { describe, inFrame, ordinals } from "huddle/events/event_cells.js";
 import { PAGE } from "huddle/events/event_lanes.js";
-import { findPage } from "huddle/events/event_search.js";
+import { findPage, gapOf } from "huddle/events/event_search.js";
 
 /** @import { Item, LaneReader, Run, Stretch } from "huddle/events/event_lanes.js" */
 /** @import { EventNode, EventSource, Matches } from "huddle/events/event_tree.js" */
@@ -46,18 +46,19 @@ export class TimelineSource {
     }
 
     /** @type {EventSource["search"]} */
-    search(filter, range, signal) {
+    async search(query, range, signal) {
         const stretch = this.#tree.stretch(range);
-        const search = { tree: this.#tree, reader: this.#reader, filter, stretch, signal };
-        /** @type {(last?: Item) => Promise<Matches>} */
-        const pageAfter = async (last) => {
-            const { items, frames, hasMore } = await findPage(search, last);
+        const search = { tree: this.#tree, reader: this.#reader, query, stretch, signal };
+        /** @type {(size: number, last?: Item) => Promise<Matches>} */
+        const pageAfter = async (size, last) => {
+            const { items, frames, hasMore } = await findPage(search, size, last);
             const nodes = items.map((item) =>
                 this.#event(item, { stretch, frame: frames.get(item) }),
             );
-            return { nodes, more: hasMore ? () => pageAfter(items.at(-1)) : undefined };
+            const after = items.at(-1);
+            return { nodes, more: hasMore ? (size = PAGE) => pageAfter(size, after) : undefined };
         };
-        return pageAfter();
+        return { ...(await pageAfter(PAGE)), gap: gapOf(search) };
     }
 
     /**
@@ -140,7 +141,7 @@ export class TimelineSource {
             name,
             kind: "thread",
             duration: zones?.time,
-            count: main.count,
+            count: main.events,
             thread: name,
         };
     }
@@ -151,7 +152,7 @@ export class TimelineSource {
      * @type {(runs: Run[], place: Place) => EventNode}
      */
     #spans(runs, place) {
-        const count = runs.reduce((sum, run) => sum + run.count, 0);
+        const count = runs.reduce((sum, run) => sum + run.events, 0);
         const children = async () => {
             if (count > PAGE && runs.length > 1)
                 return runs.map((run, at) => ({
@@ -173,7 +174,7 @@ export class TimelineSource {
                 this.#list(run, place),
             ),
             name: lane.name ? `${titleOf(lane)} of ${lane.name}` : titleOf(lane),
-            count: run.count,
+            count: run.events,
         };
     }
 

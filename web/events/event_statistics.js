@@ -13,7 +13,7 @@ import * as state from "huddle/core/state.js";
 /**
  * A zone, in nanoseconds, or a function, in samples.
  *
- * @typedef {{name: string, inside: string, count: number, total: number, self: number, longest: number}} Metrics
+ * @typedef {{zone?: number, kind?: string, name: string, inside: string, count: number, total: number, self: number, longest: number}} Metrics
  */
 
 class Sums {
@@ -67,10 +67,10 @@ class Sums {
     zones() {
         for (const metrics of this.#zones.values()) metrics.self = metrics.total;
         for (const [zone, metrics] of this.#zones) {
-            const { parent } = this.#tree[zone];
+            const { parent, kind } = this.#tree[zone];
             const above = this.#zones.get(parent);
             if (above) above.self = Math.max(above.self - metrics.total, 0);
-            metrics.inside = this.#pathOf(parent);
+            Object.assign(metrics, { zone, kind, inside: this.#pathOf(parent) });
         }
         return [...this.#zones.values()];
     }
@@ -108,6 +108,7 @@ function zoneColumns(rows) {
             value: ({ total, count }) => (count ? Math.round(total / count) : null),
         },
         { id: "longest", title: "Longest", ...time, value: (row) => row.longest },
+        { id: "kind", title: "Kind", width: 90, value: (row) => row.kind ?? null },
     ];
 }
 
@@ -145,10 +146,11 @@ function sortedTable(label, key, usual) {
             const [first, second] = format ? [`-${id}`, id] : [id, `-${id}`];
             state.set({ [key]: state.get(key, usual) === first ? second : first });
         },
-        onActivate: ({ name }) =>
+        onActivate: ({ name, zone }) =>
             state.set({
                 panel: null,
                 eventFilter: name,
+                eventOnly: zone ?? "function",
                 eventScope: state.get("range") && "range",
             }),
     });

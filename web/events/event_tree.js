@@ -6,6 +6,8 @@ import { Grid } from "huddle/widgets/grid.js";
 import * as state from "huddle/core/state.js";
 
 /** @import { Column } from "huddle/widgets/grid.js" */
+/** @import { Gap } from "huddle/events/event_lanes.js" */
+/** @import { Query } from "huddle/events/event_query.js" */
 
 /** @typedef {{lane: number, start: number, end: number}} Target What `selected` says. */
 
@@ -28,15 +30,24 @@ import * as state from "huddle/core/state.js";
  * @property {(target: Target) => boolean} [leadsTo] Whether that may be among its descendants.
  */
 
-/** @typedef {{nodes: EventNode[], more?: () => Promise<Matches>}} Matches In order of time. */
+/** @typedef {{nodes: EventNode[], more?: (size?: number) => Promise<Matches>, gap?: Gap}} Matches In order of time. */
 
 /**
  * @typedef {object} EventSource
  * @property {() => Promise<EventNode[]>} roots
- * @property {(filter: string, range: number[] | null, signal: AbortSignal) => Promise<Matches>} search
+ * @property {(query: Query, range: number[] | null, signal: AbortSignal) => Promise<Matches>} search
  */
 
 /** @typedef {{node: EventNode, level: number, isOpen: boolean, children?: Promise<Row[]>, loaded: Row[]}} Row */
+
+/**
+ * @typedef {object} Listeners
+ * @property {(count: number, more: "none" | "on scroll" | "coming" | "too many") => void} onCount Of the matches.
+ * @property {(nodes: EventNode[]) => void} onSelection
+ */
+
+const MOST_MATCHES = 1e6; // about as many rows as a spreadsheet takes, or a browser can scroll
+const LARGE_PAGE = 50000;
 
 /** @param {number} ns To the microsecond, so that neighbours differ. */
 const formatMoment = (ns) =>
@@ -119,26 +130,30 @@ export class EventTree {
     #matches = null;
     /** @type {Matches["more"]} */
     #more;
-    #onCount;
+    /** Pages are loaded one after another. */
+    #loading = Promise.resolve();
+    #listeners;
     /** @type {Grid<Row>} */
     grid = new Grid({
         label: "Events",
         branch: ({ node, level, isOpen }) => ({ depth: level, isOpen: node.children && isOpen }),
         onToggle: (row) => this.#toggle(row),
         onSelect: ({ node }) => state.set({ selected: selectionOf(node) }),
+        onSelection: () => this.#listeners.onSelection(this.grid.selection.map(({ node }) => node)),
+        loadAll: () => this.#more && this.#loadUpTo(MOST_MATCHES),
         onActivate: ({ node: { start, end } }) => {
             const margin = Math.ceil((end - start) / 10) || 500;
             state.set({ time: [Math.max(start - margin, 0), end + margin] });
         },
     });
 
-    /** @param {(count: number, hasMore: boolean) => void} onCount Of the matches. */
-    constructor(onCount) {
-        this.#onCount = onCount;
+    /** @param {Listeners} listeners */
+    constructor(listeners) {
+        this.#listeners = listeners;
         const { element } = this.grid;
         element.addEventListener("scroll", () => {
             if (element.scrollTop + 2 * element.clientHeight > element.scrollHeight)
-                this.#showMore();
+                this.#loadUpTo((this.#matches?.length ?? 0) + 1);
         });
     }
 
@@ -190,18 +205,31 @@ export class EventTree {
         this.#show();
     }
 
-    /** @param {Matches} matches */
-    #addMatches({ nodes, more }) {
-        this.#matches?.push(...rowsOf(nodes, 0));
-        this.#more = more;
-        this.#onCount(this.#matches?.length ?? 0, more !== undefined);
+    /**
+     * @param {Matches} matches
+     * @param {number} [wanted] How many there are to be.
+     */
+    #addMatches({ nodes, more }, wanted = 0) {
+        const rows = this.#matches ?? [];
+        for (const row of rowsOf(nodes, 0)) rows.push(row);
+        const isFull = rows.length >= MOST_MATCHES;
+        this.#more = isFull ? undefined : more;
+        const next = isFull ? "too many" : rows.length < wanted ? "coming" : "on scroll";
+        this.#listeners.onCount(rows.length, more ? next : "none");
         this.#show();
     }
 
-    async #showMore() {
-        const [matches, more] = [this.#matches, this.#more];
-        this.#more = undefined;
-        const next = await more?.();
-        if (next && matches === this.#matches) this.#addMatches(next);
+    /** @param {number} wanted Matches. One more than it has brings a page. */
+    #loadUpTo(wanted) {
+        const rows = this.#matches;
+        const load = async () => {
+            while (rows && rows === this.#matches && this.#more && rows.length < wanted) {
+                const missing = Math.min(wanted - rows.length, LARGE_PAGE);
+                if (missing > 1) this.#listeners.onCount(rows.length, "coming");
+                const next = await this.#more(missing > 1 ? missing : undefined);
+                if (rows === this.#matches) this.#addMatches(next, wanted);
+            }
+        };
+        return (this.#loading = this.#loading.then(load, load));
     }
 }

@@ -24,8 +24,8 @@ const LEAST_SHARE = 1 / 2000; // of the map, for a block to have a tile
 
 export class MemoryMap {
     element = el("div", { class: "memory-map", role: "group", "aria-label": "Live memory" });
-    /** @type {Map<number, number>} At the cursor, by lane. */
-    #usage = new Map();
+    /** @type {Awaited<ReturnType<typeof askUsage>>} At the cursor. */
+    #usage = { bytes: new Map(), joined: new Set() };
     /** @type {Map<number, Piece[]>} */
     #blocks = new Map();
     /** @type {MemoryNode[]} */
@@ -42,7 +42,18 @@ export class MemoryMap {
 
     /** @param {MemoryNode} node */
     bytesOf(node) {
-        return this.#usage.get(node.usage) ?? 0;
+        return this.#usage.bytes.get(node.usage) ?? 0;
+    }
+
+    /**
+     * What they hold together. A standalone page may know only a bound.
+     *
+     * @param {MemoryNode[]} nodes
+     */
+    textOf(nodes) {
+        const bytes = nodes.reduce((sum, node) => sum + this.bytesOf(node), 0);
+        const isBound = nodes.some(({ usage }) => this.#usage.joined.has(usage));
+        return `${isBound ? "≤ " : ""}${formatBytes(bytes)}`;
     }
 
     /** @param {MemoryNode} node */
@@ -113,8 +124,8 @@ export class MemoryMap {
         const { kind, node, bytes } = tile;
         const hasTitle = width >= 44 && height >= (kind === "zone" ? 1.5 : 1) * TITLE_HEIGHT;
         const title = kind === "zone" ? el("b", {}, `${node.name} `) : null;
-        const size =
-            kind === "rest" ? `${formatBytes(bytes)} in smaller blocks` : formatBytes(bytes);
+        const amount = kind === "zone" ? this.textOf([node]) : formatBytes(bytes);
+        const size = kind === "rest" ? `${amount} in smaller blocks` : amount;
         const element = el(
             "div",
             { class: `memory-${kind}` },

@@ -123,6 +123,7 @@ export function memoryRow(timeline, node, isEnlarged) {
         layOutBlocks(scene, blocks, height - top, isEnlarged);
     return {
         height,
+        isPlot: true,
         lanes: blocks === undefined ? [usage] : [usage, blocks],
         draw(context, scene) {
             const layout = layOut(scene);

@@ -10,6 +10,7 @@ import { askWindow } from "huddle/core/backend.js";
  * @property {string} name
  * @property {string} path
  * @property {number} peak With the zones below it, as all its metrics are.
+ * @property {number} peakTime
  * @property {number} usage A lane.
  * @property {number} [blocks] A lane, if it has allocations of its own.
  * @property {MemoryNode[]} children The highest peak first.
@@ -33,13 +34,22 @@ export function memoryTrees({ lanes, memoryZones, processes }) {
     // A zone is numbered after its parent.
     const numbers = [...lanes.keys()].filter((lane) => lanes[lane].kind === "usage");
     for (const usage of numbers.sort((a, b) => lanes[a].owner - lanes[b].owner)) {
-        const { process, owner: zone, peak = 0 } = lanes[usage];
+        const { process, owner: zone, peak = 0, peakTime = 0 } = lanes[usage];
         const parent = zone ? nodes.get(`${process}.${memoryZones[zone].parent}`) : undefined;
         const { name: program, pid } = processes[process];
         const whole = processes.length > 1 ? `${program.split("/").at(-1)} (${pid})` : "All memory";
         const name = zone ? memoryZones[zone].name : whole;
         const path = parent?.zone ? `${parent.path}/${name}` : name;
-        const node = { id: `${process}.${zone}`, zone, name, path, peak, usage, children: [] };
+        const node = {
+            id: `${process}.${zone}`,
+            zone,
+            name,
+            path,
+            peak,
+            peakTime,
+            usage,
+            children: [],
+        };
         nodes.set(node.id, node);
         (parent?.children ?? roots).push(node);
     }
@@ -74,7 +84,7 @@ async function askMoment(timeline, lanes, time) {
 }
 
 /**
- * The bytes in use, by lane of usage.
+ * The bytes in use, by lane of usage; and the lanes for which that is only an upper bound.
  *
  * @param {Timeline} timeline
  * @param {MemoryNode[]} nodes
@@ -86,12 +96,23 @@ export async function askUsage(timeline, nodes, time) {
         .filter((lane) => timeline.lanes[lane].start <= time);
     /** @type {Map<number, number>} */
     const bytes = new Map();
+    /** @type {Set<number>} */
+    const joined = new Set();
     for (const [lane, { pieces }] of await askMoment(timeline, lanes, time)) {
         const last = pieces.findLast(({ start }) => start <= time);
+        if (!last) continue;
+        // A block can come and go within one tick of the clock.
+        const before = pieces.findLast(({ end }) => end < time)?.value ?? 0;
+        const most = pieces
+            .filter(({ start, end }) => start === time && end === time)
+            .reduce((most, { high }) => Math.max(most, high), 0);
         // Inside changes that a standalone page has joined, the most of them keeps the spike.
-        if (last) bytes.set(lane, last.end > time ? last.high : last.value);
+        const isInside = last.end > time;
+        bytes.set(lane, isInside ? last.high : most > before ? most : last.value);
+        if (isInside && last.low < last.high && time !== timeline.lanes[lane].peakTime)
+            joined.add(lane);
     }
-    return bytes;
+    return { bytes, joined };
 }
 
 /**
@@ -111,22 +132,4 @@ export async function askLiveBlocks(timeline, nodes, time) {
             pieces.filter(isLive).sort((a, b) => b.value - a.value),
         ]),
     );
-}
-
-/**
- * When a zone first held the most. The outline has that for one process only.
- *
- * @param {Timeline} timeline
- * @param {MemoryNode} node
- */
-export async function askPeakTime(timeline, { zone, usage, peak }) {
-    if (timeline.processes.length === 1) return timeline.memoryZones[zone].peakTime;
-    let { start, end } = timeline.lanes[usage];
-    for (let span = Infinity; end - start < span;) {
-        span = end - start;
-        const answer = (await askWindow(timeline, [usage], start, end, span / 256)).get(usage);
-        const piece = answer?.pieces.find((piece) => piece.high >= peak && piece.end >= start);
-        if (piece) ({ start, end } = piece);
-    }
-    return start;
 }

@@ -2,11 +2,11 @@
 import { chartTools } from "huddle/widgets/chart_tools.js";
 import { divider } from "huddle/widgets/divider.js";
 import { el, emptyView } from "huddle/core/dom.js";
-import { formatBytes } from "huddle/core/format.js";
+import { formatBytes, formatCount } from "huddle/core/format.js";
 import { askNearest, oneAtATime } from "huddle/widgets/lane_feed.js";
 import { MemoryMap } from "huddle/memory/memory_map.js";
 import { memoryRow } from "huddle/memory/memory_row.js";
-import { askPeakTime, hasMemory, memoryTrees } from "huddle/memory/memory_tree.js";
+import { hasMemory, memoryTrees } from "huddle/memory/memory_tree.js";
 import { matcherFor } from "huddle/core/search.js";
 import { Folds } from "huddle/widgets/section_labels.js";
 import * as state from "huddle/core/state.js";
@@ -82,9 +82,20 @@ class MemoryPane {
         return this.trees.nodes.get(state.get("memoryZone")) ?? this.trees.roots[0];
     }
 
+    get #enlarged() {
+        return this.trees.nodes.get(state.get("enlarged"));
+    }
+
+    /** Of what the map shows. That of all processes is known only once all are indexed. */
+    get #peak() {
+        const { peak, peakTime } = this.timeline;
+        const all = peak && peakTime !== undefined ? { peak, peakTime } : undefined;
+        return this.#enlarged ?? all ?? this.trees.roots[0];
+    }
+
     /** Until the user puts it somewhere, it is at the peak. */
     get cursor() {
-        return Math.round(Math.max(this.axis.cursor ?? this.timeline.memoryZones[0].peakTime, 0));
+        return Math.round(Math.max(this.axis.cursor ?? this.#peak.peakTime, 0));
     }
 
     /** A filter lists the zones whose paths match, whatever is collapsed. */
@@ -108,7 +119,7 @@ class MemoryPane {
                 id,
                 title: filter ? path : name,
                 indent: filter ? 0 : indent,
-                note: () => `${formatBytes(this.map.bytesOf(node))} · peak ${formatBytes(peak)}`,
+                note: () => `${this.map.textOf([node])} · peak ${formatBytes(peak)}`,
                 isOpen: canFold ? isOpen(id) : undefined,
                 rows: [memoryRow(this.timeline, node, state.get("enlarged") === id)],
             });
@@ -124,20 +135,22 @@ class MemoryPane {
     }
 
     #showLive = oneAtATime(async () => {
-        const { cursor, map } = this;
-        const enlarged = this.trees.nodes.get(state.get("enlarged"));
+        const { cursor, map, timeline } = this;
+        const [enlarged, { peak, peakTime }] = [this.#enlarged, this.#peak];
         const roots = enlarged ? [enlarged] : this.trees.roots;
-        const note =
-            this.axis.cursor === null ? ", the peak. Click in a plot to move the cursor." : "";
-        await map.show(this.timeline, [...this.trees.nodes.values()], roots, cursor);
-        const bytes = roots.reduce((sum, root) => sum + map.bytesOf(root), 0);
+        const hint = this.axis.cursor === null ? ". Click in a plot to move the cursor." : "";
+        await map.show(timeline, [...this.trees.nodes.values()], roots, cursor);
+        const isPeak = cursor === peakTime && (timeline.isComplete || roots.length === 1);
+        const isPart = enlarged && (enlarged.zone > 0 || this.trees.roots.length > 1);
+        const place = isPart
+            ? ` in ${enlarged.path}`
+            : roots.length > 1
+              ? ` in ${formatCount(roots.length)} processes`
+              : "";
+        const note = `, ${isPart ? "its" : "the"} peak${timeline.isComplete ? "" : " so far"}`;
         this.heading.replaceChildren(
-            el(
-                "b",
-                {},
-                `${formatBytes(bytes)} live${enlarged?.zone ? ` in ${enlarged.path}` : ""}`,
-            ),
-            ` at ${formatMoment(cursor)}${note}`,
+            el("b", {}, `${isPeak ? formatBytes(peak) : map.textOf(roots)} live${place}`),
+            ` at ${formatMoment(cursor)}${isPeak ? note : ""}${hint}`,
         );
         this.chart.redraw();
     });
@@ -166,8 +179,8 @@ class MemoryPane {
     }
 
     /** @param {MemoryNode} node */
-    async #goToPeak(node) {
-        this.#goTo(await askPeakTime(this.timeline, node));
+    #goToPeak(node) {
+        this.#goTo(node.peakTime);
     }
 
     /** @param {Hit} hit */

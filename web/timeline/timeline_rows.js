@@ -35,6 +35,17 @@ function zoneOf(timeline, { value }) {
 const meanOf = ({ start, end, count }) => (end - start) / count;
 
 /**
+ * The frame after the last mark. It can be a hang, or only the program's exit.
+ *
+ * @param {Lane} frames
+ * @returns {Piece | undefined}
+ */
+export function unfinishedFrame({ unfinished: [start, end] = [0, 0] }) {
+    const low = end - start;
+    return low > 0 ? { start, end, count: 1, value: 0, low, high: low } : undefined;
+}
+
+/**
  * @param {Timeline} timeline
  * @param {Piece} piece
  */
@@ -60,7 +71,9 @@ function describeZone(timeline, piece) {
  * @param {Lane} lane
  * @param {Piece} piece
  */
-function describeFrame(timeline, lane, { count, low, value }) {
+function describeFrame(timeline, lane, { start, end, count, low, value }) {
+    if (String(lane.unfinished) === `${start},${end}`)
+        return ["Unfinished frame", `At least ${formatTime(low)}`, "No mark ended it"];
     const times = low / meanOf(lane);
     const busiest = timeline.zones[value]?.name;
     return [
@@ -209,32 +222,62 @@ export function zoneRow(timeline, lane) {
 
 /**
  * A bar is as high as its frame is long, up to three times the mean. A slow one has a pointer.
+ * An unfinished one is hollow, and is drawn if it is slow or the slowest.
  *
  * @param {Timeline} timeline
  * @param {number} lane
+ * @returns {Row}
  */
 export function frameRow(timeline, lane) {
     const mean = meanOf(timeline.lanes[lane]) || 1;
-    return rowOfPieces(timeline, lane, FRAME_HEIGHT, (context, { low, count }, left, width) => {
-        const isSlow = low > SLOW * mean;
-        const height = Math.ceil((FRAME_HEIGHT - 8) * Math.min(low / mean / 3, 1));
-        context.fillStyle = colour(isSlow ? "bad" : "series-0");
-        context.fillRect(left, FRAME_HEIGHT - 1 - height, width > 2 ? width - 1 : width, height);
-        if (isSlow) {
-            const x = left + width / 2;
-            context.fill(new Path2D(`M${x - 4} 0h8l-4 6z`));
-        }
-        if (width < 56) return;
-        context.fillStyle = colour(isSlow ? "background" : "text");
-        const text = count > 1 ? `${formatCount(count)} frames` : formatTime(low);
-        drawTexts(
-            context,
-            [text, isSlow ? "slow" : ""],
-            left,
-            width,
-            isSlow ? FRAME_HEIGHT - 10 : 9,
-        );
-    });
+    const row = rowOfPieces(
+        timeline,
+        lane,
+        FRAME_HEIGHT,
+        (context, { low, count }, left, width) => {
+            const isSlow = low > SLOW * mean;
+            const height = Math.ceil((FRAME_HEIGHT - 8) * Math.min(low / mean / 3, 1));
+            context.fillStyle = colour(isSlow ? "bad" : "series-0");
+            context.fillRect(
+                left,
+                FRAME_HEIGHT - 1 - height,
+                width > 2 ? width - 1 : width,
+                height,
+            );
+            if (isSlow) {
+                const x = left + width / 2;
+                context.fill(new Path2D(`M${x - 4} 0h8l-4 6z`));
+            }
+            if (width < 56) return;
+            context.fillStyle = colour(isSlow ? "background" : "text");
+            const text = count > 1 ? `${formatCount(count)} frames` : formatTime(low);
+            drawTexts(
+                context,
+                [text, isSlow ? "slow" : ""],
+                left,
+                width,
+                isSlow ? FRAME_HEIGHT - 10 : 9,
+            );
+        },
+    );
+    const piece = unfinishedFrame(timeline.lanes[lane]);
+    const [start, end] = timeline.lanes[lane].slowest ?? [0, 0];
+    if (!piece || piece.low <= Math.min(SLOW * mean, end - start)) return row;
+    return {
+        ...row,
+        draw(context, scene) {
+            row.draw(context, scene);
+            const [left, right] = [piece.start, piece.end].map((time) => scene.axis.xOf(time));
+            context.fillStyle = context.strokeStyle = colour("bad");
+            context.strokeRect(Math.floor(left) + 0.5, 7.5, right - left, FRAME_HEIGHT - 9);
+            const texts = /** @type {[string, string]} */ ([formatTime(piece.low), "unfinished"]);
+            drawTexts(context, texts, left, right - left, FRAME_HEIGHT - 10);
+        },
+        hit: (scene, x, y) =>
+            scene.axis.timeAt(x) > piece.start && scene.axis.timeAt(x) <= piece.end
+                ? { lane, piece, lines: describeEvent(timeline, lane, piece) }
+                : row.hit(scene, x, y),
+    };
 }
 
 /**

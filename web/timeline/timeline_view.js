@@ -4,7 +4,7 @@ import { chartTools } from "huddle/widgets/chart_tools.js";
 import { divider } from "huddle/widgets/divider.js";
 import { el, emptyView } from "huddle/core/dom.js";
 import { eventKeys, mountEventPanel } from "huddle/events/event_panel.js";
-import { describeEvent } from "huddle/timeline/timeline_rows.js";
+import { describeEvent, unfinishedFrame } from "huddle/timeline/timeline_rows.js";
 import { closestTo, parentOf, stepAcross, stepAlong } from "huddle/timeline/timeline_steps.js";
 import { oneAtATime } from "huddle/widgets/lane_feed.js";
 import { matcherFor } from "huddle/core/search.js";
@@ -16,9 +16,10 @@ import { axisKeys, inTurn, listenForKeys } from "huddle/widgets/time_gestures.js
 import { hasTracks, sectionIdOf, timelineSections } from "huddle/timeline/timeline_sections.js";
 
 /** @import { App, View } from "huddle/core/app.js" */
+/** @import { EventNode } from "huddle/events/event_tree.js" */
 /** @import { LaneEvent } from "huddle/timeline/timeline_steps.js" */
 /** @import { MenuItem } from "huddle/widgets/menu.js" */
-/** @import { Hit } from "huddle/widgets/time_chart.js" */
+/** @import { Hit, Marks } from "huddle/widgets/time_chart.js" */
 /** @import { Timeline } from "huddle/core/types.js" */
 
 const FILTER = { key: "trackFilter", label: "Filter tracks" };
@@ -30,22 +31,39 @@ const FILTER = { key: "trackFilter", label: "Filter tracks" };
  * @returns {LaneEvent | undefined}
  */
 function slowestFrame({ lanes }) {
-    const frames = lanes.flatMap(({ slowest, name }, lane) =>
-        slowest ? { lane, start: slowest[0], end: slowest[1], name } : [],
+    const frames = lanes.flatMap(({ slowest, unfinished, name }, lane) =>
+        [slowest, unfinished].flatMap((times) =>
+            times && times[1] > times[0] ? { lane, start: times[0], end: times[1], name } : [],
+        ),
     );
     const main = frames.filter(({ name }) => !name);
     return (main.length ? main : frames).sort((a, b) => b.end - b.start - (a.end - a.start))[0];
+}
+
+/**
+ * What rows of the event list cover. One event alone is simply `selected`.
+ *
+ * @param {EventNode[]} nodes
+ * @returns {Marks | null}
+ */
+function marksOf(nodes) {
+    if (nodes.length <= 1 && nodes.every(({ lane }) => lane !== undefined)) return null;
+    /** @type {Marks} */
+    const marks = { start: Infinity, end: 0, byLane: new Map() };
+    for (const node of nodes) {
+        marks.start = Math.min(marks.start, node.start);
+        marks.end = Math.max(marks.end, node.end);
+        if (node.lane !== undefined && !marks.byLane.get(node.lane)?.push(node))
+            marks.byLane.set(node.lane, [node]);
+    }
+    return marks;
 }
 
 class TimelinePane {
     axis = new TimeAxis();
     folds = new Folds("closedTracks");
     status = el("span", { class: "chart-status", role: "status" });
-    slowest = el(
-        "button",
-        { title: "L", onclick: () => this.focus(slowestFrame(this.timeline)) },
-        "Slowest frame",
-    );
+    slowest = el("button", { title: "L", onclick: () => this.#goToSlowest() }, "Slowest frame");
     tools = chartTools(this.axis, this.folds, FILTER, this.slowest, this.status);
     chart = new TimeChart(this.axis, {
         label: "Timeline",
@@ -53,14 +71,20 @@ class TimelinePane {
         onClick: (hit, time) => this.#onClick(hit, time),
         menuFor: (hit) => this.#menuFor(hit),
         selected: () => this.selected,
+        marks: () => this.#marks,
     });
     #isClicking = false;
+    /** @type {Marks | null} */
+    #marks = null;
+    #app;
 
     /**
      * @param {HTMLElement} root
+     * @param {App} app
      * @param {Timeline} timeline
      */
-    constructor(root, timeline) {
+    constructor(root, app, timeline) {
+        this.#app = app;
         this.timeline = timeline;
         root.append(this.tools.element, this.chart.element);
         listenForKeys(root, { ...this.chart.shortcuts, ...this.#shortcuts() });
@@ -100,13 +124,34 @@ class TimelinePane {
         this.axis.focus(event);
     }
 
+    /** Any frame that is not indexed yet could be slower. */
+    async #goToSlowest() {
+        this.slowest.textContent = "Slowest frame: indexing…";
+        const timeline = await this.#app.timelineWhen(({ isComplete }) => isComplete);
+        this.slowest.textContent = "Slowest frame";
+        if (timeline) this.focus(slowestFrame(timeline));
+    }
+
+    /** @param {EventNode[]} nodes Those that the list has selected. Several are brought into sight. */
+    mark(nodes) {
+        const [before, marks, { axis }] = [this.#marks, marksOf(nodes), this];
+        this.#marks = marks;
+        this.chart.redraw();
+        if (!marks || nodes.length < 2) return;
+        if (marks.start === before?.start && marks.end === before.end) return;
+        if (marks.start < axis.from || marks.end > axis.to) axis.focus(marks);
+        else axis.reveal(marks);
+    }
+
     #describe = oneAtATime(async () => {
         const { selected, timeline } = this;
         let lines = /** @type {string[]} */ ([]);
         if (selected) {
             const { lane, start, end } = selected;
             const pieces = (await askWindow(timeline, [lane], start, start, 0)).get(lane)?.pieces;
-            const piece = pieces?.find((piece) => piece.start === start && piece.end === end);
+            const piece = [...(pieces ?? []), unfinishedFrame(timeline.lanes[lane])].find(
+                (piece) => piece?.start === start && piece.end === end,
+            );
             if (piece) lines = describeEvent(timeline, lane, piece);
         }
         this.status.replaceChildren(
@@ -125,7 +170,7 @@ class TimelinePane {
             if (!chart.rowOf(selected.lane)) this.folds.open(id);
         if (!chart.rowOf(selected.lane)) state.set({ [FILTER.key]: null });
         chart.scrollTo(selected.lane);
-        this.axis.reveal(selected);
+        if (!this.#marks) this.axis.reveal(selected);
     }
 
     /**
@@ -190,9 +235,10 @@ class TimelinePane {
                     (from) => parentOf(this.timeline, from),
                     (parent) => this.focus(parent),
                 ),
-            f: () => this.focus(this.selected),
-            l: () => this.focus(slowestFrame(this.timeline)),
-            r: () => (axis.range = this.selected ?? { start: axis.from, end: axis.to }),
+            f: () => (this.#marks ? axis.focus(this.#marks) : this.focus(this.selected)),
+            l: () => this.#goToSlowest(),
+            r: () =>
+                (axis.range = this.#marks ?? this.selected ?? { start: axis.from, end: axis.to }),
             c: () =>
                 this.selected &&
                 this.folds.toggle(sectionIdOf(this.timeline.lanes[this.selected.lane])),
@@ -214,11 +260,11 @@ async function mount(root, app) {
                 "huddle record --mode zones -- ./app",
             ),
         );
-    const pane = new TimelinePane(root, timeline);
+    const pane = new TimelinePane(root, app, timeline);
     app.onTimeline(() => app.timeline && pane.show(app.timeline));
     const below = el("div", { class: "chart-pane" });
     root.append(divider(below, "listHeight", 32), below);
-    await mountEventPanel(below, app);
+    await mountEventPanel(below, app, (nodes) => pane.mark(nodes));
 }
 
 /** @type {View} */
@@ -232,7 +278,7 @@ export const timelineView = {
         ["F, double click", "Focus on the event"],
         ["P", "Focus on its parent"],
         ["L", "Focus on the slowest frame"],
-        ["R", "Make the event, or what is in sight, the range"],
+        ["R", "Make the selection, or what is in sight, the range"],
         ["C", "Collapse or expand its track"],
         ["Esc", "Clear the selection, the range and the cursor"],
         ...eventKeys,

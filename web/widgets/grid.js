@@ -24,6 +24,8 @@ const ROW_HEIGHT = 22;
  * @typedef {object} GridOptions
  * @property {string} label For screen readers.
  * @property {(row: Row) => void} [onSelect] The user has moved to it.
+ * @property {() => void} [onSelection] The selected rows may have changed, for any reason.
+ * @property {() => Promise<void> | undefined} [loadAll] Sets the rows that are still to come, if any.
  * @property {(row: Row) => void} [onActivate] Enter, or a double click.
  * @property {(column: Column<Row>) => void} [onSort] Its heading was clicked.
  * @property {(row: Row) => {depth: number, isOpen?: boolean}} [branch] For a tree. A leaf has no `isOpen`.
@@ -50,6 +52,8 @@ export class Grid {
     #rows = [];
     #current = -1;
     #anchor = -1;
+    /** @type {Promise<void> | undefined} While Ctrl-A waits for rows. */
+    #selectingAll;
     #options;
     #head = el("div", { class: "grid-row grid-head", role: "row" });
     #body = el("div", { class: "grid-body", role: "rowgroup" });
@@ -110,14 +114,21 @@ export class Grid {
         this.refresh();
     }
 
-    /** @param {readonly Row[]} rows The current one stays so if it is among them. */
+    /** @param {readonly Row[]} rows The current one stays so if it is among them, and the selection if rows were only added after it. */
     setRows(rows) {
-        this.#current = this.#anchor =
-            this.#current < 0 ? -1 : rows.indexOf(this.#rows[this.#current]);
+        const last = Math.max(this.#anchor, this.#current);
+        if (this.#rows.some((row, at) => at <= last && row !== rows[at]))
+            this.#current = this.#anchor = rows.indexOf(this.#rows[this.#current]);
         this.#rows = rows;
         this.element.setAttribute("aria-rowcount", String(rows.length + 1));
         this.#body.style.height = `${rows.length * ROW_HEIGHT}px`;
         this.refresh();
+        this.#options.onSelection?.();
+    }
+
+    get selection() {
+        const ends = [this.#anchor, this.#current];
+        return this.#current < 0 ? [] : this.#rows.slice(Math.min(...ends), Math.max(...ends) + 1);
     }
 
     /** @returns {Row | undefined} */
@@ -234,7 +245,25 @@ export class Grid {
     #moveTo(index, extend) {
         this.#current = index;
         if (!extend || this.#anchor < 0) this.#anchor = index;
+        this.#selectingAll = undefined;
         this.reveal();
+        this.#options.onSelection?.();
+    }
+
+    #selectAll() {
+        [this.#current, this.#anchor] = [0, this.#rows.length - 1];
+        this.#render();
+        this.#options.onSelection?.();
+    }
+
+    #loadAndSelectAll() {
+        this.#selectAll();
+        const waiting = this.#options.loadAll?.()?.then(() => {
+            if (this.#selectingAll !== waiting) return;
+            this.#selectingAll = undefined;
+            this.#selectAll();
+        });
+        this.#selectingAll = waiting;
     }
 
     /** Scrolls to the current row. */
@@ -290,8 +319,7 @@ export class Grid {
         } else if (event.key === "Enter" && this.current !== undefined) {
             this.#options.onActivate?.(this.current);
         } else if (event.key === "a" && (event.ctrlKey || event.metaKey)) {
-            [this.#current, this.#anchor] = [0, this.#rows.length - 1];
-            this.#render();
+            this.#loadAndSelectAll();
         } else {
             return;
         }
@@ -303,19 +331,19 @@ export class Grid {
     #onCopy(event) {
         if (document.activeElement !== this.element || this.#current < 0 || String(getSelection()))
             return;
-        const rows = this.#rows.slice(
-            Math.min(this.#anchor, this.#current),
-            Math.max(this.#anchor, this.#current) + 1,
-        );
+        event.preventDefault();
+        const type = "text/plain";
+        if (!this.#selectingAll) return event.clipboardData?.setData(type, this.#selectedText());
+        const blob = this.#selectingAll.then(() => new Blob([this.#selectedText()], { type }));
+        navigator.clipboard.write([new ClipboardItem({ [type]: blob })]);
+    }
+
+    #selectedText() {
         const head = this.#columns.map(({ title, unit }) => (unit ? `${title} (${unit})` : title));
         const lines = [
             head,
-            ...rows.map((row) => this.#columns.map((column) => column.value(row))),
+            ...this.selection.map((row) => this.#columns.map((column) => column.value(row))),
         ];
-        event.clipboardData?.setData(
-            "text/plain",
-            lines.map((cells) => `${cells.map(spreadsheetCell).join("\t")}\n`).join(""),
-        );
-        event.preventDefault();
+        return lines.map((cells) => `${cells.map(spreadsheetCell).join("\t")}\n`).join("");
     }
 }

@@ -79,6 +79,7 @@ export function plotRow(timeline, lane, { name, height, format, exact = format }
     const outline = timeline.lanes[lane];
     return {
         height,
+        isPlot: true,
         lanes: [lane],
         draw(context, scene) {
             const { least, most } = columnsOf(scene, lane, outline);

@@ -208,13 +208,15 @@ export function drawRuler(context, axis) {
  * @param {TimeAxis} axis
  * @param {Interval} range
  * @param {number} height
+ * @param {string} [ink] A colour of the theme.
  */
-export function drawRange(context, axis, range, height) {
+export function drawRange(context, axis, range, height, ink = "accent") {
     if (!axis.isInSight(range)) return;
     const [left, right] = [range.start, range.end].map((time) => Math.floor(axis.xOf(time)));
-    context.fillStyle = colour("bar");
+    context.fillStyle = colour(ink);
+    context.globalAlpha = 0.15;
     context.fillRect(left, 0, right - left, height);
-    context.fillStyle = colour("accent");
+    context.globalAlpha = 1;
     for (const x of [left, right]) context.fillRect(x, 0, 1, height);
     const text = formatTime(range.end - range.start);
     const room = context.measureText(text).width + 12;

@@ -27,6 +27,7 @@ import { axisShortcuts, listenForGestures } from "huddle/widgets/time_gestures.j
  * @typedef {object} Row Its top is at y = 0, for drawing and for hits.
  * @property {number} height
  * @property {number[]} lanes
+ * @property {boolean} [isPlot] It is drawn over the cursor, which is as thin as a spike.
  * @property {(context: CanvasRenderingContext2D, scene: Scene) => void} draw
  * @property {(scene: Scene, x: number, y: number) => Hit | null} hit
  */
@@ -43,6 +44,8 @@ import { axisShortcuts, listenForGestures } from "huddle/widgets/time_gestures.j
  * @property {Row[]} rows
  */
 
+/** @typedef {Interval & {byLane: Map<number, Interval[]>}} Marks A shaded stretch, and events to outline. */
+
 /** @typedef {{row: Row, section: Section, top: number}} PlacedRow */
 
 /**
@@ -53,6 +56,7 @@ import { axisShortcuts, listenForGestures } from "huddle/widgets/time_gestures.j
  * @property {(hit: Hit | null, time: number) => void} onClick
  * @property {(hit: Hit) => MenuItem[] | Promise<MenuItem[]>} menuFor
  * @property {() => (Interval & {lane: number}) | null} [selected] It is outlined.
+ * @property {() => Marks | null} [marks]
  * @property {() => string | undefined} [current] The id of a section to highlight.
  * @property {() => number | null} [cursor] In place of the axis's own.
  */
@@ -243,17 +247,40 @@ export class TimeChart {
         if (row === section.rows.at(-1))
             context.fillRect(0, row.height + PADDING - 1, axis.width, 1);
         row.draw(context, this.#scene);
-        const selected = this.#options.selected?.();
-        if (selected && row.lanes.includes(selected.lane)) {
-            const left =
-                Math.floor(axis.xOf(selected.start)) - (selected.end > selected.start ? 0 : 5);
-            const right =
-                Math.ceil(axis.xOf(selected.end)) + (selected.end > selected.start ? 0 : 5);
-            context.strokeStyle = colour("text");
-            context.lineWidth = 2;
-            context.strokeRect(left, 0, right - left, row.height - 2);
+        const [selected, marks] = [this.#options.selected?.(), this.#options.marks?.()];
+        for (const lane of row.lanes) {
+            this.#outline(context, marks?.byLane.get(lane) ?? [], row.height);
+            if (selected?.lane === lane) this.#outline(context, [selected], row.height);
         }
         context.restore();
+    }
+
+    /**
+     * @param {CanvasRenderingContext2D} context
+     * @param {Interval[]} events In order. Many can share a pixel.
+     * @param {number} height
+     */
+    #outline(context, events, height) {
+        context.strokeStyle = colour("text");
+        context.lineWidth = 2;
+        let reached = -Infinity;
+        for (const { start, end } of events) {
+            const margin = end > start ? 0 : 5;
+            const left = Math.floor(this.axis.xOf(start)) - margin;
+            const right = Math.ceil(this.axis.xOf(end)) + margin;
+            if (right > reached) context.strokeRect(left, 0, right - left, height - 2);
+            reached = right;
+        }
+    }
+
+    /**
+     * @param {CanvasRenderingContext2D} context
+     * @param {number} height
+     */
+    #drawCursor(context, height) {
+        if (this.#cursor === null) return;
+        context.fillStyle = colour("bad");
+        context.fillRect(Math.floor(this.axis.xOf(this.#cursor)), 0, 1, height);
     }
 
     /**
@@ -272,14 +299,17 @@ export class TimeChart {
         const rows = this.#rowsBetween(this.#pinnedHeight, height);
         context.fillStyle = colour("panel");
         for (const tick of axis.ticks()) context.fillRect(Math.floor(axis.xOf(tick)), 0, 1, height);
-        for (const placed of rows) if (!placed.section.isPinned) this.#drawRow(context, placed);
+        const scrolled = rows.filter(({ section }) => !section.isPinned);
+        for (const placed of scrolled) if (!placed.row.isPlot) this.#drawRow(context, placed);
+        this.#drawCursor(context, height);
+        for (const placed of scrolled) if (placed.row.isPlot) this.#drawRow(context, placed);
         context.clearRect(0, 0, width, this.#pinnedHeight);
         for (const placed of rows) if (placed.section.isPinned) this.#drawRow(context, placed);
         drawRuler(context, axis);
+        const marks = this.#options.marks?.();
+        if (marks) drawRange(context, axis, marks, height, "faint");
         if (axis.range) drawRange(context, axis, axis.range, height);
-        context.fillStyle = colour("bad");
-        if (this.#cursor !== null)
-            context.fillRect(Math.floor(axis.xOf(this.#cursor)), 0, 1, height);
+        this.#drawCursor(context, this.#pinnedHeight);
 
         this.#corner.textContent = axis.origin ? formatMoment(axis.origin) : "";
         this.#labels.show(rows, PADDING, this.#options.current?.());

@@ -31,14 +31,13 @@ static uint32_t find_or_add(struct name_tree *tree, struct tree_node node)
     return at;
 }
 
-uint32_t name_tree_child(struct name_tree *tree, uint32_t parent, uint32_t name)
+uint32_t name_tree_child(struct name_tree *tree, struct tree_node node)
 {
     if (!tree->nodes)
         find_or_add(tree, (struct tree_node){UINT32_MAX});
-    uint32_t *recent = &tree->recent[(parent * 61 + name) % COUNT_OF(tree->recent)];
-    if (tree->nodes[*recent].parent == parent && tree->nodes[*recent].name == name)
+    uint32_t *recent = &tree->recent[(node.parent * 61 + node.name) % COUNT_OF(tree->recent)];
+    if (memcmp(&tree->nodes[*recent], &node, sizeof node) == 0)
         return *recent;
-    struct tree_node node = {parent, name};
     if (arrlen(tree->nodes) >= MOST_DIFFERENT_NAMES &&
         !hash_index_have(&tree->hash_index, KEYED(tree->nodes, sizeof node), &node))
         node.name = OTHER_NAMES;

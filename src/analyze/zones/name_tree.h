@@ -26,6 +26,7 @@ static inline const char *name_text(const struct names *names, uint32_t name)
 
 struct tree_node {
     uint32_t parent, name; // a parent has a lower number than its children
+    uint32_t family;       // namesakes of two families are two nodes
 };
 
 // A zeroed struct is empty; the root comes with the first child.
@@ -34,7 +35,7 @@ struct name_tree {
     struct hash_index hash_index;
     uint32_t recent[1024]; // by a quick hash; most zones are found here
 };
-uint32_t name_tree_child(struct name_tree *tree, uint32_t parent, uint32_t name);
+uint32_t name_tree_child(struct name_tree *tree, struct tree_node node);
 // The names from the outermost on, joined by slashes. The caller frees it.
 char *name_tree_path(const struct name_tree *tree, const struct names *names, uint32_t node);
 void name_tree_cleanup(struct name_tree *tree);

@@ -25,11 +25,18 @@ enum zone_kind {
 };
 extern const char *const zone_kind_names[];
 
+// A wait or a span does not time the code that a zone of its name does, so each has its own totals.
+static inline enum zone_kind zone_family(enum zone_kind kind)
+{
+    return kind < ZONE_WAIT ? ZONE_PLAIN : kind;
+}
+
 // One path of zones. A zone that was entered before the capture, or in the parent of a forked
 // process, adds its time but is not counted. One that never ended lasts as its process does.
 struct zone {
     enum zone_kind kind;
     uint64_t count, unfinished, total_ns, self_ns;
+    uint64_t uncounted;         // were entered earlier
     uint64_t longest_ns;        // whole or not
     struct durations durations; // of those that are whole
 };
@@ -156,10 +163,15 @@ struct playback_listener {
 };
 
 // The path with one more name, which is added if it is new.
-uint32_t zone_below(struct playback *playback, uint32_t parent, uint32_t name);
+uint32_t zone_below(struct playback *playback, uint32_t parent, uint32_t name, enum zone_kind kind);
 uint32_t memory_zone_below(struct playback *playback, uint32_t parent, uint32_t name);
+// For formats that add up by name alone: a span that has a namesake of another family becomes
+// "NAME (span)", and a wait likewise.
+void playback_rename_namesakes(struct playback *playback);
 void playback_cleanup(struct playback *playback);
 
 // Warns of what was lost or misused, and of a clock that went wrong.
 void playback_warn(const struct playback *playback);
+// What a flight recording lacks, as a heap string. NULL for any other.
+char *playback_flight_notice(const struct playback *playback);
 const char *clock_name(const struct process_record *record);

@@ -100,6 +100,17 @@ static void warn_of_unfinished(const struct playback *playback)
         say("unfinished, and counted up to the end: %s", list);
 }
 
+char *playback_flight_notice(const struct playback *playback)
+{
+    uint64_t window_ns = 0;
+    EACH (process, playback->processes)
+        window_ns = MAX(window_ns, process->record->window_ns);
+    return window_ns ? text_format("this is a flight recording of at most the last %s: earlier "
+                                   "events, and spans and blocks that began earlier, are missing",
+                                   text_seconds((double)window_ns * 1e-9).text)
+                     : NULL;
+}
+
 void playback_warn(const struct playback *playback)
 {
     EACH (process, playback->processes) {
@@ -109,6 +120,9 @@ void playback_warn(const struct playback *playback)
         warn_of_losses(process, who);
         warn_of_misuse(playback, process, who);
     }
+    AUTO_FREE char *flight = playback_flight_notice(playback);
+    if (flight)
+        say("%s", flight);
     warn_of_unfinished(playback);
     if (MAX(shlen(playback->names.texts), arrlen(playback->zones)) >= MOST_DIFFERENT_NAMES)
         warn_of(error_hint(error_new("zones past the first %s different ones count as %s",

@@ -122,8 +122,10 @@ static uint32_t owner_of(struct player *player, struct zone_stack *stack, const 
     if (top && top->is_excluded)
         return TREE_ROOT;
     uint32_t zone = top ? top->memory_zone : TREE_ROOT;
-    if (*event->text || playback->is_all_one_memory_zone) {
-        const char *name = *event->text ? event->text : player->process->record.program;
+    const struct process_record *record = &player->process->record;
+    if (*event->text || playback->is_all_one_memory_zone ||
+        record->flags & PROCESS_IS_ONE_MEMORY_ZONE) {
+        const char *name = *event->text ? event->text : record->program;
         zone = memory_zone_below(playback, TREE_ROOT, names_add(&playback->names, name));
     }
     return zone;
@@ -171,8 +173,8 @@ static void begin_span(struct player *player, uint32_t track, const struct event
 {
     struct playback *playback = player->shared.playback;
     end_span(player, event->key, time_ns, true);
-    uint32_t zone =
-        zone_below(playback, TREE_ROOT, zone_named(player, ZONE_PLAIN, event->text).name);
+    uint32_t zone = zone_below(playback, TREE_ROOT,
+                               zone_named(player, ZONE_PLAIN, event->text).name, ZONE_SPAN);
     hmput(player->spans, event->key, ((struct zone_interval){track, zone, 0, ZONE_SPAN, time_ns}));
 }
 
@@ -376,9 +378,7 @@ struct error *playback_run(const struct timeline *timeline,
                            const struct playback_listener *listener, struct playback *out)
 {
     uint64_t origin_ns = playback_origin_ns(timeline);
-    out->is_all_one_memory_zone = true;
-    EACH (process, timeline->processes)
-        out->is_all_one_memory_zone &= !(process->record.flags & PROCESS_HAS_MEMORY_ZONES);
+    out->is_all_one_memory_zone = !timeline_has_memory_zones(timeline);
     const struct playback_listener deaf = {0};
     EACH (process, timeline->processes)
         if (process->blocks)

@@ -12,7 +12,7 @@ static void show_next(const struct playback_context *shared, struct zone_stack *
 {
     struct open_zone *open = &stack->zones[stack->shown];
     const struct open_zone *outer = stack->shown ? open - 1 : &(struct open_zone){0};
-    open->zone = zone_below(shared->playback, outer->zone, open->name);
+    open->zone = zone_below(shared->playback, outer->zone, open->name, open->kind);
     open->is_excluded = outer->is_excluded || open->kind == ZONE_EXCLUSION;
     open->memory_zone = open->kind == ZONE_MEMORY
                             ? memory_zone_below(shared->playback, outer->memory_zone, open->name)
@@ -51,6 +51,7 @@ void zone_finish(const struct playback_context *shared, const struct zone_interv
     struct zone *zone = &shared->playback->zones[interval->zone];
     zone->kind = MAX(zone->kind, interval->kind);
     zone->count += !interval->was_open;
+    zone->uncounted += interval->was_open;
     zone->unfinished += interval->is_unfinished;
     zone->total_ns += interval->end_ns - interval->start_ns;
     zone->self_ns += interval->self_ns;

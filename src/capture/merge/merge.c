@@ -230,7 +230,7 @@ void merger_add(struct merger *merger, const struct profile *profile, double sca
     add_samples(merger, &input);
     add_branches(merger, &input);
     add_runs(merger, &input);
-    timeline_add(&merger->merged.timeline, &profile->timeline);
+    timeline_merge(&merger->merged.timeline, &profile->timeline);
 }
 
 // Calls that came before their module's second build did still have their sites.

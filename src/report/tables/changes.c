@@ -47,7 +47,7 @@ static struct change *changes_of(const struct report *report, const struct repor
     AUTO_MAP struct name_map *index = scopes_index(baseline->scopes);
     AUTO_FREE bool *is_paired = must_calloc(arrlenu(baseline->scopes->items), sizeof *is_paired);
     EACH (after, job->scopes->items) {
-        const struct scope *before = scopes_take(baseline->scopes, &index, after->path);
+        const struct scope *before = scopes_take(baseline->scopes, &index, after);
         if (before)
             is_paired[before - baseline->scopes->items] = true;
         if (is_chosen(job, after->id))
@@ -101,6 +101,11 @@ static const char *only_in(const struct change *change)
     return !change->before ? "new" : !change->after ? "baseline" : NULL;
 }
 
+static const struct scope *either(const struct change *change)
+{
+    return change->after ? change->after : change->before;
+}
+
 static const char *key_column(const struct report *report)
 {
     return report->about == SCOPE_FUNCTIONS ? "function"
@@ -136,7 +141,8 @@ static void fill_for_people(const struct report *report, const struct change *ch
             table_change(table, change, ranked(report, rank));
         }
         table_string(table, only_in(change));
-        table_string(table, key_of(report, change));
+        table_string(table, report->about == SCOPE_ZONES ? scope_label(either(change))
+                                                         : key_of(report, change));
         table_spill(table);
     }
 }
@@ -150,6 +156,8 @@ static void fill_for_scripts(const struct report *report, const struct change *c
         for (const struct compared_column *column = report->compared; column->name; column++)
             add_column(table, prefixes[i], column->name);
     TABLE_TEXTS(table, "only_in");
+    if (report->about == SCOPE_ZONES)
+        TABLE_TEXTS(table, "kind");
     EACH (change, changes) {
         table_string(table, key_of(report, change));
         for (const struct compared_column *column = report->compared; column->name; column++)
@@ -159,6 +167,8 @@ static void fill_for_scripts(const struct report *report, const struct change *c
         for (const struct compared_column *column = report->compared; column->name; column++)
             table_change(table, change, column->statistic);
         table_string(table, only_in(change));
+        if (report->about == SCOPE_ZONES)
+            table_string(table, zone_kind_names[either(change)->time.kind]);
         table_spill(table);
     }
 }

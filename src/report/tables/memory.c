@@ -103,6 +103,8 @@ static void point_out_temporaries(const struct report_job *job)
 static void remark(const struct report_job *job)
 {
     point_out_temporaries(job);
+    if (job->is_for_people && arrlen(job->playback->processes) > 1)
+        say("a peak is the most that any one process held; `huddle view` adds processes up");
     uint64_t unknown = 0;
     EACH (process, job->playback->processes)
         unknown += process->unknown_frees;

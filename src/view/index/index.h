@@ -4,7 +4,6 @@
 #include "capture/profile.h"
 #include "view/index/lane.h"
 
-#include <jansson.h>
 #include <pthread.h>
 
 enum {
@@ -14,7 +13,8 @@ enum {
 struct timeline_index {
     struct lane_store store;
     struct lane *lanes; // array
-    json_t *outline;    // what indexer_outline gives, once the index is complete
+    char **zone_names;  // array of heap strings, by zone
+    uint8_t *outline;   // array: what indexer_put_outline() writes, once the index is complete
     char *command;      // see title_of()
     bool has_functions; // the capture has more than its timeline
 

@@ -80,15 +80,21 @@ static void remove_oldest(const char *path)
 void index_cache_save(struct timeline_index *index)
 {
     AUTO_ARRAY uint8_t *directory = NULL;
-    AUTO_FREE char *outline = json_dumps(index->outline, JSON_COMPACT);
-    write_string(&directory, outline);
+    write_bytes(&directory, index->outline, arrlenu(index->outline));
+    arrput(directory, '\0');
+    write_varint(&directory, arrlenu(index->zone_names));
+    EACH (name, index->zone_names)
+        write_string(&directory, *name);
     write_string(&directory, index->command);
     write_varint(&directory, index->has_functions);
     EACH (lane, index->lanes) {
-        size_t size = arrlenu(lane->levels[0]) * sizeof(struct lane_summary);
-        const uint64_t fields[] = {
-            lane->kind,  lane->process, lane->owner,
-            lane->depth, size,          lane_store_append(&index->store, lane->levels[0], size)};
+        struct lane_summary tail = lane_store_tail(lane, &index->store);
+        uint64_t offset = lane_store_append(&index->store, lane->levels[0],
+                                            arrlenu(lane->levels[0]) * sizeof tail);
+        lane_store_append(&index->store, &tail, sizeof tail);
+        uint64_t size = (arrlenu(lane->levels[0]) + (tail.count > 0)) * sizeof tail;
+        const uint64_t fields[] = {lane->kind,  lane->process, lane->owner,
+                                   lane->depth, size,          offset};
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             write_varint(&directory, fields[i]);
     }
@@ -137,7 +143,10 @@ bool index_cache_load(struct timeline_index *index)
     struct reader directory = lane_store_read(&index->store, footer.offset, footer.size, &buffer);
     if (end.failed || XXH3_64bits(directory.at, reader_left(&directory)) != footer.hash)
         return false;
-    index->outline = json_loads(read_string(&directory), 0, NULL);
+    const char *outline = read_string(&directory);
+    write_bytes(&index->outline, outline, strlen(outline));
+    for (uint64_t left = read_varint(&directory); left && !directory.failed; left--)
+        arrput(index->zone_names, must_strdup(read_string(&directory)));
     index->command = must_strdup(read_string(&directory));
     index->has_functions = read_varint(&directory);
     while (reader_left(&directory))

@@ -35,8 +35,11 @@ static void *build(void *context)
     warn_of(err);
     playback_warn(&indexer->playback);
     terminal_keep_warnings(NULL);
+    char *flight = playback_flight_notice(&indexer->playback);
+    if (flight)
+        arrput(indexer->notices, flight);
 
-    index->outline = indexer_outline(indexer, true);
+    indexer_put_outline(indexer, true, &index->outline);
     if (is_whole && index->cache_path)
         index_cache_save(index);
     indexer_cleanup(indexer);
@@ -112,13 +115,17 @@ void index_free(struct timeline_index *index)
         lane_cleanup(lane);
     arrfree(index->lanes);
     lane_store_cleanup(&index->store);
-    json_decref(index->outline);
+    arrfree(index->outline);
+    strings_cleanup(&index->zone_names);
     free(index->command);
     free(index->cache_path);
     free(index);
 }
 
-json_t *index_outline(const struct timeline_index *index)
+void index_put_outline(const struct timeline_index *index, uint8_t **out)
 {
-    return index->indexer ? indexer_outline(index->indexer, false) : json_incref(index->outline);
+    if (index->indexer)
+        indexer_put_outline(index->indexer, false, out);
+    else
+        write_bytes(out, index->outline, arrlenu(index->outline));
 }

@@ -15,5 +15,5 @@ bool index_is_complete(struct timeline_index *index);
 void index_free(struct timeline_index *index); // which waits too; NULL is fine
 DEFINE_CLEANUP(timeline_index, index_free)
 
-// A new reference. It needs the lock.
-json_t *index_outline(const struct timeline_index *index);
+// Appends it as JSON. It needs the lock.
+void index_put_outline(const struct timeline_index *index, uint8_t **out);

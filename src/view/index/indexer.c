@@ -3,13 +3,13 @@
 #include "analyze/functions/labels.h"
 #include "analyze/zones/player.h"
 #include "base/text.h"
+#include "view/index/peak.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    ITEMS_PER_TURN = 8192, // of holding the lock
-    MOST_SPAN_ROWS = 32,
+    ITEMS_PER_TURN = 8192,  // of holding the lock
     MOST_FRAMES_SHOWN = 40, // of a sample's stack
 };
 
@@ -59,19 +59,32 @@ static uint32_t zone_lane(struct indexer *indexer, uint32_t track, uint32_t dept
     return (*lanes)[depth];
 }
 
-// The first row in which it overlaps no other.
+// Spans come as they end. Giving each the row that came free last makes the fewest rows.
 static uint32_t span_lane(struct indexer *indexer, const struct zone_interval *span)
 {
-    for (uint32_t row = 0;; row++) {
-        uint32_t lane = lane_for(
-            indexer, (struct lane_key){LANE_SPANS, process_of(indexer, span->track), 0, row});
-        if (indexer->index->lanes[lane].last.end <= span->start_ns || row + 1 == MOST_SPAN_ROWS)
-            return lane;
-    }
+    const struct lane *lanes = indexer->index->lanes;
+    uint32_t **rows = &indexer->span_lanes, process = process_of(indexer, span->track);
+    if (arrlen(*rows) && lanes[**rows].process != process)
+        ARRAY_CLEAR(*rows);
+    size_t idle = LOWER_BOUND(i, arrlenu(*rows), lanes[(*rows)[i]].last.end <= span->start_ns);
+    size_t place = LOWER_BOUND(i, arrlenu(*rows), lanes[(*rows)[i]].last.end <= span->end_ns);
+    uint32_t lane =
+        idle
+            ? (*rows)[idle - 1]
+            : lane_for(indexer, (struct lane_key){LANE_SPANS, process, 0, (uint32_t)arrlen(*rows)});
+    arrins(*rows, place, lane);
+    if (idle)
+        arrdel(*rows, idle - 1);
+    return lane;
 }
 
-static void on_zone(void *indexer, const struct zone_interval *zone)
+static void on_zone(void *context, const struct zone_interval *zone)
 {
+    struct indexer *indexer = context;
+    const struct playback *playback = &indexer->playback;
+    char ***names = &indexer->index->zone_names;
+    for (size_t i = arrlenu(*names); i <= zone->zone; i++)
+        arrput(*names, must_strdup(name_text(&playback->names, playback->zone_tree.nodes[i].name)));
     uint64_t value = (uint64_t)zone->zone << 2 | zone->was_open << 1 | zone->is_unfinished;
     add(indexer,
         zone->kind == ZONE_SPAN ? span_lane(indexer, zone)
@@ -107,17 +120,27 @@ static void on_frame(void *context, const struct frame_span *frame)
     uint32_t lane = lane_for(
         indexer, (struct lane_key){LANE_FRAMES, process_of(indexer, frame->track), frame->name});
     struct item item = {frame->start_ns, frame->start_ns + frame->duration_ns, frame->longest_zone};
-    struct item *slowest = &indexer->index->lanes[lane].slowest;
+    struct item *slowest = &indexer->index->lanes[lane].top;
     if (frame->duration_ns > slowest->end - slowest->start)
         *slowest = item;
     add(indexer, lane, item);
+}
+
+// The lane is made now, as its first frame may never end.
+static void begin_frame(struct indexer *indexer, uint32_t process, const struct mark *mark)
+{
+    uint32_t lane = lane_for(indexer, (struct lane_key){LANE_FRAMES, process, mark->name});
+    struct item *last = &indexer->index->lanes[lane].last;
+    last->end = MAX(last->end, mark->time_ns);
 }
 
 static void on_mark(void *context, const struct mark *mark)
 {
     struct indexer *indexer = context;
     uint32_t process = process_of(indexer, mark->track);
-    if (mark->kind == MARK_MESSAGE)
+    if (mark->kind == MARK_FRAME)
+        begin_frame(indexer, process, mark);
+    else if (mark->kind == MARK_MESSAGE)
         add(indexer, lane_for(indexer, (struct lane_key){LANE_MESSAGES, process, mark->track}),
             (struct item){mark->time_ns, mark->time_ns, store_text(indexer, mark->text)});
     else if (mark->kind == MARK_PLOT && isfinite(mark->value))
@@ -125,11 +148,16 @@ static void on_mark(void *context, const struct mark *mark)
             (struct item){mark->time_ns, mark->time_ns, sortable(mark->value)});
 }
 
-static void on_usage(void *indexer, const struct usage_point *point)
+static void on_usage(void *context, const struct usage_point *point)
 {
-    if (point->is_inclusive)
-        add(indexer, lane_for(indexer, (struct lane_key){LANE_USAGE, point->process, point->zone}),
-            (struct item){point->time_ns, point->time_ns, point->bytes});
+    struct indexer *indexer = context;
+    if (!point->is_inclusive)
+        return;
+    uint32_t lane = lane_for(indexer, (struct lane_key){LANE_USAGE, point->process, point->zone});
+    struct item item = {point->time_ns, point->time_ns, point->bytes};
+    if (item.value > indexer->index->lanes[lane].top.value)
+        indexer->index->lanes[lane].top = item;
+    add(indexer, lane, item);
 }
 
 static void on_allocation(void *indexer, const struct allocation *block)
@@ -214,9 +242,8 @@ struct error *indexer_run(struct indexer *indexer)
     };
     struct error *err = playback_run(&indexer->profile->timeline, &listener, &indexer->playback);
     end_usage(indexer);
+    indexer->peak = peak_of_processes(indexer->index);
     add_samples(indexer);
-    EACH (lane, indexer->index->lanes)
-        lane_finish(lane, &indexer->index->store);
     return err;
 }
 
@@ -229,4 +256,5 @@ void indexer_cleanup(struct indexer *indexer)
     EACH (lanes, indexer->zone_lanes)
         arrfree(*lanes);
     arrfree(indexer->zone_lanes);
+    arrfree(indexer->span_lanes);
 }

@@ -14,13 +14,15 @@ struct indexer {
     struct track *sampled_threads; // array: the tracks that follow those of the playback
     struct lane_by_key *lanes_by_key;
     uint32_t **zone_lanes; // by track and depth, as arrays: a lane
+    uint32_t *span_lanes;  // array: those of the latest process, in order of their ends
+    struct item peak;      // of all processes together, once all are indexed
 };
 
 // Needs the index's lock, and gives it up now and then.
 MUST_USE struct error *indexer_run(struct indexer *indexer);
 void indexer_cleanup(struct indexer *indexer);
 
-// Names, trees, tracks and lanes, as web/core/types.js describes a Timeline.
-json_t *indexer_outline(const struct indexer *indexer, bool is_complete);
+// Appends names, trees, tracks and lanes, as web/core/types.js describes a Timeline.
+void indexer_put_outline(const struct indexer *indexer, bool is_complete, uint8_t **out);
 // Only its tree of zones.
-json_t *outline_of_zones(const struct playback *playback);
+void outline_put_zones(const struct playback *playback, uint8_t **out);

@@ -19,15 +19,12 @@ void lane_add_page(struct lane *lane, const struct lane_summary *page)
     }
 }
 
-void lane_finish(struct lane *lane, struct lane_store *store)
+struct lane_summary lane_store_tail(const struct lane *lane, struct lane_store *store)
 {
-    if (!lane->tail.count)
-        return;
-    lane->tail.size = arrlenu(lane->tail_bytes);
-    lane->tail.offset = lane_store_append(store, lane->tail_bytes, lane->tail.size);
-    lane_add_page(lane, &lane->tail);
-    lane->tail.count = 0;
-    ARRAY_CLEAR(lane->tail_bytes);
+    struct lane_summary page = lane->tail;
+    page.size = arrlenu(lane->tail_bytes);
+    page.offset = lane_store_append(store, lane->tail_bytes, page.size);
+    return page;
 }
 
 static uint8_t *put_number(uint8_t *at, uint64_t value)
@@ -52,8 +49,12 @@ void lane_add(struct lane *lane, struct lane_store *store, struct item item)
     struct lane_summary one = summary_of_item(lane->kind, item);
     summary_add(lane->kind, &lane->tail, &one);
     lane->last = item;
-    if (lane->tail.count == PAGE_ITEMS)
-        lane_finish(lane, store);
+    if (lane->tail.count < PAGE_ITEMS)
+        return;
+    struct lane_summary page = lane_store_tail(lane, store);
+    lane_add_page(lane, &page);
+    lane->tail.count = 0;
+    ARRAY_CLEAR(lane->tail_bytes);
 }
 
 struct visit {

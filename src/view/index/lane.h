@@ -48,7 +48,7 @@ struct lane {
     struct lane_summary tail;                 // of the page that is being filled
     uint8_t *tail_bytes;                      // array
     struct item last;
-    struct item slowest; // of frames, while they are indexed
+    struct item top; // while it is indexed: the slowest frame, or the first point of most usage
 };
 
 static inline bool lane_has_values(enum lane_kind kind)
@@ -90,7 +90,8 @@ static inline void summary_add(enum lane_kind kind, struct lane_summary *sum,
 
 // An item that ends before the one before it is moved up to that.
 void lane_add(struct lane *lane, struct lane_store *store, struct item item);
-void lane_finish(struct lane *lane, struct lane_store *store);
+// Stores what it has of a page that is not full, and gives the summary of that.
+struct lane_summary lane_store_tail(const struct lane *lane, struct lane_store *store);
 // For a lane that is read back: adds a page's summary.
 void lane_add_page(struct lane *lane, const struct lane_summary *page);
 void lane_cleanup(struct lane *lane);

@@ -1,102 +1,139 @@
 // What a page has to know of a timeline before it asks for any of its items.
 #include "base/json.h"
+#include "base/json_writer.h"
 #include "view/index/indexer.h"
 #include "view/index/runs.h"
 
 static const char *const lane_kind_names[LANE_KINDS] = {
     "zones", "spans", "frames", "messages", "samples", "plot", "usage", "allocations"};
 
-static json_t *name_of(const struct indexer *indexer, uint32_t name)
+// Begins its object.
+static void put_node(const struct playback *playback, struct tree_node node, uint8_t **out)
 {
-    return json_text(name_text(&indexer->playback.names, name));
+    if (node.parent == UINT32_MAX)
+        put_raw(out, "{\"parent\":-1");
+    else
+        put_integer(out, "{\"parent\":", node.parent);
+    put_text(out, ",\"name\":", name_text(&playback->names, node.name));
 }
 
-json_t *outline_of_zones(const struct playback *playback)
+void outline_put_zones(const struct playback *playback, uint8_t **out)
 {
-    json_t *zones = json_array();
-    for (size_t i = 0; i < arrlenu(playback->zones); i++) {
-        struct tree_node node = playback->zone_tree.nodes[i];
-        const struct zone *zone = &playback->zones[i];
-        json_array_append_new(
-            zones, json_pack("{s:i, s:o, s:s, s:f, s:f, s:f, s:f}", "parent", (int)node.parent,
-                             "name", json_text(name_text(&playback->names, node.name)), "kind",
-                             zone_kind_names[zone->kind], "count", (double)zone->count, "total",
-                             (double)zone->total_ns, "self", (double)zone->self_ns, "longest",
-                             (double)zone->longest_ns));
+    put_raw(out, "[");
+    EACH (zone, playback->zones) {
+        put_node(playback, playback->zone_tree.nodes[zone - playback->zones], out);
+        put_text(out, ",\"kind\":", zone_kind_names[zone->kind]);
+        put_integer(out, ",\"count\":", zone->count);
+        if (zone->uncounted)
+            put_integer(out, ",\"uncounted\":", zone->uncounted);
+        put_integer(out, ",\"total\":", zone->total_ns);
+        put_integer(out, ",\"self\":", zone->self_ns);
+        put_integer(out, ",\"longest\":", zone->longest_ns);
+        put_raw(out, "},");
     }
-    return zones;
+    put_close(out, ']');
 }
 
-static json_t *describe_memory_zones(const struct indexer *indexer)
+static void put_memory_zones(const struct playback *playback, uint8_t **out)
+{
+    put_raw(out, ",\"memoryZones\":[");
+    EACH (node, playback->memory_tree.nodes) {
+        put_node(playback, *node, out);
+        put_raw(out, "},");
+    }
+    put_close(out, ']');
+}
+
+static void put_tracks(const struct playback *playback, const struct track *tracks, uint8_t **out)
+{
+    EACH (track, tracks) {
+        put_integer(out, "{\"process\":", track->process);
+        put_integer(out, ",\"thread\":", track->thread);
+        put_text(out, ",\"name\":", name_text(&playback->names, track->name));
+        put_raw(out, "},");
+    }
+}
+
+static void put_processes(const struct indexer *indexer, uint8_t **out)
+{
+    put_raw(out, ",\"processes\":[");
+    EACH (process, indexer->playback.processes) {
+        put_integer(out, "{\"pid\":", process->record->pid);
+        put_text(out, ",\"name\":", process->record->program);
+        put_raw(out, "},");
+    }
+    if (indexer->sampled_threads)
+        put_raw(out, "{\"pid\":0,\"name\":\"samples\"}");
+    put_close(out, ']');
+}
+
+static void put_pair(uint8_t **out, const char *before, uint64_t first, uint64_t second)
+{
+    put_raw(out, before);
+    put_integer(out, "[", first);
+    put_integer(out, ",", second);
+    put_raw(out, "]");
+}
+
+static void put_peak(uint8_t **out, struct item peak)
+{
+    put_integer(out, ",\"peak\":", peak.value);
+    put_integer(out, ",\"peakTime\":", peak.start);
+}
+
+// Gives its end.
+static uint64_t put_lane(const struct indexer *indexer, uint32_t number, bool is_complete,
+                         uint8_t **out)
 {
     const struct playback *playback = &indexer->playback;
-    json_t *zones = json_array();
-    for (size_t i = 0; i < arrlenu(playback->memory_zones); i++) {
-        struct tree_node node = playback->memory_tree.nodes[i];
-        json_array_append_new(zones,
-                              json_pack("{s:i, s:o, s:f}", "parent", (int)node.parent, "name",
-                                        name_of(indexer, node.name), "peakTime",
-                                        (double)playback->memory_zones[i].inclusive.peak_ns));
-    }
-    return zones;
-}
-
-static void describe_tracks(const struct indexer *indexer, const struct track *tracks, json_t *out)
-{
-    EACH (track, tracks)
-        json_array_append_new(out, json_pack("{s:i, s:I, s:o}", "process", (int)track->process,
-                                             "thread", (json_int_t)track->thread, "name",
-                                             name_of(indexer, track->name)));
-}
-
-static json_t *describe_processes(const struct indexer *indexer)
-{
-    json_t *processes = json_array();
-    EACH (process, indexer->playback.processes)
-        json_array_append_new(processes,
-                              json_pack("{s:I, s:o}", "pid", (json_int_t)process->record->pid,
-                                        "name", json_text(process->record->program)));
-    if (indexer->sampled_threads)
-        json_array_append_new(processes, json_pack("{s:i, s:s}", "pid", 0, "name", "samples"));
-    return processes;
-}
-
-static json_t *describe_lane(const struct indexer *indexer, uint32_t number,
-                             const struct lane_summary *all)
-{
     const struct lane *lane = &indexer->index->lanes[number];
-    json_t *out = json_pack(
-        "{s:s, s:i, s:i, s:i, s:f, s:f, s:f}", "kind", lane_kind_names[lane->kind], "process",
-        (int)lane->process, "owner", (int)lane->owner, "depth", (int)lane->depth, "count",
-        (double)all->count, "start", (double)all->start, "end", (double)all->end);
+    struct lane_summary all = run_summary(indexer->index, number, 0, UINT64_MAX);
+    put_text(out, "{\"kind\":", lane_kind_names[lane->kind]);
+    put_integer(out, ",\"process\":", lane->process);
+    put_integer(out, ",\"owner\":", lane->owner);
+    put_integer(out, ",\"depth\":", lane->depth);
+    put_integer(out, ",\"count\":", all.count);
+    put_integer(out, ",\"start\":", all.start);
+    put_integer(out, ",\"end\":", all.end);
     if (lane->kind == LANE_PLOT || lane->kind == LANE_FRAMES)
-        json_object_set_new(out, "name", name_of(indexer, lane->owner));
+        put_text(out, ",\"name\":", name_text(&playback->names, lane->owner));
     if (lane->kind == LANE_USAGE)
-        json_object_set_new(out, "peak", json_real((double)all->high));
-    if (lane->slowest.end)
-        json_object_set_new(
-            out, "slowest",
-            json_pack("[f, f]", (double)lane->slowest.start, (double)lane->slowest.end));
-    return out;
+        put_peak(out, lane->top);
+    if (lane->kind == LANE_FRAMES && lane->top.end)
+        put_pair(out, ",\"slowest\":", lane->top.start, lane->top.end);
+    if (lane->kind == LANE_FRAMES && is_complete)
+        put_pair(out, ",\"unfinished\":", lane->last.end,
+                 playback->processes[lane->process].end_ns);
+    put_raw(out, "},");
+    return all.end;
 }
 
-json_t *indexer_outline(const struct indexer *indexer, bool is_complete)
+void indexer_put_outline(const struct indexer *indexer, bool is_complete, uint8_t **out)
 {
+    const struct playback *playback = &indexer->playback;
     uint64_t duration = 1;
-    EACH (process, indexer->playback.processes)
+    EACH (process, playback->processes)
         duration = MAX(duration, process->end_ns);
-    json_t *lanes = json_array(), *tracks = json_array();
+    put_raw(out, is_complete ? "{\"isComplete\":true" : "{\"isComplete\":false");
+    put_raw(out, ",\"lanes\":[");
     for (uint32_t i = 0; i < arrlenu(indexer->index->lanes); i++) {
-        struct lane_summary all = run_summary(indexer->index, i, 0, UINT64_MAX);
-        duration = MAX(duration, all.end);
-        json_array_append_new(lanes, describe_lane(indexer, i, &all));
+        uint64_t end = put_lane(indexer, i, is_complete, out);
+        duration = MAX(duration, end);
     }
-    describe_tracks(indexer, indexer->playback.tracks, tracks);
-    describe_tracks(indexer, indexer->sampled_threads, tracks);
-    return json_pack("{s:b, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o}", "isComplete", is_complete,
-                     "items", (double)indexer->items, "duration", (double)duration, "notices",
-                     json_texts(indexer->notices), "processes", describe_processes(indexer),
-                     "tracks", tracks, "lanes", lanes, "zones",
-                     outline_of_zones(&indexer->playback), "memoryZones",
-                     describe_memory_zones(indexer));
+    put_close(out, ']');
+    put_integer(out, ",\"items\":", indexer->items);
+    put_integer(out, ",\"duration\":", duration);
+    if (is_complete)
+        put_peak(out, indexer->peak);
+    put_raw(out, ",\"notices\":");
+    put_json(out, json_texts(indexer->notices));
+    put_processes(indexer, out);
+    put_raw(out, ",\"tracks\":[");
+    put_tracks(playback, playback->tracks, out);
+    put_tracks(playback, indexer->sampled_threads, out);
+    put_close(out, ']');
+    put_raw(out, ",\"zones\":");
+    outline_put_zones(playback, out);
+    put_memory_zones(playback, out);
+    put_raw(out, "}");
 }

@@ -3,8 +3,7 @@
 #include "base/array.h"
 
 enum {
-    WIDEST_SUMMARY = 3, // in steps; one that is narrower is not opened
-    LARGEST_BLOCKS = 100
+    WIDEST_SUMMARY = 3 // in steps; one that is narrower is not opened
 };
 
 struct reading {

@@ -3,6 +3,10 @@
 
 #include "view/index/lane.h"
 
+enum {
+    LARGEST_BLOCKS = 100
+};
+
 struct window {
     uint64_t from, to;
     uint64_t step; // what is shorter is joined with its neighbours; 0 keeps every item

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/json.h"
 #include "view/index/runs.h"
+#include "view/index/word_filter.h"
 #include "view/viewer.h"
 
 #include <string.h>
@@ -153,18 +154,10 @@ static void answer_progress(uint8_t **out, const struct scan *scan)
 struct search {
     struct listing listing;
     struct stretch stretch;
-    char *words;      // array; each ends with a zero
+    struct word_filter filter;
     bool *is_matched; // array, by zone
     size_t found;
 };
-
-static bool has_words(const struct search *search, const char *text)
-{
-    for (size_t at = 0; at < arrlenu(search->words); at += strlen(search->words + at) + 1)
-        if (!strcasestr(text, search->words + at))
-            return false;
-    return true;
-}
 
 static bool is_match(struct search *search, const struct lane *lane,
                      const struct lane_summary *item)
@@ -175,7 +168,7 @@ static bool is_match(struct search *search, const struct lane *lane,
     const char *text = index_text(search->listing.index, item->value, &search->listing.text);
     if (lane->kind == LANE_SAMPLES) // which is named after its innermost function
         search->listing.text[strcspn(text, "\n")] = '\0';
-    return has_words(search, text);
+    return word_filter_matches(&search->filter, text);
 }
 
 static bool list_match(uint32_t lane, uint64_t number, const struct lane_summary *item,
@@ -188,22 +181,21 @@ static bool list_match(uint32_t lane, uint64_t number, const struct lane_summary
     return search->found < MOST_ROWS;
 }
 
-// `words` has the bytes of a filter, as numbers.
+// `words` has the bytes of a filter, as numbers. With a `zone`, no other zone matches.
 static struct error *answer_search(const struct viewer *viewer, const char *query, uint8_t **out)
 {
     const struct timeline_index *index = viewer->index;
     struct search search = {{index, out, NO_LANE}, stretch_of(query)};
     AUTO_ARRAY uint64_t *bytes = query_numbers(query, "words");
+    AUTO_ARRAY char *words = NULL;
     EACH (byte, bytes)
-        if (*byte <= UINT8_MAX)
-            arrput(search.words, *byte == ' ' ? '\0' : (char)*byte);
-    arrput(search.words, '\0');
-    json_t *outline = index_outline(index), *zones = json_object_get(outline, "zones");
-    for (size_t i = 0; i < json_array_size(zones); i++) {
-        const char *name = json_string_value(json_object_get(json_array_get(zones, i), "name"));
-        arrput(search.is_matched, name && has_words(&search, name));
-    }
-    json_decref(outline);
+        arrput(words, (char)*byte);
+    arrput(words, '\0');
+    search.filter = word_filter_of(words);
+    uint64_t only = query_number(query, "zone", 0);
+    for (size_t i = 0; i < arrlenu(index->zone_names); i++)
+        arrput(search.is_matched,
+               only ? i == only : word_filter_matches(&search.filter, index->zone_names[i]));
 
     AUTO_ARRAY uint32_t *lanes = query_lanes(index, query);
     struct scan scan = {search.stretch, lanes, .first = query_number(query, "first", 0)};
@@ -211,7 +203,7 @@ static struct error *answer_search(const struct viewer *viewer, const char *quer
     scan_take_turn(index, &scan, list_match, &search);
     answer_progress(out, &scan);
     arrfree(search.listing.text);
-    arrfree(search.words);
+    word_filter_cleanup(&search.filter);
     arrfree(search.is_matched);
     return NULL;
 }

@@ -91,7 +91,7 @@ static struct error *answer_baseline_zones(const struct viewer *viewer, const ch
         return NULL;
     CLEANUP(playback) struct playback playback = {0};
     TRY(playback_run(&viewer->baseline->timeline, NULL, &playback));
-    put_json(out, outline_of_zones(&playback));
+    outline_put_zones(&playback, out);
     return NULL;
 }
 

@@ -66,40 +66,74 @@ static struct error *answer_window(const struct viewer *viewer, const char *quer
 
 const struct route route_window = {"window", .needs_index = true, .answer = answer_window};
 
-static bool fits_in_page(const struct timeline_index *index, uint64_t step)
+// How a page is kept small. Its short lanes are whole, as they can be beside very long ones.
+struct thinning {
+    uint64_t step;
+    uint64_t whole; // the weight of the heaviest lane that is kept whole
+};
+
+static uint64_t piece_weight(const struct lane *lane)
+{
+    return lane->kind == LANE_ALLOCATIONS ? 0 : lane_has_texts(lane->kind) ? PAGE_TEXT_WEIGHT : 1;
+}
+
+static uint64_t count_of(const struct timeline_index *index, const struct lane *lane)
+{
+    return run_summary(index, (uint32_t)(lane - index->lanes), 0, UINT64_MAX).count;
+}
+
+static uint64_t step_for(const struct timeline_index *index, const struct lane *lane,
+                         struct thinning thinning)
+{
+    return count_of(index, lane) * piece_weight(lane) <= thinning.whole ? 0 : thinning.step;
+}
+
+static bool fits_in_page(const struct timeline_index *index, struct thinning thinning)
 {
     size_t room = PAGE_PIECES;
     EACH (lane, index->lanes) {
         if (lane->kind == LANE_ALLOCATIONS)
             continue;
-        size_t weight = lane_has_texts(lane->kind) ? PAGE_TEXT_WEIGHT : 1;
+        struct window window = {0, UINT64_MAX, step_for(index, lane, thinning),
+                                room / piece_weight(lane)};
         bool is_partial;
-        AUTO_ARRAY struct lane_summary *pieces = window_read(
-            lane, &index->store, (struct window){0, UINT64_MAX, step, room / weight}, &is_partial);
+        AUTO_ARRAY struct lane_summary *pieces =
+            window_read(lane, &index->store, window, &is_partial);
         if (is_partial)
             return false;
-        room -= arrlenu(pieces) * weight;
+        room -= arrlenu(pieces) * piece_weight(lane);
     }
     return true;
 }
 
-// From coarse to fine, since those tries are the cheap ones.
-static uint64_t finest_step(const struct timeline_index *index)
+static int lightest_first(const void *a, const void *b)
 {
-    uint64_t items = 0, step = 1;
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+// Whole lanes get up to half of the room. Steps go from coarse to fine, the cheap tries first.
+static struct thinning finest_thinning(const struct timeline_index *index)
+{
+    struct thinning thinning = {.step = 1};
+    AUTO_ARRAY uint64_t *weights = NULL;
     EACH (lane, index->lanes) {
-        struct lane_summary all =
-            run_summary(index, (uint32_t)(lane - index->lanes), 0, UINT64_MAX);
-        items += lane->kind == LANE_ALLOCATIONS
-                     ? 0
-                     : all.count * (lane_has_texts(lane->kind) ? PAGE_TEXT_WEIGHT : 1);
-        step = MAX(step, all.end / 16);
+        arrput(weights, count_of(index, lane) * piece_weight(lane));
+        uint64_t end = run_summary(index, (uint32_t)(lane - index->lanes), 0, UINT64_MAX).end;
+        thinning.step = MAX(thinning.step, end / 16);
     }
-    if (items <= PAGE_PIECES)
-        return 0;
-    while (step > 1 && fits_in_page(index, step / 2))
-        step /= 2;
-    return step;
+    SORT(weights, lightest_first);
+    uint64_t total = 0;
+    EACH (weight, weights) {
+        if (weight > weights && *weight > weight[-1] && total <= PAGE_PIECES / 2)
+            thinning.whole = weight[-1];
+        total += *weight;
+    }
+    if (total <= PAGE_PIECES)
+        return (struct thinning){0};
+    while (thinning.step > 1 &&
+           fits_in_page(index, (struct thinning){thinning.step / 2, thinning.whole}))
+        thinning.step /= 2;
+    return thinning;
 }
 
 static struct error *answer_embedded_lanes(const struct viewer *viewer, const char *query,
@@ -109,17 +143,18 @@ static struct error *answer_embedded_lanes(const struct viewer *viewer, const ch
     const struct timeline_index *index = viewer->index;
     if (!viewer->is_standalone)
         return NULL;
-    uint64_t step = finest_step(index), block_room = PAGE_BLOCKS;
-    put_integer(out, "{\"step\":", step);
+    struct thinning thinning = finest_thinning(index);
+    uint64_t block_room = PAGE_BLOCKS;
+    put_integer(out, "{\"step\":", thinning.step);
     put_raw(out, ",\"lanes\":{");
-    for (uint32_t i = 0; i < arrlenu(index->lanes); i++) {
-        struct window window = {0, UINT64_MAX, step, SIZE_MAX};
-        if (index->lanes[i].kind == LANE_ALLOCATIONS) {
-            uint64_t count = run_summary(index, i, 0, UINT64_MAX).count;
-            window.most = count <= block_room / 2 ? count : 0;
-            block_room -= window.most;
+    EACH (lane, index->lanes) {
+        struct window window = {0, UINT64_MAX, step_for(index, lane, thinning), SIZE_MAX};
+        if (lane->kind == LANE_ALLOCATIONS) {
+            uint64_t count = count_of(index, lane);
+            window.most = count <= MAX(block_room / 2, LARGEST_BLOCKS) ? count : 0;
+            block_room -= MIN(window.most, block_room);
         }
-        answer_lane(index, i, window, out);
+        answer_lane(index, (uint32_t)(lane - index->lanes), window, out);
     }
     put_close(out, '}');
     put_close(out, '}');
