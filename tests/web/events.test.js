@@ -286,7 +286,10 @@ test("a standalone page answers the same, and says what it has joined", async ()
     await becomes(async () => (await tableOf(large, "Events")).length, 1200);
     await becomes(() => statusOf(large), "1,200 matches");
     await go(large, { eventFilter: "rare" });
-    await shows(large.locator(".event-status:visible"), /^200 matches. Incomplete: \d+ are listed/);
+    await shows(
+        large.locator(".event-status:visible"),
+        /^200 matches. Incomplete: only \d+ listed/,
+    );
     await go(large, { eventFilter: "rare", eventScope: "range", range: [1, 1e12] });
     await shows(large.locator(".event-status:visible"), /^At least \d+ match.* were not searched/);
     await large.close();

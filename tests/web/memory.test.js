@@ -145,9 +145,9 @@ test("the peak of several processes is the most that they held together", async 
     const [save] = report("hang.hud --table allocations --zone Save");
     const [blink] = report("hang.hud --table allocations --zone Child");
     const both = await open(`${standalone("hang.hud", "hang.html")}#view=memory`);
-    await shows(headingOf(both), /^14.2 MB live in 2 processes at .*, the peak/);
+    await shows(headingOf(both), /^14.2 MB live in all processes at .*, the peak/);
     await go(both, `view=memory&cursor=${save.start_ns}`);
-    await shows(headingOf(both), /^14.2 MB live in 2 processes at .*, the peak$/);
+    await shows(headingOf(both), /^14.2 MB live in all processes at .*, the peak$/);
     await go(both, `view=memory&cursor=${blink.start_ns}`);
-    await shows(headingOf(both), /^12.5 MB live in 2 processes at [\d. ]* s$/);
+    await shows(headingOf(both), /^12.5 MB live in all processes at [\d. ]* s$/);
 });

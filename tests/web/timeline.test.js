@@ -216,6 +216,12 @@ test("a hang is the slowest frame, and every span has a place and a row of its o
     await page.getByRole("button", { name: "Slowest frame" }).click();
     await shows(status, /^Unfinished frame · At least 122 ms/);
 
+    const starts = report("hang.hud --table processes").map(({ start_ns }) => start_ns / 1e6);
+    await becomes(
+        async () => (await cellsOf(page, "Events")).map(([, start]) => parseFloat(start)),
+        starts.map((ms) => Number(ms.toFixed(3))),
+    );
+
     const spans = await page.evaluate(async () =>
         (await (await fetch("api/timeline")).json()).lanes.filter(({ kind }) => kind === "spans"),
     );

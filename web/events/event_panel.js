@@ -195,7 +195,7 @@ class EventPanel {
         const { found, joined, total } = this.#gap;
         return total === undefined
             ? `At least ${formatMatches(found)}. Incomplete: ${formatCount(joined)} events were not searched, as ${this.#joinedNote}.`
-            : `${formatMatches(total)}. Incomplete: ${formatCount(found)} are listed singly, as ${this.#joinedNote}.`;
+            : `${formatMatches(total)}. Incomplete: only ${formatCount(found)} listed singly, as ${this.#joinedNote}.`;
     }
 
     #search = latest(async (signal) => {

@@ -41,7 +41,8 @@ export class TimelineSource {
                 (lane) => lane.process === process,
                 () => this.#process(process),
             );
-            return { ...branch, name: pid ? `${name} (${pid})` : name, kind: "process" };
+            const extent = tree.extent(tree.where((lane) => lane.process === process));
+            return { ...branch, ...extent, name: pid ? `${name} (${pid})` : name, kind: "process" };
         });
     }
 
@@ -79,6 +80,12 @@ export class TimelineSource {
                 return !!lane && hasLane(lane) && target.start >= from && target.start <= to;
             },
         };
+    }
+
+    /** @type {(runs: Run[], place: Place) => {start: number, end: number}} */
+    #extent(runs, { stretch }) {
+        const { start, end } = this.#tree.extent(runs.map(({ lane }) => lane));
+        return { start: Math.max(start, stretch.from), end: Math.min(end, stretch.to) };
     }
 
     /** @param {number} process */
@@ -137,6 +144,7 @@ export class TimelineSource {
             owner === track && kind !== "spans" && kind !== "frames";
         return {
             ...this.#branch(place.stretch, hasLane, children),
+            ...this.#extent(runs, place),
             ...inFrame(place.frame, zones?.time),
             name,
             kind: "thread",
@@ -163,7 +171,7 @@ export class TimelineSource {
             return lists.flat().sort((a, b) => a.start - b.start);
         };
         const branch = this.#branch(place.stretch, ({ kind }) => kind === "spans", children);
-        return { ...branch, name: "Spans", count };
+        return { ...branch, ...this.#extent(runs, place), name: "Spans", count };
     }
 
     /** @type {(run: Run, place: Place) => EventNode} */
@@ -173,6 +181,7 @@ export class TimelineSource {
             ...this.#branch(place.stretch, this.#tree.reaches(run.lane), () =>
                 this.#list(run, place),
             ),
+            ...this.#extent([run], place),
             name: lane.name ? `${titleOf(lane)} of ${lane.name}` : titleOf(lane),
             count: run.events,
         };

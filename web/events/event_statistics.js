@@ -127,7 +127,7 @@ function functionColumns(samples) {
     return [
         { id: "name", title: "Function", value: (row) => row.name },
         column("self", "Self"),
-        column("total", "Total"),
+        { ...column("total", "Total"), meaning: "Samples with it among their innermost 40 frames" },
     ];
 }
 

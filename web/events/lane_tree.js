@@ -40,6 +40,15 @@ export class LaneTree {
         );
     }
 
+    /** @param {number[]} numbers From the first of their events to the last. */
+    extent(numbers) {
+        const lanes = numbers.map((number) => this.lanes[number]);
+        return {
+            start: lanes.reduce((least, { start }) => Math.min(least, start), Infinity),
+            end: lanes.reduce((most, { end }) => Math.max(most, end), 0),
+        };
+    }
+
     /** @param {number} process Its main frames come first. */
     frames(process) {
         const isNamed = (/** @type {number} */ lane) => Number(this.lanes[lane].name !== "");

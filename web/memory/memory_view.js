@@ -2,7 +2,7 @@
 import { chartTools } from "huddle/widgets/chart_tools.js";
 import { divider } from "huddle/widgets/divider.js";
 import { el, emptyView } from "huddle/core/dom.js";
-import { formatBytes, formatCount } from "huddle/core/format.js";
+import { formatBytes } from "huddle/core/format.js";
 import { askNearest, oneAtATime } from "huddle/widgets/lane_feed.js";
 import { MemoryMap } from "huddle/memory/memory_map.js";
 import { memoryRow } from "huddle/memory/memory_row.js";
@@ -142,11 +142,7 @@ class MemoryPane {
         await map.show(timeline, [...this.trees.nodes.values()], roots, cursor);
         const isPeak = cursor === peakTime && (timeline.isComplete || roots.length === 1);
         const isPart = enlarged && (enlarged.zone > 0 || this.trees.roots.length > 1);
-        const place = isPart
-            ? ` in ${enlarged.path}`
-            : roots.length > 1
-              ? ` in ${formatCount(roots.length)} processes`
-              : "";
+        const place = isPart ? ` in ${enlarged.path}` : roots.length > 1 ? " in all processes" : "";
         const note = `, ${isPart ? "its" : "the"} peak${timeline.isComplete ? "" : " so far"}`;
         this.heading.replaceChildren(
             el("b", {}, `${isPeak ? formatBytes(peak) : map.textOf(roots)} live${place}`),

@@ -274,13 +274,17 @@ export class TimeChart {
     }
 
     /**
+     * It is dashed, so that a spike is not taken for it.
+     *
      * @param {CanvasRenderingContext2D} context
      * @param {number} height
      */
     #drawCursor(context, height) {
         if (this.#cursor === null) return;
         context.fillStyle = colour("bad");
-        context.fillRect(Math.floor(this.axis.xOf(this.#cursor)), 0, 1, height);
+        const x = Math.floor(this.axis.xOf(this.#cursor));
+        context.fillRect(x, 0, 1, RULER_HEIGHT);
+        for (let y = RULER_HEIGHT; y < height; y += 6) context.fillRect(x, y, 1, 3);
     }
 
     /**

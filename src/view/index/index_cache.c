@@ -19,8 +19,9 @@ enum {
     MOST_KEPT = 3,
 };
 
-// The last bytes of the file. Each lane's summaries lie before the directory.
-struct footer {
+// The file ends in one of these, for the directory. That leads to the outline, and to each lane's
+// summaries.
+struct part {
     uint64_t offset, size, hash;
 };
 
@@ -77,11 +78,18 @@ static void remove_oldest(const char *path)
     }
 }
 
+static struct part store_part(struct timeline_index *index, const uint8_t *array)
+{
+    size_t size = arrlenu(array);
+    return (struct part){lane_store_append(&index->store, array, size), size,
+                         XXH3_64bits(array, size)};
+}
+
 void index_cache_save(struct timeline_index *index)
 {
     AUTO_ARRAY uint8_t *directory = NULL;
-    write_bytes(&directory, index->outline, arrlenu(index->outline));
-    arrput(directory, '\0');
+    struct part outline = store_part(index, index->outline);
+    write_bytes(&directory, &outline, sizeof outline);
     write_varint(&directory, arrlenu(index->zone_names));
     EACH (name, index->zone_names)
         write_string(&directory, *name);
@@ -98,9 +106,7 @@ void index_cache_save(struct timeline_index *index)
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             write_varint(&directory, fields[i]);
     }
-    size_t size = arrlenu(directory);
-    struct footer footer = {lane_store_append(&index->store, directory, size), size,
-                            XXH3_64bits(directory, size)};
+    struct part footer = store_part(index, directory);
     lane_store_append(&index->store, &footer, sizeof footer);
     if (lane_store_keep(&index->store, index->cache_path))
         remove_oldest(index->cache_path);
@@ -130,21 +136,29 @@ static bool load_lane(struct timeline_index *index, struct reader *directory)
     return true;
 }
 
+// Fills an array with the part that comes next.
+static bool load_part(const struct timeline_index *index, struct reader *from, uint8_t **out)
+{
+    struct part part;
+    if (!read_struct(from, &part, sizeof part))
+        return false;
+    struct reader bytes = lane_store_read(&index->store, part.offset, part.size, out);
+    return reader_left(&bytes) && XXH3_64bits(bytes.at, reader_left(&bytes)) == part.hash;
+}
+
 bool index_cache_load(struct timeline_index *index)
 {
     if (!lane_store_open(index->cache_path, &index->store))
         return false;
-    AUTO_ARRAY uint8_t *buffer = NULL;
-    struct reader end = lane_store_read(&index->store, index->store.written - sizeof(struct footer),
-                                        sizeof(struct footer), &buffer);
-    struct footer footer = {read_uint(&end, 8)};
-    footer.size = read_uint(&end, 8);
-    footer.hash = read_uint(&end, 8);
-    struct reader directory = lane_store_read(&index->store, footer.offset, footer.size, &buffer);
-    if (end.failed || XXH3_64bits(directory.at, reader_left(&directory)) != footer.hash)
+    AUTO_ARRAY uint8_t *footer = NULL;
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    struct reader end = lane_store_read(&index->store, index->store.written - sizeof(struct part),
+                                        sizeof(struct part), &footer);
+    if (!load_part(index, &end, &bytes))
         return false;
-    const char *outline = read_string(&directory);
-    write_bytes(&index->outline, outline, strlen(outline));
+    struct reader directory = reader_over(bytes, arrlenu(bytes));
+    if (!load_part(index, &directory, &index->outline))
+        return false;
     for (uint64_t left = read_varint(&directory); left && !directory.failed; left--)
         arrput(index->zone_names, must_strdup(read_string(&directory)));
     index->command = must_strdup(read_string(&directory));
@@ -153,5 +167,5 @@ bool index_cache_load(struct timeline_index *index)
         if (!load_lane(index, &directory))
             return false;
     utimensat(AT_FDCWD, index->cache_path, NULL, 0); // it is the newest again
-    return index->outline;
+    return true;
 }

@@ -194,7 +194,8 @@ static void add_samples(struct indexer *indexer)
             arrput(samples, *sample);
     SORT(samples, by_thread_then_time);
     CLEANUP(labels)
-    struct labels labels = samples ? labels_of(profile, LABELS_BRIEF) : (struct labels){0};
+    struct labels labels =
+        samples ? labels_of(profile, LABELS_BRIEF | LABELS_DISTINCT) : (struct labels){0};
     AUTO_FREE uint64_t *stacks = must_calloc(arrlenu(profile->frames), sizeof *stacks);
     uint32_t process = (uint32_t)arrlen(indexer->playback.processes);
     EACH (sample, samples) {

@@ -17,11 +17,16 @@ struct error *lane_store_create(const char *folder, struct lane_store *out)
     return file_create_unnamed(folder, &out->fd);
 }
 
+static void write_out(struct lane_store *store, const void *bytes, size_t size)
+{
+    if (!store->write_errno && !fd_write(store->fd, bytes, size))
+        store->write_errno = errno;
+    store->written += size;
+}
+
 static void flush(struct lane_store *store)
 {
-    if (!store->write_errno && !fd_write(store->fd, store->pending, arrlenu(store->pending)))
-        store->write_errno = errno;
-    store->written += arrlenu(store->pending);
+    write_out(store, store->pending, arrlenu(store->pending));
     ARRAY_CLEAR(store->pending);
 }
 
@@ -49,10 +54,13 @@ void lane_store_cleanup(struct lane_store *store)
 
 uint64_t lane_store_append(struct lane_store *store, const void *bytes, size_t size)
 {
-    if (arrlen(store->pending) >= PENDING_BYTES)
+    if (arrlenu(store->pending) + size >= PENDING_BYTES)
         flush(store);
     uint64_t offset = store->written + arrlenu(store->pending);
-    write_bytes(&store->pending, bytes, size);
+    if (size >= PENDING_BYTES)
+        write_out(store, bytes, size);
+    else
+        write_bytes(&store->pending, bytes, size);
     return offset;
 }
 
