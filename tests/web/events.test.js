@@ -301,10 +301,15 @@ test("a range of samples has the functions that were sampled in it", async () =>
         ["draw", "main"],
         ["sort", "sort", "main"],
         ["load", "main"],
+        ["load_all", "main"],
+        ["draw", "main"], // a namesake, in a library
     ];
+    const moduleOf = (name, at) => (name === "draw" && at === 5 ? "/libui.so" : "/game");
     const sample = (stack, at) =>
         `game 7 ${10 + at}.000000: 1 cycles:\n` +
-        stack.map((name) => `\t${1000 + name.charCodeAt(0)} ${name} (/game)\n`).join("");
+        stack
+            .map((name) => `\t${1000 + name.charCodeAt(0)} ${name} (${moduleOf(name, at)})\n`)
+            .join("");
     writeFileSync(join(folder, "perf.txt"), stacks.map(sample).join("\n") + "\n");
     const sampled = await open(`${await serve("perf.txt")}#view=timeline`);
     await sampled.getByLabel("Filter events").fill("sort");
@@ -326,9 +331,12 @@ test("a range of samples has the functions that were sampled in it", async () =>
     await becomes(
         () => tableOf(sampled, "Sample statistics"),
         [
-            ["draw", 1, 1],
+            ["draw [game]", 1, 1],
             ["main", 0, 2],
             ["sort", 1, 1],
         ],
     );
+    await go(sampled, { view: "timeline", panel: "statistics" });
+    await gridOf(sampled, "Sample statistics").getByText("load", { exact: true }).dblclick();
+    await becomes(() => namesOf(sampled), ["load"]);
 });

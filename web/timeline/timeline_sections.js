@@ -17,7 +17,7 @@ const PLACES = { frames: 0, zones: 1, messages: 1, samples: 1, spans: 2, plot: 3
  * @param {Timeline} timeline
  */
 export const hasTracks = ({ lanes, zones }) =>
-    zones.length > 1 || lanes.some(({ kind }) => kind in PLACES);
+    zones.length > 1 || lanes.some(({ kind, count }) => kind in PLACES && count > 0);
 
 /** @param {Lane} lane */
 export function sectionIdOf({ kind, process, owner }) {
