@@ -271,6 +271,8 @@ TEST(other_commands_say_what_they_cannot_do_with_a_frame)
     assert_refused(sh("huddle merge a.hud calls.hud -o a.hud"), "a.hud", "cannot be merged");
     must("cmp a.hud before.hud");
     assert_refused(sh("huddle order a.hud"), "a.hud", "only a GPU frame");
+    assert_contains(must("huddle order calls.hud a.hud 2>&1"),
+                    "a.hud holds no calls, and is left out");
     assert_refused(sh("huddle export a.hud --to folded"), "a.hud", "only a GPU frame");
     assert_refused(sh("huddle export a.hud --to chrome"), "a.hud", "only a GPU frame");
     assert_refused(sh("huddle export calls.hud --to png -o x"), "calls.hud", "no GPU frame");

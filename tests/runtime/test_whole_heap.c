@@ -22,11 +22,8 @@ TEST(memory_from_the_kernel_counts_for_as_long_as_it_is_usable)
 {
     skip_if_sanitized();
     must("gcc -D_GNU_SOURCE $PROGRAMS/whole_heap/mappings.c -o app");
-    static const char *const cases[][2] = {{"trim", "8 5"},
-                                           {"mremap", "6 6"},
-                                           {"commit", "4 2"},
-                                           {"break", "5 4"},
-                                           {"syscall", "7 1"}};
+    static const char *const cases[][2] = {{"trim", "8 5"},  {"mremap", "6 6"},  {"commit", "4 2"},
+                                           {"break", "5 4"}, {"syscall", "7 1"}, {"zeros", "3 3"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         must("huddle record --heap ./app %s", cases[i][0]);
         assert_string_equal(

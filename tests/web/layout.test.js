@@ -135,10 +135,13 @@ test("a profile without addresses says what it needs", async () => {
     assert.match(await page.locator(".layout-view .empty").textContent(), /add --binary/);
 });
 
-// The server asks the compiler where the runtime is, from one of its threads.
-test("a static build says that its C runtime is left out", async () => {
+test("a static build counts its C runtime on both sides", async () => {
     sh(`cc -static app.o -o whole && cc -static app.o -Wl,--script=new/app.linkorder.ld -o new/whole &&
         huddle record -o whole.hud -- ./whole`);
     const page = await open(`${await serve("whole.hud", "--binary", "new/whole")}#view=layout`);
-    assert.match(await heading(page, "After").textContent(), /less \d+ functions/);
+    const after = await heading(page, "After").textContent();
+    assert.doesNotMatch(after, /less \d+ functions/);
+    const truth = sh(`huddle record -o new.hud -- new/whole >/dev/null &&
+        huddle report new.hud --table pages --format csv | grep ,.text, | cut -d, -f6`);
+    assert.ok(Math.abs(Number(after.match(/(\d+) pages/)[1]) - Number(truth)) <= 3, after);
 });

@@ -14,6 +14,8 @@
 int main(int argc, char **argv)
 {
     const char *way = argv[argc - 1];
+    if (!strcmp(way, "zeros"))
+        return mmap(NULL, 3 * MIB, USABLE, MAP_PRIVATE, open("/dev/zero", O_RDWR), 0) == MAP_FAILED;
     if (!strcmp(way, "trim")) { // 8, less both ends and a hole
         char *arena = mmap(NULL, 8 * MIB, USABLE, ANONYMOUS, -1, 0);
         assert(!munmap(arena, MIB) && !munmap(arena + 7 * MIB, MIB));
