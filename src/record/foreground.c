@@ -44,7 +44,7 @@ static void stop_recording(struct session *session)
 
 static bool ends_recording(int signal)
 {
-    return signal == SIGINT || signal == SIGTERM;
+    return signal == SIGINT || signal == SIGTERM || signal == HUDDLE_HAS_DIED;
 }
 
 static void pass_on_held_signal(struct session *session)
@@ -67,9 +67,7 @@ static void on_own_signal(struct session *session, struct caught_signal caught)
     session->suspend_requested |= caught.number == SIGTSTP;
     if (caught.sender == session->program) // to its parent, or to its whole process group
         return;
-    if (caught.number == HUDDLE_HAS_DIED) {
-        stop_recording(session);
-    } else if (!caught.from_terminal) {
+    if (!caught.from_terminal && caught.number != HUDDLE_HAS_DIED) {
         pass_on_held_signal(session);
         session->held_signal = caught.number;
         session->held_since = clock_now();

@@ -174,14 +174,15 @@ static void serve_eagerly(struct agents *agents)
 {
     set_awake(agents, true);
     double now = clock_now(), end_of_turn = now + longest_turn, deadline = now;
-    for (uint32_t seen = all_knocks(agents) - 1;
-         now <= MIN(deadline, end_of_turn) && !agents->holds_last; now = clock_now()) {
+    uint32_t seen = all_knocks(agents) - 1;
+    while (now <= MIN(deadline, end_of_turn) && !agents->holds_last) {
         uint32_t knocks = all_knocks(agents);
         if (knocks != seen && take_messages(agents))
             deadline = hmlen(agents->execs) ? 0 : clock_now() + eager_seconds;
         else
             sched_yield();
         seen = knocks;
+        now = clock_now();
     }
     set_awake(agents, false);
     take_messages(agents);
