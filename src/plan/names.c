@@ -30,8 +30,9 @@ static void add_other_programs(const struct plan_inputs *inputs, const struct pl
         name_map_add(&file_names, path_name(planned->path));
     EACH (entry, manifest) {
         const char *file_name = path_name(entry->path);
-        bool is_namesake = shgeti(file_names, file_name) >= 0;
-        EACH (planned, is_namesake && shgeti(known, entry->path) < 0 ? plan : NULL)
+        if (shgeti(file_names, file_name) < 0 || shgeti(known, entry->path) >= 0)
+            continue;
+        EACH (planned, plan)
             if (text_equal(file_name, path_name(planned->path)) &&
                 !text_equal(entry->path, planned->path) &&
                 is_of_other_program(inputs, entry, planned) && name_map_add(&known, entry->path))
