@@ -19,8 +19,9 @@ enum {
     MOST_KEPT = 3,
 };
 
-// The last bytes of the file. Each lane's summaries lie before the directory.
-struct footer {
+// The file ends in one of these, for the directory. That leads to the outline, and to each lane's
+// summaries.
+struct part {
     uint64_t offset, size, hash;
 };
 
@@ -77,24 +78,35 @@ static void remove_oldest(const char *path)
     }
 }
 
+static struct part store_part(struct timeline_index *index, const uint8_t *array)
+{
+    size_t size = arrlenu(array);
+    return (struct part){lane_store_append(&index->store, array, size), size,
+                         XXH3_64bits(array, size)};
+}
+
 void index_cache_save(struct timeline_index *index)
 {
     AUTO_ARRAY uint8_t *directory = NULL;
-    AUTO_FREE char *outline = json_dumps(index->outline, JSON_COMPACT);
-    write_string(&directory, outline);
+    struct part outline = store_part(index, index->outline);
+    write_bytes(&directory, &outline, sizeof outline);
+    write_varint(&directory, arrlenu(index->zone_names));
+    EACH (name, index->zone_names)
+        write_string(&directory, *name);
     write_string(&directory, index->command);
     write_varint(&directory, index->has_functions);
     EACH (lane, index->lanes) {
-        size_t size = arrlenu(lane->levels[0]) * sizeof(struct lane_summary);
-        const uint64_t fields[] = {
-            lane->kind,  lane->process, lane->owner,
-            lane->depth, size,          lane_store_append(&index->store, lane->levels[0], size)};
+        struct lane_summary tail = lane_store_tail(lane, &index->store);
+        uint64_t offset = lane_store_append(&index->store, lane->levels[0],
+                                            arrlenu(lane->levels[0]) * sizeof tail);
+        lane_store_append(&index->store, &tail, sizeof tail);
+        uint64_t size = (arrlenu(lane->levels[0]) + (tail.count > 0)) * sizeof tail;
+        const uint64_t fields[] = {lane->kind,  lane->process, lane->owner,
+                                   lane->depth, size,          offset};
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             write_varint(&directory, fields[i]);
     }
-    size_t size = arrlenu(directory);
-    struct footer footer = {lane_store_append(&index->store, directory, size), size,
-                            XXH3_64bits(directory, size)};
+    struct part footer = store_part(index, directory);
     lane_store_append(&index->store, &footer, sizeof footer);
     if (lane_store_keep(&index->store, index->cache_path))
         remove_oldest(index->cache_path);
@@ -124,25 +136,36 @@ static bool load_lane(struct timeline_index *index, struct reader *directory)
     return true;
 }
 
+// Fills an array with the part that comes next.
+static bool load_part(const struct timeline_index *index, struct reader *from, uint8_t **out)
+{
+    struct part part;
+    if (!read_struct(from, &part, sizeof part))
+        return false;
+    struct reader bytes = lane_store_read(&index->store, part.offset, part.size, out);
+    return reader_left(&bytes) && XXH3_64bits(bytes.at, reader_left(&bytes)) == part.hash;
+}
+
 bool index_cache_load(struct timeline_index *index)
 {
     if (!lane_store_open(index->cache_path, &index->store))
         return false;
-    AUTO_ARRAY uint8_t *buffer = NULL;
-    struct reader end = lane_store_read(&index->store, index->store.written - sizeof(struct footer),
-                                        sizeof(struct footer), &buffer);
-    struct footer footer = {read_uint(&end, 8)};
-    footer.size = read_uint(&end, 8);
-    footer.hash = read_uint(&end, 8);
-    struct reader directory = lane_store_read(&index->store, footer.offset, footer.size, &buffer);
-    if (end.failed || XXH3_64bits(directory.at, reader_left(&directory)) != footer.hash)
+    AUTO_ARRAY uint8_t *footer = NULL;
+    AUTO_ARRAY uint8_t *bytes = NULL;
+    struct reader end = lane_store_read(&index->store, index->store.written - sizeof(struct part),
+                                        sizeof(struct part), &footer);
+    if (!load_part(index, &end, &bytes))
         return false;
-    index->outline = json_loads(read_string(&directory), 0, NULL);
+    struct reader directory = reader_over(bytes, arrlenu(bytes));
+    if (!load_part(index, &directory, &index->outline))
+        return false;
+    for (uint64_t left = read_varint(&directory); left && !directory.failed; left--)
+        arrput(index->zone_names, must_strdup(read_string(&directory)));
     index->command = must_strdup(read_string(&directory));
     index->has_functions = read_varint(&directory);
     while (reader_left(&directory))
         if (!load_lane(index, &directory))
             return false;
     utimensat(AT_FDCWD, index->cache_path, NULL, 0); // it is the newest again
-    return index->outline;
+    return true;
 }
