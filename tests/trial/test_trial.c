@@ -159,8 +159,9 @@ TEST(gcc_16_gets_version_3_with_a_summary)
     assert_string_equal(must(words, 16, 48), "1000 0 900 0 7 0 2 0 1 0 16 0\n");
     assert_string_equal(must(words, 64 + 9 * 20, 40), "900000 900 0 1 0 950000 100 0 2 0\n");
     if (sh("command -v gcc-16").status == 0)
-        assert_contains(must("gcc-16 -O2 -c hot.c -fauto-profile=hot.afdo -fdump-ipa-afdo-details=stdout"),
-                        "count 100 in stmt: work");
+        assert_contains(
+            must("gcc-16 -O2 -c hot.c -fauto-profile=hot.afdo -fdump-ipa-afdo-details=stdout"),
+            "count 100 in stmt: work");
 }
 
 TEST(a_loss_is_explained_and_the_recommended_flags_work)
