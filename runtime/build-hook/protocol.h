@@ -7,12 +7,23 @@
 // ARGS`. Otherwise a compiler gets -ffunction-sections, unless the folder has a file `no-flags`.
 #pragma once
 
+#include <string.h>
+
 #define HOOK_LIBRARY_NAME "huddle-build-hook.so"
 #define HOOK_SHIM_NAME "shim"
 #define HOOK_SHIM_FLAG "--internal-link"
 #define HOOK_DRIVER_NAME "driver"
 #define HOOK_DRIVER_FLAG "--internal-compile"
 #define HOOK_NO_FLAGS_NAME "no-flags"
+
+// COMPILER can be a cache, as in `ccache KEY=VALUE cc`. These are the arguments after its name.
+static inline int cache_setting_count(char *const arguments[])
+{
+    int count = 0;
+    while (arguments[count] && arguments[count][0] != '-' && strchr(arguments[count], '='))
+        count++;
+    return count;
+}
 
 // Set below the shim, where a linker that starts is the real one.
 #define HOOK_INSIDE_LINK "HUDDLE_INSIDE_LINK"

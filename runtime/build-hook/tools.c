@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: 0BSD
 #include "tools.h"
 
+#include "protocol.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,8 +45,7 @@ static bool is_one_of(const char *path, const char *const tools[])
 
 bool is_linker(const char *path, char *const argv[])
 {
-    static const char *const linkers[] = {"ld",   "ld.bfd",  "ld.gold", "ld.lld",
-                                          "gold", "ld.mold", "mold",    NULL};
+    static const char *const linkers[] = {"ld", "ld.bfd", "ld.gold", "ld.lld", "gold", "ld.mold", "mold", "ld.wild", "wild", NULL};
     static const char *const many_flavoured[] = {"lld", NULL};
     if (is_one_of(path, many_flavoured) && !is_one_of(path, linkers))
         return argv[1] && argv[2] && !strcmp(argv[1], "-flavor") && !strcmp(argv[2], "gnu");
@@ -71,7 +72,10 @@ bool is_compiler(const char *path, char *const argv[])
     static const char *const caches[] = {"ccache", "sccache", "distcc", "icecc", NULL};
     if (!argv[1] || !strncmp(argv[1], "-cc1", 4)) // -cc1 is Clang running itself
         return false;
-    return is_one_of(path, compilers) || (is_one_of(path, caches) && is_one_of(argv[1], compilers));
+    if (!is_one_of(path, caches))
+        return is_one_of(path, compilers);
+    const char *compiler = argv[1 + cache_setting_count(argv + 1)];
+    return compiler && is_one_of(compiler, compilers);
 }
 
 int function_sections_position(char *const argv[])

@@ -39,7 +39,7 @@ static struct module_file *module_files_near(const struct link_target *targets, 
     strings_add_once(&roots, here);
     EACH (target, targets) {
         AUTO_FREE char *folder = path_folder(target->path);
-        if (*target->path && !path_is_inside(folder, here) && !path_is_system(folder))
+        if (*target->path && !path_is_inside(folder, here) && !path_is_system(target->path))
             strings_add_once(&roots, folder);
     }
     struct module_file *files = NULL;

@@ -184,8 +184,8 @@ void driver_serve(int argc, char **argv)
         return;
     setenv(HOOK_INSIDE_COMPILE, "1", 1);
     bool is_cache = TEXT_IS_ANY(path_name(argv[3]), "ccache", "sccache", "distcc", "icecc");
-    struct driver driver = {
-        .folder = argv[2], .argv = argv + 3, .compiler_argv = argv + 3 + is_cache};
+    char **compiler_argv = is_cache ? argv + 4 + cache_setting_count(argv + 4) : argv + 3;
+    struct driver driver = {.folder = argv[2], .argv = argv + 3, .compiler_argv = compiler_argv};
     driver.command = link_command_parse(driver.compiler_argv);
     driver.report.compiler = driver.compiler_argv[0];
 

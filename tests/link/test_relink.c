@@ -210,6 +210,76 @@ TEST_EACH(one_compiler_line_is_a_build, "gcc", "clang", "gcc -static", "gcc -s",
         must("huddle check app.linkorder.txt app");
 }
 
+// It takes settings as ccache does since 4.8, and answers the same arguments with the same object.
+TEST(a_compiler_cache_with_settings_sees_the_new_flag)
+{
+    put("ccache", "#!/bin/sh\n"
+                  "while case $1 in *=*) ;; *) false ;; esac; do shift; done\n"
+                  "key=cached-$(echo \"$*\" | cksum | tr -d ' ')\n"
+                  "[ -e $key ] || { \"$@\" && cp simple.o $key; }\n"
+                  "cp $key simple.o\n");
+    put("build", "./ccache debug=false base_dir=/src gcc -O2 -c $PROGRAMS/simple.c &&\n"
+                 "gcc simple.o -o app\n");
+    build_and_order("chmod +x ccache && sh build", "./app");
+    must("huddle relink -- sh build");
+    assert_adjacent(layout_of("app"), "main early middle late");
+}
+
+// The library does what that of `mold -run` does since mold 2.
+TEST(mold_orders_where_it_stands_in_for_gnu_ld)
+{
+    need("mold");
+    put("swap.c", "#define _GNU_SOURCE\n#include <string.h>\n#include <unistd.h>\n"
+                  "#include <dlfcn.h>\n"
+                  "int execvpe(const char *file, char *const argv[], char *const envp[]) {\n"
+                  "  __typeof__(execvpe) *next = dlsym(RTLD_NEXT, \"execvpe\");\n"
+                  "  return next(strcmp(basename(file), \"ld.bfd\") ? file : \"mold\", argv, envp);\n"
+                  "}\n");
+    const char *build = "gcc -O2 -fuse-ld=mold $PROGRAMS/simple.c -o app";
+    must("gcc -shared -fPIC swap.c -o swap.so");
+    build_and_order(build, "./app");
+    must("huddle relink -- sh -c 'LD_PRELOAD=$LD_PRELOAD:$PWD/swap.so %s'", build);
+    assert_adjacent(layout_of("app"), "main early middle late");
+}
+
+// This wild has the real one's banner and signature.
+TEST_EACH(wild_is_named_as_the_obstacle, "clang --ld-path=bin/wild", "gcc -Bbin")
+{
+    need("${EACH%% *}");
+    must("mkdir bin && ln -s wild bin/ld && "
+         "echo '.ident \"Linker: Wild version 0.7.0\"' | cc -Wa,--noexecstack -c -xassembler - -o "
+         "signature.o");
+    put("bin/wild", "#!/bin/sh\ncase \"$*\" in\n"
+                    "*--version*) echo 'Wild version 0.7.0 (compatible with GNU linkers)' ;;\n"
+                    "*) HUDDLE_INSIDE_LINK=1 exec ld.bfd \"$@\" signature.o ;;\nesac\n");
+    const char *build = "$EACH -O2 $PROGRAMS/simple.c -o app";
+    must("chmod +x bin/wild");
+    build_and_order(build, "./app");
+    assert_refused(sh("huddle relink -- %s", build), "wild, its linker", "-fuse-ld=lld");
+    assert_refused(sh("huddle check app.linkorder.txt app"), "wild, its linker", "-fuse-ld=lld");
+    assert_contains(sh("$SOURCE/cmake/link-in-order app.linkorder.txt %s", build).err,
+                    "wild takes no order");
+}
+
+// In each place, the first library is a toolchain's or a package's, and the second the user's.
+TEST_EACH(a_toolchains_libraries_are_not_the_users, "env/lib/libwork.so env/lib",
+          "opt/gcc/lib64/libgomp.so.1 opt/gcc/lib64", "sysroot/usr/lib/libwork.so lib",
+          ".linuxbrew/Cellar/work/1.0/lib/libwork.so lib",
+          ".rustup/toolchains/stable/lib/libwork.so lib")
+{
+    must("mkdir -p env/conda-meta sysroot/usr/lib && touch sysroot/usr/lib/crt1.o "
+         "sysroot/usr/lib/libc.so");
+    put("env/conda-meta/work-1.0-0.json", "{\n  \"files\": [\n    \"lib/libwork.so\"\n  ]\n}\n");
+    put("own.c", "__attribute__((constructor)) void own(void) {}\n");
+    put("build", "set -- $EACH\nmkdir -p $2 && cc -shared -fPIC own.c -o $2/libown.so &&\n"
+                 "cc $PROGRAMS/client.c -Wl,--no-as-needed $PWD/$1 $PWD/$2/libown.so -o app\n");
+    must("set -- $EACH && mkdir -p ${1%%/*} && cc -shared -fPIC $PROGRAMS/library.c -o $1");
+    build_and_order("sh build", "./app");
+    assert_string_equal(must("ls *.linkorder.txt"), "app.linkorder.txt\nlibown.linkorder.txt\n");
+    must("huddle relink -- sh build && huddle record --module 'lib[wg]*' -o all.hud -- ./app");
+    assert_contains(first_calls_in("all.hud"), " lib_entry ");
+}
+
 TEST_EACH(generated_builds_are_relinked, "Ninja", "Unix Makefiles", "meson")
 {
     put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(app C)\n"

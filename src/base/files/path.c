@@ -99,18 +99,6 @@ bool path_is_build_file(const char *path)
                        "CMakeLists.txt", "meson.build", "Cargo.toml");
 }
 
-bool path_is_system(const char *path)
-{
-    static const char *const folders[] = {
-        "/bin",     "/sbin",      "/lib",       "/lib32",       "/lib64", "/usr/bin",   "/usr/sbin",
-        "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/snap",  "/nix/store",
-    };
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (path_is_inside(path, folders[i]))
-            return true;
-    return false;
-}
-
 struct error *folder_create(const char *path, mode_t mode)
 {
     if (path_is_folder(path))

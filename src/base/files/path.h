@@ -19,7 +19,7 @@ bool path_exists(const char *path);
 bool path_is_file(const char *path);
 bool path_is_folder(const char *path);
 bool path_same_file(const char *a, const char *b);
-// Whether a resolved path is where the distribution keeps its own programs and libraries.
+// Whether a resolved path is that of a file of the distribution, a toolchain or a package manager.
 bool path_is_system(const char *path);
 // By its name: a shared library, such as libfoo.so or libfoo.so.1.
 bool path_is_library(const char *path);

@@ -45,7 +45,7 @@ static const struct linker *linker_of_file(Elf *elf)
     if (elf_section_named(elf, ".note.gnu.gold-version", &header))
         return &linker_gold;
     const Elf_Data *comment = elf_getdata(elf_section_named(elf, ".comment", &header), NULL);
-    const struct linker *const signers[] = {&linker_mold, &linker_lld};
+    const struct linker *const signers[] = {&linker_mold, &linker_lld, &linker_wild};
     for (size_t i = 0; comment && comment->d_buf && i < COUNT_OF(signers); i++)
         if (memmem(comment->d_buf, comment->d_size, signers[i]->banner, strlen(signers[i]->banner)))
             return signers[i];
@@ -121,7 +121,7 @@ static enum cause cause_in_object(const struct inquiry *inquiry,
 {
     const struct known_object *object = &inquiry->section_map->objects[mapped->object];
     AUTO_FREE char *path = path_resolve(object->path);
-    if (inquiry->linker == &linker_mold && path_is_system(path))
+    if (inquiry->linker == &linker_mold && mold_leaves_runtime(path))
         return CAUSE_MOLD_RUNTIME;
     bool is_shared = is_in_shared_text(&mapped->function);
     if (is_shared && object->sectioning == SECTIONS_UNNAMED && inquiry->linker != &linker_lld)
@@ -236,6 +236,10 @@ static void blame_custom_sections(struct inquiry *inquiry)
 
 static void blame_functions(struct inquiry *inquiry)
 {
+    if (inquiry->linker == &linker_wild) {
+        inquiry->blame.causes[CAUSE_WILD].functions = arrlenu(inquiry->check->stuck);
+        return;
+    }
     uint64_t free_to_move = 0;
     inquiry->unseen = 0;
     EACH (function, inquiry->check->stuck) {

@@ -20,6 +20,7 @@ enum cause {
     CAUSE_OUTPUT_SECTIONS,
     CAUSE_OWN_SCRIPT,
     CAUSE_LTO,
+    CAUSE_WILD,
     CAUSE_COUNT
 };
 

@@ -40,6 +40,7 @@ static const struct {
                           "have it take all code with one plain *(.text .text.*)"},
     [CAUSE_LTO] = {"LTO did not give each function a section that is named after it",
                    "link with -ffunction-sections, and without -fno-unique-section-names"},
+    [CAUSE_WILD] = {"wild, its linker, takes no order", "link with -fuse-ld=lld, and the order"},
 };
 
 struct error *blame_explain(const struct blame *blame, enum cause cause)

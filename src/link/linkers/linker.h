@@ -45,8 +45,9 @@ struct linker {
     struct error *(*link)(const struct linker_job *job, int *status);
 };
 
-// Tried in this order: the banners of the first two mention the others.
+// Tried in this order: the banners of the first three mention the others.
 #define EACH_LINKER(ROW) \
+    ROW(wild)            \
     ROW(mold)            \
     ROW(lld)             \
     ROW(gold)            \
@@ -76,6 +77,9 @@ char **linker_driver_flags(const struct linker *linker, const char *linker_order
 
 MUST_USE struct error *linker_link(const struct linker *linker, const struct linker_job *job,
                                    int *status);
+
+// Whether a resolved path is that of a static runtime, whose code stays in place under mold.
+bool mold_leaves_runtime(const char *path);
 
 // The output section for the ordered code, in GNU ld's script language.
 void gnu_ld_write_sections(uint8_t **out, const char *const *names, struct section_map *map);

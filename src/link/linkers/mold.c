@@ -7,6 +7,7 @@
 #include "link/linkers/linkage.h"
 #include "link/linkers/linker.h"
 
+#include <errno.h>
 #include <string.h>
 
 static struct error *cannot_prelink(const struct linker_job *job, const char *reason)
@@ -30,19 +31,25 @@ static const char *obstacle(const struct linker_job *job)
     return NULL;
 }
 
+bool mold_leaves_runtime(const char *path)
+{
+    const char *name = path_name(path);
+    // What Rust has in reserve would otherwise take the place of libgcc's and libm's functions.
+    if (text_starts_with(name, "libcompiler_builtins-"))
+        return true;
+    // Merging libstdc++.a crashes mold 1.10.
+    return path_is_system(path) && (text_starts_with(name, "libgcc") ||
+                                    TEXT_IS_ANY(name, "libc.a", "libc_nonshared.a", "libstdc++.a"));
+}
+
 static bool is_merged(const struct linker_job *job, const struct link_input *input)
 {
     AUTO_FREE char *path = path_resolve(input->path);
     const char *name = path_name(path);
     bool is_glue = strstr(name, "crt1.o") || text_starts_with(name, "crtbegin") ||
                    text_starts_with(name, "crtend") || TEXT_IS_ANY(name, "crti.o", "crtn.o");
-    // Merging libstdc++.a crashes mold 1.10.
-    bool is_runtime =
-        path_is_system(path) && (text_starts_with(name, "libgcc") ||
-                                 TEXT_IS_ANY(name, "libc.a", "libc_nonshared.a", "libstdc++.a"));
-    // What Rust has in reserve would otherwise take the place of libgcc's and libm's functions.
-    is_runtime |= text_starts_with(name, "libcompiler_builtins-");
-    return job->input_kinds[input - job->command->inputs] != INPUT_OTHER && !is_glue && !is_runtime;
+    return job->input_kinds[input - job->command->inputs] != INPUT_OTHER && !is_glue &&
+           !mold_leaves_runtime(path);
 }
 
 // mold merges, since which archive members it takes, and in what order their constructors run,
@@ -72,12 +79,24 @@ static struct error *merge(const struct linker_job *job, char *merged)
     return status == 0 ? NULL : cannot_prelink(job, "it could not merge its inputs");
 }
 
+// Under `mold -run`, mold starts in place of any program that is called ld.bfd.
+static struct error *find_gnu_ld(const struct linker_job *job, char **alias)
+{
+    AUTO_FREE char *found = NULL;
+    if (!succeeded(program_find("ld.bfd", &found)))
+        return cannot_prelink(job,
+                              "GNU ld (ld.bfd), which would put its inputs in order, is missing");
+    AUTO_FREE char *path = path_resolve(found);
+    *alias = path_join(job->scratch_folder, "gnu-ld");
+    if (symlink(path, *alias) != 0 && errno != EEXIST)
+        return cannot_prelink(job, "there is no room to put its inputs in order");
+    return NULL;
+}
+
 static struct error *prelink(const struct linker_job *job, char *ordered)
 {
     AUTO_FREE char *gnu_ld = NULL;
-    if (!succeeded(program_find("ld.bfd", &gnu_ld)))
-        return cannot_prelink(job,
-                              "GNU ld (ld.bfd), which would put its inputs in order, is missing");
+    TRY(find_gnu_ld(job, &gnu_ld));
     AUTO_FREE char *merged = text_format("%s/merged-%d.o", job->scratch_folder, getpid());
     TRY(merge(job, merged));
 
