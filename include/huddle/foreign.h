@@ -14,15 +14,19 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-// Both add Microsoft's %I64d and the like to printf.
-enum huddle_dialect {
-    HUDDLE_TELEMETRY_FORMAT, // %t is a call stack
-    HUDDLE_PIX_FORMAT        // strings are narrow by now, whatever the format calls them
+// Both formats add Microsoft's %I64d, %S and the like to printf. Telemetry's %t is a call stack.
+struct huddle_text huddle_tm_format(const char *format, ...);
+struct huddle_text huddle_tm_vformat(const char *format, va_list arguments);
+struct huddle_argument {
+    size_t size; // of a number, or of a unit of the text
+    uint64_t bits;
+    double real;
+    const void *text;
 };
-struct huddle_text huddle_foreign_format(int dialect, const char *format, ...);
-struct huddle_text huddle_foreign_vformat(int dialect, const char *format, va_list arguments);
-// From UTF-16 or UTF-32, by the size of a unit.
-struct huddle_text huddle_to_utf8(const void *wide, size_t unit);
+// The first argument is the format.
+struct huddle_text huddle_pix_format(const struct huddle_argument *arguments, size_t count);
+// From UTF-8, UTF-16 or UTF-32, by the size of a unit.
+struct huddle_text huddle_to_utf8(const void *text, size_t unit);
 
 extern uint64_t huddle_tm_mask;
 extern int huddle_tm_is_paused;

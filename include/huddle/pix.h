@@ -27,47 +27,66 @@
 namespace huddle_pix_
 {
 
-// plain(narrow(value)) is a value for printf, which lasts until the end of the expression.
-template <class Value> inline Value narrow(Value value)
+inline size_t unit_of(const volatile void *)
 {
-    return value;
+    return 1;
 }
 
-inline huddle_text narrow(const wchar_t *text)
+inline size_t unit_of(const wchar_t *text)
+{
+    return sizeof *text;
+}
+
+inline size_t unit_of(const char16_t *text)
+{
+    return sizeof *text;
+}
+
+inline size_t unit_of(const char32_t *text)
+{
+    return sizeof *text;
+}
+
+template <class Number> inline huddle_argument argument(Number number)
+{
+    return {sizeof number, uint64_t(number), double(int64_t(number)), nullptr};
+}
+
+inline huddle_argument argument(double real)
+{
+    return {sizeof real, 0, real, nullptr};
+}
+
+inline huddle_argument argument(float real)
+{
+    return argument(double(real));
+}
+
+inline huddle_argument argument(long double real)
+{
+    return argument(double(real));
+}
+
+template <class Target> inline huddle_argument argument(Target *pointer)
+{
+    return {unit_of(pointer), HUDDLE_ID_(pointer), 0, pointer};
+}
+
+template <class Char> inline huddle_text text_of(const Char *text)
 {
     return huddle_to_utf8(text, sizeof *text);
 }
 
-inline huddle_text narrow(wchar_t *text)
+template <class Char, class First, class... Rest>
+inline huddle_text text_of(const Char *format, First first, Rest... rest)
 {
-    return huddle_to_utf8(text, sizeof *text);
-}
-
-template <class Value> inline const Value &plain(const Value &value)
-{
-    return value;
-}
-
-inline const char *plain(const huddle_text &text)
-{
-    return text.text;
-}
-
-template <class Text> inline auto text_of(const Text &text) -> decltype(narrow(text))
-{
-    return narrow(text);
-}
-
-template <class Text, class First, class... Rest>
-inline huddle_text text_of(const Text &format, First first, Rest... rest)
-{
-    return huddle_foreign_format(HUDDLE_PIX_FORMAT, plain(narrow(format)), plain(narrow(first)),
-                                 plain(narrow(rest))...);
+    const huddle_argument all[] = {argument(format), argument(first), argument(rest)...};
+    return huddle_pix_format(all, 2 + sizeof...(rest));
 }
 
 template <class... Text> inline huddle_scope begin(uint64_t, const Text &...text)
 {
-    return huddle_enter(nullptr, HUDDLE_PLAIN, plain(text_of(text...)));
+    return huddle_enter(nullptr, HUDDLE_PLAIN, text_of(text...).text);
 }
 
 template <class Char, size_t length> inline huddle_scope begin(uint64_t, const Char (&text)[length])
@@ -146,7 +165,7 @@ template <class Context> static inline void PIXEndEvent(Context *)
 template <class... Text> static inline void PIXSetMarker(uint64_t, const Text &...text)
 {
     huddle_pix_::ignore(text...);
-    HUDDLE_PIX_(huddle_message(huddle_pix_::plain(huddle_pix_::text_of(text...))));
+    HUDDLE_PIX_(huddle_message(huddle_pix_::text_of(text...).text));
 }
 
 template <class Context, class... Text>
@@ -155,10 +174,15 @@ static inline void PIXSetMarker(Context *, uint64_t color, const Text &...text)
     PIXSetMarker(color, text...);
 }
 
+#define PIXScopedRetailEvent PIXScopedEvent
+#define PIXBeginRetailEvent PIXBeginEvent
+#define PIXEndRetailEvent PIXEndEvent
+#define PIXSetRetailMarker PIXSetMarker
+
 static inline void PIXReportCounter(const wchar_t *name, float value)
 {
     huddle_pix_::ignore(name, value);
-    HUDDLE_PIX_(huddle_plot(huddle_pix_::narrow(name).text, double(value)));
+    HUDDLE_PIX_(huddle_plot(huddle_pix_::text_of(name).text, double(value)));
 }
 
 static inline void PIXRecordMemoryAllocationEvent(uint16_t allocator, const void *block,

@@ -101,6 +101,11 @@ enum {
     TM_DEBUG
 };
 
+enum {
+    TM_LOAD_RELEASE_LIBRARY,
+    TM_LOAD_CHECKED_LIBRARY
+};
+
 // Flags. Of them all, only TMZF_MEM_REGION_EXPERIMENTAL has an effect.
 enum {
     TMZF_NONE = 0,
@@ -131,6 +136,7 @@ enum {
 };
 
 #define TELEMETRY_DEFAULT_PORT 4719
+#define TM_MIN_TIME_SPAN_TRACK_ID 1
 #define TMPRINTF_TOKEN_NONE 0
 #define TM_CONTEXT_LITE(context) ((HTELEMETRY)(context))
 #define TM_CONTEXT_FULL(context) ((HTELEMETRY)(context))
@@ -138,6 +144,11 @@ enum {
 #define TM_EXPORT_API extern "C"
 #else
 #define TM_EXPORT_API extern
+#endif
+
+// A program can name a variable of its own for this, and defines it in one file.
+#ifdef TM_API_PTR
+extern tm_api *TM_API_PTR;
 #endif
 
 // ---- Starting and stopping ----
@@ -187,6 +198,10 @@ enum {
 #define tmBeginTimeSpan(to, id, flags, ...)        \
     HUDDLE_TM_TELL_(to, (HUDDLE_TM_IGNORE_(flags), \
                          huddle_span_begin(HUDDLE_ID_(id), HUDDLE_TM_TEXT_(__VA_ARGS__))))
+#define tmBeginColoredTimeSpan(to, id, track, color, flags, ...) \
+    tmBeginTimeSpan(to, id, (HUDDLE_TM_IGNORE_(track, color), flags), __VA_ARGS__)
+#define tmTimeSpan(to, id, track, color, flags, ...) \
+    HUDDLE_TM_SPAN_(__COUNTER__, to, (HUDDLE_TM_IGNORE_(track, color, flags), HUDDLE_ID_(id)), __VA_ARGS__)
 // Version 2 repeats the flags and name after the id.
 #define tmEndTimeSpan(to, ...)                          \
     HUDDLE_TM_END_(to, (HUDDLE_TM_IGNORE_(__VA_ARGS__), \
@@ -311,10 +326,11 @@ static inline TmErrorCode huddle_tm_result_(TmErrorCode result)
 #define HUDDLE_TM_STRING_(...) ""
 #define HUDDLE_TM_TIME_() ((TmU64)0)
 #define HUDDLE_TM_ZONE_(...) ((void)0)
+#define HUDDLE_TM_SPAN_(...) ((void)0)
 
 #else
 
-// A program can define that variable itself, or name another.
+// A program can also define this variable itself.
 #define g_tm_api huddle_tm_api
 #ifndef TM_API_PTR
 #define TM_API_PTR huddle_tm_api
@@ -326,6 +342,37 @@ static inline TmErrorCode huddle_tm_result_(TmErrorCode result)
 #define HUDDLE_TM_TIME_() ((TmU64)huddle_tm_time())
 #define HUDDLE_TM_ZONE_(to, flags, ...) \
     HUDDLE_SCOPE_(__COUNTER__, HUDDLE_TM_KIND_(flags), HUDDLE_TM_ENTER_, to, __VA_ARGS__)
+
+#define HUDDLE_TM_SPAN_(number, ...) HUDDLE_TM_NUMBERED_SPAN_(number, __VA_ARGS__)
+#define HUDDLE_TM_NUMBERED_SPAN_(number, to, id, ...) \
+    const struct huddle_tm_span_ huddle_span_##number \
+        __attribute__((cleanup(huddle_tm_end_span_), unused)) = \
+            HUDDLE_IS_ON_() && HUDDLE_TM_IS_HEARD_(to) \
+                ? huddle_tm_begin_span_(id, HUDDLE_TM_TEXT_(__VA_ARGS__)) : huddle_tm_no_span_()
+
+struct huddle_tm_span_ {
+    uint64_t id;
+    int is_open;
+};
+
+static inline struct huddle_tm_span_ huddle_tm_no_span_(void)
+{
+    struct huddle_tm_span_ span = {0, 0};
+    return span;
+}
+
+static inline struct huddle_tm_span_ huddle_tm_begin_span_(uint64_t id, const char *name)
+{
+    struct huddle_tm_span_ span = {id, 1};
+    huddle_span_begin(id, name);
+    return span;
+}
+
+static inline void huddle_tm_end_span_(const struct huddle_tm_span_ *span)
+{
+    if (span->is_open)
+        huddle_span_end(span->id);
+}
 
 // The compilers' classes 1 to 4 are integers, characters, enums and bool.
 #define HUDDLE_TM_IS_WHOLE_(value) \
@@ -398,7 +445,7 @@ inline void huddle_tm_plot_(int count, double value, Char *name, Rest... rest)
 #define HUDDLE_TM_SECOND_(first, second, ...) second
 #define HUDDLE_TM_COUNT_(...) \
     HUDDLE_21ST_(__VA_ARGS__, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 2, 1, 0)
-#define HUDDLE_TM_FORMATTED_(...) huddle_foreign_format(HUDDLE_TELEMETRY_FORMAT, __VA_ARGS__).text
+#define HUDDLE_TM_FORMATTED_(...) huddle_tm_format(__VA_ARGS__).text
 #define HUDDLE_TM_AS_IT_IS_(text) text
 #define HUDDLE_TM_TEXT_(...) \
     HUDDLE_BY_COUNT_(HUDDLE_TM_AS_IT_IS_, HUDDLE_TM_FORMATTED_, __VA_ARGS__)(__VA_ARGS__)

@@ -23,14 +23,9 @@ static struct literal literals[1 << LITERAL_BITS];
 static char copies[512 * 1024];
 static size_t copies_used;
 
-static struct huddle_text name_of(const void *text, size_t unit)
-{
-    return unit == 1 ? huddle_format("%s", (const char *)text) : huddle_to_utf8(text, unit);
-}
-
 static void fill(struct literal *literal, const void *text, size_t size, size_t unit)
 {
-    struct huddle_text name = name_of(text, unit);
+    struct huddle_text name = huddle_to_utf8(text, unit);
     size_t name_size = strlen(name.text) + 1;
     size_t start = __atomic_fetch_add(&copies_used, size + name_size, __ATOMIC_RELAXED);
     if (start + size + name_size > sizeof copies)

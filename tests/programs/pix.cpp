@@ -43,6 +43,9 @@ int main()
     PIXSetMarker(PIX_COLOR_DEFAULT, L"%s %ls %S %hs %.1f %I64d", L"a", buffer, "c", "d", 0.5f,
                  1LL << 40);
     PIXSetMarker(&list, 0, "narrow %ws %%S", L"b");
+    const wchar_t view[] = {0xe9, 0x20ac}; // with no end
+    PIXSetMarker(0, L"%.*s %c %lc %lx %ld %3s|%d", 2, view, view[0], view[1], -2, -2, u"x");
+    PIXSetRetailMarker(&list, 0, u"\u00e9 %s %s %.1f", U"\u20ac", u8"\u00e9", 2);
     PIXReportCounter(L"heat", 1.5f);
     PIXRecordMemoryAllocationEvent(1, &list, 100, 0);
     PIXRecordMemoryAllocationEvent(2, &list, 30, 0);

@@ -42,7 +42,7 @@ int main(int argc, char **argv)
     TmU64 match = 0;
     char name[16];
     (void)argc, (void)argv, (void)arena, (void)blocks, (void)match;
-    tmLoadTelemetry(0);
+    tmLoadTelemetry(argc > 1 ? TM_LOAD_CHECKED_LIBRARY : TM_LOAD_RELEASE_LIBRARY);
     tmStartup();
     tmInitializeContext(&cx, arena, sizeof arena);
     tmThreadName(cx, 0, "thread %d", 1);

@@ -111,6 +111,14 @@ TEST_EACH(telemetry_3_is_recorded, EACH_COMPILER)
     assert_lacks(threads, "silent");
 }
 
+TEST_EACH(telemetry_as_an_engine_has_it, "g++ -std=c++11 -O2", "clang++ -std=c++20")
+{
+    build("telemetry_engine.cpp", "");
+    record();
+    assert_string_equal(rows_of("zones", ".count"), "abc café 1|load 1|stream 0 1|stream 1 1|");
+    assert_string_equal(marks(), "€|w  |é|h|é|+0042|0x10000000000|3|-1|0.25|c|(null)|%y %d|");
+}
+
 TEST_EACH(without_a_version_the_first_argument_tells, "gcc -O1", "clang++ -x c++")
 {
     build("telemetry2.c", "'-DHEADER=<huddle/telemetry.h>'");
@@ -148,7 +156,8 @@ TEST_EACH(pix_is_recorded_only_with_use_pix, "g++ -std=c++11 -O2",
                         "café € 😀 1|café € 😀/100% narrow 1|frame 3|frame/draw 0 2|"
                         "frame/draw 0/pass 0 2|frame/draw 1 1|frame/draw 1/pass 1 1|"
                         "wide 0 1|wide 1 1|");
-    assert_string_equal(marks(), "a wide 1 c d 0.5 1099511627776|narrow b %S|heat=1.5|");
+    assert_string_equal(marks(), "a wide 1 c d 0.5 1099511627776|narrow b %S|"
+"é€ é € fffffffe -2   x|0|é € é 2.0|heat=1.5|");
     assert_contains(rows_of("memory", ".bytes, .live_bytes"),
                     "allocator 1 100 0|allocator 2 30 30|");
     must("$EACH " STRICT " -I$SOURCE/include/huddle/compat $PROGRAMS/pix.cpp -o app && ./app");

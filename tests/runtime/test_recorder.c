@@ -150,6 +150,21 @@ TEST(a_forked_child_has_a_file_and_counts_of_its_own)
     assert_true(calls_of("run.hud", "before") == 1 && calls_of("run.*.hud", "before") == 0);
 }
 
+// An exec keeps the process's id, as the next run in a container does.
+TEST_EACH(runs_with_one_process_id_each_keep_a_file, "", "HUDDLE_OUTPUT=app.%p.hud")
+{
+    put("app.c", "#include <unistd.h>\n"
+                 "int huddle_recorder_write(const char *);\n"
+                 "void first(void) {}\nvoid second(void) {}\n"
+                 "int main(int argc, char **argv) { huddle_recorder_write(0);\n"
+                 "  if (argc == 1) return second(), 0;\n"
+                 "  first(); huddle_recorder_write(0); return execl(*argv, *argv, NULL); }\n");
+    const char *id = must(GCC_WITH_ARCHIVE "-O0 app.c -o app && printf $$ && exec env $EACH ./app again");
+    assert_int_equal(number_from("ls app.*hud* | wc -l"), 2);
+    assert_string_equal(first_calls_in(format_text("app.%s.hud", id)), " main first ");
+    assert_string_equal(first_calls_in(format_text("app.%s.2.hud", id)), " main second ");
+}
+
 TEST(an_app_says_when_start_up_is_over)
 {
     build_scenes("");

@@ -240,14 +240,26 @@ LOCAL bool file_append(struct file *file, const uint8_t *bytes, size_t size)
     return true;
 }
 
-LOCAL bool file_close(struct file *file, bool is_whole)
+LOCAL bool failed_as_file_exists(void)
 {
-    if (close(file->fd) == 0 && is_whole && rename(file->draft, file->path) == 0)
+    return errno == EEXIST;
+}
+
+LOCAL bool move_into_place(const struct file *file, bool may_replace)
+{
+    if (!may_replace && link(file->draft, file->path) == 0)
         return true;
+    // Android and some file systems allow no links.
+    return (may_replace || !failed_as_file_exists()) && rename(file->draft, file->path) == 0;
+}
+
+LOCAL bool file_close(struct file *file, bool is_whole, bool may_replace)
+{
+    bool is_in_place = close(file->fd) == 0 && is_whole && move_into_place(file, may_replace);
     int error = errno;
     unlink(file->draft);
     errno = error;
-    return false;
+    return is_in_place;
 }
 
 LOCAL void append_last_error(struct text *text)

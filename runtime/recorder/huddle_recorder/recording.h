@@ -6,10 +6,11 @@
 #include "text.h"
 
 // How copies find it. The number changes with the layout of the structs below.
-#define RECORDING_NAME "huddle-recording-1-"
+#define RECORDING_NAME "huddle-recording-2-"
 
 enum {
     ROOT_BITS = 16,
+    PATHS_REMEMBERED = 256,
     BLOCK_ENTRIES = 1 << 15,
     BLOCKS = 1 << 16, // for 2^31 entries, so memory runs out first
 };
@@ -56,6 +57,7 @@ struct recording {
     uint64_t start_ns, start_time;
     struct text name, folder, output;
     struct module nowhere; // for callers in no file
+    word own_paths[PATHS_REMEMBERED]; // the CRCs of those that it was written to
     uint32_t crc_table[256];
     word roots[1 << ROOT_BITS], blocks[BLOCKS];
 };

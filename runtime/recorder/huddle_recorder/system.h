@@ -38,7 +38,8 @@ struct file;
 LOCAL size_t file_peek(struct file *file, const char *path, uint8_t *bytes, size_t size);
 LOCAL bool file_create(struct file *file, const char *path, const char *draft);
 LOCAL bool file_append(struct file *file, const uint8_t *bytes, size_t size);
-LOCAL bool file_close(struct file *file, bool is_whole);
+LOCAL bool file_close(struct file *file, bool is_whole, bool may_replace);
+LOCAL bool failed_as_file_exists(void);
 LOCAL bool is_separator(char c);
 LOCAL bool is_absolute(const char *path);
 

@@ -159,10 +159,15 @@ LOCAL bool file_append(struct file *file, const uint8_t *bytes, size_t size)
     return WriteFile(file->handle, bytes, (dword)size, &written, NULL) && written == size;
 }
 
-LOCAL bool file_close(struct file *file, bool is_whole)
+LOCAL bool failed_as_file_exists(void)
+{
+    return GetLastError() == EXISTS_ALREADY;
+}
+
+LOCAL bool file_close(struct file *file, bool is_whole, bool may_replace)
 {
     if (CloseHandle(file->handle) && is_whole &&
-        MoveFileExW(file->draft, file->path, REPLACE_EXISTING))
+        MoveFileExW(file->draft, file->path, may_replace ? REPLACE_EXISTING : 0))
         return true;
     dword error = GetLastError();
     DeleteFileW(file->draft);

@@ -115,9 +115,11 @@ LOCAL void mark_path(struct text *path, uintptr_t part)
     append(path, has_extension ? ".hud" : "");
 }
 
-LOCAL void choose_path(struct writer *writer, struct recording *recording, const char *given)
+// Returns whether the path has the process's id, and so is meant for this run alone.
+LOCAL bool choose_path(struct writer *writer, struct recording *recording, const char *given)
 {
     struct text *path = &writer->path;
+    cut_to(path, 0);
     const char *pattern = given ? given : recording->output.at;
     if (!given && !is_absolute(pattern)) {
         append(path, recording->folder.at);
@@ -137,12 +139,15 @@ LOCAL void choose_path(struct writer *writer, struct recording *recording, const
         append(path, file_name(writer->program.at));
         append(path, ".hud");
         mark_path(path, process_id());
+        has_process = true;
     } else if (!given && !has_process && process_id() != recording->process) {
         mark_path(path, process_id());
+        has_process = true;
     }
     if (!given && !recording->is_shared &&
         !module_holding(recording, (uintptr_t)choose_path)->image.is_program)
         mark_path(path, (uintptr_t)recording->start_ns); // other copies have files of their own
+    return has_process;
 }
 
 // Why the file that is there already has to stay, or NULL.
@@ -153,6 +158,42 @@ LOCAL const char *reason_to_keep(struct writer *writer, bool is_empty)
         if (writer->chunk[i] != file_header[i])
             return "it is not a capture";
     return size && is_empty ? "it holds an earlier recording, and this one is empty" : NULL;
+}
+
+LOCAL bool write_file(struct writer *writer, struct recording *recording, bool may_replace)
+{
+    struct text *draft = &writer->draft;
+    cut_to(draft, 0);
+    append(draft, writer->path.at);
+    append(draft, ".part");
+    append_number(draft, process_id(), DECIMAL, 1);
+    append_number(draft, (uintptr_t)writer + (uintptr_t)now_ns(), HEX, 1);
+    if (!file_create(&writer->file, writer->path.at, draft->at))
+        return false;
+    write_chunks(writer, recording);
+    return file_close(&writer->file, !writer->has_failed, may_replace);
+}
+
+// Process ids come again, in containers and under Wine at every run. A name that has one is then
+// taken by another run, and this one gets the next that is free: NAME.2.hud, and so on.
+LOCAL bool write_file_of_run(struct writer *writer, struct recording *recording, const char *given)
+{
+    for (uintptr_t number = 1;; number++) {
+        choose_path(writer, recording, given);
+        if (number > 1)
+            mark_path(&writer->path, number);
+        uint32_t crc = crc_of(0, writer->path.at, writer->path.size);
+        word *own_path = &recording->own_paths[crc % PATHS_REMEMBERED];
+        bool is_own = LOAD(own_path) == crc, is_cut = writer->path.size + 1 >= TEXT_BYTES;
+        if (!is_own && !is_cut && file_peek(&writer->file, writer->path.at, writer->chunk, 1))
+            continue;
+        if (write_file(writer, recording, is_own)) {
+            STORE(own_path, crc);
+            return true;
+        }
+        if (is_cut || !failed_as_file_exists())
+            return false;
+    }
 }
 
 LOCAL bool write_capture(struct recording *recording, const char *path)
@@ -169,18 +210,10 @@ LOCAL bool write_capture(struct recording *recording, const char *path)
     if (!LOAD(&recording->entry_count))
         complain(no_hooks, sizeof no_hooks - 1);
     append_program(&writer->program);
-    choose_path(writer, recording, path);
-    append(&writer->draft, writer->path.at);
-    append(&writer->draft, ".part");
-    append_number(&writer->draft, process_id(), DECIMAL, 1);
-    append_number(&writer->draft, (uintptr_t)writer, HEX, 1);
-
-    const char *reason = reason_to_keep(writer, !LOAD(&recording->entry_count));
-    bool is_written = !reason && file_create(&writer->file, writer->path.at, writer->draft.at);
-    if (is_written) {
-        write_chunks(writer, recording);
-        is_written = file_close(&writer->file, !writer->has_failed);
-    }
+    bool is_of_run = choose_path(writer, recording, path);
+    const char *reason = is_of_run ? NULL : reason_to_keep(writer, !LOAD(&recording->entry_count));
+    bool is_written = is_of_run ? write_file_of_run(writer, recording, path)
+                                : !reason && write_file(writer, recording, true);
     if (!is_written) {
         append(&writer->message, "huddle recorder: cannot write ");
         append(&writer->message, writer->path.at);
