@@ -33,7 +33,7 @@ static struct {
     const struct label_stack *stack; // of the label that makes the frame
     uint32_t depth;                  // below that label
     uint64_t submits_taken;
-    struct device *device;
+    uint32_t devices; // that exist
 } frame;
 
 static void open_control(void)
@@ -100,7 +100,6 @@ static void begin_frame(struct device *device)
         return;
     }
     stage = ANALYSING;
-    frame.device = device;
     AUTO_ARRAY char *name = NULL;
     if (control->trigger == GPU_AT_LABEL)
         text_add(&name, "label %.*s", (int)sizeof control->label, control->label);
@@ -293,14 +292,22 @@ void frame_poll(void)
     }
 }
 
-static const char unfinished[] = "the program stopped drawing before this frame was over";
+void frame_gain_device(void)
+{
+    LOCK(&lock);
+    control->devices++;
+    frame.devices++;
+    if (stage == ANALYSING)
+        control->is_at_rest = false;
+}
 
+// The frame goes on, as the program may have another device, or make one.
 void frame_lose_device(struct device *device)
 {
     LOCK(&lock);
-    if (stage == ANALYSING && frame.device == device)
-        end_frame(unfinished);
     collect(device);
+    if (--frame.devices == 0 && stage == ANALYSING)
+        control->is_at_rest = true;
 }
 
 // The driver may be gone by now, so what has not been collected is lost.
@@ -309,7 +316,7 @@ __attribute__((destructor)) static void end_with_process(void)
     if (stage != ANALYSING || control->claimant != (uint32_t)getpid() ||
         pthread_mutex_trylock(&lock) != 0)
         return;
-    send_note(0, unfinished);
+    send_note(0, "the program stopped drawing before this frame was over");
     if (!analyses_are_pending())
         send_done();
     pthread_mutex_unlock(&lock);

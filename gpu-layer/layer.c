@@ -129,7 +129,7 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
     add_queues(device, info);
     owner_add(*out, device);
     if (frame_control())
-        frame_control()->devices++;
+        frame_gain_device();
     return result;
 }
 
@@ -138,7 +138,8 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
     if (!handle)
         return;
     struct device *device = device_of(handle);
-    frame_lose_device(device);
+    if (frame_control())
+        frame_lose_device(device);
     layouts_destroy_retired(device);
     owner_remove(device->handle);
     device->calls.DestroyDevice(device->handle, allocator);

@@ -38,6 +38,8 @@ struct gpu_control {
     _Atomic uint32_t claimant; // the pid that analyses its frame
     _Atomic uint32_t instances_tried, instances, devices;
     _Atomic uint64_t presents_seen, submits_seen, labels_seen; // the last: of that name
+    // The claimant has no device left, so its frame is whole however it ends.
+    _Atomic uint32_t is_at_rest;
 };
 
 struct gpu_message {

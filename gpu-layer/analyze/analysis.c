@@ -22,7 +22,7 @@ struct analysis {
 };
 
 static struct analysis **pending; // array, oldest first
-static uint32_t events_sent;
+static uint32_t events_sent, devices_seen;
 
 static void put_event(struct item_list *items, uint32_t parent, const struct event *event)
 {
@@ -90,6 +90,8 @@ static void read_batch(struct analysis *analysis, const struct analysis_job *job
 {
     struct command_list *list = &analysis->command_list;
     list->device = job->call->device;
+    if (!list->device->number)
+        list->device->number = ++devices_seen;
     list->first_id = events_sent;
     command_list_read(list, job->buffers);
     command_list_build_tree(list, job->call->is_second_version ? "vkQueueSubmit2" : "vkQueueSubmit",
@@ -97,6 +99,10 @@ static void read_batch(struct analysis *analysis, const struct analysis_job *job
     list->events->arguments = arena_format(
         &list->arena, "queue %u of family %u, %zu command buffer%s", job->queue->index,
         job->queue->family, arrlenu(job->buffers), arrlen(job->buffers) == 1 ? "" : "s");
+    if (list->device->number > 1) // the first is the frame's own
+        list->events->arguments =
+            arena_format(&list->arena, "%s, on device %u, %s", list->events->arguments,
+                         list->device->number, list->device->properties.deviceName);
     struct item_list state_changes = {0};
     effects_find(list, &analysis->writes, &state_changes);
     EACH_OF (buffer, job->buffers, list->lacks ? arrlen(job->buffers) : 0)

@@ -34,7 +34,7 @@ static bool names_results(const struct walk *walk, const struct type *type, cons
     for (const struct field *field = type->fields; field && field->name; field++) {
         struct values values = field_values(field, value);
         for (size_t i = 0; i < values.count && field->type->kind != KIND_BYTE; i++)
-            if (names_results(walk, field->type, values.first + i * field->type->size))
+            if (names_results(walk, field->type, values.first + i * values.stride))
                 return true;
     }
     return false;

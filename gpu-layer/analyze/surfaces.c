@@ -5,8 +5,8 @@
 static const size_t most_kept_bytes = (size_t)1 << 30;
 
 struct surface_key {
-    const struct image *image;
-    uint32_t image_number, format, aspect, level, layer, unused;
+    uint64_t image_birth; // which no other image of any device has
+    uint32_t format, aspect, level, layer;
 };
 
 static struct surface {
@@ -19,8 +19,7 @@ static uint32_t surfaces_sent;
 
 static struct surface_key key_of(const struct target *target)
 {
-    return (struct surface_key){target->image,
-                                target->image->object.number,
+    return (struct surface_key){target->image->object.born,
                                 target->format,
                                 target->range.aspectMask,
                                 target->range.baseMipLevel,

@@ -10,10 +10,13 @@ const struct type type_unknown = {KIND_UNKNOWN, 1};
 struct values field_values(const struct field *field, const void *owner)
 {
     const char *place = (const char *)owner + field->offset;
+    size_t stride = field->stride_offset
+                        ? *(const uint32_t *)((const char *)owner + field->stride_offset)
+                        : field->type->size;
     if (!field->is_pointer)
-        return (struct values){place, MAX(field->array_size / field->type->size, 1)};
+        return (struct values){place, MAX(field->array_size / stride, 1), stride};
     const char *target = *(const char *const *)place;
-    return (struct values){target, !target ? 0 : field->length ? field->length(owner) : 1};
+    return (struct values){target, !target ? 0 : field->length ? field->length(owner) : 1, stride};
 }
 
 uint64_t value_bits(const struct type *type, const void *value)
@@ -53,12 +56,12 @@ static bool deepen_field(struct arena *arena, const struct field *field, void *o
     struct values values = field_values(field, owner);
     char *items = (char *)owner + field->offset;
     if (field->is_pointer) {
-        size_t size = type->kind == KIND_UNKNOWN ? 0 : values.count * type->size;
+        size_t size = type->kind == KIND_UNKNOWN || !values.count ? 0 : (values.count - 1) * values.stride + type->size;
         items = *(void **)items = arena_copy(arena, values.first, size);
     }
     bool is_whole = true;
     for (size_t i = 0; i < values.count && !type->is_flat; i++)
-        is_whole &= items && deepen(arena, type, items + i * type->size);
+        is_whole &= items && deepen(arena, type, items + i * values.stride);
     return is_whole;
 }
 

@@ -36,6 +36,7 @@ struct field {
     size_t array_size; // in bytes, of an array that lies within the struct
     bool is_pointer;
     size_t (*length)(const void *owner); // of a pointer to more than one
+    size_t stride_offset; // of the field that says how far apart those are; 0 if they are packed
 };
 
 struct type {
@@ -57,7 +58,7 @@ size_t size_of_structure(VkStructureType tag);
 
 struct values {
     const char *first;
-    size_t count;
+    size_t count, stride;
 };
 struct values field_values(const struct field *field, const void *owner);
 uint64_t value_bits(const struct type *type, const void *value);    // of a number or a handle

@@ -124,9 +124,6 @@ class Reflection:
             return start + f"{target}, sizeof ((({c_type} *)0)->{member.name})}}"
         if not member.stars:
             return start + target + "}"
-        if path in STRIDED:
-            target = "&type_byte"
-            length = f"drawCount ? (drawCount - 1) * (size_t)stride + sizeof({member.type}) : 0"
         if not length:
             return start + target + ", .is_pointer = true}"
         self.code.append(
@@ -134,7 +131,10 @@ class Reflection:
             f"{{ const {c_type} *s = owner; (void)s; "
             f"return (size_t)({in_terms_of_owner(length, siblings)}); }}"
         )
-        return start + f"{target}, .is_pointer = true, .length = length_{owner}_{member.name}}}"
+        rest = f".is_pointer = true, .length = length_{owner}_{member.name}"
+        if path in STRIDED:
+            rest += f", .stride_offset = offsetof({c_type}, stride)"
+        return start + f"{target}, {rest}}}"
 
     def finish(self) -> None:
         """Adds whatever can be chained to the types so far, and the look-ups by sType."""

@@ -77,7 +77,7 @@ static void describe_field(struct device *device, const struct field *field, con
     text_add(text, "%s", is_list ? "[" : "");
     for (size_t i = 0; i < MIN(values.count, MOST_ELEMENTS); i++) {
         text_add(text, "%s%s", i ? ", " : "", is_struct ? "{" : "");
-        describe(device, type, values.first + i * type->size, text);
+        describe(device, type, values.first + i * values.stride, text);
         text_add(text, "%s", is_struct ? "}" : "");
     }
     if (values.count > MOST_ELEMENTS)
@@ -153,7 +153,7 @@ void describe_properties(struct device *device, struct arena *arena, const char 
             add_field_name(field, &key);
             if (field->length || field->array_size)
                 text_add(&key, "[%zu]", first + i);
-            const void *item = values.first + i * field->type->size;
+            const void *item = values.first + i * values.stride;
             if (is_large_struct(field->type)) {
                 describe_properties(device, arena, key, field->type, item, 0, out);
                 continue;

@@ -130,9 +130,12 @@ void object_describe(struct device *device, VkObjectType type, uint64_t handle, 
     for (const char *letter = constant_name(&type_VkObjectType, type); *letter; letter++)
         arrput(*text, *letter == '_' ? ' ' : lower_case(*letter));
     if (object)
-        text_add(text, " %u%s", object->number, object->name ? ")" : "");
+        text_add(text, " %u", object->number);
     else
         text_add(text, " %#llx", (unsigned long long)handle);
+    if (device->number > 1) // each numbers its own objects
+        text_add(text, " of device %u", device->number);
+    text_add(text, "%s", object && object->name ? ")" : "");
 }
 
 const char *object_name(struct device *device, const struct object *object, struct arena *arena)

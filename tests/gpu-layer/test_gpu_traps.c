@@ -11,6 +11,26 @@ TEST_EACH(draws_are_split_and_repeated, "passes multiview", "passes multiview --
     analyze_example("$EACH", 1);
     assert_pictures_equal_cuts("$EACH");
     assert_lacks(of_draws(".runs == 2"), "false");
+    if (each_is("commands multi-draw"))
+        assert_contains(ask("commands", ".[].arguments"),
+                        " vertexInfo [{firstVertex 0, vertexCount 6}, "
+                        "{firstVertex 3, vertexCount 3}], ");
+}
+
+TEST_EACH(a_frame_has_the_work_of_every_device, "", "--in-turn", "--in-turn --abrupt")
+{
+    skip_if_sanitized();
+    analyze("", "devices $EACH");
+    const char *submits = ".[] | select(.kind == \"submit\") | ";
+    assert_string_equal(ask("commands", format_text("%s.arguments | test(\"on device 2\")", submits)),
+                        each_is("") ? " false true false true " : " false false true true ");
+    assert_string_equal(
+        words_of(must("for id in %s; do huddle export run.hud --to raw --event $id -o texels && "
+                      "echo $(od -An -f -N4 texels)x$(wc -c < texels) || exit; done",
+                      ask("events", format_text("%s.id", submits)))),
+        each_is("") ? " 1x256 2x16384 1x256 2x16384 " : " 1x256 1x256 2x16384 2x16384 ");
+    assert_contains(must("huddle report run.hud --table pictures"), "image 1 of device 2");
+    assert_lacks(sh("huddle report run.hud").err, "warning");
 }
 
 TEST_EACH(a_frame_may_have_several_submits, "passes label-across-submits", "passes label-on-queue",

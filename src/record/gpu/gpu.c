@@ -90,6 +90,8 @@ static int take_turn(void *context)
         session->stage = RECEIVING;
     if (session->stage == RECEIVING &&
         !gpu_sink_drain(&session->sink, session->socket, deadline_after(turn_seconds))) {
+        if (session->layer.control->is_at_rest)
+            gpu_sink_end_frame(&session->sink);
         fd_cleanup(&session->socket);
         session->stage = DESCRIBING;
     }

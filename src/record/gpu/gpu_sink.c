@@ -84,6 +84,16 @@ bool gpu_sink_drain(struct gpu_sink *sink, int socket, double deadline)
     return false;
 }
 
+void gpu_sink_end_frame(struct gpu_sink *sink)
+{
+    if (sink->profile->gpu.is_whole)
+        return;
+    arrfree(sink->payload);
+    write_varint(&sink->payload, clock_now_ns());
+    sink->message.type = CHUNK_GPU_DONE;
+    take_message(sink);
+}
+
 // The run's duration is known only now, and the later of two INFO chunks stands.
 static struct error *end(struct gpu_sink *sink)
 {

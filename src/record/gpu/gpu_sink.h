@@ -25,6 +25,8 @@ void gpu_sink_cleanup(struct gpu_sink *sink);
 
 // Takes what a socket has, until the deadline. False at its end.
 bool gpu_sink_drain(struct gpu_sink *sink, int socket, double deadline);
+// In place of a layer that has sent all, and could not say so.
+void gpu_sink_end_frame(struct gpu_sink *sink);
 // An array of whole chunks.
 void gpu_sink_write(struct gpu_sink *sink, const uint8_t *chunks);
 

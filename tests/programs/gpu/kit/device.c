@@ -112,6 +112,7 @@ void open_device(struct needs needs)
 typedef void destructor(VkDevice, void *, const VkAllocationCallbacks *);
 static struct owned {
     destructor *destroy;
+    VkDevice device;
     void *handle;
     struct owned *older;
 } * newest;
@@ -119,14 +120,14 @@ static struct owned {
 void destroy_at_close(PFN_vkVoidFunction destroy, void *handle)
 {
     struct owned *owned = malloc(sizeof *owned);
-    *owned = (struct owned){(destructor *)destroy, handle, newest};
+    *owned = (struct owned){(destructor *)destroy, device, handle, newest};
     newest = owned;
 }
 
 void close_device(void)
 {
     CHECK(vkDeviceWaitIdle(device));
-    while (newest) {
+    while (newest && newest->device == device) {
         struct owned *owned = newest;
         owned->destroy(device, owned->handle, NULL);
         newest = owned->older;
