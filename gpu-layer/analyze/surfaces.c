@@ -19,10 +19,8 @@ static uint32_t surfaces_sent;
 
 static struct surface_key key_of(const struct target *target)
 {
-    return (struct surface_key){target->image->object.born,
-                                target->format,
-                                target->range.aspectMask,
-                                target->range.baseMipLevel,
+    return (struct surface_key){target->image->object.born, target->format,
+                                target->range.aspectMask, target->range.baseMipLevel,
                                 target->range.baseArrayLayer};
 }
 

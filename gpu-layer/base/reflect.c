@@ -56,7 +56,9 @@ static bool deepen_field(struct arena *arena, const struct field *field, void *o
     struct values values = field_values(field, owner);
     char *items = (char *)owner + field->offset;
     if (field->is_pointer) {
-        size_t size = type->kind == KIND_UNKNOWN || !values.count ? 0 : (values.count - 1) * values.stride + type->size;
+        size_t size = type->kind == KIND_UNKNOWN || !values.count
+                          ? 0
+                          : (values.count - 1) * values.stride + type->size;
         items = *(void **)items = arena_copy(arena, values.first, size);
     }
     bool is_whole = true;

@@ -62,7 +62,7 @@ struct device {
     char driver[2 * VK_MAX_DRIVER_NAME_SIZE];
     bool has_statistics, has_precise_occlusion, has_depth_resolve;
     bool has_machine_code, has_hardware_counters;
-    struct queue **queues; // array
+    struct queue **queues;   // array
     _Atomic uint32_t number; // from 1, among those with work in the frame; 0 until it has some
 
     pthread_mutex_t lock; // of all that follows, and never held while waiting

@@ -200,8 +200,9 @@ extern tm_api *TM_API_PTR;
                          huddle_span_begin(HUDDLE_ID_(id), HUDDLE_TM_TEXT_(__VA_ARGS__))))
 #define tmBeginColoredTimeSpan(to, id, track, color, flags, ...) \
     tmBeginTimeSpan(to, id, (HUDDLE_TM_IGNORE_(track, color), flags), __VA_ARGS__)
-#define tmTimeSpan(to, id, track, color, flags, ...) \
-    HUDDLE_TM_SPAN_(__COUNTER__, to, (HUDDLE_TM_IGNORE_(track, color, flags), HUDDLE_ID_(id)), __VA_ARGS__)
+#define tmTimeSpan(to, id, track, color, flags, ...)                                           \
+    HUDDLE_TM_SPAN_(__COUNTER__, to, (HUDDLE_TM_IGNORE_(track, color, flags), HUDDLE_ID_(id)), \
+                    __VA_ARGS__)
 // Version 2 repeats the flags and name after the id.
 #define tmEndTimeSpan(to, ...)                          \
     HUDDLE_TM_END_(to, (HUDDLE_TM_IGNORE_(__VA_ARGS__), \
@@ -344,11 +345,12 @@ static inline TmErrorCode huddle_tm_result_(TmErrorCode result)
     HUDDLE_SCOPE_(__COUNTER__, HUDDLE_TM_KIND_(flags), HUDDLE_TM_ENTER_, to, __VA_ARGS__)
 
 #define HUDDLE_TM_SPAN_(number, ...) HUDDLE_TM_NUMBERED_SPAN_(number, __VA_ARGS__)
-#define HUDDLE_TM_NUMBERED_SPAN_(number, to, id, ...) \
-    const struct huddle_tm_span_ huddle_span_##number \
-        __attribute__((cleanup(huddle_tm_end_span_), unused)) = \
-            HUDDLE_IS_ON_() && HUDDLE_TM_IS_HEARD_(to) \
-                ? huddle_tm_begin_span_(id, HUDDLE_TM_TEXT_(__VA_ARGS__)) : huddle_tm_no_span_()
+#define HUDDLE_TM_NUMBERED_SPAN_(number, to, id, ...)                     \
+    const struct huddle_tm_span_ huddle_span_##number                     \
+        __attribute__((cleanup(huddle_tm_end_span_), unused)) =           \
+            HUDDLE_IS_ON_() && HUDDLE_TM_IS_HEARD_(to)                    \
+                ? huddle_tm_begin_span_(id, HUDDLE_TM_TEXT_(__VA_ARGS__)) \
+                : huddle_tm_no_span_()
 
 struct huddle_tm_span_ {
     uint64_t id;

@@ -45,7 +45,8 @@ static bool is_one_of(const char *path, const char *const tools[])
 
 bool is_linker(const char *path, char *const argv[])
 {
-    static const char *const linkers[] = {"ld", "ld.bfd", "ld.gold", "ld.lld", "gold", "ld.mold", "mold", "ld.wild", "wild", NULL};
+    static const char *const linkers[] = {"ld",      "ld.bfd", "ld.gold", "ld.lld", "gold",
+                                          "ld.mold", "mold",   "ld.wild", "wild",   NULL};
     static const char *const many_flavoured[] = {"lld", NULL};
     if (is_one_of(path, many_flavoured) && !is_one_of(path, linkers))
         return argv[1] && argv[2] && !strcmp(argv[1], "-flavor") && !strcmp(argv[2], "gnu");

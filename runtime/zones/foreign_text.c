@@ -117,9 +117,19 @@ static void read_size(const char **format, struct conversion *out)
         const char *name;
         size_t size;
     } sizes[] = {
-        {"hh", 1}, {"h", 2}, {"ll", 8}, {"l", sizeof(long)}, {"I64", 8}, {"I32", 4},
-        {"I", sizeof(size_t)}, {"z", sizeof(size_t)}, {"t", sizeof(size_t)}, {"j", 8}, {"L", 8},
-        {"w", sizeof(int)}, {"", sizeof(int)},
+        {"hh", 1},
+        {"h", 2},
+        {"ll", 8},
+        {"l", sizeof(long)},
+        {"I64", 8},
+        {"I32", 4},
+        {"I", sizeof(size_t)},
+        {"z", sizeof(size_t)},
+        {"t", sizeof(size_t)},
+        {"j", 8},
+        {"L", 8},
+        {"w", sizeof(int)},
+        {"", sizeof(int)},
     };
     size_t i = 0;
     while (strncmp(*format, sizes[i].name, strlen(sizes[i].name)) != 0)

@@ -101,8 +101,7 @@ huddle_scope huddle_tm_enter(struct huddle_site *site, enum huddle_kind kind, co
         const char *name = va_arg(arguments, const char *);
         scope = huddle_enter(is_constant || name == function ? site : NULL, kind, name);
     } else {
-        scope = huddle_enter(
-            NULL, kind, huddle_tm_vformat(format, arguments).text);
+        scope = huddle_enter(NULL, kind, huddle_tm_vformat(format, arguments).text);
     }
     va_end(arguments);
     return scope;
@@ -123,9 +122,7 @@ void huddle_tm_pop(void)
 
 static void plot(double value, bool is_format, const char *name, va_list arguments)
 {
-    huddle_plot(is_format ? huddle_tm_vformat(name, arguments).text
-                          : name,
-                value);
+    huddle_plot(is_format ? huddle_tm_vformat(name, arguments).text : name, value);
 }
 
 void huddle_tm_plot(int count, double first, double value, const char *name, ...)

@@ -14,7 +14,9 @@ static struct error *choose_criteria(struct judge_options *options)
     if (metric == METRIC_PRINTED)
         TRY(printed_rule_parse(name, &options->run.printed));
     if (options->rules.higher_is_better && metric != METRIC_PRINTED)
-        return error_usage("--higher-is-better goes with a --metric that the program prints");
+        return error_hint(
+            error_usage("--higher-is-better goes with a --metric that the program prints"),
+            "add --metric pattern:REGEX or --metric benchmark");
     if (options->warm || !options->cold)
         arrput(options->criteria, (struct criterion){metric});
     if (options->cold)
@@ -44,6 +46,16 @@ static struct error *name_commands(struct judge_options *options, char *const *c
     for (size_t i = arrlenu(options->names); i < arrlenu(commands); i++)
         arrput(options->names, options->keeps_arguments ? commands[i] : NULL);
     return NULL;
+}
+
+struct error *judge_options_check_names(const struct judge_options *options)
+{
+    if ((!options->names && !options->keeps_arguments) || options->html ||
+        !format_is_for_people(options->format))
+        return NULL;
+    return error_hint(error_usage("--%s does not go with a table for people",
+                                  options->names ? "name" : "keep-arguments"),
+                      "it is for --html FILE, and for --format json");
 }
 
 struct error *judge_options_finish(struct judge_options *options, char *const *commands)

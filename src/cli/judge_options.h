@@ -24,9 +24,10 @@ struct judge_options {
     regex_t ignored_regex;
 };
 
-// Each command has its own words for --budget, --layouts and --same-output.
+// Each command has its own words for --budget, --layouts and --same-output. The further
+// arguments are rules for the options that find functions.
 // clang-format off
-#define JUDGE_OPTIONS(options) \
+#define JUDGE_OPTIONS(options, ...) \
     {"cold", NULL, "time runs whose files are first dropped from memory", \
      .flag = &(options).cold}, \
     {"warm", NULL, "time runs whose files are in memory; give both for both", \
@@ -56,8 +57,8 @@ struct judge_options {
     {"keep-arguments", NULL, "let pages show the commands in full", \
      .flag = &(options).keeps_arguments}, \
     {"module", "NAME", "include this system library (a glob; repeatable)", \
-     .list = &(options).run.record_options.modules}, \
-    OPTION_SYMBOLS(&(options).run.record_options.symbols)
+     .list = &(options).run.record_options.modules, __VA_ARGS__}, \
+    OPTION_SYMBOLS(&(options).run.record_options.symbols, __VA_ARGS__)
 // clang-format on
 
 #define NOT_GIVEN UINT64_MAX
@@ -66,3 +67,5 @@ struct judge_options {
 // Call after parsing, with an array of the commands that --name is for. From here on runs have
 // huddle's standard input. `criteria` gets the metric, warm unless the options say otherwise.
 MUST_USE struct error *judge_options_finish(struct judge_options *options, char *const *commands);
+// For a command that writes a page only if it is asked to. Call it before the above.
+MUST_USE struct error *judge_options_check_names(const struct judge_options *options);

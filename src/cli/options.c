@@ -131,10 +131,12 @@ static int take_windows_flags(int argc, char **argv, const struct option_spec *s
         while (spec->name &&
                !(dashes && spec->windows_name && !strcasecmp(argv[i] + dashes, spec->windows_name)))
             spec++;
-        if (spec->name)
+        if (spec->name) {
             *spec->flag = true;
-        else
+            option_note_given(spec);
+        } else {
             argv[kept++] = argv[i];
+        }
     }
     argv[kept] = NULL;
     return kept;
@@ -191,10 +193,14 @@ struct error *options_parse(const struct command *command, int argc, char **argv
             return error_usage("%s needs a value", argv[optind - 1]);
         if (code == '?')
             return optopt ? bad_letter_or_flag(longs, optopt) : bad_name(longs, argv[optind - 1]);
-        for (const struct option_spec *spec = specs; spec->name; spec++)
-            if (code_of(specs, spec) == code)
-                TRY(option_set_value(spec, optarg));
+        for (const struct option_spec *spec = specs; spec->name; spec++) {
+            if (code_of(specs, spec) != code)
+                continue;
+            TRY(option_set_value(spec, optarg));
+            option_note_given(spec);
+        }
     }
+    TRY(options_check_together());
     *operands = argv + optind;
     for (char **operand = *operands; *operand && !command->runs_program; operand++)
         TRY(use_host_path(operand));

@@ -3,28 +3,10 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/option_rules.h"
 #include "order/candidates.h"
 
 #include <stdint.h>
-
-// Exactly one of the targets is set. It keeps its value unless the option is given.
-struct option_spec {
-    const char *name;
-    const char *value_name; // NULL for a flag
-    const char *help;
-    char letter; // or 0
-
-    bool *flag;
-    const char **text;
-    char ***list; // array of borrowed strings, for an option that may be repeated
-    double *seconds;
-    double *percent;
-    uint64_t *integer;
-    int *choice;                // an index into `choices`, which is NULL-terminated
-    const char *const *choices; // with `text`, they are only what shells offer
-    const char
-        *windows_name; // of a flag: as Windows tools spell it, after one dash and in any case
-};
 
 // `argv` starts at the command's name. For --help it prints the help and exits.
 MUST_USE struct error *options_parse(const struct command *command, int argc, char **argv,
@@ -33,18 +15,19 @@ MUST_USE struct error *options_parse(const struct command *command, int argc, ch
 // For a value whose kind is known only once it is seen.
 MUST_USE struct error *option_set_value(const struct option_spec *spec, char *value);
 
-// Rows that several commands have.
+// Rows that several commands have. Any further arguments are rules.
 // clang-format off
-#define OPTION_SYMBOLS(target) \
-    {"symbols", "DIR", "find debug files here (a folder or a file; repeatable)", .list = &(target)->paths}
-#define OPTION_FORMAT(target) \
+#define OPTION_SYMBOLS(target, ...) \
+    {"symbols", "DIR", "find debug files here (a folder or a file; repeatable)", \
+     .list = &(target)->paths, __VA_ARGS__}
+#define OPTION_FORMAT(target, ...) \
     {"format", "F", "text (default), csv, tsv, json or markdown", .choice = (target), \
-     .choices = format_names}
+     .choices = format_names, __VA_ARGS__}
 #define OPTION_GOAL(target) \
     {"goal", "G", "startup, speed or both (default)", .choice = (target), .choices = goal_names}
-#define OPTION_IGNORE_SYMBOL_PATH(target) \
+#define OPTION_IGNORE_SYMBOL_PATH(target, ...) \
     {"ignore-nt-symbol-path", NULL, "or -ignoreNTSymbolPath: skip _NT_SYMBOL_PATH's folders", \
-     .flag = (target), .windows_name = "ignoreNTSymbolPath"}
+     .flag = (target), .windows_name = "ignoreNTSymbolPath", __VA_ARGS__}
 // clang-format on
 
 // Leaves `out` alone if `text` is NULL.

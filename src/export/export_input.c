@@ -41,8 +41,6 @@ static struct error *take_functions(struct export_input *input, const struct exp
                                     enum source source, bool mangled, const char *capture)
 {
     struct profile *profile = &input->profile;
-    if (exporter->needs_times && source == SOURCE_CALLS)
-        return error_usage("calls have no times for --to %s; try --to speedscope", exporter->name);
     if (exporter->needs_times)
         TRY(check_times(profile, capture));
     else if (!exporter->needs_branches)

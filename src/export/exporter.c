@@ -5,7 +5,7 @@
 #include <ctype.h>
 
 #define EXPORTER_ADDRESS(name) &exporter_##name,
-static const struct exporter *const exporters[] = {EACH_EXPORTER(EXPORTER_ADDRESS)};
+const struct exporter *const exporters[] = {EACH_EXPORTER(EXPORTER_ADDRESS)};
 #define EXPORTER_NAME(name) #name,
 const char *const exporter_names[] = {EACH_EXPORTER(EXPORTER_NAME) NULL};
 

@@ -67,7 +67,8 @@ struct exporter {
 EACH_EXPORTER(DECLARE_EXPORTER)
 #undef DECLARE_EXPORTER
 
-extern const char *const exporter_names[]; // NULL-terminated
+extern const struct exporter *const exporters[];
+extern const char *const exporter_names[]; // in the same order, and NULL-terminated
 
 // By its name or a synonym, in any case. Anything else is wrong usage.
 MUST_USE struct error *exporter_find(const char *name, const struct exporter **out);

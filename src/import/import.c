@@ -244,6 +244,7 @@ static void adopt_installed_programs(struct profile *profile)
 static struct error *check_events(const struct import *import)
 {
     const char *wanted = import->session->event;
+    import->session->has_events |= shlen(import->events) > 0;
     bool is_missing = wanted && shlen(import->events) && !import->profile->samples;
     if (!is_missing && (wanted || shlen(import->events) < 2))
         return NULL;

@@ -15,7 +15,7 @@ struct import_session {
     const char *event;    // of perf; NULL for all
     bool keeps_arguments; // see title_settle()
 
-    bool has_imported;
+    bool has_imported, has_events;
     struct hashed_names *hashed_names;
     struct name_group *groups;
     struct known_binary *known_binaries;

@@ -96,7 +96,11 @@ static struct error *read_and_name(const char *path, struct input_options *optio
     TRY(profile_read(path, &options->session, out));
     options->needs_binaries |= options->session.has_imported || options->session.known_binaries;
     options->needs_binaries |= profile_has_raw_addresses(out);
-    return symbolize(symbolizer, out);
+    options->had_events |= options->session.has_events;
+    options->had_hashes |= options->session.hashed_names != NULL;
+    TRY(symbolize(symbolizer, out));
+    options->had_stripped |= symbolizer->sources != NULL;
+    return NULL;
 }
 
 struct error *input_read(char *path, struct input_options *options, struct profile *out)

@@ -13,6 +13,7 @@ struct input_options {
 
     struct import_session session; // what reading them has loaded
     bool needs_binaries;           // an input was imported, or has only the recorder's addresses
+    bool had_events, had_hashes, had_stripped; // some input had
 };
 void input_options_cleanup(struct input_options *options); // of what reading has added
 

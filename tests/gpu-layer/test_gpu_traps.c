@@ -22,8 +22,9 @@ TEST_EACH(a_frame_has_the_work_of_every_device, "", "--in-turn", "--in-turn --ab
     skip_if_sanitized();
     analyze("", "devices $EACH");
     const char *submits = ".[] | select(.kind == \"submit\") | ";
-    assert_string_equal(ask("commands", format_text("%s.arguments | test(\"on device 2\")", submits)),
-                        each_is("") ? " false true false true " : " false false true true ");
+    assert_string_equal(
+        ask("commands", format_text("%s.arguments | test(\"on device 2\")", submits)),
+        each_is("") ? " false true false true " : " false false true true ");
     assert_string_equal(
         words_of(must("for id in %s; do huddle export run.hud --to raw --event $id -o texels && "
                       "echo $(od -An -f -N4 texels)x$(wc -c < texels) || exit; done",

@@ -229,12 +229,13 @@ TEST(a_compiler_cache_with_settings_sees_the_new_flag)
 TEST(mold_orders_where_it_stands_in_for_gnu_ld)
 {
     need("mold");
-    put("swap.c", "#define _GNU_SOURCE\n#include <string.h>\n#include <unistd.h>\n"
-                  "#include <dlfcn.h>\n"
-                  "int execvpe(const char *file, char *const argv[], char *const envp[]) {\n"
-                  "  __typeof__(execvpe) *next = dlsym(RTLD_NEXT, \"execvpe\");\n"
-                  "  return next(strcmp(basename(file), \"ld.bfd\") ? file : \"mold\", argv, envp);\n"
-                  "}\n");
+    put("swap.c",
+        "#define _GNU_SOURCE\n#include <string.h>\n#include <unistd.h>\n"
+        "#include <dlfcn.h>\n"
+        "int execvpe(const char *file, char *const argv[], char *const envp[]) {\n"
+        "  __typeof__(execvpe) *next = dlsym(RTLD_NEXT, \"execvpe\");\n"
+        "  return next(strcmp(basename(file), \"ld.bfd\") ? file : \"mold\", argv, envp);\n"
+        "}\n");
     const char *build = "gcc -O2 -fuse-ld=mold $PROGRAMS/simple.c -o app";
     must("gcc -shared -fPIC swap.c -o swap.so");
     build_and_order(build, "./app");

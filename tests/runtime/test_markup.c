@@ -157,7 +157,7 @@ TEST_EACH(pix_is_recorded_only_with_use_pix, "g++ -std=c++11 -O2",
                         "frame/draw 0/pass 0 2|frame/draw 1 1|frame/draw 1/pass 1 1|"
                         "wide 0 1|wide 1 1|");
     assert_string_equal(marks(), "a wide 1 c d 0.5 1099511627776|narrow b %S|"
-"é€ é € fffffffe -2   x|0|é € é 2.0|heat=1.5|");
+                                 "é€ é € fffffffe -2   x|0|é € é 2.0|heat=1.5|");
     assert_contains(rows_of("memory", ".bytes, .live_bytes"),
                     "allocator 1 100 0|allocator 2 30 30|");
     must("$EACH " STRICT " -I$SOURCE/include/huddle/compat $PROGRAMS/pix.cpp -o app && ./app");

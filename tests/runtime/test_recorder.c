@@ -159,7 +159,8 @@ TEST_EACH(runs_with_one_process_id_each_keep_a_file, "", "HUDDLE_OUTPUT=app.%p.h
                  "int main(int argc, char **argv) { huddle_recorder_write(0);\n"
                  "  if (argc == 1) return second(), 0;\n"
                  "  first(); huddle_recorder_write(0); return execl(*argv, *argv, NULL); }\n");
-    const char *id = must(GCC_WITH_ARCHIVE "-O0 app.c -o app && printf $$ && exec env $EACH ./app again");
+    const char *id =
+        must(GCC_WITH_ARCHIVE "-O0 app.c -o app && printf $$ && exec env $EACH ./app again");
     assert_int_equal(number_from("ls app.*hud* | wc -l"), 2);
     assert_string_equal(first_calls_in(format_text("app.%s.hud", id)), " main first ");
     assert_string_equal(first_calls_in(format_text("app.%s.2.hud", id)), " main second ");

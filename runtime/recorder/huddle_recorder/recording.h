@@ -56,7 +56,7 @@ struct recording {
     uint32_t process;
     uint64_t start_ns, start_time;
     struct text name, folder, output;
-    struct module nowhere; // for callers in no file
+    struct module nowhere;            // for callers in no file
     word own_paths[PATHS_REMEMBERED]; // the CRCs of those that it was written to
     uint32_t crc_table[256];
     word roots[1 << ROOT_BITS], blocks[BLOCKS];

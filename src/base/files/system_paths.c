@@ -14,26 +14,42 @@ enum {
 };
 
 static const char *const stores[] = {
-    "/bin/*",         "/sbin/*",      "/lib/*",
-    "/lib32/*",       "/lib64/*",     "/usr/bin/*",
-    "/usr/sbin/*",    "/usr/lib/*",   "/usr/lib32/*",
-    "/usr/lib64/*",   "/snap/*",      "/usr/libexec/*",
-    "/nix/store/*",   "/gnu/store/*", "*brew/Cellar/*",
-    "/opt/rh/*",      "/opt/rocm*/*", "/opt/intel/oneapi/*",
-    "/opt/nvidia/*",  "/opt/cuda/*",  "/usr/local/cuda*/*",
-    "*/lib/rustlib/*", "*rustup/toolchains/*", "/usr/local/Cellar/*",
+    "/bin/*",
+    "/sbin/*",
+    "/lib/*",
+    "/lib32/*",
+    "/lib64/*",
+    "/usr/bin/*",
+    "/usr/sbin/*",
+    "/usr/lib/*",
+    "/usr/lib32/*",
+    "/usr/lib64/*",
+    "/snap/*",
+    "/usr/libexec/*",
+    "/nix/store/*",
+    "/gnu/store/*",
+    "*brew/Cellar/*",
+    "/opt/rh/*",
+    "/opt/rocm*/*",
+    "/opt/intel/oneapi/*",
+    "/opt/nvidia/*",
+    "/opt/cuda/*",
+    "/usr/local/cuda*/*",
+    "*/lib/rustlib/*",
+    "*rustup/toolchains/*",
+    "/usr/local/Cellar/*",
 };
 
 // What compilers bring along, wherever they were installed or a program has copied it.
 static const char *const runtimes[] = {
-    "libstdc++[.-]*", "libstdc++exp.a", "libstdc++fs.a",  "libstdc++_nonshared.a",
-    "libsupc++.a",    "libgcc.a",       "libgcc_eh.a",    "libgcc_s[.-]*",
-    "libgomp[.-]*",   "libatomic.*",    "libitm.*",       "libquadmath[.-]*",
-    "libgfortran[.-]*", "libgcov.a",    "lib[alt]san.*",  "libubsan.*",
-    "libhwasan.*",    "crtbegin*.o",    "crtend*.o",      "libc++.*",
-    "libc++abi.*",    "libc++_shared.so", "libc++_static.a", "libunwind.*",
-    "libomp.*",       "libclang_rt.*",  "clang_rt.*",     "libstd-????????????????.so",
-    "libc.so.6",      "libm.so.6",      "ld-linux*.so.*", "ld-musl-*",
+    "libstdc++[.-]*",   "libstdc++exp.a",   "libstdc++fs.a",   "libstdc++_nonshared.a",
+    "libsupc++.a",      "libgcc.a",         "libgcc_eh.a",     "libgcc_s[.-]*",
+    "libgomp[.-]*",     "libatomic.*",      "libitm.*",        "libquadmath[.-]*",
+    "libgfortran[.-]*", "libgcov.a",        "lib[alt]san.*",   "libubsan.*",
+    "libhwasan.*",      "crtbegin*.o",      "crtend*.o",       "libc++.*",
+    "libc++abi.*",      "libc++_shared.so", "libc++_static.a", "libunwind.*",
+    "libomp.*",         "libclang_rt.*",    "clang_rt.*",      "libstd-????????????????.so",
+    "libc.so.6",        "libm.so.6",        "ld-linux*.so.*",  "ld-musl-*",
 };
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count)

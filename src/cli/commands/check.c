@@ -19,6 +19,31 @@ enum {
     OBJECTS_SHOWN = 20
 };
 
+enum subject {
+    ORDER_ALONE,
+    LOG_ALONE,
+    ORDER_AND_LOG,
+    ORDER_AND_BINARY,
+};
+static const struct option_cases subjects = {
+    .names = (const char *const[]){"an order file alone", "a log alone", "an order file and a log",
+                                   "an order file and a binary", NULL}};
+
+static bool has_binary(int subject)
+{
+    return subject == ORDER_AND_BINARY;
+}
+
+static bool finds_stale_names(int subject)
+{
+    return subject == ORDER_AND_LOG || subject == ORDER_AND_BINARY;
+}
+
+static bool has_table(int subject)
+{
+    return subject != ORDER_ALONE;
+}
+
 static struct {
     double least_placed, most_stale;
     int format;
@@ -154,6 +179,9 @@ static struct error *check_binary(const char *order_path, struct order_file *ord
         unsetenv(NT_SYMBOL_PATH);
     CLEANUP(binary) struct binary *binary = NULL;
     TRY(binary_load_slice(binary_path, options.architecture, &options.symbols, &binary));
+    if (options.architecture && binary->platform != PLATFORM_APPLE)
+        return error_hint(error_usage("--arch does not go with %s", binary_path),
+                          "it is for a Mach-O file; leave it out");
     TRY(binary_need_symbols(binary));
     if (binary->platform == PLATFORM_APPLE)
         order_file_keep_for_apple(order, binary->architecture);
@@ -201,9 +229,9 @@ static struct error *check_list(const char *order_path, const struct order_file 
 
 static const struct option_spec specs[] = {
     {"min-placed", "PERCENT", "of functions and of bytes that must be in place (default 90)",
-     .percent = &options.least_placed},
+     .percent = &options.least_placed, .is_for = has_binary},
     {"max-stale", "PERCENT", "of names that may be gone (default 10)",
-     .percent = &options.most_stale},
+     .percent = &options.most_stale, .is_for = finds_stale_names},
     {"allowlist", "LIST", "names that must be listed: a,b,c or @FILE", .list = &options.allowed},
     {"denylist", "LIST", "names that must not", .list = &options.denied},
     {"partial", "LIST", "names that must be in this order, if listed", .list = &options.partial},
@@ -211,10 +239,10 @@ static const struct option_spec specs[] = {
     {"log", "FILE", "sum up LNK4037 and LNK4065 in a log of link.exe or lld-link",
      .text = &options.log_path},
     {"arch", "A", "of a fat Mach-O file, check this part (default: arm64)",
-     .text = &options.architecture},
-    OPTION_SYMBOLS(&options.symbols),
-    OPTION_IGNORE_SYMBOL_PATH(&options.ignores_symbol_path),
-    OPTION_FORMAT(&options.format),
+     .text = &options.architecture, .is_for = has_binary},
+    OPTION_SYMBOLS(&options.symbols, .is_for = has_binary),
+    OPTION_IGNORE_SYMBOL_PATH(&options.ignores_symbol_path, .is_for = has_binary),
+    OPTION_FORMAT(&options.format, .is_for = has_table),
     {0},
 };
 
@@ -230,6 +258,11 @@ static struct error *run(struct invocation *invocation)
     size_t least_files = has_rules ? 1 : options.log_path ? 0 : 2;
     if (count > 2 || count < least_files)
         return error_usage("name an order file and a binary");
+    TRY(options_check_case(invocation->command, subjects,
+                           count == 2         ? ORDER_AND_BINARY
+                           : count == 0       ? LOG_ALONE
+                           : options.log_path ? ORDER_AND_LOG
+                                              : ORDER_ALONE));
 
     CLEANUP(order_file) struct order_file order = {0};
     if (count > 0)

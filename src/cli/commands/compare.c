@@ -19,6 +19,12 @@ static struct error *check_commands(char *const *commands)
     EACH (command, commands)
         if (!(*command)[strspn(*command, " \t")])
             return error_usage("command %c is empty", (char)('A' + (command - commands)));
+    bool takes_turns = false;
+    EACH (command, commands)
+        takes_turns |= strstr(*command, LAYOUT_PLACEHOLDER) != NULL;
+    if (!takes_turns && options.layouts > 1 && options.layouts <= MOST_LAYOUTS)
+        return error_hint(error_usage("--layouts does not go with commands that run one link"),
+                          "write " LAYOUT_PLACEHOLDER " in them, as in ./app." LAYOUT_PLACEHOLDER);
     return NULL;
 }
 
@@ -62,7 +68,7 @@ static const struct option_spec specs[] = {
      .integer = &options.layouts},
     {"same-output", NULL, "fail unless each command behaves as the first does",
      .flag = &options.same_output},
-    JUDGE_OPTIONS(options),
+    JUDGE_OPTIONS(options, .needs = "until"),
     {0},
 };
 
@@ -74,7 +80,9 @@ static struct error *run(struct invocation *invocation)
         arrput(commands, *operand);
     TRY(check_commands(commands));
     if (options.ignored && !options.same_output)
-        return error_usage("--ignore goes with --same-output");
+        return error_hint(error_usage("--ignore goes with --same-output"),
+                          "add --same-output, or leave --ignore out");
+    TRY(judge_options_check_names(&options));
     TRY(judge_options_finish(&options, commands));
 
     signals_catch_interrupts();

@@ -10,6 +10,84 @@ static const char *const source_names[] = {
     "both",          "calls",       "samples",       "zones",       "memory", "count", "time",
     "alloc_objects", "alloc_space", "inuse_objects", "inuse_space", "peak",   NULL};
 
+static const struct option_cases formats = {"to", exporter_names};
+
+static bool is_of_gpu(int format)
+{
+    return exporters[format]->needs_gpu;
+}
+
+static bool is_shader(int format)
+{
+    return exporters[format] == &exporter_spirv;
+}
+
+static bool is_picture(int format)
+{
+    return is_of_gpu(format) && !is_shader(format);
+}
+
+static bool is_of_cpu(int format)
+{
+    return !is_of_gpu(format);
+}
+
+static bool is_timeline(int format)
+{
+    return exporters[format]->needs_times;
+}
+
+static bool adds_up(int format)
+{
+    return is_of_cpu(format) && !is_timeline(format);
+}
+
+static bool is_graph(int format)
+{
+    return exporters[format] == &exporter_dot;
+}
+
+static bool holds_one_module(int format)
+{
+    return exporters[format]->needs_branches || exporters[format] == &exporter_lld;
+}
+
+static bool takes_calls(int format)
+{
+    return adds_up(format) && !exporters[format]->needs_branches;
+}
+
+static bool takes_samples(int format)
+{
+    return is_of_cpu(format) && exporters[format] != &exporter_autofdo;
+}
+
+static bool takes_zones(int format)
+{
+    return exporters[format]->takes_zones;
+}
+
+static bool takes_measures(int format)
+{
+    return takes_zones(format) && adds_up(format);
+}
+
+static struct error *check_source(enum source source, int format)
+{
+    bool (*is_for)(int) = source == SOURCE_CALLS     ? takes_calls
+                          : source == SOURCE_SAMPLES ? takes_samples
+                          : source < SOURCE_COUNT    ? takes_zones
+                                                     : takes_measures;
+    if (source == SOURCE_BOTH || is_for(format))
+        return NULL;
+    AUTO_FREE char *others = option_cases_list(formats, is_for);
+    return error_hint(
+        error_usage("--use %s does not go with --to %s", source_names[source],
+                    exporter_names[format]),
+        "it is for %s%s", others,
+        is_timeline(format) ? "; here, give --use samples, --use zones or --use memory" : "");
+}
+
 // As the options spell them; NULL where they were not given.
 struct gpu_choice {
     const char *event, *target, *layer, *stage;
@@ -34,18 +112,6 @@ static struct error *read_target(const struct gpu_choice *choice, struct gpu_tar
         return error_usage("--target takes a colour target's number, depth or stencil, not '%s'",
                            text);
     return choice->layer ? read_index_option("layer", choice->layer, &out->layer) : NULL;
-}
-
-static struct error *gpu_choice_check(const struct gpu_choice *choice,
-                                      const struct exporter *exporter)
-{
-    bool is_shader = exporter == &exporter_spirv, is_picture = exporter->needs_gpu && !is_shader;
-    const char *misfit = choice->event && !exporter->needs_gpu ? "--event"
-                         : choice->target && !is_picture       ? "--target"
-                         : choice->layer && !is_picture        ? "--layer"
-                         : choice->stage && !is_shader         ? "--stage"
-                                                               : NULL;
-    return misfit ? error_usage("%s does not go with --to %s", misfit, exporter->name) : NULL;
 }
 
 static struct error *take_gpu_event(struct export_input *input, const struct gpu_choice *choice,
@@ -100,27 +166,54 @@ static const struct option_spec specs[] = {
     {"to", "FORMAT", "one of those above", .text = &options.format, .choices = exporter_names},
     {"output", "FILE", "where it goes (default: standard output)", 'o', .text = &options.output},
     {"use", "WHAT", "only calls, samples, zones or memory; or a measure from above",
-     .choice = &options.source, .choices = source_names},
+     .choice = &options.source, .choices = source_names, .is_for = is_of_cpu},
     {"plot-step", "BYTES", "the change between points of a memory plot (default 16KiB)",
-     .text = &options.plot_step},
-    {"mangled", NULL, "keep names as the linker knows them", .flag = &options.mangled},
+     .text = &options.plot_step, .is_for = is_timeline},
+    {"mangled", NULL, "keep names as the linker knows them", .flag = &options.mangled,
+     .is_for = is_of_cpu},
     {"top", "N", "for dot: draw the N heaviest pairs (default 200; 0 for all)",
-     .integer = &options.most_pairs},
+     .integer = &options.most_pairs, .is_for = is_graph},
     {"module", "NAME", "for lld, bolt and autofdo: the module (default: the busiest)",
-     .text = &options.module},
+     .text = &options.module, .is_for = holds_one_module},
     {"event", "ID", "for png, raw and spirv: the GPU event (default: the whole frame)",
-     .text = &options.choice.event},
+     .text = &options.choice.event, .is_for = is_of_gpu},
     {"target", "WHICH", "a colour target's number (default: the first), depth or stencil",
-     .text = &options.choice.target},
-    {"layer", "N", "of that target, if it has several", .text = &options.choice.layer},
+     .text = &options.choice.target, .is_for = is_picture, .purpose = FOR_PART},
+    {"layer", "N", "of that target, if it has several", .text = &options.choice.layer,
+     .is_for = is_picture, .purpose = FOR_PART},
     {"stage", "NAME", "for spirv: vertex, fragment (default), compute, ...",
-     .text = &options.choice.stage},
+     .text = &options.choice.stage, .is_for = is_shader, .purpose = FOR_PART},
     {"binary", "FILE", "that module, if it has moved; or where imported functions are",
-     .list = &options.inputs.binaries},
-    OPTIONS_FOR_INPUTS(&options.inputs),
-    OPTION_KEEP_ARGUMENTS(&options.inputs),
+     .list = &options.inputs.binaries, .is_for = is_of_cpu},
+    OPTIONS_FOR_WEIGHING(&options.inputs, .is_for = adds_up),
+    OPTIONS_FOR_ONE_INPUT(&options.inputs, .is_for = is_of_cpu),
+    OPTION_KEEP_ARGUMENTS(&options.inputs, .is_for = is_of_cpu),
     {0},
 };
+
+static struct error *check_options(const struct exporter *exporter)
+{
+    int format = 0;
+    while (exporters[format] != exporter)
+        format++;
+    TRY(options_check_case(&command_export, formats, format));
+    return check_source(options.source, format);
+}
+
+// Those that depend on what the inputs turned out to hold.
+static struct error *check_options_for(const struct export_job *job,
+                                       const struct exporter *exporter,
+                                       const struct input_options *inputs)
+{
+    if (options.mangled && job->playback)
+        return error_hint(error_usage("--mangled does not go with zones"),
+                          "it is for functions, as with --use calls or --use samples");
+    if (options.plot_step && !export_has(job, MEASURE_PEAK))
+        return error_hint(error_usage("--plot-step does not go with a timeline that has no memory"),
+                          "it is for --use memory, of a capture with allocations");
+    TRY(input_options_check(inputs));
+    return exporter->needs_branches ? NULL : input_options_check_binaries(inputs);
+}
 
 static struct error *run(struct invocation *invocation)
 {
@@ -130,7 +223,7 @@ static struct error *run(struct invocation *invocation)
     const struct exporter *exporter;
     TRY(exporter_find(options.format, &exporter));
     options.output = options.output && text_equal(options.output, "-") ? NULL : options.output;
-    TRY(gpu_choice_check(&options.choice, exporter));
+    TRY(check_options(exporter));
     TRY(check_output(options.output, exporter, captures));
     TRY(options_plot_step(options.plot_step, &job->plot_step));
 
@@ -140,6 +233,7 @@ static struct error *run(struct invocation *invocation)
     else
         TRY(export_input_take(&input, exporter, options.source, options.mangled, captures,
                               &inputs));
+    TRY(check_options_for(job, exporter, &inputs));
     job->binary = inputs.binaries ? arrlast(inputs.binaries) : NULL;
     job->most_pairs = options.most_pairs ?: UINT64_MAX;
     return deliver(job, exporter, captures[0], options.output);

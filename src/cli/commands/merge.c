@@ -37,6 +37,8 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(input_options) struct input_options inputs = options.inputs;
     CLEANUP(profile) struct profile merged = {0};
     TRY(inputs_merge(captures, &inputs, &merged));
+    TRY(input_options_check(&inputs));
+    TRY(input_options_check_binaries(&inputs));
     if (options.name) {
         arrfree(merged.labels);
         title_add_label(&merged, options.name);

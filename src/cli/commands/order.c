@@ -85,6 +85,7 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(input_options) struct input_options inputs = options.inputs;
     CLEANUP(profile) struct profile profile = {0};
     TRY(inputs_merge(captures, &inputs, &profile));
+    TRY(input_options_check(&inputs));
     TRY(inputs_require_functions(captures, &inputs, &profile));
     TRY(profile_need_names(&profile));
     if ((options.goal == GOAL_SPEED || algorithm_needs_calls(options.algorithm)) &&

@@ -21,8 +21,6 @@ enum {
 static struct error *settle_window(const char *after, struct recording_plan *plan,
                                    struct record_options *record_options)
 {
-    if (after && record_options->from)
-        return error_usage("give --after or --from, not both");
     if (after && !isdigit((unsigned char)*after) && !strchr(".-+", *after))
         record_options->from = after;
     else if (after && !text_equal(after, "0"))
@@ -90,39 +88,40 @@ struct request {
     const char *after;
 };
 
-static bool is_untraced(int mode)
+static bool is_traced(int mode)
 {
-    return mode == MODE_ZONES || mode == MODE_GPU;
+    return !mode_has_zones(mode);
 }
 
-static struct error *settle_mode(struct request *request)
+static bool is_of_branches(int mode)
 {
-    bool is_of_gpu = gpu_options_are_given(&request->gpu),
-         is_of_zones = zones_options_are_given(&request->zones);
-    if (request->mode < 0)
-        request->mode = is_of_gpu ? MODE_GPU : is_of_zones ? MODE_ZONES : MODE_STARTUP;
-    if (is_of_gpu && request->mode != MODE_GPU)
-        return error_usage("--frame, --submit, --submits, --label, --repeats, --pictures and "
-                           "--stop are for --mode gpu");
-    if (is_of_zones && !is_untraced(request->mode))
-        return error_usage("--heap, --memory-zone, --last and --slow-frame are for --mode zones");
-    return NULL;
+    return mode == MODE_BRANCHES;
+}
+
+static bool has_rate(int mode)
+{
+    return mode == MODE_SAMPLES || mode == MODE_BRANCHES;
+}
+
+static bool has_first_calls(int mode)
+{
+    return is_traced(mode) && mode != MODE_SAMPLES;
+}
+
+static int implied_mode(const struct request *request)
+{
+    return gpu_options_are_given(&request->gpu)       ? MODE_GPU
+           : zones_options_are_given(&request->zones) ? MODE_ZONES
+                                                      : MODE_STARTUP;
 }
 
 static struct error *settle_sampling(struct request *request)
 {
     struct recording_plan *plan = &request->plan;
-    bool is_of_branches = request->mode == MODE_BRANCHES,
-         has_bursts = request->is_complete || request->burst;
     if (plan->rate < 1 || plan->rate > HIGHEST_RATE)
         return error_usage("--rate takes a number from 1 to %d", HIGHEST_RATE);
-    if (has_bursts && !is_of_branches)
-        return error_usage("--burst and --complete are for --mode branches");
-    if (request->is_complete && request->burst)
-        return error_usage("give --burst or --complete, not both");
-    if (plan->rate != DEFAULT_RATE && request->mode != MODE_SAMPLES && !is_of_branches)
-        return error_usage("--rate is for --mode samples and --mode branches");
-    plan->prefers_hardware = is_of_branches && !has_bursts;
+    plan->prefers_hardware =
+        is_of_branches(request->mode) && !request->is_complete && !request->burst;
     uint64_t burst = request->burst ? request->burst : DEFAULT_BURST;
     plan->burst = request->is_complete ? ENDLESS_BURST : (int64_t)MIN(burst, ENDLESS_BURST);
     return NULL;
@@ -132,14 +131,10 @@ static struct error *record_untraced(const struct request *request, char *const 
 {
     const struct record_options *record_options = &request->record_options;
     bool is_of_gpu = request->mode == MODE_GPU;
-    if (request->pid || request->after || record_options->from || record_options->until ||
-        request->plan.seconds > 0 || record_options->excluded || record_options->modules)
+    if (record_options->symbols.paths && !request->zones.memory_zones)
         return error_hint(
-            error_usage("--mode %s records a whole run of a program that it starts",
-                        mode_names[request->mode]),
-            "%s",
-            is_of_gpu ? "choose its frame with --frame, --submit or --label"
-                      : "keep its end with --last, or call huddle_start() and huddle_stop()");
+            error_usage("--symbols does not go with --mode %s alone", mode_names[request->mode]),
+            "zones have their names already; it is for finding a --memory-zone");
     struct gpu_control frame = {0};
     TRY(gpu_options_read(&request->gpu, &frame));
     CLEANUP(zones_job) struct zones_job job = {0};
@@ -178,24 +173,29 @@ static const struct option_spec specs[] = {
      .flag = &options.title.keeps_arguments},
     {"mode", "M", "startup (default), calls, samples, branches, zones or gpu",
      .choice = &options.mode, .choices = mode_names},
-    {"pid", "PID", "attach to this process, and leave it running", 'p', .integer = &options.pid},
+    {"pid", "PID", "attach to this process, and leave it running", 'p', .integer = &options.pid,
+     .is_for = is_traced},
     {"after", "SECONDS", "start recording after this long; a name acts as --from",
-     .text = &options.after},
+     .text = &options.after, .is_for = is_traced, .purpose = FOR_PERIOD, .excludes = "from"},
     {"from", "FUNCTION", "start recording when it is first called",
-     .text = &options.record_options.from},
-    {"until", "FUNCTION", "stop recording when it is called",
-     .text = &options.record_options.until},
-    {"for", "SECONDS", "stop recording after this long", .seconds = &options.plan.seconds},
-    {"rate", "N", "samples or bursts in a second (default 1000)", .integer = &options.plan.rate},
-    {"burst", "N", "branches in a burst (default 50000)", .integer = &options.burst},
-    {"complete", NULL, "follow every branch, rather than bursts", .flag = &options.is_complete},
+     .text = &options.record_options.from, .is_for = is_traced, .purpose = FOR_PERIOD},
+    {"until", "FUNCTION", "stop recording when it is called", .text = &options.record_options.until,
+     .is_for = is_traced, .purpose = FOR_PERIOD},
+    {"for", "SECONDS", "stop recording after this long", .seconds = &options.plan.seconds,
+     .is_for = is_traced, .purpose = FOR_PERIOD},
+    {"rate", "N", "samples or bursts in a second (default 1000)", .integer = &options.plan.rate,
+     .is_for = has_rate, .excludes = "complete"},
+    {"burst", "N", "branches in a burst (default 50000)", .integer = &options.burst,
+     .is_for = is_of_branches, .excludes = "complete"},
+    {"complete", NULL, "follow every branch, rather than bursts", .flag = &options.is_complete,
+     .is_for = is_of_branches},
     {"module", "NAME", "record this system library too (a glob; repeatable)",
-     .list = &options.record_options.modules},
+     .list = &options.record_options.modules, .is_for = is_traced},
     {"exclude", "NAME", "leave these functions untouched (a glob; repeatable)",
-     .list = &options.record_options.excluded},
+     .list = &options.record_options.excluded, .is_for = has_first_calls},
     OPTION_SYMBOLS(&options.record_options.symbols),
     {"stripped", NULL, "record by address, and name it later with `order --symbols`",
-     .flag = &options.record_options.allow_stripped},
+     .flag = &options.record_options.allow_stripped, .is_for = is_traced},
     OPTIONS_FOR_ZONES(&options.zones),
     OPTIONS_FOR_GPU(&options.gpu),
     {0},
@@ -206,12 +206,15 @@ static struct error *run(struct invocation *invocation)
     char **argv = invocation->operands;
     if (!argv[0] == !options.pid || options.pid > INT_MAX)
         return error_usage("name either a program to record, or a process with --pid");
-    TRY(settle_mode(&options));
+    if (options.mode < 0)
+        options.mode = implied_mode(&options);
+    TRY(options_check_case(invocation->command, (struct option_cases){"mode", mode_names},
+                           options.mode));
     TRY(settle_sampling(&options));
     TRY(settle_window(options.after, &options.plan, &options.record_options));
     TRY(symbol_search_check(&options.record_options.symbols));
-    return is_untraced(options.mode) ? record_untraced(&options, argv, &invocation->status)
-                                     : record_traced(&options, argv, &invocation->status);
+    return is_traced(options.mode) ? record_traced(&options, argv, &invocation->status)
+                                   : record_untraced(&options, argv, &invocation->status);
 }
 
 const struct command command_record = {

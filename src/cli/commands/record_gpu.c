@@ -53,8 +53,6 @@ static struct error *read_pictures(const char *text, struct gpu_control *out)
 struct error *gpu_options_read(const struct gpu_options *options, struct gpu_control *out)
 {
     bool is_by_signal = options->frame && text_equal(options->frame, "signal");
-    if (options->submit && (options->frame || options->label))
-        return error_usage("--submit does not go with --frame or --label");
     if (is_by_signal && options->label)
         return error_usage("give --frame signal or --label, not both");
     if (options->label && strlen(options->label) >= sizeof out->label)

@@ -10,20 +10,27 @@ struct gpu_options {
 };
 bool gpu_options_are_given(const struct gpu_options *options);
 
+static inline bool mode_is_gpu(int mode)
+{
+    return mode == MODE_GPU;
+}
+
 // clang-format off
 #define OPTIONS_FOR_GPU(options) \
     {"frame", "N|signal", "the GPU frame, from 1 (default); or the next after SIGUSR1", \
-     .text = &(options)->frame}, \
+     .text = &(options)->frame, .is_for = mode_is_gpu, .purpose = FOR_PERIOD, .excludes = "submit"}, \
     {"submit", "N", "or begin at this submit, for a program that never presents", \
-     .text = &(options)->submit}, \
+     .text = &(options)->submit, .is_for = mode_is_gpu, .purpose = FOR_PERIOD}, \
     {"label", "NAME", "or take the submits with this debug label, the --frame'th time", \
-     .text = &(options)->label}, \
-    {"submits", "COUNT", "end the frame after this many submits", .text = &(options)->submits}, \
+     .text = &(options)->label, .is_for = mode_is_gpu, .purpose = FOR_PERIOD, .excludes = "submit"}, \
+    {"submits", "COUNT", "end the frame after this many submits", \
+     .text = &(options)->submits, .is_for = mode_is_gpu}, \
     {"repeats", "N", "timed runs of each GPU event (default 7; 0 runs nothing twice)", \
-     .text = &(options)->repeats}, \
+     .text = &(options)->repeats, .is_for = mode_is_gpu}, \
     {"pictures", "WHICH", "the GPU events that get them: all (default), none, or ids as A-B", \
-     .text = &(options)->pictures}, \
-    {"stop", NULL, "end the program once its GPU frame is saved", .flag = &(options)->stops}
+     .text = &(options)->pictures, .is_for = mode_is_gpu}, \
+    {"stop", NULL, "end the program once its GPU frame is saved", \
+     .flag = &(options)->stops, .is_for = mode_is_gpu}
 // clang-format on
 
 MUST_USE struct error *gpu_options_read(const struct gpu_options *options, struct gpu_control *out);

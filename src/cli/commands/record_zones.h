@@ -1,6 +1,7 @@
 // record_zones.h: the part of `huddle record` that is for --mode zones.
 #pragma once
 
+#include "record/record_options.h"
 #include "record/zones/zones.h"
 
 // Zero it, and let options_parse() fill it.
@@ -11,16 +12,21 @@ struct zones_options {
 };
 bool zones_options_are_given(const struct zones_options *options);
 
+static inline bool mode_has_zones(int mode)
+{
+    return mode == MODE_ZONES || mode == MODE_GPU;
+}
+
 // clang-format off
 #define OPTIONS_FOR_ZONES(options) \
     {"heap", NULL, "follow malloc and its family (implies --mode zones)", \
-     .flag = &(options)->follows_heap}, \
+     .flag = &(options)->follows_heap, .is_for = mode_has_zones}, \
     {"memory-zone", "FUNCTION", "make it a memory zone (implies --heap; repeatable)", \
-     .list = &(options)->memory_zones}, \
+     .list = &(options)->memory_zones, .is_for = mode_has_zones}, \
     {"last", "SECONDS", "keep only so much of the zones: a flight recorder", \
-     .seconds = &(options)->last_seconds}, \
+     .seconds = &(options)->last_seconds, .is_for = mode_has_zones, .purpose = FOR_PERIOD}, \
     {"slow-frame", "SECONDS", "save those after each frame that takes longer, such as 20ms", \
-     .seconds = &(options)->slow_frame_seconds}
+     .seconds = &(options)->slow_frame_seconds, .is_for = mode_has_zones}
 // clang-format on
 
 // Where a run's zones go, and what they are of. It starts zeroed.

@@ -9,6 +9,32 @@
 #define REPORT_NAME(name) #name,
 static const struct report *const reports[] = {EACH_REPORT(REPORT_ADDRESS)};
 static const char *const report_names[] = {EACH_REPORT(REPORT_NAME) NULL};
+static const struct option_cases tables = {"table", report_names};
+
+static bool lists_functions(int table)
+{
+    return reports[table]->about == SCOPE_FUNCTIONS && reports[table] != &report_pages;
+}
+
+static bool lists_zones(int table)
+{
+    return reports[table]->about != SCOPE_FUNCTIONS && reports[table]->about < SCOPE_NONE;
+}
+
+static bool lists_gpu_events(int table)
+{
+    return reports[table]->about == SCOPE_GPU;
+}
+
+static bool is_usage(int table)
+{
+    return reports[table] == &report_usage;
+}
+
+static bool can_compare(int table)
+{
+    return reports[table]->compared || reports[table]->compare;
+}
 
 struct request {
     const struct report *report; // NULL until it is known
@@ -39,16 +65,17 @@ static const struct option_spec specs[] = {
     {"table", "T", "one of those above; by default functions, zones or events",
      .choice = &options.which, .choices = report_names},
     {"function", "NAME", "only this one (or a glob); by default, its callers and callees",
-     .text = &options.request.function},
-    {"zone", "ZONE", "only this one: a path, a last name or a glob", .text = &options.request.zone},
+     .text = &options.request.function, .is_for = lists_functions, .purpose = FOR_ROWS},
+    {"zone", "ZONE", "only this one: a path, a last name or a glob", .text = &options.request.zone,
+     .is_for = lists_zones, .purpose = FOR_ROWS},
     {"event", "ID", "only this event of a GPU frame, and what is in it",
-     .text = &options.request.event},
+     .text = &options.request.event, .is_for = lists_gpu_events, .purpose = FOR_ROWS},
     OPTION_FORMAT(&options.request.format),
     {"baseline", "FILE", "show the change since this capture", .text = &options.baseline},
     {"budget", "LIMIT", "exit 1 if over: ZONE=4ms, ZONE=64MB, @FILE (repeatable)",
      .list = &options.budgets},
     {"plot-step", "BYTES", "for usage: the change between points (default 16KiB)",
-     .text = &options.plot_step},
+     .text = &options.plot_step, .is_for = is_usage},
     {"binary", "FILE", "for pages: the relinked build; or where imported functions are",
      .list = &options.request.inputs.binaries},
     OPTIONS_FOR_ONE_INPUT(&options.request.inputs),
@@ -118,24 +145,22 @@ static struct error *read_captures(struct request *request)
     return NULL;
 }
 
-static bool can_compare(const struct report *report)
-{
-    return report->compared || report->compare;
-}
-
 static struct error *check_options(const struct request *request)
 {
     const struct report *report = request->report;
-    bool has_functions = report->about == SCOPE_FUNCTIONS;
-    const char *misfit =
-        request->function && (!has_functions || report == &report_pages)  ? "--function"
-        : request->zone && (has_functions || report->about >= SCOPE_NONE) ? "--zone"
-        : request->event && report->about != SCOPE_GPU                    ? "--event"
-        : is_relink_given(request) && report != &report_pages             ? "--binary"
-        : request->plot_step && report != &report_usage                   ? "--plot-step"
-        : request->baseline.path && !can_compare(report)                  ? "a baseline"
-                                                                          : NULL;
-    return misfit ? error_usage("%s does not go with --table %s", misfit, report->name) : NULL;
+    int table = 0;
+    while (reports[table] != report)
+        table++;
+    TRY(options_check_case(&command_report, tables, table));
+    TRY(input_options_check(&request->inputs));
+    if (is_relink_given(request) && report != &report_pages)
+        return error_hint(error_usage("--binary does not go with --table %s", report->name),
+                          "a relinked build is for --table pages; for debug files, use --symbols");
+    if (!request->baseline.path || can_compare(table))
+        return NULL;
+    AUTO_FREE char *others = option_cases_list(tables, can_compare);
+    return error_hint(error_usage("a baseline does not go with --table %s", report->name),
+                      "it is for %s", others);
 }
 
 static struct error *prepare(struct request *request)
@@ -205,7 +230,7 @@ static void offer_other_tables(const struct request *request)
     AUTO_ARRAY char **names = NULL;
     for (size_t i = 0; i < COUNT_OF(reports); i++)
         if (reports[i] != request->report && report_side_has(&request->capture, reports[i]) &&
-            (can_compare(reports[i]) || !request->baseline.path))
+            (can_compare((int)i) || !request->baseline.path))
             arrput(names, (char *)reports[i]->name);
     AUTO_FREE char *list = text_list(names, COUNT_OF(reports));
     if (names)

@@ -85,6 +85,7 @@ static struct error *run(struct invocation *invocation)
     TRY(finish_plan(&asked, train_commands, train_sets));
     AUTO_ARRAY char **timed = NULL; // they are timed as one
     arrput(timed, asked.tests[0]);
+    TRY(judge_options_check_names(&options));
     TRY(judge_options_finish(&options, timed));
     asked.name = options.names[0];
     asked.criteria = options.criteria;

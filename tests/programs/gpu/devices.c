@@ -1,6 +1,6 @@
 // Two devices, each of which clears a target of its own size: the first to 1, and the second to 2.
-// Each does so twice. They alternate, or with --in-turn the first is gone before the second is made.
-// With --abrupt no destructor runs at the end.
+// Each does so twice. They alternate, or with --in-turn the first is gone before the second is
+// made. With --abrupt no destructor runs at the end.
 #include "kit/kit.h"
 
 #include <unistd.h>
@@ -31,7 +31,9 @@ static void open_gpu(struct gpu *gpu)
     switch_to(gpu);
     gpu->target = (struct image){NULL, VK_FORMAT_R32_SFLOAT, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
     make_image(&gpu->target);
-    gpu->pass = (struct pass){NULL, {{&gpu->target, .load = VK_ATTACHMENT_LOAD_OP_CLEAR, .clear.color.float32 = {gpu->value}}}};
+    gpu->pass = (struct pass){
+        NULL,
+        {{&gpu->target, .load = VK_ATTACHMENT_LOAD_OP_CLEAR, .clear.color.float32 = {gpu->value}}}};
     make_pass(&gpu->pass);
 }
 

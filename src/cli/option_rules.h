@@ -1,0 +1,20 @@
+// option_rules.h: an option that would have no effect is wrong usage. Its row says when it has one.
+#pragma once
+
+#include "cli/command.h"
+#include "cli/option_spec.h"
+
+// The parser tells of each option that it meets, and then holds them to `needs` and `excludes`.
+void option_note_given(const struct option_spec *spec);
+MUST_USE struct error *options_check_together(void);
+
+// What a command can be asked to do, such as its modes or its tables.
+struct option_cases {
+    const char *option;       // that chooses one, without its dashes; NULL if the operands do
+    const char *const *names; // NULL-terminated
+};
+// Holds the given options to their `is_for`.
+MUST_USE struct error *options_check_case(const struct command *command, struct option_cases cases,
+                                          int chosen);
+// "--table zones, memory or frames", as a heap string.
+char *option_cases_list(struct option_cases cases, bool (*is_for)(int which));
