@@ -5,6 +5,11 @@
 
 static const struct option_spec **given; // array
 
+void options_forget_given(void)
+{
+    arrfree(given);
+}
+
 void option_note_given(const struct option_spec *spec)
 {
     arrput(given, spec);

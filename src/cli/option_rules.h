@@ -5,6 +5,7 @@
 #include "cli/option_spec.h"
 
 // The parser tells of each option that it meets, and then holds them to `needs` and `excludes`.
+void options_forget_given(void);
 void option_note_given(const struct option_spec *spec);
 MUST_USE struct error *options_check_together(void);
 

@@ -182,6 +182,7 @@ struct error *options_parse(const struct command *command, int argc, char **argv
     arrput(longs, ((struct option){"help", no_argument, NULL, 'h'}));
     arrput(longs, (struct option){0});
 
+    options_forget_given();
     argc = take_windows_flags(argc, argv, specs);
     for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
         if (code == 'h') {

@@ -200,7 +200,7 @@ TEST(ctrl_c_leaves_no_file)
 TEST_EACH(what_is_not_there_is_refused, "perfetto", "pprof")
 {
     record("1");
-    assert_refused(sh("huddle export run.hud --to $EACH --use peak -o out"), "run.hud",
+    assert_refused(sh("huddle export run.hud --to $EACH --use memory -o out"), "run.hud",
                    "no allocations");
     assert_refused(sh("huddle export run.hud --to dot"), "run.hud", "perfetto");
     assert_int_equal(sh("huddle export run.hud --to $EACH --plot-step 0").status, 2);

@@ -49,7 +49,7 @@ static const struct example {
 };
 #define EACH_EXAMPLE "folded", "perf", "callgrind", "fdata", "csv", "temporal", "hexdump", "list"
 
-// Writes `input` and `mapping`.
+// Writes `input` and `mapping`. $MAPPING is the option for that, if the format needs it.
 static const struct example *put_example(void)
 {
     const struct example *example = examples;
@@ -57,21 +57,22 @@ static const struct example *put_example(void)
         example++;
     put("input", example->text);
     put("mapping", "MD5 d7b722b80f6b582 f10\nMD5 db956436e78dd5fa main\n");
+    setenv("MAPPING", each_is("hexdump") ? "--mapping mapping" : "", 1);
     return example;
 }
 
 TEST_EACH(each_command_takes_a_format_by_its_content, EACH_EXAMPLE)
 {
     const struct example *example = put_example();
-    assert_string_equal(sh("huddle order input --mapping mapping").err, "");
+    assert_string_equal(sh("huddle order input $MAPPING").err, "");
     assert_string_equal(must("sort *.linkorder.txt | xargs"), format_text("%s\n", example->order));
-    assert_contains(must("huddle report input --mapping mapping"), "main");
+    assert_contains(must("huddle report input $MAPPING"), "main");
 
-    must("huddle merge input --mapping mapping -o all.hud && huddle order all.hud -o merged");
+    must("huddle merge input $MAPPING -o all.hud && huddle order all.hud -o merged");
     assert_string_equal(order_in("merged"), order_in("."));
     assert_string_equal(
-        must("cat input | huddle report - --mapping mapping --format csv | cut -d, -f2-"),
-        must("huddle report input --mapping mapping --format csv | cut -d, -f2-"));
+        must("cat input | huddle report - $MAPPING --format csv | cut -d, -f2-"),
+        must("huddle report input $MAPPING --format csv | cut -d, -f2-"));
 }
 
 TEST_EACH(files_saved_on_windows_read_the_same, EACH_EXAMPLE)
@@ -84,7 +85,7 @@ TEST_EACH(files_saved_on_windows_read_the_same, EACH_EXAMPLE)
         "sed 's/$/  \\n/'",
     };
     put_example();
-    const char *report = "huddle report input --mapping mapping --format csv 2>&1";
+    const char *report = "huddle report input $MAPPING --format csv 2>&1";
     const char *clean = must("%s", report);
     for (size_t i = 0; i < COUNT_OF(filters); i++)
         assert_string_equal(must("mkdir %zu && for f in input mapping; do %s <$f >%zu/$f; done && "

@@ -2,7 +2,17 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { cellsOf, eventually, folder, open, report, serve, sh, standalone } from "./harness.js";
+import {
+    cellsOf,
+    cutCells,
+    eventually,
+    folder,
+    open,
+    report,
+    serve,
+    sh,
+    standalone,
+} from "./harness.js";
 
 const HTML = `<img src=x onerror="alert('x')"></script>`;
 const write = (name, lines) => writeFileSync(join(folder, name), `${lines.join("\n")}\n`, "latin1");
@@ -78,6 +88,16 @@ test("a capture of calls has the report's figures, and only its own columns", as
         top.calls,
     );
     assert.match(await page.textContent(".functions-view .empty"), /--mode samples/);
+    await page.getByLabel("Filter", { exact: true }).fill(top.function);
+    await shows(page, "Functions", [row]);
+    await page.getByRole("tab", { name: "Layout" }).click();
+    await page.waitForSelector(".layout-maps");
+    await page.getByLabel("Find functions").fill(top.function);
+    await page.keyboard.press("Enter");
+    await page.keyboard.press("n");
+    const title = row[0].replace(/\(.*/, "");
+    const rank = page.locator(`.layout-details td[title="${title}"] + td`);
+    assert.equal(number(await rank.textContent()), top.first);
     for (const [key, view, command] of [
         ["3", "timeline", /--mode zones --/],
         ["4", "memory", /--heap/],
@@ -121,13 +141,62 @@ test("stacks are sorted, filtered, followed and zoomed, and the URL restores it 
 
     await page.reload();
     await shows(page, "Functions", ["bad\ufffd", "blend"], ([name]) => name);
-    await shows(page, "Callers", [["main", "30"]]);
+    await shows(page, "Callers", [["main", "5"]]);
     assert.equal(await page.textContent(".matched"), "65.0% matches the filter");
     await hovers(page, 0.9, 2, ["load"]);
     assert.equal((await pixelAt(page, 0.3, 3))[3], 255);
     assert.ok((await pixelAt(page, 0.9, 2))[3] < 100, "what does not match is faded");
     await page.mouse.click(...(await pointAt(page, 0.5, 0)));
     await hovers(page, 0.9, 2, [HTML]);
+    await page.close();
+});
+
+test("the callers follow the filter and the order, and Back retraces each step", async () => {
+    const page = await open(await serve("new.folded"));
+    const isOn = (name) =>
+        eventually(async () => {
+            assert.equal(await page.textContent(".functions-view aside h2"), name);
+            const row = page.locator('[aria-label="Functions"] .grid-row[aria-selected=true]');
+            assert.equal(await row.locator("div").first().textContent(), name);
+        });
+    await cell(page, "Functions", "load").click();
+    await page.getByLabel("Filter", { exact: true }).fill("_ZN4game4drawEi");
+    await isOn("game::draw(int)");
+    await shows(page, "Callees", [["blend", "50"]]);
+    await page.getByLabel("Filter", { exact: true }).fill("nothing");
+    await shows(page, "Callees", []);
+    await page.getByLabel("Filter", { exact: true }).fill("");
+    await cell(page, "Functions", "load").click();
+    await page.getByRole("button", { name: "Total", exact: true }).click();
+    await isOn("main");
+
+    await cell(page, "Functions", "blend").click();
+    await page.keyboard.press("ArrowDown");
+    await page.keyboard.press("ArrowDown");
+    await isOn("load");
+    await page.getByRole("tab", { name: "Memory" }).click();
+    await page.goBack();
+    await page.waitForSelector(".functions-view:visible");
+    for (const name of ["blend", "main", "load"]) {
+        await page.goBack();
+        await isOn(name);
+    }
+    await page.goForward();
+    await isOn("main");
+    await page.close();
+});
+
+test("a large count is whole, and the flame graph goes to a deep selection", async () => {
+    const stack = Array.from({ length: 60 }, (_, i) => `level${i}`).join(";");
+    write("deep.folded", [`${stack} 123456789012345`]);
+    const page = await open(await serve("deep.folded"));
+    assert.equal((await cellsOf(page, "Functions"))[0][2], "123,456,789,012,345");
+    assert.deepEqual(await cutCells(page, ".number"), []);
+    await hovers(page, 0.5, 0, ["All"]);
+    await page.getByLabel("Filter", { exact: true }).fill("level45");
+    const top = await page.locator(".flame").evaluate(({ scrollTop }) => scrollTop);
+    assert.ok(top > 0);
+    await hovers(page, 0.5, 46 - top / 19, ["level45"]);
     await page.close();
 });
 
@@ -147,6 +216,14 @@ test("a standalone page compares two profiles, in both themes", async () => {
         ],
         (cells) => [...cells.slice(0, 4), cells[7]],
     );
+    for (const order of [
+        ["+40", "+15", "+5", "", "", "−30", "−60"],
+        ["−60", "−30", "", "", "+5", "+15", "+40"],
+        ["−60", "+40", "−30", "+15", "+5", "", ""],
+    ]) {
+        await page.getByRole("button", { name: "Δ self" }).click();
+        await shows(page, "Functions", order, (cells) => cells[3]);
+    }
     await hovers(page, 0.25, 2, ["load", "Total: 90 → 30 samples (−66.7%)"]);
     let before;
     for (let theme = 0; theme < 2; theme++) {
@@ -187,6 +264,65 @@ test("a standalone page keeps the heaviest of a large profile, and says so", asy
     await eventually(() => assert.match(page.url(), /function=main/));
     await page.reload();
     await cell(page, "Functions", "f5001").waitFor();
+
+    assert.equal(await page.textContent(".count"), "20,000 functions, and 5,001 left out");
+    await page.getByText("Callees (25,000)").waitFor();
+    await page.locator('.grid[aria-label="Callees"]').press("End");
+    await eventually(async () =>
+        assert.deepEqual((await cellsOf(page, "Callees")).at(-1), [
+            "5,001 left out of this page",
+            ((5001 * 5002) / 2).toLocaleString("en-US"),
+        ]),
+    );
+    // Every stack has an f, and those that are left out weigh 4.0%.
+    await page.getByLabel("Filter", { exact: true }).fill("f");
+    assert.match(await page.textContent(".matched"), /^96.0% to 100.0% matches/);
+    await page.getByLabel("Filter", { exact: true }).fill("main");
+    assert.equal(await page.textContent(".matched"), "100.0% matches the filter");
+    await page.close();
+});
+
+test("a weight keeps its unit, and two units are not compared in silence", async () => {
+    const sample = (weight, event) => [`app 1 1.5: ${weight} ${event}:`, "\t10 draw (/app)", ""];
+    write("cycles.perf", sample(10128556, "cycles"));
+    write("faults.perf", sample(4096, "page-faults"));
+    write("clock.perf", sample(10128556, "cpu-clock"));
+    write("halves.folded", ["draw 1.25"]);
+    let page;
+    for (const [inputs, self, whole] of [
+        ["cycles.perf", "10,128,556", "10,128,556 cycles"],
+        ["faults.perf", "4,096", "4,096 page-faults"],
+        ["halves.folded", "1.25", "1.25 samples"],
+        ["clock.perf cycles.perf", "1", "1 → 1 samples"],
+    ]) {
+        if (page) {
+            standalone(inputs);
+            await page.reload();
+        } else page = await open(standalone(inputs));
+        await shows(page, "Functions", [self], (cells) => cells[2]);
+        assert.equal(await page.textContent(".whole"), `In all: ${whole}`);
+    }
+    assert.match(
+        await page.textContent(".notices"),
+        /clock.perf is in ns, and cycles.perf in cycles/,
+    );
+    await page.close();
+});
+
+test("a profile with the costs of calls has totals, though it has no stacks", async () => {
+    write("calls.callgrind", [
+        "events: Ir",
+        "fn=main",
+        "1 15",
+        "cfn=draw",
+        "calls=2 1",
+        "1 85",
+        "fn=draw",
+        "1 85",
+    ]);
+    const page = await open(`${standalone("calls.callgrind")}#view=functions&functionFilter=main`);
+    await shows(page, "Functions", [["15", "100"]], (cells) => [cells[2], cells[4]]);
+    await hovers(page, 0.95, 1, ["main", "Self: 15 Ir (15.0%)"]);
     await page.close();
 });
 

@@ -88,24 +88,46 @@ export class Flame {
         this.#redraw();
     }
 
+    /** Scrolls to the selected function's widest frame, unless one of them is in sight. */
+    revealSelected() {
+        const { scrollTop, clientHeight } = this.element;
+        const boxes = this.#boxes.filter(({ frame }) => frame.func === this.#selected);
+        const isInSight = (/** @type {Box} */ { frame: { depth } }) =>
+            depth * ROW_HEIGHT >= scrollTop && (depth + 1) * ROW_HEIGHT <= scrollTop + clientHeight;
+        if (!boxes.length || boxes.some(isInSight)) return;
+        this.#cursor = boxes.reduce((a, b) => (b.width > a.width ? b : a)).frame;
+        this.element.scrollTop = this.#cursor.depth * ROW_HEIGHT - clientHeight / 2;
+    }
+
     /**
      * Fades the frames of all other functions.
      *
      * @param {Func[] | null} functions
-     * @returns {number} The share of the whole that has one of them on its stack.
+     * @returns {number[]} The least and the most share of the whole that has a match on its stack.
+     *     They differ by the stacks that are left out.
      */
     highlight(functions) {
         const matches = (this.#matches = functions && new Set(functions));
         this.#redraw();
-        const { root } = this.#graph;
+        const { root, isFlat, leftOut } = this.#graph;
         const side = this.#side;
-        let sum = 0;
+        let [found, clear] = [0, 0];
         for (const stack = matches ? [root] : []; stack.length;) {
             const frame = stack.pop() ?? root;
-            if (frame.func && matches?.has(frame.func)) sum += frame[side].total;
-            else for (const child of frame.children) stack.push(child);
+            if (frame.func && matches?.has(frame.func)) {
+                found += frame[side].total;
+                continue;
+            }
+            clear += frame[side].self;
+            for (const child of frame.children) stack.push(child);
         }
-        return sum / (root[side].total || 1);
+        const whole = root[side].total;
+        // A function's total has the stacks that are left out too.
+        const least = (isFlat ? [] : (functions ?? [])).reduce(
+            (most, func) => Math.max(most, func[side]?.total ?? 0),
+            found,
+        );
+        return [least, leftOut.frames ? whole - clear : least].map((cost) => cost / (whole || 1));
     }
 
     /** @param {number} width */
@@ -199,9 +221,8 @@ export class Flame {
 
     /** @param {Frame} frame */
     #describe({ func, now, old }) {
-        const { formatCost, isCompared, root, unit } = this.#graph;
-        const cost = (/** @type {number} */ value) =>
-            `${formatCost(value)}${unit === "ns" ? "" : ` ${unit}`}`;
+        const { formatCost, isCompared, isFlat, root, suffix } = this.#graph;
+        const cost = (/** @type {number} */ value) => formatCost(value) + suffix;
         const line = (/** @type {string} */ title, /** @type {"self" | "total"} */ key) => {
             if (!isCompared)
                 return `${title}: ${cost(now[key])} (${formatShare(now[key] / root.now.total)})`;
@@ -212,7 +233,7 @@ export class Flame {
         if (!func) return ["All", line("Total", "total")];
         return [
             func.name,
-            line("Total", "total"),
+            ...(isFlat ? [] : [line("Total", "total")]),
             line("Self", "self"),
             ...(func.module ? [func.module] : []),
         ];

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define DROPPED UINT32_MAX
+#define DROPPED NO_FUNCTION
 
 // What is needed only while the sides are joined.
 struct joiner {
@@ -28,7 +28,7 @@ static double share_of(const struct call_graph *graph, int side, uint64_t calls,
 {
     const struct totals *totals = &graph->sides[side].totals;
     return fmax((double)calls / (double)MAX(totals->calls, 1),
-                (double)cost / (double)MAX(graph_cost(graph, totals->samples), 1));
+                (double)cost / (double)MAX(totals->samples.weight, 1));
 }
 
 static uint32_t function_named(struct joiner *joiner, const char *name)
@@ -43,20 +43,10 @@ static uint32_t function_named(struct joiner *joiner, const char *name)
     return index;
 }
 
-// Without addresses, labels can be alike: those of a constructor's variants, for one.
 static uint32_t join_function(struct joiner *joiner, int side, uint32_t id, double share)
 {
     struct call_graph *graph = joiner->graph;
-    struct labels *labels = &graph->sides[side].labels;
-    const struct function *symbol = &graph->sides[side].totals.profile->functions[id].symbol;
-    uint32_t index = function_named(joiner, labels->names[id]);
-    for (int tries = 0; graph->functions[index].ids[side] != NO_FUNCTION; tries++) {
-        const char *taken = graph->functions[index].name;
-        AUTO_FREE char *name = !tries && symbol->name_count
-                                   ? text_format("%s [%s]", taken, symbol->names[0])
-                                   : text_format("%s #%u", taken, id);
-        index = function_named(joiner, arena_strdup(&labels->arena, name));
-    }
+    uint32_t index = function_named(joiner, graph->sides[side].labels.names[id]);
     graph->functions[index].ids[side] = id;
     joiner->keys[index] = fmin(joiner->keys[index], -share);
     return index;
@@ -73,8 +63,7 @@ static uint32_t *join_functions(struct joiner *joiner, int side)
     uint32_t *places = NULL;
     for (uint32_t id = 0; id < arrlenu(totals->functions); id++) {
         const struct function_totals *sums = &totals->functions[id];
-        double share =
-            share_of(graph, side, MAX(sums->calls, made[id]), graph_cost(graph, sums->total));
+        double share = share_of(graph, side, MAX(sums->calls, made[id]), sums->total.weight);
         if (sums->first != NOT_RANKED)
             share = fmax(share, 0x1p-64 / (sums->first + 1.0)); // below any count, earliest first
         bool was_seen = share > 0 || sums->total.count || sums->uncounted;
@@ -101,7 +90,7 @@ static void join_pairs(struct joiner *joiner, int side, const uint32_t *places)
         uint32_t at =
             join_link(&graph->pairs, &joiner->pairs, places[pair->caller], places[pair->callee]);
         graph->pairs[at].own[side] = pair->calls;
-        graph->pairs[at].total[side] = graph_cost(graph, pair->total);
+        graph->pairs[at].total[side] = pair->total.weight;
     }
 }
 
@@ -115,8 +104,7 @@ static void join_frames(struct joiner *joiner, int side, const uint32_t *places)
             &graph->frames, &joiner->frames,
             frame->caller == NO_FRAME ? NO_FRAME : joined[frame->caller], places[frame->function]);
     EACH (sample, profile->samples)
-        count_add(&graph->frames[joined[sample->frame]].own[side],
-                  graph_cost(graph, (struct sampled){sample->count, sample->weight}));
+        count_add(&graph->frames[joined[sample->frame]].own[side], sample->weight);
     for (size_t i = arrlenu(graph->frames); i-- > 0;) {
         struct graph_link *frame = &graph->frames[i];
         count_add(&frame->total[side], frame->own[side]);
@@ -161,17 +149,35 @@ static uint32_t *rank_links(const struct call_graph *graph, const struct graph_l
     return ranks;
 }
 
+static void add_to_rest(struct call_graph *graph, struct hash_index *index, uint32_t from,
+                        uint32_t to, const struct graph_link *pair)
+{
+    if (from == DROPPED && to == DROPPED)
+        return;
+    uint32_t at = join_link(&graph->rests, index, from, to);
+    graph->rests[at].count++;
+    for (int side = 0; side < SIDES; side++) {
+        count_add(&graph->rests[at].own[side], pair->own[side]);
+        count_add(&graph->rests[at].total[side], pair->total[side]);
+    }
+}
+
 // Both return how many they left out.
 static size_t cut_pairs(struct call_graph *graph, const uint32_t *functions, size_t most)
 {
     AUTO_ARRAY struct graph_link *all = TAKE(graph->pairs);
     AUTO_ARRAY uint32_t *ranks = rank_links(graph, all, false);
+    CLEANUP(hash_index) struct hash_index rests = {0};
     EACH (rank, ranks) {
         struct graph_link pair = all[*rank];
         pair.from = functions[pair.from];
         pair.to = functions[pair.to];
-        if (pair.from != DROPPED && pair.to != DROPPED && arrlenu(graph->pairs) < most)
+        if (pair.from != DROPPED && pair.to != DROPPED && arrlenu(graph->pairs) < most) {
             arrput(graph->pairs, pair);
+        } else {
+            add_to_rest(graph, &rests, pair.from, DROPPED, &pair);
+            add_to_rest(graph, &rests, DROPPED, pair.to, &pair);
+        }
     }
     return arrlenu(ranks) - arrlenu(graph->pairs);
 }
@@ -199,14 +205,15 @@ struct call_graph call_graph_of(const struct profile *profile, const struct prof
 {
     const struct profile *profiles[SIDES] = {profile, baseline};
     int sides = baseline ? SIDES : 1;
-    struct call_graph graph = {.is_timed = true};
+    struct call_graph graph = {0};
     for (int side = 0; side < sides; side++) {
-        graph.sides[side] =
-            (struct graph_side){totals_of(profiles[side]),
-                                labels_of(profiles[side], LABELS_DEMANGLED | LABELS_DISTINCT)};
-        struct sampled all = graph.sides[side].totals.samples;
-        graph.is_timed &= !all.count || all.weight > all.count; // a bare count weighs itself
+        graph.sides[side].totals = totals_of(profiles[side]);
     }
+    struct labels *labels = &graph.sides[SIDE_NEW].labels;
+    if (baseline)
+        labels_of_both(profile, baseline, LABELS_DEMANGLED, labels, &graph.sides[SIDE_OLD].labels);
+    else
+        *labels = labels_of(profile, LABELS_DEMANGLED | LABELS_DISTINCT);
     CLEANUP(joiner) struct joiner joiner = {&graph};
     for (int side = 0; side < sides; side++) {
         AUTO_ARRAY uint32_t *places = join_functions(&joiner, side);
@@ -228,4 +235,5 @@ void call_graph_cleanup(struct call_graph *graph)
     arrfree(graph->functions);
     arrfree(graph->pairs);
     arrfree(graph->frames);
+    arrfree(graph->rests);
 }

@@ -1,6 +1,8 @@
 // The call graph, as web/functions/call_graph.js reads it.
 #include "analyze/zones/player.h"
 #include "base/array.h"
+#include "base/text.h"
+#include "capture/profile_unit.h"
 #include "view/index/indexer.h"
 #include "view/routes/call_graph.h"
 #include "view/viewer.h"
@@ -15,8 +17,8 @@ static void put_metrics(uint8_t **out, const struct call_graph *graph, int side,
         return;
     }
     const struct function_totals *sums = &graph->sides[side].totals.functions[id];
-    put_integer(out, ",[", graph_cost(graph, sums->self));
-    put_integer(out, ",", graph_cost(graph, sums->total));
+    put_integer(out, ",[", sums->self.weight);
+    put_integer(out, ",", sums->total.weight);
     put_integer(out, ",", sums->calls);
     if (sums->first != NOT_RANKED)
         put_integer(out, ",", sums->first);
@@ -35,22 +37,34 @@ static void put_function(uint8_t **out, const struct call_graph *graph,
     put_text(out, ",", totals->functions[id].uncounted ?: "");
     for (int side = 0; side < SIDES; side++)
         put_metrics(out, graph, side, function->ids[side]);
+    const struct function *symbol = &totals->profile->functions[id].symbol;
+    for (uint32_t i = 0; i < symbol->name_count; i++)
+        if (!text_equal(symbol->names[i], function->name))
+            put_text(out, ",", symbol->names[i]);
     put_raw(out, "],");
+}
+
+static void put_index(uint8_t **out, const char *before, uint32_t index)
+{
+    put_raw(out, before);
+    if (index == UINT32_MAX) // no frame, or no function
+        put_raw(out, "-1");
+    else
+        put_integer(out, "", index);
 }
 
 static void put_links(uint8_t **out, const char *opening, const struct graph_link *links)
 {
     put_raw(out, opening);
     EACH (link, links) {
-        if (link->from == NO_FRAME)
-            put_raw(out, "[-1");
-        else
-            put_integer(out, "[", link->from);
-        put_integer(out, ",", link->to);
+        put_index(out, "[", link->from);
+        put_index(out, ",", link->to);
         for (int side = 0; side < SIDES; side++) {
             put_integer(out, ",", link->own[side]);
             put_integer(out, ",", link->total[side]);
         }
+        if (link->count)
+            put_integer(out, ",", link->count);
         put_raw(out, "],");
     }
     put_close(out, ']');
@@ -64,9 +78,13 @@ static struct error *answer_functions(const struct viewer *viewer, const char *q
     CLEANUP(call_graph)
     struct call_graph graph = call_graph_of(viewer->profile, viewer->baseline,
                                             viewer->is_standalone ? most_in_page : most_served);
-    put_raw(out, graph.is_timed ? "{\"isTimed\":true" : "{\"isTimed\":false");
-    put_integer(out, ",\"total\":", graph_cost(&graph, graph.sides[SIDE_NEW].totals.samples));
-    put_integer(out, ",\"oldTotal\":", graph_cost(&graph, graph.sides[SIDE_OLD].totals.samples));
+    put_text(out, "{\"unit\":", profile_unit(viewer->profile));
+    put_integer(out, ",\"parts\":", unit_parts(profile_unit(viewer->profile)));
+    bool is_flat =
+        viewer->profile->call_costs || (viewer->baseline && viewer->baseline->call_costs);
+    put_raw(out, is_flat ? ",\"isFlat\":true" : "");
+    put_integer(out, ",\"total\":", graph.sides[SIDE_NEW].totals.samples.weight);
+    put_integer(out, ",\"oldTotal\":", graph.sides[SIDE_OLD].totals.samples.weight);
     put_integer(out, ",\"leftOut\":{\"functions\":", graph.left_out.functions);
     put_integer(out, ",\"pairs\":", graph.left_out.pairs);
     put_integer(out, ",\"frames\":", graph.left_out.frames);
@@ -76,6 +94,7 @@ static struct error *answer_functions(const struct viewer *viewer, const char *q
     put_close(out, ']');
     put_links(out, ",\"pairs\":[", graph.pairs);
     put_links(out, ",\"frames\":[", graph.frames);
+    put_links(out, ",\"rests\":[", graph.rests);
     put_raw(out, "}");
     return NULL;
 }

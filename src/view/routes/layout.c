@@ -1,4 +1,6 @@
 // Where the functions that ran lie, before and after ordering: see web/layout/layout_model.js.
+#include "view/routes/layout.h"
+
 #include "base/files/path.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -10,7 +12,6 @@
 #include "symbols/load.h"
 #include "symbols/name_index.h"
 #include "symbols/search/host_path.h"
-#include "view/viewer.h"
 
 // One side of the picture.
 struct placement {
@@ -78,23 +79,25 @@ static void take_named(struct search *search, size_t rank, const char *name,
     }
 }
 
-// This counts every function that answers to a name that ran, but for start-up glue. So that
-// namesakes keep their own ranks, each first takes the one that is like it.
+// So that namesakes keep their own ranks, each first takes the one that is like it.
 static struct placement place_as_relinked(const struct workload *workload,
                                           const struct binary *binary)
 {
     AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
     CLEANUP(name_index) struct name_index *index = name_index_new(binary);
     AUTO_FREE bool *is_taken = must_calloc(arrlenu(binary->functions), sizeof *is_taken);
+    AUTO_FREE bool *is_found = must_calloc(arrlenu(all), sizeof *is_found);
     struct search search = {binary, index, is_taken};
     for (size_t rank = 0; rank < arrlenu(all); rank++) {
         const struct function *ran = &workload->functions[all[rank]];
+        size_t before = arrlenu(search.placement.ranks);
         if (ran->name_count)
             take_named(&search, rank, ran->names[0], ran);
+        is_found[rank] = arrlenu(search.placement.ranks) > before;
     }
     for (size_t rank = 0; rank < arrlenu(all); rank++) {
         const struct function *ran = &workload->functions[all[rank]];
-        for (uint32_t i = 0; i < ran->name_count; i++)
+        for (uint32_t i = 0; i < ran->name_count && !is_found[rank]; i++)
             take_named(&search, rank, ran->names[i], NULL);
     }
     return search.placement;
@@ -147,23 +150,51 @@ static json_t *describe_side(const struct placement *placement, const struct fun
     return side;
 }
 
-static void describe_functions(const struct workload *workload, json_t *module)
+static char *key_of(const struct build_id *id, const struct function *function)
 {
+    return text_format("%s %llx", id->text, (unsigned long long)function->start);
+}
+
+// The rank of each function's first call among those of all modules, as `report` has it.
+static struct name_map *first_calls_of(const struct profile *profile)
+{
+    struct name_map *ranks = NULL;
+    sh_new_arena(ranks);
+    EACH (call, profile->first_calls) {
+        const struct profile_function *function = &profile->functions[call->function];
+        AUTO_FREE char *key = key_of(&profile->modules[function->module].id, &function->symbol);
+        shput(ranks, key, (size_t)(call - profile->first_calls));
+    }
+    return ranks;
+}
+
+static void describe_functions(const struct planned_module *planned, struct name_map *first_calls,
+                               json_t *module)
+{
+    const struct workload *workload = &planned->workload;
     AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
-    json_t *names = json_array(), *heat = json_array();
+    json_t *names = json_array(), *symbols = json_array(), *firsts = json_array(),
+           *heat = json_array();
     EACH (i, all) {
         const struct function *function = &workload->functions[*i];
-        AUTO_FREE char *name =
-            demangle_without_parameters(function->name_count ? function->names[0] : "");
+        const char *symbol = function->name_count ? function->names[0] : "";
+        AUTO_FREE char *name = demangle_without_parameters(symbol);
+        json_array_append_new(symbols, json_text(text_equal(symbol, name) ? "" : symbol));
         json_array_append_new(names, json_text(name));
+        AUTO_FREE char *key = key_of(&planned->id, function);
+        const struct name_map *first = shgetp_null(first_calls, key);
+        json_array_append_new(firsts, first ? json_integer((json_int_t)first->value) : json_null());
         if (workload->total_heat > 0)
             json_array_append_new(heat, json_real(workload->heat[*i]));
     }
     json_object_set_new(module, "names", names);
+    json_object_set_new(module, "symbols", symbols);
+    json_object_set_new(module, "firsts", firsts);
     json_object_set_new(module, "heat", heat);
 }
 
-static json_t *describe_module(const struct planned_module *planned, struct binary *relinked)
+static json_t *describe_module(const struct planned_module *planned, struct binary *relinked,
+                               struct name_map *first_calls)
 {
     const struct workload *workload = &planned->workload;
     if (workload->counts.lacks_sizes)
@@ -185,17 +216,19 @@ static json_t *describe_module(const struct planned_module *planned, struct bina
                   describe_side(&after, relinked ? relinked->functions : NULL));
     json_object_set_new(module, "leftOut",
                         json_integer((json_int_t)count_left_out(workload, &after)));
-    describe_functions(workload, module);
+    describe_functions(planned, first_calls, module);
     return module;
 }
 
 static void describe_optimized(const struct viewer *viewer, json_t *modules)
 {
+    AUTO_MAP struct name_map *first_calls = first_calls_of(viewer->profile);
     EACH (planned, viewer->optimized) {
         CLEANUP(binary) struct binary *now = NULL;
         bool has_names =
             succeeded(binary_load(planned->path, viewer->symbols, &now)) && now->has_symbols;
-        json_array_append_new(modules, describe_module(planned, has_names ? now : NULL));
+        json_array_append_new(modules,
+                              describe_module(planned, has_names ? now : NULL, first_calls));
     }
 }
 
@@ -208,12 +241,36 @@ static bool is_recorded_build(const struct profile *profile, const char *given)
     return false;
 }
 
+static struct profile merged_alone(const struct profile *profile)
+{
+    CLEANUP(merger) struct merger *merger = merger_new();
+    merger_add(merger, profile, 1);
+    return merger_finish(merger);
+}
+
+struct error *layout_check_binaries(const struct viewer *viewer)
+{
+    AUTO_ARRAY char **relinked = NULL;
+    EACH (path, viewer->binaries)
+        if (!(viewer->profile && is_recorded_build(viewer->profile, *path)) &&
+            !(viewer->baseline && is_recorded_build(viewer->baseline, *path)))
+            arrput(relinked, *path);
+    if (!relinked)
+        return NULL;
+    if (!viewer->profile || !viewer->profile->functions)
+        return error_usage("--binary %s is of no use, as %s has no functions; leave it out",
+                           *relinked, viewer->title);
+    CLEANUP(profile) struct profile profile = merged_alone(viewer->profile);
+    CLEANUP(plan) struct planned_module *builds = NULL;
+    EACH (module, profile.modules)
+        arrput(builds, (struct planned_module){0});
+    return plan_assign_binaries(&(struct plan_inputs){&profile, relinked, viewer->symbols}, builds);
+}
+
 // A --binary is the recorded build, if it has that id, and otherwise the relinked one.
 static struct error *describe_profile(const struct viewer *viewer, json_t *modules)
 {
-    CLEANUP(merger) struct merger *merger = merger_new();
-    merger_add(merger, viewer->profile, 1);
-    CLEANUP(profile) struct profile profile = merger_finish(merger);
+    CLEANUP(profile) struct profile profile = merged_alone(viewer->profile);
     TRY(profile_need_names(&profile));
     AUTO_ARRAY char **recorded = NULL;
     AUTO_ARRAY char **others = NULL;
@@ -232,11 +289,12 @@ static struct error *describe_profile(const struct viewer *viewer, json_t *modul
         arrput(builds, (struct planned_module){0});
     if (others)
         TRY(plan_find_builds(&(struct plan_inputs){&profile, others, viewer->symbols}, builds));
+    AUTO_MAP struct name_map *first_calls = first_calls_of(viewer->profile);
     EACH (planned, plan) {
         const struct planned_module *build = &builds[planned->module];
         bool is_relinked = build->binary && !build_id_equal(&build->id, &planned->id);
-        json_array_append_new(modules,
-                              describe_module(planned, is_relinked ? build->binary : NULL));
+        json_array_append_new(
+            modules, describe_module(planned, is_relinked ? build->binary : NULL, first_calls));
     }
     return NULL;
 }
@@ -247,7 +305,8 @@ static struct error *answer_layout(const struct viewer *viewer, const char *quer
     if (!viewer->profile || !viewer->profile->functions)
         return NULL;
     json_t *modules = json_array(), *layout = json_pack("{s:o}", "modules", modules);
-    describe_optimized(viewer, modules);
+    if (viewer->optimized)
+        describe_optimized(viewer, modules);
     CLEANUP(error) struct error *err = viewer->optimized ? NULL : describe_profile(viewer, modules);
     if (err) {
         AUTO_FREE char *problem = text_format("There is no layout to show, as %s%s%s.",
