@@ -70,9 +70,8 @@ TEST_EACH(each_command_takes_a_format_by_its_content, EACH_EXAMPLE)
 
     must("huddle merge input $MAPPING -o all.hud && huddle order all.hud -o merged");
     assert_string_equal(order_in("merged"), order_in("."));
-    assert_string_equal(
-        must("cat input | huddle report - $MAPPING --format csv | cut -d, -f2-"),
-        must("huddle report input $MAPPING --format csv | cut -d, -f2-"));
+    assert_string_equal(must("cat input | huddle report - $MAPPING --format csv | cut -d, -f2-"),
+                        must("huddle report input $MAPPING --format csv | cut -d, -f2-"));
 }
 
 TEST_EACH(files_saved_on_windows_read_the_same, EACH_EXAMPLE)

@@ -281,6 +281,17 @@ TEST_EACH(a_toolchains_libraries_are_not_the_users, "env/lib/libwork.so env/lib"
     assert_contains(first_calls_in("all.hud"), " lib_entry ");
 }
 
+TEST(check_leaves_out_the_static_runtimes_of_the_compiler_in_cc)
+{
+    put("runtime.c", "void newer_one(void) {}\nvoid newer_two(void) {}\n");
+    put("app.c", "void newer_one(void);\nint main(void) { newer_one(); }\n");
+    put("order", "newer_two\nmain\nnewer_one\n");
+    must("mkdir toolchain && cc -c runtime.c && ar r toolchain/libgcc_eh.a runtime.o && "
+         "cc -static app.c runtime.o -o app");
+    assert_refused(sh("CC= huddle check order app"), "app", "did not take");
+    assert_contains(must("CC='cc -Btoolchain' huddle check order app"), "1 of 1 functions");
+}
+
 TEST_EACH(generated_builds_are_relinked, "Ninja", "Unix Makefiles", "meson")
 {
     put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(app C)\n"

@@ -1,6 +1,7 @@
 #include "link/check/runtimes.h"
 
 #include "base/process/child.h"
+#include "base/process/shell.h"
 #include "base/text.h"
 #include "link/linkers/section_map.h"
 
@@ -8,28 +9,44 @@ static const struct {
     const char *archive, *hallmark;
 } runtimes[] = {{"libc.a", "__libc_start_main"},
                 {"libstdc++.a", "__cxa_begin_catch"},
-                {"libgcc_eh.a", "_Unwind_Resume"}};
+                {"libgcc_eh.a", "_Unwind_Resume"},
+                {"libgcc.a", "__libc_start_main"}};
+
+// A toolchain that is not the system's, such as conda's, makes itself known through CC.
+static char **find_runtimes(const struct binary *binary)
+{
+    const char *const compilers[] = {getenv("CC"), "cc"};
+    char **paths = NULL;
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        bool is_linked = binary_defines(binary, runtimes[i].hallmark);
+        for (size_t j = 0; is_linked && j < COUNT_OF(compilers); j++) {
+            if (!compilers[j] || !*compilers[j])
+                continue;
+            AUTO_STRINGS char **argv = shell_split(compilers[j]);
+            arrput(argv, text_format("-print-file-name=%s", runtimes[i].archive));
+            arrput(argv, NULL);
+            AUTO_FREE char *path = child_output(argv);
+            if (path) {
+                path[strcspn(path, "\n")] = '\0';
+                strings_add_once(&paths, path);
+            }
+        }
+    }
+    return paths;
+}
 
 static struct section_map map_runtimes(const struct binary *binary)
 {
-    struct section_map map = {0};
-    for (size_t i = 0; binary->platform == PLATFORM_ELF && i < COUNT_OF(runtimes); i++) {
-        AUTO_FREE char *question = text_format("-print-file-name=%s", runtimes[i].archive);
-        AUTO_FREE char *path = binary_defines(binary, runtimes[i].hallmark)
-                                   ? child_output((char *[]){"cc", question, NULL})
-                                   : NULL;
-        if (!path)
-            continue;
-        if (!map.first) {
-            AUTO_ARRAY const char **names = NULL;
-            EACH (function, binary->functions)
-                if (function->name_count)
-                    arrput(names, function->names[0]);
-            map = section_map_for(names, NULL);
-        }
-        path[strcspn(path, "\n")] = '\0';
-        section_map_search(&map, path);
-    }
+    AUTO_STRINGS char **paths = binary->platform == PLATFORM_ELF ? find_runtimes(binary) : NULL;
+    if (!paths)
+        return (struct section_map){0};
+    AUTO_ARRAY const char **names = NULL;
+    EACH (function, binary->functions)
+        if (function->name_count)
+            arrput(names, function->names[0]);
+    struct section_map map = section_map_for(names, NULL);
+    EACH (path, paths)
+        section_map_search(&map, *path);
     return map;
 }
 
