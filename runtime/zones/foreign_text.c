@@ -180,7 +180,9 @@ static void put_number(struct output *out, const struct conversion *as,
     char format[sizeof as->flags + sizeof "%*.*lld"];
     snprintf(format, sizeof format, "%%%s*.*%s%c", as->flags, is_whole ? "ll" : "", as->letter);
     // Code for Windows has %lx for 32 bits.
-    size_t size = value->size < sizeof(int) ? sizeof(int) : value->size;
+    size_t size = value->text                 ? sizeof value->text
+                  : value->size < sizeof(int) ? sizeof(int)
+                                              : value->size;
     unsigned spare = 64 - 8 * (unsigned)(as->size < size ? as->size : size);
     uint64_t high = value->bits << spare;
     uint64_t bits = strchr("di", as->letter) ? (uint64_t)((int64_t)high >> spare) : high >> spare;

@@ -18,11 +18,13 @@ static inline bool mode_is_gpu(int mode)
 // clang-format off
 #define OPTIONS_FOR_GPU(options) \
     {"frame", "N|signal", "the GPU frame, from 1 (default); or the next after SIGUSR1", \
-     .text = &(options)->frame, .is_for = mode_is_gpu, .purpose = FOR_PERIOD, .excludes = "submit"}, \
+     .text = &(options)->frame, .is_for = mode_is_gpu, .purpose = FOR_PERIOD, \
+     .excludes = "submit"}, \
     {"submit", "N", "or begin at this submit, for a program that never presents", \
      .text = &(options)->submit, .is_for = mode_is_gpu, .purpose = FOR_PERIOD}, \
     {"label", "NAME", "or take the submits with this debug label, the --frame'th time", \
-     .text = &(options)->label, .is_for = mode_is_gpu, .purpose = FOR_PERIOD, .excludes = "submit"}, \
+     .text = &(options)->label, .is_for = mode_is_gpu, .purpose = FOR_PERIOD, \
+     .excludes = "submit"}, \
     {"submits", "COUNT", "end the frame after this many submits", \
      .text = &(options)->submits, .is_for = mode_is_gpu}, \
     {"repeats", "N", "timed runs of each GPU event (default 7; 0 runs nothing twice)", \
