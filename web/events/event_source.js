@@ -4,7 +4,7 @@
 // of rows is folded into groups, and those into groups, so no level is ever long.
 import { describe, inFrame, ordinals } from "huddle/events/event_cells.js";
 import { PAGE } from "huddle/events/event_lanes.js";
-import { findPage } from "huddle/events/event_search.js";
+import { findPage, gapOf } from "huddle/events/event_search.js";
 
 /** @import { Item, LaneReader, Run, Stretch } from "huddle/events/event_lanes.js" */
 /** @import { EventNode, EventSource, Matches } from "huddle/events/event_tree.js" */
@@ -41,23 +41,25 @@ export class TimelineSource {
                 (lane) => lane.process === process,
                 () => this.#process(process),
             );
-            return { ...branch, name: pid ? `${name} (${pid})` : name, kind: "process" };
+            const extent = tree.extent(tree.where((lane) => lane.process === process));
+            return { ...branch, ...extent, name: pid ? `${name} (${pid})` : name, kind: "process" };
         });
     }
 
     /** @type {EventSource["search"]} */
-    search(filter, range, signal) {
+    async search(query, range, signal) {
         const stretch = this.#tree.stretch(range);
-        const search = { tree: this.#tree, reader: this.#reader, filter, stretch, signal };
-        /** @type {(last?: Item) => Promise<Matches>} */
-        const pageAfter = async (last) => {
-            const { items, frames, hasMore } = await findPage(search, last);
+        const search = { tree: this.#tree, reader: this.#reader, query, stretch, signal };
+        /** @type {(size: number, last?: Item) => Promise<Matches>} */
+        const pageAfter = async (size, last) => {
+            const { items, frames, hasMore } = await findPage(search, size, last);
             const nodes = items.map((item) =>
                 this.#event(item, { stretch, frame: frames.get(item) }),
             );
-            return { nodes, more: hasMore ? () => pageAfter(items.at(-1)) : undefined };
+            const after = items.at(-1);
+            return { nodes, more: hasMore ? (size = PAGE) => pageAfter(size, after) : undefined };
         };
-        return pageAfter();
+        return { ...(await pageAfter(PAGE)), gap: gapOf(search) };
     }
 
     /**
@@ -78,6 +80,12 @@ export class TimelineSource {
                 return !!lane && hasLane(lane) && target.start >= from && target.start <= to;
             },
         };
+    }
+
+    /** @type {(runs: Run[], place: Place) => {start: number, end: number}} */
+    #extent(runs, { stretch }) {
+        const { start, end } = this.#tree.extent(runs.map(({ lane }) => lane));
+        return { start: Math.max(start, stretch.from), end: Math.min(end, stretch.to) };
     }
 
     /** @param {number} process */
@@ -136,11 +144,12 @@ export class TimelineSource {
             owner === track && kind !== "spans" && kind !== "frames";
         return {
             ...this.#branch(place.stretch, hasLane, children),
+            ...this.#extent(runs, place),
             ...inFrame(place.frame, zones?.time),
             name,
             kind: "thread",
             duration: zones?.time,
-            count: main.count,
+            count: main.events,
             thread: name,
         };
     }
@@ -151,7 +160,7 @@ export class TimelineSource {
      * @type {(runs: Run[], place: Place) => EventNode}
      */
     #spans(runs, place) {
-        const count = runs.reduce((sum, run) => sum + run.count, 0);
+        const count = runs.reduce((sum, run) => sum + run.events, 0);
         const children = async () => {
             if (count > PAGE && runs.length > 1)
                 return runs.map((run, at) => ({
@@ -162,7 +171,7 @@ export class TimelineSource {
             return lists.flat().sort((a, b) => a.start - b.start);
         };
         const branch = this.#branch(place.stretch, ({ kind }) => kind === "spans", children);
-        return { ...branch, name: "Spans", count };
+        return { ...branch, ...this.#extent(runs, place), name: "Spans", count };
     }
 
     /** @type {(run: Run, place: Place) => EventNode} */
@@ -172,8 +181,9 @@ export class TimelineSource {
             ...this.#branch(place.stretch, this.#tree.reaches(run.lane), () =>
                 this.#list(run, place),
             ),
+            ...this.#extent([run], place),
             name: lane.name ? `${titleOf(lane)} of ${lane.name}` : titleOf(lane),
-            count: run.count,
+            count: run.events,
         };
     }
 
