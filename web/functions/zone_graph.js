@@ -52,7 +52,8 @@ class ZoneGraph {
      * @param {number} above Its parent's frame, or -1.
      * @param {typeof NEW | typeof OLD} side
      */
-    #addZone({ name, count, total, self }, above, side) {
+    #addZone({ name: own, kind, count, total, self }, above, side) {
+        const name = kind === "wait" ? `${own} (wait)` : own;
         const { functions, pairs, frames } = this;
         const id = this.#functionAt(name, [name || "(no name)", "", 0, "", null, null]);
         const metrics = (functions[id][side.metrics] ??= [0, 0, 0]);

@@ -149,8 +149,8 @@ static struct {
 static const struct option_spec specs[] = {
     {"html", "FILE", "write one standalone page instead of serving", .text = &options.html},
     {"port", "N", "serve on this port of 127.0.0.1 (default: any that is free)",
-     .integer = &options.port},
-    {"no-open", NULL, "only print the address", .flag = &options.no_open},
+     .integer = &options.port, .excludes = "html"},
+    {"no-open", NULL, "only print the address", .flag = &options.no_open, .excludes = "html"},
     {"binary", "FILE", "the relinked build; or where imported functions are",
      .list = &options.inputs.binaries},
     OPTIONS_FOR_ONE_INPUT(&options.inputs),
@@ -165,8 +165,6 @@ static struct error *run(struct invocation *invocation)
         return error_usage("name a capture");
     if (options.port > UINT16_MAX)
         return error_usage("--port takes a number up to %d", UINT16_MAX);
-    if (options.html && options.port)
-        return error_usage("--html writes a page and serves nothing; leave out --port or --html");
     if (options.html && !text_equal(options.html, "-"))
         TRY(output_check(options.html, paths));
 
@@ -174,6 +172,7 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(contents) struct contents contents = {0};
     struct viewer viewer = {.binaries = inputs.binaries, .symbols = &inputs.symbols};
     TRY(prepare(paths, &inputs, &contents, &viewer));
+    TRY(input_options_check(&inputs));
     TRY(layout_check_binaries(&viewer));
     if (!options.html)
         return serve(&viewer, (unsigned)options.port,
