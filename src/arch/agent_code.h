@@ -27,6 +27,7 @@ struct jump_guess *code_scan_operands(struct code_bytes code, uint64_t low, uint
 struct system_call_guess {
     uint64_t address;
     bool is_likely, is_certain;
+    bool may_be_odd_clone; // in a form that gets no hook
 };
 struct system_call_guess *code_scan_system_calls(struct code_bytes code, size_t start, size_t end);
 // An array of the system calls in a function that the agent may want to see: those whose number it

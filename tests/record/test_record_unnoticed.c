@@ -165,3 +165,28 @@ TEST(node_can_move_itself_to_huge_pages)
     need("node");
     record_unchanged("--stripped --mode startup", "node --use-largepages=silent -p '6 * 7'");
 }
+
+// Where the C library has no symbols, its clone() must be found all the same.
+TEST_EACH(threads_are_counted_exactly_with_any_c_library, "gcc -static -s", "musl-gcc",
+          "musl-gcc -static")
+{
+    skip_if_sanitized();
+    need("musl-gcc");
+    put("app.c", "#include <pthread.h>\nvoid step(void) {}\n"
+                 "void *run(void *no) { for (int i = 0; i < 5000000; i++) step(); return no; }\n"
+                 "int main(void) { pthread_t other; pthread_create(&other, 0, run, 0); run(0); "
+                 "return pthread_join(other, 0); }\n");
+    must("$EACH app.c -o app");
+    assert_lacks(sh("huddle record --mode calls --stripped ./app").err, "tracer");
+    assert_int_equal(
+        number_from("huddle report app.hud --table calls --format tsv | cut -f3 | sort -rn"),
+        10000000);
+}
+
+TEST(a_handler_returns_through_a_c_library_that_has_no_symbols)
+{
+    must("gcc -O2 -static -s -pthread $PROGRAMS/record/sigtrap.c -o app");
+    record_unchanged("--stripped --mode startup", "./app in-handler");
+    record_unchanged("--stripped --mode calls", "./app in-handler");
+    record_unchanged("--stripped --mode branches --complete", "./app in-handler");
+}

@@ -6,8 +6,7 @@
 #include <emmintrin.h>
 
 enum {
-    BLOCK = 64, // bytes that are searched at once
-    SYSTEM_CALL_SIZE = 2,
+    BLOCK = 64,           // bytes that are searched at once
     MOVE_CONSTANT = 0xb8, // plus the register
     MOVE_WIDE_CONSTANT = 0xc7,
     LOOK_BACK = 256, // for the number of a system call
@@ -124,6 +123,9 @@ struct system_call_guess *code_scan_system_calls(struct code_bytes code, size_t 
             guess.is_likely = sets_hooked_number(code.bytes + at - back);
             guess.is_certain = guess.is_likely && back == 4;
         }
+        size_t before = MIN(at, LOOK_BACK); // musl sets only a byte of the number
+        guess.may_be_odd_clone =
+            memmem(code.bytes + at - before, before, (uint8_t[]){0x31, 0xc0, 0xb0, SYS_clone}, 4);
         arrput(found, guess);
     }
     return found;

@@ -308,6 +308,8 @@ const char *area_add(const struct placing *placing, const struct region *region)
     struct builder builder = {placing, region, .agent = host_entries(placing->host)};
     size_t detours = find_sites(&builder), page = (size_t)getpagesize();
     bool has_sites = builder.end > builder.first;
+    if (module->hides_threads && placing->counter && HOST_SET(placing->host, has_threads, true))
+        counter_expect_company(placing->counter, placing->host->state.family, true, false);
     if (!has_sites && !detours)
         return NULL;
     if (has_sites && placing->counter && !module->is_program && has_text_relocations(module)) {

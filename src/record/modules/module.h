@@ -48,6 +48,7 @@ struct module {
     // What entries_survey() finds.
     bool is_surveyed, is_program, is_go;
     bool hides_system_calls; // in code that belongs to no known function
+    bool hides_threads;      // it may start one, and the agent not hear of it
     bool reads_own_code;
     bool knows_loops;        // that lead back to bytes which a guard would cover
     size_t cramped;          // functions that have no way

@@ -56,9 +56,11 @@ static void find_system_calls(struct module_table *table, struct module *module,
                               struct code_bytes code)
 {
     AUTO_ARRAY struct system_call_guess *guesses = guess_system_calls(code);
-    EACH (guess, guesses)
+    EACH (guess, guesses) {
+        module->hides_threads |= guess->may_be_odd_clone;
         if (guess->is_likely)
             module_table_need_symbols(table, module);
+    }
     const struct function *last = NULL;
     EACH (guess, module->file.elf ? guesses : NULL) {
         const struct function *function = module_function_around(module, guess->address);
@@ -90,6 +92,7 @@ void hooks_find(struct module_table *table, struct module *module, bool is_progr
     EACH (segment, module->segments)
         if (module->file.elf && (module->is_own || is_program || segment->size <= MOST_SYSTEM_CODE))
             find_system_calls(table, module, module_code(module, segment->address, segment->size));
+    module->hides_threads |= module->hides_system_calls;
     find_unwinder(table, module);
     SORT(module->hooks, compare_uint64);
 }

@@ -4,7 +4,7 @@
 #include "arch/agent_code.h"
 #include "record/modules/module_table.h"
 
-// Sets its `hooks`, `hides_system_calls` and `is_go`.
+// Sets its `hooks`, `hides_system_calls`, `hides_threads` and `is_go`.
 void hooks_find(struct module_table *table, struct module *module, bool is_program);
 
 // With no bytes if the file lacks them.

@@ -1,4 +1,5 @@
 // The functions of an ELF file: from its symbols, those of its debug file, or its unwind tables.
+#include "arch/cpu.h"
 #include "base/array.h"
 #include "symbols/elf/mini_debug.h"
 #include "symbols/elf/object.h"
@@ -52,8 +53,15 @@ static void add_symbol_labels(Elf *elf, uint32_t table_type, struct label_set *l
 static void add_unwind_labels(const struct elf_file *file, struct label_set *labels)
 {
     AUTO_ARRAY struct code_range *ranges = unwind_ranges(file);
-    EACH (range, ranges)
-        arrput(labels->items, ((struct label){.start = range->start, .size = range->size}));
+    EACH (range, ranges) {
+        // glibc's clone() ends its entry ahead of the system call, which returns on two stacks.
+        const uint8_t *next = elf_file_bytes(file, range->start + range->size, SYSTEM_CALL_SIZE);
+        bool is_cut = next && range < &arrlast(ranges) &&
+                      file->header.e_machine == cpu_elf_machine &&
+                      cpu_find_system_call_instruction(next, SYSTEM_CALL_SIZE);
+        arrput(labels->items, ((struct label){range->start, is_cut ? range[1].start - range->start
+                                                                   : range->size}));
+    }
 }
 
 static void add_labels_from(const char *path, struct label_set *labels)

@@ -5,6 +5,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <string.h>
 
 enum {
     FORMAT_BITS = 0x0f,
@@ -66,7 +67,8 @@ struct code_range *unwind_ranges(const struct elf_file *file)
     for (Dwarf_Off at = 0, next;
          dwarf_next_cfi(file->header.e_ident, data, true, at, &next, &entry) == 0; at = next) {
         if (dwarf_cfi_cie_p(&entry)) {
-            hmput(encodings, at, address_encoding(&entry.cie));
+            bool is_of_signals = strchr(entry.cie.augmentation, 'S');
+            hmput(encodings, at, is_of_signals ? DW_EH_PE_omit : address_encoding(&entry.cie));
             continue;
         }
         uint8_t encoding = hmget(encodings, entry.fde.CIE_pointer);
