@@ -108,6 +108,8 @@ static bool modes_differ(const struct profile_kind *a, const struct profile_kind
 
 char *kinds_difference(const struct profile_kind *a, const struct profile_kind *b)
 {
+    if (units_differ(a, b) && text_equal(a->unit, b->unit))
+        return text_format("%s and %s are each in %s", a->path, b->path, a->unit);
     if (units_differ(a, b))
         return text_format("the units differ: %s is in %s, and %s in %s", a->path, a->unit, b->path,
                            b->unit);

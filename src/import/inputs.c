@@ -270,6 +270,10 @@ struct error *inputs_merge(char *const *arguments, struct input_options *options
             return TAKE(only_gpu);
         if (!profile_is_empty(&input))
             warn_of_kind(&kinds, &input, path, options->normalize);
+        if (is_only_of_zones(&input) && (options->normalize || inputs.weights[i] != 1))
+            return error_usage("%s holds only zones, which keep their true times and sizes; leave "
+                               "out --weight and --normalize",
+                               path);
         double scale = inputs.weights[i] *
                        (options->normalize ? normal_weight / (double)profile_weight(&input) : 1);
         largest_total += scale * largest_total_of(&input);

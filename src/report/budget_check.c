@@ -128,6 +128,10 @@ static struct error *check(const struct audit *audit, const struct budget *budge
             !audit->job->playback->is_all_one_memory_zone)
             warn("the budget '%s' counts only what is allocated in memory zones, as there are some",
                  budget->text);
+        if (found && text_equal(reading->statistic, "peak") &&
+            arrlen(audit->job->playback->processes) > 1)
+            say("the budget '%s' is for each process; `huddle view` shows them together",
+                budget->text);
         if (found)
             return check_each(audit, budget, *reading, found, is_met);
     }

@@ -237,5 +237,5 @@ enum name_match name_index_find(struct name_index *index, const char *name, size
     if (index->binary->platform == PLATFORM_WINDOWS &&
         (*name == '?' || text_ends_with(name, SOURCE_NAME_ENDING)))
         find_by_source(index, name, found);
-    return *found ? NAME_RENUMBERED : NAME_MISSING;
+    return *found ? NAME_EXACT : NAME_MISSING;
 }

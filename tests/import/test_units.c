@@ -147,3 +147,23 @@ TEST(inclusive_costs_are_those_of_callgrind_annotate)
             truth);
     }
 }
+
+TEST(large_counts_keep_their_shares_beside_a_long_fraction)
+{
+    put("a.folded", "main;c 0.1234567\nmain;a 10000000000\nmain;b 90000000000\nmain;d 0.7654321\n");
+    const char *callees = must("huddle report a.folded --function main");
+    assert_contains(callees, " 90.0%");
+    assert_contains(callees, " 10.0%");
+    put("b.folded", "main;a 0.4\nmain;b 0.1\n");
+    assert_contains(must("huddle report b.folded --table calls"), " 80.0%");
+}
+
+TEST_EACH(a_thread_may_have_any_name,
+          "#main  2549  5131.178956:    1000 cycles:", "Job: 3  2542       1000 cycles:", "12345")
+{
+    must("printf '%%*s%%s      55c5ccb7416f add (/opt/app)\\n' 11 '' \"$EACH\" | sed 'p; s/#/x/' > "
+         "a.txt");
+    const char *row = must("huddle report a.txt --format json | "
+                           "jq -r '.[0] | \"\\(.samples) \\(.weight) \\(.weight_unit)\"'");
+    assert_string_equal(row, each_is("12345") ? "2 2 samples\n" : "2 2000 cycles\n");
+}

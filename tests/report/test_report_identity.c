@@ -71,3 +71,36 @@ TEST(msvcs_spellings_of_a_name_meet)
     AUTO_FREE char *of_char = msvc_name_key("Box<char>::get", true);
     assert_string_not_equal(of_int, of_char);
 }
+
+TEST(clangs_lambdas_and_operators_are_found_in_its_pdb)
+{
+    need("lld-link");
+    put("app.cpp",
+        "namespace { struct V { int operator<(V &) { return 1; } void operator-=(int) {}\n"
+        "void operator=(int) {} }; }\n"
+        "int work() { return [] { return 1; }() + [](int i) { return i; }(2); }\n"
+        "int main() { V v; v -= 1; v = 2; return (v < v) + [] { return work(); }(); }\n");
+    must("clang --target=x86_64-pc-windows-msvc -g -gcodeview -ffunction-sections -c app.cpp && "
+         "llvm-nm app.o | awk '$2 ~ /[tT]/ && $3 !~ /^[.]/ { print $3 }' | tac > order.txt && "
+         "lld-link /entry:main /nodefaultlib /debug app.o /order:@order.txt /out:app.exe");
+    assert_contains(must("huddle check order.txt app.exe"), "8 of 8 still exist");
+}
+
+TEST(callgrinds_statics_stay_apart)
+{
+    need("valgrind");
+    must("for name in net gfx; do echo 'static int step(int i) { return i; } void run_'$name'(int "
+         "n) "
+         "{ while (n--) step(n); }' > $name.c; done");
+    put("main.c",
+        "void run_net(int), run_gfx(int);\nint main(void) { run_net(50), run_gfx(7); }\n");
+    must("sed -i 's/^/\\n/' gfx.c"); // or Valgrind takes them for one line of one file
+    must("gcc -gdwarf-4 main.c net.c gfx.c -o app && "
+         "valgrind -q --tool=callgrind --callgrind-out-file=run.out ./app");
+    assert_string_equal(must("huddle report run.out --table calls --format tsv | "
+                             "awk '$2 == \"step\" { print $1, $3 }'"),
+                        "run_net 50\nrun_gfx 7\n");
+    const char *rows = must("huddle report run.out --function step --table functions");
+    assert_contains(rows, "step [net.c]");
+    assert_contains(rows, "step [gfx.c]");
+}

@@ -46,9 +46,9 @@ static char *qualifier_of(const struct profile *profile, uint32_t function, enum
     const struct function *symbol = &profile->functions[function].symbol;
     if (kind == BY_ORIGIN)
         return must_strdup(symbol->source ?: module_label(profile, function));
-    if (kind == BY_ADDRESS)
+    if (kind == BY_ADDRESS && symbol->size)
         return text_format("0x%" PRIx64, symbol->start);
-    return kind == BY_LINKER_NAME && symbol->name_count ? must_strdup(symbol->names[0])
+    return kind <= BY_LINKER_NAME && symbol->name_count ? must_strdup(symbol->names[0])
                                                         : text_format("#%u", function);
 }
 

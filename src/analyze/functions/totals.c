@@ -128,6 +128,8 @@ static int heaviest_first(const void *left, const void *right)
     const struct pair_totals *a = left, *b = right;
     if (a->calls != b->calls)
         return COMPARE(b->calls, a->calls);
+    if (a->total.weight != b->total.weight)
+        return COMPARE(b->total.weight, a->total.weight);
     if (a->total.count != b->total.count)
         return COMPARE(b->total.count, a->total.count);
     return a->caller != b->caller ? COMPARE(a->caller, b->caller) : COMPARE(a->callee, b->callee);

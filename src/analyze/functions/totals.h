@@ -46,3 +46,9 @@ static inline uint64_t pair_count(const struct pair_totals *pair)
 {
     return pair->calls ? pair->calls : pair->total.count;
 }
+
+// The same for shares, in which samples count by their weight.
+static inline uint64_t pair_weight(const struct pair_totals *pair)
+{
+    return pair->calls ? pair->calls : pair->total.weight;
+}

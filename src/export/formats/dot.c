@@ -53,7 +53,7 @@ static void write_node(const struct export_job *job, uint32_t function, uint8_t 
 
 static double share_of_pair(const struct totals *totals, const struct pair_totals *pair)
 {
-    return share(pair_count(pair), pair->calls ? totals->calls : totals->samples.count);
+    return share(pair_weight(pair), pair->calls ? totals->calls : totals->samples.weight);
 }
 
 static void write_edge(const struct totals *totals, const struct pair_totals *pair, uint8_t **out)

@@ -7,6 +7,7 @@
 //   cfn=(3) draw
 //   calls=7 30
 //   13 9000              the cost of those calls, which is not main's own
+#include "base/files/path.h"
 #include "base/text.h"
 #include "capture/profile_unit.h"
 #include "import/formats/fields.h"
@@ -31,7 +32,7 @@ enum {
 };
 
 struct place {
-    const char *module, *function;
+    const char *module, *file, *function;
     uint64_t unknown_module; // a number that has no name yet, plus 1
 };
 
@@ -46,7 +47,13 @@ struct call {
 struct parser {
     struct import *import;
     struct arena arena;
-    struct numbered_name *modules, *functions;
+    struct numbered_name *modules, *files, *functions;
+    const char *file; // of the lines at hand, which may be inlined from elsewhere
+    struct origin_map {
+        uint32_t key; // a function
+        const char *value;
+    } * origins;
+    uint32_t *statics; // array: those of them that turned out to have a namesake
     size_t position_count;
     struct place own, callee;
     struct call call;      // that awaits its cost
@@ -54,14 +61,17 @@ struct parser {
     uint32_t own_frame;    // NO_FRAME until the function has a cost
     const char *long_name; // of the first event that was given one
     size_t weight_at, samples_at, calls_at; // among the events, from 1; or 0
-    bool is_after_call, awaits_totals, is_of_huddle;
+    bool is_after_call, awaits_totals, is_of_huddle, is_of_valgrind;
 };
 
 static void parser_cleanup(struct parser *parser)
 {
     arena_cleanup(&parser->arena);
     hmfree(parser->modules);
+    hmfree(parser->files);
     hmfree(parser->functions);
+    hmfree(parser->origins);
+    arrfree(parser->statics);
     arrfree(parser->waiting);
 }
 
@@ -92,6 +102,24 @@ static bool is_nested(const char *name)
     return mark && isdigit((unsigned char)mark[1]);
 }
 
+// Nothing marks a static, but that two source files have a function of its name. Only Valgrind is
+// sure to name a callee's file, and a header's name may be that of inlined code.
+static uint32_t tell_statics_apart(struct parser *parser, uint32_t function, const char *file)
+{
+    struct profile *profile = parser->import->profile;
+    const char *extension = file ? strrchr(path_name(file), '.') : NULL;
+    if (!parser->is_of_valgrind || !extension || extension[1] != 'c' ||
+        !profile->functions[function].symbol.is_orderable)
+        return function;
+    if (hmgeti(parser->origins, function) < 0)
+        hmput(parser->origins, function, path_name(file));
+    if (text_equal(hmget(parser->origins, function), path_name(file)))
+        return function;
+    struct profile_function first = profile->functions[function];
+    arrput(parser->statics, function);
+    return import_static(parser->import, first.module, file, first.symbol.names[0]);
+}
+
 static uint32_t function_at(struct parser *parser, struct place place)
 {
     struct import *import = parser->import;
@@ -103,7 +131,7 @@ static uint32_t function_at(struct parser *parser, struct place place)
     drop_context(name);
     if (text_starts_with(name, "0x") || text_equal(name, "(below main)"))
         return import_other_code(import, module, name);
-    return import_elf_function(import, module, name);
+    return tell_statics_apart(parser, import_elf_function(import, module, name), place.file);
 }
 
 static bool parse_cost(const char *word, uint64_t *out)
@@ -182,6 +210,7 @@ static bool read_calls(struct parser *parser, char *rest)
     *call = (struct call){function_at(parser, parser->own), is_nested(parser->own.function),
                           parser->callee};
     call->callee.module = call->callee.module ?: parser->own.module;
+    call->callee.file = call->callee.file ?: parser->file;
     parser->callee = (struct place){.function = call->callee.function};
     parser->is_after_call = true;
     return parse_cost(take_word(&rest), &call->count);
@@ -198,6 +227,13 @@ static bool read_assignment(struct parser *parser, const char *key, char *value)
         place->module = resolve(parser, &parser->modules, value);
         place->unknown_module = place->module ? 0 : strtoull(skip_blanks(value) + 1, NULL, 10) + 1;
     }
+    if (TEXT_IS_ANY(key, "fl", "fi", "fe", "cfi", "cfl", "jfi")) {
+        const char *file = resolve(parser, &parser->files, value);
+        parser->file = *key == 'f' ? file : parser->file;
+        parser->callee.file = *key == 'c' ? file : parser->callee.file;
+    }
+    if (text_equal(key, "fn"))
+        parser->own.file = parser->file;
     if (TEXT_IS_ANY(key, "fn", "cfn"))
         return (place->function = resolve(parser, &parser->functions, value));
     if (text_equal(key, "jfn")) // a jump can be the first to name a function
@@ -247,7 +283,8 @@ static void read_setting(struct parser *parser, const char *key, char *value)
         parser->is_of_huddle = text_equal(trim_blanks(value), "huddle");
     // Valgrind's callgrind ends each part with its totals, which other writers need not do.
     if (text_equal(key, "creator"))
-        parser->awaits_totals = text_starts_with(skip_blanks(value), "callgrind");
+        parser->awaits_totals = parser->is_of_valgrind =
+            text_starts_with(skip_blanks(value), "callgrind");
     if (text_equal(key, "totals"))
         parser->awaits_totals = false;
 }
@@ -287,6 +324,11 @@ static struct error *read_profile(struct import *import)
     end_call(&parser);
     EACH (waiting, parser.waiting)
         add_call(&parser, *waiting);
+    EACH (function, parser.statics) {
+        const char **source = &import->profile->functions[*function].symbol.source;
+        *source =
+            *source ?: arena_strdup(&import->profile->arena, hmget(parser.origins, *function));
+    }
     return NULL;
 }
 

@@ -71,18 +71,26 @@ static bool has_two_counts(struct import *import)
     return lines > 0;
 }
 
-// Weights are in the largest parts of a sample that every count so far is a whole number of.
-static struct stack_sample sample_of(struct profile *profile, struct count count)
+static void coarsen(struct profile *profile)
+{
+    EACH (sample, profile->samples)
+        sample->weight = sample->weight / 1000 + (sample->weight % 1000 >= 500);
+    profile->unit = unit_of_parts(unit_parts(profile->unit) / 1000);
+}
+
+// Weights are in the largest parts of a sample that every count so far is a whole number of, as far
+// as their total leaves room for that.
+static struct stack_sample sample_of(struct profile *profile, struct count count, double total)
 {
     uint64_t parts = unit_parts(profile->unit);
-    while (count.billionths % (MOST_PARTS / parts))
+    for (; parts > 1 && total * (double)parts >= 0x1p63; parts /= 1000)
+        coarsen(profile);
+    while (count.billionths % (MOST_PARTS / parts) && total * (double)parts * 1000 < 0x1p63)
         profile_convert(profile, unit_of_parts(parts *= 1000));
-    struct stack_sample sample = {.count =
-                                      MAX(count.whole + (count.billionths >= MOST_PARTS / 2), 1)};
-    if (__builtin_mul_overflow(count.whole, parts, &sample.weight))
-        sample.weight = UINT64_MAX;
-    count_add(&sample.weight, count.billionths / (MOST_PARTS / parts));
-    return sample;
+    uint64_t part = MOST_PARTS / parts;
+    return (struct stack_sample){
+        .count = MAX(count.whole + (count.billionths >= MOST_PARTS / 2), 1),
+        .weight = count.whole * parts + (count.billionths + part / 2) / part};
 }
 
 static bool recognises(const struct head *head)
@@ -145,6 +153,7 @@ static struct error *read_stacks(struct import *import)
     if (has_baseline)
         say("%s has two counts on each line; using the second", import->path);
     import_unit(import, WEIGHT_SAMPLES);
+    double total = 0;
     while (line_next(&import->lines)) {
         char *rest = import->lines.line.text;
         struct count count, before;
@@ -163,7 +172,8 @@ static struct error *read_stacks(struct import *import)
             if (function != NO_FUNCTION)
                 arrput(stack, function);
         }
-        struct stack_sample sample = sample_of(import->profile, count);
+        total += (double)count.whole + 1;
+        struct stack_sample sample = sample_of(import->profile, count, total);
         sample.frame = import_stack(import, stack, false);
         import_sample(import, sample);
     }

@@ -228,12 +228,18 @@ static bool recognises(const struct head *head)
     return frames && frames * LINES_FOR_A_FRAME >= arrlenu(head->lines);
 }
 
+// A thread's name can start with that mark too.
+static bool is_comment(const char *text)
+{
+    return *text == '#' && (!text[1] || text[1] == '#' || is_blank(text[1]));
+}
+
 static bool has_times(struct import *import)
 {
     CLEANUP(stream)
     struct stream head = stream_of_bytes(import->path, stream_peek(import->stream, HEAD_BYTES));
     for (struct line_cursor cursor = {&head}; line_next(&cursor);)
-        if (*cursor.line.text != '#' && script_find_time(cursor.line.text))
+        if (!is_comment(cursor.line.text) && script_find_time(cursor.line.text))
             return true;
     return false;
 }
@@ -242,7 +248,7 @@ static struct error *read_samples(struct import *import)
 {
     CLEANUP(parser) struct parser parser = {import, has_times(import), .deferred = {import}};
     while (line_next(&import->lines))
-        if (*import->lines.line.text != '#')
+        if (!is_comment(import->lines.line.text))
             read_line(&parser, import->lines.line);
     end_sample(&parser, true);
     perf_deferred_finish(&parser.deferred);

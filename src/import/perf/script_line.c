@@ -11,6 +11,7 @@
 #define HEX_DIGITS "0123456789abcdef"
 
 enum {
+    NAME_WIDTH = 16,
     PERIOD_WIDTH = 10,
     ADDRESS_WIDTH = 16,
     TAB_WIDTH = 8,
@@ -143,19 +144,35 @@ static void parse_timed(char *text, char *time, struct sample_line *out)
     parse_thread(text, time, out);
 }
 
+static bool ends_in_colon(const char *word)
+{
+    return word[word_length(word) - 1] == ':';
+}
+
+// A thread's name can have such a word too, but then the event follows.
+static bool is_event(const char *text, const char *word, const char *frame)
+{
+    bool may_be_in_name = word + word_length(word) - text < NAME_WIDTH;
+    for (const char *later = next_word(word); may_be_in_name && *later && later != frame;
+         later = next_word(later))
+        if (ends_in_colon(later))
+            return false;
+    return ends_in_colon(word);
+}
+
 // What comes before the event, or else the frame, ends in a period or a thread's id.
 static void parse_untimed(struct line line, struct sample_line *out)
 {
     char *text = line.text, *frame = find_frame(text, line.indent), *rest = text;
     char *last = NULL, *before_last = NULL;
-    for (; *rest && rest != frame && rest[word_length(rest) - 1] != ':'; rest = next_word(rest)) {
+    for (; *rest && rest != frame && !is_event(text, rest, frame); rest = next_word(rest)) {
         before_last = last;
         last = rest;
     }
     if (last && is_word_of(last, DIGITS)) {
         size_t length = padded_length(text, last, line.indent);
         out->has_period =
-            length >= PERIOD_WIDTH ||
+            (length >= PERIOD_WIDTH && (before_last || length != NAME_WIDTH)) ||
             (before_last && (is_word_of(before_last, "[]" DIGITS) && *before_last == '['));
         out->period = out->has_period ? strtoull(last, NULL, 10) : 1;
     }

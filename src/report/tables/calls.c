@@ -39,8 +39,8 @@ static void fill_for_people(const struct report_job *job, struct table *table)
     TABLE_TEXTS(table, "kind", "caller -> callee");
     EACH (pair, job->totals->pairs) {
         table_count(table, pair_count(pair));
-        table_share(table, pair_count(pair),
-                    pair->calls ? job->totals->calls : job->totals->samples.count);
+        table_share(table, pair_weight(pair),
+                    pair->calls ? job->totals->calls : job->totals->samples.weight);
         table_string(table, kind_of(pair));
         table_text(table, "%s -> %s", job->names[pair->caller], job->names[pair->callee]);
     }
@@ -49,7 +49,7 @@ static void fill_for_people(const struct report_job *job, struct table *table)
 static void add_neighbours(const struct report_job *job, uint32_t function, bool callers,
                            struct table *table)
 {
-    uint64_t calls = 0, samples = job->totals->functions[function].total.count;
+    uint64_t calls = 0, samples = job->totals->functions[function].total.weight;
     EACH (pair, job->totals->pairs)
         count_add(&calls, (callers ? pair->callee : pair->caller) == function ? pair->calls : 0);
     EACH (pair, job->totals->pairs) {
@@ -58,7 +58,7 @@ static void add_neighbours(const struct report_job *job, uint32_t function, bool
         uint32_t other = callers ? pair->caller : pair->callee;
         table_string(table, callers ? "  caller" : "  callee");
         table_count(table, pair_count(pair));
-        table_share(table, pair_count(pair), pair->calls ? calls : samples);
+        table_share(table, pair_weight(pair), pair->calls ? calls : samples);
         table_string(table, kind_of(pair));
         table_string(table, module_label(job->profile, other));
         table_string(table, job->names[other]);

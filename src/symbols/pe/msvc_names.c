@@ -6,8 +6,9 @@
 #include <ctype.h>
 
 static const char *const same_words[][2] = {
-    {"class", ""}, {"struct", ""},         {"union", ""},           {"enum", ""},  {"__ptr64", ""},
-    {"const", ""}, {"destructor", "dtor"}, {"constructor", "ctor"}, {"true", "1"}, {"false", "0"},
+    {"class", ""},   {"extern", ""}, {"struct", ""},         {"union", ""},           {"enum", ""},
+    {"__ptr64", ""}, {"const", ""},  {"destructor", "dtor"}, {"constructor", "ctor"}, {"true", "1"},
+    {"false", "0"},
 };
 
 static size_t word_length(const char *text)
@@ -19,8 +20,10 @@ static size_t word_length(const char *text)
 }
 
 // A scope inside a function is "`2'" or "__l2".
-static size_t local_scope_length(const char *text)
+static size_t unsaid_length(const char *text)
 {
+    if (text_starts_with(text, "\"C\"")) // and before main() comes extern "C"
+        return strlen("\"C\"");
     const char *digits = text_after(text, "::`") ?: text_after(text, "::__l");
     size_t count = digits ? strspn(digits, "0123456789") : 0;
     return count ? (size_t)(digits - text) + count : 0;
@@ -62,19 +65,21 @@ char *msvc_name_key(const char *name, bool keeps_arguments)
         char *start = end;
         bool is_dropped = parameters || (arguments && !keeps_arguments);
         if ((length = verbatim_length(key, end, name))) {
-            end = mempcpy(end, name, length);
+            bool is_any_lambda = !keeps_arguments && text_starts_with(name, "<lambda_");
+            end = mempcpy(end, name, is_any_lambda ? strlen("<lambda") : length);
         } else if ((length = word_length(name))) {
             // A function that is a scope has its whole signature, up to here.
             if (scope && !parameters && is_convention(name, length))
                 start = end = MIN(scope, end);
             else
                 end = add_word(end, name, length);
-        } else if (!(length = local_scope_length(name))) {
+        } else if (!(length = unsaid_length(name))) {
             length = 1;
             arguments += (*name == '<') - (*name == '>' && arguments);
             parameters += (*name == '(') - (*name == ')' && parameters);
             scope = *name == '`' ? end : scope;
-            is_dropped |= parameters || (arguments && !keeps_arguments) || strchr(" -`'", *name);
+            is_dropped |= parameters || (arguments && !keeps_arguments) || strchr(" `'", *name) ||
+                          text_starts_with(name, "-namespace'");
             *end++ = *name;
         }
         end = is_dropped ? start : end;

@@ -6,6 +6,6 @@
 
 #include <stdbool.h>
 
-// Takes a name without its parameters. Compilers' PDBs differ even over templates' arguments, so
-// those can be left out for a second try. The caller frees the result.
+// Takes a name without its parameters. Compilers' PDBs differ even over templates' arguments and
+// lambdas' numbers, so those can be left out for a second try. The caller frees the result.
 char *msvc_name_key(const char *name, bool keeps_arguments);
