@@ -57,8 +57,10 @@ test("only the slow frame is marked, and a button goes to it", async () => {
     await eventually(() =>
         assert.deepEqual(numbersOf(page, "selected")?.slice(1), [slow.start_ns, slowEnd]),
     );
-    const [from, to] = numbersOf(page, "time");
-    assert.ok(from < slow.start_ns && to > slowEnd && to - from < 1.5 * slow.duration_ns);
+    await eventually(() => {
+        const [from, to] = numbersOf(page, "time");
+        assert.ok(from < slow.start_ns && to > slowEnd && to - from < 1.5 * slow.duration_ns);
+    });
 });
 
 test("zones, waits, messages and plots say what they are, served or standalone", async () => {
