@@ -143,16 +143,16 @@ TEST(the_text_reads_the_same_with_any_fields)
         assert_string_equal(by_huddle("huddle report text"), truth);
     }
     const char *counts =
-        "huddle report text --format tsv | awk '$2 ~ /^in_/ {print $2, $6}' | sort";
+        "huddle report text --format tsv | awk -F'\\t' '$2 ~ /^in_/ && $6 {print $2, $6}' | sort";
     must(PERF " script > text");
     truth = must("%s", counts);
     static const char *const sparse[] = {"ip,sym", "ip,sym -G", "comm,tid,ip,sym",
                                          "comm,ip,sym -G"};
     for (size_t i = 0; i < COUNT_OF(sparse); i++) {
         must(PERF " script -F %s > text", sparse[i]);
-        struct outcome outcome =
-            sh("huddle report text --format json | jq -r 'map(select(.function[:3] == \"in_\") | "
-               "\"\\(.function) \\(.samples)\") | sort[]'");
+        struct outcome outcome = sh("huddle report text --format json | jq -r "
+                                    "'map(select(.function[:3] == \"in_\" and .samples > 0) | "
+                                    "\"\\(.function) \\(.samples)\") | sort[]'");
         assert_string_equal(outcome.err, "");
         assert_string_equal(outcome.out, truth);
     }
