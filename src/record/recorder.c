@@ -19,6 +19,7 @@
 // The capture is saved as it grows, in case huddle itself is killed.
 static const double seconds_between_looks = 0.02; // for the end of a process that is no child
 static const double least_checkpoint_seconds = 1, most_checkpoint_share = 0.02;
+static const double seconds_to_save_function = 4e-6; // a guess, until one has been timed
 enum {
     PERIODS_PER_DRAIN = 8
 };
@@ -164,6 +165,11 @@ static void save_checkpoint(struct recorder *recorder)
 {
     const char *output = recorder->plan->output;
     double start = clock_now();
+    double functions = (double)arrlen(recorder->plan->module_table->profile->functions);
+    recorder->save_time =
+        recorder->opened + functions * seconds_to_save_function / most_checkpoint_share;
+    if (recorder->save_time > start)
+        return;
     if (path_is_file(output) || !path_exists(output)) { // a pipe takes one capture only
         const struct profile *profile = publish(recorder);
         atomic_files_set_syncing(false);

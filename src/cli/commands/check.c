@@ -96,7 +96,7 @@ static void print_for_people(const struct findings *findings)
     printf("Names     %s of %s still exist (%.1f%% lost)\n",
            text_count(totals->names - totals->stale).text, text_count(totals->names).text,
            findings->stale_percent);
-    printf("Pages     %s of 4 KiB (floor %s), in %s windows of 64 KiB (floor %s)\n",
+    printf("Pages     %s of 4 KiB (floor %s), in %s of 64 KiB (floor %s)\n",
            text_count(totals->now.pages).text, text_count(totals->floor.pages).text,
            text_count(totals->now.windows).text, text_count(totals->floor.windows).text);
 
