@@ -46,7 +46,7 @@ static void survey(struct patcher *patcher)
         bool has_site = site < end && site->address == function->start;
         if (!has_site || !is_patched(patcher, site))
             pin_jumps_of(patcher, function);
-        else if (cold_part_stem(function))
+        else if (patcher->module->has_cold_parts && cold_part_stem(function))
             arrput(patcher->cold_parts, ((struct cold_part){function->names[0], site->function}));
         site += has_site;
     }
@@ -143,7 +143,12 @@ static void aim_insns(struct patcher *patcher, struct disassembly *disasm, uint3
     EACH (insn, disasm->insns) {
         uint64_t target = insn->instruction.target;
         insn->is_tail_call = insn_is_jump(insn) && may_be_tail_call(patcher, disasm, insn);
-        if (!target || insn->is_doubtful || disassembly_holds(disasm, target))
+        if (!target || insn->is_doubtful ||
+            (disassembly_holds(disasm, target) && target != disasm->start))
+            continue;
+        const struct site *site = module_site_at(patcher->module, target - patcher->bias);
+        insn->callee = site ? site->function + 1 : 0;
+        if (site)
             continue;
         const struct function *other =
             module_function_around(patcher->module, target - patcher->bias);
@@ -166,9 +171,8 @@ static void note_thunk(struct patcher *patcher, const struct disassembly *disasm
                        const struct insn *insn, uint64_t thunk)
 {
     const struct instruction *call = &insn->instruction;
-    const struct site *site = module_site_at(patcher->module, call->target - patcher->bias);
     call_thunks_add(&patcher->thunks,
-                    (struct thunk){thunk, caller, site->function,
+                    (struct thunk){thunk, caller, insn->callee - 1,
                                    call->address + call->size - disasm->start, insn->is_tail_call});
 }
 
@@ -178,10 +182,9 @@ static void add_call_thunks(struct patcher *patcher, struct disassembly *disasm,
 {
     EACH (insn, disasm->insns) {
         const struct instruction *call = &insn->instruction;
-        bool is_plain_call = call->flow == FLOW_CALL && !insn->is_doubtful &&
+        bool is_plain_call = insn->callee && call->flow == FLOW_CALL &&
                              !disassembly_reads_flags_at(disasm, insn + 1);
-        insn->wants_thunk = (is_plain_call || insn->is_tail_call) && call->target &&
-                            module_site_at(patcher->module, call->target - patcher->bias);
+        insn->wants_thunk = is_plain_call || (insn->callee && insn->is_tail_call);
         if (insn->wants_thunk && is_plain_call) {
             insn->destination = code_add_thunk(code, insn->destination, false);
             note_thunk(patcher, disasm, caller, insn, insn->destination);

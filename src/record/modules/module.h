@@ -49,7 +49,7 @@ struct module {
     bool is_surveyed, is_program, is_go;
     bool hides_system_calls; // in code that belongs to no known function
     bool hides_threads;      // it may start one, and the agent not hear of it
-    bool reads_own_code;
+    bool reads_own_code, has_cold_parts;
     bool knows_loops;        // that lead back to bytes which a guard would cover
     size_t cramped;          // functions that have no way
     uint64_t *inner_targets; // array, sorted: where other functions jump into one that matters

@@ -13,6 +13,7 @@ struct insn {
     // What a patch is to do here.
     bool is_tail_call, wants_thunk;
     bool precedes_hook;   // the next is a system call that the agent wants to see
+    uint32_t callee;      // the function that it goes to the start of, plus 1; or 0
     uint64_t import_slot; // if it goes to the PLT: the pointer that leads on from there
     uint64_t destination; // the instruction's target, or what stands in for it
 };

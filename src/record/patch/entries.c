@@ -85,8 +85,7 @@ struct survey {
     struct module *module;
     bool *needs_detour;         // for each site
     struct code_range *sources; // array: the code whose jumps matter
-    bool has_cold_parts;
-    struct site **spread; // array: those whose patch is more than a jump at the entry
+    struct site **spread;       // array: those whose patch is more than a jump at the entry
 };
 
 static const struct function *function_at(const struct survey *survey, const struct site *site)
@@ -151,7 +150,7 @@ static void choose_way(struct survey *survey, struct site *site)
     if (has_room && !survey->needs_detour[site - module->sites] &&
         site->address % CACHE_LINE <= CACHE_LINE - AGENT_GUARD_SIZE) {
         bool is_function =
-            !survey->has_cold_parts || (function->name_count && !cold_part_stem(function));
+            !survey->module->has_cold_parts || (function->name_count && !cold_part_stem(function));
         if (is_function || !starts_with_short_block(module, function) ||
             !is_cold_part(module, function))
             site->way = WAY_GUARD;
@@ -173,7 +172,7 @@ static void choose_sources(struct survey *survey, bool is_running)
 {
     bool extends = false;
     EACH (function, survey->module->binary->functions) {
-        survey->has_cold_parts |= !function->name_count || cold_part_stem(function);
+        survey->module->has_cold_parts |= !function->name_count || cold_part_stem(function);
         bool is_source = !function->name_count || !text_starts_with(function->names[0], "_Z");
         if (is_source && !extends)
             arrput(survey->sources, (struct code_range){function->start});
@@ -182,7 +181,7 @@ static void choose_sources(struct survey *survey, bool is_running)
                 function->start + function->size - arrlast(survey->sources).start;
         extends = is_source;
     }
-    survey->module->knows_loops = is_running || survey->has_cold_parts;
+    survey->module->knows_loops = is_running || survey->module->has_cold_parts;
     if (survey->module->knows_loops) {
         ARRAY_CLEAR(survey->sources);
         arrput(survey->sources, ((struct code_range){0, UINT64_MAX}));
