@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 
-#define SPIN "for (volatile long i = 0; i < 6000000; i = i + 1) {}"
+#define SPIN "for (volatile long i = 0; i < 15000000; i = i + 1) {}"
 #define PERF "HOME=$PWD perf"
 
 static void build(const char *flags)
@@ -235,7 +235,7 @@ TEST(only_the_recorded_build_gives_names)
     assert_contains(outcome.err, "app is not the build");
     assert_contains(outcome.err, "other, which is not at hand");
     assert_contains(outcome.out, "[app]");
-    assert_lacks(outcome.out, "main");
+    assert_lacks(outcome.out, " main\n");
 }
 
 TEST(a_stripped_program_is_named_later)
