@@ -185,7 +185,7 @@ static void add_call_thunks(struct patcher *patcher, struct disassembly *disasm,
         bool is_plain_call = insn->callee && call->flow == FLOW_CALL &&
                              !disassembly_reads_flags_at(disasm, insn + 1);
         insn->wants_thunk = is_plain_call || (insn->callee && insn->is_tail_call);
-        if (insn->wants_thunk && is_plain_call) {
+        if (is_plain_call) {
             insn->destination = code_add_thunk(code, insn->destination, false);
             note_thunk(patcher, disasm, caller, insn, insn->destination);
         }

@@ -226,7 +226,7 @@ void entries_survey(struct module_table *table, struct module *module, bool is_p
         return;
     module->is_surveyed = true;
     module->is_program = is_program;
-    hooks_find(table, module, is_program);
+    hooks_find(table, module);
     if (!module->sites)
         return;
     module->reads_own_code = module_reads_own_code(module);

@@ -85,12 +85,13 @@ static void find_unwinder(struct module_table *table, struct module *module)
             arrput(module->hooks, ((struct hooked_place){function->start, true}));
 }
 
-void hooks_find(struct module_table *table, struct module *module, bool is_program)
+void hooks_find(struct module_table *table, struct module *module)
 {
     GElf_Shdr header;
     module->is_go = elf_section_named(module->file.elf, ".go.buildinfo", &header);
     EACH (segment, module->segments)
-        if (module->file.elf && (module->is_own || is_program || segment->size <= MOST_SYSTEM_CODE))
+        if (module->file.elf &&
+            (module->is_own || module->is_program || segment->size <= MOST_SYSTEM_CODE))
             find_system_calls(table, module, module_code(module, segment->address, segment->size));
     module->hides_threads |= module->hides_system_calls;
     find_unwinder(table, module);

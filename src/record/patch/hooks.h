@@ -5,7 +5,7 @@
 #include "record/modules/module_table.h"
 
 // Sets its `hooks`, `hides_system_calls`, `hides_threads` and `is_go`.
-void hooks_find(struct module_table *table, struct module *module, bool is_program);
+void hooks_find(struct module_table *table, struct module *module);
 
 // With no bytes if the file lacks them.
 struct code_bytes module_code(const struct module *module, uint64_t address, uint64_t size);
