@@ -27,6 +27,7 @@ mupdf_benchmark_packages=(libmupdf-dev libmujs-dev libgumbo-dev libopenjp2-7-dev
     libharfbuzz-dev libfreetype-dev libjpeg-dev)
 programs_benchmark_packages=(make clang-19 lld-19 dpkg-dev autoconf automake libtool bison flex
     meson tcl cargo libonig-dev libevent-dev libpcre2-dev libexpat1-dev libpython3-dev
+    libfontconfig-dev libpng-dev shared-mime-info
     librust-{bstr,clap-2,grep,ignore,lazy-static,log,num-cpus,regex,serde-json,termcolor}-dev)
 
 has_apt() {

@@ -23,6 +23,7 @@ static const char preload_prefix[] = "LD_PRELOAD=";
 static char library[PATH_MAX], folder[PATH_MAX], shim[PATH_MAX + sizeof HOOK_SHIM_NAME];
 static char driver[PATH_MAX + sizeof HOOK_DRIVER_NAME];
 static char no_flags[PATH_MAX + sizeof HOOK_NO_FLAGS_NAME];
+static char data_sections[PATH_MAX + sizeof HOOK_DATA_SECTIONS_NAME];
 static __typeof__(execve) *real_execve, *real_execvpe;
 static __typeof__(posix_spawn) *real_spawn, *real_spawnp;
 
@@ -39,6 +40,7 @@ __attribute__((constructor)) static void start(void)
         snprintf(shim, sizeof shim, "%s/%s", folder, HOOK_SHIM_NAME);
         snprintf(driver, sizeof driver, "%s/%s", folder, HOOK_DRIVER_NAME);
         snprintf(no_flags, sizeof no_flags, "%s/%s", folder, HOOK_NO_FLAGS_NAME);
+        snprintf(data_sections, sizeof data_sections, "%s/%s", folder, HOOK_DATA_SECTIONS_NAME);
         writes_start(folder);
     }
     real_spawn = (__typeof__(real_spawn))dlsym(RTLD_NEXT, "posix_spawn");
@@ -130,13 +132,16 @@ static int launch(const struct launch *how, const char *path, char *const argv[]
     if (exists && access(driver, X_OK) == 0)
         return launch_through(how, driver, HOOK_DRIVER_FLAG, path, argv, envp);
 
-    size_t position = (size_t)function_sections_position(argv);
-    if (!position || access(no_flags, F_OK) == 0)
+    if (only_assembles(argv) || access(no_flags, F_OK) == 0)
         return launch_hooked(how, path, argv, envp);
-    char *changed[count + 2];
-    memcpy(changed, argv, position * sizeof *argv);
-    changed[position] = "-ffunction-sections";
-    memcpy(changed + position + 1, argv + position, (count - position + 1) * sizeof *argv);
+    size_t options = option_count(argv), end = options;
+    char *changed[count + 3];
+    memcpy(changed, argv, options * sizeof *argv);
+    if (!has_flag(argv, "function-sections"))
+        changed[end++] = "-ffunction-sections";
+    if (!has_flag(argv, "data-sections") && access(data_sections, F_OK) == 0)
+        changed[end++] = "-fdata-sections";
+    memcpy(changed + end, argv + options, (count - options + 1) * sizeof *argv);
     return launch_hooked(how, path, changed, envp);
 }
 

@@ -4,7 +4,8 @@
 // huddle makes a folder with links to both, and preloads the hook from there. In place of
 // `LINKER ARGS`, the hook runs `FOLDER/shim --internal-link FOLDER LINKER ARGS`. If the folder
 // also has a driver, `COMPILER ARGS` becomes `FOLDER/driver --internal-compile FOLDER COMPILER
-// ARGS`. Otherwise a compiler gets -ffunction-sections, unless the folder has a file `no-flags`.
+// ARGS`. Otherwise a compiler gets -ffunction-sections, unless the folder has a file `no-flags`;
+// and if it has a file `data-sections`, -fdata-sections too.
 #pragma once
 
 #include <string.h>
@@ -15,6 +16,7 @@
 #define HOOK_DRIVER_NAME "driver"
 #define HOOK_DRIVER_FLAG "--internal-compile"
 #define HOOK_NO_FLAGS_NAME "no-flags"
+#define HOOK_DATA_SECTIONS_NAME "data-sections"
 
 // COMPILER can be a cache, as in `ccache KEY=VALUE cc`. These are the arguments after its name.
 static inline int cache_setting_count(char *const arguments[])

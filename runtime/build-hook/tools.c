@@ -54,8 +54,7 @@ bool is_linker(const char *path, char *const argv[])
     return is_one_of(path, linkers) && !runs_build;
 }
 
-// Clang warns that the flag is unused there, which -Werror turns into a failure.
-static bool only_assembles(char *const argv[])
+bool only_assembles(char *const argv[])
 {
     bool has_assembly = false, links = true;
     for (int i = 1; argv[i]; i++) {
@@ -79,14 +78,21 @@ bool is_compiler(const char *path, char *const argv[])
     return compiler && is_one_of(compiler, compilers);
 }
 
-int function_sections_position(char *const argv[])
+size_t option_count(char *const argv[])
 {
-    if (only_assembles(argv))
-        return 0;
-    int end = 1;
-    bool has_flag = false;
-    for (; argv[end] && strcmp(argv[end], "--") != 0; end++)
-        if (strstr(argv[end], "function-sections"))
-            has_flag = !strcmp(argv[end], "-ffunction-sections");
-    return has_flag ? 0 : end;
+    size_t count = 1;
+    while (argv[count] && strcmp(argv[count], "--") != 0)
+        count++;
+    return count;
+}
+
+bool has_flag(char *const argv[], const char *name)
+{
+    for (size_t at = option_count(argv); --at > 0;) {
+        if (!strncmp(argv[at], "-f", 2) && !strcmp(argv[at] + 2, name))
+            return true;
+        if (!strncmp(argv[at], "-fno-", 5) && !strcmp(argv[at] + 5, name))
+            break;
+    }
+    return false;
 }

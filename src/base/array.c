@@ -55,3 +55,13 @@ void array_reverse(uint32_t *array)
         array[j] = first;
     }
 }
+
+void strings_remove(char ***strings, const char *text)
+{
+    for (size_t i = arrlenu(*strings); i-- > 0;) {
+        if (strcmp((*strings)[i], text) == 0) {
+            free((*strings)[i]);
+            arrdel(*strings, i);
+        }
+    }
+}

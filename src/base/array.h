@@ -51,6 +51,7 @@ void array_cleanup(void *held);
 void strings_cleanup(char ***held);
 bool strings_contain(char *const *strings, const char *text);
 void strings_add_once(char ***strings, const char *text);
+void strings_remove(char ***strings, const char *text);
 #define AUTO_STRINGS CLEANUP(strings)
 
 // A map from borrowed names to numbers, for shput() and shgeti().

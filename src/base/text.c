@@ -50,6 +50,15 @@ bool text_is_in(const char *text, const char *const *null_terminated)
     return false;
 }
 
+char *text_replace(const char *text, const char *old, const char *new)
+{
+    char *copy = NULL;
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
+        text_append(&copy, "%.*s%s", (int)(found - text), text, new);
+    text_append(&copy, "%s", text);
+    return copy;
+}
+
 char *text_list(char *const *items, size_t most)
 {
     char *list = must_strdup("");

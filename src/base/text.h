@@ -32,6 +32,8 @@ const char *text_after(const char *text, const char *prefix);
 #define TEXT_IS_ANY(text, ...) text_is_in(text, (const char *const[]){__VA_ARGS__, NULL})
 bool text_is_in(const char *text, const char *const *null_terminated);
 
+// A copy with `new` in the place of each `old`, which is not empty.
+char *text_replace(const char *text, const char *old, const char *new);
 // "a, b, c and 4 more", from an array.
 char *text_list(char *const *items, size_t most);
 // A copy in which each byte that is not part of valid UTF-8 has become U+FFFD.

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+MUST_USE struct error *extra_object_compile(const char *compiler, const char *source,
+                                            const char *object);
 // Writes `text` to the file `source`, and gives the path of the object beside it.
 MUST_USE struct error *extra_object_make(const char *compiler, const char *source, const char *text,
                                          char **out);

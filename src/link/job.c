@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "base/files/file.h"
 #include "base/files/path.h"
-#include "link/linkers/linker.h"
+#include "link/order_file.h"
 
 #include <fcntl.h>
 
@@ -22,6 +22,8 @@ struct error *job_write(const char *folder, const struct link_target *targets)
         write_string(&out, target->path);
         write_strings(&out, target->files);
         write_string(&out, target->id.text);
+        write_varint(&out, target->techniques);
+        write_bytes(&out, &target->training, sizeof target->training);
         write_strings(&out, target->extra_arguments);
     }
     AUTO_FREE char *path = path_join(folder, "targets");
@@ -39,6 +41,8 @@ struct error *job_read(const char *folder, struct link_target **out)
         target.path = must_strdup(read_string(&in));
         target.files = read_strings(&in);
         target.id = build_id_of_text(read_string(&in));
+        target.techniques = (technique_set)read_varint(&in);
+        read_struct(&in, &target.training, sizeof target.training);
         target.extra_arguments = read_strings(&in);
         arrput(*out, target);
     }
@@ -61,6 +65,14 @@ void link_targets_cleanup(struct link_target **targets)
     arrfree(*targets);
 }
 
+#define REPORT_FACTS(report)                                                      \
+    {                                                                             \
+        &(report)->is_certain, &(report)->has_symbols, &(report)->has_own_script, \
+            &(report)->has_data_script, &(report)->failed_with_techniques,        \
+            &(report)->lacks_data_sections, &(report)->needs_function_flag,       \
+            &(report)->needs_data_flag                                            \
+    }
+
 struct error *job_add_report(const char *folder, const struct link_report *report)
 {
     AUTO_ARRAY uint8_t *out = NULL;
@@ -70,9 +82,12 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
         report->failure, report->hint,   report->own_order, report->spelling};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         write_string(&out, texts[i] ? texts[i] : "");
-    write_varint(&out, report->is_certain);
-    write_varint(&out, report->has_symbols);
-    write_varint(&out, report->has_own_script);
+    bool *facts[] = REPORT_FACTS((struct link_report *)report);
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        write_varint(&out, *facts[i]);
+    write_varint(&out, report->applied.set);
+    for (size_t id = 0; id < TECHNIQUE_COUNT; id++)
+        write_string(&out, report->applied.obstacles[id] ?: "");
     write_bytes(&out, &report->totals, sizeof report->totals);
     for (size_t i = 0; i < CAUSE_COUNT; i++) {
         write_varint(&out, report->blame.causes[i].functions);
@@ -81,7 +96,6 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
     write_strings(&out, report->unsectioned_objects);
     write_strings(&out, report->unsectioned_files);
     write_strings(&out, report->inputs);
-    write_varint(&out, report->needs_compile_flag);
     write_strings(&out, report->link_flags);
     write_strings(&out, report->conflicts);
 
@@ -98,12 +112,15 @@ static struct link_report read_report(struct reader *in)
                       &report.failure, &report.hint,   &report.own_order, &report.spelling};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = must_strdup(read_string(in));
-    report.is_certain = read_varint(in);
-    report.has_symbols = read_varint(in);
-    report.has_own_script = read_varint(in);
-    const uint8_t *totals = read_bytes(in, sizeof report.totals);
-    if (totals)
-        memcpy(&report.totals, totals, sizeof report.totals);
+    bool *facts[] = REPORT_FACTS(&report);
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        *facts[i] = read_varint(in);
+    report.applied.set = (technique_set)read_varint(in);
+    for (size_t id = 0; id < TECHNIQUE_COUNT; id++) {
+        const char *obstacle = read_string(in);
+        report.applied.obstacles[id] = *obstacle ? must_strdup(obstacle) : NULL;
+    }
+    read_struct(in, &report.totals, sizeof report.totals);
     for (size_t i = 0; i < CAUSE_COUNT; i++) {
         report.blame.causes[i].functions = read_varint(in);
         report.blame.causes[i].names = read_strings(in);
@@ -113,7 +130,6 @@ static struct link_report read_report(struct reader *in)
         arrput(report.unsectioned_objects, must_strdup(path_short(*object)));
     report.unsectioned_files = read_strings(in);
     report.inputs = read_strings(in);
-    report.needs_compile_flag = read_varint(in);
     report.link_flags = read_strings(in);
     report.conflicts = read_strings(in);
     return report;
@@ -132,12 +148,9 @@ struct link_report *job_take_reports(const char *folder)
     return reports;
 }
 
-char **link_report_flags(const struct link_report *report, const char *linker_order_path)
+char *link_data_script_path(const char *linker_order_path)
 {
-    char **flags = linker_driver_flags(linker_named(report->linker), linker_order_path);
-    EACH (flag, report->link_flags)
-        arrput(flags, must_strdup(*flag));
-    return flags;
+    return order_file_sibling(linker_order_path, ORDER_FILE_STEM ".data.ld");
 }
 
 void link_report_cleanup(struct link_report *report)
@@ -156,6 +169,7 @@ void link_report_cleanup(struct link_report *report)
     strings_cleanup(&report->conflicts);
     free(report->own_order);
     blame_cleanup(&report->blame);
+    applied_techniques_cleanup(&report->applied);
 }
 
 void link_reports_cleanup(struct link_report **reports)

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "link/check/blame.h"
+#include "link/techniques/apply.h"
 
 // A module to order.
 struct link_target {
@@ -11,6 +12,8 @@ struct link_target {
     char *path;       // where the module is used from; "" if unknown
     char **files;     // array: every file that is a copy of that build
     struct build_id id;
+    technique_set techniques; // whose files are beside the order
+    struct link_training training;
     char **extra_arguments; // array, for its linker
     bool needs_removal;     // the build took no notice of its files being old
 };
@@ -29,18 +32,22 @@ struct link_report {
     bool has_symbols;        // and so `totals`
     struct check_totals totals;
     struct blame blame;
+    struct applied_techniques applied;
+    bool has_data_script; // beside the linker's order, by the name of link_data_script_path()
+    bool failed_with_techniques;
 
-    // Arrays. A rebuild has to take in every object that lacks function sections, or its result is
-    // not that of a clean build with the flag.
+    // Arrays. A rebuild has to take in every object that lacks the sections, or its result is not
+    // that of a clean build with the flags.
+    bool lacks_data_sections;   // where they would matter
     char **unsectioned_objects; // those objects, for people, with any at fault first
     char **unsectioned_files;   // the files that they are in
     char **inputs;              // all the user's objects and archives
 
     // What a build needs besides the order, to link the same without huddle.
-    bool needs_compile_flag; // -ffunction-sections
-    char **link_flags;       // array, for the compiler driver
-    char **conflicts;        // array: the build's options that those must come after
-    char *own_order;         // the order file that the build passes now, or ""
+    bool needs_function_flag, needs_data_flag; // -ffunction-sections and -fdata-sections
+    char **link_flags;                         // array, for the compiler driver
+    char **conflicts; // array: the build's options that those must come after
+    char *own_order;  // the order file that the build passes now, or ""
     bool has_own_script;
 };
 
@@ -52,8 +59,7 @@ void link_targets_cleanup(struct link_target **targets);
 MUST_USE struct error *job_add_report(const char *folder, const struct link_report *report);
 // Reads the reports in the order they were made, and removes them.
 struct link_report *job_take_reports(const char *folder);
-// The compiler driver's flags that repeat the link, with its order at `linker_order_path`. An array
-// of heap strings.
-char **link_report_flags(const struct link_report *report, const char *linker_order_path);
+// For a linker that takes the order of data from a script of its own. The caller frees it.
+char *link_data_script_path(const char *linker_order_path);
 void link_report_cleanup(struct link_report *report);
 void link_reports_cleanup(struct link_report **reports);

@@ -52,6 +52,14 @@ void order_file_keep_for_apple(struct order_file *file, const char *architecture
     }
 }
 
+char *order_file_sibling(const char *order_path, const char *suffix)
+{
+    const char *end = strrchr(path_name(order_path), '.') ?: strchr(order_path, '\0');
+    AUTO_FREE char *stem = must_strndup(order_path, (size_t)(end - order_path));
+    size_t cut = text_ends_with(stem, ORDER_FILE_STEM) ? strlen(ORDER_FILE_STEM) : 0;
+    return text_format("%.*s%s", (int)(strlen(stem) - cut), stem, suffix);
+}
+
 char *module_stem(const char *path)
 {
     const char *name = windows_path_name(path);

@@ -17,6 +17,9 @@ void order_file_cleanup(struct order_file *file);
 // Reads the lines again as ld64 does: # opens a comment anywhere, and a line may be for one CPU.
 void order_file_keep_for_apple(struct order_file *file, const char *architecture);
 
+// <Module><suffix>, beside <Module>.linkorder.* or else <Module>.*. The caller frees it.
+char *order_file_sibling(const char *order_path, const char *suffix);
+
 // `Game` for Game.exe, `libfoo` for libfoo.so.1. The caller frees it.
 char *module_stem(const char *path);
 // What to call each of an array of module paths, so that no two collide.

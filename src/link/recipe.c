@@ -6,6 +6,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "link/check/summary.h"
+#include "link/kept_link.h"
 #include "link/libtool.h"
 #include "link/order_file.h"
 
@@ -24,8 +25,8 @@ struct build_system {
     const char *project_file; // at the top of its sources
     const char *root;         // how a flag names that folder
     const char *place;        // where the lines go
-    // Adds -ffunction-sections. NULL where the compiler needs no telling.
-    void (*append_compile)(char **lines, const struct recipe_module *modules);
+    // NULL where the compiler needs no telling.
+    void (*append_compile)(char **lines, const struct recipe_module *modules, const char *flags);
     void (*append_link)(char **lines, const struct recipe_module *module, char **flags);
 };
 
@@ -117,20 +118,21 @@ static void append_for_cmake(char **lines, const struct recipe_module *module, c
     append_link_options(lines, target, must_come_first(module), flags);
 }
 
-static void compile_for_cmake(char **lines, const struct recipe_module *modules)
+static void compile_for_cmake(char **lines, const struct recipe_module *modules, const char *flags)
 {
     (void)modules;
-    text_append(lines, "    add_compile_options(-ffunction-sections)  # before the first target\n");
+    text_append(lines, "    add_compile_options(%s)  # before the first target\n", flags);
 }
 
-static void compile_for_meson(char **lines, const struct recipe_module *modules)
+static void compile_for_meson(char **lines, const struct recipe_module *modules, const char *flags)
 {
     bool has_subprojects = false;
     EACH (module, modules)
         EACH (input, module->report->inputs)
             has_subprojects |= strstr(path_short(*input), "/subprojects/") != NULL;
-    text_append(lines, "    add_%s_arguments('-ffunction-sections', language: ['c', 'cpp'])\n",
-                has_subprojects ? "global" : "project");
+    AUTO_FREE char *list = text_replace(flags, " ", "', '");
+    text_append(lines, "    add_%s_arguments('%s', language: ['c', 'cpp'])\n",
+                has_subprojects ? "global" : "project", list);
 }
 
 static void append_for_meson(char **lines, const struct recipe_module *module, char **flags)
@@ -163,12 +165,9 @@ static char *way_to_root(const char *folder)
 // For a build file in `folder`, to which the root's expression then refers.
 static char *with_way_to_root(const char *text, const char *folder)
 {
-    const char *mark = strstr(text, ROOT_MARK);
-    if (!mark)
-        return must_strdup(text);
     AUTO_FREE char *way = way_to_root(folder);
-    const char *rest = mark + strlen(ROOT_MARK);
-    return text_format("%.*s%s%s", (int)(rest - text), text, way, rest);
+    AUTO_FREE char *root = text_format(ROOT_MARK "%s", way);
+    return text_replace(text, ROOT_MARK, root);
 }
 
 static char *cargo_instruction(const struct recipe_module *module)
@@ -283,29 +282,29 @@ static const struct {
     const char *compiler, *flags;
 } languages[] = {{"CC", "CFLAGS"}, {"CXX", "CXXFLAGS"}};
 
-static void compile_for_make(char **lines, const struct recipe_module *modules)
+static void compile_for_make(char **lines, const struct recipe_module *modules, const char *flags)
 {
     AUTO_FREE char *folder = makefile_folder(modules);
     for (size_t i = 0; i < COUNT_OF(languages); i++) {
         const char *variable = make_variable(folder, languages[i].flags,
                                              (const char *[]){languages[i].compiler, NULL});
-        text_append(lines, "    %s%s += -ffunction-sections\n", make_override(modules, variable),
-                    variable);
+        text_append(lines, "    %s%s += %s\n", make_override(modules, variable), variable, flags);
     }
     append_other_makefiles(lines, modules, "Makefile");
 }
 
 // Automake refuses to add to a variable that configure does not set, and under its -Werror to one
 // that is the user's.
-static void compile_for_automake(char **lines, const struct recipe_module *modules)
+static void compile_for_automake(char **lines, const struct recipe_module *modules,
+                                 const char *flags)
 {
     AUTO_FREE char *folder = makefile_folder(modules);
     bool is_strict = file_mentions(".", "configure.ac", "-Werror");
     for (size_t i = 0; i < COUNT_OF(languages); i++) {
         AUTO_FREE char *setting = text_format("\n%s =", languages[i].flags);
         if (file_mentions(folder, "Makefile", setting))
-            text_append(lines, "    %s += -ffunction-sections\n",
-                        is_strict ? languages[i].compiler : languages[i].flags);
+            text_append(lines, "    %s += %s\n",
+                        is_strict ? languages[i].compiler : languages[i].flags, flags);
     }
     append_other_makefiles(lines, modules, "Makefile.am");
 }
@@ -409,10 +408,10 @@ static void append_for_shell(char **lines, const struct recipe_module *module, c
     text_append(lines, "    when linking %s: %s\n", path_name(module->path), words);
 }
 
-static void compile_for_shell(char **lines, const struct recipe_module *modules)
+static void compile_for_shell(char **lines, const struct recipe_module *modules, const char *flags)
 {
     (void)modules;
-    text_append(lines, "    when compiling: -ffunction-sections\n");
+    text_append(lines, "    when compiling: %s\n", flags);
 }
 
 static const struct build_system systems[] = {
@@ -461,14 +460,12 @@ static char *portable_path(const struct build_system *system, const char *path)
 static void append_module(char **lines, const struct build_system *system,
                           const struct recipe_module *module)
 {
-    AUTO_FREE char *path = portable_path(system, module->linker_order_path);
-    AUTO_STRINGS char **flags = link_report_flags(module->report, path);
+    AUTO_FREE char *path = portable_path(system, module->order_path);
+    AUTO_STRINGS char **flags = kept_link_flags(module->report, path);
     AUTO_FREE char *text = NULL;
     system->append_link(&text, module, flags);
-    const char *mark = system->root ? strstr(text, ROOT_MARK) : NULL;
-    if (mark)
-        text_append(lines, "%.*s%s", (int)(mark - text), text, system->root);
-    text_append(lines, "%s", mark ? mark + strlen(ROOT_MARK) : text);
+    AUTO_FREE char *rooted = text_replace(text, ROOT_MARK, system->root ?: ROOT_MARK);
+    text_append(lines, "%s", rooted);
 }
 
 static void append_cmake_function(char **lines, const struct build_system *system,
@@ -476,9 +473,7 @@ static void append_cmake_function(char **lines, const struct build_system *syste
 {
     text_append(lines, "\nOr, after find_package(huddle), for any linker:\n\n");
     EACH (module, modules) {
-        int stem = (int)(strlen(module->linker_order_path) - strlen(module->linker->extension));
-        AUTO_FREE char *order = text_format("%.*s.txt", stem, module->linker_order_path);
-        AUTO_FREE char *path = portable_path(system, order);
+        AUTO_FREE char *path = portable_path(system, module->order_path);
         const char *inside = text_after(path, ROOT_MARK);
         AUTO_FREE char *file =
             inside ? text_format("\"%s%s\"", system->root, inside) : cmake_quoted(path);
@@ -507,7 +502,7 @@ static void append_placing(char **lines, const struct recipe_module *module)
 // link, from any folder, so they serve for one module and need its order's full path.
 static char *lines_for_rustflags(const struct recipe_module *module)
 {
-    AUTO_STRINGS char **flags = link_report_flags(module->report, module->linker_order_path);
+    AUTO_STRINGS char **flags = kept_link_flags(module->report, module->order_path);
     bool is_in_variable = getenv("RUSTFLAGS") || strstr(module->build_command, "RUSTFLAGS=");
     bool is_in_file = file_mentions(".cargo", "config.toml", "rustflags");
     char *lines = text_format("To keep the gain, add this to %s:\n\n    %s",
@@ -527,6 +522,17 @@ static char *lines_for_rustflags(const struct recipe_module *module)
     return lines;
 }
 
+static char *compile_flags(const struct recipe_module *modules)
+{
+    bool functions = false, data = false;
+    EACH (module, modules) {
+        functions |= module->report->needs_function_flag;
+        data |= module->report->needs_data_flag;
+    }
+    return text_format("%s%s%s", functions ? "-ffunction-sections" : "",
+                       functions && data ? " " : "", data ? "-fdata-sections" : "");
+}
+
 static char *lines_for(const struct build_system *system, const struct recipe_module *modules)
 {
     AUTO_FREE char *cargo_script = path_join(modules->report->folder, "build.rs");
@@ -534,11 +540,9 @@ static char *lines_for(const struct build_system *system, const struct recipe_mo
     char *lines = renames && arrlen(modules) == 1 ? lines_for_rustflags(modules)
                                                   : must_strdup("To keep the gain,");
     text_append(&lines, " add this to %s:\n\n", system->place);
-    bool needs_compile_flag = false;
-    EACH (module, modules)
-        needs_compile_flag |= module->report->needs_compile_flag;
-    if (needs_compile_flag && system->append_compile)
-        system->append_compile(&lines, modules);
+    AUTO_FREE char *flags = compile_flags(modules);
+    if (*flags && system->append_compile)
+        system->append_compile(&lines, modules, flags);
     EACH (module, modules)
         append_module(&lines, system, module);
     EACH (module, modules)

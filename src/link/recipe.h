@@ -5,8 +5,8 @@
 #include "link/linkers/linker.h"
 
 struct recipe_module {
-    const char *path;              // absolute
-    const char *linker_order_path; // absolute
+    const char *path;       // absolute
+    const char *order_path; // absolute
     const struct linker *linker;
     const struct link_report *report;
     const char *build_command; // recipe_text() fills this in

@@ -43,7 +43,6 @@ struct error *relink_prepare(struct relink *relink, const char *orders_folder)
     if (orders_folder)
         TRY(targets_find(orders_folder, &relink->targets));
     TRY(scratch_create(&relink->folder));
-    TRY(job_write(relink->folder, relink->targets));
     return install_hook(relink);
 }
 
@@ -51,9 +50,8 @@ struct error *relink_prepare_as_it_is(struct relink *relink, char *const *module
 {
     TRY(stash_await_project());
     relink->targets = targets_without_orders(modules);
-    TRY(relink_prepare(relink, NULL));
-    AUTO_FREE char *mark = path_join(relink->folder, HOOK_NO_FLAGS_NAME);
-    return file_write(mark, "", 0);
+    relink->is_plain = true;
+    return relink_prepare(relink, NULL);
 }
 
 struct error *build_run(char *const *argv, char *const *environment, int output, int errors)
@@ -101,6 +99,28 @@ static struct error *set_aside(const struct link_target *target, struct stash *s
     return NULL;
 }
 
+static struct error *set_mark(const struct relink *relink, const char *name, bool is_set)
+{
+    AUTO_FREE char *mark = path_join(relink->folder, name);
+    unlink(mark);
+    return is_set ? file_write(mark, "", 0) : NULL;
+}
+
+static struct error *write_job(const struct relink *relink)
+{
+    AUTO_ARRAY struct link_target *targets = NULL;
+    bool wants_data_sections = false;
+    EACH (target, relink->targets) {
+        arrput(targets, *target);
+        arrlast(targets).order_path = relink->is_plain ? "" : target->order_path;
+        wants_data_sections |= target->techniques & TECHNIQUE_BIT(TECHNIQUE_DATA) ||
+                               target->training.asks_for_data_sections;
+    }
+    TRY(job_write(relink->folder, targets));
+    TRY(set_mark(relink, HOOK_DATA_SECTIONS_NAME, wants_data_sections));
+    return set_mark(relink, HOOK_NO_FLAGS_NAME, relink->is_plain);
+}
+
 struct build {
     struct relink *relink;
     struct stash *stash;
@@ -130,6 +150,7 @@ static struct error *run_hooked(const struct build *build, int output, int error
 static struct error *link_all(const struct build *build)
 {
     link_reports_cleanup(&build->relink->reports);
+    TRY(write_job(build->relink));
     EACH (target, build->relink->targets)
         TRY(set_aside(target, build->stash));
     return run_hooked(build, build->output, 0);
@@ -179,23 +200,9 @@ void relink_drop_target(struct relink *relink, const struct link_target *target)
     }
 }
 
-static struct error *write_job(const struct relink *relink)
-{
-    AUTO_ARRAY struct link_target *targets = NULL;
-    EACH (target, relink->targets) {
-        arrput(targets, *target);
-        arrlast(targets).order_path = relink->is_plain ? "" : target->order_path;
-    }
-    TRY(job_write(relink->folder, targets));
-    AUTO_FREE char *mark = path_join(relink->folder, HOOK_NO_FLAGS_NAME);
-    unlink(mark);
-    return relink->is_plain ? file_write(mark, "", 0) : NULL;
-}
-
 struct error *relink_again(struct relink *relink, struct stash *stash, char *const *argv,
                            int output)
 {
-    TRY(write_job(relink));
     TRY(link_all(&(struct build){relink, stash, argv, output}));
     EACH (target, relink->targets)
         TRY(relink_failure(relink, target));

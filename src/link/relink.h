@@ -10,7 +10,7 @@ struct relink {
     struct link_report *reports; // array, of the last build
     char *folder;                // shared with the shims
     char **environment;
-    bool is_plain;        // for relink_again(): with no orders, and no new flag for the compiler
+    bool is_plain;        // with no orders, and no new flag for the compiler
     bool removes_nothing; // where the targets are more likely prebuilt than not
 };
 

@@ -26,3 +26,14 @@ struct error *unstripped_link_keep(const char *output, const char *folder)
     AUTO_FREE char *unstripped_link = path_join(folder, name);
     return file_copy(output, unstripped_link);
 }
+
+struct error *unstripped_link_open(const char *output, const char *folder, struct elf_file *out)
+{
+    TRY(elf_file_open(output, out));
+    AUTO_FREE char *name = folder ? unstripped_link_name(out) : NULL;
+    AUTO_FREE char *path = name ? path_join(folder, name) : NULL;
+    if (!path || !path_is_file(path))
+        return NULL;
+    elf_file_cleanup(out);
+    return elf_file_open(path, out);
+}

@@ -88,6 +88,49 @@ double decision_mean_cost(const struct judgement *judgements, size_t count, size
     return exp(logs / terms);
 }
 
+static const char *noun_of(struct criterion criterion)
+{
+    if (criterion.metric == METRIC_PEAK_RSS)
+        return "memory";
+    if (criterion.metric == METRIC_PRINTED)
+        return criterion.is_cold ? "in its number from cold" : "in its number";
+    return criterion.is_cold ? "time from cold" : "time when warm";
+}
+
+char *judgement_difference(const struct judgement *judgement, struct criterion criterion)
+{
+    struct contrast contrast = judgement_contrast(judgement, 1, 0, criterion);
+    double ratio = contrast.estimate.ratio;
+    if (!contrast_proves(&contrast, VERDICT_FASTER) && !contrast_proves(&contrast, VERDICT_SLOWER))
+        return NULL;
+    return text_format("%.1f%% %s %s", 100 * fabs(ratio - 1), ratio < 1 ? "less" : "more",
+                       noun_of(criterion));
+}
+
+char *judgements_differences(const struct judgement *judgements)
+{
+    char *text = NULL;
+    for (size_t i = 0; !text && i < arrlenu(judgements); i++) {
+        EACH (criterion, judgements[i].criteria) {
+            AUTO_FREE char *difference = judgement_difference(&judgements[i], *criterion);
+            if (difference)
+                text_append(&text, "%s%s", text ? " and " : "", difference);
+        }
+    }
+    return text ?: must_strdup("no difference");
+}
+
+double judgements_memory_saved(const struct judgement *judgements)
+{
+    double bytes = 0;
+    EACH (judgement, judgements)
+        EACH (criterion, judgement->criteria)
+            if (criterion->metric == METRIC_PEAK_RSS)
+                bytes += judgement_typical(judgement, 0, *criterion) -
+                         judgement_typical(judgement, 1, *criterion);
+    return isfinite(bytes) && judgements ? bytes / (double)arrlen(judgements) : 0;
+}
+
 const char *criterion_label(struct criterion criterion)
 {
     switch (criterion.metric) {

@@ -33,4 +33,12 @@ char *decision_reason(const struct decision *decision, size_t side);
 // The geometric mean of its ratios to the first side in the main metric. Lower is better.
 double decision_mean_cost(const struct judgement *judgements, size_t count, size_t side);
 
+// For an array of judgements of two sides. What is proven of the second, as in "24.2% less memory
+// and 3.1% more time when warm", by the first judgement that proves anything. The caller frees it.
+char *judgements_differences(const struct judgement *judgements);
+// In bytes of peak RSS, on average; 0 if that was not measured.
+double judgements_memory_saved(const struct judgement *judgements);
+// "24.2% less memory", or NULL unless a difference is proven. The caller frees it.
+char *judgement_difference(const struct judgement *judgement, struct criterion criterion);
+
 const char *criterion_label(struct criterion criterion); // "Cold time"

@@ -116,6 +116,25 @@ static void watch_objects(const struct builds *builds, bool are_as_wanted)
         source_watch_add_objects(builds->sources, report->inputs, are_as_wanted);
 }
 
+static void prepare_targets(struct builds *builds)
+{
+    const struct choice *choice = &builds->choice;
+    technique_set in_question =
+        choice_in_state(choice, STATE_OPEN) | choice_in_state(choice, STATE_APPLIED);
+    EACH (planned, builds->plan) {
+        struct link_target *target = builds_target(builds, planned);
+        target->techniques = choice_for_module(choice, builds->techniques, planned->name);
+        target->training = (struct link_training){
+            planned->order.ran_names,
+            planned->order.bytes,
+            builds->training->has_threads,
+            target->training.asks_for_data_sections ||
+                choice_for_module(choice, in_question, planned->name) &
+                    TECHNIQUE_BIT(TECHNIQUE_DATA),
+        };
+    }
+}
+
 static struct error *link_first(void *context)
 {
     struct builds *builds = context;
@@ -157,6 +176,7 @@ struct error *builds_make_first(struct builds *builds, const struct optimize_req
                                 const struct training *training, unsigned *out)
 {
     builds->request = request;
+    builds->training = training;
     builds->sources = training->original.sources;
     TRY(scratch_create(&builds->scratch));
     TRY(plan_write(builds->plan, &linker_lld, builds->scratch));
@@ -164,6 +184,12 @@ struct error *builds_make_first(struct builds *builds, const struct optimize_req
     arrput(builds->relink.environment, source_watch_variable(builds->sources));
     if (training->original.symbols)
         TRY(unstripped_links_ask_for(training->original.symbols, builds->relink.folder));
+    choice_make(&builds->choice, request, builds->plan, training->peak_rss, false);
+    builds->techniques = ONLY_FUNCTIONS & ~request->without;
+    if (request->links_once)
+        builds->techniques |= choice_in_state(&builds->choice, STATE_OPEN) &
+                              (request->accepted | ~choice_with_price(&builds->choice));
+    prepare_targets(builds);
     TRY(stash_open(&builds->stash));
     say("relinking: %s", request->build);
     TRY(run_watched(builds, link_first));
@@ -184,6 +210,7 @@ struct error *builds_make(struct builds *builds, const char *purpose, bool is_or
     say("relinking %s: %s", purpose, builds->request->build);
     builds->last_built = SLOT_ORIGINAL; // none of the relinks, should it fail
     builds->relink.is_plain = !is_ordered;
+    prepare_targets(builds);
     struct error *err =
         plan_write(builds->plan, &linker_lld, builds->scratch) ?: run_watched(builds, link_again);
     EACH (target, builds->relink.targets)
@@ -244,6 +271,7 @@ void builds_cleanup(struct builds *builds)
     builds_undo(builds);
     relink_cleanup(&builds->relink);
     scratch_cleanup(&builds->scratch);
+    choice_cleanup(&builds->choice);
     plan_cleanup(&builds->plan);
     strings_cleanup(&builds->replaced);
 }

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "link/relink.h"
+#include "optimize/choice.h"
 #include "optimize/training.h"
-#include "plan/plan.h"
 
 enum {
     SLOT_ORIGINAL,
@@ -18,6 +18,9 @@ enum {
 struct builds {
     struct planned_module *plan; // array
     const struct optimize_request *request;
+    const struct training *training;
+    struct choice choice;
+    technique_set techniques; // for the next build that has the orders
     struct source_watch *sources;
     char *scratch; // the folder with the order files
     struct relink relink;
@@ -31,12 +34,13 @@ struct builds {
     double seconds;       // that the first relink took
 };
 
-// With the model's choice of order. It drops from the plan what the build does not link.
+// With the model's choice of order; and if there is to be no other link, of techniques. It drops
+// from the plan what the build does not link.
 MUST_USE struct error *builds_make_first(struct builds *builds,
                                          const struct optimize_request *request,
                                          const struct training *training, unsigned *out);
-// With the plan's orders, or with none; and with the targets' extra arguments, which it then
-// clears.
+// With the plan's orders and `techniques`, or with neither; and with the targets' extra arguments,
+// which it then clears.
 MUST_USE struct error *builds_make(struct builds *builds, const char *purpose, bool is_ordered,
                                    unsigned *out);
 MUST_USE struct error *builds_copy(struct builds *builds, unsigned slot, unsigned *out);

@@ -1,7 +1,8 @@
 // optimize.h: the loop. Record, order, relink, and keep the result only if it is proven better.
 #pragma once
 
-#include "optimize/offers.h"
+#include "optimize/proof.h"
+#include "optimize/remainder.h"
 
 // Set `request` and zero the rest. It needs its cleanup either way, which undoes what is not kept.
 struct optimization {
@@ -13,7 +14,8 @@ struct optimization {
     bool is_sliver;               // see reach.h
     char *rejection;              // why the relink is not kept, or NULL
     bool misbehaves;              // which is the reason
-    struct offer_trial *offers;   // array
+    bool is_worse;                // or this is
+    struct remainder remainder;   // if it is kept
 };
 
 // Leaves the relinked modules in place, for now, whether they are to be kept or not.
@@ -22,5 +24,5 @@ MUST_USE struct error *optimize_decide(struct optimization *job);
 MUST_USE struct error *optimize_conclude(struct optimization *job);
 void optimization_cleanup(struct optimization *job);
 
-// Where a kept module's order is, in its linker's own form. The caller frees it.
+// The absolute path of a kept module's order file. The caller frees it.
 char *optimize_order_path(const struct optimization *job, const struct planned_module *planned);

@@ -106,7 +106,7 @@ static struct error *judge_all(struct proof *proof, double deadline, struct judg
     const struct optimize_request *request = proof->builds->request;
     struct judge_plan timing = judge_plan_of(proof, proof->plan), checking = timing;
     checking.criteria = NULL;
-    checking.layouts = proof->plan->layouts_are_links ? 2 : 1;
+    checking.layouts = proof->plan->layouts_are_links || proof->plan->has_two_links ? 2 : 1;
     EACH (command, request->trainings) {
         if (strings_contain(request->tests, *command))
             continue;

@@ -16,6 +16,7 @@ struct proof_plan {
     const struct criterion *criteria; // array; empty only to check behaviour
     size_t layouts;
     bool layouts_are_links; // rather than copies
+    bool has_two_links;     // of the first side, if only to show what differs between any two
     double seconds;
 };
 

@@ -68,10 +68,10 @@ char *reach_rules_out_gain(const struct builds *builds)
     bool may_gain = false, has_taken = true;
     EACH (planned, builds->plan) {
         const struct link_report *report = builds_report(builds, planned);
-        struct footprint now = report->totals.now;
-        bool is_known =
-            report->has_symbols && (!planned->order.predicted_count ||
-                                    plan_footprint_in(planned, report->output, symbols, &now));
+        AUTO_ARRAY struct code_range *code =
+            planned->order.predicted_count ? plan_code_in(planned, report->output, symbols) : NULL;
+        struct footprint now = code ? footprint_in_place(code) : report->totals.now;
+        bool is_known = report->has_symbols && (!planned->order.predicted_count || code);
         may_gain |= !is_known || brings_hot_code_together(builds, planned) ||
                     is_smaller(now, planned->order.before);
         has_taken &= report->totals.placed == report->totals.functions;

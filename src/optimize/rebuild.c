@@ -8,9 +8,10 @@
 #include "link/check/summary.h"
 
 struct culprits {
-    char **objects; // as people know them
-    char **files;   // objects and archives
-    char **inputs;  // everything of the user's that those links read
+    char **objects;              // as people know them
+    char **files;                // objects and archives
+    char **inputs;               // everything of the user's that those links read
+    bool lack_function_sections; // and not only -fdata-sections
 };
 
 static void culprits_cleanup(struct culprits *culprits)
@@ -32,8 +33,10 @@ static struct culprits find_culprits(const struct relink *relink)
     struct culprits culprits = {0};
     EACH (target, relink->targets) {
         const struct link_report *report = relink_report_for(relink, target);
-        if (!report || !link_needs_function_sections(report))
+        bool lacks_function_sections = report && link_needs_function_sections(report);
+        if (!lacks_function_sections && !(report && report->lacks_data_sections))
             continue;
+        culprits.lack_function_sections |= lacks_function_sections;
         add_all(&culprits.objects, report->unsectioned_objects);
         add_all(&culprits.files, report->unsectioned_files);
         add_all(&culprits.inputs, report->inputs);
@@ -66,11 +69,18 @@ static struct error *age_objects(struct culprits *culprits, struct stash *stash)
     return NULL;
 }
 
+static const char *flag_of(const struct culprits *culprits)
+{
+    return culprits->lack_function_sections || !culprits->objects ? "-ffunction-sections"
+                                                                  : "-fdata-sections";
+}
+
 static bool user_agrees(const struct optimize_request *request, const struct culprits *culprits)
 {
     AUTO_FREE char *objects = text_list(culprits->objects, 3);
-    say("functions cannot move one by one in what was compiled without -ffunction-sections: %s",
-        objects);
+    say("%s cannot move one by one in what was compiled without %s: %s",
+        culprits->lack_function_sections ? "functions" : "constants and variables",
+        flag_of(culprits), objects);
     if (request->clean_build || request->may_recompile)
         return true;
     if (terminal_is_interactive())
@@ -98,13 +108,14 @@ struct error *rebuild(const struct optimize_request *request, struct relink *rel
         TRY(stash_copy(stash, *input));
 
     const char *command = request->clean_build ? request->clean_build : request->build;
-    say("rebuilding with -ffunction-sections: %s", command);
+    say("rebuilding with %s: %s", flag_of(&culprits), command);
     AUTO_STRINGS char **argv = shell_arguments(command);
     TRY(relink_build(relink, stash, argv, STDERR_FILENO));
 
     CLEANUP(culprits) struct culprits left = find_culprits(relink);
     AUTO_FREE char *objects = text_list(left.objects, 3);
     if (left.objects)
-        warn("these still lack function sections, being prebuilt or not rebuilt: %s", objects);
+        warn("these still lack %s sections, being prebuilt or not rebuilt: %s",
+             left.lack_function_sections ? "function" : "data", objects);
     return NULL;
 }

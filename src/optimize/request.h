@@ -1,6 +1,7 @@
 // request.h: what the user asked `optimize` for. Its arrays and strings are borrowed.
 #pragma once
 
+#include "link/techniques/technique.h"
 #include "measure/judge.h"
 #include "order/candidates.h"
 
@@ -13,6 +14,8 @@ struct optimize_request {
     char *const *names;                    // array, as in struct side_plan: one for each test
     const char *output;
     enum goal goal;
+    technique_set accepted, without;
+    technique_set named; // among the accepted: these are tried even if little is expected of them
 
     struct run_rules *run; // its paths for symbols may grow
     const struct judge_rules *rules;

@@ -157,6 +157,14 @@ static struct error *check_test_repeats(const struct optimize_request *request, 
     return refuse_shortfall(command, &first, &second);
 }
 
+static bool has_threads(const struct profile *profile)
+{
+    EACH (call, profile->first_calls)
+        if (call->thread != profile->first_calls->thread)
+            return true;
+    return false;
+}
+
 static struct error *record_all(const struct optimize_request *request, struct training *training)
 {
     CLEANUP(symbolizer) struct symbolizer symbolizer = {&request->run->record_options.symbols};
@@ -169,6 +177,7 @@ static struct error *record_all(const struct optimize_request *request, struct t
         if (strings_contain(request->tests, *command))
             TRY(check_repeats(&run, &recording));
         TRY(symbolize(&symbolizer, &recording.profile));
+        training->has_threads |= has_threads(&recording.profile);
         merger_add(merger, &recording.profile, 1);
         training->peak_rss =
             MAX(training->peak_rss, (uint64_t)recording.result.sample.values[METRIC_PEAK_RSS]);

@@ -38,3 +38,9 @@ struct footprint footprint_floor(const struct code_range *ranges)
         bytes += range->size;
     return footprint_of_block(bytes);
 }
+
+uint64_t footprint_window_bytes_saved(const struct code_range *ranges)
+{
+    uint64_t now = footprint_in_place(ranges).windows, floor = footprint_floor(ranges).windows;
+    return (now - MIN(now, floor)) * WINDOW_BYTES;
+}

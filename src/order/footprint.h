@@ -20,3 +20,5 @@ struct footprint {
 struct footprint footprint_in_place(const struct code_range *ranges);
 // With no padding at all, which no order can beat.
 struct footprint footprint_floor(const struct code_range *ranges);
+// The resident memory between those two.
+uint64_t footprint_window_bytes_saved(const struct code_range *ranges);

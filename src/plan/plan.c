@@ -171,18 +171,20 @@ void plan_choose(struct planned_module *plan, size_t rank)
     }
 }
 
-bool plan_footprint_in(const struct planned_module *planned, const char *path,
-                       const struct symbol_search *symbols, struct footprint *out)
+struct code_range *plan_code_in(const struct planned_module *planned, const char *path,
+                                const struct symbol_search *symbols)
 {
     CLEANUP(binary) struct binary *binary = NULL;
     if (!succeeded(binary_load(path, symbols, &binary)) || !binary->has_symbols)
-        return false;
+        return NULL;
     AUTO_ARRAY const char **names = NULL;
     for (size_t i = 0; i < planned->order.ran_names; i++)
         arrput(names, planned->order.names[i]);
     CLEANUP(order_check) struct order_check check = order_check(names, binary);
-    *out = check.totals.now;
-    return true;
+    struct code_range *code = NULL;
+    EACH (function, check.listed)
+        arrput(code, ((struct code_range){(*function)->start, (*function)->size}));
+    return code;
 }
 
 static struct error *write_linker_order(const struct planned_module *planned,

@@ -16,10 +16,10 @@ size_t plan_close_count(const struct planned_module *plan);
 // fewer.
 void plan_choose(struct planned_module *plan, size_t rank);
 
-// What the functions that ran take up in the relinked file at `path`. Unlike a check of the order
-// file, this leaves the predicted ones out. False if that file has no symbols.
-bool plan_footprint_in(const struct planned_module *planned, const char *path,
-                       const struct symbol_search *symbols, struct footprint *out);
+// An array of the functions that ran, in order, where they are in the linked file at `path`. Unlike
+// the order file, it leaves the predicted ones out. Empty if that file has no symbols.
+struct code_range *plan_code_in(const struct planned_module *planned, const char *path,
+                                const struct symbol_search *symbols);
 
 // Writes each module's order file, its form for `linker`, and the manifest. With NULL for the
 // linker, each has its own.

@@ -36,7 +36,7 @@ static size_t count_comparisons(const struct trial *trial)
 {
     size_t count = 0;
     EACH (variant, trial->variants) {
-        const struct technique *technique = variant->technique;
+        const struct trial_technique *technique = variant->technique;
         if (variant == trial->variants || !variant_is_timed(variant))
             continue;
         count++;

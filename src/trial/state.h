@@ -60,7 +60,7 @@ struct explanation {
 };
 
 struct variant {
-    const struct technique *technique;
+    const struct trial_technique *technique;
     const struct toolchain *toolchain;
     const struct training_set *set;
     char *name;               // "pgo", or with several sets "pgo:skewed"

@@ -34,12 +34,12 @@ static struct error *choose_toolchains(struct trial *trial)
     return NULL;
 }
 
-static bool fits(const char *glob, const struct technique *technique, const char *name)
+static bool fits(const char *glob, const struct trial_technique *technique, const char *name)
 {
     return fnmatch(glob, name, 0) == 0 || fnmatch(glob, technique->name, 0) == 0;
 }
 
-static char *name_for(const struct trial_plan *plan, const struct technique *technique,
+static char *name_for(const struct trial_plan *plan, const struct trial_technique *technique,
                       const struct training_set *set)
 {
     return technique->is_for_each_set && arrlen(plan->sets) > 1
@@ -49,7 +49,7 @@ static char *name_for(const struct trial_plan *plan, const struct technique *tec
 
 static bool fits_any_variant(const struct trial_plan *plan, const char *glob)
 {
-    for (const struct technique *technique = techniques; technique->name; technique++) {
+    for (const struct trial_technique *technique = techniques; technique->name; technique++) {
         EACH (set, plan->sets) {
             AUTO_FREE char *name = name_for(plan, technique, set);
             if (fits(glob, technique, name))
@@ -62,7 +62,7 @@ static bool fits_any_variant(const struct trial_plan *plan, const char *glob)
 struct error *variants_check_names(const struct trial_plan *plan)
 {
     AUTO_FREE char *known = NULL;
-    for (const struct technique *technique = techniques; technique->name; technique++)
+    for (const struct trial_technique *technique = techniques; technique->name; technique++)
         text_append(&known, "%s%s", known ? ", " : "", technique->name);
     EACH (glob, plan->only)
         if (!fits_any_variant(plan, *glob))
@@ -72,7 +72,7 @@ struct error *variants_check_names(const struct trial_plan *plan)
 }
 
 static void add_variant(struct trial *trial, const struct toolchain *toolchain,
-                        const struct technique *technique, const struct training_set *set)
+                        const struct trial_technique *technique, const struct training_set *set)
 {
     struct variant variant = {technique, toolchain, set, name_for(trial->plan, technique, set)};
     variant.folder = text_format("%s/variants/%s/%s", trial->folder, toolchain->name, variant.name);
@@ -91,7 +91,7 @@ struct error *variants_plan(struct trial *trial)
 {
     TRY(choose_toolchains(trial));
     EACH (toolchain, trial->toolchains)
-        for (const struct technique *technique = techniques; technique->name; technique++)
+        for (const struct trial_technique *technique = techniques; technique->name; technique++)
             EACH (set, trial->plan->sets)
                 if ((set == trial->plan->sets || technique->is_for_each_set) &&
                     (technique == techniques || is_installed(trial, toolchain)))

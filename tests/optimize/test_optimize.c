@@ -2,7 +2,7 @@
 #include "fixture.h"
 
 #include "base/files/path.h"
-#include "optimize/techniques/offer.h"
+#include "link/techniques/technique.h"
 
 #include <signal.h>
 
@@ -214,16 +214,16 @@ TEST(an_offer_that_breaks_the_build_costs_nothing)
                                      "\t! readelf -S app | grep -q relr || { rm app; false; }\n");
     const char *said = optimize("--build make --budget 60 -- ./app");
     assert_contains(said, "Kept the relinked");
-    assert_contains(said, "Not measured: packed relocations");
+    assert_contains(said, "packed-relocations  skipped");
     assert_adjacent(layout_of("app"), ordered);
-    assert_lacks(optimize("--build make --link-once -- ./app"), "packed");
 }
 
 TEST(the_file_that_asks_for_huge_pages_marks_just_the_hot_code)
 {
     if (!path_exists("/sys/kernel/mm/transparent_hugepage"))
         skip();
-    AUTO_FREE char *source = offer_huge_pages.source(&(struct offer_subject){.hot_bytes = 3 << 20});
+    AUTO_FREE char *source = technique_huge_pages.source(
+        &(struct technique_link){.training = &(struct link_training){.code_bytes = 3 << 20}});
     put("huge.c", source);
     must("$PROGRAMS/generate 2048 > app.c && c++ -Wall -Wextra -Werror -xc++ -c huge.c && "
          "cc -std=c99 -Wall -Wextra -Werror -c huge.c && "

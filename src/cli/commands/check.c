@@ -12,6 +12,7 @@
 #include "link/check/runtimes.h"
 #include "link/check/summary.h"
 #include "link/order_file.h"
+#include "link/techniques/technique.h"
 #include "symbols/load.h"
 #include "symbols/search/windows_search.h"
 
@@ -60,6 +61,7 @@ struct findings {
     size_t excused; // functions of the toolchain
     enum platform platform;
     struct blame blame;
+    technique_set kept, lacking; // by `optimize`; and of those, in the binary
     double placed_percent, placed_bytes_percent, stale_percent;
 };
 
@@ -100,6 +102,13 @@ static void print_for_people(const struct findings *findings)
            text_count(totals->now.pages).text, text_count(totals->floor.pages).text,
            text_count(totals->now.windows).text, text_count(totals->floor.windows).text);
 
+    AUTO_FREE char *present =
+        technique_names(findings->kept & ~findings->lacking & ~ONLY_FUNCTIONS);
+    AUTO_FREE char *lacking = technique_names(findings->lacking);
+    if (*present)
+        printf("Also has  %s\n", present);
+    if (*lacking)
+        printf("Lacks     %s\n", lacking);
     if (findings->excused)
         printf("Left out  %s functions of the statically linked C and C++ runtimes\n",
                text_count(findings->excused).text);
@@ -149,6 +158,33 @@ static struct error *with_way_out(struct error *err, const struct blame *blame)
     return error_hint(err, "%s; %s", why->message, why->hint);
 }
 
+static struct error *need_techniques(const struct findings *findings)
+{
+    AUTO_FREE char *names = technique_names(findings->lacking);
+    AUTO_FREE char *list = order_file_sibling(findings->order_path, TECHNIQUES_SUFFIX);
+    return findings->lacking
+               ? error_hint(
+                     error_new("%s lacks what `huddle optimize` kept: %s", findings->binary_path,
+                               names),
+                     "link with the lines that it printed, or under `huddle relink`; or take "
+                     "those names out of %s",
+                     list)
+               : NULL;
+}
+
+static struct error *find_techniques(struct findings *findings)
+{
+    findings->kept = ONLY_FUNCTIONS;
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (!succeeded(elf_file_open(findings->binary_path, &file)))
+        return NULL;
+    TRY(techniques_read(findings->order_path, &findings->kept));
+    EACH_TECHNIQUE_IN (id, findings->kept)
+        if (!technique_has_taken(id, &file, findings->order_path))
+            findings->lacking |= TECHNIQUE_BIT(id);
+    return NULL;
+}
+
 static struct error *judge(const struct findings *findings, double least_placed, double most_stale)
 {
     if (findings->stale_percent > most_stale)
@@ -158,8 +194,8 @@ static struct error *judge(const struct findings *findings, double least_placed,
                       most_stale),
             "record again, and regenerate it with `huddle order`");
     double placed = MIN(findings->placed_percent, findings->placed_bytes_percent);
-    if (placed >= least_placed)
-        return NULL;
+    if (placed >= least_placed || !(findings->kept & ONLY_FUNCTIONS))
+        return need_techniques(findings);
     struct error *err =
         error_new("the order did not take: %.1f%% of it is in place in %s (the least is %g%%)",
                   placed, findings->binary_path, least_placed);
@@ -195,6 +231,7 @@ static struct error *check_binary(const char *order_path, struct order_file *ord
     struct findings findings = {order_path, binary_path, order_check(order->names, binary), excused,
                                 binary->platform};
     const struct check_totals *totals = &findings.check.totals;
+    TRY(find_techniques(&findings));
     findings.blame = blame_binary(&findings.check, binary);
     bool has_none = !totals->functions &&
                     (totals->stale || findings.blame.causes[CAUSE_CUSTOM_SECTION].functions);
@@ -287,8 +324,8 @@ const struct command command_check = {
         "  huddle check Game.linkorder.txt --log msbuild.log\n"
         "  huddle check libgame.linkorder.txt --allowlist JNI_OnLoad --min-count 500\n",
     .usage = "ORDER [BINARY|LOG] [OPTIONS]",
-    .details =
-        "Reads the linked addresses. Exits with 1 if a threshold is not met, so it can gate CI.\n",
+    .details = "Reads the linked addresses. Exits with 1 if a threshold is not met, or the\n"
+               "binary lacks a technique that `huddle optimize` kept, so it can gate CI.\n",
     .options = specs,
     .run = run,
 };

@@ -5,12 +5,14 @@
 #include "cli/print/optimize_output.h"
 #include "view/results.h"
 
+#include <strings.h>
+
 static const double default_budget = 60;
 
 static struct {
     struct optimize_request request;
     struct judge_options judging;
-    char **trainings, **tests; // arrays
+    char **trainings, **tests, **accepted, **without; // arrays
     int goal;
 } options = {.request.output = ".", .judging = {JUDGE_DEFAULTS}};
 
@@ -25,6 +27,40 @@ static void add_criteria(struct judge_options *judging, enum goal goal)
                                   : ((struct criterion){METRIC_PEAK_RSS, main.is_cold}));
 }
 
+static struct error *read_techniques(const char *option, char *const *lists, technique_set *named,
+                                     bool *has_all)
+{
+    EACH (list, lists) {
+        AUTO_FREE char *copy = must_strdup(*list);
+        for (char *rest, *name = strtok_r(copy, ", ", &rest); name;
+             name = strtok_r(NULL, ", ", &rest)) {
+            enum technique_id id = technique_named(name);
+            AUTO_FREE char *names = technique_names(ALL_TECHNIQUES);
+            if (has_all && !strcasecmp(name, "all"))
+                *has_all = true;
+            else if (id == TECHNIQUE_COUNT)
+                return error_hint(error_usage("--%s: there is no technique `%s`", option, name),
+                                  "choose among %s%s", names, has_all ? "; or say all" : "");
+            else
+                *named |= TECHNIQUE_BIT(id);
+        }
+    }
+    return NULL;
+}
+
+static struct error *choose_techniques(struct optimize_request *request)
+{
+    bool accepts_all = false;
+    TRY(read_techniques("accept", options.accepted, &request->named, &accepts_all));
+    TRY(read_techniques("without", options.without, &request->without, NULL));
+    request->accepted = accepts_all ? ALL_TECHNIQUES : request->named;
+    AUTO_FREE char *both = technique_names(request->named & request->without);
+    if (*both)
+        return error_usage("both --accept and --without name %s", both);
+    return request->without == ALL_TECHNIQUES ? error_usage("--without leaves no technique to try")
+                                              : NULL;
+}
+
 static struct error *finish_request(void)
 {
     struct optimize_request *request = &options.request;
@@ -33,6 +69,7 @@ static struct error *finish_request(void)
         return error_usage("name your build with --build CMD");
     if (!options.trainings)
         return error_usage("name a command to record, with --train CMD or after --");
+    TRY(choose_techniques(request));
     request->trainings = options.trainings;
     request->tests = options.tests ?: options.trainings;
     request->goal = options.goal;
@@ -107,12 +144,15 @@ static const struct option_spec specs[] = {
      .list = &options.trainings},
     {"test", "CMD", "a command to time (repeatable; default: those recorded)",
      .list = &options.tests},
-    {"rebuild", "CMD", "your clean build, run once if -ffunction-sections is lacking",
+    {"rebuild", "CMD", "your clean build, run once if objects lack sections",
      .text = &options.request.clean_build},
-    {"yes", NULL, "recompile the objects that lack it without asking", 'y',
+    {"yes", NULL, "recompile the objects that lack them without asking", 'y',
      .flag = &options.request.may_recompile},
     OPTION_GOAL(&options.goal),
-    {"link-once", NULL, "link no other orders, layouts or offers, where links are slow",
+    {"accept", "NAMES", "apply these techniques despite their price, or `all`",
+     .list = &options.accepted},
+    {"without", "NAMES", "do not try these techniques", .list = &options.without},
+    {"link-once", NULL, "link only the likely set of techniques, where links are slow",
      .flag = &options.request.links_once},
     {"budget", "SECONDS", "for all the timing (default 60)", .seconds = &options.judging.budget},
     {"layouts", "N", "of old and new, to tell luck from gain (default 4)",
@@ -150,7 +190,9 @@ const struct command command_optimize = {
         "Keeps the relinked modules if they behave as the originals do, and cold time, warm time\n"
         "or peak RSS is proven better while none is proven worse. Otherwise, and after a failure\n"
         "or Ctrl-C, the originals are put back.\n"
-        "Other link options that would pay are measured and offered, but never applied.\n",
+        "The techniques functions, data and read-ahead have no price, and are applied if proven.\n"
+        "packed-relocations, unused-libraries, symbolic, no-pie, blocks and huge-pages have one,\n"
+        "unless the module pays it already, and are measured and offered until you accept them.\n",
     .runs_program = true,
     .options = specs,
     .run = run,

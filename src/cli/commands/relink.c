@@ -9,6 +9,12 @@
 static void describe(const struct link_target *target, const struct link_report *report)
 {
     link_summary_say(report, target->name);
+    AUTO_FREE char *others = technique_names(report->applied.set & ~ONLY_FUNCTIONS);
+    if (*others)
+        say("%s: also has %s", target->name, others);
+    EACH_TECHNIQUE_IN (id, target->techniques & ~report->applied.set)
+        warn("%s is linked without %s, as %s", target->name, link_techniques[id]->name,
+             report->applied.obstacles[id]);
     if (link_needs_function_sections(report))
         warn_of(blame_explain(&report->blame, CAUSE_NO_FUNCTION_SECTIONS));
 }
@@ -52,8 +58,11 @@ const struct command command_relink = {
     .usage = "[--orders DIR] -- BUILD ARGS",
     .details =
         "Has each module that has an order file linked again, by the build's own linker: lld,\n"
-        "gold, GNU ld or mold. Whatever the build compiles gets -ffunction-sections. If the\n"
-        "build fails or a module is not linked, the binaries are put back as they were.\n",
+        "gold, GNU ld or mold. It gets all that `huddle optimize` kept. Whatever the build "
+        "compiles\n"
+        "gets -ffunction-sections, and -fdata-sections if data is ordered. If the build fails or "
+        "a\n"
+        "module is not linked, the binaries are put back as they were.\n",
     .runs_program = true,
     .options = specs,
     .run = run,

@@ -117,109 +117,131 @@ static void print_rejected(const struct optimization *job, enum format format)
     print_line(format, "The original is restored.");
 }
 
-static const char *noun_of(struct criterion criterion)
+static double share_of_saving(const struct choice *choice, enum technique_id id)
 {
-    if (criterion.metric == METRIC_PEAK_RSS)
-        return "memory";
-    if (criterion.metric == METRIC_PRINTED)
-        return criterion.is_cold ? "in its number from cold" : "in its number";
-    return criterion.is_cold ? "time from cold" : "time when warm";
+    double total = 0;
+    EACH_TECHNIQUE_IN (other, choice_in_state(choice, STATE_APPLIED))
+        total += fmax(choice->outcomes[other].bytes_saved, 0);
+    return total > 0 ? fmax(choice->outcomes[id].bytes_saved, 0) / total : 0;
 }
 
-static char *proven_differences(const struct judgement *judgement)
+static void print_techniques(const struct choice *choice, enum format format)
 {
-    char *lines = NULL;
+    CLEANUP(table) struct table table = {0};
+    TABLE_TEXTS(&table, "Technique", "State");
+    TABLE_NUMBERS(&table, "Memory saved", "Share");
+    TABLE_TEXTS(&table, "Why");
+    EACH_TECHNIQUE_IN (id, ALL_TECHNIQUES) {
+        const struct technique_outcome *outcome = &choice->outcomes[id];
+        bool is_applied = outcome->state == STATE_APPLIED,
+             is_offered = outcome->state == STATE_OFFERED;
+        bool saves = (is_applied || is_offered) && outcome->bytes_saved >= PAGE_BYTES;
+        AUTO_FREE char *share = text_format("%.0f%%", 100 * share_of_saving(choice, id));
+        table_string(&table, link_techniques[id]->name);
+        table_string(&table, technique_state_names[outcome->state]);
+        table_string(&table, saves ? text_bytes(outcome->bytes_saved).text : "");
+        table_string(&table, saves && is_applied ? share : "");
+        table_string(&table, is_offered ? "it has a price; see below" : outcome->reason);
+    }
+    putchar('\n');
+    table_print(&table, format, stdout);
+    if (format == FORMAT_MARKDOWN)
+        putchar('\n');
+}
+
+static void print_remainder(const struct remainder *left, enum format format)
+{
+    if (left->total)
+        print_line(
+            format,
+            "Of the %s that remain, about %s is code that ran, %s constants, %s variables and\n"
+            "relocated data, %s the loader's tables, and %s other libraries, heap and stacks.",
+            text_bytes(left->total).text, text_bytes(left->code).text,
+            text_bytes(left->constants).text, text_bytes(left->written).text,
+            text_bytes(left->tables).text, text_bytes(left->elsewhere).text);
+}
+
+static void print_proven(const struct judgement *judgement, enum format format)
+{
+    AUTO_FREE char *lines = NULL;
     EACH (criterion, judgement->criteria) {
-        struct contrast contrast = judgement_contrast(judgement, 1, 0, *criterion);
-        double ratio = contrast.estimate.ratio,
-               before = judgement_typical(judgement, 0, *criterion);
-        if (contrast_proves(&contrast, VERDICT_FASTER) ||
-            contrast_proves(&contrast, VERDICT_SLOWER))
-            text_append(&lines, "    %4.1f%% %s %s, of %s\n", 100 * fabs(ratio - 1),
-                        ratio < 1 ? "less" : "more", noun_of(*criterion),
+        AUTO_FREE char *difference = judgement_difference(judgement, *criterion);
+        double before = judgement_typical(judgement, 0, *criterion);
+        if (difference)
+            text_append(&lines, "    %s, of %s\n", difference,
                         metric_text(judgement, criterion->metric, before).text);
     }
-    return lines;
+    if (!lines)
+        return;
+    print_line(format, "Proven for `%s`:", judgement->sides->command);
+    printf("%s%s", lines, format == FORMAT_MARKDOWN ? "\n" : "");
 }
 
-static char *driver_flag(const struct offer *offer)
+static void print_offer(const struct optimization *job, enum technique_id id, enum format format)
 {
-    char *flag = must_strdup("-Wl");
-    for (const char *const *argument = offer->arguments; *argument; argument++)
-        text_append(&flag, ",%s", *argument);
-    return flag;
-}
-
-static void print_proven_offer(const struct offer_trial *trial, const char *folder,
-                               enum format format)
-{
-    const struct offer *offer = trial->offer;
-    AUTO_FREE char *heading = text_format("An offer, not applied: %s.", offer->name);
-    print_heading(format, STYLE_GOOD, heading, "");
-    EACH (judgement, trial->judgements) {
-        AUTO_FREE char *lines = proven_differences(judgement);
-        if (!lines)
+    const struct technique *technique = link_techniques[id];
+    const struct technique_outcome *outcome = &job->builds.choice.outcomes[id];
+    AUTO_FREE char *title = text_replace(technique->name, "-", " ");
+    AUTO_FREE char *heading = text_format("An offer, not applied: %s.", title);
+    AUTO_FREE char *summary = text_format(" It %s.", technique->summary);
+    if (format != FORMAT_TEXT)
+        putchar('\n');
+    print_heading(format, STYLE_GOOD, heading, summary);
+    EACH (judgement, outcome->judgements)
+        print_proven(judgement, format);
+    AUTO_FREE char *text =
+        text_format("The price: %s.\nIf that is acceptable, run again with --accept %s",
+                    technique->price, technique->name);
+    text_append(&text, technique->driver_flag ? ", or:\n\n" : ".\n");
+    EACH (planned, technique->driver_flag ? job->builds.plan : NULL) {
+        if (!strings_contain(outcome->modules, planned->name))
             continue;
-        print_line(format, "Proven for `%s`:", judgement->sides->command);
-        printf("%s%s", lines, format == FORMAT_MARKDOWN ? "\n" : "");
-    }
-    AUTO_FREE char *flag = driver_flag(offer);
-    AUTO_FREE char *text = text_format("The price: %s.\nIf that is acceptable:\n\n", offer->price);
-    EACH (module, trial->modules) {
-        text_append(&text, "    link %s with %s\n", path_name(module->planned->path), flag);
-        AUTO_FREE char *path = module->source ? offer_source_path(folder, offer, module) : NULL;
-        if (path)
-            text_append(&text, "    and add %s to its sources\n", path);
+        text_append(&text, "    link %s with %s\n", path_name(planned->path),
+                    technique->driver_flag);
+        AUTO_FREE char *order_path = optimize_order_path(job, planned);
+        AUTO_FREE char *source = technique->source ? technique_file(id, order_path) : NULL;
+        if (source)
+            text_append(&text, "    and add %s to its sources\n", path_short(source));
     }
     terminal_put(stdout, text);
 }
 
-static void print_offer(const struct offer_trial *trial, const char *folder, enum format format)
-{
-    AUTO_FREE char *flag = driver_flag(trial->offer);
-    if (trial->state != OFFER_POINTLESS && (trial->state != OFFER_PROVEN || format != FORMAT_TEXT))
-        putchar('\n');
-    if (trial->state == OFFER_SKIPPED)
-        print_line(format, "Not measured: %s (%s); %s.", trial->offer->name, flag, trial->reason);
-    else if (trial->state == OFFER_REJECTED)
-        print_line(format, "Also tried: %s; %s.", trial->offer->name, trial->reason);
-    else if (trial->state == OFFER_PROVEN)
-        print_proven_offer(trial, folder, format);
-}
-
 void optimize_print(const struct optimization *job, enum format format)
 {
+    const struct choice *choice = &job->builds.choice;
     EACH (judgement, job->judgements)
         print_judgement(judgement, format);
+    print_techniques(choice, format);
+    print_remainder(&job->remainder, format);
     if (job->rejection)
         print_rejected(job, format);
     else
         print_kept(job, format);
-    EACH (trial, job->offers)
-        print_offer(trial, job->request->output, format);
+    EACH_TECHNIQUE_IN (id, choice_in_state(choice, STATE_OFFERED))
+        print_offer(job, id, format);
 }
 
-static void add_technique(json_t *all, const char *name, const char *state, const char *reason)
+static json_t *technique_json(const struct choice *choice, enum technique_id id)
 {
-    json_array_append_new(all, json_pack("{s:s, s:s, s:o}", "name", name, "state", state, "reason",
-                                         json_text(reason)));
+    const struct technique_outcome *outcome = &choice->outcomes[id];
+    json_t *json =
+        json_pack("{s:s, s:s, s:o}", "name", link_techniques[id]->name, "state",
+                  technique_state_names[outcome->state], "reason", json_text(outcome->reason));
+    if (outcome->has_price)
+        json_object_set_new(json, "price", json_string(link_techniques[id]->price));
+    if (outcome->state == STATE_APPLIED || outcome->state == STATE_OFFERED)
+        json_object_set_new(json, "saved_bytes", json_integer(llround(outcome->bytes_saved)));
+    if (outcome->state == STATE_APPLIED)
+        json_object_set_new(json, "share", json_real(share_of_saving(choice, id)));
+    return json;
 }
 
 json_t *optimize_json(const struct optimization *job)
 {
     json_t *root = results_json(job->judgements, arrlenu(job->judgements), 1);
     json_t *techniques = json_array();
-    add_technique(techniques, "functions", job->rejection ? "rejected" : "applied",
-                  job->rejection ?: "it is proven better");
-    EACH (trial, job->offers) {
-        bool is_proven = trial->state == OFFER_PROVEN;
-        AUTO_FREE char *price = text_format("it is proven better, but %s", trial->offer->price);
-        add_technique(techniques, trial->offer->key,
-                      is_proven                        ? "offered"
-                      : trial->state == OFFER_REJECTED ? "rejected"
-                                                       : "skipped",
-                      is_proven ? price : trial->reason ?: "the order was not safe to build on");
-    }
+    EACH_TECHNIQUE_IN (id, ALL_TECHNIQUES)
+        json_array_append_new(techniques, technique_json(&job->builds.choice, id));
     json_object_set_new(root, "kept", json_boolean(!job->rejection));
     json_object_set_new(root, "techniques", techniques);
     return root;

@@ -69,6 +69,10 @@ static bool matters(const struct link_report *report, enum cause cause)
 void link_summary_say(const struct link_report *report, const char *module)
 {
     const struct check_totals *totals = &report->totals;
+    if (!(report->applied.set & ONLY_FUNCTIONS)) {
+        say("%s: linked by %s, with its functions as they were", module, report->linker);
+        return;
+    }
     if (!report->has_symbols) {
         warn("%s was linked by %s with its order, but has no symbols to confirm that by", module,
              report->linker);

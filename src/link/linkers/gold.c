@@ -13,6 +13,15 @@ static void write_sections(uint8_t **out, const char *const *names, struct secti
     write_line(out, ".text*"); // or all that is not listed would come first
 }
 
+// Listed data comes last. There is no way to keep variables apart, so with threads they stay.
+static void write_data(uint8_t **out, uint8_t **script, const struct data_order *order)
+{
+    (void)script;
+    EACH (item, order->items)
+        if (!item->object && !(order->has_threads && data_is_variable(item->kind)))
+            write_line(out, "%s", item->section);
+}
+
 static const struct conflict conflicts[] = {
     {"keep-text-section-prefix", "-znokeep-text-section-prefix"},
     {"text-unlikely-segment", "-znotext-unlikely-segment"},
@@ -27,4 +36,5 @@ const struct linker linker_gold = {
     .option = "--section-ordering-file=",
     .conflicts = conflicts,
     .write = write_sections,
+    .write_data = write_data,
 };

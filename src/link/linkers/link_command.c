@@ -171,12 +171,40 @@ void link_command_cleanup(struct link_command *command)
     arrfree(command->wanted_symbols);
 }
 
+struct link_command link_command_copy(const struct link_command *command)
+{
+    AUTO_ARRAY char **argv = NULL;
+    EACH (argument, command->arguments)
+        arrput(argv, *argument);
+    arrput(argv, NULL);
+    struct link_command copy = link_command_parse(argv);
+    copy.had_response_file |= command->had_response_file;
+    return copy;
+}
+
+void link_command_insert(struct link_command *command, size_t at, const char *argument)
+{
+    arrins(command->arguments, at, must_strdup(argument));
+}
+
 void link_command_add(struct link_command *command, char *const *arguments)
 {
     for (size_t i = 0; i < arrlenu(arguments); i++)
-        arrins(command->arguments, command->fixed_count + i, must_strdup(arguments[i]));
+        link_command_insert(command, command->fixed_count + i, arguments[i]);
     EACH (input, command->inputs)
         input->argument += arrlenu(arguments);
+}
+
+void link_command_replace(struct link_command *command, const char *old, const char *new)
+{
+    for (size_t at = arrlenu(command->arguments); at-- > command->fixed_count;) {
+        if (!text_equal(command->arguments[at], old))
+            continue;
+        free(command->arguments[at]);
+        arrdel(command->arguments, at);
+        if (new)
+            link_command_insert(command, at, new);
+    }
 }
 
 bool link_command_has(const struct link_command *command, const char *option)

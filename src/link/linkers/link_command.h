@@ -24,10 +24,15 @@ struct link_command {
 };
 
 struct link_command link_command_parse(char *const *argv);
+struct link_command link_command_copy(const struct link_command *command);
 void link_command_cleanup(struct link_command *command);
 
 // Adds an array of arguments in front of the command's own, but not to its `inputs`.
 void link_command_add(struct link_command *command, char *const *arguments);
+// These change the arguments alone. A copy has the other members up to date.
+void link_command_insert(struct link_command *command, size_t at, const char *argument);
+// Wherever it is an argument. With NULL for the new one, it is removed.
+void link_command_replace(struct link_command *command, const char *old, const char *new);
 
 // Whether an option is given, with one dash, two or -z, with or without a value.
 bool link_command_has(const struct link_command *command, const char *option);

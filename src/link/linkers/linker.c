@@ -64,16 +64,20 @@ char **linker_driver_flags(const struct linker *linker, const char *linker_order
         return TAKE(arguments);
     char **flags = NULL;
     EACH (argument, arguments) {
-        if (strchr(*argument, ',')) { // -Wl would split it
-            arrput(flags, must_strdup("-Xlinker"));
-            arrput(flags, must_strdup(*argument));
-        } else if (linker->takes_path_apart && flags) {
+        if (linker->takes_path_apart && flags && !strchr(*argument, ','))
             text_append(&arrlast(flags), ",%s", *argument);
-        } else {
-            arrput(flags, text_format("-Wl,%s", *argument));
-        }
+        else
+            linker_add_driver_flag(&flags, *argument);
     }
     return flags;
+}
+
+void linker_add_driver_flag(char ***flags, const char *argument)
+{
+    bool has_comma = strchr(argument, ','); // -Wl would split it
+    if (has_comma)
+        arrput(*flags, must_strdup("-Xlinker"));
+    arrput(*flags, text_format("%s%s", has_comma ? "" : "-Wl,", argument));
 }
 
 struct error *linker_link(const struct linker *linker, const struct linker_job *job, int *status)
@@ -81,6 +85,8 @@ struct error *linker_link(const struct linker *linker, const struct linker_job *
     if (linker->link)
         return linker->link(job, status);
     AUTO_STRINGS char **extra = linker_arguments(linker, job->linker_order_path);
+    if (job->data_script_path)
+        arrput(extra, text_format("--script=%s", job->data_script_path));
     return link_command_run(job->command, job->command->arguments, extra, job->scratch_folder,
                             status);
 }

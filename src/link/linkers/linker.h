@@ -1,6 +1,7 @@
 // linker.h: how each linker is told an order. A new linker is one file and one row.
 #pragma once
 
+#include "link/data/data_order.h"
 #include "link/linkers/link_command.h"
 #include "link/linkers/section_map.h"
 
@@ -9,8 +10,8 @@
 struct linker_job {
     const struct link_command *command;
     const char *linker_order_path; // holds what the linker's `write` gave
+    const char *data_script_path;  // or NULL
     const char *scratch_folder;
-    const enum input_kind *input_kinds; // one for each of the command's inputs
 };
 
 // An option of the build's that lays code out in its own way, and one that undoes it from behind.
@@ -41,6 +42,8 @@ struct linker {
 
     // Appends the order in the linker's own form.
     void (*write)(uint8_t **out, const char *const *names, struct section_map *section_map);
+    // Appends data to that, or else to a script that goes with it. NULL if it cannot order data.
+    void (*write_data)(uint8_t **out, uint8_t **script, const struct data_order *order);
     // For a linker with no option.
     struct error *(*link)(const struct linker_job *job, int *status);
 };
@@ -74,6 +77,7 @@ const struct linker *linker_of_command(const struct link_command *command);
 char **linker_arguments(const struct linker *linker, const char *linker_order_path);
 // The same as arguments for a compiler driver.
 char **linker_driver_flags(const struct linker *linker, const char *linker_order_path);
+void linker_add_driver_flag(char ***flags, const char *argument);
 
 MUST_USE struct error *linker_link(const struct linker *linker, const struct linker_job *job,
                                    int *status);
@@ -81,6 +85,9 @@ MUST_USE struct error *linker_link(const struct linker *linker, const struct lin
 // Whether a resolved path is that of a static runtime, whose code stays in place under mold.
 bool mold_leaves_runtime(const char *path);
 
+// A line of a script that takes these sections from an object, which is as in data_order.h, or with
+// NULL from any.
+void gnu_ld_write_input(uint8_t **out, const char *sections, const char *object);
 // The output section for the ordered code, in GNU ld's script language.
 void gnu_ld_write_sections(uint8_t **out, const char *const *names, struct section_map *map);
 // A script that adds it to the default one.

@@ -20,8 +20,8 @@ static struct error *cannot_prelink(const struct linker_job *job, const char *re
 // Merging binds the objects' references to each other early, which these options would not have.
 static const char *obstacle(const struct linker_job *job)
 {
-    for (size_t i = 0; i < arrlenu(job->command->inputs); i++)
-        if (job->input_kinds[i] == INPUT_LTO)
+    EACH (input, job->command->inputs)
+        if (object_scan(input->path, NULL, NULL) == INPUT_LTO)
             return "with LTO there is no code yet to put in order for it";
     if (link_command_has(job->command, "wrap") || link_command_has(job->command, "defsym") ||
         link_command_has(job->command, "exclude-libs") ||
@@ -42,14 +42,13 @@ bool mold_leaves_runtime(const char *path)
                                     TEXT_IS_ANY(name, "libc.a", "libc_nonshared.a", "libstdc++.a"));
 }
 
-static bool is_merged(const struct linker_job *job, const struct link_input *input)
+static bool is_merged(const struct link_input *input)
 {
     AUTO_FREE char *path = path_resolve(input->path);
     const char *name = path_name(path);
     bool is_glue = strstr(name, "crt1.o") || text_starts_with(name, "crtbegin") ||
                    text_starts_with(name, "crtend") || TEXT_IS_ANY(name, "crti.o", "crtn.o");
-    return job->input_kinds[input - job->command->inputs] != INPUT_OTHER && !is_glue &&
-           !mold_leaves_runtime(path);
+    return !is_glue && !mold_leaves_runtime(path) && object_scan(path, NULL, NULL) != INPUT_OTHER;
 }
 
 // mold merges, since which archive members it takes, and in what order their constructors run,
@@ -59,7 +58,7 @@ static struct error *merge(const struct linker_job *job, char *merged)
     AUTO_ARRAY char **arguments = NULL;
     arrput(arguments, job->command->arguments[0]);
     EACH (input, job->command->inputs) {
-        if (!is_merged(job, input))
+        if (!is_merged(input))
             continue;
         arrput(arguments, input->is_whole_archive ? "--whole-archive" : "--no-whole-archive");
         arrput(arguments, input->path);
@@ -117,14 +116,13 @@ static char **arguments_with(const struct linker_job *job, char *merged)
     char **arguments = NULL;
     size_t next = 0;
     EACH (input, job->command->inputs) {
-        if (!is_merged(job, input))
+        if (!is_merged(input))
             continue;
         while (next < input->argument)
             arrput(arguments, original[next++]);
         if (merged)
             arrput(arguments, TAKE(merged));
-        if (input->is_whole_archive ||
-            job->input_kinds[input - job->command->inputs] == INPUT_OBJECT)
+        if (input->is_whole_archive || object_scan(input->path, NULL, NULL) == INPUT_OBJECT)
             next += input->argument_count;
     }
     while (next < arrlenu(original))

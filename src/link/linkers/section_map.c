@@ -74,7 +74,7 @@ static enum sectioning sectioning_of(const struct object *object)
 }
 
 // GCC's are like ccA1b2C3.o, and Clang's like main-1a2b3c.o.
-static bool is_temporary(const char *path)
+bool object_is_temporary(const char *path)
 {
     const char *name = path_name(path);
     if (fnmatch("cc??????.o", name, 0) != 0 && fnmatch("*-??????.o", name, 0) != 0)
@@ -100,7 +100,7 @@ static void add_object(const struct object *object, void *context)
         .path = arena_strdup(&map->arena, object->path),
         .member = object->member ? arena_strdup(&map->arena, object->member) : NULL,
         .sectioning = sectioning_of(object),
-        .is_temporary = is_temporary(object->path),
+        .is_temporary = object_is_temporary(object->path),
     };
     EACH (function, object->functions) {
         ptrdiff_t wanted = shgeti(map->first, function->name);

@@ -52,6 +52,8 @@ void section_map_cleanup(struct section_map *map);
 bool is_global_initializer(const char *name);
 // Whether it is in a section that compilers use without -ffunction-sections.
 bool is_in_shared_text(const struct object_function *function);
+// Whether the link command compiled it, under a random name.
+bool object_is_temporary(const char *path);
 // "/dir/foo.o" or "/dir/libbar.a(foo.o)". The caller frees it.
 char *known_object_name(const struct known_object *object);
 

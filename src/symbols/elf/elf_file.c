@@ -95,6 +95,25 @@ const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uin
     return NULL;
 }
 
+bool elf_file_is_program(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    Elf_Data *entries = elf_getdata(elf_section_typed(file->elf, SHT_DYNAMIC, &header), NULL);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(entries, i, &entry); i++)
+        if (entry.d_tag == DT_DEBUG || (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE))
+            return true;
+    return file->header.e_type == ET_EXEC;
+}
+
+bool elf_file_segment(const struct elf_file *file, uint32_t type, uint32_t flags, GElf_Phdr *out)
+{
+    for (int i = 0; gelf_getphdr(file->elf, i, out); i++)
+        if (out->p_type == type && (out->p_flags & flags) == flags)
+            return true;
+    return false;
+}
+
 Elf_Scn *elf_section_typed(Elf *elf, uint32_t type, GElf_Shdr *header)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)

@@ -22,6 +22,11 @@ struct build_id elf_file_build_id(const struct elf_file *file);
 // The file's bytes at a link-time address, or NULL if it has none there.
 const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uint64_t size);
 
+// Rather than a library. Only its dynamic section tells that of a position-independent one.
+bool elf_file_is_program(const struct elf_file *file);
+// The first segment of a type that has all of these flags.
+bool elf_file_segment(const struct elf_file *file, uint32_t type, uint32_t flags, GElf_Phdr *out);
+
 // The first section of a type or name, or NULL. These work on objects too.
 Elf_Scn *elf_section_typed(Elf *elf, uint32_t type, GElf_Shdr *header);
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

@@ -112,12 +112,12 @@ static bool scan_object(struct scan *scan, Elf *elf, const char *path, const cha
     bool is_object = gelf_getehdr(elf, &file_header) && file_header.e_type == ET_REL;
     bool is_for_lto = (is_object || elf_kind(elf) != ELF_K_ELF) && is_lto(elf);
     scan->saw_lto |= is_for_lto;
-    if (!is_object || is_for_lto)
+    if (!is_object || is_for_lto || !scan->visit)
         return is_object;
 
     AUTO_ARRAY struct object_function *functions = read_functions(elf);
     mark_lone_functions(elf, functions);
-    struct object object = {path, member, functions};
+    struct object object = {path, member, functions, elf};
     read_sections(elf, &object);
     read_source_names(elf, &object);
     scan->visit(&object, scan->context);

@@ -1,6 +1,7 @@
 // object.h: in which section of which object file is each function?
 #pragma once
 
+#include <libelf.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,6 +18,7 @@ struct object {
     const char *path;                  // of the object, or of its archive
     const char *member;                // within that archive, or NULL
     struct object_function *functions; // array
+    Elf *elf;
     bool is_assembly;
     bool is_partial_link; // `ld -r` made it of several
     bool repeats_names;   // of sections, as under -fno-unique-section-names
@@ -36,5 +38,5 @@ enum input_kind {
 };
 
 // Visits an object, or each member of an archive, thin ones included. Objects for LTO are passed
-// over, since the code of a fat one is not used.
+// over, since the code of a fat one is not used. `visit` may be NULL.
 enum input_kind object_scan(const char *path, object_visitor *visit, void *context);

@@ -67,3 +67,16 @@ uint64_t packable_relocation_bytes(const struct elf_file *file)
                 bytes += sizeof relocation;
     return bytes;
 }
+
+size_t own_function_lookups(const struct elf_file *file)
+{
+    Elf_Data *symbols = symbol_cursor_over(file->elf, SHT_DYNSYM).symbols;
+    size_t count = 0;
+    struct reader table;
+    GElf_Sym symbol;
+    for (Elf_Scn *section = NULL; next_table(file, SHT_RELA, &section, &table);)
+        for (Elf64_Rela relocation; read_struct(&table, &relocation, sizeof relocation);)
+            count += gelf_getsym(symbols, (int)ELF64_R_SYM(relocation.r_info), &symbol) &&
+                     GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
+    return count;
+}

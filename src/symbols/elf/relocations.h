@@ -7,3 +7,5 @@
 uint64_t *relocated_addresses(const struct elf_file *file);
 // The bytes of the relocations that `-z pack-relative-relocs` would all but do away with.
 uint64_t packable_relocation_bytes(const struct elf_file *file);
+// How many of them look up a function that the module itself defines.
+size_t own_function_lookups(const struct elf_file *file);

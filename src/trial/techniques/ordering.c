@@ -7,6 +7,7 @@
 #include "link/check/blame.h"
 #include "link/check/runtimes.h"
 #include "link/job.h"
+#include "link/kept_link.h"
 #include "link/linkers/linker.h"
 #include "link/order_file.h"
 #include "link/relink.h"
@@ -42,10 +43,8 @@ static struct error *note_link_flags(struct variant *variant, const struct build
         strings_add_once(&variant->steps, advice);
         return NULL;
     }
-    AUTO_FREE char *text =
-        text_format("%s/%s" ORDER_FILE_STEM "%s", build->orders, target->name, linker->extension);
-    TRY(file_copy(report->linker_order_path, text));
-    AUTO_STRINGS char **flags = link_report_flags(report, text);
+    TRY(kept_link_write(report, target, target->order_path));
+    AUTO_STRINGS char **flags = kept_link_flags(report, target->order_path);
     AUTO_FREE char *line = shell_join_array(flags);
     arrput(variant->steps, text_format("link %s with: %s", path_name(report->output), line));
     return NULL;

@@ -1,7 +1,7 @@
 #include "trial/techniques/technique.h"
 
 // The simplest come first, and win ties.
-const struct technique techniques[] = {
+const struct trial_technique techniques[] = {
     {"baseline", {&stage_line_tables}},
     {"instrumented", {&stage_instrument}, .is_never_shipped = true},
     {"order", {&stage_order}, .source = "baseline"},

@@ -26,7 +26,7 @@ enum {
     MOST_STAGES = 2
 };
 
-struct technique {
+struct trial_technique {
     const char *name;
     const struct stage *stages[MOST_STAGES + 1]; // NULL-terminated
     const char *source;                          // the earlier row that is run for its profile
@@ -35,4 +35,4 @@ struct technique {
     bool is_never_shipped;
 };
 
-extern const struct technique techniques[]; // ends in a zeroed row
+extern const struct trial_technique techniques[]; // ends in a zeroed row

@@ -1,0 +1,278 @@
+#include "link/data/data_graph.h"
+
+#include "base/text.h"
+#include "link/linkers/section_map.h"
+
+#include <string.h>
+
+// A relocation of the object in hand.
+struct site {
+    uint64_t offset;
+    uint32_t symbol;
+    int64_t addend;
+};
+
+struct object_section {
+    GElf_Shdr header;
+    Elf_Scn *relocations;
+    struct site *sites; // array by offset, once they are asked for
+    uint32_t index;     // in the graph, or NO_SECTION
+    uint32_t symbol_count;
+    bool is_named_after_symbol;
+};
+
+struct object_reader {
+    struct data_graph *graph;
+    const struct object *object;
+    struct symbol_cursor table;
+    struct object_section *sections; // array
+};
+
+struct symbol {
+    GElf_Sym entry;
+    const char *name;
+    struct object_section *section; // or NULL
+};
+
+struct data_graph data_graph_for(const char *const *functions)
+{
+    struct data_graph graph = {0};
+    shdefault(graph.first_user, SIZE_MAX);
+    shdefault(graph.globals, NO_SECTION);
+    EACH (name, functions)
+        shput(graph.first_user, *name, SIZE_MAX);
+    return graph;
+}
+
+void data_graph_cleanup(struct data_graph *graph)
+{
+    arrfree(graph->objects);
+    arrfree(graph->sections);
+    arrfree(graph->users);
+    arrfree(graph->references);
+    shfree(graph->first_user);
+    shfree(graph->globals);
+    shfree(graph->name_counts);
+    shfree(graph->fixed_symbols);
+    arena_cleanup(&graph->arena);
+}
+
+bool data_section_is_plain(const char *name)
+{
+    return TEXT_IS_ANY(name, ".rodata", ".data.rel.ro", ".data.rel.ro.local", ".data", ".data.rel",
+                       ".data.rel.local", ".bss");
+}
+
+uint32_t data_graph_target(struct data_graph *graph, const struct data_reference *reference)
+{
+    return reference->name ? (uint32_t)shget(graph->globals, reference->name) : reference->section;
+}
+
+static bool read_symbol(const struct object_reader *reader, size_t index, struct symbol *out)
+{
+    const struct symbol_cursor *table = &reader->table;
+    Elf32_Word section = 0;
+    if (!gelf_getsymshndx(table->symbols, table->large_indexes, (int)index, &out->entry, &section))
+        return false;
+    if (out->entry.st_shndx < SHN_LORESERVE)
+        section = out->entry.st_shndx;
+    out->name = elf_strptr(table->elf, table->strings, out->entry.st_name) ?: "";
+    out->section =
+        section && section < arrlenu(reader->sections) ? &reader->sections[section] : NULL;
+    return true;
+}
+
+static uint32_t count_strings(Elf_Scn *section, const GElf_Shdr *header)
+{
+    const Elf_Data *data = header->sh_flags & SHF_STRINGS ? elf_rawdata(section, NULL) : NULL;
+    const char *bytes = data ? data->d_buf : NULL;
+    uint32_t count = 0;
+    for (size_t i = 1; bytes && i < data->d_size; i++)
+        count += !bytes[i] && bytes[i - 1];
+    return bytes ? MAX(count, 1) : 0;
+}
+
+static uint32_t add_section(struct data_graph *graph, Elf *elf, Elf_Scn *at,
+                            const GElf_Shdr *header)
+{
+    const char *name = elf_section_name(elf, header);
+    enum data_kind kind = data_kind_of(name);
+    if (kind == DATA_KIND_COUNT || !header->sh_size ||
+        (header->sh_flags & (SHF_ALLOC | SHF_TLS | SHF_EXECINSTR)) != SHF_ALLOC)
+        return NO_SECTION;
+    struct data_section section = {
+        arena_strdup(&graph->arena, name),
+        .object = (uint32_t)arrlen(graph->objects) - 1,
+        .kind = kind,
+        .size = header->sh_size,
+        .string_count = count_strings(at, header),
+    };
+    size_t earlier = shget(graph->name_counts, section.name);
+    shput(graph->name_counts, section.name, earlier + !(header->sh_flags & SHF_GROUP));
+    arrput(graph->sections, section);
+    return (uint32_t)arrlen(graph->sections) - 1;
+}
+
+static void read_sections(struct object_reader *reader)
+{
+    Elf *elf = reader->object->elf;
+    arrput(reader->sections, ((struct object_section){.index = NO_SECTION}));
+    GElf_Shdr header;
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
+        arrput(reader->sections,
+               ((struct object_section){header,
+                                        .index = add_section(reader->graph, elf, at, &header)}));
+    EACH (section, reader->sections)
+        if (section->header.sh_type == SHT_RELA &&
+            section->header.sh_info < arrlenu(reader->sections))
+            reader->sections[section->header.sh_info].relocations =
+                elf_getscn(elf, (size_t)(section - reader->sections));
+}
+
+static bool starts_threads(const char *function)
+{
+    return TEXT_IS_ANY(function, "pthread_create", "thrd_create", "__kmpc_fork_call") ||
+           text_starts_with(function, "GOMP_parallel") ||
+           text_starts_with(function, "_ZNSt6thread15_M_start_thread");
+}
+
+static void add_variable(struct data_graph *graph, const struct symbol *symbol)
+{
+    const char *name = arena_strdup(&graph->arena, symbol->name);
+    struct object_section *home = symbol->section;
+    if (home->index == NO_SECTION) {
+        name_map_add(&graph->fixed_symbols, name);
+        return;
+    }
+    struct data_section *section = &graph->sections[home->index];
+    int binding = GELF_ST_BIND(symbol->entry.st_info);
+    if (binding == STB_GLOBAL || (binding != STB_LOCAL && shgeti(graph->globals, name) < 0))
+        shput(graph->globals, name, home->index);
+    const char *suffix = section->name + strlen(data_kind_sections[section->kind]);
+    bool is_namesake = text_ends_with(suffix, name) && strlen(name) < strlen(suffix) &&
+                       suffix[strlen(suffix) - strlen(name) - 1] == '.';
+    home->symbol_count++;
+    home->is_named_after_symbol |= is_namesake;
+    if (symbol->entry.st_size == section->size && (is_namesake || !section->symbol))
+        section->symbol = name;
+}
+
+static void read_symbols(struct object_reader *reader)
+{
+    struct symbol symbol;
+    for (size_t i = 0; read_symbol(reader, i, &symbol); i++) {
+        int type = GELF_ST_TYPE(symbol.entry.st_info);
+        if (!symbol.section)
+            reader->graph->starts_threads |= starts_threads(symbol.name);
+        else if (type == STT_OBJECT && *symbol.name && !text_starts_with(symbol.name, ".L"))
+            add_variable(reader->graph, &symbol);
+    }
+}
+
+// A section of any other name has it from an attribute, and may be one of a set that is read from
+// end to end. So may those of assembly.
+static void judge_sections(struct object_reader *reader)
+{
+    struct data_graph *graph = reader->graph;
+    EACH (read, reader->sections) {
+        if (read->index == NO_SECTION)
+            continue;
+        struct data_section *section = &graph->sections[read->index];
+        bool is_plain = data_section_is_plain(section->name);
+        section->is_movable = !reader->object->is_assembly &&
+                              (is_plain || read->is_named_after_symbol || !read->symbol_count);
+        section->is_shared = is_plain && !section->symbol && read->symbol_count;
+        if (!section->is_movable && section->symbol)
+            name_map_add(&graph->fixed_symbols, section->symbol);
+    }
+}
+
+static int by_offset(const void *left, const void *right)
+{
+    return COMPARE(((const struct site *)left)->offset, ((const struct site *)right)->offset);
+}
+
+static const struct site *sites_of(struct object_section *section)
+{
+    Elf_Data *data = elf_getdata(TAKE(section->relocations), NULL);
+    GElf_Rela entry;
+    for (int i = 0; gelf_getrela(data, i, &entry); i++)
+        arrput(section->sites,
+               ((struct site){entry.r_offset, (uint32_t)GELF_R_SYM(entry.r_info), entry.r_addend}));
+    if (data)
+        SORT(section->sites, by_offset);
+    return section->sites;
+}
+
+static void add_reference(struct object_reader *reader, const struct site *site)
+{
+    struct data_graph *graph = reader->graph;
+    struct symbol symbol;
+    if (!read_symbol(reader, site->symbol, &symbol) ||
+        (symbol.section && symbol.section->index == NO_SECTION))
+        return;
+    struct data_reference reference = {0};
+    if (GELF_ST_BIND(symbol.entry.st_info) != STB_LOCAL)
+        reference.name = arena_strdup(&graph->arena, symbol.name);
+    else if (symbol.section)
+        reference = (struct data_reference){
+            .section = symbol.section->index,
+            .offset = (uint32_t)(*symbol.name ? symbol.entry.st_value : (uint64_t)site->addend)};
+    else
+        return;
+    arrput(graph->references, reference);
+}
+
+static struct reference_span add_references(struct object_reader *reader,
+                                            struct object_section *section, uint64_t offset,
+                                            uint64_t size)
+{
+    size_t first = arrlenu(reader->graph->references);
+    const struct site *sites = sites_of(section);
+    for (size_t at = LOWER_BOUND(i, arrlenu(sites), sites[i].offset < offset);
+         at < arrlenu(sites) && sites[at].offset - offset < size; at++)
+        add_reference(reader, &sites[at]);
+    return (struct reference_span){first, arrlenu(reader->graph->references) - first};
+}
+
+// Of an inline function the linker keeps the first copy.
+static void add_user(struct object_reader *reader, const struct object_function *function)
+{
+    struct data_graph *graph = reader->graph;
+    ptrdiff_t wanted = shgeti(graph->first_user, function->name);
+    if (wanted < 0 || function->section_index >= arrlenu(reader->sections) ||
+        (function->is_comdat && graph->first_user[wanted].value != SIZE_MAX))
+        return;
+    struct data_user user = {add_references(reader, &reader->sections[function->section_index],
+                                            function->offset, function->size),
+                             graph->first_user[wanted].value};
+    graph->first_user[wanted].value = arrlenu(graph->users);
+    arrput(graph->users, user);
+}
+
+static void add_object(const struct object *object, void *context)
+{
+    struct data_graph *graph = context;
+    arrput(graph->objects, ((struct data_object){
+                               arena_strdup(&graph->arena, object->path),
+                               object->member ? arena_strdup(&graph->arena, object->member) : NULL,
+                               object_is_temporary(object->path)}));
+    struct object_reader reader = {graph, object, symbol_cursor_over(object->elf, SHT_SYMTAB)};
+    read_sections(&reader);
+    read_symbols(&reader);
+    judge_sections(&reader);
+    EACH (function, object->functions)
+        add_user(&reader, function);
+    EACH (section, reader.sections) {
+        if (section->index != NO_SECTION)
+            graph->sections[section->index].references =
+                add_references(&reader, section, 0, section->header.sh_size);
+        arrfree(section->sites);
+    }
+    arrfree(reader.sections);
+}
+
+void data_graph_search(struct data_graph *graph, const char *path)
+{
+    object_scan(path, add_object, graph);
+}

@@ -1,0 +1,67 @@
+// data_graph.h: the sections of data in a link's objects, and what refers to each.
+//
+// Relocations tell that exactly and for any CPU, even of jump tables and literals, which have no
+// symbols in the linked module.
+#pragma once
+
+#include "base/array.h"
+#include "symbols/elf/data_uses.h"
+#include "symbols/elf/object.h"
+
+#define NO_SECTION UINT32_MAX
+
+struct data_reference {
+    const char *name; // of a global symbol; or NULL, and then:
+    uint32_t section;
+    uint32_t offset;
+};
+
+// Of the graph's `references`.
+struct reference_span {
+    size_t first, count;
+};
+
+struct data_section {
+    const char *name;
+    const char *symbol; // the one that fills it, or NULL
+    uint32_t object;
+    enum data_kind kind;
+    uint64_t size;
+    uint32_t string_count; // if the linker merges its strings with others
+    bool is_movable;       // the compiler made it, and nothing depends on its place
+    bool is_shared;        // by several symbols, for lack of -fdata-sections
+    struct reference_span references;
+};
+
+struct data_object {
+    const char *path, *member; // as in object.h
+    bool is_temporary;
+};
+
+struct data_user {
+    struct reference_span references;
+    size_t next; // another function of the same name, or SIZE_MAX
+};
+
+struct data_graph {
+    struct data_object *objects;       // array
+    struct data_section *sections;     // array
+    struct data_user *users;           // array: the functions that were asked for and found
+    struct data_reference *references; // array
+    struct name_map *first_user;       // by function: an index into `users`, or SIZE_MAX
+    struct name_map *globals;          // by symbol: an index into `sections`
+    struct name_map *name_counts;      // by the name of a section
+    struct name_map *fixed_symbols;    // a set: those that are in some section that must not move
+    bool starts_threads;
+    struct arena arena;
+};
+
+// `functions` is an array of names, borrowed.
+struct data_graph data_graph_for(const char *const *functions);
+void data_graph_search(struct data_graph *graph, const char *path);
+void data_graph_cleanup(struct data_graph *graph);
+
+// Whether it is a name that compilers use without -fdata-sections.
+bool data_section_is_plain(const char *name);
+// NO_SECTION if that is code, or in no object.
+uint32_t data_graph_target(struct data_graph *graph, const struct data_reference *reference);

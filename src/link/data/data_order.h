@@ -1,0 +1,49 @@
+// data_order.h: <Module>.linkorder.data, the sections of data that a run uses, in order of first
+// use.
+//
+// A line is `SECTION SYMBOL OBJECT`. SYMBOL is the one that fills the section, and OBJECT, as in
+// `foo.o` or `libbar.a:foo.o`, is there if the section's name alone does not tell which it is.
+// Either may be `-`. The lines after one that says `likely` are for inputs that nobody recorded. A
+// line that says `threads` keeps variables on cache lines of their own.
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "symbols/elf/data_uses.h"
+
+// Comes first among the constants, if it is linked in, so that the program can find them.
+#define DATA_MARK_SECTION ".rodata.huddle_read_ahead"
+
+enum {
+    CACHE_LINE_BYTES = 64
+};
+
+struct ordered_data {
+    const char *section;
+    const char *symbol, *object; // or NULL
+    enum data_kind kind;
+    bool is_likely;
+};
+
+// A zeroed struct is empty.
+struct data_order {
+    struct ordered_data *items; // array
+    bool has_threads;
+    uint64_t constant_bytes; // that the recorded runs use; the file does not have it
+    struct arena arena;
+};
+
+// Copies the texts, in a form that is safe in a linker's script. What is not data is left out.
+void data_order_add(struct data_order *order, struct ordered_data item);
+void data_order_cleanup(struct data_order *order);
+
+MUST_USE struct error *data_order_read(const char *path, struct data_order *out);
+MUST_USE struct error *data_order_write(const struct data_order *order, const char *path);
+
+// Whether most of its symbols stand together in a linked module, as far as that has symbols.
+bool data_order_has_taken(const struct data_order *order, const struct elf_file *file);
+
+static inline bool data_is_variable(enum data_kind kind)
+{
+    return kind == DATA_INITIALIZED || kind == DATA_ZEROED;
+}

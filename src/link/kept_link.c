@@ -1,0 +1,65 @@
+#include "link/kept_link.h"
+
+#include "base/files/file.h"
+#include "base/text.h"
+#include "link/order_file.h"
+
+// lld's form is the order file itself, until there is more or less in it than that.
+static char *linker_order_path(const struct link_report *report, const char *order_path)
+{
+    const struct linker *linker = linker_named(report->linker);
+    AUTO_ARRAY const char **first = techniques_first_functions(report->applied.set);
+    bool differs = report->has_data_script || first || !(report->applied.set & ONLY_FUNCTIONS);
+    AUTO_FREE char *suffix = text_format(
+        ORDER_FILE_STEM "%s", linker == &linker_lld && differs ? ".lld" : linker->extension);
+    return order_file_sibling(order_path, suffix);
+}
+
+struct error *kept_link_write(const struct link_report *report, const struct link_target *target,
+                              const char *order_path)
+{
+    EACH_TECHNIQUE_IN (id, report->applied.set) {
+        AUTO_FREE char *from = technique_file(id, target->order_path);
+        AUTO_FREE char *to = technique_file(id, order_path);
+        if (from)
+            TRY(file_copy(from, to));
+    }
+    AUTO_FREE char *form = linker_order_path(report, order_path);
+    if (linker_named(report->linker)->option)
+        TRY(file_copy(report->linker_order_path, form));
+    AUTO_FREE char *script = link_data_script_path(report->linker_order_path);
+    AUTO_FREE char *kept_script = link_data_script_path(order_path);
+    if (report->has_data_script)
+        TRY(file_copy(script, kept_script));
+    return techniques_write(order_path, report->applied.set);
+}
+
+char **kept_link_flags(const struct link_report *report, const char *order_path)
+{
+    AUTO_FREE char *form = linker_order_path(report, order_path);
+    char **flags = linker_driver_flags(linker_named(report->linker), form);
+    AUTO_FREE char *script = link_data_script_path(order_path);
+    AUTO_FREE char *option = text_format("--script=%s", script);
+    if (report->has_data_script)
+        linker_add_driver_flag(&flags, option);
+    EACH (flag, report->link_flags)
+        arrput(flags, must_strdup(*flag));
+    EACH_TECHNIQUE_IN (id, report->applied.set) {
+        const struct technique *technique = link_techniques[id];
+        if (technique->driver_flag)
+            arrput(flags, must_strdup(technique->driver_flag));
+        if (!technique->source)
+            continue;
+        strings_add_once(&flags, "-Wno-deprecated"); // that clang++ takes C for C++
+        arrput(flags, technique_file(id, order_path));
+    }
+    return flags;
+}
+
+bool kept_link_needs_launcher(const struct link_report *report)
+{
+    bool needs = false;
+    EACH_TECHNIQUE_IN (id, report->applied.set)
+        needs |= link_techniques[id]->needs_launcher;
+    return needs;
+}

@@ -1,0 +1,62 @@
+// The loader reads 24 bytes for each pointer in a position-independent module's data. Packed, most
+// take one bit.
+#include "base/text.h"
+#include "link/techniques/technique.h"
+#include "symbols/elf/relocations.h"
+
+static struct forecast forecast(const struct technique_subject *subject)
+{
+    uint64_t bytes = packable_relocation_bytes(subject->file);
+    return (struct forecast){bytes ? NULL : "there are no relocations to pack", bytes};
+}
+
+static const char *obstacle(const struct technique_link *link)
+{
+    return link->linker == &linker_gold ? "gold cannot pack relocations" : NULL;
+}
+
+static bool is_recent_glibc(const char *version)
+{
+    return text_starts_with(version, "GLIBC_2.") && strverscmp(version, "GLIBC_2.36") >= 0;
+}
+
+// A static program relocates itself. Any other says which versions of its libraries it needs.
+static bool is_paid(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    GElf_Phdr segment;
+    Elf_Data *needs = elf_getdata(elf_section_typed(file->elf, SHT_GNU_verneed, &header), NULL);
+    if (!needs)
+        return elf_file_is_program(file) && !elf_file_segment(file, PT_INTERP, 0, &segment);
+    GElf_Verneed library = {.vn_next = 1};
+    for (size_t at = 0; library.vn_next && gelf_getverneed(needs, (int)at, &library);
+         at += library.vn_next) {
+        GElf_Vernaux version = {.vna_next = 1};
+        for (size_t next = at + library.vn_aux;
+             version.vna_next && gelf_getvernaux(needs, (int)next, &version);
+             next += version.vna_next)
+            if (!(version.vna_flags & VER_FLG_WEAK) &&
+                is_recent_glibc(elf_strptr(file->elf, header.sh_link, version.vna_name) ?: ""))
+                return true;
+    }
+    return false;
+}
+
+static bool has_taken(const struct elf_file *file, const char *own_file)
+{
+    (void)own_file;
+    GElf_Shdr header;
+    return elf_section_named(file->elf, ".relr.dyn", &header) || !packable_relocation_bytes(file);
+}
+
+const struct technique technique_packed_relocations = {
+    .name = "packed-relocations",
+    .summary = "packs the relocations that the loader reads",
+    .forecast = forecast,
+    .obstacle = obstacle,
+    .price = "it then starts only with glibc 2.36 or musl 1.2.4, or later ones",
+    .is_paid = is_paid,
+    .options = (const char *[]){"-z", "pack-relative-relocs", NULL},
+    .driver_flag = "-Wl,-z,pack-relative-relocs",
+    .has_taken = has_taken,
+};

@@ -1,0 +1,98 @@
+// From cold, each fault waits for the disk in turn. With the hot code and constants in one range
+// each, the module can ask for them at once, and run while they arrive.
+#include "base/text.h"
+#include "link/techniques/technique.h"
+
+#include <inttypes.h>
+
+enum {
+    LEAST_CODE_BYTES = 512 * 1024 // the kernel reads about so much around a fault by itself
+};
+
+#define FUNCTION "huddle_read_ahead"
+// It survives stripping, as a symbol would not.
+#define MARK "huddle: read ahead"
+
+// It is C89 and C++, as it gets the flags of the user's link.
+static const char source_format[] =
+    "/* SPDX-License-Identifier: 0BSD\n"
+    " * Asks the kernel to read the code and constants that start-up needs. The link order puts\n"
+    " * them right after this function and this text. */\n"
+    "#define CODE_BYTES %" PRIu64 "UL\n"
+    "#define CONSTANT_BYTES %" PRIu64 "UL\n"
+    "\n"
+    "#if defined __linux__ && defined __LP64__ && (defined __x86_64__ || defined __aarch64__)\n"
+    "#pragma GCC diagnostic ignored \"-Wpragmas\"\n"
+    "#pragma GCC diagnostic ignored \"-Wunknown-warning-option\"\n"
+    "#pragma GCC diagnostic ignored \"-Wold-style-cast\"\n"
+    "#pragma GCC diagnostic ignored \"-Wglobal-constructors\"\n"
+    "\n"
+    "static const char mark[] __attribute__((section(\"" DATA_MARK_SECTION "\"))) = \"" MARK "\";\n"
+    "\n"
+    "/* madvise(MADV_WILLNEED), in pieces, since the kernel cuts a longer request short. */\n"
+    "static __inline__ __attribute__((always_inline)) void ask(unsigned long at, unsigned long "
+    "size)\n"
+    "{\n"
+    "    unsigned long piece = 128UL << 10, end = at + size;\n"
+    "    for (at &= ~0xffffUL; size && at < end; at += piece) {\n"
+    "#ifdef __x86_64__\n"
+    "        long call = 28;\n"
+    "        __asm__ __volatile__(\"syscall\" : \"+a\"(call) : \"D\"(at), \"S\"(piece), \"d\"(3L)\n"
+    "                             : \"rcx\", \"r11\");\n"
+    "#else\n"
+    "        __asm__ __volatile__(\"mov x0, %%0; mov x1, %%1; mov x2, 3; mov x8, 233; svc 0\"\n"
+    "                             : : \"r\"(at), \"r\"(piece) : \"x0\", \"x1\", \"x2\", \"x8\");\n"
+    "#endif\n"
+    "    }\n"
+    "}\n"
+    "\n"
+    "static void read_ahead(void) __asm__(\"" FUNCTION "\");\n"
+    "__attribute__((constructor(101), section(\".text." FUNCTION "\")))\n"
+    "static void read_ahead(void)\n"
+    "{\n"
+    "    ask((unsigned long)read_ahead, CODE_BYTES);\n"
+    "    ask((unsigned long)mark, CONSTANT_BYTES);\n"
+    "}\n"
+    "#endif\n";
+
+// In whole steps, so that small changes of code leave the file as it is.
+static char *source(const struct technique_link *link)
+{
+    enum {
+        STEP = 64 * 1024
+    };
+    return text_format(source_format, roundup(link->training->code_bytes, STEP),
+                       roundup(link->constant_bytes, STEP));
+}
+
+static struct forecast forecast(const struct technique_subject *subject)
+{
+    if (!subject->is_for_cold_starts)
+        return (struct forecast){"only cold starts gain from it, and none is timed"};
+    return (struct forecast){.saves_time = subject->code_bytes >= LEAST_CODE_BYTES};
+}
+
+static bool has_taken(const struct elf_file *file, const char *own_file)
+{
+    (void)own_file;
+    GElf_Shdr header;
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(file->elf, at)) && gelf_getshdr(at, &header);) {
+        bool is_constant = data_kind_of(elf_section_name(file->elf, &header)) == DATA_CONSTANT;
+        const uint8_t *bytes =
+            is_constant ? elf_file_bytes(file, header.sh_addr, header.sh_size) : NULL;
+        if (bytes && memmem(bytes, header.sh_size, MARK, sizeof MARK))
+            return true;
+    }
+    return false;
+}
+
+const struct technique technique_read_ahead = {
+    .name = "read-ahead",
+    .summary = "asks the kernel for the hot code and constants as the module starts",
+    .forecast = forecast,
+    .needs_order = true,
+    .suffix = ".readahead.c",
+    .source = source,
+    .first_function = FUNCTION,
+    .has_taken = has_taken,
+};
