@@ -72,7 +72,7 @@ void note_data_sections(struct link_report *report, const struct data_graph *gra
     const struct data_object *last = NULL;
     EACH (section, report->lacks_data_sections ? graph->sections : NULL) {
         const struct data_object *object = &graph->objects[section->object];
-        if (object == last || !section->is_shared || !section->is_movable || object->is_temporary)
+        if (object == last || !section->is_shared || object->is_temporary)
             continue;
         last = object;
         AUTO_FREE char *file = path_resolve(object->path);

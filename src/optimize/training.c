@@ -157,11 +157,25 @@ static struct error *check_test_repeats(const struct optimize_request *request, 
     return refuse_shortfall(command, &first, &second);
 }
 
-static bool has_threads(const struct profile *profile)
+static bool starts_threads(const char *function)
+{
+    return TEXT_IS_ANY(function, "pthread_create", "thrd_create", "__kmpc_fork_call") ||
+           text_starts_with(function, "GOMP_parallel") ||
+           text_starts_with(function, "_ZNSt6thread15_M_start_thread");
+}
+
+// Another input may start threads where the recorded ones did not.
+static bool may_have_threads(const struct profile *profile)
 {
     EACH (call, profile->first_calls)
         if (call->thread != profile->first_calls->thread)
             return true;
+    EACH (module, profile->modules) {
+        CLEANUP(elf_file) struct elf_file file = {0};
+        if (!module->is_foreign && succeeded(elf_file_open(module->path, &file)) &&
+            elf_file_has_symbol(&file, starts_threads))
+            return true;
+    }
     return false;
 }
 
@@ -177,7 +191,7 @@ static struct error *record_all(const struct optimize_request *request, struct t
         if (strings_contain(request->tests, *command))
             TRY(check_repeats(&run, &recording));
         TRY(symbolize(&symbolizer, &recording.profile));
-        training->has_threads |= has_threads(&recording.profile);
+        training->has_threads |= may_have_threads(&recording.profile);
         merger_add(merger, &recording.profile, 1);
         training->peak_rss =
             MAX(training->peak_rss, (uint64_t)recording.result.sample.values[METRIC_PEAK_RSS]);

@@ -8,7 +8,7 @@ struct training {
     struct original_build original;
     struct profile profile; // of all the runs
     uint64_t peak_rss;      // of the largest
-    bool has_threads;       // in some run
+    bool has_threads;       // or could have
 };
 
 MUST_USE struct error *training_run(const struct optimize_request *request, struct training *out);

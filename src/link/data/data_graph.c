@@ -9,7 +9,6 @@
 struct site {
     uint64_t offset;
     uint32_t symbol;
-    int64_t addend;
 };
 
 struct object_section {
@@ -53,7 +52,7 @@ void data_graph_cleanup(struct data_graph *graph)
     shfree(graph->first_user);
     shfree(graph->globals);
     shfree(graph->name_counts);
-    shfree(graph->fixed_symbols);
+    shfree(graph->fixed_names);
     arena_cleanup(&graph->arena);
 }
 
@@ -82,18 +81,7 @@ static bool read_symbol(const struct object_reader *reader, size_t index, struct
     return true;
 }
 
-static uint32_t count_strings(Elf_Scn *section, const GElf_Shdr *header)
-{
-    const Elf_Data *data = header->sh_flags & SHF_STRINGS ? elf_rawdata(section, NULL) : NULL;
-    const char *bytes = data ? data->d_buf : NULL;
-    uint32_t count = 0;
-    for (size_t i = 1; bytes && i < data->d_size; i++)
-        count += !bytes[i] && bytes[i - 1];
-    return bytes ? MAX(count, 1) : 0;
-}
-
-static uint32_t add_section(struct data_graph *graph, Elf *elf, Elf_Scn *at,
-                            const GElf_Shdr *header)
+static uint32_t add_section(struct data_graph *graph, Elf *elf, const GElf_Shdr *header)
 {
     const char *name = elf_section_name(elf, header);
     enum data_kind kind = data_kind_of(name);
@@ -105,7 +93,7 @@ static uint32_t add_section(struct data_graph *graph, Elf *elf, Elf_Scn *at,
         .object = (uint32_t)arrlen(graph->objects) - 1,
         .kind = kind,
         .size = header->sh_size,
-        .string_count = count_strings(at, header),
+        .is_merged = header->sh_flags & SHF_MERGE,
     };
     size_t earlier = shget(graph->name_counts, section.name);
     shput(graph->name_counts, section.name, earlier + !(header->sh_flags & SHF_GROUP));
@@ -119,9 +107,8 @@ static void read_sections(struct object_reader *reader)
     arrput(reader->sections, ((struct object_section){.index = NO_SECTION}));
     GElf_Shdr header;
     for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
-        arrput(reader->sections,
-               ((struct object_section){header,
-                                        .index = add_section(reader->graph, elf, at, &header)}));
+        arrput(reader->sections, ((struct object_section){
+                                     header, .index = add_section(reader->graph, elf, &header)}));
     EACH (section, reader->sections)
         if (section->header.sh_type == SHT_RELA &&
             section->header.sh_info < arrlenu(reader->sections))
@@ -129,19 +116,12 @@ static void read_sections(struct object_reader *reader)
                 elf_getscn(elf, (size_t)(section - reader->sections));
 }
 
-static bool starts_threads(const char *function)
-{
-    return TEXT_IS_ANY(function, "pthread_create", "thrd_create", "__kmpc_fork_call") ||
-           text_starts_with(function, "GOMP_parallel") ||
-           text_starts_with(function, "_ZNSt6thread15_M_start_thread");
-}
-
 static void add_variable(struct data_graph *graph, const struct symbol *symbol)
 {
     const char *name = arena_strdup(&graph->arena, symbol->name);
     struct object_section *home = symbol->section;
     if (home->index == NO_SECTION) {
-        name_map_add(&graph->fixed_symbols, name);
+        name_map_add(&graph->fixed_names, name);
         return;
     }
     struct data_section *section = &graph->sections[home->index];
@@ -152,9 +132,16 @@ static void add_variable(struct data_graph *graph, const struct symbol *symbol)
     bool is_namesake = text_ends_with(suffix, name) && strlen(name) < strlen(suffix) &&
                        suffix[strlen(suffix) - strlen(name) - 1] == '.';
     home->symbol_count++;
+    section->has_label |= !symbol->entry.st_size;
     home->is_named_after_symbol |= is_namesake;
     if (symbol->entry.st_size == section->size && (is_namesake || !section->symbol))
         section->symbol = name;
+}
+
+// The assembler's own labels, and Arm's marks between code and data.
+static bool is_internal(const char *name)
+{
+    return !*name || *name == '$' || text_starts_with(name, ".L");
 }
 
 static void read_symbols(struct object_reader *reader)
@@ -162,15 +149,14 @@ static void read_symbols(struct object_reader *reader)
     struct symbol symbol;
     for (size_t i = 0; read_symbol(reader, i, &symbol); i++) {
         int type = GELF_ST_TYPE(symbol.entry.st_info);
-        if (!symbol.section)
-            reader->graph->starts_threads |= starts_threads(symbol.name);
-        else if (type == STT_OBJECT && *symbol.name && !text_starts_with(symbol.name, ".L"))
+        if (symbol.section && (type == STT_OBJECT || type == STT_NOTYPE) &&
+            !is_internal(symbol.name))
             add_variable(reader->graph, &symbol);
     }
 }
 
 // A section of any other name has it from an attribute, and may be one of a set that is read from
-// end to end. So may those of assembly.
+// end to end.
 static void judge_sections(struct object_reader *reader)
 {
     struct data_graph *graph = reader->graph;
@@ -179,11 +165,12 @@ static void judge_sections(struct object_reader *reader)
             continue;
         struct data_section *section = &graph->sections[read->index];
         bool is_plain = data_section_is_plain(section->name);
-        section->is_movable = !reader->object->is_assembly &&
-                              (is_plain || read->is_named_after_symbol || !read->symbol_count);
+        bool is_compilers = is_plain || read->is_named_after_symbol || !read->symbol_count;
         section->is_shared = is_plain && !section->symbol && read->symbol_count;
-        if (!section->is_movable && section->symbol)
-            name_map_add(&graph->fixed_symbols, section->symbol);
+        if (!is_compilers)
+            name_map_add(&graph->fixed_names, section->name);
+        if ((!is_compilers || section->has_label) && section->symbol)
+            name_map_add(&graph->fixed_names, section->symbol);
     }
 }
 
@@ -197,8 +184,7 @@ static const struct site *sites_of(struct object_section *section)
     Elf_Data *data = elf_getdata(TAKE(section->relocations), NULL);
     GElf_Rela entry;
     for (int i = 0; gelf_getrela(data, i, &entry); i++)
-        arrput(section->sites,
-               ((struct site){entry.r_offset, (uint32_t)GELF_R_SYM(entry.r_info), entry.r_addend}));
+        arrput(section->sites, ((struct site){entry.r_offset, (uint32_t)GELF_R_SYM(entry.r_info)}));
     if (data)
         SORT(section->sites, by_offset);
     return section->sites;
@@ -215,9 +201,7 @@ static void add_reference(struct object_reader *reader, const struct site *site)
     if (GELF_ST_BIND(symbol.entry.st_info) != STB_LOCAL)
         reference.name = arena_strdup(&graph->arena, symbol.name);
     else if (symbol.section)
-        reference = (struct data_reference){
-            .section = symbol.section->index,
-            .offset = (uint32_t)(*symbol.name ? symbol.entry.st_value : (uint64_t)site->addend)};
+        reference.section = symbol.section->index;
     else
         return;
     arrput(graph->references, reference);

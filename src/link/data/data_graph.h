@@ -13,7 +13,6 @@
 struct data_reference {
     const char *name; // of a global symbol; or NULL, and then:
     uint32_t section;
-    uint32_t offset;
 };
 
 // Of the graph's `references`.
@@ -27,9 +26,9 @@ struct data_section {
     uint32_t object;
     enum data_kind kind;
     uint64_t size;
-    uint32_t string_count; // if the linker merges its strings with others
-    bool is_movable;       // the compiler made it, and nothing depends on its place
-    bool is_shared;        // by several symbols, for lack of -fdata-sections
+    bool is_merged; // with others that have equal strings or numbers
+    bool has_label; // a symbol with no size, which may mark where something starts or ends
+    bool is_shared; // by several symbols, for lack of -fdata-sections
     struct reference_span references;
 };
 
@@ -51,8 +50,7 @@ struct data_graph {
     struct name_map *first_user;       // by function: an index into `users`, or SIZE_MAX
     struct name_map *globals;          // by symbol: an index into `sections`
     struct name_map *name_counts;      // by the name of a section
-    struct name_map *fixed_symbols;    // a set: those that are in some section that must not move
-    bool starts_threads;
+    struct name_map *fixed_names;      // a set, of the sections and symbols that must not move
     struct arena arena;
 };
 

@@ -15,6 +15,7 @@ enum {
 };
 static const double least_share_in_place = 0.8;
 static const char blanks[] = " \t";
+static const char *const part_names[] = {"used", "likely", "unused"};
 
 static const char *keep_pattern(struct arena *arena, const char *text, bool is_object)
 {
@@ -54,14 +55,14 @@ struct error *data_order_read(const char *path, struct data_order *out)
 {
     CLEANUP(lines) struct lines lines = {0};
     TRY(lines_read(path, DATA_ORDER_LIMIT, &lines));
-    bool is_likely = false;
+    enum data_part part = PART_USED;
     EACH (line, lines.items) {
         char *rest;
-        struct ordered_data item = {strtok_r(line->text, blanks, &rest), .is_likely = is_likely};
+        struct ordered_data item = {strtok_r(line->text, blanks, &rest), .part = part};
         item.symbol = next_field(&rest);
         item.object = next_field(&rest);
-        is_likely |= !strcasecmp(item.section, "likely");
-        out->has_threads |= !strcasecmp(item.section, "threads");
+        for (enum data_part next = 0; next < COUNT_OF(part_names); next++)
+            part = strcasecmp(item.section, part_names[next]) ? part : next;
         data_order_add(out, item);
     }
     return out->items ? NULL : error_new("%s lists no sections of data", path);
@@ -71,23 +72,20 @@ struct error *data_order_write(const struct data_order *order, const char *path)
 {
     AUTO_ARRAY uint8_t *text = NULL;
     write_line(&text, "# Data in order of first use: section, symbol, object.");
-    if (order->has_threads)
-        write_line(&text, "threads");
     EACH (item, order->items) {
-        if (item->is_likely && (item == order->items || !item[-1].is_likely))
-            write_line(&text, "likely");
+        if (item->part != (item == order->items ? PART_USED : item[-1].part))
+            write_line(&text, "%s", part_names[item->part]);
         write_line(&text, "%s %s %s", item->section, item->symbol ?: "-", item->object ?: "-");
     }
     return file_write(path, text, arrlenu(text));
 }
 
-// A symbol is in place if it follows one that is listed no later. Not every linker moves the
-// variables of a program with threads, so those do not count.
+// A symbol is in place if it follows one that is listed no later.
 bool data_order_has_taken(const struct data_order *order, const struct elf_file *file)
 {
     AUTO_MAP struct name_map *ranks = NULL;
     EACH (item, order->items)
-        if (item->symbol && !(order->has_threads && data_is_variable(item->kind)))
+        if (item->symbol)
             shput(ranks, item->symbol, (size_t)(item - order->items) + 1);
     AUTO_ARRAY struct data_range *symbols = data_symbols(file);
     size_t pairs = 0, in_place = 0, previous = 0;

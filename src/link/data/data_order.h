@@ -3,8 +3,10 @@
 //
 // A line is `SECTION SYMBOL OBJECT`. SYMBOL is the one that fills the section, and OBJECT, as in
 // `foo.o` or `libbar.a:foo.o`, is there if the section's name alone does not tell which it is.
-// Either may be `-`. The lines after one that says `likely` are for inputs that nobody recorded. A
-// line that says `threads` keeps variables on cache lines of their own.
+// Either may be `-`.
+//
+// A line that says `likely` starts the data of the predicted functions. One that says `unused`
+// starts the exceptions to a section that moves in many objects: the objects in which it does not.
 #pragma once
 
 #include "base/error.h"
@@ -14,22 +16,23 @@
 // Comes first among the constants, if it is linked in, so that the program can find them.
 #define DATA_MARK_SECTION ".rodata.huddle_read_ahead"
 
-enum {
-    CACHE_LINE_BYTES = 64
+enum data_part {
+    PART_USED,
+    PART_LIKELY,
+    PART_UNUSED,
 };
 
 struct ordered_data {
     const char *section;
     const char *symbol, *object; // or NULL
     enum data_kind kind;
-    bool is_likely;
+    enum data_part part;
 };
 
 // A zeroed struct is empty.
 struct data_order {
     struct ordered_data *items; // array
-    bool has_threads;
-    uint64_t constant_bytes; // that the recorded runs use; the file does not have it
+    uint64_t constant_bytes;    // that the recorded runs use; the file does not have it
     struct arena arena;
 };
 

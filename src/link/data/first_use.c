@@ -2,32 +2,36 @@
 // follows, a step at a time, so the surer guesses stand together. The predicted functions then make
 // a second part in the same way.
 //
-// Merged strings can move only by whole sections, and Clang has one for each object. Such a section
-// joins the first part if enough of its strings are referred to from there.
+// Merged strings can move only by whole sections, of which GCC has one for each function and Clang
+// one for each object.
+//
+// Variables stay where they are in a program with threads. Side by side, two that different threads
+// write would share a cache line, and the program could be several times slower.
 #include "link/data/first_use.h"
 
 #include "base/files/path.h"
 #include "base/text.h"
 #include "order/footprint.h"
 
-#define TUNE(name, usual) (getenv(name) ? atof(getenv(name)) : (usual))
+enum {
+    MANY_OBJECTS = 64 // lld needs a pass over all sections for each object that a script names
+};
+
+struct visit {
+    bool is_queued, is_listed;
+};
 
 struct walk {
     const struct first_use_inputs *inputs;
     struct data_graph *graph;
     struct data_order *order;
     struct data_sectioning sectioning;
-    bool is_likely;
+    enum data_part part;
 
-    uint32_t *queue; // array of the sections in order of first use, each once
-    struct visit {
-        bool is_queued, is_listed;
-        uint32_t strings_used;
-    } * visits; // by section
-    struct {
-        uint64_t key;
-    } * strings;             // a set, of a section and an offset in one number
-    struct name_map *listed; // a set of lines
+    uint32_t *queue;                  // array of the sections in order of first use, each once
+    struct visit *visits;             // by section
+    struct name_map *used_in_objects; // how many, by the name of a section
+    struct name_map *listed;          // a set of lines
 };
 
 static void follow(struct walk *walk, struct reference_span span)
@@ -38,11 +42,6 @@ static void follow(struct walk *walk, struct reference_span span)
         if (target == NO_SECTION)
             continue;
         struct visit *visit = &walk->visits[target];
-        uint64_t string = (uint64_t)target << 32 | reference->offset;
-        if (walk->graph->sections[target].string_count && hmgeti(walk->strings, string) < 0) {
-            hmputs(walk->strings, (__typeof__(*walk->strings)){string});
-            visit->strings_used++;
-        }
         if (!visit->is_queued)
             arrput(walk->queue, target);
         visit->is_queued = true;
@@ -53,7 +52,7 @@ static void add_once(struct walk *walk, struct ordered_data item)
 {
     AUTO_FREE char *line =
         text_format("%s %s %s", item.section, item.symbol ?: "", item.object ?: "");
-    item.is_likely = walk->is_likely;
+    item.part = walk->part;
     if (name_map_add(&walk->listed, arena_strdup(&walk->order->arena, line)))
         data_order_add(walk->order, item);
 }
@@ -67,36 +66,66 @@ static bool needs_object(struct data_graph *graph, const struct data_section *se
            !text_starts_with(section->name, ".rodata.cst");
 }
 
-static void list_section(struct walk *walk, uint32_t index)
+static void add_section(struct walk *walk, const struct data_section *section)
 {
-    const struct data_section *section = &walk->graph->sections[index];
     const struct data_object *object = &walk->graph->objects[section->object];
-    walk->visits[index].is_listed = true;
-    if (!walk->is_likely && !path_is_system(object->path)) {
+    bool is_qualified = needs_object(walk->graph, section);
+    if (is_qualified && object->is_temporary)
+        return;
+    AUTO_FREE char *object_name = text_format("%s%s%s", path_name(object->path),
+                                              object->member ? ":" : "", object->member ?: "");
+    bool has_symbol = section->symbol && walk->part != PART_UNUSED &&
+                      shgeti(walk->graph->fixed_names, section->symbol) < 0;
+    add_once(walk, (struct ordered_data){section->name, has_symbol ? section->symbol : NULL,
+                                         is_qualified ? object_name : NULL});
+}
+
+static void count_use(struct walk *walk, const struct data_section *section)
+{
+    if (!path_is_system(walk->graph->objects[section->object].path)) {
         walk->sectioning.shared_bytes += section->is_shared ? section->size : 0;
         walk->sectioning.own_bytes +=
             section->symbol && !data_section_is_plain(section->name) ? section->size : 0;
     }
-    bool is_qualified = needs_object(walk->graph, section);
-    if (!section->is_movable || (is_qualified && object->is_temporary))
-        return;
-    AUTO_FREE char *object_name = text_format("%s%s%s", path_name(object->path),
-                                              object->member ? ":" : "", object->member ?: "");
-    bool has_symbol = section->symbol && shgeti(walk->graph->fixed_symbols, section->symbol) < 0;
-    add_once(walk, (struct ordered_data){section->name, has_symbol ? section->symbol : NULL,
-                                         is_qualified ? object_name : NULL});
-    if (!walk->is_likely && section->kind == DATA_CONSTANT)
-        walk->order->constant_bytes += section->size;
+    walk->order->constant_bytes += section->kind == DATA_CONSTANT ? section->size : 0;
+    size_t earlier = shget(walk->used_in_objects, section->name);
+    if (needs_object(walk->graph, section))
+        shput(walk->used_in_objects, section->name, earlier + 1);
+}
+
+static bool may_move(const struct walk *walk, enum data_kind kind)
+{
+    return !(walk->inputs->has_threads && data_is_variable(kind));
+}
+
+static bool is_used_in_many_objects(struct walk *walk, const struct data_section *section)
+{
+    return shget(walk->used_in_objects, section->name) > MANY_OBJECTS;
 }
 
 // A large table maps windows of its own wherever it is, and would only part the rest.
-static bool is_worth_moving(const struct walk *walk, uint32_t index)
+static bool belongs_in_part(struct walk *walk, const struct data_section *section)
 {
-    const struct data_section *section = &walk->graph->sections[index];
-    if (!section->string_count)
-        return walk->is_likely || section->is_shared || section->size < TUNE("BIG", WINDOW_BYTES);
-    return walk->visits[index].strings_used >=
-           (walk->is_likely ? TUNE("LS", 0.1) : TUNE("HS", 0.0)) * section->string_count;
+    if (shgeti(walk->graph->fixed_names, section->name) >= 0 || section->has_label ||
+        !may_move(walk, section->kind))
+        return false;
+    if (walk->part == PART_LIKELY)
+        return !is_used_in_many_objects(walk, section);
+    return section->is_merged || section->is_shared || section->size < WINDOW_BYTES;
+}
+
+static void list_queued(struct walk *walk, bool are_shared)
+{
+    EACH (index, walk->queue) {
+        const struct data_section *section = &walk->graph->sections[*index];
+        if (walk->visits[*index].is_listed || section->is_shared != are_shared ||
+            !belongs_in_part(walk, section))
+            continue;
+        walk->visits[*index].is_listed = true;
+        add_section(walk, section);
+        if (walk->part == PART_USED)
+            count_use(walk, section);
+    }
 }
 
 static void add_guesses(struct walk *walk, const struct data_range *use, const char *function)
@@ -117,7 +146,7 @@ static void add_guesses(struct walk *walk, const struct data_range *use, const c
         AUTO_FREE char *section = text_format(".rodata.%s%s", function, *end);
         add_once(walk, (struct ordered_data){section});
     }
-    if (!walk->is_likely && use->kind == DATA_CONSTANT)
+    if (walk->part == PART_USED && use->kind == DATA_CONSTANT)
         walk->order->constant_bytes += use->size;
 }
 
@@ -142,7 +171,8 @@ static void guess_from_link(struct walk *walk, size_t first, size_t end)
     }
     AUTO_ARRAY struct data_range *uses = data_used_by(inputs->linked_file, code);
     EACH (use, uses)
-        add_guesses(walk, use, names[use->user]);
+        if (may_move(walk, use->kind))
+            add_guesses(walk, use, names[use->user]);
 }
 
 static void order_part(struct walk *walk, size_t first, size_t end)
@@ -153,21 +183,10 @@ static void order_part(struct walk *walk, size_t first, size_t end)
         for (size_t at = shget(graph->first_user, walk->inputs->functions[i]); at != SIZE_MAX;
              at = graph->users[at].next)
             follow(walk, graph->users[at].references);
-    int depth = 0;
-    for (size_t level = arrlenu(walk->queue); next < arrlenu(walk->queue); next++) {
-        if (next == level) {
-            level = arrlenu(walk->queue);
-            depth++;
-        }
-        if (depth >= TUNE("DEPTH", 99))
-            break;
+    for (; next < arrlenu(walk->queue); next++)
         follow(walk, graph->sections[walk->queue[next]].references);
-    }
-    for (int is_shared = 0; is_shared < 2; is_shared++)
-        EACH (index, walk->queue)
-            if (graph->sections[*index].is_shared == is_shared && !walk->visits[*index].is_listed &&
-                is_worth_moving(walk, *index))
-                list_section(walk, *index);
+    list_queued(walk, false);
+    list_queued(walk, true);
     if (walk->inputs->linked)
         guess_from_link(walk, first, end);
 }
@@ -177,14 +196,18 @@ struct data_sectioning order_by_first_use(const struct first_use_inputs *inputs,
 {
     struct walk walk = {inputs, inputs->graph, out};
     walk.visits = must_calloc(arrlenu(inputs->graph->sections), sizeof *walk.visits);
-    out->has_threads = inputs->has_threads || inputs->graph->starts_threads;
     add_once(&walk, (struct ordered_data){DATA_MARK_SECTION});
     order_part(&walk, 0, inputs->ran_count);
-    walk.is_likely = true;
+    walk.part = PART_LIKELY;
     order_part(&walk, inputs->ran_count, arrlenu(inputs->functions));
+    walk.part = PART_UNUSED;
+    EACH (section, inputs->graph->sections)
+        if (is_used_in_many_objects(&walk, section) &&
+            !walk.visits[section - inputs->graph->sections].is_listed)
+            add_section(&walk, section);
     arrfree(walk.queue);
     free(walk.visits);
-    hmfree(walk.strings);
+    shfree(walk.used_in_objects);
     shfree(walk.listed);
     return walk.sectioning;
 }

@@ -5,13 +5,18 @@
 #include "base/text.h"
 #include "link/linkers/linker.h"
 
+char *gnu_ld_file_patterns(const char *object)
+{
+    // With no folder, it must not match the tail of a longer name.
+    return object && !strchr(object, ':') ? text_format("*/%s [%c]%s", object, *object, object + 1)
+                                          : text_format("*%s", object ?: "");
+}
+
 void gnu_ld_write_input(uint8_t **out, const char *sections, const char *object)
 {
-    if (object &&
-        !strchr(object, ':')) // with no folder, it must not match the tail of a longer name
-        write_line(out, "    */%s(%s) [%c]%s(%s)", object, sections, *object, object + 1, sections);
-    else
-        write_line(out, "    *%s(%s)", object ?: "", sections);
+    AUTO_FREE char *patterns = gnu_ld_file_patterns(object);
+    for (char *rest = patterns, *pattern; (pattern = strsep(&rest, " "));)
+        write_line(out, "    %s(%s)", pattern, sections);
 }
 
 static void write_input(uint8_t **out, const struct input_section *input)
@@ -49,13 +54,9 @@ static void write_data(uint8_t **out, uint8_t **script, const struct data_order 
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         write_line(out, "SECTIONS {");
         write_line(out, "  %s.ordered : {", data_kind_sections[kind]);
-        EACH (item, order->items) {
-            if (item->kind != kind)
-                continue;
-            if (order->has_threads && data_is_variable(kind))
-                write_line(out, "    . = ALIGN(%d);", CACHE_LINE_BYTES);
-            gnu_ld_write_input(out, item->section, item->object);
-        }
+        EACH (item, order->items)
+            if (item->kind == kind && item->part != PART_UNUSED)
+                gnu_ld_write_input(out, item->section, item->object);
         write_line(out, "  }");
         write_line(out, "}");
         write_line(out, "INSERT AFTER %s;", data_kind_sections[kind]);

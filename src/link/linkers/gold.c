@@ -13,12 +13,12 @@ static void write_sections(uint8_t **out, const char *const *names, struct secti
     write_line(out, ".text*"); // or all that is not listed would come first
 }
 
-// Listed data comes last. There is no way to keep variables apart, so with threads they stay.
+// Listed data comes last.
 static void write_data(uint8_t **out, uint8_t **script, const struct data_order *order)
 {
     (void)script;
     EACH (item, order->items)
-        if (!item->object && !(order->has_threads && data_is_variable(item->kind)))
+        if (!item->object)
             write_line(out, "%s", item->section);
 }
 

@@ -85,8 +85,9 @@ MUST_USE struct error *linker_link(const struct linker *linker, const struct lin
 // Whether a resolved path is that of a static runtime, whose code stays in place under mold.
 bool mold_leaves_runtime(const char *path);
 
-// A line of a script that takes these sections from an object, which is as in data_order.h, or with
-// NULL from any.
+// What names an object in a script, with blanks between. It is as in data_order.h, or NULL for any.
+char *gnu_ld_file_patterns(const char *object);
+// The lines that take these sections from it.
 void gnu_ld_write_input(uint8_t **out, const char *sections, const char *object);
 // The output section for the ordered code, in GNU ld's script language.
 void gnu_ld_write_sections(uint8_t **out, const char *const *names, struct section_map *map);

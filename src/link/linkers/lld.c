@@ -10,34 +10,65 @@ static void write_symbols(uint8_t **out, const char *const *names, struct sectio
         write_line(out, "%s", *name);
 }
 
+// A map from names to lists of words, each list an array of text.
+struct word_lists {
+    const char *key;
+    uint8_t *value;
+};
+
+static void add_word(struct word_lists **lists, const char *key, const char *word)
+{
+    uint8_t *words = shget(*lists, key);
+    if (words)
+        write_bytes(&words, "\n      ", strlen("\n      "));
+    write_bytes(&words, word, strlen(word));
+    shput(*lists, key, words);
+}
+
+static const char *words_of(struct word_lists *list)
+{
+    arrput(list->value, '\0');
+    return (const char *)list->value;
+}
+
+static void word_lists_cleanup(struct word_lists **lists)
+{
+    for (size_t i = 0; i < shlenu(*lists); i++)
+        arrfree((*lists)[i].value);
+    shfree(*lists);
+}
+
 struct script_part {
     const struct data_order *order;
     enum data_kind kind;
-    bool is_likely;
+    enum data_part part;
     bool has_symbols; // so that what has a symbol needs no line
 };
 
-// lld goes through all sections for each line of a script, so there are as few as can be.
+// lld goes through all sections for each line, so there are few: one for each object, and one for
+// each section that is named by the objects in which it does not move.
 static void write_part(uint8_t **script, struct script_part part)
 {
-    bool keeps_apart = part.order->has_threads && data_is_variable(part.kind);
-    AUTO_ARRAY uint8_t *sections = NULL;
+    CLEANUP(word_lists) struct word_lists *exceptions = NULL; // by section
+    CLEANUP(word_lists) struct word_lists *sections = NULL;   // by object, or "" for any
+    EACH (item, part.part == PART_USED ? part.order->items : NULL) {
+        AUTO_FREE char *patterns = item->object ? gnu_ld_file_patterns(item->object) : NULL;
+        if (item->kind == part.kind && item->part == PART_UNUSED && patterns)
+            add_word(&exceptions, item->section, patterns);
+    }
     EACH (item, part.order->items) {
-        if (item->kind != part.kind || item->is_likely != part.is_likely ||
-            (item->symbol && part.has_symbols && !keeps_apart))
+        if (item->kind != part.kind || item->part != part.part ||
+            (item->symbol && part.has_symbols))
             continue;
-        if (keeps_apart)
-            write_line(script, "    . = ALIGN(%d);", CACHE_LINE_BYTES);
-        if (keeps_apart || item->object || text_equal(item->section, DATA_MARK_SECTION))
-            gnu_ld_write_input(script, item->section, item->object);
-        else
-            write_line(&sections, "      %s", item->section);
+        if (text_equal(item->section, DATA_MARK_SECTION))
+            gnu_ld_write_input(script, item->section, NULL);
+        else if (shgeti(exceptions, item->section) < 0)
+            add_word(&sections, item->object ?: "", item->section);
     }
-    if (sections) {
-        write_line(script, "    *(");
-        write_bytes(script, sections, arrlenu(sections));
-        write_line(script, "    )");
-    }
+    for (struct word_lists *at = sections; at && at < sections + shlen(sections); at++)
+        gnu_ld_write_input(script, words_of(at), *at->key ? at->key : NULL);
+    for (struct word_lists *at = exceptions; at && at < exceptions + shlen(exceptions); at++)
+        write_line(script, "    *(EXCLUDE_FILE(%s) %s)", words_of(at), at->key);
 }
 
 // What goes by its symbols follows the script's part of each section, so the script has the likely
@@ -46,24 +77,20 @@ static void write_part(uint8_t **script, struct script_part part)
 static void write_script(uint8_t **script, const struct data_order *order, bool has_symbols)
 {
     write_line(script, "OVERWRITE_SECTIONS {");
-    write_line(script, "  .rodata : { }");
+    write_line(script, "  .rodata : { }"); // INSERT fails without it, if there are no constants
     for (enum data_kind kind = DATA_RELOCATED; kind < DATA_KIND_COUNT; kind++) {
         write_line(script, "  %s : {", data_kind_sections[kind]);
         if (kind == DATA_INITIALIZED)
             write_line(script, "    *crt1.o(.data)");
-        write_part(script, (struct script_part){order, kind, true, has_symbols});
-        write_part(script, (struct script_part){order, kind, false, has_symbols});
+        write_part(script, (struct script_part){order, kind, PART_LIKELY, has_symbols});
+        write_part(script, (struct script_part){order, kind, PART_USED, has_symbols});
         write_line(script, "  }");
     }
-    write_line(script, "}");
-    write_line(script, "SECTIONS {");
-    for (int is_likely = 1; is_likely >= 0; is_likely--) {
-        write_line(script, "  .rodata.%s : {", is_likely ? "likely" : "ordered");
-        write_part(script, (struct script_part){order, DATA_CONSTANT, is_likely, has_symbols});
-        write_line(script, "  }");
-    }
-    write_line(script, "}");
-    write_line(script, "INSERT BEFORE .rodata;");
+    write_line(script, "}\nSECTIONS {\n  .rodata.likely : {");
+    write_part(script, (struct script_part){order, DATA_CONSTANT, PART_LIKELY, has_symbols});
+    write_line(script, "  }\n  .rodata.ordered : {");
+    write_part(script, (struct script_part){order, DATA_CONSTANT, PART_USED, has_symbols});
+    write_line(script, "  }\n}\nINSERT BEFORE .rodata;");
 }
 
 static void write_data(uint8_t **out, uint8_t **script, const struct data_order *order)

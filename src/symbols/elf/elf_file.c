@@ -95,6 +95,19 @@ const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uin
     return NULL;
 }
 
+bool elf_file_has_symbol(const struct elf_file *file, bool (*is_wanted)(const char *name))
+{
+    static const uint32_t types[] = {SHT_DYNSYM, SHT_SYMTAB};
+    for (size_t type = 0; type < COUNT_OF(types); type++) {
+        struct symbol_cursor table = symbol_cursor_over(file->elf, types[type]);
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(table.symbols, i, &symbol); i++)
+            if (is_wanted(elf_strptr(file->elf, table.strings, symbol.st_name) ?: ""))
+                return true;
+    }
+    return false;
+}
+
 bool elf_file_is_program(const struct elf_file *file)
 {
     GElf_Shdr header;

@@ -22,6 +22,8 @@ struct build_id elf_file_build_id(const struct elf_file *file);
 // The file's bytes at a link-time address, or NULL if it has none there.
 const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uint64_t size);
 
+// Whether it defines or imports one with such a name.
+bool elf_file_has_symbol(const struct elf_file *file, bool (*is_wanted)(const char *name));
 // Rather than a library. Only its dynamic section tells that of a position-independent one.
 bool elf_file_is_program(const struct elf_file *file);
 // The first segment of a type that has all of these flags.
