@@ -32,6 +32,10 @@ static inline int cache_setting_count(char *const arguments[])
 // Likewise below the driver, for a compiler.
 #define HOOK_INSIDE_COMPILE "HUDDLE_INSIDE_COMPILE"
 
+// cmake/link-in-order names a file here, which holds the path of its order. The shim removes the
+// file if it orders that link, and the script then leaves the link as it is.
+#define HOOK_HANDOVER "HUDDLE_HANDOVER"
+
 // Before a program of the build changes a file, the hook lets huddle save it. It connects to the
 // abstract SOCK_SEQPACKET socket whose name is the text of this link, and sends one of the letters
 // below and an absolute path; for a rename, a NUL and the second path too. The answer is one byte:

@@ -79,7 +79,8 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
     write_varint(&out, report->target);
     const char *texts[] = {
         report->output,  report->folder, report->linker,    report->linker_order_path,
-        report->failure, report->hint,   report->own_order, report->spelling};
+        report->failure, report->hint,   report->own_order, report->spelling,
+ report->launcher_order};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         write_string(&out, texts[i] ? texts[i] : "");
     bool *facts[] = REPORT_FACTS((struct link_report *)report);

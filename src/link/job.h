@@ -48,6 +48,7 @@ struct link_report {
     char **link_flags;                         // array, for the compiler driver
     char **conflicts; // array: the build's options that those must come after
     char *own_order;  // the order file that the build passes now, or ""
+    char *launcher_order; // the one that it gives to `link-in-order`, or ""
     bool has_own_script;
 };
 

@@ -1,5 +1,6 @@
 #include "link/shim.h"
 
+#include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/process/child.h"
 #include "base/process/signals.h"
@@ -59,6 +60,15 @@ static struct error *link_plainly(struct shim *shim)
     return child_run(&(struct child_plan){.argv = shim->argv}, &shim->status);
 }
 
+// What the build's `link-in-order` would add is what an earlier run kept, and is to be replaced.
+static void take_over_from_launcher(struct shim *shim)
+{
+    const char *handover = getenv(HOOK_HANDOVER);
+    AUTO_FREE char *order_path = handover ? file_read_small(handover) : NULL;
+    if (order_path && *shim->targets[shim->report.target].order_path && unlink(handover) == 0)
+        shim->report.launcher_order = path_resolve(order_path);
+}
+
 static struct error *serve(struct shim *shim)
 {
     // With no job, huddle has gone, and this is a build server that outlived it.
@@ -73,6 +83,7 @@ static struct error *serve(struct shim *shim)
             return NULL;
     }
 
+    take_over_from_launcher(shim);
     struct target_link link = {shim->folder, &shim->targets[shim->report.target], &shim->command,
                                &shim->report, &shim->status};
     CLEANUP(error) struct error *err = target_link_run(&link);
