@@ -53,7 +53,7 @@ struct error *results_save_page(json_t *results, const char *title, const char *
 }
 
 struct error *results_save_with_layout(json_t *results, const struct profile *profile,
-                                       const struct planned_module *plan,
+                                       const struct planned_module *plan, const struct stash *stash,
                                        const struct symbol_search *symbols, const char *path)
 {
     struct viewer viewer = {.title = plan->name,
@@ -61,7 +61,8 @@ struct error *results_save_with_layout(json_t *results, const struct profile *pr
                             .symbols = symbols,
                             .first_view = "layout",
                             .results = results,
-                            .optimized = plan};
+                            .optimized = plan,
+                            .stash = stash};
     return page_save(&viewer, path);
 }
 

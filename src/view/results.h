@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/plan.h"
+#include "stash/stash.h"
 
 #include <jansson.h>
 
@@ -10,7 +11,9 @@ MUST_USE struct error *results_read(const char *path, json_t **out);
 // Writes a standalone page of nothing else.
 MUST_USE struct error *results_save_page(json_t *results, const char *title, const char *path);
 // The same for `optimize`, with the layout of a plan whose paths now hold the relinked builds.
+// The stash has the originals.
 MUST_USE struct error *results_save_with_layout(json_t *results, const struct profile *profile,
                                                 const struct planned_module *plan,
+                                                const struct stash *stash,
                                                 const struct symbol_search *symbols,
                                                 const char *path);

@@ -20,6 +20,7 @@ struct viewer {
     const char *first_view;                 // its id; NULL for the one that suits the capture
     json_t *results;                        // see results.h; or NULL
     const struct planned_module *optimized; // its paths now hold the relinked builds; or NULL
+    const struct stash *stash;              // which then has the originals
 };
 
 // Several answers that need no index can be made at once, so they only read. Without parameters

@@ -6,11 +6,11 @@ import { ARROWS, el, emptyView, isShortcutFor } from "huddle/core/dom.js";
 import { countAt, drawCurves } from "huddle/layout/layout_curve.js";
 import { Atlas, drawLinks, drawMaps } from "huddle/layout/layout_map.js";
 import { Layout, MOST_BYTES } from "huddle/layout/layout_model.js";
-import { heading, overview, pageDetails } from "huddle/layout/layout_text.js";
+import { caption, heading, overview, pageDetails } from "huddle/layout/layout_text.js";
 import { functionMatcherFor } from "huddle/core/search.js";
 import * as state from "huddle/core/state.js";
 
-/** @import { Module, Page, Spot } from "huddle/layout/layout_model.js" */
+/** @import { Module, Page, Part, Spot } from "huddle/layout/layout_model.js" */
 /** @import { Results } from "huddle/results/results_model.js" */
 
 const KEYS = {
@@ -23,7 +23,7 @@ const KEYS = {
 const STEPS_OF_START_UP = 20;
 
 /** @param {Spot | null} spot */
-const select = (spot) => state.set({ [KEYS.page]: spot && [spot.side, spot.page] });
+const select = (spot) => state.set({ [KEYS.page]: spot && [spot.side, spot.page, spot.part] });
 
 /** One module's maps, curve and details. What the pointer is on goes before what is selected. */
 class Picture {
@@ -43,11 +43,22 @@ class Picture {
     constructor(module) {
         const layout = (this.layout = new Layout(module));
         const [maps, links, curve] = [el("canvas"), this.#linksCanvas(), this.#curveCanvas()];
+        const captions = layout.parts
+            .slice(1)
+            .map((part) =>
+                el(
+                    "div",
+                    { class: "layout-captions" },
+                    ...[0, 1].map((side) => caption(module, part, side)),
+                ),
+            );
         this.redrawMaps = paintWith(maps, (context, width, height) =>
             drawMaps(context, new Atlas(layout, width, height), this.#levels()),
         );
         this.redrawLinks = paintWith(links, (context, width, height) => {
             this.#atlas = new Atlas(layout, width, height);
+            for (const [i, { top }] of this.#atlas.bands.slice(1).entries())
+                captions[i].style.top = `${top}px`;
             if (this.spot) drawLinks(context, this.#atlas, this.spot);
         });
         this.redrawCurve = paintWith(curve, (context, width, height) =>
@@ -56,7 +67,7 @@ class Picture {
         const title = el(
             "h2",
             {},
-            "Pages touched ",
+            "Pages of code touched ",
             el("span", {}, `as functions ${module.isSampled ? "are first sampled" : "first run"}`),
         );
         this.element = el(
@@ -64,15 +75,17 @@ class Picture {
             { class: "layout-picture" },
             heading(layout, 0),
             heading(layout, 1),
-            el("div", { class: "layout-maps" }, maps, links),
+            el("div", { class: "layout-maps" }, maps, ...captions, links),
             el("div", { class: "layout-curve" }, title, curve),
             this.#details,
         );
     }
 
     get selected() {
-        const [side, page] = state.getNumbers(KEYS.page, 2)?.map(Math.floor) ?? [-1, 0];
-        return page >= 0 && page < this.layout.sides[side]?.pageCount ? { side, page } : null;
+        const numbers = state.getNumbers(KEYS.page, 3) ?? state.getNumbers(KEYS.page, 2) ?? [];
+        const [side, page, part = 0] = numbers.map(Math.floor);
+        const pageCount = this.layout.parts[part]?.sides[side]?.pageCount;
+        return page >= 0 && page < pageCount ? { part, side, page } : null;
     }
 
     get spot() {
@@ -124,19 +137,28 @@ class Picture {
         return canvas;
     }
 
+    /**
+     * Data passes by its own name, or by that of its first user.
+     *
+     * @returns {(part: Part, page: Page) => boolean}
+     */
     #matches() {
         const { names, symbols } = this.layout.module;
         const passes = functionMatcherFor(state.get(KEYS.filter));
         const matches = names.map((name, rank) => passes(name, [symbols[rank]]));
-        return (/** @type {Page} */ page) => page.pieces.some(({ rank }) => matches[rank]);
+        return (part, page) =>
+            page.pieces.some(
+                ({ rank }) => matches[part.users[rank]] || passes(part.names[rank], []),
+            );
     }
 
-    /** @returns {(page: Page) => number | null} */
+    /** @returns {(part: Part, page: Page) => number | null} */
     #levels() {
         const { layout, upTo, showsHeat } = this;
         const matches = this.#matches();
-        return (page) => {
-            if (page.first >= upTo || !matches(page)) return null;
+        return (part, page) => {
+            const lacksHeat = showsHeat && part !== layout.code;
+            if (lacksHeat || page.first >= upTo || !matches(part, page)) return null;
             return showsHeat
                 ? Math.log1p(page.heat) / Math.log1p(layout.mostHeat)
                 : page.first / Math.max(layout.count - 1, 1);
@@ -151,20 +173,36 @@ class Picture {
     }
 
     /**
-     * The next page with code that ran and that passes the filter, around and around.
+     * The next touched page of a map that passes the filter, around and around.
      *
      * @param {Spot} from
      * @param {number} direction
      */
-    #next({ side, page }, direction) {
+    #next(from, direction) {
         const matches = this.#matches();
-        const pages = [...this.layout.sides[side].touched]
-            .filter(([, each]) => matches(each))
+        const pages = [...this.layout.sideAt(from).touched]
+            .filter(([, each]) => matches(this.layout.parts[from.part], each))
             .map(([number]) => number)
             .sort((a, b) => direction * (a - b));
         return pages.length
-            ? { side, page: pages.find((each) => direction * (each - page) > 0) ?? pages[0] }
+            ? {
+                  ...from,
+                  page: pages.find((each) => direction * (each - from.page) > 0) ?? pages[0],
+              }
             : null;
+    }
+
+    /**
+     * The first such page in the next map below that has one, around and around.
+     *
+     * @param {Spot} from
+     */
+    #below({ part, side }) {
+        const { parts } = this.layout;
+        const firsts = parts.map((_, i) =>
+            this.#next({ part: (part + 1 + i) % parts.length, side, page: -1 }, 1),
+        );
+        return firsts.find(Boolean) ?? null;
     }
 
     /**
@@ -174,12 +212,13 @@ class Picture {
     press(key) {
         const { spot, layout, upTo } = this;
         const step = ARROWS[key];
-        const from = spot ?? { side: 0, page: -1 };
+        const from = spot ?? { part: 0, side: 0, page: -1 };
         const stride = Math.ceil(layout.count / STEPS_OF_START_UP);
         if (step && spot) select(this.#atlas?.beside(spot, step) ?? spot);
         else if (step || key === "n" || key === "p") select(this.#next(from, key === "p" ? -1 : 1));
+        else if (key === "d") select(this.#below(from));
         else if (key === "o")
-            select({ side: 1 - from.side, page: layout.counterparts(from)[0] ?? 0 });
+            select({ ...from, side: 1 - from.side, page: layout.counterparts(from)[0] ?? 0 });
         else if (key === "c") state.set({ [KEYS.colour]: this.showsHeat ? null : "heat" });
         else if (key === "[") state.set({ [KEYS.upTo]: Math.max(1, upTo - stride) });
         else if (key === "]")
@@ -217,7 +256,7 @@ function makeToolbar(modules) {
         "First touch",
     );
     const heat = el("button", { onclick: () => state.set({ [KEYS.colour]: "heat" }) }, "Heat");
-    const filter = filterField(KEYS.filter, "Find functions");
+    const filter = filterField(KEYS.filter, "Find functions or data");
     const legend = el("span", { class: "layout-legend faint" });
     /**
      * @param {Module} module
@@ -283,8 +322,9 @@ export const layoutView = {
     title: "Layout",
     keys: [
         ["← → ↑ ↓", "Move from page to page"],
-        ["N, P", "The next or previous page with code that ran"],
-        ["O", "Follow a page's functions to the other side"],
+        ["N, P", "The next or previous page that is touched"],
+        ["D", "Go on to the next kind of data, or back to the code"],
+        ["O", "Follow what is in a page to the other side"],
         ["C", "Colour by first touch or by heat"],
         ["[ ]", "Go back or on in start-up"],
         ["Esc", "Select nothing"],

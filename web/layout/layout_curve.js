@@ -1,4 +1,4 @@
-// Pages touched as start-up goes on: before, after, and the floor.
+// Pages of code touched as start-up goes on: before, after, and the floor.
 import { colour } from "huddle/widgets/canvas.js";
 import { formatCount, roundTicks } from "huddle/core/format.js";
 
@@ -8,10 +8,10 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [44, 96, 8, 20];
 const LINE_HEIGHT = 15;
 
 /** @param {Layout} layout */
-function curvesOf({ sides, floor }) {
+function curvesOf({ curves, floor }) {
     return [
-        { label: "before", ink: "bad", pages: sides[0].curve, dash: [] },
-        { label: "after", ink: "good", pages: sides[1].curve, dash: [] },
+        { label: "before", ink: "bad", pages: curves[0], dash: [] },
+        { label: "after", ink: "good", pages: curves[1], dash: [] },
         { label: "floor", ink: "text", pages: floor, dash: [2, 4] },
     ];
 }

@@ -1,11 +1,16 @@
-// The two maps. A 64 KiB window is a tile of four by four pages, and tiles read like text.
+// The maps: a band for the code and one for each kind of data, before on the left and after on the
+// right. A 64 KiB window is a tile of four by four pages, and tiles read like text.
 import { colour, rgbOf } from "huddle/widgets/canvas.js";
 
-/** @import { Layout, Page, Spot } from "huddle/layout/layout_model.js" */
+/** @import { Layout, Page, Part, Spot } from "huddle/layout/layout_model.js" */
 
 /** Between the maps, as in layout.css. */
 const GUTTER = 32;
+/** Above each band of data, as in layout.css. */
+const CAPTION = 26;
 const LARGEST_TILE = 120;
+/** Data with more windows than this, and than the code, is drawn smaller to leave the rest room. */
+const MOST_WINDOWS_AT_SCALE = 256;
 const RAMP_STOPS = 5;
 const SHADES = 64;
 
@@ -19,6 +24,52 @@ function shades() {
     });
 }
 
+/**
+ * The largest tile, in pixels, that passes a test.
+ *
+ * @param {number} most
+ * @param {(pitch: number) => boolean} fits
+ */
+function largestPitch(most, fits) {
+    let pitch = most;
+    while (pitch > 1 && !fits(pitch)) pitch--;
+    return pitch;
+}
+
+/** The tiles of one part, which are alike on both sides. */
+class Band {
+    /**
+     * @param {number} top
+     * @param {number} width
+     * @param {number} pitch
+     */
+    constructor(top, width, pitch) {
+        this.top = top;
+        this.pitch = pitch;
+        this.columns = Math.max(1, Math.floor(width / pitch));
+        this.cell = (pitch - (pitch < 6 ? 0 : Math.ceil(pitch / 16))) / 4;
+    }
+
+    /**
+     * In pages, across and down.
+     *
+     * @param {number} page
+     */
+    placeOf(page) {
+        const tile = page >> 4;
+        return [
+            (tile % this.columns) * 4 + (page & 3),
+            Math.floor(tile / this.columns) * 4 + ((page >> 2) & 3),
+        ];
+    }
+
+    /** @param {number[]} place */
+    pageAt([across, down]) {
+        if (across < 0 || down < 0 || across >= this.columns * 4) return Infinity;
+        return ((down >> 2) * this.columns + (across >> 2)) * 16 + (down & 3) * 4 + (across & 3);
+    }
+}
+
 /** Where each page is drawn. Both sides have the same scale. */
 export class Atlas {
     /**
@@ -29,55 +80,52 @@ export class Atlas {
     constructor(layout, width, height) {
         this.layout = layout;
         const room = Math.max((width - GUTTER) / 2, 1);
-        const windows = Math.ceil(Math.max(1, ...layout.sides.map((side) => side.pageCount)) / 16);
-        let pitch = LARGEST_TILE;
-        while (pitch > 1 && Math.floor(room / pitch) * Math.floor(height / pitch) < windows)
-            pitch--;
-        this.pitch = pitch;
-        this.columns = Math.max(1, Math.floor(room / pitch));
-        this.cell = (pitch - (pitch < 6 ? 0 : Math.ceil(pitch / 16))) / 4;
         this.lefts = [0, Math.round(room + GUTTER)];
+        const windows = layout.parts.map((part) => Math.ceil(Math.max(1, part.mostPages) / 16));
+        const mostAtScale = Math.max(windows[0], MOST_WINDOWS_AT_SCALE);
+        /** @type {(count: number, pitch: number) => number} */
+        const heightOf = (count, pitch) =>
+            Math.ceil(count / Math.max(1, Math.floor(room / pitch))) * pitch;
+        const heightsAt = (/** @type {number} */ pitch) =>
+            windows.map((count) => heightOf(Math.min(count, mostAtScale), pitch));
+        const pitch = largestPitch(
+            LARGEST_TILE,
+            (each) => heightsAt(each).reduce((sum, band) => sum + CAPTION + band) <= height,
+        );
+        let top = 0;
+        this.bands = heightsAt(pitch).map((share, part) => {
+            const own = largestPitch(pitch, (each) => heightOf(windows[part], each) <= share);
+            const band = new Band(top, room, own);
+            top += share + CAPTION;
+            return band;
+        });
     }
 
     /**
-     * In pages, across and down.
-     *
-     * @param {number} page
-     */
-    #place(page) {
-        const tile = page >> 4;
-        return [
-            (tile % this.columns) * 4 + (page & 3),
-            Math.floor(tile / this.columns) * 4 + ((page >> 2) & 3),
-        ];
-    }
-
-    /**
+     * @param {number} part
      * @param {number} side
-     * @param {number} across
-     * @param {number} down
+     * @param {number[]} place
      * @returns {Spot | null}
      */
-    #spot(side, across, down) {
-        const page =
-            ((down >> 2) * this.columns + (across >> 2)) * 16 + (down & 3) * 4 + (across & 3);
-        const isInside = across >= 0 && down >= 0 && across < this.columns * 4;
-        return isInside && page < this.layout.sides[side].pageCount ? { side, page } : null;
+    #spot(part, side, place) {
+        const spot = { part, side, page: this.bands[part].pageAt(place) };
+        return spot.page < this.layout.sideAt(spot).pageCount ? spot : null;
     }
 
     /**
      * @param {Spot} spot
      * @returns {[number, number, number, number]}
      */
-    box({ side, page }) {
-        const [[x, width], [y, height]] = this.#place(page).map((place) => {
+    box({ part, side, page }) {
+        const band = this.bands[part];
+        const [[x, width], [y, height]] = band.placeOf(page).map((place) => {
             const snap = (/** @type {number} */ cells) =>
-                Math.round(((place >> 2) * this.pitch + cells * this.cell) * devicePixelRatio) /
+                Math.round(((place >> 2) * band.pitch + cells * band.cell) * devicePixelRatio) /
                 devicePixelRatio;
             const start = snap(place & 3);
-            return [start, Math.max(snap((place & 3) + 1) - start - Number(this.cell >= 6), 0.5)];
+            return [start, Math.max(snap((place & 3) + 1) - start - Number(band.cell >= 6), 0.5)];
         });
-        return [this.lefts[side] + x, y, width, height];
+        return [this.lefts[side] + x, band.top + y, width, height];
     }
 
     /**
@@ -86,12 +134,12 @@ export class Atlas {
      */
     spotAt(x, y) {
         const side = Number(x >= this.lefts[1]);
-        const [across, down] = [x - this.lefts[side], y].map(
-            (at) =>
-                Math.floor(at / this.pitch) * 4 +
-                Math.min(3, Math.floor((at % this.pitch) / this.cell)),
+        const part = this.bands.slice(1).filter(({ top }) => top <= y).length;
+        const { top, pitch, cell } = this.bands[part];
+        const place = [x - this.lefts[side], y - top].map(
+            (at) => Math.floor(at / pitch) * 4 + Math.min(3, Math.floor((at % pitch) / cell)),
         );
-        return this.#spot(side, across, down);
+        return this.#spot(part, side, place);
     }
 
     /**
@@ -99,40 +147,44 @@ export class Atlas {
      * @param {number[]} step Across and down.
      */
     beside(spot, [right, down]) {
-        const [x, y] = this.#place(spot.page);
-        return this.#spot(spot.side, x + right, y + down) ?? spot;
+        const [x, y] = this.bands[spot.part].placeOf(spot.page);
+        return this.#spot(spot.part, spot.side, [x + right, y + down]) ?? spot;
     }
 }
 
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {Atlas} atlas
- * @param {(page: Page) => number | null} levelOf From 0 to 1; null to leave a page faint.
+ * @param {(part: Part, page: Page) => number | null} levelOf From 0 to 1; null to leave a page faint.
  */
 export function drawMaps(context, atlas, levelOf) {
     const ramp = shades();
     const [untouched, mapped, faint] = ["page-untouched", "page-mapped", "neutral"].map(colour);
-    atlas.layout.sides.forEach(({ touched, pageCount }, side) => {
-        const windows = new Set([...touched.keys()].map((page) => page >> 4));
-        for (let page = 0; page < pageCount; page++) {
-            const found = touched.get(page);
-            const level = found ? levelOf(found) : null;
-            if (level !== null) context.fillStyle = ramp[Math.round(level * (SHADES - 1))];
-            else context.fillStyle = found ? faint : windows.has(page >> 4) ? mapped : untouched;
-            context.fillRect(...atlas.box({ side, page }));
-        }
-    });
+    for (const [number, part] of atlas.layout.parts.entries())
+        part.sides.forEach(({ touched, pageCount }, side) => {
+            const windows = new Set([...touched.keys()].map((page) => page >> 4));
+            for (let page = 0; page < pageCount; page++) {
+                const found = touched.get(page);
+                const level = found ? levelOf(part, found) : null;
+                if (level !== null) context.fillStyle = ramp[Math.round(level * (SHADES - 1))];
+                else
+                    context.fillStyle = found ? faint : windows.has(page >> 4) ? mapped : untouched;
+                context.fillRect(...atlas.box({ part: number, side, page }));
+            }
+        });
 }
 
 /**
- * Rings a page, and joins it to where its functions are on the other side.
+ * Rings a page, and joins it to where its contents are on the other side.
  *
  * @param {CanvasRenderingContext2D} context
  * @param {Atlas} atlas
  * @param {Spot} spot
  */
 export function drawLinks(context, atlas, spot) {
-    const others = atlas.layout.counterparts(spot).map((page) => ({ side: 1 - spot.side, page }));
+    const others = atlas.layout
+        .counterparts(spot)
+        .map((page) => ({ ...spot, side: 1 - spot.side, page }));
     const boxes = [spot, ...others].map((each) => atlas.box(each));
     const [[x, y], ...ends] = boxes.map(([x, y, width, height]) => [x + width / 2, y + height / 2]);
     context.strokeStyle = colour("text");

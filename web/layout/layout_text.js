@@ -1,11 +1,17 @@
-// What the layout view says in words: its headings, and the functions of one page.
+// What the layout view says in words: its headings, and what is in one page.
 import { el } from "huddle/core/dom.js";
 import { formatBytes, formatCount } from "huddle/core/format.js";
 import { PAGE, WINDOW } from "huddle/layout/layout_model.js";
 
-/** @import { Layout, Module, Spot } from "huddle/layout/layout_model.js" */
+/** @import { Layout, Module, Part, Piece, Spot } from "huddle/layout/layout_model.js" */
 
 const SIDE_NAMES = ["Before", "After"];
+const PART_NAMES = {
+    code: ["Code", ".text"],
+    constants: ["Constants", ".rodata"],
+    relocated: ["Relocated data", ".data.rel.ro"],
+    variables: ["Variables", ".data and .bss"],
+};
 
 /**
  * @param {number} count
@@ -29,14 +35,35 @@ function origin({ hasBinary, relinked, algorithm, isRejected }, side) {
 }
 
 /**
+ * With functions left out, the sides are not of the same code.
+ *
+ * @param {Module} module
+ */
+const canCompare = ({ leftOut, isRejected }) => !leftOut && !isRejected;
+
+/**
+ * @param {number} before
+ * @param {number} after
+ */
+function changeMark(before, after) {
+    const change = before > 0 ? Math.round(100 * (after / before - 1)) : 0;
+    return (
+        Math.abs(change) > 0 &&
+        el(
+            "mark",
+            { class: change < 0 ? "good" : "bad" },
+            `${Math.abs(change)}% ${change < 0 ? "fewer" : "more"} pages`,
+        )
+    );
+}
+
+/**
  * @param {Layout} layout
  * @param {number} side
  */
-export function heading({ module, sides, comparablePages }, side) {
-    const { pages, windows } = sides[side].packed;
-    // With functions left out, the sides are not of the same code.
-    const hasChange = side > 0 && !module.leftOut && !module.isRejected && comparablePages > 0;
-    const change = hasChange ? Math.round(100 * (pages / comparablePages - 1)) : 0;
+export function heading({ module, code, comparablePages }, side) {
+    const { pages, windows } = code.sides[side].packed;
+    const hasChange = side > 0 && canCompare(module) && comparablePages > 0;
     const lacksGlue = hasChange && comparablePages < module.before.pages;
     const leftOut = side ? module.leftOut : 0;
     return el(
@@ -59,15 +86,35 @@ export function heading({ module, sides, comparablePages }, side) {
             "p",
             {},
             el("b", {}, counted(pages, "page")),
-            ` in ${counted(windows, "window")}, ${formatBytes(windows * WINDOW)}`,
+            ` of code in ${counted(windows, "window")}, ${formatBytes(windows * WINDOW)}`,
             side > 0 && module.isRejected && el("mark", { class: "bad" }, "not kept"),
-            Math.abs(change) > 0 &&
-                el(
-                    "mark",
-                    { class: change < 0 ? "good" : "bad" },
-                    `${Math.abs(change)}% ${change < 0 ? "fewer" : "more"} pages`,
-                ),
+            hasChange && changeMark(comparablePages, pages),
         ),
+    );
+}
+
+/**
+ * The line above a map of data. Where the loader touches more pages than the code, fewer are no gain.
+ *
+ * @param {Module} module
+ * @param {Part} part
+ * @param {number} side
+ */
+export function caption(module, { id, sides }, side) {
+    const { pages, windows, relocatedPages = 0 } = sides[side].packed;
+    const [name, sections] = PART_NAMES[id];
+    const isFloor = side > 0 && !module.relinked;
+    const hasChange = side > 0 && !isFloor && canCompare(module) && relocatedPages <= pages;
+    return el(
+        "p",
+        { role: "group", "aria-label": `${name}, ${side ? "new" : "old"} layout`, title: sections },
+        el("b", {}, name),
+        isFloor && " at best, if packed:",
+        " ",
+        el("b", {}, counted(pages, "page")),
+        ` in ${counted(windows, "window")}`,
+        relocatedPages > pages && `; the loader writes to ${counted(relocatedPages, "page")}`,
+        hasChange && changeMark(sides[0].packed.pages, pages),
     );
 }
 
@@ -89,16 +136,65 @@ export function overview({ module, count }) {
         el(
             "ul",
             {},
-            swatch("touched", "A 4 KiB page with code that ran"),
+            swatch(
+                "touched",
+                `A 4 KiB page with code that ran${module.data.length ? ", or data that such code refers to" : ""}`,
+            ),
             swatch("mapped", "The rest of its 64 KiB window, which the kernel maps with it"),
             swatch("untouched", "A window that was never needed"),
         ),
         el(
             "p",
             {},
-            "Point at a page, or use the arrow keys, to see its functions and where they went.",
+            "Point at a page, or use the arrow keys, to see what is in it and where that went.",
         ),
     ];
+}
+
+/** @typedef {[title: string, cellOf: (piece: Piece) => string]} Column */
+
+/**
+ * @param {Layout} layout
+ * @param {Part} part
+ * @returns {Column[]}
+ */
+function columnsOf({ module: { names, firsts, heat }, code }, part) {
+    if (part !== code)
+        return [
+            ["Data", ({ rank }) => part.names[rank] || "(no symbol)"],
+            ["First used by", ({ rank }) => names[part.users[rank]]],
+        ];
+    /** @type {Column[]} */
+    const columns = [
+        ["Function", ({ rank }) => names[rank]],
+        ["First call", ({ rank }) => firsts[rank]?.toLocaleString("en-US") ?? "–"],
+    ];
+    if (heat.length) columns.push(["Heat", ({ rank }) => formatCount(Math.round(heat[rank]))]);
+    return columns;
+}
+
+/**
+ * @param {Part} part
+ * @param {Piece[]} pieces
+ * @param {number} start Of their page.
+ */
+function summaryOf({ id }, pieces, start) {
+    // One string can be the end of another.
+    let [used, countedTo] = [0, start];
+    for (const { offset, size } of pieces) {
+        const end = Math.max(countedTo, Math.min(offset + size, start + PAGE));
+        used += end - Math.max(offset, countedTo);
+        countedTo = end;
+    }
+    const share = `in ${Math.round((100 * used) / PAGE)}% of it`;
+    if (id === "code")
+        return pieces.length
+            ? `${counted(pieces.length, "function")} ran, ${share}`
+            : "nothing ran in it";
+    const what = pieces.length
+        ? `${counted(pieces.length, "item")} used, ${share}`
+        : "no code that ran refers to it";
+    return `${PART_NAMES[id][1]}: ${what}`;
 }
 
 /**
@@ -106,37 +202,22 @@ export function overview({ module, count }) {
  * @param {Spot} spot
  */
 export function pageDetails(layout, spot) {
-    const { names, firsts, heat } = layout.module;
+    const part = layout.parts[spot.part];
     const pieces = layout.piecesAt(spot);
     const start = spot.page * PAGE;
-    const used = pieces.reduce(
-        (sum, { offset, size }) =>
-            sum + Math.min(offset + size, start + PAGE) - Math.max(offset, start),
-        0,
-    );
-    const what = pieces.length
-        ? `${counted(pieces.length, "function")} ran, in ${Math.round((100 * used) / PAGE)}% of it`
-        : "nothing ran in it";
-    const titles = [
-        "Function",
-        "First call",
-        ...(heat.length ? ["Heat"] : []),
-        "Size",
-        ...SIDE_NAMES,
-    ];
+    const columns = columnsOf(layout, part);
+    const titles = [...columns.map(([title]) => title), "Size", ...SIDE_NAMES];
     const rows = pieces.map((piece) => [
-        names[piece.rank],
-        firsts[piece.rank]?.toLocaleString("en-US") ?? "–",
-        ...(heat.length ? [formatCount(Math.round(heat[piece.rank]))] : []),
+        ...columns.map(([, cellOf]) => cellOf(piece)),
         formatBytes(piece.size),
-        ...layout.sides.map(({ byRank }, side) => {
+        ...part.sides.map(({ byRank }, side) => {
             const there = side === spot.side ? piece : byRank[piece.rank][0];
-            return there ? layout.address(side, there.offset) : "–";
+            return there ? layout.address({ ...spot, side }, there.offset) : "–";
         }),
     ]);
     const table = el(
         "table",
-        {},
+        { class: part === layout.code ? "" : "of-data" },
         el("thead", {}, el("tr", {}, ...titles.map((title) => el("th", {}, title)))),
         el(
             "tbody",
@@ -149,8 +230,8 @@ export function pageDetails(layout, spot) {
     const title = el(
         "h2",
         {},
-        `${SIDE_NAMES[spot.side]}, page at ${layout.address(spot.side, start)} `,
-        el("span", {}, what),
+        `${SIDE_NAMES[spot.side]}, page at ${layout.address(spot, start)} `,
+        el("span", {}, summaryOf(part, pieces, start)),
     );
     return pieces.length ? [title, table] : [title];
 }

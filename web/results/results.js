@@ -12,6 +12,7 @@ import {
     inkOf,
     Scale,
 } from "huddle/results/results_plots.js";
+import { techniquesTable } from "huddle/results/results_techniques.js";
 import * as state from "huddle/core/state.js";
 
 /** @import { Chart, Results, Row } from "huddle/results/results_model.js" */
@@ -141,6 +142,7 @@ function describe(results) {
     ];
     return [
         ...caveatsOf(results).map((text) => el("p", { class: "caveat", role: "note" }, text)),
+        ...techniquesTable(results.techniques),
         ...sections.flatMap(({ title, charts }) => [
             el("h2", {}, title),
             ...charts.map((chart) => chartOf(chart, margin)),
@@ -181,9 +183,14 @@ export const resultsView = {
     async mount(root) {
         const results = /** @type {Results | null} */ (await ask("results"));
         const command = "huddle compare --html results.html ./old ./new";
-        if (!results?.baseline) return root.append(emptyView("Nothing was timed here.", command));
+        const untimed = "Nothing was timed here.";
+        if (!results?.baseline && !results?.techniques)
+            return root.append(emptyView(untimed, command));
         try {
-            root.append(el("div", { class: "results", tabindex: -1 }, ...describe(results)));
+            const content = results.baseline
+                ? describe(results)
+                : [...techniquesTable(results.techniques), el("p", { class: "faint" }, untimed)];
+            root.append(el("div", { class: "results", tabindex: -1 }, ...content));
         } catch {
             return root.append(emptyView("These results are not as huddle wrote them.", command));
         }

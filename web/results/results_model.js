@@ -13,6 +13,8 @@ import { formatBytes, formatCount, formatTime } from "huddle/core/format.js";
  * @typedef {Rounds & {label: string, name: string | null, command?: string, test: number, reason: string | null, recommended?: boolean, from_cold?: Rounds}} Side
  */
 
+/** @typedef {{name: string, state: string, reason: string, price?: string, saved_bytes?: number, share?: number}} Technique */
+
 /**
  * @typedef {object} Results
  * @property {Side | null} baseline Null if `optimize` saw that there was nothing to time.
@@ -29,7 +31,7 @@ import { formatBytes, formatCount, formatTime } from "huddle/core/format.js";
  * @property {boolean} [did_less]
  * @property {string | null} noise
  * @property {boolean} [kept] Of `optimize`, as is:
- * @property {{reason: string}[]} [techniques] The first is the order of functions.
+ * @property {Technique[]} [techniques] The first is the order of functions.
  * @property {{cpu: string, cpus: number, kernel: string}} machine
  */
 

@@ -1,12 +1,11 @@
 #include "analyze/startup/residency.h"
 
 #include "arch/cpu.h"
-#include "arch/references.h"
 #include "base/array.h"
 #include "base/text.h"
 #include "symbols/binary.h"
+#include "symbols/elf/data_uses.h"
 #include "symbols/elf/relocations.h"
-#include "symbols/elf/unwind.h"
 #include "symbols/load.h"
 
 struct touched_pages {
@@ -29,44 +28,23 @@ static uint64_t *pages_of(uint64_t *addresses)
     return addresses;
 }
 
-// To take a function's address does not read it.
-static void drop_code_addresses(const struct elf_file *file, uint64_t **addresses)
+static void add_each_page(uint64_t **addresses, struct code_range range)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
-            continue;
-        for (size_t i = arrlenu(*addresses); i-- > 0;)
-            if ((*addresses)[i] - header.sh_addr < header.sh_size)
-                arrdelswap(*addresses, i);
-    }
+    for (uint64_t done = 0; done < range.size;
+         done += PAGE_BYTES - (range.start + done) % PAGE_BYTES)
+        arrput(*addresses, range.start + done);
 }
 
-// An array of the link-time addresses that instructions name.
-static uint64_t *data_named_by_code(const struct elf_file *file, const struct code_range *code)
-{
-    if (file->header.e_machine != cpu_elf_machine)
-        return NULL;
-    uint64_t *addresses = NULL;
-    EACH (range, code) {
-        const uint8_t *bytes = elf_file_bytes(file, range->start, range->size);
-        bool is_fixed = file->header.e_type == ET_EXEC;
-        if (bytes)
-            cpu_list_operand_addresses(
-                (struct code_span){bytes, range->start, range->size, is_fixed}, &addresses);
-    }
-    drop_code_addresses(file, &addresses);
-    return addresses;
-}
-
+// Of what tables point to, a run reads too little to count it.
 static uint64_t *addresses_read(const struct elf_file *file, const struct code_range *code)
 {
-    uint64_t *addresses = data_named_by_code(file, code);
-    EACH (range, code) {
-        uint64_t end = range->start + range->size;
-        for (uint64_t at = range->start; at < end; at = roundup(at + 1, PAGE_BYTES))
-            arrput(addresses, at);
-    }
+    uint64_t *addresses = NULL;
+    EACH (range, code)
+        add_each_page(&addresses, *range);
+    AUTO_ARRAY struct data_range *uses = data_of_any_section_used_by(file, code);
+    EACH (use, uses)
+        if (!use->is_pointed_to)
+            add_each_page(&addresses, data_touched(use));
     return addresses;
 }
 
@@ -118,11 +96,19 @@ void residency_add(struct section_residency *sum, const struct section_residency
     sum->is_unknown |= section->is_unknown;
 }
 
-// An order for GNU ld makes a section such as .text.something, which is still .text to the user.
+// An order can make sections such as .text.ordered, which is still .text to the user.
+static const char *usual_name(const char *section)
+{
+    enum data_kind kind = data_kind_of(section);
+    if (kind < DATA_KIND_COUNT)
+        return data_kind_sections[kind];
+    return text_starts_with(section, ".text.") ? ".text" : section;
+}
+
 static void add_section(const GElf_Shdr *header, const char *name, struct touched_pages *touched,
                         struct section_residency **sections)
 {
-    name = text_starts_with(name, ".text.") ? ".text" : name;
+    name = usual_name(name);
     struct section_residency section = estimate_section(header, name, touched);
     EACH (held, *sections) {
         if (text_equal(held->name, name)) {

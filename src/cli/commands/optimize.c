@@ -84,7 +84,7 @@ static struct error *finish_request(void)
     return NULL;
 }
 
-// It shows the relinked modules, so it is drawn while they are in place.
+// It shows the relinked modules, so it is drawn while they are in place and the originals stashed.
 static struct error *save_page(const struct optimization *job, json_t *results, const char *html,
                                char **out)
 {
@@ -94,7 +94,7 @@ static struct error *save_page(const struct optimization *job, json_t *results, 
     if (!html)
         TRY(folder_create(request->output, 0777));
     TRY(results_save_with_layout(results, &job->training.profile, job->builds.plan,
-                                 &request->run->record_options.symbols, path));
+                                 job->builds.stash, &request->run->record_options.symbols, path));
     *out = TAKE(path);
     return NULL;
 }

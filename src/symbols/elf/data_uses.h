@@ -21,12 +21,24 @@ struct data_range {
     uint64_t start, size;
     const char *name; // of its symbol, or NULL. It lives as long as the file is open
     enum data_kind kind;
-    size_t user; // in a use: the index of the code that was the first to lead there
+
+    // In a use:
+    size_t user;        // the index of the code that was the first to lead there
+    uint64_t entry;     // the address in it that this led to
+    bool is_pointed_to; // only by other data: no instruction names it
 };
 
-// An array of the constants and variables that have symbols, by address and without aliases.
+// An array of the loaded sections that have data, of any kind, by address.
+struct data_range *data_sections(const struct elf_file *file);
+// An array of the constants and variables that have symbols, by address. None overlap.
 struct data_range *data_symbols(const struct elf_file *file);
 
 // An array in order of first use, with none twice. `code` is an array. Data with no symbol is taken
-// for a string or a word. Empty for a module of another CPU.
+// for a jump table, a string or a word. Empty for a module of another CPU.
 struct data_range *data_used_by(const struct elf_file *file, const struct code_range *code);
+// The same, with what lies in sections of no kind, such as the GOT.
+struct data_range *data_of_any_section_used_by(const struct elf_file *file,
+                                               const struct code_range *code);
+
+// The part of a use to count as touched. Nothing tells how much of a large table is read.
+struct code_range data_touched(const struct data_range *use);

@@ -1,4 +1,5 @@
-// Where the functions that ran lie, before and after ordering: see web/layout/layout_model.js.
+// Where the functions that ran and their data lie, before and after ordering: see
+// web/layout/layout_model.js.
 #include "view/routes/layout.h"
 
 #include "base/files/path.h"
@@ -8,35 +9,20 @@
 #include "capture/naming/symbolizer.h"
 #include "plan/builds.h"
 #include "plan/plan.h"
+#include "stash/stash.h"
 #include "symbols/demangle.h"
 #include "symbols/load.h"
 #include "symbols/name_index.h"
 #include "symbols/search/host_path.h"
-
-// One side of the picture.
-struct placement {
-    struct code_range *ranges; // array
-    uint32_t *ranks;           // array, in step: each one's place among all that ran
-};
-
-static void placement_cleanup(struct placement *placement)
-{
-    arrfree(placement->ranges);
-    arrfree(placement->ranks);
-}
-
-static void place(struct placement *placement, size_t rank, uint64_t start, uint64_t size)
-{
-    arrput(placement->ranges, ((struct code_range){start, size}));
-    arrput(placement->ranks, (uint32_t)rank);
-}
+#include "view/routes/layout_data.h"
 
 static struct placement place_at(const struct workload *workload, const uint64_t *addresses)
 {
     AUTO_ARRAY uint32_t *all = with_unmovable(workload, workload->ran);
     struct placement placement = {0};
     EACH (i, all)
-        place(&placement, (size_t)(i - all), addresses[*i], workload->functions[*i].size);
+        placement_add(&placement, (size_t)(i - all),
+                      (struct code_range){addresses[*i], workload->functions[*i].size});
     return placement;
 }
 
@@ -73,7 +59,7 @@ static void take_named(struct search *search, size_t rank, const char *name,
             (like && !is_same_static(like, now)))
             continue;
         search->is_taken[*at] = true;
-        place(&search->placement, rank, now->start, now->size);
+        placement_add(&search->placement, rank, (struct code_range){now->start, now->size});
         if (like)
             return;
     }
@@ -116,38 +102,36 @@ static size_t count_left_out(const struct workload *workload, const struct place
     return count;
 }
 
-static json_t *describe_footprint(struct footprint footprint)
+// `code` is an array of all the functions that are known to be around those, or NULL.
+static json_t *describe_side(struct placement *placement, const struct function *code)
 {
-    return json_pack("{s:f, s:f}", "pages", (double)footprint.pages, "windows",
-                     (double)footprint.windows);
+    EACH (function, code)
+        if (function->is_orderable)
+            placement_span(placement, (struct code_range){function->start, function->size});
+    return placement_describe(placement);
 }
 
-// `code` is an array of all the functions that are known to be around those, or NULL.
-static json_t *describe_side(const struct placement *placement, const struct function *code)
+// As the relinked side lacks it, and no order moves what it uses.
+static struct placement without_glue(const struct workload *workload, const struct placement *all)
 {
-    json_t *side = describe_footprint(footprint_in_place(placement->ranges)),
-           *pieces = json_array();
-    uint64_t start = UINT64_MAX, end = 0;
-    EACH (function, code) {
-        start = function->is_orderable ? MIN(start, function->start) : start;
-        end = function->is_orderable ? MAX(end, function->start + function->size) : end;
-    }
-    EACH (range, placement->ranges) {
-        start = MIN(start, range->start);
-        end = MAX(end, range->start + range->size);
-    }
-    // Offsets stay exact in a browser's numbers, wherever the code is.
-    start = MIN(start, end) / WINDOW_BYTES * WINDOW_BYTES;
-    EACH (range, placement->ranges) {
-        json_array_append_new(pieces, json_integer(placement->ranks[range - placement->ranges]));
-        json_array_append_new(pieces, json_integer((json_int_t)(range->start - start)));
-        json_array_append_new(pieces, json_integer((json_int_t)range->size));
-    }
-    AUTO_FREE char *base = text_format("%#llx", (unsigned long long)start);
-    json_object_set_new(side, "base", json_string(base));
-    json_object_set_new(side, "size", json_real((double)(end - start)));
-    json_object_set_new(side, "pieces", pieces);
-    return side;
+    AUTO_ARRAY uint32_t *functions = with_unmovable(workload, workload->ran);
+    struct placement rest = {0};
+    EACH (rank, all->ranks)
+        if (!function_is_startup_glue(&workload->functions[functions[*rank]]))
+            placement_add(&rest, *rank, all->ranges[rank - all->ranks]);
+    return rest;
+}
+
+// Where the recorded build is now, or NULL.
+static const char *recorded_file(const struct viewer *viewer, const struct planned_module *planned)
+{
+    const char *stashed = viewer->stash ? stash_original(viewer->stash, planned->path) : NULL;
+    const char *path = stashed ?: planned->path;
+    if (file_is_build(path, &planned->id))
+        return path;
+    return planned->binary && file_is_build(planned->binary->path, &planned->id)
+               ? planned->binary->path
+               : NULL;
 }
 
 static char *key_of(const struct build_id *id, const struct function *function)
@@ -193,8 +177,8 @@ static void describe_functions(const struct planned_module *planned, struct name
     json_object_set_new(module, "heat", heat);
 }
 
-static json_t *describe_module(const struct planned_module *planned, struct binary *relinked,
-                               struct name_map *first_calls)
+static json_t *describe_module(const struct viewer *viewer, const struct planned_module *planned,
+                               struct binary *relinked, struct name_map *first_calls)
 {
     const struct workload *workload = &planned->workload;
     if (workload->counts.lacks_sizes)
@@ -211,12 +195,17 @@ static json_t *describe_module(const struct planned_module *planned, struct bina
                   "algorithm", planned->order.algorithm, "relinked",
                   relinked ? json_text(path_name(relinked->path)) : json_null(), "hasBinary",
                   planned->binary != NULL, "isSampled", !workload->traces, "bytes",
-                  (double)planned->order.bytes, "floor", describe_footprint(planned->order.floor),
+                  (double)planned->order.bytes, "floor", footprint_describe(planned->order.floor),
                   "before", describe_side(&before, workload->functions), "after",
                   describe_side(&after, relinked ? relinked->functions : NULL));
     json_object_set_new(module, "leftOut",
                         json_integer((json_int_t)count_left_out(workload, &after)));
     describe_functions(planned, first_calls, module);
+    CLEANUP(placement) struct placement users = without_glue(workload, &before);
+    json_object_set_new(
+        module, "data",
+        layout_data_describe((struct placed_code){recorded_file(viewer, planned), &users},
+                             (struct placed_code){relinked ? relinked->path : NULL, &after}));
     return module;
 }
 
@@ -227,8 +216,8 @@ static void describe_optimized(const struct viewer *viewer, json_t *modules)
         CLEANUP(binary) struct binary *now = NULL;
         bool has_names =
             succeeded(binary_load(planned->path, viewer->symbols, &now)) && now->has_symbols;
-        json_array_append_new(modules,
-                              describe_module(planned, has_names ? now : NULL, first_calls));
+        json_array_append_new(
+            modules, describe_module(viewer, planned, has_names ? now : NULL, first_calls));
     }
 }
 
@@ -294,7 +283,8 @@ static struct error *describe_profile(const struct viewer *viewer, json_t *modul
         const struct planned_module *build = &builds[planned->module];
         bool is_relinked = build->binary && !build_id_equal(&build->id, &planned->id);
         json_array_append_new(
-            modules, describe_module(planned, is_relinked ? build->binary : NULL, first_calls));
+            modules,
+            describe_module(viewer, planned, is_relinked ? build->binary : NULL, first_calls));
     }
     return NULL;
 }
