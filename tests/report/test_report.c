@@ -120,3 +120,18 @@ TEST_EACH(pages_follow_the_code_that_ran_and_the_data_that_it_names, "-pie", "-f
     assert_contains(sh("rm app && huddle report app.hud --table pages").err, "not at hand");
     assert_int_equal(resident("app.hud", ".text", "after_pages"), predicted);
 }
+
+TEST(pages_of_ordered_data_count_with_their_usual_section)
+{
+    put("app.c", "const char table[3 << 12] __attribute__((aligned(4096))) = {1};\n"
+                 "const char own[8192] __attribute__((section(\"mine\"))) = {1};\n"
+                 "int main(int n, char **v) { return table[n] + own[n]; }\n");
+    put("order.ld", "SECTIONS { .rodata.ordered : { *(.rodata.table) } } INSERT BEFORE .rodata;\n");
+    must("cc -O1 -fdata-sections app.c -Wl,-T,order.ld -o app && huddle record ./app");
+    assert_contains(must("size -A app"), ".rodata.ordered");
+    assert_lacks(must("huddle report app.hud --table pages --format csv"), ".ordered");
+    assert_int_equal(resident("app.hud", ".rodata", "size"),
+                     number_from("size -A app | awk '/^.rodata/ { n += $2 } END { print n }'"));
+    assert_in_range(resident("app.hud", ".rodata", "before_pages"), 3, 4);
+    assert_true(resident("app.hud", "mine", "before_pages") > 0);
+}

@@ -1,5 +1,6 @@
 // The layout view, against nm, `order` and `check`.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { eventually, folder, open, serve, sh, standalone } from "./harness.js";
 
@@ -144,4 +145,99 @@ test("a static build counts its C runtime on both sides", async () => {
     const truth = sh(`huddle record -o new.hud -- new/whole >/dev/null &&
         huddle report new.hud --table pages --format csv | grep ,.text, | cut -d, -f6`);
     assert.ok(Math.abs(Number(after.match(/(\d+) pages/)[1]) - Number(truth)) <= 3, after);
+});
+
+/** Every eighth function runs. Each has a page of constants and of variables, and some pointers. */
+function buildWithData() {
+    const numbers = Array.from({ length: 64 }, (_, i) => i);
+    const used = numbers.filter((i) => i % 8 === 0);
+    const parts = numbers.map(
+        (
+            i,
+        ) => `const int c${i}[1024] = {1}; int v${i}[1024]; const int *const r${i}[512] = {[0 ... 511] = c${i}};
+            __attribute__((noinline)) int use${i}(int at) { return *r${i}[at] + v${i}[at]++; }`,
+    );
+    const calls = used.map((i) => `use${i}(n);`).join("");
+    writeFileSync(
+        `${folder}/data.c`,
+        `#include <stdio.h>\n${parts.join("\n")}\nint main(int n, char **v) { ${calls} puts("a string"); }`,
+    );
+    const [constants, variables] = [".rodata.c", ".bss.v"].map((prefix) =>
+        used.map((i) => `*(${prefix}${i})`).join(" "),
+    );
+    writeFileSync(
+        `${folder}/data.ld`,
+        `SECTIONS { .rodata.ordered : { ${constants} } } INSERT BEFORE .rodata;
+        SECTIONS { .bss.ordered : { ${variables} } } INSERT BEFORE .bss;`,
+    );
+    sh(`cc -O1 -fpie -fdata-sections -c data.c && cc -pie data.o -o data &&
+        cc -pie data.o -Wl,-T,data.ld -o new/data && huddle record -o data.hud -- ./data`);
+    return used;
+}
+
+/** The pages and windows of symbols of 4 KiB. */
+function footprintOf(addresses) {
+    const ends = addresses.flatMap((address) => [Number(address), Number(address) + 4095]);
+    return [4096, 65536].map((unit) => new Set(ends.map((end) => Math.floor(end / unit))).size);
+}
+
+const caption = (page, name) => page.getByRole("group", { name }).textContent();
+
+test("data has the pages and addresses of nm, on both sides", async () => {
+    const used = buildWithData();
+    const page = await open(`${standalone("data.hud --binary new/data")}#view=layout`);
+    const [before, after] = [addressesIn("data"), addressesIn("new/data")];
+    for (const [name, letter] of [
+        ["Variables", "v"],
+        ["Relocated data", "r"],
+    ])
+        for (const [side, addresses] of [
+            ["old", before],
+            ["new", after],
+        ])
+            assert.deepEqual(
+                numbersIn(await caption(page, `${name}, ${side}`)).slice(0, 2),
+                footprintOf(used.map((i) => addresses.get(letter + i))),
+            );
+    assert.match(await caption(page, "Constants, new"), /\d+% fewer pages/);
+    assert.match(await caption(page, "Relocated data, new"), /the loader writes to 6[45] pages$/);
+
+    await page.keyboard.press("d");
+    assert.match(await details(page).textContent(), /^Before, page at \w+ \.rodata/);
+    const seen = new Map();
+    for (let left = numbersIn(await caption(page, "Constants, old"))[0]; left > 0; left--) {
+        for (const [name, ...rest] of await rows(page)) seen.set(name, rest);
+        await page.keyboard.press("n");
+    }
+    assert.deepEqual(seen.get("(no symbol)").slice(0, 2), ["main", "9 B"]);
+    assert.equal(seen.size, used.length + 1);
+    for (const i of used)
+        assert.deepEqual(seen.get(`c${i}`), [
+            `use${i}`,
+            "4.10 kB",
+            before.get(`c${i}`),
+            after.get(`c${i}`),
+        ]);
+
+    const { x, y, height } = await page
+        .getByRole("group", { name: "Variables, new" })
+        .boundingBox();
+    await page.mouse.click(x + 3, y + height + 5);
+    const window = (Number(after.get("data_start")) & ~0xffff).toString(16);
+    const title = new RegExp(`^After, page at 0x${window} .data and .bss`);
+    await page.waitForURL(/layout.page=1(,|%2C)0(,|%2C)3/);
+    await page.reload();
+    await eventually(async () => assert.match(await details(page).textContent(), title));
+});
+
+test("without a relink data has its floor, and without the build it is not shown", async () => {
+    const page = await open(`${standalone("data.hud")}#view=layout`);
+    assert.equal(
+        await caption(page, "Variables, new"),
+        "Variables at best, if packed: 8 pages in 1 window",
+    );
+    sh("rm data");
+    const without = await open(`${standalone("data.hud")}#view=layout`);
+    await heading(without, "Before").waitFor();
+    assert.equal(await without.locator(".layout-captions").count(), 0);
 });

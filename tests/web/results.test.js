@@ -1,7 +1,7 @@
 // The results view, against what `compare`, `trial` and `optimize` print.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { folder, open, serve, sh } from "./harness.js";
+import { folder, open, serve, sh, standalone } from "./harness.js";
 
 const rowsOf = (page, title) =>
     page
@@ -79,7 +79,8 @@ test("trial shows each variant", async () => {
 test("optimize leaves a page of the layout and of its table", async () => {
     const said =
         sh(`export XDG_STATE_HOME=$PWD/state && mkdir app && cd app && $PROGRAMS/generate 1024 > app.c &&
-        printf 'CFLAGS = -ffunction-sections\\napp: app.o\\n' > Makefile &&
+        echo 'int kept[9] = {1}; __attribute__((constructor)) void keep(void) { kept[0]++; }' >> app.c &&
+        printf 'CFLAGS = -ffunction-sections\\napp: app.o\\n' > Makefile && make -s && cp app original &&
         huddle optimize --goal startup --margin 25 --budget 12 --link-once --build make -o orders -- ./app 2>&1`);
     assert.match(said, /open orders\/app.layout.html/);
     const page = await open(`file://${folder}/app/orders/app.layout.html`);
@@ -93,8 +94,25 @@ test("optimize leaves a page of the layout and of its table", async () => {
         /as relinked.*fewer/,
     );
 
+    // The original is no longer at its path.
+    await page.getByLabel("Find functions").fill("kept");
+    await page.getByRole("application").press("d");
+    const addresses = ["original", "app"].map(
+        (file) => `0x${parseInt(sh(`nm app/${file} | grep ' kept$'`), 16).toString(16)}`,
+    );
+    assert.deepEqual(
+        await page.getByRole("row", { name: /^kept/ }).getByRole("cell").allTextContents(),
+        ["kept", "keep", "36 B", ...addresses],
+    );
+
     await page.getByRole("tab", { name: "Results" }).click();
     await page.waitForSelector(".results");
+    const techniques = await rowsOf(page, "Techniques");
+    assert.deepEqual(techniques[0].slice(0, 2), ["functions", "applied"]);
+    for (const [name, state] of techniques)
+        assert.match(said, new RegExp(`^ *${name} +${state}`, "m"));
+    const line = said.match(/^ *functions +applied.*/m)[0];
+    assert.equal(techniques[0].join(" "), line.trim().split(/ +/).join(" "));
     const [old, now] = await rowsOf(page, "Peak RSS");
     const printed = said
         .match(/Peak RSS +(.*)/)[1]
@@ -116,4 +134,17 @@ test("a relink that optimize does not keep claims no gain on its page", async ()
     assert.match(await page.textContent(".notices"), /The relink was not kept: \w+/);
     await page.getByRole("tab", { name: "Results" }).click();
     await page.getByRole("table", { name: "Peak RSS" }).waitFor();
+});
+
+test("techniques are shown with their price, even if nothing was timed", async () => {
+    const techniques = [
+        { name: "data", state: "applied", reason: "<b>", saved_bytes: 2500000, share: 0.25 },
+        { name: "no-pie", state: "offered", reason: "proven", saved_bytes: 8192, price: "no ASLR" },
+    ];
+    sh(`echo '${JSON.stringify({ kept: false, results: [], techniques })}' > untimed.json`);
+    const page = await open(`${standalone("untimed.json")}#view=results`);
+    assert.deepEqual(await rowsOf(page, "Techniques"), [
+        ["data", "applied", "2.50 MB", "25%", "<b>"],
+        ["no-pie", "offered", "8.19 kB", "proven", "no ASLR"],
+    ]);
 });

@@ -120,6 +120,14 @@ export class Part {
         if (isForecast) this.sides[1].pageCount = this.mostPages;
     }
 
+    /** Less is found of a stripped build's data, so its pages say nothing of another's. */
+    get hasLikeSides() {
+        const bytes = this.sides.map(({ byRank }) =>
+            byRank.flat().reduce((sum, { size }) => sum + size, 0),
+        );
+        return Math.min(...bytes) >= 0.9 * Math.max(...bytes);
+    }
+
     get mostPages() {
         return Math.max(...this.sides.map((side) => side.pageCount));
     }

@@ -100,11 +100,13 @@ export function heading({ module, code, comparablePages }, side) {
  * @param {Part} part
  * @param {number} side
  */
-export function caption(module, { id, sides }, side) {
-    const { pages, windows, relocatedPages = 0 } = sides[side].packed;
+export function caption(module, { id, sides, hasLikeSides }, side) {
+    const { pages, windows } = sides[side].packed;
     const [name, sections] = PART_NAMES[id];
     const isFloor = side > 0 && !module.relinked;
-    const hasChange = side > 0 && !isFloor && canCompare(module) && relocatedPages <= pages;
+    const { relocatedPages = 0 } = sides[isFloor ? 0 : side].packed;
+    const hasChange =
+        side > 0 && !isFloor && canCompare(module) && hasLikeSides && relocatedPages <= pages;
     return el(
         "p",
         { role: "group", "aria-label": `${name}, ${side ? "new" : "old"} layout`, title: sections },

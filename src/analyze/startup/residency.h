@@ -2,7 +2,7 @@
 //
 // A capture knows only of code, so the rest is worked out from the file. The loader reads the
 // relocations and writes to the pages that they name. Code reads the data that its instructions
-// name. Data that is reached only through pointers, or far into a table, is missed.
+// name. Data that is reached only through pointers, or far into a large table, is missed.
 #pragma once
 
 #include "base/error.h"

@@ -21,6 +21,7 @@ const char *const data_kind_sections[] = {".rodata", ".data.rel.ro", ".data", ".
 
 enum data_kind data_kind_of(const char *section)
 {
+    section = text_after(section, ".bolt.org") ?: section; // BOLT renames those that it adds to
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         const char *rest = text_after(section, data_kind_sections[kind]);
         if (rest && (*rest == '\0' || *rest == '.'))
