@@ -107,6 +107,7 @@ export function caption(module, { id, sides, hasLikeSides }, side) {
     const { relocatedPages = 0 } = sides[isFloor ? 0 : side].packed;
     const hasChange =
         side > 0 && !isFloor && canCompare(module) && hasLikeSides && relocatedPages <= pages;
+    const isLuck = Math.abs(pages - sides[0].packed.pages) <= 1; // of where a section starts
     return el(
         "p",
         { role: "group", "aria-label": `${name}, ${side ? "new" : "old"} layout`, title: sections },
@@ -116,7 +117,7 @@ export function caption(module, { id, sides, hasLikeSides }, side) {
         el("b", {}, counted(pages, "page")),
         ` in ${counted(windows, "window")}`,
         relocatedPages > pages && `; the loader writes to ${counted(relocatedPages, "page")}`,
-        hasChange && changeMark(sides[0].packed.pages, pages),
+        hasChange && !isLuck && changeMark(sides[0].packed.pages, pages),
     );
 }
 
