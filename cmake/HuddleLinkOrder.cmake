@@ -2,9 +2,10 @@
 #
 #   huddle_link_order(TARGET FILE)
 #
-# Links a program or a shared library in the order of FILE, a <Module>.linkorder.txt, and again
-# whenever that changes. The target, and the project's libraries that go into it, are compiled with
-# a section for each function. This file and link-in-order can be copied into any project.
+# Links a program or a shared library in the order of FILE, a <Module>.linkorder.txt, with all that
+# `huddle optimize` kept beside it, and again whenever any of that changes. The target, and the
+# project's libraries that go into it, are compiled with a section for each function, and for each
+# variable if data is kept. This file and link-in-order can be copied into any project.
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22)
 
@@ -27,6 +28,10 @@ function(huddle_link_order target file)
   endif()
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${file}")
 
+  set(flags -ffunction-sections)
+  if(MSVC)
+    set(flags /Gy)
+  endif()
   if(APPLE)
     target_link_options(${target} PRIVATE "SHELL:-Xlinker -order_file -Xlinker \"${file}\"")
   elseif(MINGW AND CMAKE_C_COMPILER_ID MATCHES Clang OR MINGW AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
@@ -41,10 +46,34 @@ function(huddle_link_order target file)
       "SHELL:-Xlinker \"--symbol-ordering-file=${file}\"" LINKER:--no-warn-symbol-ordering)
   else()
     _huddle_at_the_end(_huddle_add_launcher ${target} "${file}")
+    _huddle_follow_kept_files(${target} "${file}" has_data)
+    if(has_data)
+      list(APPEND flags -fdata-sections)
+    endif()
   endif()
   if(NOT APPLE) # whose linker splits objects by symbol
-    _huddle_at_the_end(_huddle_add_function_sections ${target})
+    _huddle_at_the_end(_huddle_add_compile_flags ${target} ${flags})
   endif()
+endfunction()
+
+# A file that comes or goes is noticed by the glob, and changes a list that the link depends on.
+function(_huddle_follow_kept_files target file has_data)
+  string(REGEX REPLACE "(\\.linkorder)?\\.[^./]*$" "" stem "${file}")
+  string(REGEX REPLACE "[][*?]" "[\\0]" pattern "${stem}")
+  set(suffixes .linkorder.techniques .linkorder.data .linkorder.fdata .readahead.c .hugepages.c)
+  list(TRANSFORM suffixes PREPEND "${pattern}" OUTPUT_VARIABLE patterns)
+  file(GLOB kept CONFIGURE_DEPENDS ${patterns})
+  set(listing "${CMAKE_BINARY_DIR}/CMakeFiles/${target}.huddle-files")
+  file(CONFIGURE OUTPUT "${listing}" CONTENT "@kept@\n" @ONLY)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${listing}" ${kept})
+
+  set(data "")
+  set(techniques "${stem}.linkorder.techniques")
+  if(EXISTS "${techniques}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${techniques}")
+    file(STRINGS "${techniques}" data REGEX "^[ \t]*[Dd][Aa][Tt][Aa][ \t]*$")
+  endif()
+  set(${has_data} "${data}" PARENT_SCOPE)
 endfunction()
 
 # Libraries and launchers may still be added after huddle_link_order().
@@ -64,11 +93,7 @@ function(_huddle_add_launcher target file)
   endforeach()
 endfunction()
 
-function(_huddle_add_function_sections module)
-  set(flag -ffunction-sections)
-  if(MSVC)
-    set(flag /Gy)
-  endif()
+function(_huddle_add_compile_flags module)
   set(pending ${module})
   set(seen "")
   while(NOT pending STREQUAL "")
@@ -84,7 +109,9 @@ function(_huddle_add_function_sections module)
       list(APPEND pending ${real})
       continue()
     elseif(NOT is_imported AND (target STREQUAL module OR type MATCHES "STATIC|OBJECT"))
-      target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX,OBJC,OBJCXX>:${flag}>")
+      foreach(flag ${ARGN})
+        target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX,OBJC,OBJCXX>:${flag}>")
+      endforeach()
     endif()
     # Any word may be a target, even inside a generator expression.
     foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES SOURCES)

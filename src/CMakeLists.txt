@@ -14,6 +14,7 @@ target_include_directories(huddle-core SYSTEM PUBLIC ${STB_INCLUDE_DIR})
 target_link_libraries(huddle-core PUBLIC PkgConfig::LIBRARIES ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY}
   ${CIVETWEB_LIBRARY} m util -pthread)
 include(symbols/msvc_demangle.cmake)
+include(link/launcher.cmake)
 include(view/web_files.cmake)
 include(../runtime/agent/agent.cmake)
 if(HUDDLE_SANITIZE)

@@ -78,9 +78,9 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
     AUTO_ARRAY uint8_t *out = NULL;
     write_varint(&out, report->target);
     const char *texts[] = {
-        report->output,  report->folder, report->linker,    report->linker_order_path,
-        report->failure, report->hint,   report->own_order, report->spelling,
- report->launcher_order};
+        report->output,        report->folder, report->linker,    report->linker_order_path,
+        report->failure,       report->hint,   report->own_order, report->spelling,
+        report->launcher_order};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         write_string(&out, texts[i] ? texts[i] : "");
     bool *facts[] = REPORT_FACTS((struct link_report *)report);
@@ -109,8 +109,10 @@ struct error *job_add_report(const char *folder, const struct link_report *repor
 static struct link_report read_report(struct reader *in)
 {
     struct link_report report = {.target = read_varint(in)};
-    char **texts[] = {&report.output,  &report.folder, &report.linker,    &report.linker_order_path,
-                      &report.failure, &report.hint,   &report.own_order, &report.spelling};
+    char **texts[] = {
+        &report.output,        &report.folder, &report.linker,    &report.linker_order_path,
+        &report.failure,       &report.hint,   &report.own_order, &report.spelling,
+        &report.launcher_order};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = must_strdup(read_string(in));
     bool *facts[] = REPORT_FACTS(&report);
@@ -169,6 +171,7 @@ void link_report_cleanup(struct link_report *report)
     strings_cleanup(&report->link_flags);
     strings_cleanup(&report->conflicts);
     free(report->own_order);
+    free(report->launcher_order);
     blame_cleanup(&report->blame);
     applied_techniques_cleanup(&report->applied);
 }

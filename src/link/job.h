@@ -46,8 +46,8 @@ struct link_report {
     // What a build needs besides the order, to link the same without huddle.
     bool needs_function_flag, needs_data_flag; // -ffunction-sections and -fdata-sections
     char **link_flags;                         // array, for the compiler driver
-    char **conflicts; // array: the build's options that those must come after
-    char *own_order;  // the order file that the build passes now, or ""
+    char **conflicts;     // array: the build's options that those must come after
+    char *own_order;      // the order file that the build passes now, or ""
     char *launcher_order; // the one that it gives to `link-in-order`, or ""
     bool has_own_script;
 };

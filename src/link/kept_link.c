@@ -1,8 +1,26 @@
 #include "link/kept_link.h"
 
 #include "base/files/file.h"
+#include "base/files/path.h"
 #include "base/text.h"
 #include "link/order_file.h"
+
+#include <sys/stat.h>
+
+extern const char link_in_order_text[]; // cmake/link-in-order
+
+static char *launcher_path(const char *order_path)
+{
+    return text_format("%.*slink-in-order", (int)(path_name(order_path) - order_path), order_path);
+}
+
+static struct error *write_launcher(const char *order_path)
+{
+    AUTO_FREE char *path = launcher_path(order_path);
+    TRY(file_write(path, link_in_order_text, strlen(link_in_order_text)));
+    (void)chmod(path, 0755); // not on every file system, which is why the printed line has `sh`
+    return NULL;
+}
 
 // lld's form is the order file itself, until there is more or less in it than that.
 static char *linker_order_path(const struct link_report *report, const char *order_path)
@@ -31,6 +49,8 @@ struct error *kept_link_write(const struct link_report *report, const struct lin
     AUTO_FREE char *kept_script = link_data_script_path(order_path);
     if (report->has_data_script)
         TRY(file_copy(script, kept_script));
+    if (kept_link_needs_launcher(report))
+        TRY(write_launcher(order_path));
     return techniques_write(order_path, report->applied.set);
 }
 
@@ -51,15 +71,40 @@ char **kept_link_flags(const struct link_report *report, const char *order_path)
         if (!technique->source)
             continue;
         strings_add_once(&flags, "-Wno-deprecated"); // that clang++ takes C for C++
+        if (path_is_library(report->output))
+            strings_add_once(&flags, "-fPIC");
         arrput(flags, technique_file(id, order_path));
     }
     return flags;
 }
 
+char **kept_link_launcher(const char *order_path)
+{
+    char **words = NULL;
+    arrput(words, must_strdup("sh"));
+    arrput(words, launcher_path(order_path));
+    arrput(words, must_strdup(order_path));
+    return words;
+}
+
+// Such a build is likely to have -MD on its link line too. With a C file there, the link would
+// write app.d over that of app.o, which would then no longer follow its headers.
+static bool lists_dependencies(const struct link_report *report)
+{
+    EACH (input, report->inputs) {
+        AUTO_FREE char *list = text_format("%.*sd", (int)strlen(*input) - 1, *input);
+        if (text_ends_with(*input, ".o") && path_exists(list))
+            return true;
+    }
+    return false;
+}
+
 bool kept_link_needs_launcher(const struct link_report *report)
 {
-    bool needs = false;
-    EACH_TECHNIQUE_IN (id, report->applied.set)
-        needs |= link_techniques[id]->needs_launcher;
-    return needs;
+    EACH_TECHNIQUE_IN (id, report->applied.set) {
+        const struct technique *technique = link_techniques[id];
+        if (technique->needs_launcher || (technique->source && lists_dependencies(report)))
+            return true;
+    }
+    return false;
 }

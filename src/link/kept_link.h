@@ -3,13 +3,16 @@
 
 #include "link/job.h"
 
-// Both take the path that the module's <Module>.linkorder.txt is to have.
+// `order_path` is the path that the module's <Module>.linkorder.txt is to have.
 
-// Puts the linker's own forms of the order beside it, and the techniques' files.
+// Puts the linker's own forms of the order beside it, the techniques' files, and if
+// need be `link-in-order`.
 MUST_USE struct error *kept_link_write(const struct link_report *report,
                                        const struct link_target *target, const char *order_path);
 // The compiler driver's flags, as an array of heap strings.
 char **kept_link_flags(const struct link_report *report, const char *order_path);
 
-// Whether flags can do all of it. If not, the link has to run under `link-in-order`.
+// Where flags cannot do all of it, the link has to run under `link-in-order`.
 bool kept_link_needs_launcher(const struct link_report *report);
+// The words that go in front of the link command then, as an array of heap strings.
+char **kept_link_launcher(const char *order_path);

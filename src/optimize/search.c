@@ -17,8 +17,9 @@ struct search {
     struct layouts best; // of the builds' `techniques`
     bool links_differ;   // in what the program does, even if nothing changes; so each is made twice
     bool has_second_link; // of the best
-    double seconds;       // of the budget that are left for the search
-    size_t steps;         // that are left
+    technique_set accepted;
+    double seconds; // of the budget that are left for the search
+    size_t steps;   // that are left
 };
 
 // Some techniques on top of the best.
@@ -232,7 +233,7 @@ static struct error *try_at_price(struct search *search, enum technique_id id)
     const struct optimize_request *request = search->builds->request;
     struct technique_outcome *outcome = &search->choice->outcomes[id];
     CLEANUP(step) struct step step = {TECHNIQUE_BIT(id), .criteria = criteria_in_time(search)};
-    bool is_accepted = request->accepted & step.set;
+    bool is_accepted = search->accepted & step.set;
     if (!step.criteria && !is_accepted) {
         AUTO_ARRAY struct criterion *least = criteria_of(request->criteria, false);
         choice_settle(search->choice, step.set, STATE_SKIPPED,
@@ -287,6 +288,19 @@ static struct error *carry_over(struct search *search)
     return kept ? builds_make(builds, "with what it had", true, search->best.slots) : NULL;
 }
 
+// A build that links under `link-in-order` pays the prices in its list already.
+static technique_set accepted_by_build(const struct builds *builds)
+{
+    technique_set all = 0;
+    EACH (report, builds->relink.reports) {
+        technique_set listed = 0;
+        if (*report->launcher_order)
+            error_free(techniques_read(report->launcher_order, &listed));
+        all |= listed;
+    }
+    return all;
+}
+
 static void settle_after_one_link(struct builds *builds)
 {
     struct choice *choice = &builds->choice;
@@ -312,6 +326,7 @@ struct error *search_run(struct proof *proof, unsigned *best)
                             builds,
                             choice,
                             {"Without", {*best}},
+                            .accepted = request->accepted | accepted_by_build(builds),
                             .seconds =
                                 fmin(proof->seconds_left, request->budget * share_of_budget)};
     TRY(carry_over(&search));
@@ -321,9 +336,9 @@ struct error *search_run(struct proof *proof, unsigned *best)
     search.steps = (open != priced) + count_of(priced);
     if (open != priced)
         TRY(try_together(&search, open & ~priced));
-    EACH_TECHNIQUE_IN (id, priced & request->accepted)
+    EACH_TECHNIQUE_IN (id, priced & search.accepted)
         TRY(try_at_price(&search, id));
-    EACH_TECHNIQUE_IN (id, priced & ~request->accepted)
+    EACH_TECHNIQUE_IN (id, priced & ~search.accepted)
         TRY(try_at_price(&search, id));
     *best = search.best.slots[0];
     return NULL;
