@@ -169,7 +169,10 @@ struct error *targets_find(const char *orders_folder, struct link_target **out)
         TRY(need_elf(target));
         CLEANUP(order_file) struct order_file order = {0};
         TRY(order_file_read(path_short(target->order_path), &order));
-        TRY(techniques_read(target->order_path, &target->techniques));
+        struct error *err = techniques_read(target->order_path, &target->techniques);
+        if (err)
+            target->techniques = ONLY_FUNCTIONS;
+        warn_of(err);
     }
     find_all_files(*out);
     return NULL;

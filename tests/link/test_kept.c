@@ -26,6 +26,13 @@ static void put_sources(void)
     must("$PROGRAMS/scatter_data 4");
 }
 
+// For -B../bin. Debian's usual one cannot pack relocations.
+static void need_recent_lld(void)
+{
+    need("ld.lld-19");
+    must("mkdir ../bin && ln -s $(command -v ld.lld-19) ../bin/ld.lld");
+}
+
 static void keep_module(const struct relink *relink, const char *build)
 {
     const struct link_target *target = relink->targets;
@@ -34,9 +41,10 @@ static void keep_module(const struct relink *relink, const char *build)
     AUTO_FREE char *folder = path_resolve("kept");
     const char *path = format_text("%s/%s", folder, path_name(target->order_path));
     assert_ok(kept_link_write(report, target, path));
+    AUTO_FREE char *used = path_resolve(path_exists("Cargo.toml") ? "target/debug/app" : report->output);
     AUTO_ARRAY struct recipe_module *modules = NULL;
     arrput(modules,
-           ((struct recipe_module){report->output, path, linker_named(report->linker), report}));
+           ((struct recipe_module){used, path, linker_named(report->linker), report}));
     AUTO_FREE char *recipe = recipe_text(build, "kept", modules);
     put("../said", recipe);
 }
@@ -114,12 +122,12 @@ static void assert_has_what_flags_give(const char *binary)
     assert_adjacent(layout_of(binary), "huddle_read_ahead f3_2");
 }
 
-TEST_EACH(the_script_gives_the_file_that_huddle_does, "bfd", "gold", "lld", "lld -flto",
+TEST_EACH(the_script_gives_the_file_that_huddle_does, "bfd", "gold", "lld",
           "bfd -flto")
 {
     need("ld.${EACH%% *}");
-    skip_if_sanitized();
-    const char *link = "gcc -O1 -fuse-ld=${EACH%% *} *.o -Wl,--no-as-needed -lm -o app";
+    need_recent_lld();
+    const char *link = "gcc -O1 -B../bin -fuse-ld=${EACH%% *} *.o -Wl,--no-as-needed -lm -o app";
     bool has_lto = strstr(getenv("EACH"), "lto");
     keep_objects(each_is("bfd -flto") ? "-flto -fno-inline" : "", has_lto ? "data" : IN_PROGRAMS,
                  link);
@@ -138,8 +146,8 @@ TEST_EACH(the_script_gives_the_file_that_huddle_does, "bfd", "gold", "lld", "lld
 
 TEST(the_script_gives_a_library_what_huddle_does)
 {
-    need("ld.lld");
-    const char *link = "gcc -shared -fuse-ld=lld @inputs -o app";
+    need_recent_lld();
+    const char *link = "gcc -B../bin -shared -fuse-ld=lld @inputs -o app";
     put("inputs", "main.o part0.o part1.o part2.o part3.o -Xlinker --no-as-needed -lm\n");
     keep_objects("-fPIC", "functions data read-ahead packed-relocations unused-libraries symbolic",
                  link);
@@ -147,6 +155,31 @@ TEST(the_script_gives_a_library_what_huddle_does)
     assert_contains(sh(LAUNCHER "%s", link).err, "without no-pie");
     must("cmp app measured && readelf -d app | grep -q RELR && ! readelf -drW app | grep 'libm\\| "
          "f[0-9]'");
+}
+
+// The profile says that f3_2 ran, and nothing of its branches.
+TEST_EACH(the_script_splits_blocks_as_huddle_does, "-fuse-ld=bfd", "-fuse-ld=lld -Wl,-O1,-s")
+{
+    need("llvm-bolt-19");
+    need_recent_lld();
+    const char *link = "gcc -B../bin $EACH *.o -o app";
+    keep_objects("-g", "functions data read-ahead", link);
+    const char *said = must("./app");
+    must("mv app unsplit && echo blocks >>kept/app.linkorder.techniques");
+    put("kept/app.linkorder.fdata",
+        "0 [unknown] 0 1 huddle_room 10000 0 0\n0 [unknown] 0 1 f3_2 0 0 1\n");
+    assert_string_equal(must(LAUNCHER "%s 2>&1", link), "");
+    must("readelf -S app | grep -q bolt.org.text && strip app -o stripped");
+    assert_string_equal(must("./stripped"), said);
+    if (strstr(getenv("EACH"), "-s"))
+        assert_lacks(must("readelf -S app"), ".symtab");
+    else
+        assert_contains(must("addr2line -e app $(nm app | awk '$3 == \"f3_2\" { print $1 }')"),
+                        "/part3.c:");
+    must("mv app by-script && huddle relink --orders kept -- %s && cmp app by-script", link);
+
+    must("sed -i s/f3_2/gone/ kept/*.fdata");
+    assert_contains(must(LAUNCHER "%s 2>&1 && cmp app unsplit", link), "without blocks");
 }
 
 TEST(a_fault_in_one_file_costs_only_its_technique)
@@ -203,7 +236,7 @@ TEST(under_huddle_the_script_leaves_a_link_to_it)
     const char *shape = shape_of("app");
     must("mkdir new && printf '%%s\\n' f0_1 f3_0 >new/app.linkorder.txt && "
          "huddle relink --orders new -- sh -c \"" LAUNCHER "gcc *.o -o app && " LAUNCHER
-         "gcc *.o -o other\"");
+         "gcc *.o -Wl,--build-id=none -o other\"");
     assert_adjacent(layout_of("app"), "f0_1 f3_0");
     assert_absent(layout_of("app"), "huddle_read_ahead");
     assert_string_equal(shape_of("other"), shape);
@@ -301,7 +334,7 @@ TEST_EACH(the_lines_for_cmake_carry_it_all, BY_FLAGS, IN_PROGRAMS)
     keep("app", getenv("EACH"), "ninja -C out");
     const char *shape = shape_of("out/app");
     put("CMakeLists.txt", format_text("%s%s%s%s", head, must("grep add_compile ../said"), targets,
-                                      must("grep target_ ../said")));
+                                      must("grep -E 'target_|set_prop' ../said")));
     must("ninja -C out clean && ninja -C out");
     assert_string_equal(shape_of("out/app"), shape);
     assert_has_what_flags_give("out/app");

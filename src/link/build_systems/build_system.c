@@ -55,13 +55,13 @@ const struct build_system *build_system_of(const char *command, const char *modu
 }
 
 // One that needs quoting stays absolute, as the root's expression could not stand inside the
-// quotes.
+// quotes. So does one with a comma, at which -Wl would split it.
 char *portable_path(const struct build_system *system, const char *path)
 {
     const char *relative = path_short(path);
     AUTO_FREE char *quoted = shell_quote(relative);
     bool is_portable = system->project_file && path_exists(system->project_file) &&
-                       *relative != '/' && text_equal(quoted, relative);
+                       *relative != '/' && text_equal(quoted, relative) && !strchr(path, ',');
     return is_portable ? text_format(ROOT_MARK "/%s", relative) : must_strdup(path);
 }
 
@@ -119,6 +119,8 @@ static void append_placing(char **lines, const struct recipe_module *module)
     if (has_flags && report->conflicts)
         text_append(lines, "\nFor %s, those flags must come after your %s, which they undo.\n",
                     name, conflicts);
+    if (has_flags && report->applied.set & TECHNIQUE_BIT(TECHNIQUE_NO_PIE))
+        text_append(lines, "\nFor %s, -no-pie must come after any -pie of your own.\n", name);
     if (path_exists(report->own_order))
         text_append(lines, "\nFor %s, they take the place of the flags that pass %s now.\n", name,
                     path_short(report->own_order));

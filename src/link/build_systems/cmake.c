@@ -67,7 +67,13 @@ void cmake_append_link_options(char **lines, const char *target, bool is_first, 
 static void append_for_cmake(char **lines, const struct recipe_module *module, char **flags)
 {
     AUTO_FREE char *target = cmake_target(module);
-    cmake_append_link_options(lines, target, flags_must_come_first(module), flags);
+    AUTO_ARRAY char **options = NULL;
+    EACH (flag, flags)
+        if (!text_equal(*flag, "-no-pie"))
+            arrput(options, *flag);
+    cmake_append_link_options(lines, target, flags_must_come_first(module), options);
+    if (arrlen(options) < arrlen(flags)) // CMake's own -pie follows the options
+        text_append(lines, "    set_property(TARGET %s APPEND PROPERTY LINK_LIBRARIES -no-pie)\n", target);
 }
 
 static void append_launcher(char **lines, const struct recipe_module *module, char **words)
