@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/files/path.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "link/manifest.h"
 #include "link/order_file.h"

@@ -73,7 +73,8 @@ static void append_for_cmake(char **lines, const struct recipe_module *module, c
             arrput(options, *flag);
     cmake_append_link_options(lines, target, flags_must_come_first(module), options);
     if (arrlen(options) < arrlen(flags)) // CMake's own -pie follows the options
-        text_append(lines, "    set_property(TARGET %s APPEND PROPERTY LINK_LIBRARIES -no-pie)\n", target);
+        text_append(lines, "    set_property(TARGET %s APPEND PROPERTY LINK_LIBRARIES -no-pie)\n",
+                    target);
 }
 
 static void append_launcher(char **lines, const struct recipe_module *module, char **words)
