@@ -165,7 +165,8 @@ static void judge_sections(struct object_reader *reader)
             continue;
         struct data_section *section = &graph->sections[read->index];
         bool is_plain = data_section_is_plain(section->name);
-        bool is_compilers = is_plain || read->is_named_after_symbol || !read->symbol_count;
+        bool is_compilers =
+            is_plain || section->is_merged || read->is_named_after_symbol || !read->symbol_count;
         section->is_shared = is_plain && !section->symbol && read->symbol_count;
         if (!is_compilers)
             name_map_add(&graph->fixed_names, section->name);

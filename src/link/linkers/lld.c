@@ -84,7 +84,8 @@ static void write_script(uint8_t **script, const struct data_order *order, bool 
             write_line(script, "    *crt1.o(.data)");
         write_part(script, (struct script_part){order, kind, PART_LIKELY, has_symbols});
         write_part(script, (struct script_part){order, kind, PART_USED, has_symbols});
-        write_line(script, "  }");
+        write_line(script,
+                   "    *(.none)\n  }"); // all else joins the last line, and is sorted there
     }
     write_line(script, "}\nSECTIONS {\n  .rodata.likely : {");
     write_part(script, (struct script_part){order, DATA_CONSTANT, PART_LIKELY, has_symbols});

@@ -7,7 +7,7 @@
 static struct forecast forecast(const struct technique_subject *subject)
 {
     uint64_t bytes = packable_relocation_bytes(subject->file);
-    return (struct forecast){bytes ? NULL : "there are no relocations to pack", bytes};
+    return (struct forecast){bytes ? NULL : "there are no relocations left to pack", bytes};
 }
 
 static const char *obstacle(const struct technique_link *link)

@@ -34,7 +34,7 @@ static const char source_format[] =
     "size)\n"
     "{\n"
     "    unsigned long piece = 128UL << 10, end = at + size;\n"
-    "    for (at &= ~0xffffUL; size && at < end; at += piece) {\n"
+    "    for (at &= ~0xffffUL; at < end; at += piece) {\n"
     "#ifdef __x86_64__\n"
     "        long call = 28;\n"
     "        __asm__ __volatile__(\"syscall\" : \"+a\"(call) : \"D\"(at), \"S\"(piece), \"d\"(3L)\n"
@@ -62,7 +62,7 @@ static char *source(const struct technique_link *link)
         STEP = 64 * 1024
     };
     return text_format(source_format, roundup(link->training->code_bytes, STEP),
-                       roundup(link->constant_bytes, STEP));
+                       roundup(sizeof MARK + link->constant_bytes, STEP));
 }
 
 static struct forecast forecast(const struct technique_subject *subject)
