@@ -7,6 +7,8 @@
 
 #include <sys/stat.h>
 
+#define LLD_FORM_SUFFIX ORDER_FILE_STEM ".lld"
+
 extern const char link_in_order_text[]; // cmake/link-in-order
 
 static char *launcher_path(const char *order_path)
@@ -28,9 +30,27 @@ static char *linker_order_path(const struct link_report *report, const char *ord
     const struct linker *linker = linker_named(report->linker);
     AUTO_ARRAY const char **first = techniques_first_functions(report->applied.set);
     bool differs = report->has_data_script || first || !(report->applied.set & ONLY_FUNCTIONS);
-    AUTO_FREE char *suffix = text_format(
-        ORDER_FILE_STEM "%s", linker == &linker_lld && differs ? ".lld" : linker->extension);
+    if (linker == &linker_lld && differs)
+        return order_file_sibling(order_path, LLD_FORM_SUFFIX);
+    AUTO_FREE char *suffix = text_format(ORDER_FILE_STEM "%s", linker->extension);
     return order_file_sibling(order_path, suffix);
+}
+
+// The build may still have the flags of an earlier run, which kept more. Their files follow suit.
+static struct error *write_forms(const struct link_report *report, const char *order_path)
+{
+    const struct linker *linker = linker_named(report->linker);
+    AUTO_FREE char *form = linker_order_path(report, order_path);
+    AUTO_FREE char *lld_form = order_file_sibling(order_path, LLD_FORM_SUFFIX);
+    if (linker->option)
+        TRY(file_copy(report->linker_order_path, form));
+    if (linker == &linker_lld && !text_equal(form, lld_form) && path_exists(lld_form))
+        TRY(file_copy(form, lld_form));
+    AUTO_FREE char *script = link_data_script_path(report->linker_order_path);
+    AUTO_FREE char *kept_script = link_data_script_path(order_path);
+    if (report->has_data_script)
+        return file_copy(script, kept_script);
+    return path_exists(kept_script) ? file_write(kept_script, "", 0) : NULL;
 }
 
 struct error *kept_link_write(const struct link_report *report, const struct link_target *target,
@@ -42,13 +62,7 @@ struct error *kept_link_write(const struct link_report *report, const struct lin
         if (from)
             TRY(file_copy(from, to));
     }
-    AUTO_FREE char *form = linker_order_path(report, order_path);
-    if (linker_named(report->linker)->option)
-        TRY(file_copy(report->linker_order_path, form));
-    AUTO_FREE char *script = link_data_script_path(report->linker_order_path);
-    AUTO_FREE char *kept_script = link_data_script_path(order_path);
-    if (report->has_data_script)
-        TRY(file_copy(script, kept_script));
+    TRY(write_forms(report, order_path));
     if (kept_link_needs_launcher(report))
         TRY(write_launcher(order_path));
     return techniques_write(order_path, report->applied.set);

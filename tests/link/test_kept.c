@@ -310,6 +310,17 @@ TEST_EACH(the_link_spoils_no_list_of_dependencies, "gcc -MMD")
     assert_contains(must("cat app.d"), "app.o: app.c");
 }
 
+TEST_EACH(the_flags_of_an_earlier_run_follow_one_that_keeps_less, "gcc -fuse-ld=lld")
+{
+    need("ld.lld");
+    assert_make_lines_work("", "functions data");
+    assert_data_is_in_order("app");
+    const char *with_data = shape_of("app");
+    keep("app", "functions", "make");
+    assert_string_not_equal(shape_of("app"), with_data);
+    must("mv app measured && make && cmp app measured");
+}
+
 static void move_to(const char *folder)
 {
     must("mkdir '../%s'", folder);
