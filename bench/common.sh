@@ -13,6 +13,11 @@ mkdir -p build-bench
 cd build-bench
 make_clang=(make --silent -f "$root/bench/clang/Makefile")
 
+# For `huddle optimize`.
+# shellcheck disable=SC2034,SC2054
+functions_alone=(--without data,read-ahead,packed-relocations,unused-libraries,symbolic,no-pie
+    --without blocks,huge-pages)
+
 # Links Clang as cc1.plain.
 need_clang() {
     install_packages "${clang_benchmark_packages[@]}"
@@ -78,6 +83,17 @@ link_program() {
     rm -f "$2"
     local IFS=,
     make --silent -f "$root/bench/$1/Makefile" OUT="$2" LDFLAGS="-Wl,${*:3}"
+}
+
+# optimize_clang NAME OPTION... -- COMMAND: makes cc1.NAME, with its files in the folder kept-NAME and
+# what huddle said in NAME.log. Sets `seconds`.
+optimize_clang() {
+    rm -rf "kept-$1" cc1
+    local start=$SECONDS
+    huddle optimize --build "$(printf '%q ' "${make_clang[@]}") cc1" -o "kept-$1" "${@:2}" >"$1.log" 2>&1
+    seconds=$((SECONDS - start))
+    grep -q '^Kept the relinked' "$1.log" || { echo "huddle kept nothing; see $PWD/$1.log" && exit 1; }
+    mv cc1 "cc1.$1"
 }
 
 # link_clang OUTPUT LINKER_OPTION...

@@ -135,6 +135,16 @@ static void prepare_targets(struct builds *builds)
     }
 }
 
+static void choose_first_techniques(struct builds *builds)
+{
+    const struct choice *choice = &builds->choice;
+    technique_set affordable = builds->request->accepted | ~choice_with_price(choice);
+    builds->techniques = ONLY_FUNCTIONS & ~builds->request->without;
+    if (builds->links_once)
+        builds->techniques |= choice_in_state(choice, STATE_OPEN) & affordable;
+    prepare_targets(builds);
+}
+
 static struct error *link_first(void *context)
 {
     struct builds *builds = context;
@@ -185,15 +195,13 @@ struct error *builds_make_first(struct builds *builds, const struct optimize_req
     if (training->original.symbols)
         TRY(unstripped_links_ask_for(training->original.symbols, builds->relink.folder));
     choice_make(&builds->choice, request, builds->plan, training->peak_rss, false);
-    builds->techniques = ONLY_FUNCTIONS & ~request->without;
-    if (request->links_once)
-        builds->techniques |= choice_in_state(&builds->choice, STATE_OPEN) &
-                              (request->accepted | ~choice_with_price(&builds->choice));
-    prepare_targets(builds);
+    builds->links_once = request->links_once;
+    choose_first_techniques(builds);
     TRY(stash_open(&builds->stash));
     say("relinking: %s", request->build);
     TRY(run_watched(builds, link_first));
-    builds->links_once = request->links_once || !builds->relink.reports;
+    builds->links_once |= !builds->relink.reports;
+    choose_first_techniques(builds);
     builds->has_recompiled = rebuild_is_wanted(request, &builds->relink);
     if (builds->has_recompiled)
         TRY(run_watched(builds, recompile));

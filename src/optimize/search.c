@@ -160,6 +160,11 @@ static bool loses(const struct step *step)
            step->decision.outcome == OUTCOME_WORSE;
 }
 
+static bool is_untimed(const struct step *step)
+{
+    return !loses(step) && (!step->criteria || step->decision.outcome == OUTCOME_TOO_FEW_RUNS);
+}
+
 // A price is paid for any one gain, so a loss elsewhere need not veto. Gives the product of all the
 // proven ratios too.
 static bool gains_anywhere(const struct judgement *judgements, double *net_cost)
@@ -215,7 +220,7 @@ static struct error *try_together(struct search *search, technique_set set)
         search->steps += count_of(step.set);
         EACH_TECHNIQUE_IN (id, step.set)
             TRY(try_together(search, TECHNIQUE_BIT(id)));
-    } else if (!loses(&step) && !step.criteria) {
+    } else if (is_untimed(&step)) {
         adopt(search, &step, untimed);
     } else if (!loses(&step) && step.decision.outcome == OUTCOME_BETTER) {
         AUTO_FREE char *gains = judgements_differences(step.judgements);
@@ -248,7 +253,7 @@ static struct error *try_at_price(struct search *search, enum technique_id id)
         return NULL;
     bool works = !step.failure && step.decision.outcome != OUTCOME_MISBEHAVES;
     double net_cost = 1;
-    if (works && !step.criteria) {
+    if (is_accepted && is_untimed(&step)) {
         adopt(search, &step, untimed);
         return NULL;
     }

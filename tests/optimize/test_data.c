@@ -152,7 +152,7 @@ TEST(the_data_of_functions_that_other_inputs_may_run_comes_next)
          "sed -i 's/^    switch/__asm__(\".fill 800, 1, 0x90\"); &/' part0.c && make -s");
     optimize("");
     assert_contains(must("sed -n '/^likely/,$p' app.linkorder.data"), " constant7 ");
-    assert_in_order(data_of("app"), "variable100 variable16 variable0 variable7");
+    assert_adjacent(data_of("app"), "variable32 variable16 variable7");
 }
 
 // Clang has one section of strings for each object, and lld is told of those that stay.
