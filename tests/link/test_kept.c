@@ -292,6 +292,8 @@ TEST_EACH(flags_carry_it_all_under_make, "gcc -std=c89 -fuse-ld=bfd",
     assert_make_lines_work(settings, BY_FLAGS " huge-pages");
     assert_lacks(printed_lines(), "link-in-order");
     assert_has_what_flags_give("app");
+    must("huddle relink --orders kept -- make");
+    assert_has_what_flags_give("app");
     assert_outlives_the_sources("make -j2", "./app");
 }
 

@@ -185,3 +185,20 @@ TEST(for_a_crate_that_has_no_build_script)
     put(".cargo/config.toml", printed_lines());
     assert_string_equal(must("cargo clean && cargo build --offline && %s", layout), judged);
 }
+
+// The old order is of functions that no longer run, and nothing but the build accepts `no-pie`.
+TEST(a_later_run_renews_what_link_in_order_applies)
+{
+    put_makefile("CFLAGS = -O2 -ffunction-sections\n"
+                 "app: private CC := $(SOURCE)/cmake/link-in-order app.linkorder.txt $(CC)",
+                 objects_rule);
+    put("pointers.c", "void *pointers[300000] = {[0 ... 299999] = pointers};\n");
+    put("app.linkorder.txt", "f0_0\nf2_0\n");
+    put("app.linkorder.techniques", "functions\nno-pie\n");
+    const char *said = must("make -s -j2 && huddle optimize --goal startup --metric rss --warm "
+                            "--margin 10 --budget 6 --build make -- ./app && cp app ../judged");
+    assert_contains(said, "link-in-order does that already");
+    assert_contains(must("readelf -h app"), "EXEC");
+    assert_builds_the_same("rm app && make", "app");
+    assert_adjacent(layout_of("app"), "f31_6 f31_1 f31_4 f29_6");
+}
