@@ -91,6 +91,7 @@ optimize_clang() {
     rm -rf "kept-$1" cc1
     local start=$SECONDS
     huddle optimize --build "$(printf '%q ' "${make_clang[@]}") cc1" -o "kept-$1" "${@:2}" >"$1.log" 2>&1
+    # shellcheck disable=SC2034
     seconds=$((SECONDS - start))
     grep -q '^Kept the relinked' "$1.log" || { echo "huddle kept nothing; see $PWD/$1.log" && exit 1; }
     mv cc1 "cc1.$1"
