@@ -25,11 +25,13 @@ struct attempt {
     const struct binary *earlier;
 };
 
-static void search_inputs(const struct target_link *link, struct section_map *map)
+static void search_inputs(const struct target_link *link, const struct link_command *edited,
+                          struct section_map *map)
 {
+    CLEANUP(link_command) struct link_command command = link_command_copy(edited);
     strings_cleanup(&link->report->inputs);
     AUTO_MAP struct name_map *searched = NULL; // archives are often named more than once
-    EACH (input, link->command->inputs) {
+    EACH (input, command.inputs) {
         if (!name_map_add(&searched, input->path))
             continue;
         AUTO_FREE char *path = path_resolve(input->path);
@@ -157,7 +159,7 @@ static struct error *link_in_order(const struct attempt *attempt, struct techniq
 {
     const struct target_link *link = attempt->link;
     struct link_report *report = link->report;
-    search_inputs(link, map);
+    search_inputs(link, technical->command, map);
     CLEANUP(data_order) struct data_order data = {0};
     get_data_order(attempt, map->has_lto, &data);
     technical->constant_bytes = data.constant_bytes;

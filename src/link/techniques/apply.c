@@ -40,6 +40,8 @@ void techniques_admit(struct applied_techniques *applied, technique_set wanted,
             obstacle = "it needs the functions in order";
         if (obstacle)
             techniques_leave_out(applied, TECHNIQUE_BIT(id), obstacle);
+        else if (technique->edit) // before the inputs are searched, as it may change them
+            technique->edit(link->command);
     }
 }
 
@@ -92,8 +94,6 @@ void techniques_edit(struct applied_techniques *applied, const struct technique_
             continue;
         for (const char *const *option = technique->options; option && *option; option++)
             link_command_insert(link->command, arrlenu(link->command->arguments), *option);
-        if (technique->edit)
-            technique->edit(link->command);
     }
 }
 
