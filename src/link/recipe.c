@@ -4,7 +4,6 @@
 #include "base/process/shell.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "link/build_systems/build_system.h"
 #include "link/build_systems/cmake.h"
 #include "link/build_systems/makefile.h"
 #include "link/check/summary.h"

@@ -264,7 +264,7 @@ TEST(cmake_follows_every_kept_file)
 // Only main() is left, in one object, and it has no data.
 static void assert_outlives_the_sources(const char *build, const char *program)
 {
-    must("for part in part*.c; do echo 'typedef int none;' >$part; done && "
+    must("rm part* && "
          "echo 'int main(void) { return 0; }' >main.c && %s >&2 && %s",
          build, program);
 }

@@ -174,7 +174,8 @@ TEST(without_huddle_mold_links_with_a_warning)
     need("ld.mold");
     put_program();
     put_order("early middle late");
-    must("mkdir bin && ln -s $(for tool in gcc as ld.mold mktemp rm tr awk cat; do command -v $tool; "
+    must("mkdir bin && ln -s $(for tool in gcc as ld.mold mktemp rm tr awk cat; do command -v "
+         "$tool; "
          "done) bin");
     struct outcome outcome = sh("PATH=$PWD/bin $SOURCE/cmake/link-in-order app.linkorder.txt gcc "
                                 "-fuse-ld=mold app.c && ./a.out");

@@ -178,7 +178,7 @@ TEST(for_a_crate_that_has_no_build_script)
          " std::arch::asm!(\\\".fill 16000, 1, 0x90 # $i\\\") } }\"; done;"
          "echo 'fn main() { let all = std::env::args().count() > 1;'; for i in $(seq 256); do"
          " echo \"if all || $i %% 8 == 0 { f$i() }\"; done; echo }) > app.rs");
-    const char *layout = "nm -n target/debug/app | grep -i ' t '";
+    const char *layout = "nm -n target/debug/app | grep -io ' t .*'";
     optimize("--build 'cargo build --offline'", "target/debug/app");
     const char *judged = must("%s", layout);
     must("mkdir .cargo");

@@ -2,7 +2,16 @@
 // one entry in build_system.c. Every `char *` returned is the caller's to free.
 #pragma once
 
-#include "link/recipe.h"
+#include "link/job.h"
+#include "link/linkers/linker.h"
+
+struct recipe_module {
+    const char *path;       // absolute
+    const char *order_path; // absolute
+    const struct linker *linker;
+    const struct link_report *report;
+    const char *build_command; // recipe_text() fills this in
+};
 
 // Stands for the top of the project in a path, until the system's `root` takes its place.
 #define ROOT_MARK "@PROJECT@"

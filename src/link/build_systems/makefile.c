@@ -3,7 +3,6 @@
 #include "base/files/path.h"
 #include "base/process/shell.h"
 #include "base/text.h"
-#include "link/build_systems/build_system.h"
 #include "link/libtool.h"
 
 #include <dirent.h>

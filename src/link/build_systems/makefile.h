@@ -1,7 +1,7 @@
 // makefile.h: what the lines for Make and for Automake share. The caller frees what is returned.
 #pragma once
 
-#include "link/recipe.h"
+#include "link/build_systems/build_system.h"
 
 static const struct {
     const char *compiler, *flags;
