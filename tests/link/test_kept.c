@@ -162,7 +162,9 @@ TEST_EACH(the_script_splits_blocks_as_huddle_does, "-fuse-ld=bfd", "-fuse-ld=lld
     need("llvm-bolt-19");
     need_recent_lld();
     const char *link = "gcc -B../bin $EACH *.o -o app";
-    keep_objects("-g", "functions data read-ahead", link);
+    bool is_lld = strstr(getenv("EACH"), "lld");
+    keep_objects("-g", is_lld ? "functions data packed-relocations" : "functions data read-ahead",
+                 link);
     const char *said = must("./app");
     must("mv app unsplit && echo blocks >>kept/app.linkorder.techniques");
     put("kept/app.linkorder.fdata",
@@ -170,13 +172,18 @@ TEST_EACH(the_script_splits_blocks_as_huddle_does, "-fuse-ld=bfd", "-fuse-ld=lld
     assert_string_equal(must(LAUNCHER "%s 2>&1", link), "");
     must("readelf -S app | grep -q bolt.org.text && strip app -o stripped");
     assert_string_equal(must("./stripped"), said);
-    if (strstr(getenv("EACH"), "-s"))
+    if (is_lld)
         assert_lacks(must("readelf -S app"), ".symtab");
     else
         assert_contains(must("addr2line -e app $(nm app | awk '$3 == \"f3_2\" { print $1 }')"),
                         "/part3.c:");
     must("mv app by-script && huddle relink --orders kept -- %s && cmp app by-script", link);
 
+    if (!is_lld) {
+        const char *packed = "-Wl,-z,pack-relative-relocs,-Tdata=0x900000";
+        assert_contains(must(LAUNCHER "%s %s 2>&1", link, packed), "without blocks");
+        assert_string_equal(must("./app"), said);
+    }
     must("sed -i s/f3_2/gone/ kept/*.fdata");
     assert_contains(must(LAUNCHER "%s 2>&1 && cmp app unsplit", link), "without blocks");
 }
