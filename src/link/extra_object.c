@@ -1,5 +1,6 @@
 #include "link/extra_object.h"
 
+#include "arch/cpu.h"
 #include "base/files/file.h"
 #include "base/process/child.h"
 #include "base/text.h"
@@ -10,7 +11,9 @@ struct error *extra_object_compile(const char *compiler, const char *source, con
 {
     AUTO_FREE char *program = NULL;
     TRY(program_find(compiler, &program));
-    char *argv[] = {program, "-O2", "-fPIC", "-c", (char *)source, "-o", (char *)object, NULL};
+    // A module keeps its marks for control-flow protection only if every object has them.
+    char *argv[] = {program, "-O2",          "-fPIC", CPU_PROTECTION_FLAG, "-c", (char *)source,
+                    "-o",    (char *)object, NULL};
     int status;
     TRY(child_run(&(struct child_plan){.argv = argv, .output = STDERR_FILENO}, &status));
     return status == 0 ? NULL

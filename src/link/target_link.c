@@ -265,6 +265,9 @@ static struct error *link_and_check(struct attempt attempt)
         check = order_check(attempt.names, output);
     if (output && needs_another(&attempt, &check, &map))
         return link_again(attempt, &check, output);
+    CLEANUP(elf_file) struct elf_file file = {0};
+    report->has_protection =
+        succeeded(elf_file_open(report->output, &file)) && elf_file_protects_control_flow(&file);
     report->has_symbols = output != NULL;
     report->totals = check.totals;
     if (output && report->applied.set & ONLY_FUNCTIONS) {

@@ -179,3 +179,17 @@ TEST_EACH(the_files_that_join_a_link_compile_with_any_flags, "cc -std=c89 -pedan
     assert_string_equal(must("$EACH -Wall -Wextra -Werror -c ahead.c && nm -u ahead.o"), "");
     assert_contains(must("nm ahead.o"), " huddle_read_ahead\n");
 }
+
+TEST(the_marks_of_control_flow_protection_survive_reading_ahead)
+{
+    put("Makefile", "CFLAGS = -O1 -ffunction-sections -fPIC -fcf-protection -Dmain=run\n"
+                    "app: libapp.so\n\techo 'int run(int, char **); int main() { run(1, 0); }' | "
+                    "cc -xc - -xnone ./libapp.so -o $@\n"
+                    "libapp.so: app.o\n\t$(CC) -shared -nostartfiles $(LDFLAGS) $^ -o $@\n");
+    must("$PROGRAMS/generate 512 > app.c && make -s && huddle optimize --goal startup --margin 25 "
+         "--budget 6 --link-once --accept read-ahead --build 'make -s' -- ./app > ../said");
+    const char *marks = "nm libapp.so | grep -q huddle_read_ahead && readelf -n libapp.so";
+    assert_contains(must("%s", marks), "IBT, SHSTK");
+    must("sed -n 's/^    \\(.*FLAGS +=.*\\)/\\1/p' ../said >> Makefile && rm libapp.so && make -s");
+    assert_contains(must("%s", marks), "IBT, SHSTK");
+}

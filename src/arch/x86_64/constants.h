@@ -24,7 +24,8 @@ enum {
     CACHE_LINE = 64,
     RED_ZONE = 128, // below the stack pointer, which a function may use
 };
-#define STUB_REACH (3ULL << 29) // how far from a module its stubs may be
+#define CPU_PROTECTION_FLAG "-fcf-protection" // has a compiler protect control flow
+#define STUB_REACH (3ULL << 29)               // how far from a module its stubs may be
 
 enum {
     RETURN_ADDRESS_SIZE = 8, // what a call pushes

@@ -108,6 +108,17 @@ bool elf_file_has_symbol(const struct elf_file *file, bool (*is_wanted)(const ch
     return false;
 }
 
+bool elf_file_protects_control_flow(const struct elf_file *file)
+{
+    const uint32_t features[] = {file->header.e_machine == EM_AARCH64
+                                     ? GNU_PROPERTY_AARCH64_FEATURE_1_AND
+                                     : GNU_PROPERTY_X86_FEATURE_1_AND,
+                                 sizeof(uint32_t)};
+    GElf_Shdr header;
+    Elf_Data *note = elf_rawdata(elf_section_named(file->elf, ".note.gnu.property", &header), NULL);
+    return note && note->d_buf && memmem(note->d_buf, note->d_size, features, sizeof features);
+}
+
 bool elf_file_is_program(const struct elf_file *file)
 {
     GElf_Shdr header;

@@ -24,6 +24,8 @@ const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uin
 
 // Whether it defines or imports one with such a name.
 bool elf_file_has_symbol(const struct elf_file *file, bool (*is_wanted)(const char *name));
+// Whether it is marked for Intel's CET or Arm's BTI.
+bool elf_file_protects_control_flow(const struct elf_file *file);
 // Rather than a library. Only its dynamic section tells that of a position-independent one.
 bool elf_file_is_program(const struct elf_file *file);
 // The first segment of a type that has all of these flags.
