@@ -238,6 +238,18 @@ static struct error *link_again(struct attempt attempt, const struct order_check
     return NULL;
 }
 
+static struct error *link_without(struct attempt attempt, technique_set failed)
+{
+    struct applied_techniques *applied = &attempt.link->report->applied;
+    CLEANUP(applied_techniques) struct applied_techniques before = *applied;
+    *applied = (struct applied_techniques){0};
+    attempt.wanted &= ~failed;
+    TRY(link_and_check(attempt));
+    EACH_TECHNIQUE_IN (id, failed)
+        applied->obstacles[id] = TAKE(before.obstacles[id]);
+    return NULL;
+}
+
 static struct error *link_and_check(struct attempt attempt)
 {
     const struct target_link *link = attempt.link;
@@ -247,7 +259,8 @@ static struct error *link_and_check(struct attempt attempt)
     blame_cleanup(&report->blame);
     CLEANUP(link_command) struct link_command command = link_command_copy(link->command);
     struct technique_link technical = {&command, attempt.linker, &link->target->training,
-                                       .scratch_folder = link->folder};
+                                       .scratch_folder = link->folder,
+                                       .own_command = link->command};
     techniques_admit(&report->applied, attempt.wanted, &technical);
     AUTO_ARRAY const char **names = techniques_first_functions(report->applied.set);
     EACH (name, attempt.names)
@@ -274,8 +287,9 @@ static struct error *link_and_check(struct attempt attempt)
         attempt.linker = attempt.linker->gatherer;
         return link_and_check(attempt);
     }
-    techniques_finish(&report->applied, &technical, link->target->order_path);
-    return NULL;
+    technique_set failed =
+        techniques_finish(&report->applied, &technical, link->target->order_path);
+    return failed ? link_without(attempt, failed) : NULL;
 }
 
 // Files that are out of date may cost gain, but not the build.

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "link/check/summary.h"
 #include "link/unstripped_link.h"
+#include "optimize/block_profiles.h"
 #include "optimize/rebuild.h"
 
 struct link_target *builds_target(const struct builds *builds, const struct planned_module *planned)
@@ -124,9 +125,10 @@ static void prepare_targets(struct builds *builds)
     EACH (planned, builds->plan) {
         struct link_target *target = builds_target(builds, planned);
         target->techniques = choice_for_module(choice, builds->techniques, planned->name);
+        bool is_split = target->techniques & TECHNIQUE_BIT(TECHNIQUE_BLOCKS);
         target->training = (struct link_training){
             planned->order.ran_names,
-            planned->order.bytes,
+            is_split && planned->hot_block_bytes ? planned->hot_block_bytes : planned->order.bytes,
             builds->training->has_threads,
             target->training.asks_for_data_sections ||
                 choice_for_module(choice, in_question, planned->name) &
@@ -189,6 +191,8 @@ struct error *builds_make_first(struct builds *builds, const struct optimize_req
     if (request->links_once)
         builds->techniques |= choice_in_state(&builds->choice, STATE_OPEN) &
                               (request->accepted | ~choice_with_price(&builds->choice));
+    if (builds->techniques & TECHNIQUE_BIT(TECHNIQUE_BLOCKS))
+        warn_of(block_profiles_make(builds));
     prepare_targets(builds);
     TRY(stash_open(&builds->stash));
     say("relinking: %s", request->build);

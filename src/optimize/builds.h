@@ -31,7 +31,7 @@ struct builds {
     unsigned last_built;  // the one that the build's other products go with
     bool links_once;      // as asked, or because it takes a clean build
     bool has_recompiled;  // so the original's objects are gone
-    double seconds;       // that the first relink took
+    double seconds;       // that a relink with `techniques` takes
 };
 
 // With the model's choice of order; and if there is to be no other link, of techniques. It drops

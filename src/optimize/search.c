@@ -1,10 +1,12 @@
 #include "optimize/search.h"
 
+#include "base/clock.h"
 #include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "measure/decision.h"
+#include "optimize/block_profiles.h"
 
 #include <math.h>
 
@@ -25,6 +27,7 @@ struct search {
 struct step {
     technique_set set;
     unsigned slot;
+    double link_seconds;
     struct criterion *criteria;   // array; empty if there is no time for them
     struct judgement *judgements; // array
     char *failure;                // why it could not be linked or run, or NULL
@@ -90,15 +93,26 @@ static struct criterion *criteria_in_time(const struct search *search)
     return criteria;
 }
 
+static struct error *record_for(struct search *search, technique_set set)
+{
+    if (!(set & TECHNIQUE_BIT(TECHNIQUE_BLOCKS)))
+        return NULL;
+    TRY(builds_put_in_place(search->builds, search->best.slots[0]));
+    return block_profiles_make(search->builds);
+}
+
 static struct error *link_step(struct search *search, struct step *step)
 {
     struct builds *builds = search->builds;
+    TRY(record_for(search, step->set));
     technique_set best = builds->techniques;
     AUTO_FREE char *names = technique_names(step->set);
     double left = search->proof->seconds_left + (double)(search->steps + 1) * builds->seconds;
     AUTO_FREE char *purpose = text_format("with %s (about %.0f s to go)", names, ceil(left));
     builds->techniques |= step->set;
+    double start = clock_now();
     CLEANUP(error) struct error *err = builds_make(builds, purpose, true, &step->slot);
+    step->link_seconds = clock_now() - start;
     EACH (planned, err ? NULL : builds->plan)
         if (!err && builds_report(builds, planned)->failed_with_techniques)
             err = error_new("the link fails with it");
@@ -182,6 +196,7 @@ static bool gains_anywhere(const struct judgement *judgements, double *net_cost)
 static void adopt(struct search *search, const struct step *step, const char *reason)
 {
     search->builds->techniques |= step->set;
+    search->builds->seconds = fmax(search->builds->seconds, step->link_seconds);
     search->best.slots[0] = step->slot;
     search->has_second_link = false;
     choice_settle(search->choice, step->set, STATE_APPLIED, "%s", reason);
@@ -283,8 +298,12 @@ static struct error *carry_over(struct search *search)
                 TRY(file_copy(from, to));
         }
     }
+    warn_of(record_for(search, kept));
     builds->techniques |= kept;
-    return kept ? builds_make(builds, "with what it had", true, search->best.slots) : NULL;
+    double start = clock_now();
+    TRY(kept ? builds_make(builds, "with what it had", true, search->best.slots) : NULL);
+    builds->seconds = fmax(builds->seconds, clock_now() - start);
+    return NULL;
 }
 
 static void settle_after_one_link(struct builds *builds)

@@ -19,6 +19,7 @@ struct planned_module {
     uint32_t *predicted;          // the sequence that follows any of them
     const char **leftovers;       // array of names that follow those
     struct order order;           // of the candidate that was chosen
+    uint64_t hot_block_bytes;     // of its functions once they are split; 0 if that is not known
 };
 
 struct plan_inputs {

@@ -3,10 +3,10 @@
 #include "base/array.h"
 #include "base/files/path.h"
 #include "base/process/signals.h"
+#include "base/process/tool.h"
 #include "base/text.h"
 #include "build-hook/protocol.h"
 #include "link/padding.h"
-#include "trial/tool.h"
 #include "trial/variant.h"
 
 void build_add_flag(struct build *build, const char *format, ...)

@@ -2,13 +2,10 @@
 
 #include "base/files/path.h"
 #include "base/process/child.h"
+#include "base/process/tool.h"
 #include "base/text.h"
 
 #include <string.h>
-
-enum {
-    HIGHEST_VERSION = 40
-};
 
 static const char *const family_names[FAMILY_COUNT] = {"gcc", "clang"};
 
@@ -119,14 +116,4 @@ char *toolchain_tool(const struct toolchain *toolchain, const char *name)
     AUTO_FREE char *beside = path_join(folder, name);
     char *path = find(versioned);
     return path ? path : find(beside);
-}
-
-char *newest_tool(const char *name)
-{
-    char *path = find(name);
-    for (int version = HIGHEST_VERSION; !path && version > 0; version--) {
-        AUTO_FREE char *versioned = text_format("%s-%d", name, version);
-        path = find(versioned);
-    }
-    return path;
 }

@@ -25,7 +25,5 @@ void toolchain_cleanup(struct toolchain *toolchain);
 
 // The path of an LLVM tool, which for Clang is of its own version; or NULL. The caller frees it.
 char *toolchain_tool(const struct toolchain *toolchain, const char *name);
-// The same for NAME, or else the highest NAME-VERSION, on PATH.
-char *newest_tool(const char *name);
 
 bool compiler_is_cxx(const char *path);

@@ -10,6 +10,7 @@
 
 struct writer {
     const struct profile *profile;
+    bool omits_callers;
     uint32_t module;
     struct address_name {
         uint64_t key;
@@ -94,18 +95,25 @@ static void write_branches(struct writer *writer, uint8_t **out)
         if (at->key.kind == BRANCH_JUMP || at->key.kind == BRANCH_CALL)
             hmput(landings, ((struct place){at->key.to_function, at->key.to}), true);
 
+    AUTO_FREE uint64_t *calls = must_calloc(arrlenu(writer->profile->functions), sizeof *calls);
     for (const struct branch_count *at = first; at < end; at++) {
         const struct branch *branch = &at->key;
         const char *name = name_of(writer, branch->function);
         bool is_before_join = branch->is_before_join ||
                               hmget(landings, ((struct place){branch->function, branch->end}));
-        if (branch->kind == BRANCH_JUMP || branch->kind == BRANCH_CALL)
+        if (branch->kind == BRANCH_CALL && writer->omits_callers && branch->to == 0) {
+            if (branch->to_function != NO_FUNCTION)
+                count_add(&calls[branch->to_function], at->value);
+        } else if (branch->kind == BRANCH_JUMP || branch->kind == BRANCH_CALL)
             write_edge(out, name, branch->from, name_of(writer, branch->to_function), branch->to,
                        at->value);
         if (branch->kind == BRANCH_NOT_TAKEN ||
             (is_before_join && (branch->kind == BRANCH_NONE || branch->kind == BRANCH_CALL)))
             write_edge(out, name, branch->from, name, branch->end, at->value);
     }
+    for (uint32_t function = 0; function < arrlenu(writer->profile->functions); function++)
+        if (calls[function])
+            write_edge(out, NULL, 0, name_of(writer, function), 0, calls[function]);
     // What ran between the bursts is not dead.
     EACH (call, writer->profile->first_calls)
         if (!hmget(landings, ((struct place){call->function, 0})))
@@ -126,7 +134,7 @@ static void write_samples(struct writer *writer, uint8_t **out)
 
 static struct error *write_fdata(const struct export_job *job, uint8_t **out)
 {
-    struct writer writer = {job->profile};
+    struct writer writer = {job->profile, job->omits_callers};
     CLEANUP(elf_file) struct elf_file file = {0};
     TRY(module_choose_by_branches(job, &writer.module, &file));
     learn_names(&writer, &file);

@@ -88,6 +88,8 @@ void techniques_edit(struct applied_techniques *applied, const struct technique_
             leave_out_after(applied, id, error_new("%s is missing", path_name(path)));
         else if (technique->source)
             leave_out_after(applied, id, link_source_in(technique, path, link, map));
+        else if (technique->prepare)
+            leave_out_after(applied, id, technique->prepare(link, path));
         if (!(applied->set & TECHNIQUE_BIT(id)))
             continue;
         for (const char *const *option = technique->options; option && *option; option++)
@@ -97,19 +99,21 @@ void techniques_edit(struct applied_techniques *applied, const struct technique_
     }
 }
 
-void techniques_finish(struct applied_techniques *applied, const struct technique_link *link,
-                       const char *order_path)
+technique_set techniques_finish(struct applied_techniques *applied,
+                                const struct technique_link *link, const char *order_path)
 {
-    EACH_TECHNIQUE_IN (id, applied->set) {
+    technique_set started = applied->set;
+    EACH_TECHNIQUE_IN (id, started) {
         AUTO_FREE char *path = technique_file(id, order_path);
         if (link_techniques[id]->finish)
             leave_out_after(applied, id, link_techniques[id]->finish(link, path));
     }
     CLEANUP(elf_file) struct elf_file file = {0};
-    if (!succeeded(elf_file_open(link->command->output, &file)))
-        return;
+    if (applied->set != started || !succeeded(elf_file_open(link->command->output, &file)))
+        return started & ~applied->set;
     EACH_TECHNIQUE_IN (id, applied->set)
         if (!technique_has_taken(id, &file, order_path))
             leave_out_after(applied, id,
                             error_new("it has no effect with this %s", link->linker->name));
+    return 0;
 }

@@ -18,8 +18,9 @@ void techniques_admit(struct applied_techniques *applied, technique_set wanted,
 // Changes the link's command. `map` has searched its inputs for the techniques' first functions.
 void techniques_edit(struct applied_techniques *applied, const struct technique_link *link,
                      const char *order_path, struct section_map *map);
-void techniques_finish(struct applied_techniques *applied, const struct technique_link *link,
-                       const char *order_path);
+// Returns those that failed, and that the link should be done again without.
+technique_set techniques_finish(struct applied_techniques *applied,
+                                const struct technique_link *link, const char *order_path);
 
 // An array of the names that must lead the order of functions.
 const char **techniques_first_functions(technique_set set);

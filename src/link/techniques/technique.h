@@ -61,6 +61,7 @@ struct technique_link {
     const struct link_training *training;
     uint64_t constant_bytes; // of the ordered constants that the training runs use
     const char *scratch_folder;
+    const struct link_command *own_command; // the build's
 };
 
 struct technique {
@@ -82,7 +83,8 @@ struct technique {
     char *(*source)(const struct technique_link *link); // that file is C to link in, with this text
     const char *first_function;                         // of that C, which leads the ordered code
     void (*edit)(struct link_command *command);
-    // Rewrites the linked module.
+    // These two ready the link and rewrite its output. If the second fails, it is done again.
+    struct error *(*prepare)(const struct technique_link *link, const char *own_file);
     struct error *(*finish)(const struct technique_link *link, const char *own_file);
     bool needs_launcher; // flags cannot do it
 

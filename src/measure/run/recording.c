@@ -2,6 +2,7 @@
 
 #include "base/process/shell.h"
 #include "capture/title.h"
+#include "record/tracer/tracer.h"
 
 struct error *run_recorded(const struct recorded_run *run, struct profile *out,
                            struct run_result *result)
@@ -19,8 +20,8 @@ struct error *run_recorded(const struct recorded_run *run, struct profile *out,
     struct recording_plan recording = {
         .module_table = &table,
         .rate = DEFAULT_RATE,
-        .burst = DEFAULT_BURST,
-        .prefers_hardware = run->mode == MODE_BRANCHES,
+        .burst = run->is_complete ? ENDLESS_BURST : DEFAULT_BURST,
+        .prefers_hardware = run->mode == MODE_BRANCHES && !run->is_complete,
     };
     struct run_plan plan = {run->command, &rules, .recording = &recording,
                             .is_training = run->may_miss_mark, .is_rehearsal = true};

@@ -8,6 +8,7 @@ struct recorded_run {
     const struct run_rules *rules;
     enum record_mode mode; // one that has a module table
     bool may_miss_mark;    // it may exit before it gets there
+    bool is_complete;      // every branch is followed, rather than bursts
 };
 
 // `out` starts zeroed, and needs its cleanup either way. `result` may be NULL.

@@ -2,12 +2,12 @@
 #include "export/formats/autofdo.h"
 #include "base/array.h"
 #include "base/files/path.h"
+#include "base/process/tool.h"
 #include "base/text.h"
 #include "trial/build.h"
 #include "trial/techniques/gcc_samples.h"
 #include "trial/techniques/profile_use.h"
 #include "trial/techniques/technique.h"
-#include "trial/tool.h"
 #include "trial/variant.h"
 #include <string.h>
 

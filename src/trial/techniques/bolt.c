@@ -1,15 +1,16 @@
 // BOLT rewrites the linked modules, from branches or plain samples that huddle recorded of them.
+#include "link/bolt.h"
 #include "base/array.h"
 #include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/process/shell.h"
+#include "base/process/tool.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "link/padding.h"
 #include "trial/build.h"
 #include "trial/techniques/profile_use.h"
 #include "trial/techniques/technique.h"
-#include "trial/tool.h"
 #include "trial/variant.h"
 
 #include <stdio.h>
@@ -17,24 +18,16 @@
 // Start-up glue that every module has, under BOLT's name for a static function.
 #define PADDED_FUNCTION "frame_dummy/1"
 
-static const char *const options[] = {"-reorder-blocks=ext-tsp", "-split-functions",
-                                      "-split-all-cold", "-split-eh"};
-
-enum {
-    MOST_SKIPPED = 20
-};
-
 struct rewrite {
-    char *bolt;
+    struct bolt bolt;
     const char *function_order_option;
-    const char *input, *profile;
-    char *skip_option; // names the functions that BOLT cannot move, or NULL
+    const char *input;
 };
 
 static struct error *check(struct variant *variant)
 {
-    AUTO_FREE char *bolt = newest_tool("llvm-bolt");
-    return bolt ? NULL : variant_lacks(variant, "llvm-bolt", "bolt-19");
+    AUTO_FREE char *bolt = newest_tool(BOLT_PROGRAM);
+    return bolt ? NULL : variant_lacks(variant, BOLT_PROGRAM, BOLT_PACKAGE);
 }
 
 static struct error *keep_relocations(const struct trial *trial, struct variant *variant,
@@ -48,70 +41,18 @@ static struct error *keep_relocations(const struct trial *trial, struct variant 
     return NULL;
 }
 
-// An array that the caller may add to, and has to end.
-static const char **command_for(const struct rewrite *rewrite, const char *input,
-                                const char *output)
-{
-    const char **argv = NULL;
-    const char *front[] = {rewrite->bolt, input, "-o", output, "-data", rewrite->profile};
-    memcpy(arraddnptr(argv, COUNT_OF(front)), front, sizeof front);
-    memcpy(arraddnptr(argv, COUNT_OF(options)), options, sizeof options);
-    if (rewrite->skip_option)
-        arrput(argv, rewrite->skip_option);
-    return argv;
-}
-
-static struct error *run_bolt(const struct rewrite *rewrite, const char *output,
-                              const char *const *extra, char **said)
-{
-    AUTO_ARRAY const char **argv = command_for(rewrite, rewrite->input, output);
-    do
-        arrput(argv, *extra);
-    while (*extra++);
-    return tool_run(said, argv);
-}
-
-// From "BOLT-INFO: 2 out of 17 functions in the binary (11.8%) have non-empty execution profile".
-static size_t profiled_functions(const char *said)
-{
-    const char *at = strstr(said, " functions in the binary");
-    while (at && at > said && at[-1] != ':')
-        at--;
-    return at ? strtoul(at, NULL, 10) : 0;
-}
-
-// From "... in function luaV_execute/1. Consider adding this function to --skip-funcs", which is
-// what a computed goto in position-independent code comes to. NULL for any other failure.
-static char *refused_function(const char *said)
-{
-    const char *end = said ? strstr(said, ". Consider adding this function to --skip") : NULL;
-    const char *blank = end ? memrchr(said, ' ', (size_t)(end - said)) : NULL;
-    if (!blank)
-        return NULL;
-    char *name = must_strndup(blank + 1, (size_t)(end - blank - 1));
-    name[strcspn(name, "(")] = '\0'; // "(*2)" counts its aliases
-    return name;
-}
-
 static struct error *make_first_layout(struct variant *variant, struct rewrite *rewrite,
                                        const char *output, const char *order_path, size_t *profiled)
 {
     const char *extra[] = {rewrite->function_order_option, "-generate-function-order", order_path,
                            NULL};
-    for (int skipped = 0;; skipped++) {
-        AUTO_FREE char *said = NULL;
-        CLEANUP(error) struct error *err = run_bolt(rewrite, output, extra, &said);
-        if (!err) {
-            *profiled += profiled_functions(said);
-            return NULL;
-        }
-        AUTO_FREE char *function = refused_function(said);
-        if (!function || skipped == MOST_SKIPPED)
-            return TAKE(err);
-        text_append(&rewrite->skip_option, "%s%s", skipped ? "," : "-skip-funcs=", function);
-        variant_note_verified(variant, "BOLT could not rewrite %s", function);
-        warn("BOLT cannot rewrite %s, and leaves it as it is", function);
+    TRY(bolt_run(&rewrite->bolt, rewrite->input, output, extra));
+    *profiled += rewrite->bolt.profiled;
+    EACH (function, rewrite->bolt.skipped) {
+        variant_note_verified(variant, "BOLT could not rewrite %s", *function);
+        warn("BOLT cannot rewrite %s, and leaves it as it is", *function);
     }
+    return NULL;
 }
 
 // BOLT starts its code at a round address whatever the input. So the other layouts repeat its
@@ -131,10 +72,9 @@ static struct error *make_layouts(const struct trial *trial, struct variant *var
         AUTO_FREE char *output = variant_file(trial, variant, module, layout);
         AUTO_FREE char *padding =
             text_format("-pad-funcs=" PADDED_FUNCTION ":%zu", layout_padding(layout));
-        TRY(run_bolt(rewrite, output,
+        TRY(bolt_run(&rewrite->bolt, rewrite->input, output,
                      (const char *[]){"-reorder-functions=user", "-function-order", order_path,
-                                      padding, NULL},
-                     NULL));
+                                      padding, NULL}));
     }
     return NULL;
 }
@@ -143,9 +83,9 @@ static void note_command(struct variant *variant, const struct trial_module *mod
                          const struct rewrite *rewrite)
 {
     AUTO_FREE char *output = text_format("%s.bolt", path_short(module->linked));
-    AUTO_ARRAY const char **argv = command_for(rewrite, path_short(module->linked), output);
-    arrput(argv, rewrite->function_order_option);
-    arrput(variant->steps, shell_join_array((char **)argv));
+    AUTO_STRINGS char **argv = bolt_command(&rewrite->bolt, path_short(module->linked), output,
+                                            (const char *[]){rewrite->function_order_option, NULL});
+    arrput(variant->steps, shell_join_array(argv));
 }
 
 static struct error *rewrite_module(const struct trial *trial, struct variant *variant,
@@ -153,7 +93,7 @@ static struct error *rewrite_module(const struct trial *trial, struct variant *v
                                     size_t *profiled)
 {
     AUTO_FREE char *linked = variant_file(trial, variant, module, 0);
-    if (!rewrite.profile) { // it hardly ran, and stays as it was linked
+    if (!rewrite.bolt.profile) { // it hardly ran, and stays as it was linked
         for (size_t layout = 1; layout < trial->plan->layouts; layout++) {
             AUTO_FREE char *copy = variant_file(trial, variant, module, layout);
             TRY(file_copy(linked, copy));
@@ -166,7 +106,7 @@ static struct error *rewrite_module(const struct trial *trial, struct variant *v
     rewrite.input = input;
     struct error *err = make_layouts(trial, variant, module, &rewrite, profiled);
     note_command(variant, module, &rewrite);
-    free(rewrite.skip_option);
+    bolt_cleanup(&rewrite.bolt);
     return err;
 }
 
@@ -178,14 +118,14 @@ static struct error *rewrite_all(const struct trial *trial, struct variant *vari
     AUTO_STRINGS char **profiles = NULL;
     TRY(profile_export(trial, variant, &profile, &exporter_bolt, &profiles));
 
-    AUTO_FREE char *bolt = newest_tool("llvm-bolt");
+    AUTO_FREE char *bolt = newest_tool(BOLT_PROGRAM);
     AUTO_FREE char *help = NULL;
     TRY(TOOL_RUN(&help, bolt, "--help"));
-    struct rewrite rewrite = {bolt, strstr(help, "cdsort") ? "-reorder-functions=cdsort"
-                                                           : "-reorder-functions=hfsort"};
+    struct rewrite rewrite = {
+        {bolt}, strstr(help, "cdsort") ? "-reorder-functions=cdsort" : "-reorder-functions=hfsort"};
     size_t profiled = 0;
     EACH (module, trial->modules) {
-        rewrite.profile = profiles[module - trial->modules];
+        rewrite.bolt.profile = profiles[module - trial->modules];
         TRY(rewrite_module(trial, variant, module, rewrite, &profiled));
     }
     if (!profiled)

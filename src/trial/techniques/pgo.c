@@ -2,11 +2,11 @@
 #include "base/array.h"
 #include "base/files/path.h"
 #include "base/files/scratch.h"
+#include "base/process/tool.h"
 #include "base/text.h"
 #include "trial/build.h"
 #include "trial/techniques/profile_use.h"
 #include "trial/techniques/technique.h"
-#include "trial/tool.h"
 #include "trial/variant.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "trial/tool.h"
+#include "base/process/tool.h"
 
 #include "base/array.h"
 #include "base/files/file.h"
@@ -13,8 +13,20 @@
 #include <sys/mman.h>
 
 enum {
-    LONGEST_QUOTE = 300
+    LONGEST_QUOTE = 300,
+    HIGHEST_VERSION = 40,
 };
+
+char *newest_tool(const char *name)
+{
+    char *path = NULL;
+    bool is_found = succeeded(program_find(name, &path));
+    for (int version = HIGHEST_VERSION; !is_found && version > 0; version--) {
+        AUTO_FREE char *versioned = text_format("%s-%d", name, version);
+        is_found = succeeded(program_find(versioned, &path));
+    }
+    return is_found ? path : NULL;
+}
 
 // The first complaint, or else the last line.
 static char *telling_line(char *text)

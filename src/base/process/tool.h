@@ -1,7 +1,10 @@
-// tool.h: runs the programs that a trial relies on, quietly unless they fail.
+// tool.h: finds and runs the programs that huddle relies on, quietly unless they fail.
 #pragma once
 
 #include "base/error.h"
+
+// The path of NAME, or else of the highest NAME-VERSION; or NULL. The caller frees it.
+char *newest_tool(const char *name);
 
 // `said`, unless it is NULL, gets both output streams as one heap string, even on failure.
 MUST_USE struct error *tool_run(char **said, const char *const *argv);
