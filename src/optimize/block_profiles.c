@@ -31,7 +31,7 @@ static struct error *record(const struct optimize_request *request, struct profi
     *is_complete = true;
     EACH (command, request->trainings) {
         CLEANUP(run_result) struct run_result plain = {0};
-        TRY(run_alone((struct run_plan){*command, request->run, .is_rehearsal = true}, &plain));
+        TRY(run_alone((struct run_plan){*command, request->run}, &plain));
         struct recorded_run run = {*command, request->run, MODE_BRANCHES,
                                    .is_complete = plain.user_seconds <= most_seconds_to_trace};
         say("recording %s: %s", run.is_complete ? "every branch" : "bursts of branches", *command);
