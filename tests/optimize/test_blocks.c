@@ -39,7 +39,7 @@ static void make_project(const char *settings)
                                 "CXXFLAGS = $(CFLAGS) -O2 -g\nMODULE = app\n%s\n"
                                 "$(MODULE): work.o rare.o\n\t$(CXX) $^ -o $@ $(LDFLAGS)\n",
                                 settings));
-    must("$PROGRAMS/generate 1024 > work.c && make && cp app ../plain");
+    must("$PROGRAMS/generate 512 > work.c && make && cp app ../plain");
 }
 
 static void assert_blocks(const char *state)
@@ -77,8 +77,8 @@ TEST_EACH(the_result_throws_and_can_be_debugged_and_stripped, "LDFLAGS = -fuse-l
     assert_blocks("applied");
     assert_works("./app");
     assert_contains(layout_of("app"), " step.cold.0 ");
-    assert_adjacent(layout_of("app"), "main f1023 f1007 f991");
-    must("huddle check app.linkorder.txt app");
+    assert_adjacent(layout_of("app"), "main f511 f495 f479");
+    assert_lacks(must("huddle check app.linkorder.txt app"), "cannot move");
     assert_string_equal(protections_of("app"), protections_of("../plain"));
     assert_contains(must("gdb -q -batch -ex 'break fwrite' -ex 'run throw' -ex 'backtrace' app"),
                     " at rare.cpp:6\n");
@@ -132,6 +132,23 @@ TEST(a_bad_profile_or_a_failing_bolt_leaves_the_ordered_link)
         assert_contains(outcome.err, "blocks");
         must("cmp app ../ordered && ! ls app.bolt*");
     }
+}
+
+TEST_EACH(packed_relocations_are_never_broken, "LDFLAGS = -fuse-ld=bfd",
+          "LDFLAGS = -B/usr/lib/llvm-19/bin -fuse-ld=lld")
+{
+    skip_if_sanitized();
+    need("ld.lld-19");
+    make_project(format_text("%s -Wl,-z,pack-relative-relocs", getenv("EACH")));
+    must("%s -- ./app > ../out.json", optimize);
+    assert_works("./app");
+    bool are_offsets_addresses = sh("readelf -lW app | awk '$1 == \"LOAD\" { print $2, $3 }' | sed "
+                                    "'s/0x0*//g' | grep -Ev '^(.*) \\1$'")
+                                     .status != 0;
+    assert_blocks(are_offsets_addresses || !each_is("LDFLAGS = -fuse-ld=bfd")
+                      ? "applied"
+                      : "would break its packed relocations");
+    assert_true(are_offsets_addresses || !is_rewritten("app"));
 }
 
 TEST(without_bolt_the_package_is_named)

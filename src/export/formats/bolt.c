@@ -101,10 +101,10 @@ static void write_branches(struct writer *writer, uint8_t **out)
         const char *name = name_of(writer, branch->function);
         bool is_before_join = branch->is_before_join ||
                               hmget(landings, ((struct place){branch->function, branch->end}));
-        if (branch->kind == BRANCH_CALL && writer->omits_callers && branch->to == 0) {
-            if (branch->to_function != NO_FUNCTION)
-                count_add(&calls[branch->to_function], at->value);
-        } else if (branch->kind == BRANCH_JUMP || branch->kind == BRANCH_CALL)
+        bool is_summed = branch->kind == BRANCH_CALL && writer->omits_callers && branch->to == 0;
+        if (is_summed && branch->to_function != NO_FUNCTION)
+            count_add(&calls[branch->to_function], at->value);
+        if (!is_summed && (branch->kind == BRANCH_JUMP || branch->kind == BRANCH_CALL))
             write_edge(out, name, branch->from, name_of(writer, branch->to_function), branch->to,
                        at->value);
         if (branch->kind == BRANCH_NOT_TAKEN ||

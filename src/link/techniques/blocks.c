@@ -68,8 +68,10 @@ static struct error *prepare(const struct technique_link *link, const char *prof
     add_option(link->command, "--emit-relocs");
     add_option(link->command, "--compress-debug-sections=none");
     if (link->linker !=
-        &linker_gnu_ld) // BOLT reads pointers where they will be, as GNU ld has them
+        &linker_gnu_ld) { // for would_be_broken(), and so that BOLT sees the addends
         add_option(link->command, "--apply-dynamic-relocs");
+        add_option(link->command, "-zseparate-loadable-segments");
+    }
     return NULL;
 }
 
@@ -81,10 +83,16 @@ static bool has_taken(const struct elf_file *file, const char *own_file)
            elf_section_named(file->elf, ".note.bolt_info", &header);
 }
 
-static bool is_rewritten(const char *path)
+// BOLT takes the address of a packed relocation for its offset in the file, and writes there.
+static bool would_be_broken(const struct elf_file *file)
 {
-    CLEANUP(elf_file) struct elf_file file = {0};
-    return succeeded(elf_file_open(path, &file)) && has_taken(&file, NULL);
+    GElf_Shdr header;
+    GElf_Phdr segment;
+    bool has_packed = elf_section_named(file->elf, ".relr.dyn", &header) && header.sh_size;
+    for (int i = 0; has_packed && gelf_getphdr(file->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && segment.p_filesz && segment.p_offset != segment.p_vaddr)
+            return true;
+    return false;
 }
 
 // BOLT's note would hold this run's paths, and no two builds would be the same.
@@ -113,6 +121,13 @@ static struct error *run_bolt(const char *input, const char *output, const char 
 
 static struct error *rewrite(const char *path, const char *profile, bool keeps_lines)
 {
+    CLEANUP(elf_file) struct elf_file file = {0};
+    TRY(elf_file_open(path, &file));
+    if (has_taken(&file, NULL))
+        return NULL;
+    if (would_be_broken(&file))
+        return error_new(
+            "BOLT would break its packed relocations; link with lld, or without those");
     AUTO_FREE char *output = text_format("%s.bolt-%d", path, getpid());
     struct error *err = run_bolt(path, output, profile, keeps_lines);
     if (!err && rename(output, path) != 0)
@@ -131,8 +146,7 @@ static struct error *finish(const struct technique_link *link, const char *profi
             arrput(objcopy, (char *)put_off(*argument));
     bool keeps_lines =
         !strings_contain(objcopy, "--strip-all") && !strings_contain(objcopy, "--strip-debug");
-    if (!is_rewritten(path))
-        TRY(rewrite(path, profile, keeps_lines));
+    TRY(rewrite(path, profile, keeps_lines));
     AUTO_FREE char *unstripped_links = unstripped_links_wanted_in(link->scratch_folder);
     if (unstripped_links)
         TRY(unstripped_link_keep(path, unstripped_links));

@@ -1,6 +1,7 @@
 // The functions of an ELF file: from its symbols, those of its debug file, or its unwind tables.
 #include "arch/cpu.h"
 #include "base/array.h"
+#include "base/text.h"
 #include "symbols/elf/mini_debug.h"
 #include "symbols/elf/object.h"
 #include "symbols/elf/unwind.h"
@@ -18,6 +19,7 @@ static struct code_section *code_sections(Elf *elf)
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
             continue;
         const char *name = elf_section_name(elf, &header);
+        name = text_after(name, ".bolt.org") ?: name; // BOLT renames those that it adds to
         struct code_section code = {header.sh_addr, header.sh_addr + header.sh_size,
                                     text_section_suffix(name) != NULL};
         if (!strstr(name, "plt") || code.is_text)
