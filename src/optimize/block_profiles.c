@@ -120,19 +120,21 @@ static uint32_t module_at(const struct profile *profile, const char *path)
     return module;
 }
 
-struct error *block_profiles_make(struct builds *builds)
+struct error *block_profiles_make(const struct optimize_request *request,
+                                  const struct choice *choice, struct planned_module *plan,
+                                  const char *folder)
 {
     CLEANUP(profile) struct profile profile = {0};
     bool is_complete;
-    TRY(record(builds->request, &profile, &is_complete));
-    EACH (planned, builds->plan) {
+    TRY(record(request, &profile, &is_complete));
+    EACH (planned, plan) {
         uint32_t module = module_at(&profile, planned->path);
         if (module == arrlenu(profile.modules) ||
-            !strings_contain(builds->choice.outcomes[TECHNIQUE_BLOCKS].modules, planned->name))
+            !strings_contain(choice->outcomes[TECHNIQUE_BLOCKS].modules, planned->name))
             continue;
-        AUTO_FREE char *path =
-            technique_file(TECHNIQUE_BLOCKS, builds_target(builds, planned)->order_path);
-        struct error *err = write_profile(builds->request, &profile, module, path);
+        AUTO_FREE char *order_path = plan_file_path(folder, planned->name, &linker_lld);
+        AUTO_FREE char *path = technique_file(TECHNIQUE_BLOCKS, order_path);
+        struct error *err = write_profile(request, &profile, module, path);
         if (err)
             warn_of(error_context(err, "going on without a profile of %s", planned->name));
         else if (is_complete)

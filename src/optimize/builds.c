@@ -146,7 +146,7 @@ static void choose_first_techniques(struct builds *builds)
     if (builds->links_once)
         builds->techniques |= choice_in_state(choice, STATE_OPEN) & affordable;
     if (builds->techniques & ~before & TECHNIQUE_BIT(TECHNIQUE_BLOCKS))
-        warn_of(block_profiles_make(builds));
+        warn_of(block_profiles_make(builds->request, choice, builds->plan, builds->scratch));
     prepare_targets(builds);
 }
 

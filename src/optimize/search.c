@@ -95,10 +95,11 @@ static struct criterion *criteria_in_time(const struct search *search)
 
 static struct error *record_for(struct search *search, technique_set set)
 {
+    struct builds *builds = search->builds;
     if (!(set & TECHNIQUE_BIT(TECHNIQUE_BLOCKS)))
         return NULL;
-    TRY(builds_put_in_place(search->builds, search->best.slots[0]));
-    return block_profiles_make(search->builds);
+    TRY(builds_put_in_place(builds, search->best.slots[0]));
+    return block_profiles_make(builds->request, search->choice, builds->plan, builds->scratch);
 }
 
 static struct error *link_step(struct search *search, struct step *step)

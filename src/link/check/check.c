@@ -87,12 +87,20 @@ static size_t *longest_sequence(const struct standing *standings, size_t count)
     return sequence;
 }
 
+// BOLT puts these between the functions that it has moved and the rest.
+static bool is_cold_part(const struct function *function)
+{
+    return function->name_count && strstr(function->names[0], ".cold");
+}
+
 static void mark_placed(const struct binary *binary, struct standing *standings)
 {
     AUTO_ARRAY size_t *sequence = longest_sequence(standings, arrlenu(binary->functions));
     EACH (at, sequence) {
         size_t before = *at;
-        while (before > 0 && !counts(&binary->functions[before - 1]))
+        while (before > 0 && standings[before - 1].rank == UNLISTED &&
+               (!counts(&binary->functions[before - 1]) ||
+                is_cold_part(&binary->functions[before - 1])))
             before--;
         standings[*at].is_placed =
             at == &arrlast(sequence) || standings[before - 1].rank != UNLISTED;
