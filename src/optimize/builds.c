@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "link/check/summary.h"
 #include "link/unstripped_link.h"
+#include "optimize/block_profiles.h"
 #include "optimize/rebuild.h"
 
 struct link_target *builds_target(const struct builds *builds, const struct planned_module *planned)
@@ -124,9 +125,10 @@ static void prepare_targets(struct builds *builds)
     EACH (planned, builds->plan) {
         struct link_target *target = builds_target(builds, planned);
         target->techniques = choice_for_module(choice, builds->techniques, planned->name);
+        bool is_split = target->techniques & TECHNIQUE_BIT(TECHNIQUE_BLOCKS);
         target->training = (struct link_training){
             planned->order.ran_names,
-            planned->order.bytes,
+            is_split && planned->hot_block_bytes ? planned->hot_block_bytes : planned->order.bytes,
             builds->training->has_threads,
             target->training.asks_for_data_sections ||
                 choice_for_module(choice, in_question, planned->name) &
@@ -139,9 +141,12 @@ static void choose_first_techniques(struct builds *builds)
 {
     const struct choice *choice = &builds->choice;
     technique_set affordable = builds->request->accepted | ~choice_with_price(choice);
+    technique_set before = builds->techniques;
     builds->techniques = ONLY_FUNCTIONS & ~builds->request->without;
     if (builds->links_once)
         builds->techniques |= choice_in_state(choice, STATE_OPEN) & affordable;
+    if (builds->techniques & ~before & TECHNIQUE_BIT(TECHNIQUE_BLOCKS))
+        warn_of(block_profiles_make(builds->request, choice, builds->plan, builds->scratch));
     prepare_targets(builds);
 }
 
