@@ -69,17 +69,13 @@ void note_data_sections(struct link_report *report, const struct data_graph *gra
     report->needs_data_flag |= report->applied.set & TECHNIQUE_BIT(TECHNIQUE_DATA) &&
                                sectioning.own_bytes > sectioning.shared_bytes;
     report->lacks_data_sections = sectioning.shared_bytes >= WINDOW_BYTES;
-    const struct data_object *last = NULL;
-    EACH (section, report->lacks_data_sections ? graph->sections : NULL) {
-        const struct data_object *object = &graph->objects[section->object];
-        if (object == last || !section->is_shared || object->is_temporary)
-            continue;
-        last = object;
+    EACH (object, report->lacks_data_sections ? graph->objects : NULL) {
         AUTO_FREE char *file = path_resolve(object->path);
+        if (!object->has_data || object->has_data_sections || object->is_temporary ||
+            path_is_system(file))
+            continue;
         AUTO_FREE char *name =
             known_object_name(&(struct known_object){object->path, object->member});
-        if (path_is_system(file))
-            continue;
         strings_add_once(&report->unsectioned_files, file);
         strings_add_once(&report->unsectioned_objects, name);
     }

@@ -95,7 +95,7 @@ static struct error *find_data_order(const struct attempt *attempt, bool has_lto
         if (name_map_add(&searched, input->path))
             data_graph_search(&graph, input->path);
     struct first_use_inputs inputs = {&graph, attempt->names, attempt->ran_count,
-                                      link->target->training.has_threads};
+                                      link->target->training.has_threads, has_lto};
     CLEANUP(elf_file) struct elf_file linked = {0};
     if (has_lto && attempt->earlier) {
         TRY(unstripped_link_open(link->report->output, attempt->unstripped_links, &linked));
@@ -311,7 +311,7 @@ static struct error *link_as_far_as_it_goes(struct attempt attempt)
     TRY(link_and_check(attempt));
     report->failed_with_techniques = true;
     report->applied.set |= others;
-    techniques_leave_out(&report->applied, others, "the link fails with it");
+    techniques_leave_out(&report->applied, others, "the link fails with all that was kept");
     return NULL;
 }
 

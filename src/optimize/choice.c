@@ -26,6 +26,7 @@ void choice_settle(struct choice *choice, technique_set set, enum technique_stat
                    const char *reason, ...)
 {
     AUTO_FREE char *text = FORMAT_ARGUMENTS(reason);
+    text[strcspn(text, "\n")] = '\0'; // a run's output may follow
     EACH_TECHNIQUE_IN (id, set) {
         free(choice->outcomes[id].reason);
         choice->outcomes[id].reason = must_strdup(text);
@@ -97,10 +98,11 @@ static void consider(const struct module_in_hand *module, enum technique_id id,
     bool is_order = id == TECHNIQUE_FUNCTIONS || id == TECHNIQUE_DATA;
     bool was_kept = module->kept_earlier & TECHNIQUE_BIT(id);
     bool has_it = !is_order && technique->has_taken(file, NULL);
-    if (has_it && was_kept && module->is_relinked) {
+    bool build_has_it = has_it && was_kept && module->is_relinked;
+    if (build_has_it)
         arrput(prospects->kept_modules, module->name);
+    if (build_has_it || module->request->without & TECHNIQUE_BIT(id))
         return;
-    }
     struct forecast forecast = technique->forecast(&module->subject);
     if (was_kept && !module->is_relinked && (has_it || is_order))
         forecast = (struct forecast){.bytes_saved = forecast.bytes_saved, .saves_time = true};
@@ -148,7 +150,7 @@ static void consider_module(const struct optimize_request *request,
     };
     AUTO_FREE char *order_path = plan_file_path(request->output, planned->name, &linker_lld);
     error_free(techniques_read(order_path, &module.kept_earlier));
-    EACH_TECHNIQUE_IN (id, ALL_TECHNIQUES & ~request->without)
+    EACH_TECHNIQUE_IN (id, ALL_TECHNIQUES)
         consider(&module, id, &all[id]);
 }
 
@@ -173,9 +175,11 @@ static void choose(struct choice *choice, const struct optimize_request *request
         add_names(&outcome->modules, prospects->priced_modules);
 
     if (request->without & bit)
-        choice_settle(choice, bit, STATE_SKIPPED, "--without names it");
+        choice_settle(
+            choice, bit, STATE_SKIPPED, "--without names it%s",
+            prospects->kept_modules ? ", but the build has it until you take its flags out" : "");
     else if (id == TECHNIQUE_FUNCTIONS)
-        choice_settle(choice, bit, STATE_APPLIED, "it is proven better");
+        choice_settle(choice, bit, STATE_APPLIED, "it is proven with the rest");
     else if (link_techniques[id]->needs_order && request->without & ONLY_FUNCTIONS)
         choice_settle(choice, bit, STATE_SKIPPED, "it needs the functions in order");
     else if (prospects->kept_modules)

@@ -146,6 +146,11 @@ static void settle_techniques(struct optimization *job)
         unmeasured &= ~(outcome->is_saving_measured ? TECHNIQUE_BIT(id) : 0);
     }
     choice_share_saving(&builds->choice, unmeasured, saved);
+    if (builds->techniques == ONLY_FUNCTIONS)
+        choice_settle(&builds->choice, ONLY_FUNCTIONS, STATE_APPLIED, "it is proven better");
+    if (builds->techniques & TECHNIQUE_BIT(TECHNIQUE_DATA) && job->training.has_threads)
+        text_append(&builds->choice.outcomes[TECHNIQUE_DATA].reason,
+                    "; variables stay, as there are threads");
     if (job->rejection)
         choice_settle(&builds->choice, builds->techniques, STATE_REJECTED, "%s", job->rejection);
     else

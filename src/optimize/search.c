@@ -120,8 +120,6 @@ static struct error *link_step(struct search *search, struct step *step)
             err = error_new("the link fails with it");
     if (!err)
         note_link(builds);
-    if (step->set & ~builds->techniques) // it may have left traces, so this link is not to stay
-        builds->last_built = SLOT_ORIGINAL;
     step->set &= builds->techniques;
     builds->techniques = best;
     return TAKE(err);

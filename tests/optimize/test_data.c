@@ -134,6 +134,37 @@ TEST_EACH(what_depends_on_its_order_is_left_alone, "bfd", "gold", "lld")
     assert_int_equal(sh("grep -E 'table|set|tdata|init' app.linkorder.data").status, 1);
 }
 
+// None of this runs while huddle watches, so only the way that data is moved can keep it right.
+TEST_EACH(an_input_that_was_not_recorded_finds_its_data_as_it_was, "gcc -fuse-ld=bfd",
+          "gcc -fuse-ld=lld", "clang -fuse-ld=lld -flto=thin")
+{
+    put("set.c",
+        "#include <stdio.h>\n#define IN __attribute__((section(\"set\"), used))\n"
+        "IN static int first = 1;\nIN static int variable176 = 2;\nextern int __start_set[];\n"
+        "const char *used(void);\nconst char *volatile unused = \"a literal\";\n"
+        "__attribute__((constructor)) static void show(int count)\n"
+        "{ if (*used() && count > 1) printf(\"%d %d\\n\", *__start_set, used() == unused); }\n");
+    make_project(format_text("%s\nCC = $(EACH) -Wno-unused-command-line-argument", sections),
+                 "-rdynamic",
+                 "__attribute__((noinline)) const char *used(void) { return \"a literal\"; }\n");
+    const char *output = must("./app more");
+    assert_contains(output, " 1\n");
+    optimize("");
+    assert_string_equal(must("./app more"), output);
+    assert_adjacent(data_of("app"), "zeroed160 zeroed144 zeroed128");
+}
+
+TEST_EACH(statics_of_one_name_are_told_apart, "bfd", "lld")
+{
+    must("for i in $(seq 32); do echo \"static const char table[40000] = {$i}; "
+         "int g$i(int i) { return table[i]; }\" > g$i.c; done; { echo 'int main(int n) {'; "
+         "seq -f 'int g%%.0f(int);' 32; seq -f 'n += !g%%.0f(n);' 1 4 32; echo '}'; } > main.c");
+    put("Makefile", format_text("CFLAGS = %s -w\nLDFLAGS = -fuse-ld=$(EACH)\n%s", sections, rules));
+    optimize("");
+    assert_int_equal(number_from("size -A app | awk '/rodata.ordered/ { print int($2 / 40000) }'"),
+                     8);
+}
+
 // Even a run with one thread must not bring together what two may write.
 TEST(variables_stay_apart_in_a_program_that_can_start_threads)
 {

@@ -124,9 +124,11 @@ TEST(what_differs_between_any_two_links_is_held_against_no_technique)
 TEST(a_library_that_nothing_is_taken_from_goes_only_if_that_is_accepted)
 {
     put("idle.c", pointers);
-    make_project("", "app: app.o libidle.so\n"
-                     "\tcc app.o -Wl,--no-as-needed -L. -lidle -Wl,-rpath,$(CURDIR) -o $@\n"
-                     "libidle.so: idle.c\n\tcc -shared -fPIC $^ -o $@\n");
+    make_project("int inflate(void); int dead(void) { return inflate(); }",
+                 "app: app.o more.o libidle.so\n"
+                 "\tcc app.o more.o -Wl,--gc-sections,--no-as-needed -lz -L. -lidle "
+                 "-Wl,-rpath,$(CURDIR) -o $@\n"
+                 "libidle.so: idle.c\n\tcc -shared -fPIC $^ -o $@\n");
     assert_contains(optimize(""), " unused-libraries=offered ");
     assert_contains(must("readelf -d app"), "libidle");
     assert_contains(optimize("--accept unused-libraries"), " unused-libraries=applied ");

@@ -1,9 +1,11 @@
 #include "link/data/data_graph.h"
 
 #include "base/text.h"
+#include "link/data/data_order.h"
 #include "link/linkers/section_map.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 // A relocation of the object in hand.
 struct site {
@@ -53,13 +55,8 @@ void data_graph_cleanup(struct data_graph *graph)
     shfree(graph->globals);
     shfree(graph->name_counts);
     shfree(graph->fixed_names);
+    hmfree(graph->strings);
     arena_cleanup(&graph->arena);
-}
-
-bool data_section_is_plain(const char *name)
-{
-    return TEXT_IS_ANY(name, ".rodata", ".data.rel.ro", ".data.rel.ro.local", ".data", ".data.rel",
-                       ".data.rel.local", ".bss");
 }
 
 uint32_t data_graph_target(struct data_graph *graph, const struct data_reference *reference)
@@ -81,7 +78,33 @@ static bool read_symbol(const struct object_reader *reader, size_t index, struct
     return true;
 }
 
-static uint32_t add_section(struct data_graph *graph, Elf *elf, const GElf_Shdr *header)
+uint32_t data_graph_group(struct data_graph *graph, uint32_t section)
+{
+    struct data_section *all = graph->sections;
+    while (all[section].tie != section)
+        section = all[section].tie = all[all[section].tie].tie;
+    return section;
+}
+
+static void tie_strings(struct data_graph *graph, uint32_t section, const Elf_Data *data,
+                        uint64_t alignment)
+{
+    const char *bytes = data ? data->d_buf : NULL;
+    for (size_t at = 0, length; bytes && at < data->d_size;
+         at = roundup(at + length + 1, alignment)) {
+        length = strnlen(bytes + at, data->d_size - at);
+        uint64_t hash = XXH3_64bits(bytes + at, length);
+        ptrdiff_t home = hmgeti(graph->strings, hash);
+        if (home < 0)
+            hmput(graph->strings, hash, section);
+        else
+            graph->sections[data_graph_group(graph, section)].tie =
+                data_graph_group(graph, graph->strings[home].value);
+    }
+}
+
+static uint32_t add_section(struct data_graph *graph, Elf *elf, Elf_Scn *at,
+                            const GElf_Shdr *header)
 {
     const char *name = elf_section_name(elf, header);
     enum data_kind kind = data_kind_of(name);
@@ -94,11 +117,15 @@ static uint32_t add_section(struct data_graph *graph, Elf *elf, const GElf_Shdr 
         .kind = kind,
         .size = header->sh_size,
         .is_merged = header->sh_flags & SHF_MERGE,
+        .has_strings = header->sh_flags & SHF_MERGE && header->sh_flags & SHF_STRINGS,
+        .tie = (uint32_t)arrlen(graph->sections),
     };
     size_t earlier = shget(graph->name_counts, section.name);
     shput(graph->name_counts, section.name, earlier + !(header->sh_flags & SHF_GROUP));
     arrput(graph->sections, section);
-    return (uint32_t)arrlen(graph->sections) - 1;
+    if (section.has_strings)
+        tie_strings(graph, section.tie, elf_rawdata(at, NULL), MAX(header->sh_addralign, 1));
+    return section.tie;
 }
 
 static void read_sections(struct object_reader *reader)
@@ -107,8 +134,9 @@ static void read_sections(struct object_reader *reader)
     arrput(reader->sections, ((struct object_section){.index = NO_SECTION}));
     GElf_Shdr header;
     for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
-        arrput(reader->sections, ((struct object_section){
-                                     header, .index = add_section(reader->graph, elf, &header)}));
+        arrput(reader->sections,
+               ((struct object_section){header,
+                                        .index = add_section(reader->graph, elf, at, &header)}));
     EACH (section, reader->sections)
         if (section->header.sh_type == SHT_RELA &&
             section->header.sh_info < arrlenu(reader->sections))
@@ -118,12 +146,10 @@ static void read_sections(struct object_reader *reader)
 
 static void add_variable(struct data_graph *graph, const struct symbol *symbol)
 {
-    const char *name = arena_strdup(&graph->arena, symbol->name);
     struct object_section *home = symbol->section;
-    if (home->index == NO_SECTION) {
-        name_map_add(&graph->fixed_names, name);
+    if (home->index == NO_SECTION)
         return;
-    }
+    const char *name = arena_strdup(&graph->arena, symbol->name);
     struct data_section *section = &graph->sections[home->index];
     int binding = GELF_ST_BIND(symbol->entry.st_info);
     if (binding == STB_GLOBAL || (binding != STB_LOCAL && shgeti(graph->globals, name) < 0))
@@ -168,10 +194,11 @@ static void judge_sections(struct object_reader *reader)
         bool is_compilers =
             is_plain || section->is_merged || read->is_named_after_symbol || !read->symbol_count;
         section->is_shared = is_plain && !section->symbol && read->symbol_count;
+        arrlast(graph->objects).has_data = true;
+        arrlast(graph->objects).has_data_sections |=
+            read->is_named_after_symbol && !is_plain && !(read->header.sh_flags & SHF_GROUP);
         if (!is_compilers)
             name_map_add(&graph->fixed_names, section->name);
-        if ((!is_compilers || section->has_label) && section->symbol)
-            name_map_add(&graph->fixed_names, section->symbol);
     }
 }
 

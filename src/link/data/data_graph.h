@@ -29,17 +29,26 @@ struct data_section {
     bool is_merged; // with others that have equal strings or numbers
     bool has_label; // a symbol with no size, which may mark where something starts or ends
     bool is_shared; // by several symbols, for lack of -fdata-sections
+    bool has_strings;
+    uint32_t tie; // another section that has one of the same strings, or itself
     struct reference_span references;
 };
 
 struct data_object {
     const char *path, *member; // as in object.h
     bool is_temporary;
+    bool has_data;
+    bool has_data_sections; // as far as its variables show
 };
 
 struct data_user {
     struct reference_span references;
     size_t next; // another function of the same name, or SIZE_MAX
+};
+
+struct string_home {
+    uint64_t key;   // a string's hash
+    uint32_t value; // the first section that has it
 };
 
 struct data_graph {
@@ -50,7 +59,8 @@ struct data_graph {
     struct name_map *first_user;       // by function: an index into `users`, or SIZE_MAX
     struct name_map *globals;          // by symbol: an index into `sections`
     struct name_map *name_counts;      // by the name of a section
-    struct name_map *fixed_names;      // a set, of the sections and symbols that must not move
+    struct name_map *fixed_names;      // a set, of the sections that must not move
+    struct string_home *strings;       // a hash map
     struct arena arena;
 };
 
@@ -59,7 +69,7 @@ struct data_graph data_graph_for(const char *const *functions);
 void data_graph_search(struct data_graph *graph, const char *path);
 void data_graph_cleanup(struct data_graph *graph);
 
-// Whether it is a name that compilers use without -fdata-sections.
-bool data_section_is_plain(const char *name);
+// Sections that share strings, even through others, are a group. Gives the one that stands for it.
+uint32_t data_graph_group(struct data_graph *graph, uint32_t section);
 // NO_SECTION if that is code, or in no object.
 uint32_t data_graph_target(struct data_graph *graph, const struct data_reference *reference);

@@ -15,7 +15,13 @@ enum {
 };
 static const double least_share_in_place = 0.8;
 static const char blanks[] = " \t";
-static const char *const part_names[] = {"used", "likely", "unused"};
+static const char *const part_names[] = {"used", "tied", "likely", "unused"};
+
+bool data_section_is_plain(const char *name)
+{
+    return TEXT_IS_ANY(name, ".rodata", ".data.rel.ro", ".data.rel.ro.local", ".data", ".data.rel",
+                       ".data.rel.local", ".bss");
+}
 
 static const char *keep_pattern(struct arena *arena, const char *text, bool is_object)
 {
@@ -80,9 +86,13 @@ struct error *data_order_write(const struct data_order *order, const char *path)
     return file_write(path, text, arrlenu(text));
 }
 
-// A symbol is in place if it follows one that is listed no later.
+// Not every linker leaves a section to tell by. Then a symbol is in place if it follows one that is
+// listed no later.
 bool data_order_has_taken(const struct data_order *order, const struct elf_file *file)
 {
+    GElf_Shdr header;
+    if (elf_section_named(file->elf, ".rodata.ordered", &header))
+        return true;
     AUTO_MAP struct name_map *ranks = NULL;
     EACH (item, order->items)
         if (item->symbol)

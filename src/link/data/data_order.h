@@ -5,8 +5,11 @@
 // `foo.o` or `libbar.a:foo.o`, is there if the section's name alone does not tell which it is.
 // Either may be `-`.
 //
-// A line that says `likely` starts the data of the predicted functions. One that says `unused`
-// starts the exceptions to a section that moves in many objects: the objects in which it does not.
+// A line of one word starts another part:
+//
+//   tied    used strings that equal unused ones; only a linker that goes on merging them may move
+//   them likely  the data of the predicted functions unused  for a section that moves in many
+//   objects, the objects in which it does not
 #pragma once
 
 #include "base/error.h"
@@ -18,6 +21,7 @@
 
 enum data_part {
     PART_USED,
+    PART_TIED,
     PART_LIKELY,
     PART_UNUSED,
 };
@@ -45,6 +49,9 @@ MUST_USE struct error *data_order_write(const struct data_order *order, const ch
 
 // Whether most of its symbols stand together in a linked module, as far as that has symbols.
 bool data_order_has_taken(const struct data_order *order, const struct elf_file *file);
+
+// Whether it is a name that compilers use without -fdata-sections.
+bool data_section_is_plain(const char *name);
 
 static inline bool data_is_variable(enum data_kind kind)
 {

@@ -3,7 +3,8 @@
 // a second part in the same way.
 //
 // Merged strings can move only by whole sections, of which GCC has one for each function and Clang
-// one for each object.
+// one for each object. A program may compare the addresses of equal strings, so sections that share
+// one must go on being merged: they move together, or are listed as tied.
 //
 // Variables stay where they are in a program with threads. Side by side, two that different threads
 // write would share a cache line, and the program could be several times slower.
@@ -14,11 +15,15 @@
 #include "order/footprint.h"
 
 enum {
-    MANY_OBJECTS = 64 // lld needs a pass over all sections for each object that a script names
+    FEW_STRING_BYTES = 1024,
+    MANY_OBJECTS = 64, // lld needs a pass over all sections for each object that a script names
 };
 
 struct visit {
     bool is_queued, is_listed;
+    // For the section that stands for a group with shared strings.
+    uint64_t group_bytes, queued_bytes;
+    bool is_group_stuck;
 };
 
 struct walk {
@@ -51,7 +56,7 @@ static void follow(struct walk *walk, struct reference_span span)
 static void add_once(struct walk *walk, struct ordered_data item)
 {
     AUTO_FREE char *line =
-        text_format("%s %s %s", item.section, item.symbol ?: "", item.object ?: "");
+        text_format("%s %s %d", item.section, item.object ?: "", walk->part == PART_UNUSED);
     item.part = walk->part;
     if (name_map_add(&walk->listed, arena_strdup(&walk->order->arena, line)))
         data_order_add(walk->order, item);
@@ -62,22 +67,25 @@ static bool needs_object(struct data_graph *graph, const struct data_section *se
 {
     if (data_section_is_plain(section->name))
         return true;
-    return !section->symbol && shget(graph->name_counts, section->name) > 1 &&
+    return shget(graph->name_counts, section->name) > 1 &&
            !text_starts_with(section->name, ".rodata.cst");
+}
+
+static bool can_name(struct data_graph *graph, const struct data_section *section)
+{
+    return !graph->objects[section->object].is_temporary || !needs_object(graph, section);
 }
 
 static void add_section(struct walk *walk, const struct data_section *section)
 {
     const struct data_object *object = &walk->graph->objects[section->object];
     bool is_qualified = needs_object(walk->graph, section);
-    if (is_qualified && object->is_temporary)
+    if (!can_name(walk->graph, section))
         return;
     AUTO_FREE char *object_name = text_format("%s%s%s", path_name(object->path),
                                               object->member ? ":" : "", object->member ?: "");
-    bool has_symbol = section->symbol && walk->part != PART_UNUSED &&
-                      shgeti(walk->graph->fixed_names, section->symbol) < 0;
-    add_once(walk, (struct ordered_data){section->name, has_symbol ? section->symbol : NULL,
-                                         is_qualified ? object_name : NULL});
+    add_once(walk, is_qualified ? (struct ordered_data){section->name, .object = object_name}
+                                : (struct ordered_data){section->name, section->symbol});
 }
 
 static void count_use(struct walk *walk, const struct data_section *section)
@@ -103,49 +111,99 @@ static bool is_used_in_many_objects(struct walk *walk, const struct data_section
     return shget(walk->used_in_objects, section->name) > MANY_OBJECTS;
 }
 
-// A large table maps windows of its own wherever it is, and would only part the rest.
-static bool belongs_in_part(struct walk *walk, const struct data_section *section)
+static struct visit *group_of(struct walk *walk, uint32_t index)
 {
-    if (shgeti(walk->graph->fixed_names, section->name) >= 0 || section->has_label ||
-        !may_move(walk, section->kind))
+    return &walk->visits[data_graph_group(walk->graph, index)];
+}
+
+static void weigh_groups(struct walk *walk)
+{
+    struct data_graph *graph = walk->graph;
+    for (uint32_t i = 0; i < arrlenu(graph->sections); i++) {
+        const struct data_section *section = &graph->sections[i];
+        struct visit *group = group_of(walk, i);
+        group->group_bytes += section->size;
+        group->queued_bytes += walk->visits[i].is_queued ? section->size : 0;
+        group->is_group_stuck |=
+            section->has_label || !can_name(graph, section) || walk->inputs->has_lto;
+    }
+}
+
+// A group takes its unused sections along, if they are no great part of it.
+static bool can_part_with_rest(struct walk *walk, uint32_t index)
+{
+    const struct visit *group = group_of(walk, index);
+    return !group->is_group_stuck && group->queued_bytes &&
+           group->group_bytes <= group->queued_bytes + group->queued_bytes / 2 + FEW_STRING_BYTES;
+}
+
+// A large table maps windows of its own wherever it is, and would only part the rest.
+static bool belongs_in_part(struct walk *walk, uint32_t index)
+{
+    const struct data_section *section = &walk->graph->sections[index];
+    if (walk->visits[index].is_listed || shgeti(walk->graph->fixed_names, section->name) >= 0 ||
+        section->has_label || !may_move(walk, section->kind))
+        return false;
+    if (section->has_strings && !can_part_with_rest(walk, index))
         return false;
     if (walk->part == PART_LIKELY)
-        return !is_used_in_many_objects(walk, section);
+        return !section->has_strings && !is_used_in_many_objects(walk, section);
     return section->is_merged || section->is_shared || section->size < WINDOW_BYTES;
 }
 
-static void list_queued(struct walk *walk, bool are_shared)
+static void list_section(struct walk *walk, uint32_t index)
 {
-    EACH (index, walk->queue) {
-        const struct data_section *section = &walk->graph->sections[*index];
-        if (walk->visits[*index].is_listed || section->is_shared != are_shared ||
-            !belongs_in_part(walk, section))
-            continue;
-        walk->visits[*index].is_listed = true;
-        add_section(walk, section);
-        if (walk->part == PART_USED)
-            count_use(walk, section);
-    }
+    if (!belongs_in_part(walk, index))
+        return;
+    const struct data_section *section = &walk->graph->sections[index];
+    walk->visits[index].is_listed = true;
+    add_section(walk, section);
+    if (walk->part == PART_USED)
+        count_use(walk, section);
+}
+
+static void list_queued(struct walk *walk)
+{
+    const struct data_section *sections = walk->graph->sections;
+    if (walk->part == PART_USED)
+        weigh_groups(walk);
+    EACH (index, walk->queue)
+        if (!sections[*index].is_shared)
+            list_section(walk, *index);
+    EACH (index, walk->queue)
+        list_section(walk, *index);
+    for (uint32_t i = 0; i < arrlenu(sections); i++)
+        if (sections[i].has_strings)
+            list_section(walk, i);
+}
+
+static void add_guess(struct walk *walk, const char *prefix, const char *name, const char *suffix)
+{
+    AUTO_FREE char *section = text_format("%s%s%s", prefix, name, suffix);
+    add_once(walk, (struct ordered_data){section});
 }
 
 static void add_guesses(struct walk *walk, const struct data_range *use, const char *function)
 {
-    static const char *const named[DATA_KIND_COUNT][4] = {
+    static const char *const prefixes[DATA_KIND_COUNT][4] = {
         {".rodata."},
         {".data.rel.ro.", ".data.rel.ro.local."},
         {".data.", ".data.rel.", ".data.rel.local."},
         {".bss."},
     };
-    static const char *const unnamed[] = {"", ".str1.1", ".str1.8", NULL};
-    for (const char *const *prefix = named[use->kind]; use->name && *prefix; prefix++) {
+    if (walk->part == PART_TIED) {
+        if (!use->name && use->kind == DATA_CONSTANT) {
+            add_guess(walk, ".rodata.", function, ".str1.1");
+            add_guess(walk, ".rodata.", function, ".str1.8");
+        }
+        return;
+    }
+    for (const char *const *prefix = prefixes[use->kind]; use->name && *prefix; prefix++) {
         AUTO_FREE char *section = text_format("%s%s", *prefix, use->name);
         add_once(walk, (struct ordered_data){section, use->name});
     }
-    for (const char *const *end = unnamed; !use->name && use->kind == DATA_CONSTANT && *end;
-         end++) {
-        AUTO_FREE char *section = text_format(".rodata.%s%s", function, *end);
-        add_once(walk, (struct ordered_data){section});
-    }
+    if (!use->name && use->kind == DATA_CONSTANT)
+        add_guess(walk, ".rodata.", function, "");
     if (walk->part == PART_USED && use->kind == DATA_CONSTANT)
         walk->order->constant_bytes += use->size;
 }
@@ -185,10 +243,20 @@ static void order_part(struct walk *walk, size_t first, size_t end)
             follow(walk, graph->users[at].references);
     for (; next < arrlenu(walk->queue); next++)
         follow(walk, graph->sections[walk->queue[next]].references);
-    list_queued(walk, false);
-    list_queued(walk, true);
+    list_queued(walk);
     if (walk->inputs->linked)
         guess_from_link(walk, first, end);
+}
+
+static void list_tied(struct walk *walk)
+{
+    EACH (index, walk->queue) {
+        const struct data_section *section = &walk->graph->sections[*index];
+        if (section->has_strings && !walk->visits[*index].is_listed)
+            add_section(walk, section);
+    }
+    if (walk->inputs->linked)
+        guess_from_link(walk, 0, walk->inputs->ran_count);
 }
 
 struct data_sectioning order_by_first_use(const struct first_use_inputs *inputs,
@@ -198,6 +266,8 @@ struct data_sectioning order_by_first_use(const struct first_use_inputs *inputs,
     walk.visits = must_calloc(arrlenu(inputs->graph->sections), sizeof *walk.visits);
     add_once(&walk, (struct ordered_data){DATA_MARK_SECTION});
     order_part(&walk, 0, inputs->ran_count);
+    walk.part = PART_TIED;
+    list_tied(&walk);
     walk.part = PART_LIKELY;
     order_part(&walk, inputs->ran_count, arrlenu(inputs->functions));
     walk.part = PART_UNUSED;

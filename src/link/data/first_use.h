@@ -10,6 +10,7 @@ struct first_use_inputs {
     const char *const *functions; // array, in order
     size_t ran_count;             // of those; the rest are predicted
     bool has_threads;
+    bool has_lto;
     // An earlier link of the same objects, or NULL. Only that shows the data that LTO generates.
     const struct elf_file *linked_file;
     const struct binary *linked;

@@ -57,6 +57,8 @@ static void write_data(uint8_t **out, uint8_t **script, const struct data_order 
         EACH (item, order->items)
             if (item->kind == kind && item->part != PART_UNUSED)
                 gnu_ld_write_input(out, item->section, item->object);
+        if (kind == DATA_CONSTANT) // strings are merged only within one output section
+            gnu_ld_write_input(out, ".rodata.str[124].* .rodata.*.str[124].*", NULL);
         write_line(out, "  }");
         write_line(out, "}");
         write_line(out, "INSERT AFTER %s;", data_kind_sections[kind]);

@@ -18,7 +18,7 @@ static void write_data(uint8_t **out, uint8_t **script, const struct data_order 
 {
     (void)script;
     EACH (item, order->items)
-        if (!item->object)
+        if (item->part != PART_UNUSED && !data_section_is_plain(item->section))
             write_line(out, "%s", item->section);
 }
 

@@ -1,4 +1,4 @@
-// lld takes the order file as it is. Data goes by its symbols too, and the rest of it by a script.
+// lld takes the order file as it is, and data by a script.
 #include "base/bytes.h"
 #include "base/text.h"
 #include "link/linkers/linker.h"
@@ -38,15 +38,27 @@ static void word_lists_cleanup(struct word_lists **lists)
     shfree(*lists);
 }
 
+enum {
+    FEW_ITEMS = 1500
+};
+
+// That is much quicker to link by, but lld would move a symbol in any section, even in a linker
+// set. So it is only for vtables and the like, which no source can put there.
+static bool goes_by_symbol(const struct ordered_data *item)
+{
+    return item->symbol && text_starts_with(item->symbol, "_ZT");
+}
+
 struct script_part {
     const struct data_order *order;
     enum data_kind kind;
     enum data_part part;
-    bool has_symbols; // so that what has a symbol needs no line
+    bool has_symbols; // the link takes an order of them too
 };
 
-// lld goes through all sections for each line, so there are few: one for each object, and one for
-// each section that is named by the objects in which it does not move.
+// lld goes through all sections for each line. So a long order has only one for each object, which
+// packs the data as well, though in the order of the inputs. A section that moves in many objects
+// is named by those in which it does not.
 static void write_part(uint8_t **script, struct script_part part)
 {
     CLEANUP(word_lists) struct word_lists *exceptions = NULL; // by section
@@ -58,11 +70,11 @@ static void write_part(uint8_t **script, struct script_part part)
     }
     EACH (item, part.order->items) {
         if (item->kind != part.kind || item->part != part.part ||
-            (item->symbol && part.has_symbols))
+            (goes_by_symbol(item) && part.has_symbols) || shgeti(exceptions, item->section) >= 0)
             continue;
-        if (text_equal(item->section, DATA_MARK_SECTION))
-            gnu_ld_write_input(script, item->section, NULL);
-        else if (shgeti(exceptions, item->section) < 0)
+        if (arrlen(part.order->items) <= FEW_ITEMS || text_equal(item->section, DATA_MARK_SECTION))
+            gnu_ld_write_input(script, item->section, item->object);
+        else
             add_word(&sections, item->object ?: "", item->section);
     }
     for (struct word_lists *at = sections; at && at < sections + shlen(sections); at++)
@@ -97,7 +109,7 @@ static void write_script(uint8_t **script, const struct data_order *order, bool 
 static void write_data(uint8_t **out, uint8_t **script, const struct data_order *order)
 {
     EACH (item, order->items)
-        if (item->symbol)
+        if (goes_by_symbol(item))
             write_line(out, "%s", item->symbol);
     write_script(script, order, true);
 }

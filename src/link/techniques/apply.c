@@ -86,7 +86,8 @@ void techniques_edit(struct applied_techniques *applied, const struct technique_
     EACH_TECHNIQUE_IN (id, applied->set) {
         const struct technique *technique = link_techniques[id];
         AUTO_FREE char *path = technique_file(id, order_path);
-        if (path && !path_is_file(path) && !(technique->source && link->training->ran_count))
+        bool needs_file = technique->prepare || (technique->source && !link->training->ran_count);
+        if (needs_file && !path_is_file(path))
             leave_out_after(applied, id, error_new("%s is missing", path_name(path)));
         else if (technique->source)
             leave_out_after(applied, id, link_source_in(technique, path, link, map));
@@ -113,7 +114,8 @@ technique_set techniques_finish(struct applied_techniques *applied,
         return started & ~applied->set;
     EACH_TECHNIQUE_IN (id, applied->set)
         if (!technique_has_taken(id, &file, order_path))
-            leave_out_after(applied, id,
-                            error_new("it has no effect with this %s", link->linker->name));
-    return 0;
+            leave_out_after(
+                applied, id,
+                error_new("it does not take with this version of %s", link->linker->name));
+    return started & ~applied->set;
 }

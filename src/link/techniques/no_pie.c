@@ -6,17 +6,24 @@
 #include "order/footprint.h"
 #include "symbols/elf/relocations.h"
 
+static const char only_dynamic[] = "it is only for a dynamically linked program";
+
 static struct forecast forecast(const struct technique_subject *subject)
 {
     const struct elf_file *file = subject->file;
     GElf_Phdr loader;
     if (!elf_file_is_program(file) || !elf_file_segment(file, PT_INTERP, 0, &loader))
-        return (struct forecast){"it is only for a dynamically linked program"};
+        return (struct forecast){only_dynamic};
     AUTO_ARRAY uint64_t *addresses = relocated_addresses(file);
     AUTO_ARRAY struct code_range *written = NULL;
     EACH (address, addresses)
         arrput(written, ((struct code_range){*address, sizeof *address}));
     return (struct forecast){.bytes_saved = footprint_in_place(written).pages * PAGE_BYTES};
+}
+
+static const char *obstacle(const struct technique_link *link)
+{
+    return link_command_has(link->command, "dynamic-linker") ? NULL : only_dynamic;
 }
 
 // As a compiler driver would, it also takes the start-up objects that are for a fixed address.
@@ -48,6 +55,7 @@ const struct technique technique_no_pie = {
     .name = "no-pie",
     .summary = "links the program for a fixed address",
     .forecast = forecast,
+    .obstacle = obstacle,
     .price = "the program's own address is no longer random, which makes it easier to attack",
     .driver_flag = "-no-pie",
     .edit = edit,

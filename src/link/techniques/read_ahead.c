@@ -53,6 +53,8 @@ static const char source_format[] =
     "    ask((unsigned long)read_ahead, CODE_BYTES);\n"
     "    ask((unsigned long)mark, CONSTANT_BYTES);\n"
     "}\n"
+    "#else\n"
+    "typedef int no_read_ahead;\n"
     "#endif\n";
 
 // In whole steps, so that small changes of code leave the file as it is.
