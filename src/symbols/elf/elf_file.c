@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <elfutils/libdwelf.h>
+#include <string.h>
 #include <xxhash.h>
 
 static bool is_cut(const struct elf_file *file)
