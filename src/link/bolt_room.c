@@ -2,7 +2,6 @@
 
 #include "base/bytes.h"
 #include "base/files/file.h"
-#include "base/files/path.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -41,7 +40,7 @@ struct error *bolt_room_reserve(struct link_command *command, const struct linke
 {
     uint64_t bytes = bytes_asked_for(profile);
     if (!bytes || bytes > INT32_MAX)
-        return error_new("%s is not as `huddle optimize` wrote it", path_name(profile));
+        return error_new("its profile is not as `huddle optimize` wrote it");
     AUTO_FREE char *script = text_format(script_format, bytes,
                                          linker == &linker_gnu_ld ? "AFTER .init" : "BEFORE .text");
     AUTO_FREE char *path = text_format("%s/room-%d.ld", scratch_folder, getpid());

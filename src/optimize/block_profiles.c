@@ -1,6 +1,5 @@
 #include "optimize/block_profiles.h"
 
-#include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/process/signals.h"
 #include "base/terminal.h"
@@ -11,6 +10,8 @@
 #include "link/techniques/apply.h"
 #include "measure/run/recording.h"
 #include "symbols/search/debug_file.h"
+
+#include <zlib.h>
 
 // Bursts miss most of what runs only once, and that would be taken for cold. But a complete trace
 // is several times slower than the run.
@@ -86,7 +87,9 @@ static struct error *write_profile(const struct optimize_request *request, struc
     struct export_job job = {profile, .module = recorded->path, .binary = symbols,
                              .omits_callers = true};
     TRY(exporter_bolt.write(&job, &text));
-    return file_write(path, text, arrlenu(text));
+    gzFile file = gzopen(path, "we");
+    bool is_written = file && gzfwrite(text, arrlenu(text), 1, file) == 1;
+    return gzclose(file) == Z_OK && is_written ? NULL : error_errno("cannot write %s", path);
 }
 
 // A block is listed once for each way out, and again from each place that a jump enters it.

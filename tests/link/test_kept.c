@@ -167,7 +167,7 @@ TEST_EACH(the_script_splits_blocks_as_huddle_does, "-fuse-ld=bfd", "-fuse-ld=lld
                  link);
     const char *said = must("./app");
     must("mv app unsplit && echo blocks >>kept/app.linkorder.techniques");
-    put("kept/app.linkorder.fdata",
+    put("kept/app.linkorder.fdata.gz",
         "0 [unknown] 0 1 huddle_room 10000 0 0\n0 [unknown] 0 1 f3_2 0 0 1\n");
     assert_string_equal(must(LAUNCHER "%s 2>&1", link), "");
     must("readelf -S app | grep -q bolt.org.text && strip app -o stripped");
@@ -184,7 +184,7 @@ TEST_EACH(the_script_splits_blocks_as_huddle_does, "-fuse-ld=bfd", "-fuse-ld=lld
         assert_contains(must(LAUNCHER "%s %s 2>&1", link, packed), "without blocks");
         assert_string_equal(must("./app"), said);
     }
-    must("sed -i s/f3_2/gone/ kept/*.fdata");
+    must("sed -i s/f3_2/gone/ kept/*.fdata.gz");
     assert_contains(must(LAUNCHER "%s 2>&1 && cmp app unsplit", link), "without blocks");
 }
 

@@ -115,7 +115,7 @@ TEST(a_bad_profile_or_a_failing_bolt_leaves_the_ordered_link)
 {
     skip_if_sanitized();
     make_project("LDFLAGS = -fuse-ld=lld");
-    must("%s -- ./app > ../out.json && cp app.linkorder.fdata ../good", optimize);
+    must("%s -- ./app > ../out.json && gunzip < app.linkorder.fdata.gz > ../good", optimize);
     must("sed -i.all /blocks/d app.linkorder.techniques && rm app && huddle relink -- make && "
          "mv app ../ordered && mv app.linkorder.techniques.all app.linkorder.techniques");
     must("mkdir ../bin && ln -s /bin/false ../bin/llvm-bolt");
@@ -127,7 +127,8 @@ TEST(a_bad_profile_or_a_failing_bolt_leaves_the_ordered_link)
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         struct outcome outcome =
-            sh("%s ../good > app.linkorder.fdata; rm -f app; huddle relink -- make", faults[i]);
+            sh("%s ../good | gzip > app.linkorder.fdata.gz; rm -f app; huddle relink -- make",
+               faults[i]);
         assert_int_equal(outcome.status, 0);
         assert_contains(outcome.err, "blocks");
         must("cmp app ../ordered && ! ls app.bolt*");

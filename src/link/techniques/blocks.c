@@ -1,6 +1,8 @@
 // BOLT splits each function into the blocks that ran and those that did not, and orders them. It is
 // given no order of functions, so it keeps that of the link.
 #include "base/files/file.h"
+#include "base/files/path.h"
+#include "base/process/child.h"
 #include "base/process/tool.h"
 #include "base/text.h"
 #include "link/bolt.h"
@@ -9,6 +11,7 @@
 #include "link/techniques/technique.h"
 #include "link/unstripped_link.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 enum {
@@ -59,16 +62,35 @@ static void add_option(struct link_command *command, const char *option)
     link_command_insert(command, arrlenu(command->arguments), option);
 }
 
-static struct error *prepare(const struct technique_link *link, const char *profile)
+static char *unpacked_profile(const struct technique_link *link)
 {
+    return text_format("%s/blocks-%d.fdata", link->scratch_folder, getpid());
+}
+
+// The profile is kept compressed, to a twentieth, as it goes into the user's repository.
+static struct error *unpack(const char *from, const char *to)
+{
+    AUTO_CLOSE int out = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (out < 0)
+        return error_errno("cannot write %s", to);
+    int status;
+    char *argv[] = {"gzip", "-dcf", "--", (char *)from, NULL};
+    TRY(child_run(&(struct child_plan){argv, .output = out}, &status));
+    return status == 0 ? NULL : error_new("gzip cannot unpack %s", path_name(from));
+}
+
+static struct error *prepare(const struct technique_link *link, const char *own_file)
+{
+    AUTO_FREE char *profile = unpacked_profile(link);
+    TRY(unpack(own_file, profile));
     TRY(bolt_room_reserve(link->command, link->linker, profile, link->scratch_folder));
     EACH (argument, link->own_command->arguments)
         if (put_off(*argument))
             link_command_replace(link->command, *argument, NULL);
     add_option(link->command, "--emit-relocs");
     add_option(link->command, "--compress-debug-sections=none");
-    if (link->linker !=
-        &linker_gnu_ld) { // for would_be_broken(), and so that BOLT sees the addends
+    // For would_be_broken(), and so that BOLT sees the addends.
+    if (link->linker != &linker_gnu_ld) {
         add_option(link->command, "--apply-dynamic-relocs");
         add_option(link->command, "-zseparate-loadable-segments");
     }
@@ -136,8 +158,10 @@ static struct error *rewrite(const char *path, const char *profile, bool keeps_l
     return err;
 }
 
-static struct error *finish(const struct technique_link *link, const char *profile)
+static struct error *finish(const struct technique_link *link, const char *own_file)
 {
+    (void)own_file;
+    AUTO_FREE char *profile = unpacked_profile(link);
     const char *path = link->command->output;
     AUTO_ARRAY char **objcopy = NULL;
     arrput(objcopy, "objcopy");
@@ -165,7 +189,7 @@ const struct technique technique_blocks = {
     .obstacle = obstacle,
     .needs_order = true,
     .price = "every link is followed by a run of llvm-bolt, which the build then needs",
-    .suffix = ORDER_FILE_STEM ".fdata",
+    .suffix = ORDER_FILE_STEM ".fdata.gz",
     .prepare = prepare,
     .finish = finish,
     .needs_launcher = true,
