@@ -164,10 +164,12 @@ TEST_EACH(reading_ahead_asks_for_the_code_that_ran, "bfd", "gold", "lld")
     assert_adjacent(layout_of("app"), "main f2303 f2287");
     must("strace -o ../calls -e madvise ./app");
     const char *address = "echo $((0x$(nm app | awk '$3 == \"%s\" { print $1 }')))";
-    const char *asked = "echo $(($(grep WILLNEED ../calls | %s | grep -o '0x[0-9a-f]*')))";
-    assert_true(number_from(asked, "head -1") <= number_from(address, "main"));
-    assert_float_equal(number_from(asked, "tail -2 | head -1"), number_from(address, "f15"),
-                       131072);
+    const char *is_asked_for =
+        "at=$(%s); sed -n 's/^madvise(\\(.*\\), \\(.*\\), MADV_WILLNEED.*/\\1 \\2/p' ../calls | "
+        "while read -r start size; do echo $((start <= at && at < start + size)); done | grep -q 1";
+    must(is_asked_for, format_text(address, "main"));
+    must(is_asked_for, format_text(address, "f15"));
+    assert_int_equal(sh(is_asked_for, format_text(address, "f1000")).status, 1);
     assert_string_equal(must("strace -o /dev/null -e inject=madvise:error=EPERM ./app"), output);
 }
 
@@ -180,6 +182,7 @@ TEST_EACH(the_files_that_join_a_link_compile_with_any_flags, "cc -std=c89 -pedan
     put("ahead.c", source);
     assert_string_equal(must("$EACH -Wall -Wextra -Werror -c ahead.c && nm -u ahead.o"), "");
     assert_contains(must("nm ahead.o"), " huddle_read_ahead\n");
+    must("readelf -SW ahead.o | grep -E 'init_array.0*101 '"); // or other constructors come first
 }
 
 TEST(the_marks_of_control_flow_protection_survive_reading_ahead)

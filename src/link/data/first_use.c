@@ -252,8 +252,11 @@ static void list_tied(struct walk *walk)
 {
     EACH (index, walk->queue) {
         const struct data_section *section = &walk->graph->sections[*index];
-        if (section->has_strings && !walk->visits[*index].is_listed)
-            add_section(walk, section);
+        if (!section->has_strings || walk->visits[*index].is_listed)
+            continue;
+        add_section(walk, section);
+        // They follow the ordered constants even where they do not move, but among unused ones.
+        walk->order->constant_bytes += 2 * section->size;
     }
     if (walk->inputs->linked)
         guess_from_link(walk, 0, walk->inputs->ran_count);

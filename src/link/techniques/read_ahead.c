@@ -29,25 +29,32 @@ static const char source_format[] =
     "\n"
     "static const char mark[] __attribute__((section(\"" DATA_MARK_SECTION "\"))) = \"" MARK "\";\n"
     "\n"
-    "/* madvise(MADV_WILLNEED), in pieces, since the kernel cuts a longer request short. */\n"
-    "static __inline__ __attribute__((always_inline)) void ask(unsigned long at, unsigned long "
-    "size)\n"
+    "static __inline__ __attribute__((always_inline)) void will_need(unsigned long at, unsigned "
+    "long size)\n"
     "{\n"
-    "    unsigned long piece = 128UL << 10, end = at + size;\n"
-    "    for (at &= ~0xffffUL; at < end; at += piece) {\n"
     "#ifdef __x86_64__\n"
-    "        long call = 28;\n"
-    "        __asm__ __volatile__(\"syscall\" : \"+a\"(call) : \"D\"(at), \"S\"(piece), \"d\"(3L)\n"
-    "                             : \"rcx\", \"r11\");\n"
+    "    long madvise = 28;\n"
+    "    __asm__ __volatile__(\"syscall\" : \"+a\"(madvise) : \"D\"(at), \"S\"(size), \"d\"(3L) : "
+    "\"rcx\", \"r11\");\n"
     "#else\n"
-    "        __asm__ __volatile__(\"mov x0, %%0; mov x1, %%1; mov x2, 3; mov x8, 233; svc 0\"\n"
-    "                             : : \"r\"(at), \"r\"(piece) : \"x0\", \"x1\", \"x2\", \"x8\");\n"
+    "    __asm__ __volatile__(\"mov x0, %%0; mov x1, %%1; mov x2, 3; mov x8, 233; svc 0\"\n"
+    "                         : : \"r\"(at), \"r\"(size) : \"x0\", \"x1\", \"x2\", \"x8\");\n"
     "#endif\n"
-    "    }\n"
     "}\n"
     "\n"
-    "static void read_ahead(void) __asm__(\"" FUNCTION "\");\n"
-    "__attribute__((constructor(101), section(\".text." FUNCTION "\")))\n"
+    "/* Large reads are cheaper, but the kernel cuts them to what suits the disk. Small ones fill "
+    "in. */\n"
+    "static __inline__ __attribute__((always_inline)) void ask(unsigned long start, unsigned long "
+    "size)\n"
+    "{\n"
+    "    unsigned long piece, at, end = start + size;\n"
+    "    for (piece = 512UL << 10; piece >= 128UL << 10; piece /= 4)\n"
+    "        for (at = start & ~0xffffUL; at < end; at += piece)\n"
+    "            will_need(at, end - at < piece ? end - at : piece);\n"
+    "}\n"
+    "\n"
+    "static void read_ahead(void) __asm__(\"" FUNCTION "\")\n"
+    "    __attribute__((constructor(101), section(\".text." FUNCTION "\")));\n"
     "static void read_ahead(void)\n"
     "{\n"
     "    ask((unsigned long)read_ahead, CODE_BYTES);\n"
@@ -63,7 +70,8 @@ static char *source(const struct technique_link *link)
     enum {
         STEP = 64 * 1024
     };
-    return text_format(source_format, roundup(link->training->code_bytes, STEP),
+    uint64_t padded_code_bytes = link->training->code_bytes + link->training->code_bytes / 64;
+    return text_format(source_format, roundup(padded_code_bytes, STEP),
                        roundup(sizeof MARK + link->constant_bytes, STEP));
 }
 
