@@ -19,7 +19,7 @@ enum technique_id technique_named(const char *name)
 {
     AUTO_FREE char *usual = must_strdup(name);
     for (char *at = usual; *at; at++)
-        *at = *at == '_' ? '-' : (char)tolower((unsigned char)*at);
+        *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
     enum technique_id id = 0;
     while (id < TECHNIQUE_COUNT && !text_equal(link_techniques[id]->name, usual))
         id++;
