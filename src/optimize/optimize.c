@@ -150,7 +150,7 @@ static void settle_techniques(struct optimization *job)
         choice_settle(&builds->choice, ONLY_FUNCTIONS, STATE_APPLIED, "it is proven better");
     if (builds->techniques & TECHNIQUE_BIT(TECHNIQUE_DATA) && job->training.has_threads)
         text_append(&builds->choice.outcomes[TECHNIQUE_DATA].reason,
-                    "; variables stay, as there are threads");
+                    "; variables stay, as it can have threads");
     if (job->rejection)
         choice_settle(&builds->choice, builds->techniques, STATE_REJECTED, "%s", job->rejection);
     else

@@ -154,6 +154,20 @@ TEST_EACH(an_input_that_was_not_recorded_finds_its_data_as_it_was, "gcc -fuse-ld
     assert_adjacent(data_of("app"), "zeroed160 zeroed144 zeroed128");
 }
 
+// GNU ld stores each of these at the end of a longer string, which another function has.
+TEST(a_string_that_is_stored_in_an_unused_one_brings_that_along)
+{
+    make_project(sections, "", NULL);
+    must("for i in $(seq 0 191); do "
+         "printf 'const char *g%%d(void) { return \"a word%%d\"; }\\n' $i $i; printf "
+         "'const char *h%%d(void) { return \"%%2000s\"; }\\n' $i $i; done > more.c && "
+         "sed -i 's/total += !argv;/total += length(\"word5\") + length(\"word180\");/' main.c && "
+         "make -s");
+    optimize("");
+    assert_true(number_from("grep -abo -E 'word(5|180)\\b' app | cut -d: -f1 | head -2 | xargs | "
+                            "awk '{ print $2 - $1 }'") < 100);
+}
+
 TEST_EACH(statics_of_one_name_are_told_apart, "bfd", "lld")
 {
     must("for i in $(seq 32); do echo \"static const char table[40000] = {$i}; "

@@ -5,7 +5,6 @@
 #include "link/linkers/section_map.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 // A relocation of the object in hand.
 struct site {
@@ -55,7 +54,7 @@ void data_graph_cleanup(struct data_graph *graph)
     shfree(graph->globals);
     shfree(graph->name_counts);
     shfree(graph->fixed_names);
-    hmfree(graph->strings);
+    literals_cleanup(&graph->literals);
     arena_cleanup(&graph->arena);
 }
 
@@ -78,31 +77,6 @@ static bool read_symbol(const struct object_reader *reader, size_t index, struct
     return true;
 }
 
-uint32_t data_graph_group(struct data_graph *graph, uint32_t section)
-{
-    struct data_section *all = graph->sections;
-    while (all[section].tie != section)
-        section = all[section].tie = all[all[section].tie].tie;
-    return section;
-}
-
-static void tie_strings(struct data_graph *graph, uint32_t section, const Elf_Data *data,
-                        uint64_t alignment)
-{
-    const char *bytes = data ? data->d_buf : NULL;
-    for (size_t at = 0, length; bytes && at < data->d_size;
-         at = roundup(at + length + 1, alignment)) {
-        length = strnlen(bytes + at, data->d_size - at);
-        uint64_t hash = XXH3_64bits(bytes + at, length);
-        ptrdiff_t home = hmgeti(graph->strings, hash);
-        if (home < 0)
-            hmput(graph->strings, hash, section);
-        else
-            graph->sections[data_graph_group(graph, section)].tie =
-                data_graph_group(graph, graph->strings[home].value);
-    }
-}
-
 static uint32_t add_section(struct data_graph *graph, Elf *elf, Elf_Scn *at,
                             const GElf_Shdr *header)
 {
@@ -118,14 +92,16 @@ static uint32_t add_section(struct data_graph *graph, Elf *elf, Elf_Scn *at,
         .size = header->sh_size,
         .is_merged = header->sh_flags & SHF_MERGE,
         .has_strings = header->sh_flags & SHF_MERGE && header->sh_flags & SHF_STRINGS,
-        .tie = (uint32_t)arrlen(graph->sections),
     };
     size_t earlier = shget(graph->name_counts, section.name);
     shput(graph->name_counts, section.name, earlier + !(header->sh_flags & SHF_GROUP));
+    uint32_t index = (uint32_t)arrlen(graph->sections);
     arrput(graph->sections, section);
-    if (section.has_strings)
-        tie_strings(graph, section.tie, elf_rawdata(at, NULL), MAX(header->sh_addralign, 1));
-    return section.tie;
+    const Elf_Data *strings = section.has_strings ? elf_rawdata(at, NULL) : NULL;
+    if (strings && strings->d_buf)
+        literals_add(&graph->literals, index, strings->d_buf, strings->d_size,
+                     MAX(header->sh_addralign, 1));
+    return index;
 }
 
 static void read_sections(struct object_reader *reader)

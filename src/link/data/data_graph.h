@@ -4,7 +4,7 @@
 // symbols in the linked module.
 #pragma once
 
-#include "base/array.h"
+#include "link/data/literals.h"
 #include "symbols/elf/data_uses.h"
 #include "symbols/elf/object.h"
 
@@ -30,7 +30,6 @@ struct data_section {
     bool has_label; // a symbol with no size, which may mark where something starts or ends
     bool is_shared; // by several symbols, for lack of -fdata-sections
     bool has_strings;
-    uint32_t tie; // another section that has one of the same strings, or itself
     struct reference_span references;
 };
 
@@ -46,11 +45,6 @@ struct data_user {
     size_t next; // another function of the same name, or SIZE_MAX
 };
 
-struct string_home {
-    uint64_t key;   // a string's hash
-    uint32_t value; // the first section that has it
-};
-
 struct data_graph {
     struct data_object *objects;       // array
     struct data_section *sections;     // array
@@ -60,7 +54,7 @@ struct data_graph {
     struct name_map *globals;          // by symbol: an index into `sections`
     struct name_map *name_counts;      // by the name of a section
     struct name_map *fixed_names;      // a set, of the sections that must not move
-    struct string_home *strings;       // a hash map
+    struct literals literals;
     struct arena arena;
 };
 
@@ -69,7 +63,5 @@ struct data_graph data_graph_for(const char *const *functions);
 void data_graph_search(struct data_graph *graph, const char *path);
 void data_graph_cleanup(struct data_graph *graph);
 
-// Sections that share strings, even through others, are a group. Gives the one that stands for it.
-uint32_t data_graph_group(struct data_graph *graph, uint32_t section);
 // NO_SECTION if that is code, or in no object.
 uint32_t data_graph_target(struct data_graph *graph, const struct data_reference *reference);

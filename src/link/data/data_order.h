@@ -7,8 +7,8 @@
 //
 // A line of one word starts another part:
 //
-//   tied    used strings that equal unused ones; only a linker that goes on merging them may move
-//   them likely  the data of the predicted functions unused  for a section that moves in many
+//   tied    strings that are merged with used ones; only a linker that goes on merging them may
+//   move them likely  the data of the predicted functions unused  for a section that moves in many
 //   objects, the objects in which it does not
 #pragma once
 

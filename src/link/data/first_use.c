@@ -113,7 +113,7 @@ static bool is_used_in_many_objects(struct walk *walk, const struct data_section
 
 static struct visit *group_of(struct walk *walk, uint32_t index)
 {
-    return &walk->visits[data_graph_group(walk->graph, index)];
+    return &walk->visits[literals_group(&walk->graph->literals, index)];
 }
 
 static void weigh_groups(struct walk *walk)
@@ -250,14 +250,20 @@ static void order_part(struct walk *walk, size_t first, size_t end)
 
 static void list_tied(struct walk *walk)
 {
+    const struct data_graph *graph = walk->graph;
+    AUTO_FREE bool *is_used = must_calloc(arrlenu(graph->sections), sizeof *is_used);
     EACH (index, walk->queue) {
-        const struct data_section *section = &walk->graph->sections[*index];
+        const struct data_section *section = &graph->sections[*index];
+        is_used[*index] = true;
         if (!section->has_strings || walk->visits[*index].is_listed)
             continue;
         add_section(walk, section);
         // They follow the ordered constants even where they do not move, but among unused ones.
         walk->order->constant_bytes += 2 * section->size;
     }
+    AUTO_ARRAY uint32_t *homes = literals_homes(&graph->literals, is_used);
+    EACH (index, homes)
+        add_section(walk, &graph->sections[*index]);
     if (walk->inputs->linked)
         guess_from_link(walk, 0, walk->inputs->ran_count);
 }
