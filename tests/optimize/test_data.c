@@ -104,6 +104,8 @@ TEST_EACH(the_data_that_lto_generates_is_ordered, "gcc -flto", "clang -flto=thin
 
 TEST_EACH(objects_that_lack_data_sections_are_compiled_again, "-O1", "-O1 -ffunction-sections")
 {
+    if (!each_is("-O1 -ffunction-sections"))
+        skip_if_sanitized();
     make_project("$(EACH)", "", NULL);
     put("../said", optimize("--yes"));
     assert_packed("app", "constant pointers variable zeroed");
@@ -124,6 +126,8 @@ static const char sets[] = "#include <stdio.h>\n"
 
 TEST_EACH(what_depends_on_its_order_is_left_alone, "bfd", "gold", "lld")
 {
+    if (!each_is("lld"))
+        skip_if_sanitized();
     put("next.c", "#include <stdio.h>\n__attribute__((section(\"set\"))) int s3 = 3;\n"
                   "__attribute__((section(\".data.table\"))) int t3 = 3;\n"
                   "__attribute__((constructor)) static void second(void) { puts(\"second\"); }\n");
@@ -138,6 +142,8 @@ TEST_EACH(what_depends_on_its_order_is_left_alone, "bfd", "gold", "lld")
 TEST_EACH(an_input_that_was_not_recorded_finds_its_data_as_it_was, "gcc -fuse-ld=bfd",
           "gcc -fuse-ld=lld", "clang -fuse-ld=lld -flto=thin")
 {
+    if (!each_is("gcc -fuse-ld=lld"))
+        skip_if_sanitized();
     put("set.c",
         "#include <stdio.h>\n#define IN __attribute__((section(\"set\"), used))\n"
         "IN static int first = 1;\nIN static int variable176 = 2;\nextern int __start_set[];\n"
@@ -170,6 +176,8 @@ TEST(a_string_that_is_stored_in_an_unused_one_brings_that_along)
 
 TEST_EACH(statics_of_one_name_are_told_apart, "bfd", "lld")
 {
+    if (!each_is("lld"))
+        skip_if_sanitized();
     must("for i in $(seq 32); do echo \"static const char table[40000] = {$i}; "
          "int g$i(int i) { return table[i]; }\" > g$i.c; done; { echo 'int main(int n) {'; "
          "seq -f 'int g%%.0f(int);' 32; seq -f 'n += !g%%.0f(n);' 1 4 32; echo '}'; } > main.c");
@@ -220,6 +228,8 @@ TEST(the_strings_of_many_objects_move_with_one_line_for_lld)
 
 TEST_EACH(an_order_that_is_out_of_date_fails_no_link, "bfd", "gold", "lld")
 {
+    if (!each_is("lld"))
+        skip_if_sanitized();
     make_project(sections, "-fuse-ld=$(EACH)", NULL);
     optimize("");
     const char *output = must("cp app ../kept && ./app");

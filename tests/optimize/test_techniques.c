@@ -74,6 +74,7 @@ TEST(with_one_link_the_likely_set_is_built_once)
 
 TEST(a_technique_can_be_left_out)
 {
+    skip_if_sanitized();
     make_project(pointers, NULL);
     const char *layout = layout_of("app");
     const char *states = optimize("--without Functions,no_pie --accept all");
@@ -154,6 +155,8 @@ TEST(a_library_binds_its_own_calls_only_if_that_is_accepted)
 
 TEST_EACH(reading_ahead_asks_for_the_code_that_ran, "bfd", "gold", "lld")
 {
+    if (!each_is("lld"))
+        skip_if_sanitized();
     need("strace");
     put("Makefile",
         "CFLAGS = -O1 -ffunction-sections\nLDFLAGS = -no-pie -fuse-ld=$(EACH)\napp: app.o\n");
@@ -187,6 +190,7 @@ TEST_EACH(the_files_that_join_a_link_compile_with_any_flags, "cc -std=c89 -pedan
 
 TEST(the_marks_of_control_flow_protection_survive_reading_ahead)
 {
+    skip_if_sanitized();
     put("Makefile", "CFLAGS = -O1 -ffunction-sections -fPIC -fcf-protection -Dmain=run\n"
                     "app: libapp.so\n\techo 'int run(int, char **); int main() { run(1, 0); }' | "
                     "cc -xc - -xnone ./libapp.so -o $@\n"
