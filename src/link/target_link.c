@@ -215,22 +215,14 @@ static bool needs_another(const struct attempt *attempt, const struct order_chec
            (check->totals.renamed || may_move_next_time(attempt, check, map));
 }
 
-static size_t count_current_names(const char *const *names, size_t count,
-                                  const struct binary *binary)
-{
-    AUTO_ARRAY const char **some = NULL;
-    for (size_t i = 0; i < count; i++)
-        arrput(some, names[i]);
-    CLEANUP(order_check) struct order_check check = order_check(some, binary);
-    return arrlenu(check.current_names);
-}
-
 static struct error *link_and_check(struct attempt attempt);
 
 static struct error *link_again(struct attempt attempt, const struct order_check *check,
                                 const struct binary *output)
 {
-    attempt.ran_count = count_current_names(attempt.names, attempt.ran_count, output);
+    CLEANUP(order_check)
+    struct order_check ran = order_check_first(attempt.names, attempt.ran_count, output);
+    attempt.ran_count = arrlenu(ran.current_names);
     attempt.names = check->current_names;
     attempt.earlier = output;
     TRY(link_and_check(attempt));

@@ -177,10 +177,9 @@ struct code_range *plan_code_in(const struct planned_module *planned, const char
     CLEANUP(binary) struct binary *binary = NULL;
     if (!succeeded(binary_load(path, symbols, &binary)) || !binary->has_symbols)
         return NULL;
-    AUTO_ARRAY const char **names = NULL;
-    for (size_t i = 0; i < planned->order.ran_names; i++)
-        arrput(names, planned->order.names[i]);
-    CLEANUP(order_check) struct order_check check = order_check(names, binary);
+    CLEANUP(order_check)
+    struct order_check check =
+        order_check_first(planned->order.names, planned->order.ran_names, binary);
     struct code_range *code = NULL;
     EACH (function, check.listed)
         arrput(code, ((struct code_range){(*function)->start, (*function)->size}));

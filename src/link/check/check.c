@@ -149,6 +149,15 @@ struct order_check order_check(const char *const *names, const struct binary *bi
     return check;
 }
 
+struct order_check order_check_first(const char *const *names, size_t count,
+                                     const struct binary *binary)
+{
+    AUTO_ARRAY const char **first = NULL;
+    for (size_t i = 0; i < count; i++)
+        arrput(first, names[i]);
+    return order_check(first, binary);
+}
+
 void order_check_cleanup(struct order_check *check)
 {
     arrfree(check->stale_names);

@@ -29,6 +29,9 @@ struct order_check {
 };
 
 struct order_check order_check(const char *const *names, const struct binary *binary);
+// The same for only so many names from the start, such as those of the functions that ran.
+struct order_check order_check_first(const char *const *names, size_t count,
+                                     const struct binary *binary);
 void order_check_cleanup(struct order_check *check);
 
 // As a percentage; nothing of nothing is all of it.
