@@ -1,4 +1,5 @@
-// results.h: what `compare`, `trial` and `optimize` measured, as measure/results.h has it.
+// results.h: what `compare`, `trial` and `optimize` measured, as measure/results.h has it,
+// and what `explain` found.
 #pragma once
 
 #include "plan/plan.h"
@@ -8,7 +9,9 @@
 
 // Tells by content whether a file has such JSON. If it does not, `out` stays NULL.
 MUST_USE struct error *results_read(const char *path, json_t **out);
-// Writes a standalone page of nothing else.
+bool results_are_explanation(const json_t *results); // of those that were read
+// Each writes a standalone page of nothing else.
+MUST_USE struct error *results_save_explanation(json_t *explanation, const char *path);
 MUST_USE struct error *results_save_page(json_t *results, const char *title, const char *path);
 // The same for `optimize`, with the layout of a plan whose paths now hold the relinked builds.
 // The stash has the originals.

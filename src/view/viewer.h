@@ -18,7 +18,7 @@ struct viewer {
     struct timeline_index *index;        // or NULL
     bool is_standalone;
     const char *first_view;                 // its id; NULL for the one that suits the capture
-    json_t *results;                        // see results.h; or NULL
+    json_t *results, *explanation;          // see results.h; or NULL
     const struct planned_module *optimized; // its paths now hold the relinked builds; or NULL
     const struct stash *stash;              // which then has the originals
 };
@@ -39,6 +39,7 @@ struct route {
     ROW(about)          \
     ROW(layout)         \
     ROW(results)        \
+    ROW(start)          \
     ROW(functions)      \
     ROW(baseline_zones) \
     ROW(timeline)       \

@@ -21,7 +21,7 @@ struct contents {
     char **notices;
     char *title;
     struct timeline_index *index;
-    json_t *results;
+    json_t *results, *explanation;
 };
 
 static void contents_cleanup(struct contents *contents)
@@ -32,6 +32,7 @@ static void contents_cleanup(struct contents *contents)
     strings_cleanup(&contents->notices);
     free(contents->title);
     json_decref(contents->results);
+    json_decref(contents->explanation);
 }
 
 // One input is shown as it is, the second of two is held against the first, and more are merged.
@@ -64,23 +65,28 @@ static struct error *read_inputs(char **paths, struct input_options *inputs,
     return NULL;
 }
 
-// Takes a file of results out of the paths.
+// Takes a file of results and an explanation out of the paths.
 static struct error *take_results(char **paths, struct contents *contents, struct viewer *viewer)
 {
     char **kept = paths;
     for (char **path = paths; *path; path++) {
         json_auto_t *results = NULL;
         TRY(results_read(*path, &results));
-        if (results && contents->results)
-            return error_usage("%s is a second file of results, and a page shows one", *path);
-        if (results) {
-            viewer->results = contents->results = TAKE(results);
-            viewer->title = path_name(*path);
-            viewer->first_view = "results";
-        } else {
+        if (!results) {
             *kept++ = *path;
+            continue;
         }
+        bool explains = results_are_explanation(results);
+        json_t **place = explains ? &contents->explanation : &contents->results;
+        if (*place)
+            return error_usage("%s is a second %s, and a page shows one", *path,
+                               explains ? "explanation" : "file of results");
+        *place = TAKE(results);
+        viewer->title = path_name(*path);
     }
+    viewer->results = contents->results;
+    viewer->explanation = contents->explanation;
+    viewer->first_view = viewer->explanation ? "start" : viewer->results ? "results" : NULL;
     *kept = NULL;
     return NULL;
 }
@@ -188,7 +194,8 @@ const struct command command_view = {
     .examples = "  huddle view game.hud\n"
                 "  huddle view before.hud after.hud\n"
                 "  huddle view start.hud --binary build/app --html start.html\n"
-                "  huddle view compare.json\n",
+                "  huddle view compare.json\n"
+                "  huddle view explain.json\n",
     .usage = "INPUT... [OPTIONS]",
     .details =
         "Shows the layout of pages, functions and flame graphs, the timeline, memory zones, and\n"
