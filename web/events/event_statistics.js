@@ -1,8 +1,7 @@
 // What a range adds up to: for each zone, and for each function that was sampled in it.
 import { el } from "huddle/core/dom.js";
 import { formatCount, formatShare, formatTime } from "huddle/core/format.js";
-import { Grid } from "huddle/widgets/grid.js";
-import { matcherFor } from "huddle/core/search.js";
+import { sortedGrid } from "huddle/widgets/sorted_grid.js";
 import * as state from "huddle/core/state.js";
 
 /** @import { LaneReader, Tally } from "huddle/events/event_lanes.js" */
@@ -133,19 +132,16 @@ function functionColumns(samples) {
 
 /**
  * @param {string} label
- * @param {string} key Of the state: a column's id, after a "-" if it descends.
+ * @param {string} key
  * @param {string} usual
  */
 function sortedTable(label, key, usual) {
-    /** @type {{rows: Metrics[], columns: Column<Metrics>[]}} */
-    let table = { rows: [], columns: [] };
-    /** @type {Grid<Metrics>} */
-    const grid = new Grid({
+    return sortedGrid({
         label,
-        onSort: ({ id, format }) => {
-            const [first, second] = format ? [`-${id}`, id] : [id, `-${id}`];
-            state.set({ [key]: state.get(key, usual) === first ? second : first });
-        },
+        key,
+        usual,
+        filterKey: "statisticsFilter",
+        textOf: (/** @type {Metrics} */ { name }) => name,
         onActivate: ({ name, zone }) =>
             state.set({
                 panel: null,
@@ -154,23 +150,6 @@ function sortedTable(label, key, usual) {
                 eventScope: state.get("range") && "range",
             }),
     });
-    const show = (next = table) => {
-        table = next;
-        const order = state.get(key, usual);
-        const sorting = { id: order.replace(/^-/, ""), isDescending: order.startsWith("-") };
-        const value = table.columns.find(({ id }) => id === sorting.id)?.value ?? (() => 0);
-        const matches = matcherFor(state.get("statisticsFilter"));
-        const rows = table.rows
-            .filter(({ name }) => matches(name))
-            .sort((left, right) => {
-                const [a, b] = (sorting.isDescending ? [right, left] : [left, right]).map(value);
-                return typeof a === "string" ? a.localeCompare(String(b)) : Number(a) - Number(b);
-            });
-        grid.setColumns(table.columns, sorting);
-        grid.setRows(rows);
-    };
-    state.watch([key, "statisticsFilter"], () => show());
-    return { element: grid.element, show };
 }
 
 export class Statistics {

@@ -7,7 +7,7 @@ import { placeEvents, rollSections, threadSections, treeRows } from "huddle/gpu/
 import { Folds } from "huddle/widgets/section_labels.js";
 import * as state from "huddle/core/state.js";
 import { TimeAxis } from "huddle/widgets/time_axis.js";
-import { TimeChart } from "huddle/widgets/time_chart.js";
+import { NO_LANES, TimeChart } from "huddle/widgets/time_chart.js";
 import { timelineSections } from "huddle/timeline/timeline_sections.js";
 
 /** @import { App } from "huddle/core/app.js" */
@@ -16,20 +16,6 @@ import { timelineSections } from "huddle/timeline/timeline_sections.js";
 /** @import { MenuItem } from "huddle/widgets/menu.js" */
 /** @import { Interval } from "huddle/widgets/time_axis.js" */
 /** @import { Hit } from "huddle/widgets/time_chart.js" */
-/** @import { Timeline } from "huddle/core/types.js" */
-
-/** @type {Timeline} */
-const NO_LANES = {
-    isComplete: true,
-    items: 0,
-    duration: 0,
-    notices: [],
-    processes: [],
-    tracks: [],
-    lanes: [],
-    zones: [],
-    memoryZones: [],
-};
 
 class Chart {
     /** The selected event that the axis has dealt with. */

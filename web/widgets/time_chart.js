@@ -64,6 +64,19 @@ import { axisShortcuts, listenForGestures } from "huddle/widgets/time_gestures.j
 const PADDING = 3; // above and below each section
 const OVERSCAN = 120; // pixels of rows that are asked for before they are in sight
 
+/** @type {Timeline} For rows that hold what they draw. */
+export const NO_LANES = {
+    isComplete: true,
+    items: 0,
+    duration: 0,
+    notices: [],
+    processes: [],
+    tracks: [],
+    lanes: [],
+    zones: [],
+    memoryZones: [],
+};
+
 export class TimeChart {
     /** @type {PlacedRow[]} From the top down. */
     rows = [];
