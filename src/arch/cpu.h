@@ -22,6 +22,8 @@ struct registers cpu_perf_registers(struct reader *sample);
 
 // Where the breakpoint was, if the thread has just run into one.
 bool cpu_trap_address(pid_t thread, uint64_t *address);
+// Where the function returns to that the thread has just entered; or 0.
+uint64_t cpu_return_address(pid_t thread, const struct registers *registers);
 void cpu_jump(pid_t thread, uint64_t address);
 void cpu_set_stack(pid_t thread, uint64_t address);
 // Whether the kernel may yet move the thread back, to make its last system call again.

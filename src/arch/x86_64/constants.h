@@ -3,6 +3,8 @@
 
 // Registers by their DWARF numbers.
 enum {
+    REGISTER_SECOND_ARGUMENT = 4,
+    REGISTER_FIRST_ARGUMENT = 5,
     REGISTER_FRAME = 6,
     REGISTER_STACK = 7,
     REGISTER_PC = 16,

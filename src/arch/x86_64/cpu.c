@@ -55,6 +55,13 @@ bool cpu_trap_address(pid_t thread, uint64_t *address)
     return errno == 0;
 }
 
+uint64_t cpu_return_address(pid_t thread, const struct registers *registers)
+{
+    errno = 0;
+    long address = ptrace(PTRACE_PEEKDATA, thread, registers->values[REGISTER_STACK], 0);
+    return errno ? 0 : (uint64_t)address;
+}
+
 void cpu_jump(pid_t thread, uint64_t address)
 {
     ptrace(PTRACE_POKEUSER, thread, REGISTER(rip), address);

@@ -40,3 +40,13 @@ double page_cache_evictable_share(const char *path)
     double expected = (double)info.st_blocks * (double)done / (double)info.st_size;
     return MIN((double)(blocks_read() - before) / expected, 1.0);
 }
+
+uint64_t page_cache_fill(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    long before = blocks_read();
+    char block[64 * 1024];
+    while (fd_read(fd, block, sizeof block) > 0)
+        continue;
+    return (uint64_t)(blocks_read() - before) * DISK_BLOCK_BYTES;
+}

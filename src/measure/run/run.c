@@ -10,6 +10,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "measure/run/counters.h"
+#include "measure/run/page_cache.h"
 #include "record/tracer/tracer.h"
 
 #include <sys/epoll.h>
@@ -20,7 +21,6 @@
 static const double default_timeout = 60;
 static const double seconds_before_advice = 5, seconds_to_shut_down = 2;
 enum {
-    DISK_BLOCK_BYTES = 512,
     STATUS_NOT_FOUND = 127, // from a shell, and from the dynamic loader
     MOST_SEARCHED_BYTES = 1 << 30,
 };
@@ -90,8 +90,12 @@ static struct child_event next_event(struct run *run, double deadline)
 {
     if (run->recorder)
         return recorder_next_event(run->recorder, run->events, deadline);
+    struct follower *follower = run->plan->follower;
+    bool is_eager = run->observer || (follower && follower->is_eager);
     struct child_event event =
-        child_next_event(&(struct child_watch){run->events, deadline, .eager = run->observer});
+        child_next_event(&(struct child_watch){run->events, deadline, is_eager});
+    if (event.kind == CHILD_CHANGED && follower)
+        follower->handle(follower, event.pid, event.status);
     if (event.kind != CHILD_CHANGED || !run->tracer)
         return event;
     if (run->observer && run->plan->rules->ready.text)
@@ -114,6 +118,13 @@ static enum ending on_child_change(struct run *run, const struct child_event *ev
     return run_has_mark(run->plan->rules) && event->status == 0 ? NOT_ENDED : ENDED_BY_EXIT;
 }
 
+static bool reached_until(const struct run *run)
+{
+    return run->tracer     ? tracer_reached_until(run->tracer)
+           : run->recorder ? recorder_reached_until(run->recorder)
+                           : run->plan->follower && run->plan->follower->is_at_mark;
+}
+
 static enum ending wait_for_ending(struct run *run)
 {
     double deadline = deadline_after(timeout_of(run->plan));
@@ -122,9 +133,7 @@ static enum ending wait_for_ending(struct run *run)
         deadline = deadline_after(seconds_before_advice);
     for (;;) {
         struct child_event event = next_event(run, deadline);
-        bool is_at_mark = run->tracer ? tracer_reached_until(run->tracer)
-                                      : run->recorder && recorder_reached_until(run->recorder);
-        enum ending ending = is_at_mark                      ? ENDED_AT_MARK
+        enum ending ending = reached_until(run)                 ? ENDED_AT_MARK
                              : event.kind == CHILD_CHANGED   ? on_child_change(run, &event)
                              : event.kind == CHILD_NONE_LEFT ? ENDED_BY_EXIT
                                                              : NOT_ENDED;
@@ -148,7 +157,8 @@ static enum ending wait_for_ending(struct run *run)
 static bool holds_threads(const struct run *run)
 {
     return run->recorder ? recorder_holds_program(run->recorder)
-                         : run->tracer && tracer_holds_threads(run->tracer);
+           : run->tracer ? tracer_holds_threads(run->tracer)
+                         : run->plan->follower && run->plan->follower->holds_threads;
 }
 
 static void stop_tracing(struct run *run)
@@ -171,7 +181,10 @@ static void end_processes(struct run *run, enum ending ending)
 {
     if (run->observer)
         observer_see_end(run->observer);
-    if (ending == ENDED_BY_EXIT && !run_has_mark(run->plan->rules)) {
+    bool lets_go = ending == ENDED_BY_EXIT && !run_has_mark(run->plan->rules);
+    if (run->plan->follower)
+        run->plan->follower->end(run->plan->follower, lets_go);
+    if (lets_go) {
         stop_tracing(run);
     } else if (ending == ENDED_AT_MARK && run->plan->ends_gently) {
         stop_tracing(run);
@@ -182,21 +195,27 @@ static void end_processes(struct run *run, enum ending ending)
     }
 }
 
-static const char *own_program_left_running(const struct module_table *table)
+// With no table, it need not be one that was recorded. The caller frees its path.
+static char *own_program_left_running(const struct module_table *table)
 {
     AUTO_STRINGS char **programs = descendants_programs();
-    EACH (module, table->modules)
+    EACH (program, table ? NULL : programs)
+        if (!path_is_system(*program))
+            return must_strdup(*program);
+    EACH (module, table ? table->modules : NULL)
         if (!path_is_system((*module)->path) && strings_contain(programs, (*module)->path))
-            return (*module)->path;
+            return must_strdup((*module)->path);
     return NULL;
 }
 
 static struct error *refuse_daemons(const struct run_plan *plan)
 {
     double deadline = deadline_after(seconds_to_shut_down);
-    const char *program;
-    while ((program = own_program_left_running(module_table_of(plan))) && clock_now() < deadline)
+    AUTO_FREE char *program = NULL;
+    while ((program = own_program_left_running(module_table_of(plan))) && clock_now() < deadline) {
+        free(program);
         usleep(10000);
+    }
     if (!program)
         return NULL;
     descendants_interrupt();
@@ -223,6 +242,10 @@ static void add_usage_since(const struct rusage *before, struct run_result *resu
 static struct error *explain_missed_mark(const struct run *run)
 {
     const struct run_rules *rules = run->plan->rules;
+    if (rules->record_options.until && run->plan->follower)
+        return error_hint(error_new("%s was never called", rules->record_options.until),
+                          "name a function that a module exports or has a symbol for, and that is "
+                          "not inlined; or use --ready");
     if (rules->record_options.until)
         return module_table_mark_missed(module_table_of(run->plan));
     return error_hint(error_new("no line of its output matched `%s`", rules->ready.text),
@@ -304,6 +327,8 @@ static struct error *start(struct run *run, struct child *child)
     run->program = child->pid;
     if (plan->recording)
         return recorder_start(plan->recording, child, &run->recorder);
+    if (plan->follower)
+        return plan->follower->attach(plan->follower, child);
     if (!plan->module_table)
         return NULL;
     plan->module_table->follows_all_calls = plan->is_observed;
@@ -321,6 +346,8 @@ static enum ending measure(struct run *run, struct child *child)
     getrusage(RUSAGE_CHILDREN, &before);
 
     double start_time = clock_now();
+    if (run->plan->follower)
+        run->plan->follower->begin(run->plan->follower);
     child_release(child);
     enum ending ending = wait_for_ending(run);
     values[METRIC_WALL_TIME] = clock_now() - start_time;

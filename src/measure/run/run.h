@@ -23,15 +23,27 @@ static inline bool run_has_mark(const struct run_rules *rules)
     return rules->record_options.until || rules->ready.text;
 }
 
+// A tracer of the caller's own, which also looks out for `until`.
+struct follower {
+    struct error *(*attach)(struct follower *self, struct child *child); // see attach.h
+    void (*begin)(struct follower *self);                                // the child is let go
+    void (*handle)(struct follower *self, pid_t thread, int status);
+    // Unless what still runs is about to be killed, it is let go, which takes some more events.
+    void (*end)(struct follower *self, bool lets_go);
+    bool is_eager; // as in struct child_watch
+    bool is_at_mark, holds_threads;
+};
+
 struct run_plan {
     const char *command;
     const struct run_rules *rules;
     size_t padding;  // bytes added to the environment, which shift the stack
     double patience; // seconds, where the rules have no timeout; 0 for the default
 
-    // With either of these the run is traced, which `until` needs.
+    // With any of these the run is traced, which `until` needs.
     struct module_table *module_table;
     const struct recording_plan *recording;
+    struct follower *follower;
 
     bool is_observed;      // through the module table's tracer
     char *const *subjects; // as for observer_new()

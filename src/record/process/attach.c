@@ -86,12 +86,16 @@ struct error *attach_check_allowed(void)
     return err;
 }
 
+struct error *attach_seize(struct child *child, bool dies_with_huddle)
+{
+    long all = options | (dies_with_huddle ? PTRACE_O_EXITKILL : 0);
+    return ptrace(PTRACE_SEIZE, child->pid, 0, all) == 0 ? NULL : attach_fail(child);
+}
+
 struct error *attach_to_child(struct child *child, struct thread_table *table,
                               bool dies_with_huddle)
 {
-    if (ptrace(PTRACE_SEIZE, child->pid, 0, options | (dies_with_huddle ? PTRACE_O_EXITKILL : 0)) !=
-        0)
-        return attach_fail(child);
+    TRY(attach_seize(child, dies_with_huddle));
     struct sigaction inherited;
     sigaction(SIGTRAP, NULL, &inherited);
     struct process huddle = {.trap_action.handler = (uintptr_t)inherited.sa_handler};

@@ -12,6 +12,8 @@ struct refusal {
 
 // A child that is not yet released; on failure it is abandoned. A tracee that gets breakpoints had
 // better die with huddle, or they would kill it later.
+MUST_USE struct error *attach_seize(struct child *child, bool dies_with_huddle);
+// The same, and it is added to the table.
 MUST_USE struct error *attach_to_child(struct child *child, struct thread_table *threads,
                                        bool dies_with_huddle);
 // A tracee that has just been through exec.

@@ -10,13 +10,12 @@ bool thread_is_cloning(const struct thread *thread)
                                number == SYS_vfork);
 }
 
-uint64_t thread_clone_flags(const struct thread *thread)
+uint64_t clone_flags_of(const struct system_call *call, struct address_space *space)
 {
-    if (thread->call.number == SYS_vfork)
+    if (call->number == SYS_vfork)
         return CLONE_VM | CLONE_VFORK;
-    uint64_t flags = thread->call.number == SYS_clone ? thread->call.arguments[0] : 0;
-    if (thread->call.number == SYS_clone3)
-        address_space_read(&thread->process->space, thread->call.arguments[0], &flags,
-                           sizeof flags);
+    uint64_t flags = call->number == SYS_clone ? call->arguments[0] : 0;
+    if (call->number == SYS_clone3)
+        address_space_read(space, call->arguments[0], &flags, sizeof flags);
     return flags;
 }

@@ -39,4 +39,4 @@ struct thread {
 };
 
 bool thread_is_cloning(const struct thread *thread);
-uint64_t thread_clone_flags(const struct thread *thread);
+uint64_t clone_flags_of(const struct system_call *call, struct address_space *space);

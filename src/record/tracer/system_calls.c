@@ -19,7 +19,7 @@
 // A child inherits the breakpoints, and with them the need to be traced and written to.
 static bool child_would_be_out_of_reach(struct thread *thread)
 {
-    uint64_t flags = thread_clone_flags(thread);
+    uint64_t flags = clone_flags_of(&thread->call, &thread->process->space);
     if (flags & CLONE_UNTRACED)
         return true;
     if ((flags & CLONE_THREAD) || !thread->process->space.regions)

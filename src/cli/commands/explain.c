@@ -1,0 +1,104 @@
+#include "explain/explain.h"
+
+#include "base/json.h"
+#include "base/process/shell.h"
+#include "base/process/signals.h"
+#include "base/terminal.h"
+#include "cli/input_options.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/print/explain_output.h"
+#include "explain/explanation_json.h"
+#include "view/results.h"
+
+static const char *const table_names[] = {"phases", "modules", "initializers", "files", "advice", NULL};
+
+static struct {
+    struct run_rules run;
+    const char *ready, *html;
+    bool cold;
+    int format, table;
+    uint64_t top;
+    double budget;
+} options = {.table = -1, .budget = 3};
+
+static const struct option_spec specs[] = {
+    {"cold", NULL, "drop its files from memory before each run", .flag = &options.cold},
+    {"until", "FUNCTION", "end each run when it is first called, within 60 s or --timeout",
+     .text = &options.run.record_options.until},
+    {"ready", "PATTERN", "or at a line of output (a regular expression)", .text = &options.ready},
+    {"prepare", "CMD", "run this before each run, untimed", .text = &options.run.prepare},
+    {"timeout", "SECONDS", "fail a longer run", .seconds = &options.run.timeout},
+    {"allow-failure", NULL, "accept an exit status other than 0",
+     .flag = &options.run.allow_failure},
+    {"budget", "SECONDS", "stop timing after this long (default 3)", .seconds = &options.budget},
+    OPTION_FORMAT(&options.format),
+    {"table", "T", "print all of one: phases, modules, initializers, files or advice",
+     .choice = &options.table, .choices = table_names},
+    {"top", "N", "rows of each table (default: what fits on a screen)", .integer = &options.top,
+     .excludes = "table"},
+    {"html", "FILE", "write a page with a waterfall", .text = &options.html},
+    OPTION_SYMBOLS(&options.run.record_options.symbols),
+    {0},
+};
+
+static void show_progress(size_t runs)
+{
+    progress("explaining: run %zu", runs + 1);
+}
+
+static void print(const struct explanation *explanation, json_t *json)
+{
+    json_t *rows = json_object_get(json, table_names[MAX(options.table, 0)]);
+    if (options.format == FORMAT_JSON)
+        json_print(options.table < 0 ? json : rows, stdout);
+    else if (options.table < 0 && format_is_for_people(options.format))
+        explain_print(explanation, options.format, options.top);
+    else
+        explain_print_table(rows, options.format);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+    char **argv = invocation->operands;
+    if (!argv[0])
+        return error_usage("name the program to explain, after --");
+    AUTO_FREE char *program = NULL;
+    TRY(program_find(argv[0], &program));
+    TRY(symbol_search_check(&options.run.record_options.symbols));
+    if (options.html)
+        TRY(output_check(options.html, argv));
+    options.run.ready = line_pattern_of(options.ready);
+    options.run.input = input_take();
+    signals_catch_interrupts();
+
+    AUTO_FREE char *command = shell_join(argv);
+    struct explain_request request = {command, &options.run, options.cold, options.budget,
+                                      show_progress};
+    CLEANUP(explanation) struct explanation explanation = {0};
+    struct error *err = explain(&request, &explanation);
+    progress_done();
+    TRY(err);
+    json_auto_t *json = explanation_json(&explanation);
+    print(&explanation, json);
+    if (!options.html)
+        return NULL;
+    TRY(results_save_explanation(json, options.html));
+    say("wrote %s", options.html);
+    return NULL;
+}
+
+const struct command command_explain = {
+    .name = "explain",
+    .summary = "Where does a start's time and memory go, and what would help?",
+    .examples = "  huddle explain -- ffmpeg -version\n"
+                "  huddle explain --cold --until first_frame --html start.html -- ./game\n"
+                "  huddle explain --ready listening --table modules --format csv -- ./server\n",
+    .usage = "[OPTIONS] -- PROGRAM [ARGS]",
+    .details =
+        "Runs any Linux program many times, and gives its time by phase, what each module costs,\n"
+        "the slowest constructors and files, and advice. It needs no symbols, build or root.\n",
+    .runs_program = true,
+    .options = specs,
+    .run = run,
+};

@@ -1,0 +1,268 @@
+#include "explain/advice.h"
+
+#include "base/array.h"
+#include "base/files/path.h"
+#include "base/text.h"
+
+#include <math.h>
+
+// Less than both of these is not worth a reader's time.
+static const double least_time_share = 0.03, least_memory_share = 0.05;
+enum {
+    MOST_NAMES = 3,
+    MOST_CONSTRUCTORS = 3,
+    RELOCATION_BYTES = 24,
+    RELATIVES_PER_LOOKUP = 40, // that take as long
+};
+
+// Some modules, and what they cost together.
+struct group {
+    char **names; // array of borrowed ones
+    size_t count;
+    double ns;
+    uint64_t bytes;
+};
+
+static void group_cleanup(struct group *group)
+{
+    arrfree(group->names);
+}
+
+static void group_add(struct group *group, const struct module_figures *figures, double ns,
+                      uint64_t bytes)
+{
+    if (ns <= 0 && !bytes)
+        return;
+    arrput(group->names, (char *)figures->module->name);
+    group->count++;
+    group->ns += ns;
+    group->bytes += bytes;
+}
+
+static bool is_worth_saying(const struct explanation *all, double ns, uint64_t bytes)
+{
+    return ns >= least_time_share * all->total_ns ||
+           (bytes && (double)bytes >= least_memory_share * (double)all->peak_rss);
+}
+
+PRINTF_LIKE(5)
+static void add(struct explanation *all, enum technique_id technique, double ns, uint64_t bytes,
+                const char *format, ...)
+{
+    struct advice advice = {NULL, technique, fmin(ns, all->total_ns), bytes};
+    if (technique < TECHNIQUE_COUNT)
+        all->reach[technique] = advice;
+    if (!is_worth_saying(all, ns, bytes))
+        return;
+    advice.action = FORMAT_ARGUMENTS(format);
+    arrput(all->advice, advice);
+}
+
+#define NO_TECHNIQUE TECHNIQUE_COUNT
+
+static uint64_t packable_bytes(const struct start_module *module)
+{
+    return module->relocations.relative * RELOCATION_BYTES;
+}
+
+// The part of a module's relocation that goes to so many look-ups, or to their like in time.
+static double relocating_ns(const struct module_figures *figures, double lookups)
+{
+    const struct relocation_counts *counts = &figures->module->relocations;
+    double all = (double)counts->lookups +
+                 (double)(counts->relative + counts->packed + counts->cached) / RELATIVES_PER_LOOKUP;
+    return all ? figures->relocate_ns * lookups / all : 0;
+}
+
+static void advise_order(struct explanation *all)
+{
+    CLEANUP(group) struct group group = {0};
+    EACH (figures, all->modules) {
+        const struct start_module *module = figures->module;
+        uint64_t shared_bytes = 0;
+        EACH (run, module->residency.shared)
+            shared_bytes += run->end - run->start;
+        if (figures->is_relinkable && module->use >= USE_DATA)
+            group_add(&group, figures, figures->fault_ns + figures->disk_ns, shared_bytes);
+    }
+    AUTO_FREE char *names = text_list(group.names, MOST_NAMES);
+    add(all, TECHNIQUE_FUNCTIONS, group.ns, group.bytes,
+        "Put the code and data that %s use%s side by side%s: `huddle optimize%s --build CMD`", names,
+        group.count == 1 ? "s" : "", all->request->is_cold ? ", and read them ahead" : "",
+        all->request->is_cold ? " --cold" : "");
+}
+
+static void advise_relocations(struct explanation *all)
+{
+    CLEANUP(group) struct group packed = {0}, symbolic = {0}, fixed = {0};
+    EACH (figures, all->modules) {
+        const struct start_module *module = figures->module;
+        const struct relocation_counts *counts = &module->relocations;
+        if (!figures->is_relinkable)
+            continue;
+        double relative_ns =
+            relocating_ns(figures, (double)(counts->relative + counts->packed) / RELATIVES_PER_LOOKUP);
+        double table_share = (double)packable_bytes(module) / (double)MAX(module->residency.bytes, 1);
+        group_add(&packed, figures,
+                  relative_ns / 4 + (figures->fault_ns + figures->disk_ns) * fmin(table_share, 1),
+                  packable_bytes(module));
+        if (!module->is_program) {
+            group_add(&symbolic, figures, relocating_ns(figures, (double)counts->own_lookups), 0);
+        } else if (module->is_position_independent && module->has_loader) {
+            group_add(&fixed, figures, figures->relocate_ns + figures->fault_ns * fmin(table_share, 1),
+                      packable_bytes(module) + module->relro.size);
+        }
+    }
+    AUTO_FREE char *packable = text_list(packed.names, MOST_NAMES);
+    add(all, TECHNIQUE_PACKED_RELOCATIONS, packed.ns, packed.bytes,
+        "Pack the relocations of %s: `-Wl,-z,pack-relative-relocs`", packable);
+    AUTO_FREE char *libraries = text_list(symbolic.names, MOST_NAMES);
+    add(all, TECHNIQUE_SYMBOLIC, symbolic.ns, 0,
+        "Spare %s the look-ups of %s own functions: `-Wl,-Bsymbolic-functions`", libraries,
+        symbolic.count == 1 ? "its" : "their");
+    AUTO_FREE char *programs = text_list(fixed.names, MOST_NAMES);
+    add(all, TECHNIQUE_NO_PIE, fixed.ns, fixed.bytes,
+        "Link %s for a fixed address, if it can do without ASLR: `-no-pie`", programs);
+}
+
+// Each library also has a share of what no one module accounts for: the loader's own work, such as
+// sorting them and checking versions, and their removal at the exit.
+static double overhead_per_library_ns(const struct explanation *all)
+{
+    double ns = all->phases[PHASE_LOAD].ns + all->phases[PHASE_RELOCATE].ns, count = 0;
+    EACH (figures, all->modules) {
+        if (figures->module->is_needed)
+            ns -= figures->search_ns + figures->load_ns + figures->relocate_ns;
+        count++;
+    }
+    return (fmax(ns, 0) + all->teardown_ns) / count;
+}
+
+static void advise_libraries(struct explanation *all)
+{
+    CLEANUP(group) struct group droppable = {0}, idle = {0}, used = {0};
+    AUTO_ARRAY char **named = NULL; // the idle ones that the user can do something about
+    bool can_be_static = true, is_idle_droppable = true;
+    double overhead_ns = overhead_per_library_ns(all);
+    EACH (figures, all->modules) {
+        const struct start_module *module = figures->module;
+        if (module->is_program)
+            continue;
+        double ns = module_start_ns(figures) + figures->fault_ns + overhead_ns;
+        can_be_static &= module->is_needed;
+        if (figures->is_droppable)
+            group_add(&droppable, figures, ns, module->residency.bytes);
+        if (module->use >= USE_DATA) {
+            group_add(&used, figures, ns - figures->initialize_ns, module->residency.bytes);
+        } else if (module->is_needed || module->use == USE_NONE) {
+            group_add(&idle, figures, ns, module->residency.bytes);
+            is_idle_droppable &= figures->is_droppable;
+            if (figures->is_named_by_used || !module->is_needed)
+                arrput(named, (char *)module->name);
+        }
+    }
+    AUTO_FREE char *names = text_list(droppable.names, MOST_NAMES);
+    add(all, TECHNIQUE_UNUSED_LIBRARIES, droppable.ns, droppable.bytes,
+        "Drop %s, from which nothing is taken: `-Wl,--as-needed`", names);
+    AUTO_FREE char *idle_names = text_list(named ?: idle.names, MOST_NAMES);
+    if (!is_idle_droppable)
+        add(all, NO_TECHNIQUE, idle.ns, idle.bytes,
+            "%s librar%s never called. Build without %s, or load %s with `dlopen` when needed",
+            text_count(idle.count).text, idle.count == 1 ? "y is" : "ies are", idle_names,
+            idle.count == 1 ? "it" : "them");
+    AUTO_FREE char *used_names = text_list(used.names, MOST_NAMES);
+    if (can_be_static && all->program->program && all->program->program->has_loader)
+        add(all, NO_TECHNIQUE, used.ns, used.bytes, "Link %s into the program: `-static`",
+            used_names);
+}
+
+static void advise_search(struct explanation *all)
+{
+    uint64_t failures = 0;
+    double ns = 0;
+    EACH (figures, all->modules) {
+        failures += figures->failed_opens;
+        ns += figures->search_ns;
+    }
+    const char *path = getenv("LD_LIBRARY_PATH");
+    add(all, NO_TECHNIQUE, ns, 0, "The loader tries %s paths in vain. Shorten %s",
+        text_count(failures).text,
+        path && *path ? "`LD_LIBRARY_PATH`" : "the lists that `-Wl,-rpath` gives");
+}
+
+static void advise_constructors(struct explanation *all)
+{
+    for (size_t i = 0; i < MIN(arrlenu(all->initializers), MOST_CONSTRUCTORS); i++) {
+        const struct cost *cost = &all->initializers[i];
+        add(all, NO_TECHNIQUE, cost->ns, 0,
+            "Put off the work of the constructor %s in %s until it is needed", cost->name,
+            cost->module->name);
+    }
+}
+
+static void advise_rest(struct explanation *all)
+{
+    if (all->wrapper_ns > 0)
+        add(all, NO_TECHNIQUE, all->wrapper_ns, 0,
+            "Start `%s` itself, without the script or launcher before it", all->program->path);
+    add(all, NO_TECHNIQUE, all->phases[PHASE_EXIT].ns - all->teardown_ns, 0,
+        "Skip destructors and `atexit` handlers that only free memory: flush, and call `_exit`");
+    EACH (wait, all->waits)
+        if (!strstr(wait->name, "child") && !strstr(wait->name, "thread"))
+            add(all, NO_TECHNIQUE, fmin(wait->ns, all->phases[PHASE_MAIN].wait_ns), 0,
+                "Spend less time %s: `strace -T` shows the calls", wait->name);
+    const struct cost *file = all->files;
+    while (file && file < &arrlast(all->files) && file->is_mapped)
+        file++;
+    if (file && !file->is_mapped)
+        add(all, NO_TECHNIQUE, file->ns, 0, "Read less of %s, or read it later",
+            path_short(file->name));
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct advice *)b)->most_ns, ((const struct advice *)a)->most_ns);
+}
+
+// Packing, and a fixed address, save the same table that ordering counts as its own.
+static void sum_up(struct explanation *all)
+{
+    double ns = 0;
+    EACH_TECHNIQUE_IN (id, ALL_TECHNIQUES & ~TECHNIQUE_BIT(TECHNIQUE_PACKED_RELOCATIONS))
+        ns += all->reach[id].most_ns;
+    uint64_t bytes = all->reach[TECHNIQUE_UNUSED_LIBRARIES].most_bytes;
+    EACH (figures, all->modules)
+        bytes += figures->is_relinkable && !figures->is_droppable ? figures->module->residency.bytes : 0;
+    ns = fmin(ns, all->total_ns);
+    bytes = MIN(bytes, all->peak_rss);
+    all->reach_ns = ns;
+    all->reach_bytes = bytes;
+
+    bool has_technique = false;
+    EACH (advice, all->advice)
+        has_technique |= advice->technique != NO_TECHNIQUE;
+    if (has_technique)
+        text_append(&all->summary, "Relinking can save at most %s (%.0f%%) and %s.", text_ns(ns).text,
+                    100 * ns / all->total_ns, text_bytes((double)bytes).text);
+    else
+        text_append(&all->summary, "Nothing of huddle's would help: relinking can save at most %s.",
+                    text_ns(ns).text);
+    const struct phase_figures *main = &all->phases[PHASE_MAIN];
+    if (main->user_ns >= all->total_ns / 4)
+        text_append(&all->summary,
+                    " %.0f%% of the time is its own work in main, which `huddle record --mode "
+                    "samples` profiles.",
+                    100 * main->user_ns / all->total_ns);
+}
+
+void advise(struct explanation *explanation)
+{
+    advise_order(explanation);
+    advise_relocations(explanation);
+    advise_libraries(explanation);
+    advise_search(explanation);
+    advise_constructors(explanation);
+    advise_rest(explanation);
+    SORT(explanation->advice, largest_first);
+    sum_up(explanation);
+}

@@ -1,0 +1,124 @@
+#include "explain/catalog.h"
+
+#include "base/array.h"
+#include "base/files/path.h"
+#include "base/text.h"
+#include "record/modules/libraries.h"
+#include "symbols/demangle.h"
+#include "symbols/elf/dynamic.h"
+#include "symbols/load.h"
+
+const char *const use_names[] = {"none", "constructors", "data", "code"};
+
+static void read_segments(struct start_module *module, const struct elf_file *file)
+{
+    uint64_t start = UINT64_MAX, end = 0;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD) {
+            start = MIN(start, segment.p_vaddr & -(uint64_t)getpagesize());
+            end = MAX(end, segment.p_vaddr + segment.p_memsz);
+        }
+    }
+    module->extent = (struct code_range){start, end - start};
+    if (elf_file_segment(file, PT_GNU_RELRO, 0, &segment))
+        module->relro = (struct code_range){segment.p_vaddr, segment.p_memsz};
+    if (elf_file_segment(file, PT_LOAD, PF_X, &segment)) {
+        module->code_address = segment.p_vaddr;
+        module->code_offset = segment.p_offset;
+    }
+}
+
+static void read_functions(struct start_module *module, const struct elf_file *file,
+                           const char *until)
+{
+    const struct binary *binary = module->binary;
+    AUTO_ARRAY uint64_t *constructors = constructor_addresses(file);
+    EACH (address, constructors) {
+        const struct function *function = binary_function_at(binary, *address);
+        if (!function || !function_is_startup_glue(function))
+            arrput(module->constructors, *address);
+    }
+    bool is_static = module->is_program && !module->has_loader;
+    EACH (function, until || module->is_program ? binary->functions : NULL) {
+        if (until && function_is_meant_by(function, until))
+            arrput(module->marks, function->start);
+        for (uint32_t i = 0; module->is_program && i < function->name_count; i++) {
+            if (text_equal(function->names[i], "main"))
+                module->main = function->start;
+            if (is_static && text_equal(function->names[i], "exit"))
+                module->exit = function->start;
+        }
+    }
+}
+
+static struct start_module *module_read(const struct catalog *catalog, const char *path)
+{
+    CLEANUP(elf_file) struct elf_file file = {0};
+    struct binary *binary = NULL;
+    if (!succeeded(elf_file_open(path, &file)) || !file_is_native(&file) ||
+        !succeeded(binary_load(path, catalog->symbols, &binary)))
+        return NULL;
+    struct start_module *module = must_calloc(1, sizeof *module);
+    module->path = must_strdup(path);
+    module->name = path_name(module->path);
+    module->binary = binary;
+    module->rendezvous = dynamic_export(&file, "_dl_debug_state");
+    module->is_libc = dynamic_export(&file, "__libc_start_main");
+    module->exit = module->is_libc ? dynamic_export(&file, "exit") : 0;
+    module->dlsym = dynamic_export(&file, "dlsym");
+    module->is_program = elf_file_is_program(&file) && !module->is_libc && !module->rendezvous;
+    module->has_loader = loader_of(&file);
+    module->is_position_independent = file.header.e_type == ET_DYN;
+    module->entry = file.header.e_entry;
+    module->debug_place = dynamic_place(&file, DT_DEBUG);
+    module->relocations = relocations_count(&file, &module->lazy_slots);
+    read_segments(module, &file);
+    read_functions(module, &file, catalog->until);
+    return module;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && modified_ns(a) == modified_ns(b);
+}
+
+struct start_module *catalog_module(struct catalog *catalog, const char *path)
+{
+    struct stat identity;
+    if (stat(path, &identity) != 0)
+        return NULL;
+    EACH (known, catalog->modules)
+        if (is_same_file(&(*known)->identity, &identity))
+            return *known;
+    struct start_module *module = module_read(catalog, path);
+    if (module) {
+        module->identity = identity;
+        arrput(catalog->modules, module);
+    }
+    return module;
+}
+
+void catalog_cleanup(struct catalog *catalog)
+{
+    EACH (each, catalog->modules) {
+        struct start_module *module = *each;
+        free(module->path);
+        arrfree(module->marks);
+        arrfree(module->constructors);
+        arrfree(module->lazy_slots);
+        arrfree(module->residency.shared);
+        arrfree(module->sites);
+        binary_free(module->binary);
+        free(module);
+    }
+    arrfree(catalog->modules);
+    strings_cleanup(&catalog->sought_names);
+}
+
+char *catalog_function_name(const struct start_module *module, uint64_t address)
+{
+    const struct function *function = binary_function_at(module->binary, address);
+    return function && function->name_count ? demangle(function->names[0])
+                                            : text_format("0x%llx", (unsigned long long)address);
+}

@@ -1,0 +1,208 @@
+#include "explain/explain.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/files/path.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "explain/advice.h"
+#include "explain/dependencies.h"
+#include "explain/fault_cost.h"
+#include "explain/figures.h"
+#include "explain/probe/probe.h"
+#include "measure/run/page_cache.h"
+#include "measure/statistics/statistics.h"
+
+enum {
+    LEAST_ROUNDS = 3,
+    MOST_ROUNDS = 300,
+    MOST_BYTES_REREAD = 1 << 30, // of one file that is no module, to learn how much a run read
+};
+
+struct session {
+    const struct explain_request *request;
+    struct catalog *catalog;
+    double patience, stop_ns;
+    int status;     // of a plain run
+    char **files;   // array: all that a run reads
+    size_t runs;
+    bool has_warned;
+};
+
+static void session_cleanup(struct session *session)
+{
+    strings_cleanup(&session->files);
+}
+
+static struct error *make_ready(struct session *session, bool is_cold)
+{
+    if (session->request->show_progress)
+        session->request->show_progress(session->runs++);
+    TRY(run_prepare(session->request->rules));
+    EACH (file, is_cold ? session->files : NULL)
+        page_cache_evict(*file);
+    return NULL;
+}
+
+// Nothing watches it, unless only a breakpoint can end it.
+static struct error *run_plain(struct session *session, bool is_cold, struct sample *out)
+{
+    TRY(make_ready(session, is_cold));
+    struct run_plan plan = {session->request->command, session->request->rules,
+                            .patience = session->patience, .is_rehearsal = !session->patience};
+    CLEANUP(run_result) struct run_result result = {0};
+    CLEANUP(trace) struct trace ignored = {0};
+    TRY(session->catalog->until
+            ? probe_run(plan, PROBE_MARK, 0, session->catalog, &ignored, &result)
+            : run_command(&plan, &result));
+    session->status = result.behaviour.status;
+    *out = result.sample;
+    return NULL;
+}
+
+// Adds the trace to an array. A program may fail only because it is traced, as one with
+// LeakSanitizer does at its very end, and what came before still counts.
+static struct error *run_probed(struct session *session, enum probe_kind kind, bool is_cold,
+                                struct trace **traces)
+{
+    TRY(make_ready(session, is_cold));
+    struct run_rules rules = *session->request->rules;
+    rules.allow_failure = true;
+    struct run_plan plan = {session->request->command, &rules, .patience = session->patience};
+    CLEANUP(run_result) struct run_result result = {0};
+    arrput(*traces, (struct trace){0});
+    TRY(probe_run(plan, kind, session->stop_ns, session->catalog, &arrlast(*traces), &result));
+    if (!arrlast(*traces).images)
+        return error_hint(error_new("`%s` could not be started", plan.command),
+                          "check that it runs by itself");
+    if (result.behaviour.status != session->status && !session->has_warned) {
+        AUTO_FREE char *how = status_describe(result.behaviour.status);
+        warn("`%s` %s while it was traced, unlike before, so the figures may be of other work",
+             plan.command, how);
+        session->has_warned = true;
+    }
+    return NULL;
+}
+
+// The runs that find what the timed ones need, and all that is not a time.
+static struct error *survey(struct session *session)
+{
+    struct sample first;
+    TRY(run_plain(session, false, &first));
+    session->patience = 60 + 100 * first.values[METRIC_WALL_TIME];
+
+    CLEANUP(traces) struct trace *traces = NULL;
+    TRY(run_probed(session, PROBE_CALLS, false, &traces));
+    session->stop_ns = traces->stop_ns;
+    EACH (span, session->request->is_cold ? traces->spans : NULL)
+        if (span->kind == SPAN_READ && path_is_file(span->name))
+            strings_add_once(&session->files, span->name);
+    TRY(run_probed(session, PROBE_MEMORY, false, &traces));
+    TRY(run_probed(session, PROBE_USE, false, &traces));
+    EACH (module, session->catalog->modules)
+        strings_add_once(&session->files, (*module)->path);
+    return NULL;
+}
+
+// The kinds take turns, so that a change in the machine's load reaches them all. The phases come
+// first: the details get no more time than they do.
+static struct error *run_rounds(struct session *session, struct timed_runs *runs)
+{
+    bool is_cold = session->request->is_cold;
+    double start = clock_now(), on_details = 0;
+    for (size_t round = 0; round < MOST_ROUNDS; round++) {
+        if (round >= LEAST_ROUNDS && clock_now() > start + session->request->seconds)
+            break;
+        TRY(run_plain(session, is_cold, arraddnptr(runs->plain, 1)));
+        TRY(run_probed(session, PROBE_PHASES, is_cold, &runs->phases));
+        double now = clock_now();
+        if (on_details > (now - start) / 2 && (round >= LEAST_ROUNDS || now > start + session->request->seconds))
+            continue;
+        TRY(run_probed(session, PROBE_CONSTRUCTORS, is_cold, &runs->constructors));
+        TRY(run_probed(session, PROBE_CALLS, is_cold, &runs->calls));
+        on_details += clock_now() - now;
+    }
+    return NULL;
+}
+
+struct reread {
+    const char *path;
+    uint64_t *bytes;
+};
+
+// No call tells an ordinary user which pages of a system's file are in memory. But what a cold run
+// has read is what need not be read again after it.
+static struct error *count_read_bytes(struct session *session, struct explanation *out)
+{
+    AUTO_ARRAY struct reread *files = NULL;
+    EACH (figures, out->modules)
+        arrput(files, ((struct reread){figures->module->path, &figures->read_bytes}));
+    struct stat info;
+    EACH (file, out->files)
+        if (file->is_mapped && stat(file->name, &info) == 0 && info.st_size <= MOST_BYTES_REREAD)
+            arrput(files, ((struct reread){file->name, &file->bytes}));
+    EACH (file, files) {
+        page_cache_evict(file->path);
+        *file->bytes = page_cache_fill(file->path);
+    }
+    struct sample sample;
+    TRY(run_plain(session, true, &sample));
+    EACH (file, files) {
+        uint64_t unread = page_cache_fill(file->path);
+        *file->bytes -= MIN(*file->bytes, unread);
+    }
+    if (sample.values[METRIC_BYTES_READ] == 0)
+        warn("these runs were not cold: their files are on a file system in memory, or in use");
+    return NULL;
+}
+
+static struct error *measure_disk(struct session *session, struct explanation *out)
+{
+    TRY(count_read_bytes(session, out));
+    AUTO_ARRAY double *warm_ns = NULL;
+    for (int i = 0; i < LEAST_ROUNDS; i++) {
+        struct sample sample;
+        TRY(run_plain(session, false, &sample));
+        arrput(warm_ns, 1e9 * sample.values[METRIC_WALL_TIME]);
+    }
+    figures_share_disk_time(out, out->total_ns - summarize(warm_ns).median);
+    return NULL;
+}
+
+struct error *explain(const struct explain_request *request, struct explanation *out)
+{
+    const struct record_options *options = &request->rules->record_options;
+    *out = (struct explanation){request, .catalog = {&options->symbols, options->until}};
+    CLEANUP(session) struct session session = {request, &out->catalog};
+    CLEANUP(timed_runs) struct timed_runs runs = {0};
+    TRY(survey(&session));
+    TRY(run_rounds(&session, &runs));
+    figures_from_runs(&runs, out);
+    if (request->is_cold)
+        TRY(measure_disk(&session, out));
+    EACH (figures, out->modules) {
+        const struct start_module *module = figures->module;
+        struct fault_cost cost = fault_cost_of(module);
+        figures->fault_ns = cost.ns * (double)module->loads;
+        figures->faults = (cost.faults + module->residency.written_pages) * module->loads;
+    }
+    figures_sort(out);
+    dependencies_study(out);
+    advise(out);
+    return NULL;
+}
+
+void explanation_cleanup(struct explanation *explanation)
+{
+    arrfree(explanation->modules);
+    arrfree(explanation->initializers);
+    arrfree(explanation->files);
+    arrfree(explanation->waits);
+    EACH (advice, explanation->advice)
+        free(advice->action);
+    arrfree(explanation->advice);
+    free(explanation->summary);
+    trace_cleanup(&explanation->waterfall);
+    catalog_cleanup(&explanation->catalog);
+    arena_cleanup(&explanation->arena);
+}
