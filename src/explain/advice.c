@@ -8,6 +8,8 @@
 
 // Less than both of these is not worth a reader's time.
 static const double least_time_share = 0.03, least_memory_share = 0.05;
+// Relocation that takes longer is the work of the module's own resolvers.
+static const double slowest_lookup_ns = 10e3;
 enum {
     MOST_NAMES = 3,
     MOST_CONSTRUCTORS = 3,
@@ -69,9 +71,11 @@ static uint64_t packable_bytes(const struct start_module *module)
 static double relocating_ns(const struct module_figures *figures, double lookups)
 {
     const struct relocation_counts *counts = &figures->module->relocations;
-    double all = (double)counts->lookups +
-                 (double)(counts->relative + counts->packed + counts->cached) / RELATIVES_PER_LOOKUP;
-    return all ? figures->relocate_ns * lookups / all : 0;
+    double all =
+        (double)counts->lookups +
+        (double)(counts->relative + counts->packed + counts->cached) / RELATIVES_PER_LOOKUP;
+    double most_ns = lookups * slowest_lookup_ns * (double)figures->module->loads;
+    return all ? fmin(figures->relocate_ns * lookups / all, most_ns) : 0;
 }
 
 static void advise_order(struct explanation *all)
@@ -87,8 +91,8 @@ static void advise_order(struct explanation *all)
     }
     AUTO_FREE char *names = text_list(group.names, MOST_NAMES);
     add(all, TECHNIQUE_FUNCTIONS, group.ns, group.bytes,
-        "Put the code and data that %s use%s side by side%s: `huddle optimize%s --build CMD`", names,
-        group.count == 1 ? "s" : "", all->request->is_cold ? ", and read them ahead" : "",
+        "Put the code and data that %s use%s side by side%s: `huddle optimize%s --build CMD`",
+        names, group.count == 1 ? "s" : "", all->request->is_cold ? ", and read them ahead" : "",
         all->request->is_cold ? " --cold" : "");
 }
 
@@ -100,16 +104,18 @@ static void advise_relocations(struct explanation *all)
         const struct relocation_counts *counts = &module->relocations;
         if (!figures->is_relinkable)
             continue;
-        double relative_ns =
-            relocating_ns(figures, (double)(counts->relative + counts->packed) / RELATIVES_PER_LOOKUP);
-        double table_share = (double)packable_bytes(module) / (double)MAX(module->residency.bytes, 1);
-        group_add(&packed, figures,
-                  relative_ns / 4 + (figures->fault_ns + figures->disk_ns) * fmin(table_share, 1),
-                  packable_bytes(module));
+        double relative_ns = relocating_ns(figures, (double)(counts->relative + counts->packed) /
+                                                        RELATIVES_PER_LOOKUP);
+        double table_share =
+            (double)packable_bytes(module) / (double)MAX(module->residency.bytes, 1);
+        double table_ns = (figures->fault_ns + figures->disk_ns) * fmin(table_share, 1);
+        if (counts->relative) // most of their time goes to the pages that they write to
+            group_add(&packed, figures, relative_ns / 4 + table_ns, packable_bytes(module));
         if (!module->is_program) {
             group_add(&symbolic, figures, relocating_ns(figures, (double)counts->own_lookups), 0);
         } else if (module->is_position_independent && module->has_loader) {
-            group_add(&fixed, figures, figures->relocate_ns + figures->fault_ns * fmin(table_share, 1),
+            group_add(&fixed, figures,
+                      relocating_ns(figures, (double)counts->lookups) + relative_ns + table_ns,
                       packable_bytes(module) + module->relro.size);
         }
     }
@@ -154,6 +160,8 @@ static void advise_libraries(struct explanation *all)
             group_add(&droppable, figures, ns, module->residency.bytes);
         if (module->use >= USE_DATA) {
             group_add(&used, figures, ns - figures->initialize_ns, module->residency.bytes);
+            if (module->rendezvous && !module->is_libc) // nobody names the loader
+                (void)arrpop(used.names);
         } else if (module->is_needed || module->use == USE_NONE) {
             group_add(&idle, figures, ns, module->residency.bytes);
             is_idle_droppable &= figures->is_droppable;
@@ -207,10 +215,9 @@ static void advise_rest(struct explanation *all)
             "Start `%s` itself, without the script or launcher before it", all->program->path);
     add(all, NO_TECHNIQUE, all->phases[PHASE_EXIT].ns - all->teardown_ns, 0,
         "Skip destructors and `atexit` handlers that only free memory: flush, and call `_exit`");
-    EACH (wait, all->waits)
-        if (!strstr(wait->name, "child") && !strstr(wait->name, "thread"))
-            add(all, NO_TECHNIQUE, fmin(wait->ns, all->phases[PHASE_MAIN].wait_ns), 0,
-                "Spend less time %s: `strace -T` shows the calls", wait->name);
+    EACH (wait, all->waits) // but not for the work of its own threads and children
+        add(all, NO_TECHNIQUE, fmin(wait->ns, all->phases[PHASE_MAIN].wait_ns), 0,
+            "Spend less time %s: `strace -T` shows the calls", wait->name);
     const struct cost *file = all->files;
     while (file && file < &arrlast(all->files) && file->is_mapped)
         file++;
@@ -232,7 +239,8 @@ static void sum_up(struct explanation *all)
         ns += all->reach[id].most_ns;
     uint64_t bytes = all->reach[TECHNIQUE_UNUSED_LIBRARIES].most_bytes;
     EACH (figures, all->modules)
-        bytes += figures->is_relinkable && !figures->is_droppable ? figures->module->residency.bytes : 0;
+        bytes +=
+            figures->is_relinkable && !figures->is_droppable ? figures->module->residency.bytes : 0;
     ns = fmin(ns, all->total_ns);
     bytes = MIN(bytes, all->peak_rss);
     all->reach_ns = ns;
@@ -242,8 +250,8 @@ static void sum_up(struct explanation *all)
     EACH (advice, all->advice)
         has_technique |= advice->technique != NO_TECHNIQUE;
     if (has_technique)
-        text_append(&all->summary, "Relinking can save at most %s (%.0f%%) and %s.", text_ns(ns).text,
-                    100 * ns / all->total_ns, text_bytes((double)bytes).text);
+        text_append(&all->summary, "Relinking can save at most %s (%.0f%%) and %s.",
+                    text_ns(ns).text, 100 * ns / all->total_ns, text_bytes((double)bytes).text);
     else
         text_append(&all->summary, "Nothing of huddle's would help: relinking can save at most %s.",
                     text_ns(ns).text);

@@ -13,6 +13,7 @@ enum tie {
 
 struct node {
     struct module_figures *figures;
+    enum module_use code_use;
     struct elf_file file;
     struct dynamic_symbol *symbols;
     char **needed, **sonames;
@@ -33,7 +34,7 @@ static void nodes_cleanup(struct node **nodes)
 
 static struct node node_of(struct module_figures *figures, size_t count)
 {
-    struct node node = {figures, .ties = must_calloc(count, 1)};
+    struct node node = {figures, figures->module->use, .ties = must_calloc(count, 1)};
     if (succeeded(elf_file_open(figures->module->path, &node.file))) {
         fd_cleanup(&node.file.fd); // it is mapped, and there may be thousands
         node.symbols = dynamic_symbols(&node.file);
@@ -86,16 +87,13 @@ static void find_ties(struct node *nodes, char *const *sought_names)
     shfree(takers);
 }
 
-// Data is used as far as the module that takes it is.
-static void spread_use(struct node *nodes, const struct node *taker)
+// Data is used as far as the code that refers to it runs.
+static void note_use_of_data(struct node *nodes, const struct node *taker)
 {
-    enum module_use use = MIN(taker->figures->module->use, USE_DATA);
-    EACH (node, nodes) {
-        if (taker->ties[node - nodes] & TAKES_DATA && node->figures->module->use < use) {
-            node->figures->module->use = use;
-            spread_use(nodes, node);
-        }
-    }
+    enum module_use use = taker->code_use == USE_CODE ? USE_DATA : taker->code_use;
+    EACH (node, nodes)
+        if (taker->ties[node - nodes] & TAKES_DATA)
+            node->figures->module->use = MAX(node->figures->module->use, use);
 }
 
 // With --as-needed, a module that is linked anew names only the libraries that it takes from.
@@ -133,7 +131,7 @@ void dependencies_study(struct explanation *explanation)
     }
     find_ties(nodes, explanation->catalog.sought_names);
     EACH (node, nodes)
-        spread_use(nodes, node);
+        note_use_of_data(nodes, node);
     EACH (node, nodes) {
         if (is_root(nodes, node))
             keep(nodes, node);

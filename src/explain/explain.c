@@ -23,8 +23,8 @@ struct session {
     const struct explain_request *request;
     struct catalog *catalog;
     double patience, stop_ns;
-    int status;     // of a plain run
-    char **files;   // array: all that a run reads
+    int status;   // of a plain run
+    char **files; // array: all that a run reads
     size_t runs;
     bool has_warned;
 };
@@ -51,7 +51,7 @@ static struct error *run_plain(struct session *session, bool is_cold, struct sam
     struct run_plan plan = {session->request->command, session->request->rules,
                             .patience = session->patience, .is_rehearsal = !session->patience};
     CLEANUP(run_result) struct run_result result = {0};
-    CLEANUP(trace) struct trace ignored = {0};
+    CLEANUP(start_trace) struct start_trace ignored = {0};
     TRY(session->catalog->until
             ? probe_run(plan, PROBE_MARK, 0, session->catalog, &ignored, &result)
             : run_command(&plan, &result));
@@ -63,14 +63,14 @@ static struct error *run_plain(struct session *session, bool is_cold, struct sam
 // Adds the trace to an array. A program may fail only because it is traced, as one with
 // LeakSanitizer does at its very end, and what came before still counts.
 static struct error *run_probed(struct session *session, enum probe_kind kind, bool is_cold,
-                                struct trace **traces)
+                                struct start_trace **traces)
 {
     TRY(make_ready(session, is_cold));
     struct run_rules rules = *session->request->rules;
     rules.allow_failure = true;
     struct run_plan plan = {session->request->command, &rules, .patience = session->patience};
     CLEANUP(run_result) struct run_result result = {0};
-    arrput(*traces, (struct trace){0});
+    arrput(*traces, (struct start_trace){0});
     TRY(probe_run(plan, kind, session->stop_ns, session->catalog, &arrlast(*traces), &result));
     if (!arrlast(*traces).images)
         return error_hint(error_new("`%s` could not be started", plan.command),
@@ -91,7 +91,7 @@ static struct error *survey(struct session *session)
     TRY(run_plain(session, false, &first));
     session->patience = 60 + 100 * first.values[METRIC_WALL_TIME];
 
-    CLEANUP(traces) struct trace *traces = NULL;
+    CLEANUP(traces) struct start_trace *traces = NULL;
     TRY(run_probed(session, PROBE_CALLS, false, &traces));
     session->stop_ns = traces->stop_ns;
     EACH (span, session->request->is_cold ? traces->spans : NULL)
@@ -116,7 +116,8 @@ static struct error *run_rounds(struct session *session, struct timed_runs *runs
         TRY(run_plain(session, is_cold, arraddnptr(runs->plain, 1)));
         TRY(run_probed(session, PROBE_PHASES, is_cold, &runs->phases));
         double now = clock_now();
-        if (on_details > (now - start) / 2 && (round >= LEAST_ROUNDS || now > start + session->request->seconds))
+        if (on_details > (now - start) / 2 &&
+            (round >= LEAST_ROUNDS || now > start + session->request->seconds))
             continue;
         TRY(run_probed(session, PROBE_CONSTRUCTORS, is_cold, &runs->constructors));
         TRY(run_probed(session, PROBE_CALLS, is_cold, &runs->calls));
@@ -202,7 +203,7 @@ void explanation_cleanup(struct explanation *explanation)
         free(advice->action);
     arrfree(explanation->advice);
     free(explanation->summary);
-    trace_cleanup(&explanation->waterfall);
+    start_trace_cleanup(&explanation->waterfall);
     catalog_cleanup(&explanation->catalog);
     arena_cleanup(&explanation->arena);
 }

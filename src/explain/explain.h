@@ -9,7 +9,7 @@ struct explain_request {
     const char *command;
     const struct run_rules *rules;
     bool is_cold;
-    double seconds; // for the timed runs, of which there are always a few
+    double seconds;                     // for the timed runs, of which there are always a few
     void (*show_progress)(size_t runs); // or NULL
 };
 
@@ -64,7 +64,7 @@ struct explanation {
     uint64_t reach_bytes;
     char *summary;
 
-    struct trace waterfall; // a typical run, fitted to the phases
+    struct start_trace waterfall; // a typical run, fitted to the phases
     struct catalog catalog;
     struct arena arena;
 };

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "measure/statistics/statistics.h"
 
+#include <math.h>
+
 // In a stripped module, start-up glue is known only by having no unwind entry, and by being quick.
 static const double longest_glue_ns = 100e3;
 // The kernel samples every few milliseconds. A phase with few samples leans on the whole run's.
@@ -26,7 +28,7 @@ void timed_runs_cleanup(struct timed_runs *runs)
         summarize(values_).median;                 \
     })
 
-static struct phase_figures phase_of(const struct trace *traces, enum phase phase)
+static struct phase_figures phase_of(const struct start_trace *traces, enum phase phase)
 {
     struct cpu_time own = {0}, all = {0};
     EACH (trace, traces) {
@@ -64,7 +66,7 @@ static void tallies_cleanup(struct tally **tallies)
 }
 
 // An array with one span for each subject, which has the medians.
-static struct span *median_spans(const struct trace *traces)
+static struct span *median_spans(const struct start_trace *traces)
 {
     CLEANUP(tallies) struct tally *tallies = NULL;
     sh_new_arena(tallies);
@@ -154,7 +156,7 @@ static void add_modules(const struct timed_runs *runs, struct explanation *out)
             add_constructor(out, span, figures_of(out, span->module));
 }
 
-static const struct image *last_root_image(const struct trace *trace)
+static const struct image *last_root_image(const struct start_trace *trace)
 {
     const struct image *last = NULL;
     EACH (image, trace->images)
@@ -184,9 +186,9 @@ void figures_from_runs(struct timed_runs *runs, struct explanation *out)
     add_modules(runs, out);
 
     SORT(runs->calls, by_total);
-    struct trace *typical = &runs->calls[(arrlen(runs->calls) - 1) / 2];
+    struct start_trace *typical = &runs->calls[(arrlen(runs->calls) - 1) / 2];
     out->waterfall = *typical;
-    *typical = (struct trace){0};
+    *typical = (struct start_trace){0};
     trace_fit(&out->waterfall, phase_ns);
     out->program = last_root_image(&out->waterfall);
 }

@@ -6,7 +6,7 @@
 // All are arrays.
 struct timed_runs {
     struct sample *plain;
-    struct trace *phases, *constructors, *calls; // by the kind of probe
+    struct start_trace *phases, *constructors, *calls; // by the kind of probe
 };
 void timed_runs_cleanup(struct timed_runs *runs);
 

@@ -11,21 +11,21 @@ void cpu_time_add(struct cpu_time *sum, const struct cpu_time *part, double fact
     sum->sampled_user_ns += factor * part->sampled_user_ns;
 }
 
-void trace_cleanup(struct trace *trace)
+void start_trace_cleanup(struct start_trace *trace)
 {
     arrfree(trace->images);
     arrfree(trace->spans);
     arena_cleanup(&trace->arena);
 }
 
-void traces_cleanup(struct trace **traces)
+void traces_cleanup(struct start_trace **traces)
 {
     EACH (trace, *traces)
-        trace_cleanup(trace);
+        start_trace_cleanup(trace);
     arrfree(*traces);
 }
 
-double trace_total_ns(const struct trace *trace)
+double trace_total_ns(const struct start_trace *trace)
 {
     double ns = 0;
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
@@ -51,7 +51,7 @@ static double fitted(const struct stretch *stretches, double ns)
     return stretch->to_ns + (ns - stretch->from_ns) * stretch->factor;
 }
 
-void trace_fit(struct trace *trace, const double phase_ns[PHASE_COUNT])
+void trace_fit(struct start_trace *trace, const double phase_ns[PHASE_COUNT])
 {
     SORT(trace->spans, by_start);
     AUTO_ARRAY struct stretch *stretches = NULL;

@@ -54,7 +54,7 @@ struct cpu_time {
 void cpu_time_add(struct cpu_time *sum, const struct cpu_time *part, double factor);
 
 // A zeroed struct is empty.
-struct trace {
+struct start_trace {
     // Of the root process, with the CPU time of all that it started.
     double phase_ns[PHASE_COUNT];
     struct cpu_time phase_cpu[PHASE_COUNT];
@@ -65,9 +65,9 @@ struct trace {
     double stop_ns;       // what a stop cost a thread in CPU time
     struct arena arena;
 };
-void trace_cleanup(struct trace *trace);
-void traces_cleanup(struct trace **traces); // of an array
-double trace_total_ns(const struct trace *trace);
+void start_trace_cleanup(struct start_trace *trace);
+void traces_cleanup(struct start_trace **traces); // of an array
+double trace_total_ns(const struct start_trace *trace);
 // Stretches each of the root's phases, with all that happens in it, to take that long. It also puts
 // the spans in order of their starts.
-void trace_fit(struct trace *trace, const double phase_ns[PHASE_COUNT]);
+void trace_fit(struct start_trace *trace, const double phase_ns[PHASE_COUNT]);

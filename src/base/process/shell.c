@@ -81,6 +81,8 @@ static bool is_only_words(const char *command)
     for (const char *at = command; *at; at++) {
         if (*at == '\'')
             quoted = !quoted;
+        else if (!quoted && at[0] == '\\' && at[1] == '\'') // as shell_quote() writes a quote
+            at++;
         else if (!quoted && !is_plain(*at) && *at != ' ')
             return false;
     }

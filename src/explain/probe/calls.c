@@ -19,11 +19,7 @@ static const char *purpose_of_wait(long number)
     case SYS_clock_nanosleep:
         return "sleeping";
     case SYS_futex:
-        return "waiting for another thread";
-    case SYS_wait4:
-    case SYS_waitid:
-    case SYS_vfork:
-        return "waiting for a child";
+        return "waiting for a lock or a thread";
     case SYS_fsync:
     case SYS_fdatasync:
         return "waiting for the disk in fsync";
@@ -224,7 +220,8 @@ static void on_return(struct probe *probe, struct task *task, const struct syste
     wait.name = purpose_of_wait(call->number);
     bool reads_file =
         call->number == SYS_read && file_of(probe, task, (int)call->arguments[0])->read.name;
-    if (wait.name && !reads_file && task->watch.has_slept && task->watch.id == probe->root)
+    if (wait.name && !reads_file && task->watch.has_slept && task->watch.id == probe->root &&
+        task->space->phase == PHASE_MAIN)
         arrput(probe->trace->spans, wait);
 }
 

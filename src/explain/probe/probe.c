@@ -56,7 +56,8 @@ static void resume(struct probe *probe, struct task *task, int signal)
         ptrace(PTRACE_INTERRUPT, task->watch.id, 0, 0);
     stopwatch_resume(&probe->watch, &task->watch);
     bool has_begun = probe->trace->images;
-    ptrace(sees_calls(probe) && has_begun ? PTRACE_SYSCALL : PTRACE_CONT, task->watch.id, 0, signal);
+    ptrace(sees_calls(probe) && has_begun ? PTRACE_SYSCALL : PTRACE_CONT, task->watch.id, 0,
+           signal);
 }
 
 static void detach(struct probe *probe, struct task *task)
@@ -79,8 +80,9 @@ static void on_clone(struct probe *probe, struct task *parent)
     pid_t id = event_subject(parent->watch.id);
     struct system_call call;
     // A child that was killed at once has come and gone already.
-    bool is_alive = id && cpu_read_system_call(parent->watch.id, &call) &&
-                    waitid(P_PID, (id_t)id, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+    bool is_alive =
+        id && cpu_read_system_call(parent->watch.id, &call) &&
+        waitid(P_PID, (id_t)id, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
     if (is_alive) {
         struct space *space = parent->space;
         uint64_t flags = clone_flags_of(&call, &space->memory);
@@ -97,14 +99,14 @@ static void on_clone(struct probe *probe, struct task *parent)
 
 static void on_exec(struct probe *probe, struct task *task)
 {
-    struct trace *trace = probe->trace;
+    struct start_trace *trace = probe->trace;
     pid_t id = task->watch.id;
     AUTO_FREE char *link = text_format("/proc/%d/exe", id);
     AUTO_FREE char *path = path_resolve(link);
-    struct image image = {arena_strdup(&trace->arena, path),
-                          .parent = trace->images ? (ptrdiff_t)task->space->image : -1,
-                          .is_root = task->is_root,
-                          .start_ns = trace->images ? task->exec_start_ns ?: probe->watch.now_ns : 0};
+    struct image image = {
+        arena_strdup(&trace->arena, path),
+        .parent = trace->images ? (ptrdiff_t)task->space->image : -1, .is_root = task->is_root,
+        .start_ns = trace->images ? task->exec_start_ns ?: probe->watch.now_ns : 0};
     double now_ns = probe->watch.now_ns;
     probe->watch.now_ns = image.start_ns; // the old image ended with the call
     leave_space(probe, task);
@@ -275,7 +277,8 @@ static void probe_cleanup(struct probe *probe)
 }
 
 struct error *probe_run(struct run_plan plan, enum probe_kind kind, double stop_ns,
-                        struct catalog *catalog, struct trace *trace, struct run_result *result)
+                        struct catalog *catalog, struct start_trace *trace,
+                        struct run_result *result)
 {
     CLEANUP(probe)
     struct probe probe = {
@@ -284,7 +287,7 @@ struct error *probe_run(struct run_plan plan, enum probe_kind kind, double stop_
         .has_mark = run_has_mark(plan.rules),
         .catalog = catalog,
         .trace = trace,
-        .watch = {stop_ns},
+        .watch = {stop_ns, kind == PROBE_CALLS},
     };
     probe.follower.is_eager = sees_calls(&probe);
     plan.follower = &probe.follower;

@@ -23,8 +23,8 @@ struct task {
     struct thread_watch watch;
     pid_t process;
     struct space *space;
-    bool is_root;     // of the process that huddle started
-    bool is_in_call;  // a system call
+    bool is_root;                          // of the process that huddle started
+    bool is_in_call;                       // a system call
     struct constructor_call *constructors; // array: a stack
 
     struct search search;
@@ -38,7 +38,7 @@ struct probe {
     enum probe_kind kind;
     bool has_mark, is_letting_go;
     struct catalog *catalog;
-    struct trace *trace;
+    struct start_trace *trace;
     struct stopwatch watch;
 
     pid_t root;

@@ -20,7 +20,7 @@ static void read_schedule(struct thread_watch *thread)
     if (read(fd, text, sizeof text - 1) <= 0)
         return;
     thread->cpu_ns = strtoull(at, &at, 10);
-    strtoull(at, &at, 10); // its wait for a CPU
+    thread->queued_ns = strtoull(at, &at, 10);
     thread->slices = strtoull(at, &at, 10);
 }
 
@@ -31,7 +31,8 @@ static double passed_since(const struct stopwatch *watch, uint64_t then, uint64_
 
 static void advance(struct stopwatch *watch, uint64_t now)
 {
-    watch->now_ns = fmax(watch->now_ns, watch->leaders_ns + passed_since(watch, watch->resumed_at, now));
+    watch->now_ns =
+        fmax(watch->now_ns, watch->leaders_ns + passed_since(watch, watch->resumed_at, now));
 }
 
 void stopwatch_stop(struct stopwatch *watch, struct thread_watch *thread)
@@ -43,6 +44,8 @@ void stopwatch_stop(struct stopwatch *watch, struct thread_watch *thread)
     double cpu_ns = (double)(thread->cpu_ns - before.cpu_ns);
     double ns = passed_since(watch, thread->resumed_at ?: now, now);
     thread->has_slept = thread->slices != before.slices + 1;
+    if (thread->has_slept && watch->leaves_out_queues)
+        ns = fmax(fmin(cpu_ns, ns), ns - (double)(thread->queued_ns - before.queued_ns));
     if (thread->resumed_at && !thread->has_slept) {
         double delay_ns = (double)(now - thread->resumed_at) - cpu_ns;
         watch->delay_ns = fmax(0, fmin(delay_ns, longest_delay_ns));

@@ -1,9 +1,9 @@
 // stopwatch.h: the time that a traced program would have taken alone.
 //
-// A stop costs a thread some CPU time, and much more in waiting: for huddle to wake, to do its work,
-// and for the thread's own CPU to wake again. If the thread ran from one stop to the next without
-// a break, its CPU time is all that counts. Otherwise the time that passed counts, less the delay
-// that such unbroken stretches have shown.
+// A stop costs a thread some CPU time, and much more in waiting: for huddle to wake, to do its
+// work, and for the thread's own CPU to wake again. If the thread ran from one stop to the next
+// without a break, its CPU time is all that counts. Otherwise the time that passed counts, less the
+// delay that such unbroken stretches have shown.
 #pragma once
 
 #include "explain/trace.h"
@@ -17,12 +17,13 @@ struct thread_watch {
     double last_ns; // since its last stop
     bool has_slept; // in that time
 
-    uint64_t resumed_at, cpu_ns, slices;
+    uint64_t resumed_at, cpu_ns, queued_ns, slices;
 };
 
-// Set `stop_ns`, and zero the rest.
+// Set the first two, and zero the rest.
 struct stopwatch {
-    double stop_ns; // as an earlier run found it
+    double stop_ns;         // as an earlier run found it
+    bool leaves_out_queues; // for a CPU, as huddle keeps one busy when stops come fast
     double now_ns;
 
     double leaders_ns, delay_ns;
