@@ -1,5 +1,5 @@
 # Each layer uses only those before it; tests/test_project.c holds them to that.
-set(layers base arch symbols capture record import order stash link plan measure analyze report export optimize trial view)
+set(layers base arch symbols capture record import order stash link plan measure gate analyze report export optimize trial view)
 list(TRANSFORM layers APPEND /*.c OUTPUT_VARIABLE patterns)
 list(REMOVE_ITEM patterns arch/*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${patterns} arch/${HUDDLE_CPU}/*.[cS])

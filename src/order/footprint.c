@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 
+#include <math.h>
+
 static uint64_t units_touched(const struct code_range *sorted, uint64_t unit)
 {
     uint64_t count = 0, counted_to = 0;
@@ -16,12 +18,30 @@ static uint64_t units_touched(const struct code_range *sorted, uint64_t unit)
     return count;
 }
 
-struct footprint footprint_in_place(const struct code_range *ranges)
+static struct code_range *sorted_copy(const struct code_range *ranges)
 {
-    AUTO_ARRAY struct code_range *sorted = NULL;
+    struct code_range *sorted = NULL;
     EACH (range, ranges)
         arrput(sorted, *range);
     SORT(sorted, code_range_compare);
+    return sorted;
+}
+
+double footprint_mean_bytes(const struct code_range *ranges, uint64_t unit)
+{
+    AUTO_ARRAY struct code_range *sorted = sorted_copy(ranges);
+    double bytes = 0, end = -INFINITY;
+    EACH (range, sorted) {
+        double new_end = fmax(end, (double)range->start + (double)range->size);
+        bytes += fmin(new_end - end, (double)range->size + (double)unit);
+        end = new_end;
+    }
+    return bytes;
+}
+
+struct footprint footprint_in_place(const struct code_range *ranges)
+{
+    AUTO_ARRAY struct code_range *sorted = sorted_copy(ranges);
     return (struct footprint){units_touched(sorted, PAGE_BYTES),
                               units_touched(sorted, WINDOW_BYTES)};
 }

@@ -22,3 +22,6 @@ struct footprint footprint_in_place(const struct code_range *ranges);
 struct footprint footprint_floor(const struct code_range *ranges);
 // The resident memory between those two.
 uint64_t footprint_window_bytes_saved(const struct code_range *ranges);
+// The memory in the pages or windows that they touch, averaged over every alignment. It does not
+// jump when code shifts across a boundary.
+double footprint_mean_bytes(const struct code_range *ranges, uint64_t unit);

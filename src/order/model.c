@@ -81,14 +81,7 @@ static double windows_mapped(const struct workload *workload, const uint32_t *fu
 {
     AUTO_ARRAY uint32_t *all = with_unmovable(workload, functions);
     AUTO_ARRAY struct code_range *ranges = ranges_at(workload, all, addresses);
-    SORT(ranges, code_range_compare);
-    double bytes = 0, end = -INFINITY;
-    EACH (range, ranges) {
-        double new_end = fmax(end, (double)range->start + (double)range->size);
-        bytes += fmin(new_end - end, (double)range->size + WINDOW_BYTES);
-        end = new_end;
-    }
-    return bytes / WINDOW_BYTES;
+    return footprint_mean_bytes(ranges, WINDOW_BYTES) / WINDOW_BYTES;
 }
 
 // How often each page is entered from another, as a share of all calls and returns. Pages that are

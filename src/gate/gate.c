@@ -1,0 +1,144 @@
+#include "gate/gate.h"
+
+#include "base/files/path.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "gate/remedy.h"
+#include "gate/symbols.h"
+#include "link/check/runtimes.h"
+
+static struct error *find_techniques(struct findings *findings)
+{
+    findings->kept = ONLY_FUNCTIONS;
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (!succeeded(elf_file_open(findings->binary->path, &file)))
+        return NULL;
+    TRY(techniques_read(findings->place->path, &findings->kept));
+    EACH_TECHNIQUE_IN (id, findings->kept)
+        if (!technique_has_taken(id, &file, findings->place->path))
+            findings->lacking |= TECHNIQUE_BIT(id);
+    return NULL;
+}
+
+static struct error *find_places(struct findings *findings)
+{
+    struct binary *binary = findings->binary;
+    if (binary->platform == PLATFORM_APPLE)
+        order_file_keep_for_apple(&findings->order, binary->architecture);
+    if (!findings->order.names)
+        return error_hint(
+            error_new("%s lists no functions for %s", findings->place->path, binary->architecture),
+            "choose another with --arch");
+    findings->has_names = true;
+    findings->excused = excuse_toolchain(binary);
+    findings->check = order_check(findings->order.names, binary);
+    findings->blame = blame_binary(&findings->check, binary);
+
+    const struct check_totals *totals = &findings->check.totals;
+    bool has_none = !totals->functions &&
+                    (totals->stale || findings->blame.causes[CAUSE_CUSTOM_SECTION].functions);
+    findings->placed_percent = has_none ? 0 : percent(totals->placed, totals->functions);
+    findings->placed_bytes_percent = has_none ? 0 : percent(totals->placed_bytes, totals->bytes);
+    findings->stale_percent = totals->names ? percent(totals->stale, totals->names) : 0;
+    return NULL;
+}
+
+static void find_gain(struct findings *findings, const struct module_profile *runs,
+                      const struct limits *limits)
+{
+    name_every_function(findings->binary, runs);
+    findings->has_gain = true;
+    findings->gain = gain_measure(
+        &(struct gain_inputs){runs, findings->binary, findings->has_names ? &findings->check : NULL,
+                              findings_order_took(findings, limits), findings->order.names,
+                              findings->place->path, findings->kept & ~findings->lacking});
+}
+
+static struct error *need_symbols_or_run(const struct binary *binary, bool has_run)
+{
+    struct error *err = has_run ? NULL : binary_need_symbols(binary);
+    if (err && binary->platform == PLATFORM_ELF)
+        text_append(&err->hint, "; or check the gain alone, with --train CMD");
+    return err;
+}
+
+static struct error *examine(const struct gate_request *request, const struct pairs *pairs,
+                             const struct profile *profile, const struct module_profiles *all,
+                             const char *path, struct findings *findings)
+{
+    TRY(load_with_symbols(path, request->architecture, &request->runs.rules->record_options.symbols,
+                          pairs->files, profile, &findings->binary));
+    const struct binary *binary = findings->binary;
+    if (request->architecture && binary->platform != PLATFORM_APPLE)
+        return error_hint(error_usage("--arch does not go with %s", path),
+                          "it is for a Mach-O file; leave it out");
+    const struct module_profile *runs = NULL;
+    TRY(runs_of_binary(all, binary, findings->place->name, &runs));
+    TRY(need_symbols_or_run(binary, runs != NULL));
+    TRY(find_techniques(findings));
+    if (binary->has_symbols)
+        TRY(find_places(findings));
+    // Without an order of its functions, a module has no gain of that kind to lose.
+    if (runs && findings->kept & ONLY_FUNCTIONS)
+        find_gain(findings, runs, &request->limits);
+    findings->was_run = runs != NULL;
+    return NULL;
+}
+
+// To pass on the names alone would hide a mistake in the command.
+static struct error *need_some_run(const struct gate *gate, const struct profile *profile)
+{
+    EACH (findings, gate->modules)
+        if (findings->was_run || !findings_are_known(findings))
+            return NULL;
+    AUTO_ARRAY char **ran = NULL;
+    EACH (module, profile->modules)
+        if (!module->is_foreign)
+            arrput(ran, (char *)path_short(module->path));
+    AUTO_FREE char *list = text_list(ran, 3);
+    return error_hint(
+        error_new("%s did not run: what was recorded is %s",
+                  arrlen(gate->modules) > 1 ? "the ordered modules" : gate->modules->binary->path,
+                  ran ? list : "only the system's"),
+        "record a command that uses this build");
+}
+
+struct error *gate_check(const struct gate_request *request, struct gate *out)
+{
+    TRY(pairs_read(request->operands, &out->pairs));
+    EACH (place, out->pairs.orders) {
+        arrput(out->modules, (struct findings){place});
+        TRY(order_file_read(place->path, &arrlast(out->modules).order));
+    }
+    CLEANUP(profile) struct profile profile = {0};
+    out->has_runs = request->runs.captures || request->runs.trainings;
+    if (out->has_runs)
+        TRY(runs_gather(&request->runs, &profile));
+    CLEANUP(module_profiles) struct module_profiles all = module_profiles_of(&profile);
+
+    EACH (findings, out->modules) {
+        const char *path = NULL;
+        findings->verdict = VERDICT_NO_BINARY;
+        findings->failure = pairs_find_binary(&out->pairs, findings->place, &profile, &path);
+        if (findings->failure)
+            continue;
+        findings->verdict = VERDICT_UNCHECKED;
+        findings->failure = examine(request, &out->pairs, &profile, &all, path, findings);
+        if (findings->failure && (out->pairs.is_one_pair || findings->failure->is_usage))
+            return TAKE(findings->failure);
+        findings_judge(findings, &request->limits);
+    }
+    if (out->has_runs)
+        TRY(need_some_run(out, &profile));
+    out->remedy = remedy_for(out->modules, &request->runs);
+    return NULL;
+}
+
+void gate_cleanup(struct gate *gate)
+{
+    EACH (findings, gate->modules)
+        findings_cleanup(findings);
+    arrfree(gate->modules);
+    pairs_cleanup(&gate->pairs);
+    free(gate->remedy);
+}
