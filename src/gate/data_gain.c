@@ -75,8 +75,9 @@ static bool is_new(const struct survey *survey, const struct data_range *use)
 {
     if (is_ordered(survey, use) || (data_is_variable(use->kind) && !survey->has_kind[use->kind]))
         return false;
+    bool is_literal = !use->name || text_starts_with(use->name, ".L");
     return survey->inputs->is_new[survey->users[use->user]] ||
-           (use->name && survey->has_kind[use->kind]);
+           (!is_literal && survey->has_kind[use->kind]);
 }
 
 // Data comes in the order of its objects, as code does, so it would lie about as far into its

@@ -123,13 +123,14 @@ struct gain gain_measure(const struct gain_inputs *inputs)
     CLEANUP(workload) struct workload workload = workload_make(inputs->runs, binary);
     CLEANUP(elf_file) struct elf_file file = {0};
     bool is_elf = succeeded(elf_file_open(binary->path, &file));
-    bool has_linkers_entries = is_elf && !(inputs->techniques & TECHNIQUE_BIT(TECHNIQUE_BLOCKS));
+    bool is_rewritten = inputs->techniques & TECHNIQUE_BIT(TECHNIQUE_BLOCKS);
+    AUTO_ARRAY struct code_range *entries = is_elf && !is_rewritten ? unwind_entries(&file) : NULL;
 
     AUTO_ARRAY uint32_t *sequence = fresh_sequence(&workload);
     AUTO_FREE uint64_t *now = addresses_as_linked(&workload);
     AUTO_FREE uint64_t *fresh = addresses_in_order(&workload, sequence);
-    AUTO_FREE uint64_t *unordered = addresses_unordered(binary, has_linkers_entries ? &file : NULL,
-                                                        ordered_part(inputs->check));
+    AUTO_FREE uint64_t *unordered =
+        addresses_unordered(binary, entries, ordered_part(inputs->check));
     struct gain gain = {
         .code =
             in_rank((struct mapped){bytes_mapped(&workload, now), bytes_mapped(&workload, fresh),
@@ -167,4 +168,10 @@ bool gain_loss_is_slight(const struct gain *gain)
 {
     struct mapped total = gain_total(gain);
     return total.now - total.fresh < slight_bytes;
+}
+
+bool gain_loss_is_of_idle_code(const struct gain *gain)
+{
+    double most_of_news = (double)(arrlenu(gain->news) * WINDOW_BYTES + gain->new_bytes);
+    return 2 * most_of_news < gain->code.now - gain->code.fresh;
 }

@@ -35,3 +35,5 @@ struct mapped gain_total(const struct gain *gain);
 double gain_lost_percent(const struct gain *gain);
 // Whether so little memory is lost that its share of the gain does not matter.
 bool gain_loss_is_slight(const struct gain *gain);
+// Whether most of it is not from new functions, but from listed ones that did not run.
+bool gain_loss_is_of_idle_code(const struct gain *gain);

@@ -1,9 +1,7 @@
 #include "gate/gate.h"
 
 #include "base/files/path.h"
-#include "base/terminal.h"
 #include "base/text.h"
-#include "gate/remedy.h"
 #include "gate/symbols.h"
 #include "link/check/runtimes.h"
 
@@ -112,8 +110,7 @@ struct error *gate_check(const struct gate_request *request, struct gate *out)
     }
     CLEANUP(profile) struct profile profile = {0};
     out->has_runs = request->runs.captures || request->runs.trainings;
-    if (out->has_runs)
-        TRY(runs_gather(&request->runs, &profile));
+    TRY(runs_gather(&request->runs, &profile));
     CLEANUP(module_profiles) struct module_profiles all = module_profiles_of(&profile);
 
     EACH (findings, out->modules) {
@@ -140,5 +137,5 @@ void gate_cleanup(struct gate *gate)
         findings_cleanup(findings);
     arrfree(gate->modules);
     pairs_cleanup(&gate->pairs);
-    free(gate->remedy);
+    free(gate->remedy.command);
 }

@@ -1,8 +1,7 @@
 // gate.h: `huddle check` on linked binaries, from the command line's files to a verdict on each.
 #pragma once
 
-#include "gate/findings.h"
-#include "gate/runs.h"
+#include "gate/remedy.h"
 
 struct gate_request {
     char *const *operands; // array, as for pairs_read()
@@ -16,7 +15,7 @@ struct gate {
     struct pairs pairs;
     struct findings *modules; // array, in step with the orders
     bool has_runs;
-    char *remedy; // the shell command that renews the orders, if one needs that and it is known
+    struct remedy remedy;
 };
 
 // A check that is not met is no error here, but a module's `failure`.

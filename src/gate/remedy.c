@@ -18,42 +18,29 @@ static void add_option(char **command, const char *option, const char *value)
     add_word(command, value);
 }
 
-static void add_recording(char **command, const char *training, const char *capture,
-                          const struct run_rules *rules)
+static void add_trainings(char **command, char *const *trainings, const struct run_rules *rules)
 {
-    const struct record_options *options = &rules->record_options;
-    if (rules->prepare) {
-        text_append(command, "sh");
-        add_option(command, "-c", rules->prepare);
-        text_append(command, " && ");
-    }
-    text_append(command, "huddle record -o %s", capture);
-    add_option(command, "--until", options->until);
+    EACH (training, trainings)
+        add_option(command, "--train", *training);
+    add_option(command, "--until", rules->record_options.until);
     add_option(command, "--ready", rules->ready.text);
-    EACH (module, options->modules)
+    add_option(command, "--prepare", rules->prepare);
+    if (rules->timeout > 0)
+        text_append(command, " --timeout %g", rules->timeout);
+    if (rules->allow_failure)
+        add_word(command, "--allow-failure");
+    EACH (module, rules->record_options.modules)
         add_option(command, "--module", *module);
-    EACH (name, options->excluded)
+    EACH (name, rules->record_options.excluded)
         add_option(command, "--exclude", *name);
-    EACH (path, options->symbols.paths)
-        add_option(command, "--symbols", *path);
-    AUTO_FREE char *program = shell_program(training);
-    AUTO_FREE char *quoted = shell_quote(training);
-    text_append(command, program ? " -- %s" : " -- sh -c %s", program ? training : quoted);
-    text_append(command, rules->allow_failure ? "; " : " && ");
 }
 
 static char *renewal(const char *folder, const struct run_sources *runs)
 {
-    char *command = NULL;
-    AUTO_FREE char *captures = NULL;
+    char *command = must_strdup("huddle order");
     EACH (path, runs->captures)
-        add_word(&captures, *path);
-    EACH (training, runs->trainings) {
-        AUTO_FREE char *capture = text_format("run%td.hud", training - runs->trainings + 1);
-        add_recording(&command, *training, capture, runs->rules);
-        add_word(&captures, capture);
-    }
-    text_append(&command, "huddle order%s", captures);
+        add_word(&command, *path);
+    add_trainings(&command, runs->trainings, runs->rules);
     EACH (path, runs->rules->record_options.symbols.paths)
         add_option(&command, "--symbols", *path);
     if (!text_equal(folder, "."))
@@ -61,21 +48,28 @@ static char *renewal(const char *folder, const struct run_sources *runs)
     return command;
 }
 
-char *remedy_for(struct findings *modules, const struct run_sources *runs)
+static const char *caveat_of(const struct findings *findings)
 {
-    char *command = NULL;
+    if (!findings->has_names)
+        return "That needs the symbols: run it on the build before it is stripped.";
+    if (gain_loss_is_of_idle_code(&findings->gain))
+        return "Most of the loss is from listed functions that did not run. If the order was made "
+               "from more runs than these, check with them all instead.";
+    return NULL;
+}
+
+struct remedy remedy_for(struct findings *modules, const struct run_sources *runs)
+{
+    struct remedy remedy = {0};
     EACH (findings, modules) {
         if (!findings_need_renewal(findings))
             continue;
         AUTO_FREE char *folder = path_folder(findings->place->path);
-        command = command ?: renewal(folder, runs);
-        findings->failure = error_hint(findings->failure, "renew it, and link again: %s", command);
-        if (!findings->has_names)
-            text_append(&findings->failure->hint, "; that takes the build with its symbols");
-        else if (!findings->gain.news && findings->verdict == VERDICT_GAIN_LOST)
-            text_append(&findings->failure->hint,
-                        "; but no function that ran is new, so if the order was made from more "
-                        "runs than these, check with them all");
+        const char *caveat = caveat_of(findings);
+        remedy.command = remedy.command ?: renewal(folder, runs);
+        remedy.caveat = remedy.caveat ?: caveat;
+        findings->failure = error_hint(findings->failure, "run `%s`, and link again%s%s",
+                                       remedy.command, caveat ? ". " : "", caveat ?: "");
     }
-    return command;
+    return remedy;
 }

@@ -4,6 +4,10 @@
 #include "gate/findings.h"
 #include "gate/runs.h"
 
-// It is made from the same runs, and becomes the hint of each module that needs it. NULL if none
-// does, or there are no runs. The caller frees it.
-char *remedy_for(struct findings *modules, const struct run_sources *runs);
+struct remedy {
+    char *command;      // for a shell; NULL if no order needs one. The caller frees it
+    const char *caveat; // or NULL
+};
+
+// It is made from the same runs, and becomes the hint of each module that needs it.
+struct remedy remedy_for(struct findings *modules, const struct run_sources *runs);

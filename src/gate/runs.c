@@ -11,9 +11,7 @@
 #include "measure/run/recording.h"
 #include "symbols/name_index.h"
 
-#define HOW_TO_RUN_THIS_BUILD "record this build, or give its command to --train"
-
-static struct error *add_captures(const struct run_sources *sources, struct merger *merger)
+static struct error *read_captures(const struct run_sources *sources, struct profile *out)
 {
     AUTO_ARRAY char **arguments = NULL;
     EACH (path, sources->captures)
@@ -21,12 +19,9 @@ static struct error *add_captures(const struct run_sources *sources, struct merg
     arrput(arguments, NULL);
     CLEANUP(input_options)
     struct input_options options = {.symbols.paths = sources->rules->record_options.symbols.paths};
-    CLEANUP(profile) struct profile profile = {0};
-    TRY(inputs_merge(arguments, &options, &profile));
-    TRY(inputs_require_functions(arguments, &options, &profile));
-    TRY(profile_need_names(&profile));
-    merger_add(merger, &profile, 1);
-    return NULL;
+    TRY(inputs_merge(arguments, &options, out));
+    TRY(inputs_require_functions(arguments, &options, out));
+    return profile_need_names(out);
 }
 
 static struct error *add_training(const char *command, const struct run_rules *given,
@@ -44,17 +39,27 @@ static struct error *add_training(const char *command, const struct run_rules *g
     return NULL;
 }
 
-struct error *runs_gather(const struct run_sources *sources, struct profile *out)
+struct error *runs_record(char *const *commands, const struct run_rules *rules, struct profile *sum)
 {
-    EACH (command, sources->trainings)
+    if (!commands)
+        return NULL;
+    EACH (command, commands)
         TRY(shell_check(*command));
     CLEANUP(merger) struct merger *merger = merger_new();
-    if (sources->captures)
-        TRY(add_captures(sources, merger));
-    EACH (command, sources->trainings)
-        TRY(add_training(*command, sources->rules, merger));
-    *out = merger_finish(merger);
+    if (!profile_is_empty(sum))
+        merger_add(merger, sum, 1);
+    EACH (command, commands)
+        TRY(add_training(*command, rules, merger));
+    profile_cleanup(sum);
+    *sum = merger_finish(merger);
     return NULL;
+}
+
+struct error *runs_gather(const struct run_sources *sources, struct profile *out)
+{
+    if (sources->captures)
+        TRY(read_captures(sources, out));
+    return runs_record(sources->trainings, sources->rules, out);
 }
 
 // A function that is known by name only has no size to differ in.
@@ -92,7 +97,7 @@ static struct error *need_same_code(const struct module_profile *runs, const str
                     text_count(changed).text, text_count(count).text, changed > 1 ? "are" : "is");
     else
         text_append(&err->message, ", and without symbols the two cannot be compared");
-    return error_hint(err, HOW_TO_RUN_THIS_BUILD);
+    return error_hint(err, "record this build, or give its command to --train");
 }
 
 static struct error *need_usable(const struct module_profile *runs, const struct binary *binary)

@@ -9,6 +9,9 @@ struct run_sources {
     const struct run_rules *rules;            // for the commands; its symbols are for both
 };
 
+// Records the first calls of an array of shell commands, and merges them into `sum`.
+MUST_USE struct error *runs_record(char *const *commands, const struct run_rules *rules,
+                                   struct profile *sum);
 // Reads the captures and records the commands, as one merged profile. `out` starts zeroed.
 MUST_USE struct error *runs_gather(const struct run_sources *sources, struct profile *out);
 

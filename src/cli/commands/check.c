@@ -1,10 +1,9 @@
 #include "base/files/path.h"
-#include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "cli/options.h"
 #include "cli/print/check_log.h"
 #include "cli/print/check_output.h"
+#include "cli/training_options.h"
 #include "link/check/link_log.h"
 #include "link/check/list_rules.h"
 #include "link/check/summary.h"
@@ -38,9 +37,8 @@ static bool has_table(int subject)
 static struct {
     struct limits limits;
     int format;
-    char **captures, **trainings; // arrays
-    struct run_rules run;
-    const char *ready;
+    char **captures; // array
+    struct training_options training;
     char **allowed, **denied, **partial; // arrays
     uint64_t least_count;
     const char *architecture, *log_path;
@@ -62,18 +60,15 @@ static struct error *take_failures(struct gate *gate)
 
 static struct error *check_binaries(char *const *operands)
 {
-    TRY(symbol_search_check(&options.run.record_options.symbols));
+    TRY(symbol_search_check(&options.training.run.record_options.symbols));
     if (options.ignores_symbol_path)
         unsetenv(NT_SYMBOL_PATH);
-    if (options.trainings) {
-        options.run.ready = line_pattern_of(options.ready);
-        options.run.input = input_take();
-        signals_catch_interrupts();
-    }
-    struct gate_request request = {operands,
-                                   {options.captures, options.trainings, &options.run},
-                                   options.limits,
-                                   options.architecture};
+    training_options_finish(&options.training);
+    struct gate_request request = {
+        operands,
+        {options.captures, options.training.commands, &options.training.run},
+        options.limits,
+        options.architecture};
     CLEANUP(gate) struct gate gate = {0};
     TRY(gate_check(&request, &gate));
     check_print(&gate, options.format);
@@ -102,27 +97,15 @@ static struct error *check_list(const char *order_path, const struct order_file 
 static const struct option_spec specs[] = {
     {"capture", "FILE", "a run of this build, to judge the gain by (repeatable)",
      .list = &options.captures, .is_for = has_binary},
-    {"train", "CMD", "a command to record for that (repeatable)", .list = &options.trainings,
-     .is_for = has_binary},
+    {"train", "CMD", "a command to record for that (repeatable)",
+     .list = &options.training.commands, .is_for = has_binary},
     {"max-lost", "PERCENT", "of the gain that may be lost (default 20)",
      .percent = &options.limits.most_lost, .is_for = has_binary},
     {"min-placed", "PERCENT", "of functions and of bytes that must be in place (default 90)",
      .percent = &options.limits.least_placed, .is_for = has_binary},
     {"max-stale", "PERCENT", "of names that may be gone (default 10; with a run, any)",
      .percent = &options.limits.most_stale, .is_for = finds_stale_names},
-    {"until", "FUNCTION", "end each --train run when it is first called",
-     .text = &options.run.record_options.until, .needs = "train"},
-    {"ready", "PATTERN", "or at a line of output (a regular expression)", .text = &options.ready,
-     .needs = "train"},
-    {"prepare", "CMD", "run this before each of them", .text = &options.run.prepare,
-     .needs = "train"},
-    {"timeout", "SECONDS", "fail a longer run", .seconds = &options.run.timeout, .needs = "train"},
-    {"allow-failure", NULL, "accept an exit status other than 0",
-     .flag = &options.run.allow_failure, .needs = "train"},
-    {"module", "NAME", "record this system library too (a glob; repeatable)",
-     .list = &options.run.record_options.modules, .needs = "train"},
-    {"exclude", "NAME", "leave these functions unrecorded (a glob; repeatable)",
-     .list = &options.run.record_options.excluded, .needs = "train"},
+    TRAINING_OPTIONS(options.training),
     {"allowlist", "LIST", "names that must be listed: a,b,c or @FILE", .list = &options.allowed},
     {"denylist", "LIST", "names that must not", .list = &options.denied},
     {"partial", "LIST", "names that must be in this order, if listed", .list = &options.partial},
@@ -131,7 +114,7 @@ static const struct option_spec specs[] = {
      .text = &options.log_path},
     {"arch", "A", "of a fat Mach-O file, check this part (default: arm64)",
      .text = &options.architecture, .is_for = has_binary},
-    OPTION_SYMBOLS(&options.run.record_options.symbols, .is_for = has_binary),
+    OPTION_SYMBOLS(&options.training.run.record_options.symbols, .is_for = has_binary),
     OPTION_IGNORE_SYMBOL_PATH(&options.ignores_symbol_path, .is_for = has_binary),
     OPTION_FORMAT(&options.format, .is_for = has_table),
     {0},
@@ -176,7 +159,7 @@ static struct error *run(struct invocation *invocation)
                            : count == 0       ? LOG_ALONE
                            : options.log_path ? ORDER_AND_LOG
                                               : ORDER_ALONE));
-    if (options.limits.most_lost >= 0 && !options.captures && !options.trainings)
+    if (options.limits.most_lost >= 0 && !options.captures && !options.training.commands)
         return error_hint(error_usage("--max-lost goes with a run of the binary"),
                           "add --capture FILE or --train CMD");
     if (options.log_path && has_binaries && options.format != FORMAT_TEXT)

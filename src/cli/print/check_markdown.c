@@ -145,8 +145,10 @@ void check_print_markdown(const struct gate *gate)
         if (findings->failure && !findings_need_renewal(findings))
             print_failure(findings->failure);
     }
-    if (!gate->remedy)
+    if (!gate->remedy.command)
         return;
     printf("\nTo mend it, run this, link again, and commit the files that change:\n\n");
-    print_block("sh", gate->remedy);
+    print_block("sh", gate->remedy.command);
+    if (gate->remedy.caveat)
+        printf("\n%s\n", gate->remedy.caveat);
 }

@@ -53,10 +53,11 @@ static void print_mapped(const char *heading, struct mapped mapped)
 
 static void print_gain(const struct gain *gain)
 {
-    printf("Ran       %s functions, on %s pages (fresh %s), in %s windows (fresh %s)\n",
-           text_count(gain->ran_count).text, text_count(gain->now.pages).text,
+    printf("Ran       %s function%s, on %s page%s (fresh %s), in %s window%s (fresh %s)\n",
+           text_count(gain->ran_count).text, plural(gain->ran_count),
+           text_count(gain->now.pages).text, plural(gain->now.pages),
            text_count(gain->fresh.pages).text, text_count(gain->now.windows).text,
-           text_count(gain->fresh.windows).text);
+           plural(gain->now.windows), text_count(gain->fresh.windows).text);
     print_mapped("Code", gain->code);
     if (gain->data.now > 0)
         print_mapped("Data", gain->data);
