@@ -24,16 +24,17 @@ need_clang() {
     "${make_clang[@]}" OUT=cc1.plain
 }
 
-# unpack PACKAGE: fills this folder with its source. The lists are private, so that apt's own
-# settings need no deb-src line.
+# unpack PACKAGE [RELEASE]: fills this folder with its source, by default from this system's release.
+# The lists are private, so that apt's own settings need no deb-src line.
 unpack() {
-    local state=$root/build-bench/apt
+    local state=$root/build-bench/apt${2:+-$2}
     local apt=(apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Cache=$state"
         -o Dir::Etc::SourceParts=/dev/null -o "Dir::State::Lists=$state/lists")
     if [[ ! -e $state/fetched ]]; then
         mkdir -p "$state/lists/partial"
         # shellcheck disable=SC2016
-        apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+        local release=${2:-'$(RELEASE)'}
+        apt-get indextargets --format "deb-src \$(REPO_URI) $release \$(COMPONENT)" \
             'Created-By: Packages' 'Label: Debian' | sort -u >"$state/sources.list"
         "${apt[@]}" update
         touch "$state/fetched"
@@ -43,6 +44,15 @@ unpack() {
     (cd "$download" && "${apt[@]}" source "$1")
     cp -a "$download"/*/. .
     rm -rf "$download"
+}
+
+unpack_ripgrep() {
+    unpack rust-ripgrep
+    rm -f Cargo.lock
+    sed -i /^simd-accel/d Cargo.toml # Debian's crates lack this feature
+    mkdir -p .cargo
+    printf '%s\n' '[source.crates-io]' 'replace-with = "debian"' '[source.debian]' \
+        'directory = "/usr/share/cargo/registry"' >.cargo/config.toml
 }
 
 missed=0

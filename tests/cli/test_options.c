@@ -58,6 +58,9 @@ static const struct {
 
     {"check order --min-count 1 --min-placed 5", "--min-placed", "a binary"},
     {"check order --min-count 1 --format csv", "--format", "a log"},
+    {"check order $BUILD/huddle --max-lost 5", "--max-lost", "--train"},
+    {"check order $BUILD/huddle --until main", "--until", "--train"},
+    {"check order --min-count 1 --capture calls.hud", "--capture", "a binary"},
     {"check --log order --max-stale 5", "--max-stale", "an order file and a log"},
     {"check order --log order --symbols .", "--symbols", "a binary"},
     {"check order $BUILD/huddle --arch arm64", "--arch", "Mach-O"},

@@ -241,13 +241,15 @@ TEST_EACH(the_flags_for_other_linkers_are_those_that_huddle_prints, "gold", "ld"
                     flag);
 }
 
-TEST(the_ci_job_fails_on_a_stale_order)
+TEST(the_ci_job_fails_on_a_link_without_the_order)
 {
     put_program();
     put("Makefile", recipe("Make"));
     put("job.yml", recipe("CI"));
     put_order("main early middle late");
-    must("sed '1,/run: |/d' job.yml >job.sh && sh -e job.sh");
-    assert_refused(sh("sed -i s/middle/centre/ app.c && rm app.o && sh -e job.sh"),
-                   "app.linkorder.txt", "is stale");
+    must("sed '1,/run: |/d' job.yml >job.sh && GITHUB_STEP_SUMMARY=summary sh -e job.sh");
+    assert_contains(must("cat summary"), "| app | pass | 0% |");
+    assert_refused(sh("sed -i 's/-Wl,--symbol-ordering-file=[^ ]*//' Makefile && rm app && "
+                      "GITHUB_STEP_SUMMARY=summary sh -e job.sh"),
+                   "app", "did not take");
 }

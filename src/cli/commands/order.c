@@ -6,6 +6,8 @@
 #include "cli/input_options.h"
 #include "cli/options.h"
 #include "cli/print/order_summary.h"
+#include "cli/training_options.h"
+#include "gate/runs.h"
 #include "import/names/grouping.h"
 #include "import/names/hashed_names.h"
 #include "symbols/search/host_path.h"
@@ -48,6 +50,7 @@ static struct {
     struct input_options inputs;
     char **denied; // array
     struct plan_edits edits;
+    struct training_options training;
 } options = {".", GOAL_BOTH, ALGORITHM_AUTO, -1};
 
 static const struct option_spec specs[] = {
@@ -67,15 +70,19 @@ static const struct option_spec specs[] = {
     {"leftover", NULL, "append all that never ran", .flag = &options.edits.adds_leftovers},
     {"algorithm", "A", "first-call, balanced, groups, c3, cdsort or blend (default: auto)",
      .choice = &options.algorithm, .choices = algorithm_names},
+    {"train", "CMD", "record this command's first calls, as an input (repeatable)",
+     .list = &options.training.commands},
+    TRAINING_OPTIONS(options.training),
     {0},
 };
 
 static struct error *run(struct invocation *invocation)
 {
     char **captures = invocation->operands;
-    if (!captures[0])
+    if (!captures[0] && !options.training.commands)
         return error_usage("name at least one capture");
-    take_trailing_paths(captures, &options.inputs.symbols.paths);
+    if (captures[0])
+        take_trailing_paths(captures, &options.inputs.symbols.paths);
     if (options.ignores_symbol_path)
         unsetenv(NT_SYMBOL_PATH);
     TRY(folder_check_writable(options.folder));
@@ -84,7 +91,10 @@ static struct error *run(struct invocation *invocation)
 
     CLEANUP(input_options) struct input_options inputs = options.inputs;
     CLEANUP(profile) struct profile profile = {0};
-    TRY(inputs_merge(captures, &inputs, &profile));
+    TRY(captures[0] ? inputs_merge(captures, &inputs, &profile) : NULL);
+    options.training.run.record_options.symbols.paths = inputs.symbols.paths;
+    training_options_finish(&options.training);
+    TRY(runs_record(options.training.commands, &options.training.run, &profile));
     TRY(input_options_check(&inputs));
     TRY(inputs_require_functions(captures, &inputs, &profile));
     TRY(profile_need_names(&profile));
