@@ -249,7 +249,7 @@ TEST(the_ci_job_fails_on_a_link_without_the_order)
     put_order("main early middle late");
     must("sed '1,/run: |/d' job.yml >job.sh && GITHUB_STEP_SUMMARY=summary sh -e job.sh");
     assert_contains(must("cat summary"), "| app | pass | 0% |");
-    assert_refused(sh("sed -i 's/-Wl,--symbol-ordering-file=[^ ]*//' Makefile && rm app && "
-                      "GITHUB_STEP_SUMMARY=summary sh -e job.sh"),
-                   "app", "did not take");
+    must("sed -i 's/-Wl,--symbol-ordering-file=[^ ]*//' Makefile && rm app");
+    assert_int_equal(sh("GITHUB_STEP_SUMMARY=summary sh -e job.sh").status, 1);
+    assert_contains(must("cat summary"), "| app | not in order |");
 }
