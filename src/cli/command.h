@@ -33,6 +33,7 @@ struct command {
     ROW(order)            \
     ROW(relink)           \
     ROW(check)            \
+    ROW(refresh)          \
     ROW(compare)
 
 #define DECLARE_COMMAND(name) extern const struct command command_##name;

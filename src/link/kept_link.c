@@ -8,21 +8,11 @@
 
 #include <sys/stat.h>
 
-#define LLD_FORM_SUFFIX ORDER_FILE_STEM ".lld"
-
 extern const char link_in_order_text[]; // cmake/link-in-order
 
 static char *launcher_path(const char *order_path)
 {
     return text_format("%.*slink-in-order", (int)(path_name(order_path) - order_path), order_path);
-}
-
-static struct error *write_launcher(const char *order_path)
-{
-    AUTO_FREE char *path = launcher_path(order_path);
-    TRY(file_write(path, link_in_order_text, strlen(link_in_order_text)));
-    (void)chmod(path, 0755); // not on every file system, which is why the printed line has `sh`
-    return NULL;
 }
 
 // lld's form is the order file itself, until there is more or less in it than that.
@@ -38,34 +28,55 @@ static char *linker_order_path(const struct link_report *report, const char *ord
 }
 
 // The build may still have the flags of an earlier run, which kept more. Their files follow suit.
-static struct error *write_forms(const struct link_report *report, const char *order_path)
+static struct error *put_forms(const struct link_report *report, const char *order_path,
+                               bool adds_files, struct batched_file **batch)
 {
     const struct linker *linker = linker_named(report->linker);
     AUTO_FREE char *form = linker_order_path(report, order_path);
     AUTO_FREE char *lld_form = order_file_sibling(order_path, LLD_FORM_SUFFIX);
-    if (linker->option)
-        TRY(file_copy(report->linker_order_path, form));
-    if (linker == &linker_lld && !text_equal(form, lld_form) && path_exists(lld_form))
-        TRY(file_copy(form, lld_form));
+    if (linker->option && (adds_files || path_exists(form)))
+        TRY(file_batch_copy(batch, report->linker_order_path, form));
+    if (linker == &linker_lld && path_exists(lld_form))
+        TRY(file_batch_copy(batch, report->linker_order_path, lld_form));
     AUTO_FREE char *script = link_data_script_path(report->linker_order_path);
     AUTO_FREE char *kept_script = link_data_script_path(order_path);
-    if (report->has_data_script)
-        return file_copy(script, kept_script);
-    return path_exists(kept_script) ? file_write(kept_script, "", 0) : NULL;
+    if (report->has_data_script && (adds_files || path_exists(kept_script)))
+        return file_batch_copy(batch, script, kept_script);
+    if (linker == &linker_lld && path_exists(kept_script))
+        file_batch_put(batch, kept_script, "", 0);
+    return NULL;
 }
 
-struct error *kept_link_write(const struct link_report *report, const struct link_target *target,
-                              const char *order_path)
+static struct error *put_files(const struct link_report *report, const struct link_target *target,
+                               const char *order_path, bool adds_files, struct batched_file **batch)
 {
     EACH_TECHNIQUE_IN (id, report->applied.set) {
         AUTO_FREE char *from = technique_file(id, target->order_path);
         AUTO_FREE char *to = technique_file(id, order_path);
         if (from)
-            TRY(file_copy(from, to));
+            TRY(file_batch_copy(batch, from, to));
     }
-    TRY(write_forms(report, order_path));
+    AUTO_FREE char *launcher = launcher_path(order_path);
+    if (kept_link_needs_launcher(report) && (adds_files || path_exists(launcher)))
+        file_batch_put(batch, launcher, link_in_order_text, strlen(link_in_order_text));
+    return put_forms(report, order_path, adds_files, batch);
+}
+
+struct error *kept_link_renew(const struct link_report *report, const struct link_target *target,
+                              const char *order_path, struct batched_file **batch)
+{
+    return put_files(report, target, order_path, false, batch);
+}
+
+struct error *kept_link_write(const struct link_report *report, const struct link_target *target,
+                              const char *order_path)
+{
+    CLEANUP(file_batch) struct batched_file *batch = NULL;
+    TRY(put_files(report, target, order_path, true, &batch));
+    TRY(file_batch_commit(batch));
+    AUTO_FREE char *launcher = launcher_path(order_path);
     if (kept_link_needs_launcher(report))
-        TRY(write_launcher(order_path));
+        (void)chmod(launcher, 0755); // not on every file system, so the printed line has `sh`
     return techniques_write(order_path, report->applied.set);
 }
 

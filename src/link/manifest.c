@@ -74,13 +74,18 @@ void manifest_cleanup(struct manifest_entry **entries)
     arrfree(*entries);
 }
 
-struct error *manifest_update(const char *folder, const struct manifest_entry *entries)
+void manifest_update(const char *folder, const struct manifest_entry *entries, struct batched_file **batch)
 {
     AUTO_FREE char *path = path_join(folder, manifest_name);
     json_auto_t *earlier = NULL;
     json_auto_t *modules = succeeded(load(path, &earlier)) ? json_incref(earlier) : json_object();
     EACH (entry, entries) {
         AUTO_FREE char *module = relative_path(entry->path, folder);
+        const char *known =
+            json_string_value(json_object_get(json_object_get(modules, entry->name), "path"));
+        // A system's module is never linked in place, so only its id leads to the build's copy.
+        if (entry->has_same_order && known && text_equal(known, module) && !path_is_system(entry->path))
+            continue;
         // JSON cannot hold a name that is not UTF-8. Such a module is found by its file name.
         json_object_set_new(modules, entry->name,
                             json_pack("{s:s, s:s}", "path", module, "build_id", entry->id.text));
@@ -88,5 +93,5 @@ struct error *manifest_update(const char *folder, const struct manifest_entry *e
     json_auto_t *root = json_pack("{s:O}", "modules", modules);
     AUTO_FREE char *text = json_dumps(root, JSON_INDENT(2) | JSON_SORT_KEYS);
     text_append(&text, "\n");
-    return file_write(path, text, strlen(text));
+    file_batch_put(batch, path, text, strlen(text));
 }

@@ -4,13 +4,14 @@
 // without it.
 #pragma once
 
-#include "base/error.h"
+#include "base/files/file_batch.h"
 #include "symbols/build_id.h"
 
 struct manifest_entry {
     char *name; // the order file's, without its suffix
     char *path; // absolute here; in the file, relative to the folder if it is near
     struct build_id id;
+    bool has_same_order; // as before, so the build that it was first made for still stands
 };
 
 // A missing manifest is an empty array.
@@ -18,4 +19,4 @@ MUST_USE struct error *manifest_read(const char *folder, struct manifest_entry *
 void manifest_cleanup(struct manifest_entry **entries);
 
 // Adds an array of entries, and keeps those that the manifest has for other order files.
-MUST_USE struct error *manifest_update(const char *folder, const struct manifest_entry *entries);
+void manifest_update(const char *folder, const struct manifest_entry *entries, struct batched_file **batch);

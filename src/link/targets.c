@@ -105,12 +105,13 @@ static int is_order_file(const struct dirent *entry)
     return text_ends_with(entry->d_name, ORDER_FILE_SUFFIX);
 }
 
-static struct link_target target_for(const char *folder, const char *file_name,
+static struct link_target target_for(const char *folder, const char *name,
                                      const struct manifest_entry *manifest)
 {
+    AUTO_FREE char *file_name = text_format("%s" ORDER_FILE_SUFFIX, name);
     AUTO_FREE char *order_path = path_join(folder, file_name);
     struct link_target target = {
-        .name = must_strndup(file_name, strlen(file_name) - strlen(ORDER_FILE_SUFFIX)),
+        .name = must_strdup(name),
         .order_path = path_resolve(order_path),
     };
     const char *path = "";
@@ -124,22 +125,32 @@ static struct link_target target_for(const char *folder, const char *file_name,
     return target;
 }
 
-static struct error *list_targets(const char *folder, struct link_target **out)
+struct error *order_names_in(const char *folder, char ***out)
 {
-    CLEANUP(manifest) struct manifest_entry *manifest = NULL;
-    TRY(manifest_read(folder, &manifest));
     AUTO_FREE struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_order_file, alphasort);
     for (int i = 0; i < count; i++) {
-        arrput(*out, target_for(folder, entries[i]->d_name, manifest));
+        const char *file = entries[i]->d_name;
+        arrput(*out, must_strndup(file, strlen(file) - strlen(ORDER_FILE_SUFFIX)));
         free(entries[i]);
     }
     if (count > 0)
         return NULL;
-    struct error *err = count < 0 ? error_errno("cannot read the folder %s", folder)
-                                  : error_new("no *" ORDER_FILE_SUFFIX " file in %s",
-                                              text_equal(folder, ".") ? "this folder" : folder);
-    return error_hint(err, "point --orders at the folder that `huddle order` wrote to");
+    return count < 0 ? error_errno("cannot read the folder %s", folder)
+                     : error_new("no *" ORDER_FILE_SUFFIX " file in %s",
+                                 text_equal(folder, ".") ? "this folder" : folder);
+}
+
+static struct error *list_targets(const char *folder, struct link_target **out)
+{
+    CLEANUP(manifest) struct manifest_entry *manifest = NULL;
+    TRY(manifest_read(folder, &manifest));
+    AUTO_STRINGS char **names = NULL;
+    TRY(error_hint(order_names_in(folder, &names),
+                   "point --orders at the folder that `huddle order` wrote to"));
+    EACH (name, names)
+        arrput(*out, target_for(folder, *name, manifest));
+    return NULL;
 }
 
 static struct error *need_elf(const struct link_target *target)

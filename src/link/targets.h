@@ -11,3 +11,6 @@
 MUST_USE struct error *targets_find(const char *orders_folder, struct link_target **out);
 // An array with a target for each of an array of modules, by absolute path.
 struct link_target *targets_without_orders(char *const *paths);
+
+// An array of the names of the folder's order files, without their suffix. None is an error.
+MUST_USE struct error *order_names_in(const char *folder, char ***out);

@@ -192,11 +192,29 @@ static void choose(struct choice *choice, const struct optimize_request *request
         choice_settle(choice, bit, STATE_OPEN, "the order was not safe to build on");
 }
 
+// The first link goes without blocks, as their profile is recorded from it.
+static void choose_as_listed(struct choice *choice, const char *folder,
+                             const struct planned_module *plan)
+{
+    EACH (planned, plan) {
+        AUTO_FREE char *order_path = plan_file_path(folder, planned->name, &linker_lld);
+        technique_set listed;
+        error_free(techniques_read(order_path, &listed));
+        EACH_TECHNIQUE_IN (id, listed)
+            strings_add_once(&choice->outcomes[id].modules, planned->name);
+        choice_settle(choice, listed & ~TECHNIQUE_BIT(TECHNIQUE_BLOCKS), STATE_OPEN, "it is listed");
+    }
+}
+
 void choice_make(struct choice *choice, const struct optimize_request *request,
                  const struct planned_module *plan, uint64_t peak_rss, bool are_relinked)
 {
     double saved_by_order = choice->outcomes[TECHNIQUE_FUNCTIONS].bytes_saved;
     choice_cleanup(choice);
+    if (request->refreshes) {
+        choose_as_listed(choice, request->output, plan);
+        return;
+    }
     struct prospects all[TECHNIQUE_COUNT] = {0};
     EACH (planned, plan)
         consider_module(request, planned, are_relinked, all);

@@ -10,6 +10,7 @@ struct optimize_request {
     const char *clean_build; // or NULL
     bool may_recompile;      // so there is no need to ask
     bool links_once;
+    bool refreshes; // the techniques are those listed in `output`, and nothing is timed
     char *const *trainings, *const *tests; // arrays of commands
     char *const *names;                    // array, as in struct side_plan: one for each test
     const char *output;

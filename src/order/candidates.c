@@ -136,6 +136,12 @@ struct candidate *candidates_make(const struct workload *workload, enum goal goa
     return ranked(candidates, goal);
 }
 
+bool candidates_would_admit(const struct candidate *candidates, struct layout_cost cost,
+                            enum goal goal)
+{
+    return excess(cost, candidates->cost, goal) <= 1;
+}
+
 void candidates_cleanup(struct candidate **candidates)
 {
     EACH (candidate, *candidates)

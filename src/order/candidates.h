@@ -34,4 +34,7 @@ struct candidate {
 // all is the one to take untimed. Without calls or samples, the goal is start-up.
 struct candidate *candidates_make(const struct workload *workload, enum goal goal,
                                   enum algorithm algorithm);
+// Whether another order, of that cost, is close to the first.
+bool candidates_would_admit(const struct candidate *candidates, struct layout_cost cost,
+                            enum goal goal);
 void candidates_cleanup(struct candidate **candidates);

@@ -10,6 +10,7 @@
 // come and go together, so side by side they map one window rather than two.
 #include "order/likelihood.h"
 
+#include "order/link_order.h"
 #include "order/ranking.h"
 
 #include <math.h>
@@ -94,15 +95,16 @@ static void judge_by_references(struct estimator *estimator)
 
 static void judge_by_neighbours(struct estimator *estimator)
 {
+    const struct workload *workload = estimator->workload;
     uint32_t count = estimator->function_count;
     AUTO_FREE double *share_live = must_calloc(count, sizeof *share_live);
     double live = 1;
     for (uint32_t i = 0; i < count; i++)
-        live += share_live[i] = estimator->nodes[i].is_live;
+        live += share_live[link_place(workload, i)] = estimator->nodes[i].is_live;
     blur(share_live, count);
     for (uint32_t i = 0; i < count; i++)
         if (estimator->prospects[i] == PROSPECT_OPEN)
-            estimator->nodes[i].appeal *= pow(0.1 + share_live[i] * count / live, neighbours_say);
+            estimator->nodes[i].appeal *= pow(0.1 + share_live[link_place(workload, i)] * count / live, neighbours_say);
 }
 
 static void pass_chances_on(struct estimator *estimator)
@@ -179,8 +181,9 @@ static struct outlook *outlooks_of(const struct estimator *estimator)
     AUTO_FREE double *sizes = must_calloc(estimator->node_count, sizeof *sizes);
     for (uint32_t i = 0; i < estimator->node_count; i++) {
         if (is_hopeful(&nodes[i]) && nodes[i].parent == i) {
-            chances[i] = nodes[i].chance;
-            sizes[i] = nodes[i].family_size;
+            uint32_t place = link_place(estimator->workload, i);
+            chances[place] = nodes[i].chance;
+            sizes[place] = nodes[i].family_size;
         }
     }
     blur(chances, estimator->node_count);
@@ -191,9 +194,9 @@ static struct outlook *outlooks_of(const struct estimator *estimator)
         outlooks[i].family = i;
         if (!is_hopeful(&nodes[i]))
             continue;
-        uint32_t head = nodes[i].parent;
+        uint32_t head = nodes[i].parent, place = link_place(estimator->workload, head);
         double own = nodes[head].chance / nodes[head].family_size;
-        double nearby = (chances[head] + own) / (sizes[head] + 1);
+        double nearby = (chances[place] + own) / (sizes[place] + 1);
         outlooks[i] = (struct outlook){head, 1024 * own * pow(nearby / own, nearby_families_say)};
     }
     return outlooks;

@@ -11,6 +11,7 @@
 
 #include "order/footprint.h"
 #include "order/likelihood.h"
+#include "order/link_order.h"
 #include "order/ranking.h"
 
 #include <string.h>
@@ -39,7 +40,7 @@ static size_t sort_into_bands(const struct workload *workload, const enum prospe
         while (band < band_count && outlooks[*function].chance_per_kib < bands[band])
             band++;
         banded += band < band_count;
-        keys[*function] = (double)(band << 32 | outlooks[*function].family);
+        keys[*function] = (double)(band << 32 | link_place(workload, outlooks[*function].family));
     }
     sort_by_key(sequence, keys);
     return banded;
@@ -52,24 +53,47 @@ static bool is_predictable(const struct function *function)
            !function_is_startup_glue(function);
 }
 
+static enum prospect *prospects_of_unseen(const struct workload *workload)
+{
+    enum prospect *prospects = must_calloc(workload_size(workload), sizeof *prospects);
+    for (uint32_t i = 0; i < workload_size(workload); i++)
+        prospects[i] = is_predictable(&workload->functions[i]) ? PROSPECT_OPEN : PROSPECT_NONE;
+    EACH (function, workload->ran)
+        prospects[*function] = PROSPECT_RUNS;
+    return prospects;
+}
+
 uint32_t *predict_unseen(const struct workload *workload)
 {
     if (!lists_count(&workload->static_graph))
         return NULL;
-    AUTO_FREE enum prospect *prospects = must_calloc(workload_size(workload), sizeof *prospects);
-    EACH (function, workload->ran)
-        prospects[*function] = PROSPECT_RUNS;
+    AUTO_FREE enum prospect *prospects = prospects_of_unseen(workload);
     uint32_t *sequence = NULL;
-    for (uint32_t i = 0; i < workload_size(workload); i++) {
-        if (prospects[i] != PROSPECT_RUNS && is_predictable(&workload->functions[i])) {
-            prospects[i] = PROSPECT_OPEN;
+    for (uint32_t i = 0; i < workload_size(workload); i++)
+        if (prospects[i] == PROSPECT_OPEN)
             arrput(sequence, i);
-        }
-    }
+    link_order_sort(workload, sequence);
     size_t likely =
         sort_into_bands(workload, prospects, unseen_bands, COUNT_OF(unseen_bands), sequence);
     arrsetlen(sequence, likely);
     return sequence;
+}
+
+static double chances_of(const struct workload *workload, const struct outlook *outlooks,
+                         const uint32_t *sequence)
+{
+    double sum = 0;
+    EACH (function, sequence)
+        sum += MIN(1, outlooks[*function].chance_per_kib * padded_size(workload, *function) / 1024);
+    return sum;
+}
+
+double predict_share_of_chances(const struct workload *workload, const uint32_t *sequence,
+                                const uint32_t *predicted)
+{
+    AUTO_FREE enum prospect *prospects = prospects_of_unseen(workload);
+    AUTO_FREE struct outlook *outlooks = likelihood(workload, prospects);
+    return chances_of(workload, outlooks, sequence) / chances_of(workload, outlooks, predicted);
 }
 
 void predict_within_group(const struct workload *workload, const uint64_t *users, uint32_t *group)

@@ -176,5 +176,6 @@ void workload_cleanup(struct workload *workload)
     arrfree(workload->arcs);
     free(workload->heat);
     free(workload->next_namesake);
+    free(workload->link_places);
     lists_cleanup(&workload->static_graph);
 }

@@ -31,6 +31,7 @@ struct workload {
         *joins_previous; // by function: it is in one section with that; NULL if none is known to be
 
     struct lists static_graph; // see static_graph.h; empty unless the owner fills it in
+    uint32_t *link_places;     // by function; see link_order.h. NULL if the addresses tell
 };
 
 // The profile comes from the merger. It and `target`, which may be NULL, must outlive the result.

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "link/check/runtimes.h"
+#include "link/techniques/technique.h"
 
 #include <strings.h>
 
@@ -47,16 +48,28 @@ static void qualify_statics(struct workload *workload, struct arena *arena)
     workload_link_namesakes(workload);
 }
 
+// It runs in a module that is in order already, but is no part of the program.
+static bool is_of_a_technique(const struct function *function)
+{
+    return function->name_count && technique_owns_function(function->names[0]);
+}
+
 void plan_make_workload(struct module_profile *recorded, struct planned_module *planned)
 {
     struct binary *binary = planned->binary;
     bool (*can_name)(const struct function *) = planned->linker->can_name;
+    EACH (function, binary ? binary->functions : recorded->functions)
+        function->is_orderable &= !is_of_a_technique(function);
     if (can_name) {
         planned->unnamed_count = count_unnamed(recorded, planned);
         EACH (function, binary ? binary->functions : recorded->functions)
             function->is_orderable &= can_name(function);
     }
     planned->workload = workload_make(recorded, binary);
+    struct workload *workload = &planned->workload;
+    for (size_t i = arrlenu(workload->unmovable); i-- > 0;)
+        if (is_of_a_technique(&workload->functions[workload->unmovable[i]]))
+            arrdel(workload->unmovable, i);
     if (binary && binary->platform == PLATFORM_APPLE)
         qualify_statics(&planned->workload, &binary->arena);
     if (binary)

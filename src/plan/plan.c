@@ -8,7 +8,10 @@
 #include "capture/naming/symbolizer.h"
 #include "link/check/check.h"
 #include "link/manifest.h"
+#include "link/order_file.h"
+#include "order/link_order.h"
 #include "order/predict.h"
+#include "order/revision.h"
 #include "plan/builds.h"
 #include "plan/movable.h"
 #include "symbols/elf/static_graph.h"
@@ -100,14 +103,49 @@ static struct error *keep_useful_modules(const struct profile *profile, struct p
                       "with an imported profile --binary");
 }
 
+static bool has_races(const struct profile *profile)
+{
+    AUTO_ARRAY uint64_t *threads = NULL;
+    EACH (call, profile->first_calls)
+        arrput(threads, call->thread);
+    SORT(threads, compare_uint64);
+    size_t count = 0;
+    EACH (thread, threads)
+        count += thread == threads || thread[-1] != *thread;
+    return count > MAX(arrlenu(profile->runs), 1);
+}
+
+// A file that cannot be read is as good as none.
+static void revise_earlier_order(const struct plan_inputs *inputs, struct planned_module *planned)
+{
+    AUTO_FREE char *path = plan_file_path(inputs->folder, planned->name, &linker_lld);
+    CLEANUP(order_file) struct order_file earlier = {0};
+    if (path_is_file(path) && succeeded(order_file_read(path, &earlier)))
+        order_revise(&(struct revision_inputs){&planned->workload, earlier.names, inputs->goal,
+                                               has_races(inputs->profile)},
+                     planned->candidates, &planned->predicted);
+}
+
+static void recover_link_order(struct planned_module *planned)
+{
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (!planned->binary || !succeeded(elf_file_open(planned->path, &file)))
+        return;
+    AUTO_ARRAY struct code_range *entries = unwind_entries(&file);
+    link_order_recover(&planned->workload, entries);
+}
+
 static void find_orders(const struct plan_inputs *inputs, struct planned_module *planned)
 {
     struct workload *workload = &planned->workload;
+    recover_link_order(planned);
     bool has_use_for_graph = !inputs->no_predict || arrlen(workload->traces) > 1;
     if (planned->binary && has_use_for_graph && prediction_can_pay(workload))
         workload->static_graph = static_graph_read(planned->binary, planned->path);
     planned->candidates = candidates_make(workload, inputs->goal, inputs->algorithm);
     planned->predicted = inputs->no_predict ? NULL : predict_unseen(workload);
+    if (inputs->revises)
+        revise_earlier_order(inputs, planned);
 }
 
 struct error *plan_make(const struct plan_inputs *inputs, struct planned_module **out)
@@ -186,8 +224,8 @@ struct code_range *plan_code_in(const struct planned_module *planned, const char
     return code;
 }
 
-static struct error *write_linker_order(const struct planned_module *planned,
-                                        const struct linker *linker, const char *folder)
+static void put_linker_order(const struct planned_module *planned, const struct linker *linker,
+                             const char *folder, struct batched_file **batch)
 {
     CLEANUP(section_map)
     struct section_map map = section_map_for(planned->order.names, planned->binary);
@@ -197,20 +235,31 @@ static struct error *write_linker_order(const struct planned_module *planned,
     else
         linker->write(&order, planned->order.names, &map);
     AUTO_FREE char *path = plan_file_path(folder, planned->name, linker);
-    return file_write(path, order, arrlenu(order));
+    file_batch_put(batch, path, order, arrlenu(order));
+}
+
+void plan_put_files(const struct planned_module *plan, const struct linker *linker,
+                    const char *folder, struct batched_file **batch)
+{
+    AUTO_ARRAY struct manifest_entry *manifest = NULL;
+    EACH (planned, plan) {
+        const struct linker *own = linker ? linker : planned->linker;
+        if (!text_equal(own->extension, linker_lld.extension))
+            put_linker_order(planned, &linker_lld, folder, batch);
+        put_linker_order(planned, own, folder, batch);
+        AUTO_FREE char *path = plan_file_path(folder, planned->name, &linker_lld);
+        arrput(manifest,
+               ((struct manifest_entry){planned->name, planned->path, planned->id,
+                                        !batched_file_differs(file_batch_find(*batch, path))}));
+    }
+    manifest_update(folder, manifest, batch);
 }
 
 struct error *plan_write(const struct planned_module *plan, const struct linker *linker,
                          const char *folder)
 {
+    CLEANUP(file_batch) struct batched_file *batch = NULL;
+    plan_put_files(plan, linker, folder, &batch);
     TRY(folder_create(folder, 0777));
-    AUTO_ARRAY struct manifest_entry *manifest = NULL;
-    EACH (planned, plan) {
-        const struct linker *own = linker ? linker : planned->linker;
-        if (!text_equal(own->extension, linker_lld.extension))
-            TRY(write_linker_order(planned, &linker_lld, folder));
-        TRY(write_linker_order(planned, own, folder));
-        arrput(manifest, ((struct manifest_entry){planned->name, planned->path, planned->id}));
-    }
-    return manifest_update(folder, manifest);
+    return file_batch_commit(batch);
 }

@@ -1,6 +1,7 @@
 // plan.h: from a profile to one order for each module, and from those to files.
 #pragma once
 
+#include "base/files/file_batch.h"
 #include "plan/edits.h"
 #include "plan/names.h"
 #include "plan/planned_module.h"
@@ -25,3 +26,6 @@ struct code_range *plan_code_in(const struct planned_module *planned, const char
 // linker, each has its own.
 MUST_USE struct error *plan_write(const struct planned_module *plan, const struct linker *linker,
                                   const char *folder);
+// The same, for a batch that more files may join.
+void plan_put_files(const struct planned_module *plan, const struct linker *linker,
+                    const char *folder, struct batched_file **batch);

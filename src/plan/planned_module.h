@@ -32,4 +32,5 @@ struct plan_inputs {
     const struct linker *linker; // NULL for the usual one of each module's platform
     struct plan_edits *edits;    // or NULL
     const char *folder;          // where the files will go, among those of other programs; or NULL
+    bool revises;                // the orders that are there, rather than start afresh
 };

@@ -261,6 +261,16 @@ struct error *atomic_file_write(struct atomic_file *output, const void *bytes, s
     return cannot_write(output->name ? output->name : "the output");
 }
 
+struct error *atomic_file_close(struct atomic_file *output)
+{
+    bool syncs = output->target && atomic_files_are_synced && !file_is_temporary(output->target);
+    if (syncs && !fd_sync(output->fd))
+        return cannot_write(output->name);
+    if (output->name)
+        fd_cleanup(&output->fd);
+    return NULL;
+}
+
 struct error *atomic_file_commit(struct atomic_file *output)
 {
     return output->target ? atomic_file_rename(output, output->target, true) : NULL;

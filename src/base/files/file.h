@@ -50,6 +50,8 @@ struct atomic_file {
 };
 MUST_USE struct error *atomic_file_begin(const char *path, struct atomic_file *out);
 MUST_USE struct error *atomic_file_write(struct atomic_file *file, const void *bytes, size_t size);
+// Closes it until then, so that any number can wait.
+MUST_USE struct error *atomic_file_close(struct atomic_file *file);
 MUST_USE struct error *atomic_file_commit(struct atomic_file *file);
 void atomic_file_cleanup(struct atomic_file *file);
 // Turn this off around a checkpoint, which must not keep a traced program waiting for the disk.

@@ -8,6 +8,7 @@
 #include "cli/print/order_summary.h"
 #include "import/names/grouping.h"
 #include "import/names/hashed_names.h"
+#include "plan/renewal.h"
 #include "symbols/search/host_path.h"
 #include "symbols/search/windows_search.h"
 
@@ -70,6 +71,32 @@ static const struct option_spec specs[] = {
     {0},
 };
 
+static void note_stale_files(const struct planned_module *planned, technique_set stale, char ***paths)
+{
+    AUTO_FREE char *order_path = plan_file_path(options.folder, planned->name, &linker_lld);
+    EACH_TECHNIQUE_IN (id, stale)
+        arrput(*paths, technique_file(id, order_path));
+}
+
+static struct error *write_files(const struct planned_module *plan)
+{
+    CLEANUP(file_batch) struct batched_file *batch = NULL;
+    plan_put_files(plan, NULL, options.folder, &batch);
+    AUTO_STRINGS char **stale_paths = NULL;
+    EACH (planned, plan) {
+        technique_set stale;
+        TRY(plan_renew(planned, options.folder, NULL, &batch, &stale));
+        note_stale_files(planned, stale, &stale_paths);
+    }
+    TRY(folder_create(options.folder, 0777));
+    TRY(file_batch_commit(batch));
+    AUTO_FREE char *list = text_list(stale_paths, 5);
+    if (stale_paths)
+        warn_of(error_hint(error_new("it takes a link to renew %s", list),
+                           "to renew all the files, run `huddle refresh --build CMD -- PROGRAM`"));
+    return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
     char **captures = invocation->operands;
@@ -98,10 +125,10 @@ static struct error *run(struct invocation *invocation)
     TRY(plan_make(&(struct plan_inputs){&profile, inputs.binaries, &inputs.symbols, options.goal,
                                         options.algorithm, options.no_predict,
                                         chosen_linker(options.linker_choice), &edits,
-                                        options.folder},
+                                        options.folder, .revises = options.algorithm == ALGORITHM_AUTO},
                   &plan));
 
-    TRY(plan_write(plan, NULL, options.folder));
+    TRY(write_files(plan));
     order_summary_print(plan, options.folder, text_equal(profile.mode, DUMP_MODE));
     return NULL;
 }

@@ -257,24 +257,6 @@ static void blame_functions(struct inquiry *inquiry)
     blame_custom_sections(inquiry);
 }
 
-static void search_if_object(const char *path, const struct stat *info, void *map)
-{
-    (void)info;
-    if (text_ends_with(path, ".o") || text_ends_with(path, ".a"))
-        section_map_search(map, path);
-}
-
-static void search_nearby(struct section_map *map, const struct binary *binary)
-{
-    AUTO_FREE char *path = path_resolve(binary->path);
-    AUTO_FREE char *folder = path_folder(path);
-    AUTO_FREE char *here = path_resolve(".");
-    size_t before = arrlenu(map->items);
-    folder_walk(folder, search_if_object, map);
-    if (arrlenu(map->items) == before && !text_equal(here, folder) && !text_equal(here, "/"))
-        folder_walk(here, search_if_object, map);
-}
-
 struct blame blame_link(const struct order_check *check, const struct binary *binary,
                         const struct link_command *command, struct section_map *map)
 {
@@ -283,7 +265,7 @@ struct blame blame_link(const struct order_check *check, const struct binary *bi
     blame_functions(&inquiry);
     if (inquiry.blame.causes[CAUSE_PARTIAL_LINK].functions) {
         blame_cleanup(&inquiry.blame);
-        search_nearby(map, binary);
+        section_map_search_nearby(map, binary);
         blame_functions(&inquiry);
     }
     return inquiry.blame;
@@ -344,7 +326,7 @@ struct blame blame_binary(const struct order_check *check, const struct binary *
         arrput(wanted, (*function)->names[0]);
     CLEANUP(section_map) struct section_map map = section_map_for(wanted, NULL);
     if (wanted)
-        search_nearby(&map, binary);
+        section_map_search_nearby(&map, binary);
     CLEANUP(inquiry) struct inquiry inquiry = {check, binary, NULL, &map};
     read_output(&inquiry);
     blame_functions(&inquiry);

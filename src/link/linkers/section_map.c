@@ -125,6 +125,24 @@ enum input_kind section_map_search(struct section_map *map, const char *path)
     return kind;
 }
 
+static void search_if_object(const char *path, const struct stat *info, void *map)
+{
+    (void)info;
+    if (text_ends_with(path, ".o") || text_ends_with(path, ".a"))
+        section_map_search(map, path);
+}
+
+void section_map_search_nearby(struct section_map *map, const struct binary *binary)
+{
+    AUTO_FREE char *path = path_resolve(binary->path);
+    AUTO_FREE char *folder = path_folder(path);
+    AUTO_FREE char *here = path_resolve(".");
+    size_t before = arrlenu(map->items);
+    folder_walk(folder, search_if_object, map);
+    if (arrlenu(map->items) == before && !text_equal(here, folder) && !text_equal(here, "/"))
+        folder_walk(here, search_if_object, map);
+}
+
 void section_map_cleanup(struct section_map *map)
 {
     shfree(map->first);
@@ -189,13 +207,17 @@ static void add_function_section(struct section_list *list, const struct mapped_
     const char *suffix = text_section_suffix(section);
     if (!suffix) // it is where the user wants it
         return;
+    const struct known_object *object = &list->section_map->objects[mapped->object];
+    if (mapped->is_from_form) {
+        add_section(list, (struct input_section){section, object->path, object->member});
+        return;
+    }
     if (!has_shared_name(&mapped->function)) {
         add_section(list, (struct input_section){section});
         return;
     }
     AUTO_FREE char *prefix = text_format("%s%s", section, text_ends_with(section, ".") ? "" : ".");
     add_guess(list, prefix, name, cold_parent_length(name) ?: strlen(name));
-    const struct known_object *object = &list->section_map->objects[mapped->object];
     if (text_starts_with(suffix, ".startup")) // all of which runs
         add_section(list, (struct input_section){section});
     else if (!object->is_temporary) // or no other link could find it

@@ -31,6 +31,7 @@ struct mapped_function {
     struct object_function function;
     size_t object; // an index into `objects`
     size_t next;   // another function of the same name, or SIZE_MAX
+    bool is_from_form; // see earlier_form.h; its section is listed as it was
 };
 
 struct section_map {
@@ -46,6 +47,8 @@ struct section_map {
 // `names` is an array, borrowed. A `build` of the module, if there is one, improves the guesses.
 struct section_map section_map_for(const char *const *names, const struct binary *build);
 enum input_kind section_map_search(struct section_map *map, const char *path);
+// Searches the objects below the folder of a linked module, or else below the current one.
+void section_map_search_nearby(struct section_map *map, const struct binary *binary);
 void section_map_cleanup(struct section_map *map);
 
 // Clang keeps these together in .text.startup, under any flags.

@@ -49,8 +49,8 @@ const char **techniques_first_functions(technique_set set)
 {
     const char **names = NULL;
     EACH_TECHNIQUE_IN (id, set)
-        if (link_techniques[id]->first_function)
-            arrput(names, link_techniques[id]->first_function);
+        if (link_techniques[id]->leads)
+            arrput(names, link_techniques[id]->constructor);
     return names;
 }
 
@@ -63,20 +63,40 @@ static size_t place_for_object(const struct link_command *command)
     return arrlenu(command->arguments);
 }
 
-// A build that has the printed lines compiles the file itself.
+// A build that has the printed lines compiles the file itself, as part of the link command.
+static const char *own_object(const struct technique *technique, const struct link_command *command)
+{
+    AUTO_ARRAY const char **names = NULL;
+    arrput(names, technique->constructor);
+    CLEANUP(section_map) struct section_map map = section_map_for(names, NULL);
+    EACH (input, command->inputs) {
+        if (object_is_temporary(input->path))
+            section_map_search(&map, input->path);
+        if (map.items)
+            return input->path;
+    }
+    return NULL;
+}
+
+// If the file is written anew, what the build has compiled is out of date.
 static struct error *link_source_in(const struct technique *technique, const char *path,
                                     const struct technique_link *link, struct section_map *map)
 {
-    if (link->training->ran_count) {
+    bool is_new = link->training->ran_count;
+    if (is_new) {
         AUTO_FREE char *text = technique->source(link);
         TRY(file_write(path, text, strlen(text)));
     }
-    if (technique->first_function && shget(map->first, technique->first_function) != SIZE_MAX)
+    const char *own = own_object(technique, link->own_command);
+    if (own ? !is_new : technique->leads && shget(map->first, technique->constructor) != SIZE_MAX)
         return NULL;
     AUTO_FREE char *object =
         text_format("%s/%s-%d.o", link->scratch_folder, technique->name, getpid());
     TRY(extra_object_compile("cc", path, object));
-    link_command_insert(link->command, place_for_object(link->command), object);
+    if (own)
+        link_command_replace(link->command, own, object);
+    else
+        link_command_insert(link->command, place_for_object(link->command), object);
     return NULL;
 }
 

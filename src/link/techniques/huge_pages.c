@@ -11,6 +11,8 @@ enum {
     HUGE_PAGE_BYTES = 2 << 20
 };
 
+#define FUNCTION "ask_for_huge_pages"
+
 static const char source_format[] =
     "/* SPDX-License-Identifier: 0BSD\n"
     " * Asks for huge pages for the hot code, which the link order puts first. */\n"
@@ -24,7 +26,8 @@ static const char source_format[] =
     "\n"
     "extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility(\"hidden\")));\n"
     "\n"
-    "__attribute__((constructor)) static void ask_for_huge_pages(void)\n"
+    "__attribute__((constructor)) static void " FUNCTION "(void) __asm__(\"" FUNCTION "\");\n"
+    "static void " FUNCTION "(void)\n"
     "{\n"
     "    ElfW(Addr) header = (ElfW(Addr))&__ehdr_start, bias = 0;\n"
     "    const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(header + __ehdr_start.e_phoff);\n"
@@ -79,5 +82,6 @@ const struct technique technique_huge_pages = {
     .driver_flag = "-Wl,-z,max-page-size=2097152,-z,separate-code",
     .suffix = ".hugepages.c",
     .source = source,
+    .constructor = FUNCTION,
     .has_taken = has_taken,
 };

@@ -1,5 +1,6 @@
 // From cold, each fault waits for the disk in turn. With the hot code and constants in one range
 // each, the module can ask for them at once, and run while they arrive.
+#include "base/files/file.h"
 #include "base/text.h"
 #include "link/techniques/technique.h"
 
@@ -75,6 +76,15 @@ static char *source(const struct technique_link *link)
                        roundup(sizeof MARK + link->constant_bytes, STEP));
 }
 
+uint64_t read_ahead_constant_bytes(const char *path)
+{
+    static const char definition[] = "#define CONSTANT_BYTES";
+    AUTO_FREE char *text = file_read_small(path);
+    const char *found = text ? strstr(text, definition) : NULL;
+    uint64_t bytes = found ? strtoull(found + strlen(definition), NULL, 10) : 0;
+    return bytes - MIN(bytes, sizeof MARK);
+}
+
 static struct forecast forecast(const struct technique_subject *subject)
 {
     if (!subject->is_for_cold_starts)
@@ -103,6 +113,7 @@ const struct technique technique_read_ahead = {
     .needs_order = true,
     .suffix = ".readahead.c",
     .source = source,
-    .first_function = FUNCTION,
+    .constructor = FUNCTION,
+    .leads = true,
     .has_taken = has_taken,
 };

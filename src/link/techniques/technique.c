@@ -34,6 +34,14 @@ char *technique_names(technique_set set)
     return text_list(names, TECHNIQUE_COUNT);
 }
 
+bool technique_owns_function(const char *name)
+{
+    EACH_TECHNIQUE_IN (id, ALL_TECHNIQUES)
+        if (link_techniques[id]->constructor && text_equal(link_techniques[id]->constructor, name))
+            return true;
+    return false;
+}
+
 char *technique_file(enum technique_id id, const char *order_path)
 {
     const char *suffix = link_techniques[id]->suffix;

@@ -81,7 +81,8 @@ struct technique {
     const char *driver_flag;    // does for a compiler driver what the other members do
     const char *suffix;         // of its file: <Module><suffix>
     char *(*source)(const struct technique_link *link); // that file is C to link in, with this text
-    const char *first_function;                         // of that C, which leads the ordered code
+    const char *constructor;                            // the one function of that C
+    bool leads;                                         // the ordered code, with that function
     void (*edit)(struct link_command *command);
     // These two ready the link and rewrite its output. If the second fails, it is done again.
     struct error *(*prepare)(const struct technique_link *link, const char *own_file);
@@ -102,10 +103,16 @@ enum technique_id technique_named(const char *name);
 // "data, read-ahead". The caller frees it.
 char *technique_names(technique_set set);
 
+// Whether it is the function that a technique links in.
+bool technique_owns_function(const char *name);
+
 // The file of a technique, beside any of the module's <Module>.linkorder.* files; or NULL if it has
 // none. The caller frees it.
 char *technique_file(enum technique_id id, const char *order_path);
 bool technique_has_taken(enum technique_id id, const struct elf_file *file, const char *order_path);
+
+// The `constant_bytes` for which that file of C was written, or 0.
+uint64_t read_ahead_constant_bytes(const char *path);
 
 #define TECHNIQUES_SUFFIX ORDER_FILE_STEM ".techniques"
 // That file lists what `optimize` kept, a name a line. Without it, that is

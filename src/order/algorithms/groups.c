@@ -10,6 +10,7 @@
 #include "order/algorithms/algorithms.h"
 #include "order/algorithms/neighbours.h"
 #include "order/footprint.h"
+#include "order/link_order.h"
 #include "order/predict.h"
 #include "order/ranking.h"
 
@@ -63,11 +64,6 @@ static enum tier tier_of(const struct workload *workload, const struct group *gr
     return group->users ? USED_BY_SOME : USED_BY_NONE;
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void arrange_insides(const struct workload *workload, const uint64_t *users,
                             struct group *groups)
 {
@@ -77,7 +73,7 @@ static void arrange_insides(const struct workload *workload, const uint64_t *use
     EACH (group, groups) {
         if (tier_of(workload, group) == USED_BY_ALL || group->size <= PAGE_BYTES)
             continue;
-        SORT(group->functions, by_number);
+        link_order_sort(workload, group->functions);
         if (group->users && group->size >= MAX(LEAST_BYTES_TO_PREDICT, total / MOST_PREDICTIONS))
             predict_within_group(workload, users, group->functions);
     }

@@ -54,7 +54,7 @@ int code_range_compare(const void *a, const void *b)
     return COMPARE(((const struct code_range *)a)->start, ((const struct code_range *)b)->start);
 }
 
-struct code_range *unwind_ranges(const struct elf_file *file)
+struct code_range *unwind_entries(const struct elf_file *file)
 {
     GElf_Shdr header;
     Elf_Data *data = elf_rawdata(elf_section_named(file->elf, ".eh_frame", &header), NULL);
@@ -81,6 +81,12 @@ struct code_range *unwind_ranges(const struct elf_file *file)
             arrput(ranges, range);
     }
     hmfree(encodings);
+    return ranges;
+}
+
+struct code_range *unwind_ranges(const struct elf_file *file)
+{
+    struct code_range *ranges = unwind_entries(file);
     SORT(ranges, code_range_compare);
     return ranges;
 }

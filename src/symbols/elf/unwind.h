@@ -14,3 +14,5 @@ int code_range_compare(const void *a, const void *b); // by start, for SORT
 // An array sorted by start; empty if the module has no unwind tables. It leaves out the code
 // that returns from a signal, whose entry starts in the middle of the instruction before.
 struct code_range *unwind_ranges(const struct elf_file *file);
+// The same in the table's own order.
+struct code_range *unwind_entries(const struct elf_file *file);

@@ -1,0 +1,16 @@
+// refresh.h: the files that `optimize` kept, made again for the present source, with no timing.
+#pragma once
+
+#include "optimize/builds.h"
+
+// Set `request`, with `refreshes`, and zero the rest. The cleanup puts the binaries back, unless
+// refresh_run() has succeeded.
+struct refresh {
+    const struct optimize_request *request;
+    struct training training;
+    struct builds builds;
+    struct batched_file *files; // array
+};
+
+MUST_USE struct error *refresh_run(struct refresh *job);
+void refresh_cleanup(struct refresh *job);

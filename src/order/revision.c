@@ -1,0 +1,203 @@
+// Order files are committed, so a small change of source should change few lines. The algorithms
+// cannot promise that: a count that differs by one may join other chains, and threads make their
+// first calls in another order each run.
+//
+// So the earlier order is mended. What is gone goes, what is new follows its neighbour in the fresh
+// order, and the rest stays. If the model can tell the result from the fresh order, that is taken.
+#include "order/revision.h"
+
+#include "order/predict.h"
+#include "symbols/name_index.h"
+
+// Some functions run in one recording and not in the next. To drop them would change the file
+// each time.
+static const double most_idle_share = 0.02; // of the bytes that ran
+// A cold start reads best in the order of first calls, which the model does not see.
+static const double least_share_in_turn = 0.8;
+// Of the fresh predictions.
+static const double least_share_of_chances = 0.9, most_share_of_bytes = 1.25;
+
+// By function: its place in a sequence, from 1; or 0 if it is not in it. The caller frees it.
+static uint32_t *places_in(const struct workload *workload, const uint32_t *sequence)
+{
+    uint32_t *places = must_calloc(workload_size(workload), sizeof *places);
+    EACH (function, sequence)
+        places[*function] = (uint32_t)(function - sequence) + 1;
+    return places;
+}
+
+static double bytes_of(const struct workload *workload, const uint32_t *sequence)
+{
+    double bytes = 0;
+    EACH (function, sequence)
+        bytes += padded_size(workload, *function);
+    return bytes;
+}
+
+struct reading {
+    uint32_t *ran, *predicted; // places in the fresh sequences
+    bool *is_named;            // by function: some line has its very name
+    bool *is_taken;            // by function
+    uint32_t *sequence;
+};
+
+// Lowest for what ran first, and highest for what the fresh order lacks.
+static uint64_t fresh_rank(const struct reading *reading, size_t function)
+{
+    return (uint64_t)(reading->ran[function] - 1) << 32 | (reading->predicted[function] - 1);
+}
+
+static void take(struct reading *reading, size_t function)
+{
+    if (!reading->is_taken[function])
+        arrput(reading->sequence, (uint32_t)function);
+    reading->is_taken[function] = true;
+}
+
+// Of statics that share a name, the line stands for those that ran, or else for the likeliest. Of
+// functions that only a hash tells apart, each line stands for one.
+static void take_line(struct reading *reading, const size_t *found, bool is_exact)
+{
+    const size_t *best = NULL;
+    EACH (at, found)
+        if ((is_exact || !(reading->is_named[*at] || reading->is_taken[*at])) &&
+            (!best || fresh_rank(reading, *at) < fresh_rank(reading, *best)))
+            best = at;
+    if (best)
+        take(reading, *best);
+    EACH (at, is_exact ? found : NULL)
+        if (reading->ran[*at])
+            take(reading, *at);
+}
+
+// The earlier order as a sequence of this build's functions.
+static uint32_t *read_earlier(const struct revision_inputs *inputs, const uint32_t *ran,
+                              const uint32_t *predicted)
+{
+    const struct workload *workload = inputs->workload;
+    struct binary build = {.functions = workload->functions};
+    CLEANUP(name_index) struct name_index *index = name_index_new(&build);
+    AUTO_FREE uint32_t *ran_places = places_in(workload, ran);
+    AUTO_FREE uint32_t *predicted_places = places_in(workload, predicted);
+    AUTO_FREE bool *is_named = must_calloc(workload_size(workload), sizeof *is_named);
+    AUTO_FREE bool *is_taken = must_calloc(workload_size(workload), sizeof *is_taken);
+    struct reading reading = {ran_places, predicted_places, is_named, is_taken};
+    for (uint32_t i = 0; i < workload_size(workload); i++)
+        is_taken[i] = !function_is_listable(&workload->functions[i]);
+    AUTO_ARRAY size_t *found = NULL;
+    EACH (name, inputs->earlier)
+        if (name_index_find(index, *name, &found) == NAME_EXACT)
+            EACH (at, found)
+                is_named[*at] = true;
+    EACH (name, inputs->earlier) {
+        bool is_exact = name_index_find(index, *name, &found) == NAME_EXACT;
+        take_line(&reading, found, is_exact);
+    }
+    return reading.sequence;
+}
+
+// The file does not say where its predictions begin. That is where the fewest functions would be on
+// the wrong side.
+static size_t length_of_head(const uint32_t *earlier, const uint32_t *ran_places)
+{
+    size_t length = 0;
+    ptrdiff_t lead = 0, most = 0;
+    for (size_t i = 0; i < arrlenu(earlier); i++) {
+        lead += ran_places[earlier[i]] ? 1 : -1;
+        if (lead >= most) {
+            most = lead;
+            length = i + 1;
+        }
+    }
+    return length;
+}
+
+// `kept`, with all else of `fresh` after the kept function that it follows there.
+static uint32_t *interleave(const struct workload *workload, const uint32_t *kept,
+                            const uint32_t *fresh)
+{
+    AUTO_FREE uint32_t *kept_places = places_in(workload, kept);
+    AUTO_FREE uint32_t *fresh_places = places_in(workload, fresh);
+    uint32_t *sequence = NULL;
+    for (size_t k = 0; k <= arrlenu(kept); k++) {
+        size_t next = k ? fresh_places[kept[k - 1]] : 0;
+        if (k)
+            arrput(sequence, kept[k - 1]);
+        for (; (next || !k) && next < arrlenu(fresh) && !kept_places[fresh[next]]; next++)
+            arrput(sequence, fresh[next]);
+    }
+    return sequence;
+}
+
+// Whether most neighbours in a fresh order come in the same turn.
+static bool follows_fresh_order(const struct workload *workload, const uint32_t *sequence,
+                                const struct candidate *candidates)
+{
+    AUTO_FREE uint32_t *places = places_in(workload, sequence);
+    EACH (candidate, candidates) {
+        const uint32_t *fresh = candidate->sequence;
+        double in_turn = 0;
+        for (size_t i = 1; i < arrlenu(fresh); i++)
+            in_turn += places[fresh[i - 1]] < places[fresh[i]];
+        if (in_turn >= least_share_in_turn * (double)(arrlen(fresh) - 1))
+            return true;
+    }
+    return false;
+}
+
+static bool try_revision(const struct revision_inputs *inputs, const uint32_t *kept,
+                         struct candidate *candidates)
+{
+    const struct workload *workload = inputs->workload;
+    AUTO_ARRAY uint32_t *sequence = interleave(workload, kept, candidates->sequence);
+    if (bytes_of(workload, sequence) > (1 + most_idle_share) * bytes_of(workload, workload->ran) ||
+        !(inputs->has_races || follows_fresh_order(workload, sequence, candidates)))
+        return false;
+    AUTO_FREE uint64_t *addresses = addresses_in_order(workload, sequence);
+    struct layout_cost cost = layout_cost(workload, addresses);
+    if (!candidates_would_admit(candidates, cost, workload->total_heat ? inputs->goal : GOAL_STARTUP))
+        return false;
+    arrfree(candidates->sequence);
+    candidates->sequence = TAKE(sequence);
+    candidates->cost = cost;
+    return true;
+}
+
+static void revise_predictions(const struct workload *workload, const uint32_t *tail,
+                               const uint32_t *head, uint32_t **predicted)
+{
+    AUTO_FREE uint32_t *head_places = places_in(workload, head);
+    AUTO_ARRAY uint32_t *kept = NULL;
+    EACH (function, tail)
+        if (!head_places[*function])
+            arrput(kept, *function);
+    if (!*predicted || bytes_of(workload, kept) > most_share_of_bytes * bytes_of(workload, *predicted) ||
+        predict_share_of_chances(workload, kept, *predicted) < least_share_of_chances)
+        return;
+    arrfree(*predicted);
+    *predicted = TAKE(kept);
+}
+
+void order_revise(const struct revision_inputs *inputs, struct candidate *candidates,
+                  uint32_t **predicted)
+{
+    const struct workload *workload = inputs->workload;
+    AUTO_ARRAY uint32_t *earlier = read_earlier(inputs, candidates->sequence, *predicted);
+    AUTO_FREE uint32_t *ran_places = places_in(workload, workload->ran);
+    size_t head_length = length_of_head(earlier, ran_places);
+    AUTO_ARRAY uint32_t *head = NULL;
+    AUTO_ARRAY uint32_t *busy_head = NULL;
+    AUTO_ARRAY uint32_t *tail = NULL;
+    EACH (function, earlier) {
+        if (function >= earlier + head_length) {
+            arrput(tail, *function);
+            continue;
+        }
+        arrput(head, *function);
+        if (ran_places[*function])
+            arrput(busy_head, *function);
+    }
+    if (!try_revision(inputs, head, candidates))
+        try_revision(inputs, busy_head, candidates);
+    revise_predictions(workload, tail, candidates->sequence, predicted);
+}
