@@ -74,7 +74,8 @@ void manifest_cleanup(struct manifest_entry **entries)
     arrfree(*entries);
 }
 
-void manifest_update(const char *folder, const struct manifest_entry *entries, struct batched_file **batch)
+void manifest_update(const char *folder, const struct manifest_entry *entries,
+                     struct batched_file **batch)
 {
     AUTO_FREE char *path = path_join(folder, manifest_name);
     json_auto_t *earlier = NULL;
@@ -84,7 +85,8 @@ void manifest_update(const char *folder, const struct manifest_entry *entries, s
         const char *known =
             json_string_value(json_object_get(json_object_get(modules, entry->name), "path"));
         // A system's module is never linked in place, so only its id leads to the build's copy.
-        if (entry->has_same_order && known && text_equal(known, module) && !path_is_system(entry->path))
+        if (entry->has_same_order && known && text_equal(known, module) &&
+            !path_is_system(entry->path))
             continue;
         // JSON cannot hold a name that is not UTF-8. Such a module is found by its file name.
         json_object_set_new(modules, entry->name,

@@ -19,4 +19,5 @@ MUST_USE struct error *manifest_read(const char *folder, struct manifest_entry *
 void manifest_cleanup(struct manifest_entry **entries);
 
 // Adds an array of entries, and keeps those that the manifest has for other order files.
-void manifest_update(const char *folder, const struct manifest_entry *entries, struct batched_file **batch);
+void manifest_update(const char *folder, const struct manifest_entry *entries,
+                     struct batched_file **batch);

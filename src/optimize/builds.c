@@ -142,7 +142,8 @@ static void choose_first_techniques(struct builds *builds)
     const struct choice *choice = &builds->choice;
     technique_set affordable = builds->request->accepted | ~choice_with_price(choice);
     technique_set before = builds->techniques;
-    builds->techniques = builds->request->refreshes ? 0 : ONLY_FUNCTIONS & ~builds->request->without;
+    builds->techniques =
+        builds->request->refreshes ? 0 : ONLY_FUNCTIONS & ~builds->request->without;
     if (builds->links_once)
         builds->techniques |= choice_in_state(choice, STATE_OPEN) & affordable;
     if (builds->techniques & ~before & TECHNIQUE_BIT(TECHNIQUE_BLOCKS))

@@ -202,7 +202,8 @@ static void choose_as_listed(struct choice *choice, const char *folder,
         error_free(techniques_read(order_path, &listed));
         EACH_TECHNIQUE_IN (id, listed)
             strings_add_once(&choice->outcomes[id].modules, planned->name);
-        choice_settle(choice, listed & ~TECHNIQUE_BIT(TECHNIQUE_BLOCKS), STATE_OPEN, "it is listed");
+        choice_settle(choice, listed & ~TECHNIQUE_BIT(TECHNIQUE_BLOCKS), STATE_OPEN,
+                      "it is listed");
     }
 }
 

@@ -104,7 +104,8 @@ static void judge_by_neighbours(struct estimator *estimator)
     blur(share_live, count);
     for (uint32_t i = 0; i < count; i++)
         if (estimator->prospects[i] == PROSPECT_OPEN)
-            estimator->nodes[i].appeal *= pow(0.1 + share_live[link_place(workload, i)] * count / live, neighbours_say);
+            estimator->nodes[i].appeal *=
+                pow(0.1 + share_live[link_place(workload, i)] * count / live, neighbours_say);
 }
 
 static void pass_chances_on(struct estimator *estimator)

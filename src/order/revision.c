@@ -129,7 +129,8 @@ static uint32_t *interleave(const struct workload *workload, const uint32_t *kep
     return sequence;
 }
 
-// Whether most neighbours in a fresh order come in the same turn.
+// Whether most neighbours in a fresh order come in the same turn. Timing may have preferred another
+// candidate than the first, but not of code so small that the model sees no cost in its calls.
 static bool follows_fresh_order(const struct workload *workload, const uint32_t *sequence,
                                 const struct candidate *candidates)
 {
@@ -141,6 +142,8 @@ static bool follows_fresh_order(const struct workload *workload, const uint32_t 
             in_turn += places[fresh[i - 1]] < places[fresh[i]];
         if (in_turn >= least_share_in_turn * (double)(arrlen(fresh) - 1))
             return true;
+        if (candidates->cost.tlb_misses == 0)
+            break;
     }
     return false;
 }
@@ -155,7 +158,8 @@ static bool try_revision(const struct revision_inputs *inputs, const uint32_t *k
         return false;
     AUTO_FREE uint64_t *addresses = addresses_in_order(workload, sequence);
     struct layout_cost cost = layout_cost(workload, addresses);
-    if (!candidates_would_admit(candidates, cost, workload->total_heat ? inputs->goal : GOAL_STARTUP))
+    if (!candidates_would_admit(candidates, cost,
+                                workload->total_heat ? inputs->goal : GOAL_STARTUP))
         return false;
     arrfree(candidates->sequence);
     candidates->sequence = TAKE(sequence);
@@ -171,7 +175,8 @@ static void revise_predictions(const struct workload *workload, const uint32_t *
     EACH (function, tail)
         if (!head_places[*function])
             arrput(kept, *function);
-    if (!*predicted || bytes_of(workload, kept) > most_share_of_bytes * bytes_of(workload, *predicted) ||
+    if (!*predicted ||
+        bytes_of(workload, kept) > most_share_of_bytes * bytes_of(workload, *predicted) ||
         predict_share_of_chances(workload, kept, *predicted) < least_share_of_chances)
         return;
     arrfree(*predicted);

@@ -64,8 +64,8 @@ static void renew_form(struct renewal *renewal, const struct linker *linker, con
 static bool renew_source(struct renewal *renewal, enum technique_id id, const char *path)
 {
     const struct planned_module *planned = renewal->planned;
-    bool knows_size = !planned->workload.counts.lacks_sizes &&
-                      !(renewal->kept & TECHNIQUE_BIT(TECHNIQUE_BLOCKS));
+    bool knows_size =
+        !planned->workload.counts.lacks_sizes && !(renewal->kept & TECHNIQUE_BIT(TECHNIQUE_BLOCKS));
     if (!link_techniques[id]->source || !knows_size)
         return false;
     AUTO_FREE char *text = link_techniques[id]->source(&(struct technique_link){
@@ -75,8 +75,8 @@ static bool renew_source(struct renewal *renewal, enum technique_id id, const ch
     return true;
 }
 
-struct error *plan_renew(const struct planned_module *planned, const char *folder, const char *data_path,
-                         struct batched_file **batch, technique_set *stale)
+struct error *plan_renew(const struct planned_module *planned, const char *folder,
+                         const char *data_path, struct batched_file **batch, technique_set *stale)
 {
     CLEANUP(renewal)
     struct renewal renewal = {planned, plan_file_path(folder, planned->name, &linker_lld),

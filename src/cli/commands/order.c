@@ -71,7 +71,8 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-static void note_stale_files(const struct planned_module *planned, technique_set stale, char ***paths)
+static void note_stale_files(const struct planned_module *planned, technique_set stale,
+                             char ***paths)
 {
     AUTO_FREE char *order_path = plan_file_path(options.folder, planned->name, &linker_lld);
     EACH_TECHNIQUE_IN (id, stale)
@@ -125,7 +126,8 @@ static struct error *run(struct invocation *invocation)
     TRY(plan_make(&(struct plan_inputs){&profile, inputs.binaries, &inputs.symbols, options.goal,
                                         options.algorithm, options.no_predict,
                                         chosen_linker(options.linker_choice), &edits,
-                                        options.folder, .revises = options.algorithm == ALGORITHM_AUTO},
+                                        options.folder,
+                                        .revises = options.algorithm == ALGORITHM_AUTO},
                   &plan));
 
     TRY(write_files(plan));

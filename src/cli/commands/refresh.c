@@ -85,14 +85,16 @@ static struct error *run(struct invocation *invocation)
 const struct command command_refresh = {
     .name = "refresh",
     .summary = "Record again, and renew all the files that `optimize` kept",
-    .examples = "  huddle refresh --build make -- ./app --version\n"
-                "  huddle refresh --build 'ninja -C out' -o orders --until first_frame -- out/game\n"
-                "  huddle refresh --build make --train './db load' --train './db query'\n",
+    .examples =
+        "  huddle refresh --build make -- ./app --version\n"
+        "  huddle refresh --build 'ninja -C out' -o orders --until first_frame -- out/game\n"
+        "  huddle refresh --build make --train './db load' --train './db query'\n",
     .usage = "--build CMD [OPTIONS] [-- PROGRAM ARGS]",
-    .details =
-        "Builds, records and links once more, with the techniques that were kept. Nothing is timed.\n"
-        "Lines stay where they are if that costs next to nothing, so an unchanged build changes no\n"
-        "file. After a failure or Ctrl-C, the files and the binaries are as they were.\n",
+    .details = "Builds, records and links once more, with the techniques that were kept. Nothing "
+               "is timed.\n"
+               "Lines stay where they are if that costs next to nothing, so an unchanged build "
+               "changes no\n"
+               "file. After a failure or Ctrl-C, the files and the binaries are as they were.\n",
     .runs_program = true,
     .options = specs,
     .run = run,

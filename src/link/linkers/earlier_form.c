@@ -28,7 +28,8 @@ static bool split_line(struct arena *arena, const char *text, struct form_line *
     const char *open = *text == '*' ? strchr(text, '(') : NULL;
     const char *section = open ? open + 1 : text, *object = text + strspn(text, "*/");
     out->section = arena_strndup(arena, section, strcspn(section, ")"));
-    out->object = open && open > object ? arena_strndup(arena, object, (size_t)(open - object)) : NULL;
+    out->object =
+        open && open > object ? arena_strndup(arena, object, (size_t)(open - object)) : NULL;
     return text_section_suffix(out->section) && !strpbrk(out->section, " *");
 }
 

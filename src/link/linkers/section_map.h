@@ -29,8 +29,8 @@ struct known_object {
 // Where one function was found.
 struct mapped_function {
     struct object_function function;
-    size_t object; // an index into `objects`
-    size_t next;   // another function of the same name, or SIZE_MAX
+    size_t object;     // an index into `objects`
+    size_t next;       // another function of the same name, or SIZE_MAX
     bool is_from_form; // see earlier_form.h; its section is listed as it was
 };
 

@@ -1,0 +1,160 @@
+// The kept files are renewed as the source changes, and no more of them than has to be.
+#include "fixture.h"
+
+static const char snapshot[] = "rm -rf ../old && mkdir ../old && cp *linkorder* ../old && "
+                               "{ cp app.*.c ../old || true; } 2>/dev/null";
+
+// How many lines came or went, in the file that changed the most.
+static double most_lines_changed(void)
+{
+    return number_from("for f in ../old/*; do diff $f ${f##*/} | grep -c '^[<>]'; done | "
+                       "sort -n | tail -1");
+}
+
+// 200 functions of 1 kB, each with a table. Every fourth runs.
+static void put_sources(void)
+{
+    must(
+        "for i in $(seq 200); do echo \"const int t$i[300] = {$i}; int f$i(int x) "
+        "{ __asm__ volatile(\\\".fill 1000, 1, 0x90\\\"); return x + t$i[x & 1]; }\"; done "
+        ">parts.c "
+        "&& { echo '#define CALL(f) { int f(int); x = f(x); }'; echo 'int main(int x, char **v) {';"
+        "seq -f 'CALL(f%%g)' 200 -4 1; echo 'return !x; }'; } >main.c");
+    put("Makefile", "CFLAGS = -ffunction-sections -fdata-sections\n"
+                    "app: main.o parts.o\n\t$(LAUNCHER) $(CC) $^ -o $@ $(LDFLAGS)\n");
+}
+
+static void refresh(void)
+{
+    must("huddle refresh --goal startup --build 'make -s' -- ./app");
+}
+
+// The files of an old `optimize`, all out of date, and the lines that use them.
+static void keep_by(const char *way)
+{
+    const char *form = text_equal(way, "bfd") ? "ld" : way;
+    const char *option = text_equal(way, "bfd")    ? "--script"
+                         : text_equal(way, "gold") ? "--section-ordering-file"
+                                                   : "--script=app.linkorder.data.ld,"
+                                                     "--symbol-ordering-file";
+    put_sources();
+    put("app.linkorder.txt", "f1\n");
+    put("app.linkorder.techniques", "functions\ndata\nread-ahead\n");
+    put("app.linkorder.data", ".rodata.t1 t1 -\n");
+    put("app.readahead.c", "__attribute__((used)) static void huddle_read_ahead(void) {}\n");
+    if (text_equal(way, "launcher")) {
+        must("echo 'LAUNCHER = $(SOURCE)/cmake/link-in-order app.linkorder.txt' >>Makefile");
+        return;
+    }
+    need(format_text("ld.%s", way));
+    if (text_equal(way, "lld"))
+        put("app.linkorder.data.ld", "");
+    put(format_text("app.linkorder.%s", form),
+        text_equal(way, "bfd") ? "SECTIONS { .x : { *(.text.f1) } } INSERT BEFORE .text;\n"
+                               : "f1\n");
+    must("echo 'LDFLAGS = -fuse-ld=%s -Wl,%s=app.linkorder.%s app.readahead.c' >>Makefile", way,
+         option, form);
+}
+
+static const char *tables_of(const char *binary)
+{
+    return words_of(must("nm -n %s | awk '$3 ~ /^t[0-9]+$/ { print $3 }'", binary));
+}
+
+TEST_EACH(one_command_renews_all_that_the_build_uses, "bfd", "gold", "lld", "launcher")
+{
+    keep_by(getenv("EACH"));
+    refresh();
+    must("huddle check app.linkorder.txt app && rm app && make -s && %s", snapshot);
+    assert_adjacent(layout_of("app"), "main f200 f196 f192");
+    assert_adjacent(tables_of("app"), "t200 t196 t192");
+    assert_contains(must("cat app.readahead.c"), "CODE_BYTES 65536UL");
+    assert_contains(must("huddle refresh --goal startup --build 'make -s' -- ./app"),
+                    "All are up to date");
+    assert_true(most_lines_changed() == 0);
+
+    must("sed -i 's/(f196)/(f7)/' main.c");
+    refresh();
+    assert_in_range(most_lines_changed(), 1, 6);
+    must("rm app && make -s");
+    assert_adjacent(layout_of("app"), "f200 f7");
+    assert_adjacent(tables_of("app"), "t200 t7");
+}
+
+TEST_EACH(order_renews_what_needs_no_link_and_names_the_rest, "bfd", "gold", "lld")
+{
+    keep_by(getenv("EACH"));
+    refresh();
+    must("%s && huddle record -o a.hud -- ./app && huddle order a.hud", snapshot);
+    assert_true(most_lines_changed() == 0);
+
+    must("seq -f 'CALL(f%%g)' 1 4 200 >more && sed -i '/(f196)/r more' main.c && make -s");
+    struct outcome outcome = sh("huddle record -o a.hud -- ./app && huddle order a.hud");
+    assert_int_equal(outcome.status, 0);
+    assert_contains(outcome.err, "a link to renew app.linkorder.data\n");
+    assert_contains(must("cat app.readahead.c"), "CODE_BYTES 131072UL");
+    assert_true(most_lines_changed() == 50);
+    must("rm app && make -s");
+    assert_adjacent(layout_of("app"), "f196 f1 f5");
+    assert_adjacent(tables_of("app"), "t200 t196 t192");
+}
+
+// The build compiles the old files of C itself, and the link must get each new one in its place.
+TEST(the_link_has_the_renewed_sources_once)
+{
+    keep_by("bfd");
+    put("app.hugepages.c", "__attribute__((used)) static void ask_for_huge_pages(void) {}\n");
+    must("echo huge-pages >>app.linkorder.techniques && echo 'LDFLAGS += app.hugepages.c' "
+         ">>Makefile");
+    refresh();
+    assert_true(number_from("nm app | grep -c -e huddle_read_ahead -e ask_for_huge_pages") == 2);
+    assert_contains(must("strings app"), "huddle: read ahead");
+    assert_contains(must("nm -u app"), "madvise");
+}
+
+TEST_EACH(a_failure_leaves_every_file_as_it_was, "echo oops >>main.c", "mkdir linkorder.json")
+{
+    keep_by("bfd");
+    must("make -s && cp app ../app && %s && eval \"$EACH\"", snapshot);
+    assert_int_equal(sh("huddle refresh --goal startup --build 'make -s' -- ./app").status, 1);
+    assert_true(most_lines_changed() == 0);
+    must("cmp app ../app");
+}
+
+TEST(a_folder_with_no_order_is_refused_before_the_build)
+{
+    assert_refused(sh("huddle refresh --build 'touch built' -- true"), "linkorder.txt", "optimize");
+    must("test ! -e built");
+}
+
+// An argument decides which of two threads goes first, as a race would.
+TEST_EACH(threads_that_take_other_turns_change_nothing, "startup", "calls")
+{
+    put_sources();
+    put("main.c",
+        "#include <pthread.h>\n"
+        "int f1(int), f2(int), f3(int), f4(int);\n"
+        "void *a(void *p) { f1(f2(0)); return p; }\n"
+        "void *b(void *p) { f3(f4(0)); return p; }\n"
+        "int main(int count, char **v) { pthread_t t; for (int i = 0; i < 2; i++) {\n"
+        "    pthread_create(&t, 0, (i + count) % 2 ? a : b, 0); pthread_join(t, 0); } }\n");
+    must("make -s && huddle record --mode $EACH -o a.hud -- ./app && huddle order a.hud && %s && "
+         "huddle record --mode $EACH -o b.hud -- ./app other && huddle order b.hud",
+         snapshot);
+    assert_in_order(first_calls_in("a.hud"), "a b");
+    assert_in_order(first_calls_in("b.hud"), "b a");
+    assert_true(most_lines_changed() == 0);
+}
+
+// Other inputs are predicted from each function's neighbours, which an order changes.
+TEST(a_build_in_order_gives_the_predictions_of_a_plain_one)
+{
+    must(
+        "$PROGRAMS/scatter 24 3 1500 && sed -i 's/hot,\\|cold,//' part*.c && cat part*.c >all.c && "
+        "cc -c -ffunction-sections all.c main.c && cc all.o main.o -o app && "
+        "huddle record -o a.hud -- ./app && huddle order a.hud -o plain --linker ld && "
+        "cc all.o main.o -o app -Wl,--script=plain/app.linkorder.ld && "
+        "huddle record -o b.hud -- ./app && huddle order b.hud -o ordered");
+    assert_true(number_from("wc -l <plain/app.linkorder.txt") > 60);
+    assert_string_equal(order_in("ordered"), order_in("plain"));
+}
