@@ -103,6 +103,12 @@ static bool is_folder_of_binaries(const char *path)
     return path_is_folder(path) && !build_id_of_file(path).text[0];
 }
 
+static bool is_further_order(char *const *operands, size_t index)
+{
+    return text_ends_with(operands[index], ORDER_FILE_SUFFIX) &&
+           !path_same_file(operands[index], operands[0]);
+}
+
 struct error *pairs_read(char *const *operands, struct pairs *out)
 {
     size_t next = 1, count = arrlenu(operands);
@@ -111,10 +117,9 @@ struct error *pairs_read(char *const *operands, struct pairs *out)
         TRY(add_folder_of_orders(out, operands[0]));
     else
         add_order_file(out, operands[0]);
-    out->is_one_pair = count == 2 && !is_folder && !is_folder_of_binaries(operands[1]) &&
-                       !text_ends_with(operands[1], ORDER_FILE_SUFFIX);
-    for (; next < count && text_ends_with(operands[next], ORDER_FILE_SUFFIX); next++)
+    for (; next < count && is_further_order(operands, next); next++)
         add_order_file(out, operands[next]);
+    out->is_one_pair = count == 2 && next == 1 && !is_folder && !is_folder_of_binaries(operands[1]);
     if (next == count)
         return add_place(out, ".");
     for (; next < count; next++)

@@ -51,7 +51,8 @@ static char *renewal(const char *folder, const struct run_sources *runs)
 static const char *caveat_of(const struct findings *findings)
 {
     if (!findings->has_names)
-        return "That needs the symbols: run it on the build before it is stripped.";
+        return "Run that on the build before it is stripped. Without symbols, a link that lacks "
+               "the order looks the same.";
     if (gain_loss_is_of_idle_code(&findings->gain))
         return "Most of the loss is from listed functions that did not run. If the order was made "
                "from more runs than these, check with them all instead.";
