@@ -23,6 +23,9 @@ static void read_segments(struct start_module *module, const struct elf_file *fi
     module->extent = (struct code_range){start, end - start};
     if (elf_file_segment(file, PT_GNU_RELRO, 0, &segment))
         module->relro = (struct code_range){segment.p_vaddr, segment.p_memsz};
+    GElf_Shdr text;
+    if (elf_section_named(file->elf, ".text", &text))
+        module->text = (struct code_range){text.sh_addr, text.sh_size};
     if (elf_file_segment(file, PT_LOAD, PF_X, &segment)) {
         module->code_address = segment.p_vaddr;
         module->code_offset = segment.p_offset;

@@ -39,7 +39,7 @@ struct start_module {
     struct stat identity;
     bool is_program, is_libc, has_loader, is_position_independent;
 
-    struct code_range extent, relro;
+    struct code_range extent, relro, text;
     uint64_t code_address, code_offset; // of its first executable segment
     uint64_t entry, debug_place;        // the second is where DT_DEBUG has its value
     uint64_t rendezvous, exit, dlsym;   // functions; loaders call the first for debuggers

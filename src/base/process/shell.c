@@ -106,7 +106,7 @@ char *shell_program(const char *command)
 {
     AUTO_STRINGS char **words = is_only_words(command) ? shell_split(command) : NULL;
     AUTO_FREE char *found = NULL;
-    if (!words || strchr(words[0], '=') ||
+    if (!words || words[0][strcspn(words[0], "/=")] == '=' ||
         (!strchr(words[0], '/') && !succeeded(program_find(words[0], &found))))
         return NULL;
     return must_strdup(words[0]);

@@ -181,6 +181,11 @@ static void on_rendezvous(struct probe *probe, struct task *task, uint64_t addre
         space_drop_roles(task->space, address, ROLE_RENDEZVOUS);
 }
 
+static bool is_in(struct code_range range, uint64_t address)
+{
+    return address - range.start < range.size;
+}
+
 // Start-up code hands libc the address of main, which finds it in a stripped program too.
 static void seek_main(struct task *task, const struct placement *program)
 {
@@ -190,11 +195,10 @@ static void seek_main(struct task *task, const struct placement *program)
         if (inject_step(task->watch.id) != SIGTRAP || !cpu_read_registers(task->watch.id, &registers))
             break;
         uint64_t argument = registers.values[REGISTER_FIRST_ARGUMENT] - program->bias;
-        if (binary_function_at(module->binary, argument))
-            module->main = argument;
-        else if (!binary_function_holding(module->binary,
-                                          registers.values[REGISTER_PC] - program->bias))
+        if (!is_in(module->text, registers.values[REGISTER_PC] - program->bias))
             break;
+        if (is_in(module->text, argument))
+            module->main = argument;
     }
     module->is_main_sought = true;
     stopwatch_skip_steps(&task->watch);
