@@ -21,12 +21,20 @@ static bool is_made_by_bolt(const struct function *function)
     return strstr(function->names[0], ".cold") || strstr(function->names[0], ".org.");
 }
 
+static void pin(struct binary *binary, const struct function *const *functions)
+{
+    EACH (function, functions)
+        binary->functions[index_in(binary, *function)].is_orderable = false;
+}
+
 // A fresh order is only held to what this link has shown that it can do.
 static void pin_what_cannot_move(const struct gain_inputs *inputs)
 {
     struct binary *binary = inputs->binary;
-    EACH (stuck, inputs->check && inputs->has_taken ? inputs->check->stuck : NULL)
-        binary->functions[index_in(binary, *stuck)].is_orderable = false;
+    if (inputs->check && inputs->has_taken) {
+        pin(binary, inputs->check->stuck);
+        pin(binary, inputs->check->left_out);
+    }
     if (inputs->techniques & TECHNIQUE_BIT(TECHNIQUE_BLOCKS))
         EACH (function, binary->functions)
             function->is_orderable &= !is_made_by_bolt(function);
@@ -86,6 +94,8 @@ static bool *find_news(const struct gain_inputs *inputs, const struct workload *
     if (!inputs->check)
         own = order_check(inputs->names, binary);
     EACH (listed, inputs->check ? inputs->check->listed : own.listed)
+        is_new[index_in(binary, *listed)] = false;
+    EACH (listed, inputs->check ? inputs->check->left_out : NULL)
         is_new[index_in(binary, *listed)] = false;
     EACH (function, binary->functions) {
         if (is_new[index_in(binary, function)]) {

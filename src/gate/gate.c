@@ -18,6 +18,21 @@ static struct error *find_techniques(struct findings *findings)
     return NULL;
 }
 
+// They need not be in place, but most linkers can move them, so they count towards the gain.
+static void check_all_but_runtimes(struct findings *findings)
+{
+    struct binary *binary = findings->binary;
+    AUTO_ARRAY struct function **orderable = NULL;
+    EACH (function, binary->functions)
+        if (function->is_orderable)
+            arrput(orderable, function);
+    findings->excused = excuse_toolchain(binary);
+    findings->check = order_check(findings->order.names, binary);
+    findings->blame = blame_binary(&findings->check, binary);
+    EACH (function, orderable)
+        (*function)->is_orderable = true;
+}
+
 static struct error *find_places(struct findings *findings)
 {
     struct binary *binary = findings->binary;
@@ -28,9 +43,7 @@ static struct error *find_places(struct findings *findings)
             error_new("%s lists no functions for %s", findings->place->path, binary->architecture),
             "choose another with --arch");
     findings->has_names = true;
-    findings->excused = excuse_toolchain(binary);
-    findings->check = order_check(findings->order.names, binary);
-    findings->blame = blame_binary(&findings->check, binary);
+    check_all_but_runtimes(findings);
 
     const struct check_totals *totals = &findings->check.totals;
     bool has_none = !totals->functions &&

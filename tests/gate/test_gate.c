@@ -240,3 +240,19 @@ TEST(new_data_of_old_functions_is_a_loss)
     double lost = figure(". --train ./app", "mapped_bytes - .[0].fresh_bytes");
     assert_in_range(lost, 7 * 65536, 8 * 65536 + 1); // a window for each table that was left out
 }
+
+TEST(new_use_of_a_static_runtime_is_a_loss)
+{
+    put("main.c", "#include <glob.h>\n#include <regex.h>\n#include <stdio.h>\n#include <time.h>\n"
+                  "int main(int count, char **words) { if (count < 2) return 0;\n"
+                  "regex_t r; regcomp(&r, words[1], 0); glob_t g; glob(words[1], 0, 0, &g);\n"
+                  "time_t t = 0; return !printf(\"%f %s\", 1.5, ctime(&t)); }\n");
+    const char *link = "$SOURCE/cmake/link-in-order app.linkorder.txt cc -static main.o -o app";
+    must(
+        "cc -c main.c && cc -static main.o -o app && huddle order --no-predict --train ./app && %s",
+        link);
+    must("huddle check . --train ./app --max-lost 0");
+    assert_refused(check_quietly(". --train './app a' --max-lost 0"), "app has lost", "fresh");
+    must("huddle order --train './app a' && %s && huddle check . --train './app a' --max-lost 0",
+         link);
+}
