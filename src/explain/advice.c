@@ -10,6 +10,8 @@
 static const double least_time_share = 0.03, least_memory_share = 0.05;
 // Relocation that takes longer is the work of the module's own resolvers.
 static const double slowest_lookup_ns = 10e3;
+// A look-up at the first call is not timed. It also saves and restores every register.
+static const double lazy_lookup_ns = 1500;
 enum {
     MOST_NAMES = 3,
     MOST_CONSTRUCTORS = 3,
@@ -112,7 +114,10 @@ static void advise_relocations(struct explanation *all)
         if (counts->relative) // most of their time goes to the pages that they write to
             group_add(&packed, figures, relative_ns / 4 + table_ns, packable_bytes(module));
         if (!module->is_program) {
-            group_add(&symbolic, figures, relocating_ns(figures, (double)counts->own_lookups), 0);
+            group_add(&symbolic, figures,
+                      relocating_ns(figures, (double)counts->own_lookups) +
+                          lazy_lookup_ns * (double)module->own_lazy_lookups,
+                      0);
         } else if (module->is_position_independent && module->has_loader) {
             group_add(&fixed, figures,
                       relocating_ns(figures, (double)counts->lookups) + relative_ns + table_ns,

@@ -112,6 +112,7 @@ void catalog_cleanup(struct catalog *catalog)
         arrfree(module->lazy_slots);
         arrfree(module->residency.shared);
         arrfree(module->sites);
+        arrfree(module->resident_bytes);
         binary_free(module->binary);
         free(module);
     }

@@ -57,10 +57,11 @@ struct start_module {
     uint64_t main;
     bool is_main_sought;
     struct landmark last_load; // of a program
-    size_t loads, lazy_lookups;
+    size_t loads, lazy_lookups, own_lazy_lookups;
     bool is_needed; // by some program as it starts, and so not only opened later
     enum module_use use;
     struct residency residency;
+    double *resident_bytes; // array: one for each run. They vary with its random address
 };
 
 // Set the first two, and zero the rest.

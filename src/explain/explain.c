@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/files/path.h"
-#include "base/terminal.h"
 #include "base/text.h"
 #include "explain/advice.h"
 #include "explain/dependencies.h"
@@ -14,8 +13,8 @@
 #include "measure/statistics/statistics.h"
 
 enum {
-    LEAST_ROUNDS = 3,
     MOST_ROUNDS = 300,
+    MOST_MEMORY_RUNS = 9,
     MOST_BYTES_REREAD = 1 << 30, // of one file that is no module, to learn how much a run read
 };
 
@@ -26,12 +25,13 @@ struct session {
     int status;   // of a plain run
     char **files; // array: all that a run reads
     size_t runs;
-    bool has_warned;
+    char *other_ending;
 };
 
 static void session_cleanup(struct session *session)
 {
     strings_cleanup(&session->files);
+    free(session->other_ending);
 }
 
 static struct error *make_ready(struct session *session, bool is_cold)
@@ -75,12 +75,29 @@ static struct error *run_probed(struct session *session, enum probe_kind kind, b
     if (!arrlast(*traces).images)
         return error_hint(error_new("`%s` could not be started", plan.command),
                           "check that it runs by itself");
-    if (result.behaviour.status != session->status && !session->has_warned) {
-        AUTO_FREE char *how = status_describe(result.behaviour.status);
-        warn("`%s` %s while it was traced, unlike before, so the figures may be of other work",
-             plan.command, how);
-        session->has_warned = true;
+    if (result.behaviour.status != session->status && !session->other_ending)
+        session->other_ending = status_describe(result.behaviour.status);
+    return NULL;
+}
+
+// The counts are those of the last run, and the resident bytes the median.
+static struct error *survey_memory(struct session *session, struct start_trace **traces)
+{
+    double deadline = clock_now() + session->request->seconds / 3;
+    for (int run = 0; run == 0 || (run < MOST_MEMORY_RUNS && clock_now() < deadline); run++) {
+        EACH (each, session->catalog->modules) {
+            struct start_module *module = *each;
+            module->loads = module->lazy_lookups = module->own_lazy_lookups = 0;
+            module->residency.bytes = 0;
+        }
+        TRY(run_probed(session, PROBE_MEMORY, false, traces));
+        EACH (module, session->catalog->modules)
+            if ((*module)->loads)
+                arrput((*module)->resident_bytes, (double)(*module)->residency.bytes);
     }
+    EACH (module, session->catalog->modules)
+        if ((*module)->loads)
+            (*module)->residency.bytes = (uint64_t)summarize((*module)->resident_bytes).median;
     return NULL;
 }
 
@@ -97,7 +114,7 @@ static struct error *survey(struct session *session)
     EACH (span, session->request->is_cold ? traces->spans : NULL)
         if (span->kind == SPAN_READ && path_is_file(span->name))
             strings_add_once(&session->files, span->name);
-    TRY(run_probed(session, PROBE_MEMORY, false, &traces));
+    TRY(survey_memory(session, &traces));
     TRY(run_probed(session, PROBE_USE, false, &traces));
     EACH (module, session->catalog->modules)
         strings_add_once(&session->files, (*module)->path);
@@ -108,19 +125,19 @@ static struct error *survey(struct session *session)
 // first: the details get no more time than they do.
 static struct error *run_rounds(struct session *session, struct timed_runs *runs)
 {
-    bool is_cold = session->request->is_cold;
-    double start = clock_now(), on_details = 0;
+    const struct explain_request *request = session->request;
+    double start = clock_now(), deadline = start + request->seconds, on_details = 0;
     for (size_t round = 0; round < MOST_ROUNDS; round++) {
-        if (round >= LEAST_ROUNDS && clock_now() > start + session->request->seconds)
+        bool is_owed = round < request->least_rounds;
+        if (!is_owed && clock_now() > deadline)
             break;
-        TRY(run_plain(session, is_cold, arraddnptr(runs->plain, 1)));
-        TRY(run_probed(session, PROBE_PHASES, is_cold, &runs->phases));
+        TRY(run_plain(session, request->is_cold, arraddnptr(runs->plain, 1)));
+        TRY(run_probed(session, PROBE_PHASES, request->is_cold, &runs->phases));
         double now = clock_now();
-        if (on_details > (now - start) / 2 &&
-            (round >= LEAST_ROUNDS || now > start + session->request->seconds))
+        if (on_details > (now - start) / 2 && !(is_owed && now < deadline))
             continue;
-        TRY(run_probed(session, PROBE_CONSTRUCTORS, is_cold, &runs->constructors));
-        TRY(run_probed(session, PROBE_CALLS, is_cold, &runs->calls));
+        TRY(run_probed(session, PROBE_CONSTRUCTORS, request->is_cold, &runs->constructors));
+        TRY(run_probed(session, PROBE_CALLS, request->is_cold, &runs->calls));
         on_details += clock_now() - now;
     }
     return NULL;
@@ -152,8 +169,7 @@ static struct error *count_read_bytes(struct session *session, struct explanatio
         uint64_t unread = page_cache_fill(file->path);
         *file->bytes -= MIN(*file->bytes, unread);
     }
-    if (sample.values[METRIC_BYTES_READ] == 0)
-        warn("these runs were not cold: their files are on a file system in memory, or in use");
+    out->was_cold = sample.values[METRIC_BYTES_READ] > 0;
     return NULL;
 }
 
@@ -161,12 +177,13 @@ static struct error *measure_disk(struct session *session, struct explanation *o
 {
     TRY(count_read_bytes(session, out));
     AUTO_ARRAY double *warm_ns = NULL;
-    for (int i = 0; i < LEAST_ROUNDS; i++) {
+    for (size_t i = 0; i < session->request->least_rounds; i++) {
         struct sample sample;
         TRY(run_plain(session, false, &sample));
         arrput(warm_ns, 1e9 * sample.values[METRIC_WALL_TIME]);
     }
-    figures_share_disk_time(out, out->total_ns - summarize(warm_ns).median);
+    out->warm_ns = summarize(warm_ns).median;
+    figures_share_disk_time(out, out->total_ns - out->warm_ns);
     return NULL;
 }
 
@@ -179,6 +196,8 @@ struct error *explain(const struct explain_request *request, struct explanation 
     TRY(survey(&session));
     TRY(run_rounds(&session, &runs));
     figures_from_runs(&runs, out);
+    out->warm_ns = out->total_ns;
+    out->traced_differently = TAKE(session.other_ending);
     if (request->is_cold)
         TRY(measure_disk(&session, out));
     EACH (figures, out->modules) {
@@ -203,6 +222,7 @@ void explanation_cleanup(struct explanation *explanation)
         free(advice->action);
     arrfree(explanation->advice);
     free(explanation->summary);
+    free(explanation->traced_differently);
     start_trace_cleanup(&explanation->waterfall);
     catalog_cleanup(&explanation->catalog);
     arena_cleanup(&explanation->arena);

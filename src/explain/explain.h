@@ -9,7 +9,8 @@ struct explain_request {
     const char *command;
     const struct run_rules *rules;
     bool is_cold;
-    double seconds;                     // for the timed runs, of which there are always a few
+    double seconds; // for the timed runs
+    size_t least_rounds;
     void (*show_progress)(size_t runs); // or NULL
 };
 
@@ -51,6 +52,9 @@ struct explanation {
     size_t runs;
     double total_ns; // of plain runs, as are the next two
     uint64_t peak_rss, faults;
+    double warm_ns;           // the same with its files in memory
+    bool was_cold;            // as asked; not if its files could not be dropped
+    char *traced_differently; // how a traced run ended, if not as a plain one; or NULL
 
     struct phase_figures phases[PHASE_COUNT];
     double teardown_ns; // the kernel's part of the exit
@@ -71,6 +75,14 @@ struct explanation {
 
 MUST_USE struct error *explain(const struct explain_request *request, struct explanation *out);
 void explanation_cleanup(struct explanation *explanation);
+
+static inline double explanation_phases_ns(const struct explanation *explanation)
+{
+    double ns = 0;
+    for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+        ns += explanation->phases[phase].ns;
+    return ns;
+}
 
 // Its search, mapping, relocation and constructors.
 static inline double module_start_ns(const struct module_figures *figures)

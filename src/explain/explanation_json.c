@@ -16,10 +16,10 @@ static json_t *phases_json(const struct explanation *all)
     json_t *rows = json_array();
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         const struct phase_figures *figures = &all->phases[phase];
-        json_array_append_new(rows, json_pack("{ss sI sI sI sI}", "phase", phase_names[phase], "ns",
-                                              whole(figures->ns), "user_ns", whole(figures->user_ns),
-                                              "kernel_ns", whole(figures->kernel_ns), "wait_ns",
-                                              whole(figures->wait_ns)));
+        json_array_append_new(
+            rows, json_pack("{ss sI sI sI sI}", "phase", phase_names[phase], "ns",
+                            whole(figures->ns), "user_ns", whole(figures->user_ns), "kernel_ns",
+                            whole(figures->kernel_ns), "wait_ns", whole(figures->wait_ns)));
     }
     return rows;
 }
@@ -83,7 +83,8 @@ static json_t *process_json(const struct image *image)
 // NULL for one that the waterfall does not show.
 static json_t *span_json(const struct span *span)
 {
-    static const char *const kinds[] = {"phase", "search", "load", "relocate", "initialize", "read"};
+    static const char *const kinds[] = {"phase",    "search",     "load",
+                                        "relocate", "initialize", "read"};
     if (span->kind >= COUNT_OF(kinds) || whole(span->ns) <= 0)
         return NULL;
     const char *name = span->module ? span->module->name : span->name ?: phase_names[span->phase];
@@ -97,12 +98,12 @@ static json_t *span_json(const struct span *span)
     return row;
 }
 
-#define ROWS(array, row_json)                             \
-    ({                                                    \
-        json_t *rows_ = json_array();                     \
-        EACH (item_, array)                               \
+#define ROWS(array, row_json)                              \
+    ({                                                     \
+        json_t *rows_ = json_array();                      \
+        EACH (item_, array)                                \
             json_array_append_new(rows_, row_json(item_)); \
-        rows_;                                            \
+        rows_;                                             \
     })
 
 json_t *explanation_json(const struct explanation *all)
@@ -113,7 +114,7 @@ json_t *explanation_json(const struct explanation *all)
         "{so so sb ss sI sI sI sI so so so so so so so so}",
         "program", json_text(path_name(all->program->path)),
         "command", json_text(all->request->command),
-        "cold", all->request->is_cold,
+        "cold", all->was_cold,
         "end", rules->record_options.until ? "until" : rules->ready.text ? "ready" : "exit",
         "runs", (json_int_t)all->runs,
         "total_ns", whole(all->total_ns),

@@ -200,7 +200,7 @@ struct error *builds_make_first(struct builds *builds, const struct optimize_req
     arrput(builds->relink.environment, source_watch_variable(builds->sources));
     if (training->original.symbols)
         TRY(unstripped_links_ask_for(training->original.symbols, builds->relink.folder));
-    choice_make(&builds->choice, request, builds->plan, training->peak_rss, false);
+    choice_make(&builds->choice, request, builds->plan, training, false);
     builds->links_once = request->links_once;
     choose_first_techniques(builds);
     TRY(stash_open(&builds->stash));

@@ -82,6 +82,7 @@ struct prospects {
 
 struct module_in_hand {
     const struct optimize_request *request;
+    const struct training *training;
     char *name;
     struct technique_subject subject;
     technique_set kept_earlier;
@@ -104,6 +105,8 @@ static void consider(const struct module_in_hand *module, enum technique_id id,
     if (build_has_it || module->request->without & TECHNIQUE_BIT(id))
         return;
     struct forecast forecast = technique->forecast(&module->subject);
+    forecast.saves_time |= (module->training->promising & TECHNIQUE_BIT(id)) != 0;
+    forecast.saves_time &= !(module->training->futile & TECHNIQUE_BIT(id));
     if (was_kept && !module->is_relinked && (has_it || is_order))
         forecast = (struct forecast){.bytes_saved = forecast.bytes_saved, .saves_time = true};
     else if (has_it && !forecast.obstacle)
@@ -124,15 +127,7 @@ static void consider(const struct module_in_hand *module, enum technique_id id,
         arrput(prospects->free_modules, module->name);
 }
 
-static bool times_cold_starts(const struct optimize_request *request)
-{
-    EACH (criterion, request->criteria)
-        if (criterion->is_cold)
-            return true;
-    return false;
-}
-
-static void consider_module(const struct optimize_request *request,
+static void consider_module(const struct optimize_request *request, const struct training *training,
                             const struct planned_module *planned, bool is_relinked,
                             struct prospects all[TECHNIQUE_COUNT])
 {
@@ -143,8 +138,9 @@ static void consider_module(const struct optimize_request *request,
         plan_code_in(planned, planned->path, &request->run->record_options.symbols);
     struct module_in_hand module = {
         request,
+        training,
         planned->name,
-        {&file, code, planned->order.bytes, times_cold_starts(request),
+        {&file, code, planned->order.bytes, request_times_cold_starts(request),
          request->goal != GOAL_STARTUP},
         .is_relinked = is_relinked,
     };
@@ -208,7 +204,8 @@ static void choose_as_listed(struct choice *choice, const char *folder,
 }
 
 void choice_make(struct choice *choice, const struct optimize_request *request,
-                 const struct planned_module *plan, uint64_t peak_rss, bool are_relinked)
+                 const struct planned_module *plan, const struct training *training,
+                 bool are_relinked)
 {
     double saved_by_order = choice->outcomes[TECHNIQUE_FUNCTIONS].bytes_saved;
     choice_cleanup(choice);
@@ -218,10 +215,10 @@ void choice_make(struct choice *choice, const struct optimize_request *request,
     }
     struct prospects all[TECHNIQUE_COUNT] = {0};
     EACH (planned, plan)
-        consider_module(request, planned, are_relinked, all);
+        consider_module(request, training, planned, are_relinked, all);
     if (are_relinked) // so only the originals could show that
         all[TECHNIQUE_FUNCTIONS].bytes_saved = saved_by_order;
-    double least_bytes = MAX(LEAST_BYTES_SAVED, least_share_of_memory * (double)peak_rss);
+    double least_bytes = MAX(LEAST_BYTES_SAVED, least_share_of_memory * (double)training->peak_rss);
     EACH_TECHNIQUE_IN (id, ALL_TECHNIQUES) {
         choose(choice, request, id, &all[id], least_bytes);
         arrfree(all[id].free_modules);

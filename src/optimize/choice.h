@@ -1,7 +1,7 @@
 // choice.h: which techniques are worth a link, by the model, and what has become of each.
 #pragma once
 
-#include "optimize/request.h"
+#include "optimize/training.h"
 #include "plan/plan.h"
 
 enum technique_state {
@@ -31,7 +31,8 @@ struct choice {
 // The modules are judged as they are at their paths. `are_relinked` says that those are as the
 // build links them with the functions in order, rather than the originals.
 void choice_make(struct choice *choice, const struct optimize_request *request,
-                 const struct planned_module *plan, uint64_t peak_rss, bool are_relinked);
+                 const struct planned_module *plan, const struct training *training,
+                 bool are_relinked);
 void choice_cleanup(struct choice *choice);
 
 PRINTF_LIKE(4)

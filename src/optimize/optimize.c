@@ -9,6 +9,7 @@
 #include "measure/decision.h"
 #include "optimize/close_orders.h"
 #include "optimize/layouts.h"
+#include "optimize/outset.h"
 #include "optimize/reach.h"
 #include "optimize/search.h"
 
@@ -177,6 +178,7 @@ struct error *optimize_decide(struct optimization *job)
 {
     const struct optimize_request *request = job->request;
     TRY(training_run(request, &job->training));
+    TRY(outset_explain(request, &job->training));
     TRY(make_orders(job));
     unsigned best = 0;
     TRY(builds_make_first(&job->builds, request, &job->training, &best));

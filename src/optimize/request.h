@@ -24,3 +24,11 @@ struct optimize_request {
     size_t layouts;                   // 0 for as many as there is time for
     double budget;
 };
+
+static inline bool request_times_cold_starts(const struct optimize_request *request)
+{
+    EACH (criterion, request->criteria)
+        if (criterion->is_cold)
+            return true;
+    return false;
+}

@@ -346,7 +346,7 @@ struct error *search_run(struct proof *proof, unsigned *best)
     }
     struct choice *choice = &builds->choice;
     TRY(builds_put_in_place(builds, *best));
-    choice_make(choice, request, builds->plan, builds->training->peak_rss, true);
+    choice_make(choice, request, builds->plan, builds->training, true);
     struct search search = {proof,
                             builds,
                             choice,

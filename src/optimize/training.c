@@ -193,6 +193,8 @@ static struct error *record_all(const struct optimize_request *request, struct t
         TRY(symbolize(&symbolizer, &recording.profile));
         training->has_threads |= may_have_threads(&recording.profile);
         merger_add(merger, &recording.profile, 1);
+        if (command == request->trainings)
+            training->first_seconds = recording.result.sample.values[METRIC_WALL_TIME];
         training->peak_rss =
             MAX(training->peak_rss, (uint64_t)recording.result.sample.values[METRIC_PEAK_RSS]);
     }

@@ -9,6 +9,9 @@ struct training {
     struct profile profile; // of all the runs
     uint64_t peak_rss;      // of the largest
     bool has_threads;       // or could have
+    double first_seconds;   // that the first took
+    // By the explanation of that: the techniques that may save much of its time, or next to none.
+    technique_set promising, futile;
 };
 
 MUST_USE struct error *training_run(const struct optimize_request *request, struct training *out);

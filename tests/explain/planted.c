@@ -1,5 +1,5 @@
-// A program, or with -DLIBRARY=NAME a library, whose phases take as long as the environment says, in
-// milliseconds. They spin, or with SLEEP set they sleep.
+// A program, or with -DLIBRARY=NAME a library, whose phases take as long as the environment says,
+// in milliseconds. They spin, or with SLEEP set they sleep.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
@@ -20,15 +20,20 @@ static double now_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+static void spin(double ms)
+{
+    for (double end = now_ms() + ms; now_ms() < end;)
+        for (volatile int i = 0; i < 5000; i++)
+            continue;
+}
+
 static void spend(const char *variable)
 {
     double ms = getenv(variable) ? strtod(getenv(variable), NULL) : 0;
     if (ms && getenv("SLEEP"))
         usleep((unsigned)(ms * 1e3));
     else if (ms)
-        for (double end = now_ms() + ms; now_ms() < end;)
-            for (volatile int i = 0; i < 5000; i++)
-                continue;
+        spin(ms);
 }
 
 #ifdef LIBRARY
@@ -47,6 +52,22 @@ int LIBRARY(void)
 #else
 
 int needed(void) __attribute__((weak));
+
+#ifdef RELOCATE_MS
+static int nothing(void)
+{
+    return 0;
+}
+
+// The loader calls this before there is an environment to read.
+static int (*resolve(void))(void)
+{
+    spin(RELOCATE_MS);
+    return nothing;
+}
+static int indirect(void) __attribute__((ifunc("resolve")));
+int (*volatile pointer)(void) = indirect;
+#endif
 
 __attribute__((constructor)) static void set_up_program(void)
 {

@@ -10,7 +10,8 @@ static void build_planted(const char *compiler)
     must("for name in needed plugin; do"
          "  %s -O1 -shared -fPIC -DLIBRARY=$name " PLANTED " -o lib$name.so || exit; done",
          compiler);
-    must("%s -O1 " PLANTED " -o app -Wl,--no-as-needed -L. -lneeded -Wl,-rpath,'$ORIGIN'", compiler);
+    must("%s -O1 " PLANTED " -o app -Wl,--no-as-needed -L. -lneeded -Wl,-rpath,'$ORIGIN'",
+         compiler);
 }
 
 static double number_of(const char *array, const char *key, const char *name, const char *column)
@@ -51,12 +52,14 @@ TEST_EACH(each_cost_is_in_its_phase_and_constructor, "gcc", "gcc -s", "clang -fu
     assert_true(constructor_ms("plugin") > 3.5);
     assert_true(number_of("modules", "module", "needed", "initialize_ns") > 11.5e6);
     must("jq -e '.modules[] | select(.module == \"libplugin.so\") | .dlopened' out.json");
-    assert_contains(must("jq -r '.advice[].action' out.json"), "in libneeded.so until it is needed");
+    assert_contains(must("jq -r '.advice[].action' out.json"),
+                    "in libneeded.so until it is needed");
     if (each_is("gcc"))
         assert_contains(must("jq -r '.initializers[].function' out.json"), "set_up_needed\n");
 }
 
-TEST_EACH(a_static_program_has_phases_too, "gcc -static -s", "gcc -static-pie", "musl-gcc -static -s")
+TEST_EACH(a_static_program_has_phases_too, "gcc -static -s", "gcc -static-pie",
+          "musl-gcc -static -s")
 {
     skip_if_sanitized();
     must("$EACH -O1 -DSTATIC " PLANTED " -o app");
@@ -99,7 +102,8 @@ TEST(resident_bytes_are_those_of_smaps)
     assert_true(number_of("modules", "module", "libtable", "faults") >= (3 << 20) / 4 / 4096);
 }
 
-TEST_EACH(a_library_is_used_if_its_code_or_data_is, "-g", "-s", "-s -fno-asynchronous-unwind-tables")
+TEST_EACH(a_library_is_used_if_its_code_or_data_is, "-g", "-s",
+          "-s -fno-asynchronous-unwind-tables")
 {
     put("called.c", "int called(void) { return 0; }\n");
     put("bound.c", "int bound(void) { return 0; }\n");
@@ -138,8 +142,9 @@ TEST(a_search_counts_the_failures_that_strace_sees)
     build_planted("gcc");
     const char *path = "mkdir -p $(seq 40); export LD_LIBRARY_PATH=$(seq -s: -f \"$PWD/%g\" 40)";
     must("%s; " EXPLAIN " --format json -- ./app > out.json", path);
-    assert_int_equal(number_of("modules", "module", "libneeded", "failed_opens"),
-                     number_from("%s; strace -e trace=openat ./app 2>&1 | grep -c 'libneeded.*ENOENT'", path));
+    assert_int_equal(
+        number_of("modules", "module", "libneeded", "failed_opens"),
+        number_from("%s; strace -e trace=openat ./app 2>&1 | grep -c 'libneeded.*ENOENT'", path));
     assert_contains(must("jq -r '.advice[].action' out.json"), "Shorten `LD_LIBRARY_PATH`");
 }
 
@@ -167,8 +172,9 @@ TEST_EACH(a_run_can_end_at_a_mark, "--until first_frame", "--ready frame", "--un
 
 TEST(a_cold_run_reads_what_the_program_touches)
 {
-    put("app.c", "const volatile char table[24 << 20] = {1};\n"
-                 "int main(void) { for (int i = 4096; i < 4 << 20; i += 4096) if (table[i]) return 1; }\n");
+    put("app.c",
+        "const volatile char table[24 << 20] = {1};\n"
+        "int main(void) { for (int i = 4096; i < 4 << 20; i += 4096) if (table[i]) return 1; }\n");
     must("gcc app.c -o app");
     double truth = 512 * number_from("sync app; dd if=app iflag=nocache count=0 status=none;"
                                      " /usr/bin/time -f %%I ./app 2>&1");
@@ -193,12 +199,14 @@ TEST(threads_signals_and_what_is_left_running_are_as_without_huddle)
         "int main(void) {\n"
         "  note(\"began\\n\"); signal(SIGTRAP, on_trap); raise(SIGTRAP); __asm__(\"int3\");\n"
         "  pthread_t threads[3];\n"
-        "  for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, work, \"./libplugin.so\");\n"
+        "  for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, work, "
+        "\"./libplugin.so\");\n"
         "  for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);\n"
-        "  if (fork() == 0) { usleep(30000); needed(); work(\"./libplugin.so\"); note(\"ended\\n\"); }\n"
+        "  if (fork() == 0) { usleep(30000); needed(); work(\"./libplugin.so\"); "
+        "note(\"ended\\n\"); }\n"
         "  exit(traps != 2);\n}\n");
     must("gcc app.c -o app -pthread ./libneeded.so");
-    assert_string_equal(sh(EXPLAIN " -- ./app > /dev/null").err, "");
+    assert_lacks(must(EXPLAIN " -- ./app 2>&1"), "while it was traced");
     await("test $(grep -c began log) = $(grep -c ended log)");
     assert_true(number_from("grep -c began log") > 8);
 }
@@ -227,7 +235,8 @@ TEST(arguments_and_names_stay_text)
 TEST(what_cannot_be_explained_is_refused)
 {
     assert_refused(sh("huddle explain -- ./missing"), "./missing", "No such file");
-    assert_refused(sh("huddle explain -- sh -c 'echo no level >&2; exit 3'"), "status 3", "no level");
+    assert_refused(sh("huddle explain -- sh -c 'echo no level >&2; exit 3'"), "status 3",
+                   "no level");
     assert_refused(sh("huddle explain --until frame -- true"), "frame", "never called");
     must(EXPLAIN " --allow-failure -- sh -c 'kill -SEGV $$'");
 }

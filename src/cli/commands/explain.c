@@ -4,6 +4,7 @@
 #include "base/process/shell.h"
 #include "base/process/signals.h"
 #include "base/terminal.h"
+#include "base/text.h"
 #include "cli/input_options.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -11,7 +12,16 @@
 #include "explain/explanation_json.h"
 #include "view/results.h"
 
-static const char *const table_names[] = {"phases", "modules", "initializers", "files", "advice", NULL};
+#include <math.h>
+
+static const char *const table_names[] = {"phases", "modules", "initializers",
+                                          "files",  "advice",  NULL};
+
+enum {
+    LEAST_ROUNDS = 3
+};
+// Beyond this, the phases and the plain runs cannot both be right.
+static const double most_disagreement = 0.15, least_disagreement_ns = 500e3;
 
 static struct {
     struct run_rules run;
@@ -47,6 +57,21 @@ static void show_progress(size_t runs)
     progress("explaining: run %zu", runs + 1);
 }
 
+static void say_caveats_of(const struct explanation *explanation)
+{
+    if (explanation->traced_differently)
+        warn("it %s while it was traced, unlike before, so the figures may be of other work",
+             explanation->traced_differently);
+    if (options.cold && !explanation->was_cold)
+        warn("these runs were not cold: their files are on a file system in memory, or in use");
+    double sum_ns = explanation_phases_ns(explanation),
+           gap_ns = fabs(sum_ns - explanation->total_ns);
+    if (gap_ns > fmax(most_disagreement * explanation->total_ns, least_disagreement_ns))
+        warn("the phases add up to %s, but a plain run takes %s; try a quieter machine or a larger "
+             "--budget",
+             text_ns(sum_ns).text, text_ns(explanation->total_ns).text);
+}
+
 static void print(const struct explanation *explanation, json_t *json)
 {
     json_t *rows = json_object_get(json, table_names[MAX(options.table, 0)]);
@@ -73,12 +98,13 @@ static struct error *run(struct invocation *invocation)
     signals_catch_interrupts();
 
     AUTO_FREE char *command = shell_join(argv);
-    struct explain_request request = {command, &options.run, options.cold, options.budget,
-                                      show_progress};
+    struct explain_request request = {command,        &options.run, options.cold,
+                                      options.budget, LEAST_ROUNDS, show_progress};
     CLEANUP(explanation) struct explanation explanation = {0};
     struct error *err = explain(&request, &explanation);
     progress_done();
     TRY(err);
+    say_caveats_of(&explanation);
     json_auto_t *json = explanation_json(&explanation);
     print(&explanation, json);
     if (!options.html)

@@ -47,23 +47,24 @@ static void print_headline(const struct explanation *all, enum format format)
         unused += figures->module->use == USE_NONE;
     EACH (image, all->waterfall.images)
         processes += !image->is_root;
-    AUTO_FREE char *line = text_format(
-        "%s: %s to %s, %s peak RSS, %zu module%s", path_name(all->program->path),
-        text_ns(all->total_ns).text, rules->record_options.until ?: rules->ready.text ? "ready" : "exit",
-        text_bytes((double)all->peak_rss).text, arrlenu(all->modules), plural(arrlenu(all->modules)));
+    AUTO_FREE char *line = text_format("%s: %s to %s, %s peak RSS, %zu module%s",
+                                       path_name(all->program->path), text_ns(all->total_ns).text,
+                                       rules->record_options.until
+                                           ?: rules->ready.text ? "ready"
+                                                                : "exit",
+                                       text_bytes((double)all->peak_rss).text,
+                                       arrlenu(all->modules), plural(arrlenu(all->modules)));
     if (unused)
         text_append(&line, " (%zu unused)", unused);
     if (processes)
         text_append(&line, ", %zu other program%s", processes, plural(processes));
     print_line(format, "%s. Medians of %zu %s runs.", line, all->runs,
-               all->request->is_cold ? "cold" : "warm");
+               all->was_cold ? "cold" : "warm");
 }
 
 static void print_phases(const struct explanation *all, enum format format)
 {
-    double sum = 0;
-    for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
-        sum += all->phases[phase].ns;
+    double sum = explanation_phases_ns(all);
     CLEANUP(table) struct table table = {0};
     TABLE_TEXTS(&table, "Phase");
     TABLE_NUMBERS(&table, "Time", "Share", "User", "Kernel", "Waiting");
@@ -101,7 +102,8 @@ static void add_other_modules(struct table *table, const struct explanation *all
     struct module_figures sum = {0};
     uint64_t resident_bytes = 0;
     size_t count = arrlenu(all->modules) - first, used = 0;
-    for (const struct module_figures *each = all->modules + first; each <= &arrlast(all->modules); each++) {
+    for (const struct module_figures *each = all->modules + first; each <= &arrlast(all->modules);
+         each++) {
         sum.search_ns += each->search_ns;
         sum.load_ns += each->load_ns;
         sum.relocate_ns += each->relocate_ns;
@@ -206,7 +208,8 @@ void explain_print_table(const json_t *rows, enum format format)
     json_object_foreach(json_array_get(rows, 0), key, value)
         table_column(&table, key, json_is_integer(value));
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_object_foreach(json_array_get(rows, i), key, value) {
+        json_object_foreach(json_array_get(rows, i), key, value)
+        {
             if (json_is_integer(value))
                 table_signed(&table, json_integer_value(value));
             else if (json_is_boolean(value))

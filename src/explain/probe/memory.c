@@ -58,16 +58,23 @@ static void note_residency(const struct space *space)
     }
 }
 
-static size_t count_bound_slots(struct space *space, const struct placement *placed)
+// Adds what has been looked up since the last time.
+static void count_bound_slots(struct space *space, struct placement *placed)
 {
-    size_t count = 0;
-    EACH (slot, placed->module->lazy_slots) {
+    struct start_module *module = placed->module;
+    size_t bound = 0, own = 0;
+    EACH (slot, module->lazy_slots) {
         uint64_t value;
-        count += address_space_read(&space->memory, placed->bias + slot->address, &value,
-                                    sizeof value) &&
-                 value != placed->bias + slot->unbound;
+        if (!address_space_read(&space->memory, placed->bias + slot->address, &value, sizeof value))
+            return;
+        bool is_bound = value != placed->bias + slot->unbound;
+        bound += is_bound;
+        own += is_bound && slot->is_own;
     }
-    return count;
+    module->lazy_lookups += bound - placed->lazy_lookups;
+    module->own_lazy_lookups += own - placed->own_lazy_lookups;
+    placed->lazy_lookups = bound;
+    placed->own_lazy_lookups = own;
 }
 
 void memory_note(struct probe *probe, struct space *space)
@@ -77,10 +84,8 @@ void memory_note(struct probe *probe, struct space *space)
     space_read_modules(space, probe->catalog);
     note_residency(space);
     EACH (placed, space->modules) {
-        size_t bound = MAX(count_bound_slots(space, placed), placed->lazy_lookups);
-        placed->module->lazy_lookups += bound - placed->lazy_lookups;
+        count_bound_slots(space, placed);
         placed->module->loads += !placed->is_counted;
-        placed->lazy_lookups = bound;
         placed->is_counted = true;
     }
 }

@@ -29,9 +29,9 @@ struct trap {
 struct placement {
     struct start_module *module;
     uint64_t bias;
-    bool is_seen;             // at a rendezvous
-    bool is_counted;          // in the module's loads
-    size_t lazy_lookups;      // likewise
+    bool is_seen;                          // at a rendezvous
+    bool is_counted;                       // in the module's loads
+    size_t lazy_lookups, own_lazy_lookups; // likewise
     bool has_tripwires, had_tripwires;
 };
 
@@ -55,7 +55,7 @@ struct space {
     size_t image;
     enum phase phase;
     double phase_start_ns;
-    bool is_entered; // the libraries are set up, and the program's own code runs
+    bool is_entered;           // the libraries are set up, and the program's own code runs
     struct landmark last_call; // of the loader
     struct {
         uint64_t key;

@@ -115,14 +115,15 @@ struct relocation_counts relocations_count(const struct elf_file *file, struct l
             if (!index || !gelf_getsym(symbols, (int)index, &symbol) ||
                 GELF_ST_BIND(symbol.st_info) == STB_LOCAL)
                 continue;
+            bool is_own = GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
             if (is_lazy && is_jump_slot(file, &entry)) {
-                arrput(*slots, ((struct lazy_slot){entry.r_offset, word_at(file, entry.r_offset)}));
+                arrput(*slots,
+                       ((struct lazy_slot){entry.r_offset, word_at(file, entry.r_offset), is_own}));
             } else if (index == last) {
                 counts.cached++;
             } else {
                 counts.lookups++;
-                counts.own_lookups +=
-                    GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
+                counts.own_lookups += is_own;
             }
             last = index;
         }

@@ -21,6 +21,7 @@ struct relocation_counts {
 // A slot for a function that is looked up at its first call. Until then it holds `unbound`.
 struct lazy_slot {
     uint64_t address, unbound;
+    bool is_own;
 };
 // `slots` gets an array.
 struct relocation_counts relocations_count(const struct elf_file *file, struct lazy_slot **slots);
