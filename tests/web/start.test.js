@@ -1,4 +1,4 @@
-// The start view, against JSON of the form that `explain` prints.
+// The start view, against JSON with known times, and against what `explain` prints.
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -65,7 +65,7 @@ const START = {
         { phase: "main", ns: 75 * MS, user_ns: 15 * MS, kernel_ns: 10 * MS, wait_ns: 50 * MS },
     ],
     modules: [
-        module("__proto__", true, { load_ns: 5 * MS, relocations: 1200 }),
+        module("__proto__", true, { use: "constructors", load_ns: 5 * MS, relocations: 1200 }),
         module(ODD, false, { load_ns: 4 * MS, initialize_ns: 20 * MS, relocations: 7 }),
         ...small.map((name, i) => module(name, i % 2 === 1)),
     ],
@@ -144,7 +144,7 @@ test("bars are where the JSON has them, and names stay text", async () => {
     await go(page, {});
     assert.deepEqual(await labelsOf(page), [
         ["app", "100 ms", ""],
-        ["__proto__", "15.0 ms", ""],
+        ["__proto__", "15.0 ms", "only initialized"],
         [ODD, "26.0 ms", "unused"],
         ...small
             .slice(193)
@@ -191,21 +191,36 @@ test("short processes do not bury the one that matters", async () => {
             ]),
         ],
     };
-    const page = await open(await serve(save("many.json", explanation)), {
-        viewport: { width: 1366, height: 1000 },
-    });
+    const page = await open(await serve(save("many.json", explanation)));
     await drawn(page);
     assert.deepEqual(await titlesOf(page), [
         "sh",
-        ...children.slice(-15).map((i) => `child${i}`),
+        ...children.slice(-7).map((i) => `child${i}`),
         "libc.so.6",
-        "184 more processes",
+        "192 more processes",
     ]);
     assert.deepEqual(await tooltipAt(page, await pointAt(page, "child199", 0.7, 10)), [
         "child199",
         "load: 201 ms, from 199 ms",
         "Started by sh",
     ]);
+});
+
+test("explain's own page agrees with its JSON", async () => {
+    const { spans, modules } = JSON.parse(
+        sh("huddle explain --budget 1ms --format json --html true.html -- true"),
+    );
+    const page = await open(`file://${folder}/true.html`);
+    const { start_ns: start, ns } = spans.find(
+        ({ kind, name }) => kind === "relocate" && name === "libc.so.6",
+    );
+    await go(page, { startTime: [start, start + ns] });
+    await assertBar(page, "libc.so.6", "series-1", 0, 1);
+    await page.getByRole("tab", { name: "Modules" }).click();
+    assert.deepEqual(
+        (await cellsOf(page, "Modules")).map((row) => row.at(-1)).sort(),
+        modules.map(({ path }) => path).sort(),
+    );
 });
 
 test("an explanation may be empty, but not damaged", async () => {

@@ -48,7 +48,12 @@ function phasesOf(phases) {
     /** @type {(mark: HTMLElement, name: string, ns: number) => HTMLElement} */
     const key = (mark, name, ns) => el("span", {}, mark, `${name} `, el("b", {}, formatTime(ns)));
     const steps = phases.map(({ phase, ns }) =>
-        el("span", {}, key(swatch(inkOf(phase)), phase, ns), ` ${Math.round((100 * ns) / whole)}%`),
+        el(
+            "span",
+            {},
+            key(swatch(inkOf(phase)), phase, ns),
+            ns >= whole / 100 ? ` ${Math.round((100 * ns) / whole)}%` : "",
+        ),
     );
     const parts = PARTS.map(([name, part]) =>
         key(

@@ -41,7 +41,8 @@ import { formatCount } from "huddle/core/format.js";
  */
 
 const MOST_ROWS = 10; // of one process
-const MOST_PROCESSES = 16;
+const MOST_PROCESSES = 8;
+const LONG_PATH = 36; // characters
 const OPEN_SHARE = 0.1; // of the whole start, that a process's rows must take to be shown at first
 
 /** A kind of span has the colour of the phase in which it mostly happens. */
@@ -106,25 +107,30 @@ function longest(entries, most, name) {
  * An entry for each module and each file, in the order in which they first come up.
  *
  * @param {Span[]} spans Of one process.
- * @param {Set<string>} unused
+ * @param {Map<string, string | undefined>} notes Of modules.
  * @returns {Entry[]}
  */
-function itemsOf(spans, unused) {
+function itemsOf(spans, notes) {
     const phases = spans.filter(({ kind }) => kind === "phase");
     const own = spans.filter(({ kind }) => kind !== "phase");
     const groups = groupsOf(own, ({ kind, name }) => `${kind === "read"} ${name}`);
     return groups.map((spans, at) => {
         const [{ process, kind, name }] = spans;
-        const note = kind !== "read" && unused.has(name) ? "unused" : undefined;
+        const note = kind === "read" ? undefined : notes.get(name);
+        const title = name.length > LONG_PATH ? name.replace(/.*(?=\/)/, "…") : name;
         const id = `${process}.${at}`;
-        return { id, title: name, note, ns: timeOf(spans), spans, phases, children: [] };
+        return { id, title, note, ns: timeOf(spans), spans, phases, children: [] };
     });
 }
+
+/** @param {Module} module */
+const noteOf = ({ used, use }) =>
+    !used ? "unused" : use === "constructors" ? "only initialized" : undefined;
 
 /** @param {Entry[]} rest Of one process. */
 function nameOfItems(rest) {
     const files = rest.filter(({ spans }) => spans[0].kind === "read").length;
-    const unused = rest.filter(({ note }) => note).length;
+    const unused = rest.filter(({ note }) => note === "unused").length;
     const parts = [
         files < rest.length && counted(rest.length - files, "more module"),
         files > 0 && counted(files, files < rest.length ? "file" : "more file"),
@@ -142,15 +148,15 @@ function nameOfItems(rest) {
  * @param {((name: string) => boolean) | null} matches A process that does keeps all its rows.
  * @returns {Entry[]}
  */
-export function entriesOf({ processes, spans, modules }, matches) {
-    const unused = new Set(modules.map(({ module }) => module));
-    for (const { module, used } of modules) if (used) unused.delete(module);
+export function entriesOf({ program, processes, spans, modules }, matches) {
+    const notes = new Map(modules.map((module) => [module.module, noteOf(module)]));
+    const named = processes.findIndex((each) => each.program === program);
     const whole = endOf(spans);
     const entries = groupsOf(spans, ({ process }) => process).flatMap((own) => {
         const at = own[0].process;
         const title = processes[at].program;
         const passes = !matches || matches(title);
-        const items = itemsOf(own, unused).filter(
+        const items = itemsOf(own, notes).filter(
             ({ spans }) =>
                 passes || spans.some((span) => matches(`${span.name} ${span.function ?? ""}`)),
         );
@@ -161,7 +167,8 @@ export function entriesOf({ processes, spans, modules }, matches) {
             ns: endOf(own) - own[0].start_ns,
             spans: own.filter(({ kind }) => kind === "phase"),
             children: longest(items, MOST_ROWS, nameOfItems),
-            isUsuallyOpen: !passes || processes.length < 3 || timeOf(items) >= OPEN_SHARE * whole,
+            isUsuallyOpen:
+                !passes || at === Math.max(named, 0) || timeOf(items) >= OPEN_SHARE * whole,
         };
     });
     return longest(entries, MOST_PROCESSES, (rest) => ({

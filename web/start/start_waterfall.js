@@ -52,6 +52,18 @@ function drawGround(context, axis, { phases, spans, children }) {
 }
 
 /**
+ * What a bar says that its colour and its row's label do not.
+ *
+ * @param {Entry} entry
+ * @param {Span} span
+ * @returns {[string, string]}
+ */
+function textsOf({ children }, span) {
+    const name = span.kind === "phase" || children.length ? span.name : span.function;
+    return name ? [name, formatTime(span.ns)] : [formatTime(span.ns), ""];
+}
+
+/**
  * @param {Entry} entry
  * @param {(span: Span) => string[]} describe
  * @returns {Row}
@@ -71,11 +83,7 @@ function rowOf(entry, describe) {
                 context.fillStyle = colour(inkOf(stepOf(span)));
                 context.fillRect(left, 0, width > 3 ? width - 1 : width, HEIGHT - 1);
                 context.fillStyle = colour("on-series");
-                const name =
-                    span.function ??
-                    (entry.phases && entry.children.length ? span.name : stepOf(span));
-                if (width > 36)
-                    drawTexts(context, [name, formatTime(span.ns)], left, width, HEIGHT / 2);
+                if (width > 48) drawTexts(context, textsOf(entry, span), left, width, HEIGHT / 2);
             }
         },
         hit({ axis }, x) {
