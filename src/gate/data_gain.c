@@ -73,11 +73,11 @@ static bool is_ordered(const struct survey *survey, const struct data_range *use
 // Variables are left out of an order if there are threads, and would be again.
 static bool is_new(const struct survey *survey, const struct data_range *use)
 {
-    if (is_ordered(survey, use) || (data_is_variable(use->kind) && !survey->has_kind[use->kind]))
+    if (data_is_variable(use->kind) && !survey->has_kind[use->kind])
         return false;
     bool is_literal = !use->name || text_starts_with(use->name, ".L");
     return survey->inputs->is_new[survey->users[use->user]] ||
-           (!is_literal && survey->has_kind[use->kind]);
+           (!is_literal && survey->has_kind[use->kind] && !is_ordered(survey, use));
 }
 
 // Data comes in the order of its objects, as code does, so it would lie about as far into its

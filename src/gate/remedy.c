@@ -35,11 +35,25 @@ static void add_trainings(char **command, char *const *trainings, const struct r
         add_option(command, "--exclude", *name);
 }
 
-static char *renewal(const char *folder, const struct run_sources *runs)
+// Their files come from a link, which `order` does not make.
+static bool needs_build(const struct findings *modules)
 {
-    char *command = must_strdup("huddle order");
-    EACH (path, runs->captures)
-        add_word(&command, *path);
+    EACH (findings, modules)
+        if (findings_need_renewal(findings) &&
+            findings->kept & (TECHNIQUE_BIT(TECHNIQUE_DATA) | TECHNIQUE_BIT(TECHNIQUE_BLOCKS)))
+            return true;
+    return false;
+}
+
+static char *renewal(const char *folder, const struct run_sources *runs, bool builds)
+{
+    char *command = must_strdup(builds ? "huddle refresh --build YOUR_BUILD" : "huddle order");
+    EACH (path, runs->captures) {
+        if (builds)
+            add_option(&command, "--train", "YOUR_RUN");
+        else
+            add_word(&command, *path);
+    }
     add_trainings(&command, runs->trainings, runs->rules);
     EACH (path, runs->rules->record_options.symbols.paths)
         add_option(&command, "--symbols", *path);
@@ -67,7 +81,7 @@ struct remedy remedy_for(struct findings *modules, const struct run_sources *run
             continue;
         AUTO_FREE char *folder = path_folder(findings->place->path);
         const char *caveat = caveat_of(findings);
-        remedy.command = remedy.command ?: renewal(folder, runs);
+        remedy.command = remedy.command ?: renewal(folder, runs, needs_build(modules));
         remedy.caveat = remedy.caveat ?: caveat;
         findings->failure = error_hint(findings->failure, "run `%s`, and link again%s%s",
                                        remedy.command, caveat ? ". " : "", caveat ?: "");

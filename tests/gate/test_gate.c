@@ -235,7 +235,7 @@ TEST(new_data_of_old_functions_is_a_loss)
     assert_contains(must("huddle check . --train ./app"), "Gain      0% lost");
     link_with_every_nth_table(32);
     struct outcome outcome = check_quietly(". --train ./app");
-    assert_refused(outcome, "app has lost", "fresh order");
+    assert_refused(outcome, "app has lost", "huddle refresh --build YOUR_BUILD --train ./app");
     assert_contains(outcome.out, "\nData ");
     double lost = figure(". --train ./app", "mapped_bytes - .[0].fresh_bytes");
     assert_in_range(lost, 7 * 65536, 8 * 65536 + 1); // a window for each table that was left out
