@@ -109,6 +109,7 @@ void findings_cleanup(struct findings *findings)
     order_check_cleanup(&findings->check);
     blame_cleanup(&findings->blame);
     binary_free(findings->binary);
+    free(findings->symbols_path);
     order_file_cleanup(&findings->order);
     error_free(findings->failure);
 }

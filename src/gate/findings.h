@@ -20,6 +20,7 @@ struct findings {
     const struct order_place *place;
     struct order_file order;
     struct binary *binary; // NULL if there is none to check
+    char *symbols_path;    // of an unstripped copy that lent it names; or NULL
 
     bool has_names; // the binary has symbols, so that the next group is known
     struct order_check check;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "gate/symbols.h"
 #include "link/check/runtimes.h"
+#include "symbols/load.h"
 
 static struct error *find_techniques(struct findings *findings)
 {
@@ -77,8 +78,10 @@ static struct error *examine(const struct gate_request *request, const struct pa
                              const struct profile *profile, const struct module_profiles *all,
                              const char *path, struct findings *findings)
 {
-    TRY(load_with_symbols(path, request->architecture, &request->runs.rules->record_options.symbols,
-                          pairs->files, profile, &findings->binary));
+    TRY(binary_load_slice(path, request->architecture, &request->runs.rules->record_options.symbols,
+                          &findings->binary));
+    if (!findings->binary->has_symbols)
+        findings->symbols_path = borrow_symbols(&findings->binary, pairs->files, profile);
     const struct binary *binary = findings->binary;
     if (request->architecture && binary->platform != PLATFORM_APPLE)
         return error_hint(error_usage("--arch does not go with %s", path),

@@ -45,8 +45,10 @@ static bool needs_build(const struct findings *modules)
     return false;
 }
 
-static char *renewal(const char *folder, const struct run_sources *runs, bool builds)
+static char *renewal(const char *folder, const struct findings *modules,
+                     const struct run_sources *runs)
 {
+    bool builds = needs_build(modules);
     char *command = must_strdup(builds ? "huddle refresh --build YOUR_BUILD" : "huddle order");
     EACH (path, runs->captures) {
         if (builds)
@@ -57,6 +59,8 @@ static char *renewal(const char *folder, const struct run_sources *runs, bool bu
     add_trainings(&command, runs->trainings, runs->rules);
     EACH (path, runs->rules->record_options.symbols.paths)
         add_option(&command, "--symbols", *path);
+    EACH (findings, modules)
+        add_option(&command, "--symbols", findings->symbols_path);
     if (!text_equal(folder, "."))
         add_option(&command, "-o", folder);
     return command;
@@ -81,7 +85,7 @@ struct remedy remedy_for(struct findings *modules, const struct run_sources *run
             continue;
         AUTO_FREE char *folder = path_folder(findings->place->path);
         const char *caveat = caveat_of(findings);
-        remedy.command = remedy.command ?: renewal(folder, runs, needs_build(modules));
+        remedy.command = remedy.command ?: renewal(folder, modules, runs);
         remedy.caveat = remedy.caveat ?: caveat;
         findings->failure = error_hint(findings->failure, "run `%s`, and link again%s%s",
                                        remedy.command, caveat ? ". " : "", caveat ?: "");

@@ -1,34 +1,40 @@
 #include "gate/symbols.h"
 
+#include "base/files/path.h"
 #include "base/text.h"
 #include "symbols/load.h"
 
 #include <inttypes.h>
 
-struct error *load_with_symbols(const char *path, const char *architecture,
-                                const struct symbol_search *symbols, char *const *files,
-                                const struct profile *runs, struct binary **out)
+static bool load_with_twin(struct binary **binary, const char *path)
 {
-    TRY(binary_load_slice(path, architecture, symbols, out));
-    if ((*out)->has_symbols)
-        return NULL;
-    AUTO_ARRAY char **twins = NULL;
-    EACH (file, files)
-        if (!text_equal(*file, path) && file_is_build(*file, &(*out)->id))
-            arrput(twins, *file);
-    EACH (module, runs->modules)
-        if (file_is_build(module->path, &(*out)->id))
-            arrput(twins, (char *)module->path);
-    EACH (build, runs->other_builds)
-        if (file_is_build(build->path, &(*out)->id))
-            arrput(twins, (char *)build->path);
+    const struct binary *stripped = *binary;
+    if (path_same_file(path, stripped->path) || !file_is_build(path, &stripped->id))
+        return false;
+    AUTO_ARRAY char **paths = NULL;
+    arrput(paths, (char *)path);
     CLEANUP(binary) struct binary *named = NULL;
-    if (twins &&
-        succeeded(binary_load_slice(path, architecture, &(struct symbol_search){twins}, &named)) &&
-        named->has_symbols) {
-        binary_free(*out);
-        *out = TAKE(named);
-    }
+    if (!succeeded(binary_load_slice(stripped->path, stripped->architecture,
+                                     &(struct symbol_search){paths}, &named)) ||
+        !named->has_symbols)
+        return false;
+    binary_free(*binary);
+    *binary = TAKE(named);
+    return true;
+}
+
+char *borrow_symbols(struct binary **binary, char *const *files, const struct profile *runs)
+{
+    AUTO_ARRAY const char **paths = NULL;
+    EACH (file, files)
+        arrput(paths, *file);
+    EACH (module, runs->modules)
+        arrput(paths, path_short(module->path));
+    EACH (build, runs->other_builds)
+        arrput(paths, path_short(build->path));
+    EACH (path, paths)
+        if (load_with_twin(binary, *path))
+            return must_strdup(*path);
     return NULL;
 }
 

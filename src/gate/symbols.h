@@ -2,13 +2,10 @@
 #pragma once
 
 #include "order/module_profile.h"
-#include "symbols/search/symbol_search.h"
 
-// Beyond the usual places, it looks for the same build in an array of files, and where the runs
-// were recorded.
-MUST_USE struct error *load_with_symbols(const char *path, const char *architecture,
-                                         const struct symbol_search *symbols, char *const *files,
-                                         const struct profile *runs, struct binary **out);
+// Loads a stripped binary again with the symbols of the same build, if that is among an array of
+// files or where the runs were recorded. Gives the path of that file, or NULL. The caller frees it.
+char *borrow_symbols(struct binary **binary, char *const *files, const struct profile *runs);
 
 // A function without a name takes the one that it was recorded with, or else its address.
 void name_every_function(struct binary *binary, const struct module_profile *runs);

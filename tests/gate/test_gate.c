@@ -169,6 +169,8 @@ TEST(a_stripped_binary_gets_its_symbols_from_wherever_they_are)
     must("objcopy --only-keep-debug app debug/app.debug && rm app");
     assert_int_equal(figure(". out --symbols debug", "placed"), 9);
     assert_int_equal(figure(". .", "placed"), 9);
+    assert_refused(check_quietly(". . --train out/app"), "out/app", "--symbols debug/app.debug");
+    must("huddle order --train out/app --symbols debug/app.debug -o new && grep -q f120 new/*.txt");
 
     assert_refused(sh("huddle check app.linkorder.txt out/app"), "out/app", "--train CMD");
     must("rm -r debug");
