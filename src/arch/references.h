@@ -16,6 +16,11 @@ struct code_span {
 void cpu_scan_references(struct code_span code,
                          void (*visit)(uint64_t address, bool is_branch, void *context),
                          void *context);
+struct direct_branch {
+    uint64_t end, target; // addresses
+};
+// Adds the calls and far jumps among those to an array.
+void cpu_list_branches(struct code_span code, struct direct_branch **out);
 // Adds to an array the addresses among its operands, but for those of branches.
 void cpu_list_operand_addresses(struct code_span code, uint64_t **out);
 // The pointer that a PLT stub of LONGEST_PLT_STUB bytes jumps through, or 0.

@@ -28,7 +28,7 @@ static void check_all_but_runtimes(struct findings *findings)
         if (function->is_orderable)
             arrput(orderable, function);
     findings->excused = excuse_toolchain(binary);
-    findings->check = order_check(findings->order.names, binary);
+    findings->check = order_check_with(findings->order.names, &findings->order.namesakes, binary);
     findings->blame = blame_binary(&findings->check, binary);
     EACH (function, orderable)
         (*function)->is_orderable = true;

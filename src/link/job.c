@@ -70,7 +70,8 @@ void link_targets_cleanup(struct link_target **targets)
         &(report)->is_certain, &(report)->has_symbols, &(report)->has_own_script, \
             &(report)->has_protection, &(report)->has_data_script,                \
             &(report)->failed_with_techniques, &(report)->lacks_data_sections,    \
-            &(report)->needs_function_flag, &(report)->needs_data_flag            \
+            &(report)->needs_function_flag, &(report)->needs_data_flag,           \
+            &(report)->names_can_change                                           \
     }
 
 struct error *job_add_report(const char *folder, const struct link_report *report)

@@ -50,7 +50,8 @@ struct link_report {
     char *own_order;      // the order file that the build passes now, or ""
     char *launcher_order; // the one that it gives to `link-in-order`, or ""
     bool has_own_script;
-    bool has_protection; // of control flow, which C on the link line must have too
+    bool names_can_change; // so that flags would lose their functions in time
+    bool has_protection;   // of control flow, which C on the link line must have too
 };
 
 MUST_USE struct error *job_write(const char *folder, const struct link_target *targets);

@@ -10,7 +10,7 @@
 
 extern const char link_in_order_text[]; // cmake/link-in-order
 
-static char *launcher_path(const char *order_path)
+char *kept_link_launcher_path(const char *order_path)
 {
     return text_format("%.*slink-in-order", (int)(path_name(order_path) - order_path), order_path);
 }
@@ -47,6 +47,15 @@ static struct error *put_forms(const struct link_report *report, const char *ord
     return NULL;
 }
 
+// Whether the printed lines may have it. Those for Cargo always do.
+static bool has_use_for_launcher(const struct link_report *report)
+{
+    EACH (input, report->inputs)
+        if (text_ends_with(*input, ".rcgu.o"))
+            return true;
+    return report->names_can_change || kept_link_needs_launcher(report);
+}
+
 static struct error *put_files(const struct link_report *report, const struct link_target *target,
                                const char *order_path, bool adds_files, struct batched_file **batch)
 {
@@ -56,8 +65,8 @@ static struct error *put_files(const struct link_report *report, const struct li
         if (from)
             TRY(file_batch_copy(batch, from, to));
     }
-    AUTO_FREE char *launcher = launcher_path(order_path);
-    if (kept_link_needs_launcher(report) && (adds_files || path_exists(launcher)))
+    AUTO_FREE char *launcher = kept_link_launcher_path(order_path);
+    if (has_use_for_launcher(report) && (adds_files || path_exists(launcher)))
         file_batch_put(batch, launcher, link_in_order_text, strlen(link_in_order_text));
     return put_forms(report, order_path, adds_files, batch);
 }
@@ -74,8 +83,8 @@ struct error *kept_link_write(const struct link_report *report, const struct lin
     CLEANUP(file_batch) struct batched_file *batch = NULL;
     TRY(put_files(report, target, order_path, true, &batch));
     TRY(file_batch_commit(batch));
-    AUTO_FREE char *launcher = launcher_path(order_path);
-    if (kept_link_needs_launcher(report))
+    AUTO_FREE char *launcher = kept_link_launcher_path(order_path);
+    if (has_use_for_launcher(report))
         (void)chmod(launcher, 0755); // not on every file system, so the printed line has `sh`
     return techniques_write(order_path, report->applied.set);
 }
@@ -110,7 +119,7 @@ char **kept_link_launcher(const char *order_path)
 {
     char **words = NULL;
     arrput(words, must_strdup("sh"));
-    arrput(words, launcher_path(order_path));
+    arrput(words, kept_link_launcher_path(order_path));
     arrput(words, must_strdup(order_path));
     return words;
 }

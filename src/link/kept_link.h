@@ -21,5 +21,6 @@ char **kept_link_flags(const struct link_report *report, const char *order_path)
 
 // Where flags cannot do all of it, the link has to run under `link-in-order`.
 bool kept_link_needs_launcher(const struct link_report *report);
+char *kept_link_launcher_path(const char *order_path); // the caller frees it
 // The words that go in front of the link command then, as an array of heap strings.
 char **kept_link_launcher(const char *order_path);

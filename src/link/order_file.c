@@ -27,6 +27,8 @@ struct error *order_file_read(const char *path, struct order_file *out)
     if (!out->names)
         return error_hint(error_new("%s is empty: it lists no functions", path),
                           "write it again with `huddle order`");
+    AUTO_FREE char *namesakes_path = order_file_sibling(path, NAMESAKES_SUFFIX);
+    out->namesakes = namesakes_read(namesakes_path);
     return NULL;
 }
 
@@ -34,6 +36,7 @@ void order_file_cleanup(struct order_file *file)
 {
     arrfree(file->names);
     lines_cleanup(&file->lines);
+    namesakes_cleanup(&file->namesakes);
 }
 
 void order_file_keep_for_apple(struct order_file *file, const char *architecture)

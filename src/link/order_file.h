@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/files/lines.h"
+#include "link/namesakes.h"
 
 #define ORDER_FILE_STEM ".linkorder"
 #define ORDER_FILE_SUFFIX ORDER_FILE_STEM ".txt"
@@ -9,6 +10,7 @@
 struct order_file {
     const char **names; // array, none twice
     struct lines lines;
+    struct namesakes namesakes; // from the file beside it
 };
 
 // Lines that open with # are comments, as they are to lld. A file with no names is an error.

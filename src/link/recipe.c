@@ -11,11 +11,11 @@
 
 static char *lines_for(const struct build_system *system, const struct recipe_module *modules)
 {
+    if (system->recipe)
+        return system->recipe(modules);
     EACH (module, modules)
         if (kept_link_needs_launcher(module->report) && !system->append_launcher)
             system = &build_system_shell;
-    if (system->recipe)
-        return system->recipe(modules);
     AUTO_FREE char *lines = recipe_lines(system, modules);
     return text_format("To keep the gain,%s", lines);
 }

@@ -22,6 +22,7 @@ struct attempt {
 
     const char *const *names; // array
     size_t ran_count;         // of those
+    const struct namesakes *namesakes;
     const struct binary *earlier;
 };
 
@@ -171,6 +172,7 @@ static struct error *link_in_order(const struct attempt *attempt, struct techniq
     TRY(link_once(attempt, technical->command,
                   (struct linker_job){.linker_order_path = report->linker_order_path, script}));
     note_compile_flags(report, map, link->folder);
+    report->names_can_change = names_can_change(names);
     return NULL;
 }
 
@@ -224,6 +226,7 @@ static struct error *link_again(struct attempt attempt, const struct order_check
     struct order_check ran = order_check_first(attempt.names, attempt.ran_count, output);
     attempt.ran_count = arrlenu(ran.current_names);
     attempt.names = check->current_names;
+    attempt.namesakes = NULL;
     attempt.earlier = output;
     TRY(link_and_check(attempt));
     struct check_totals *totals = &attempt.link->report->totals;
@@ -267,7 +270,7 @@ static struct error *link_and_check(struct attempt attempt)
     CLEANUP(binary) struct binary *output = load_output(&attempt);
     CLEANUP(order_check) struct order_check check = {0};
     if (output)
-        check = order_check(attempt.names, output);
+        check = order_check_with(attempt.names, attempt.namesakes, output);
     if (output && needs_another(&attempt, &check, &map))
         return link_again(attempt, &check, output);
     CLEANUP(elf_file) struct elf_file file = {0};
@@ -307,6 +310,13 @@ static struct error *link_as_far_as_it_goes(struct attempt attempt)
     return NULL;
 }
 
+static bool hides_renames(const struct link_command *command, const char *const *names)
+{
+    return (link_command_has(command, "s") || link_command_has(command, "strip-all") ||
+            link_command_has(command, "x") || link_command_has(command, "discard-all")) &&
+           names_can_change(names);
+}
+
 struct error *target_link_run(const struct target_link *link)
 {
     const struct link_command *command = link->command;
@@ -331,6 +341,12 @@ struct error *target_link_run(const struct target_link *link)
     attempt.linker = linker;
     attempt.wanted = link->target->techniques;
     attempt.names = order.names;
+    attempt.namesakes = &order.namesakes;
+    if (!unstripped_links && hides_renames(command, order.names)) {
+        attempt.unstripped_links = unstripped_links =
+            text_format("%s/%d.unstripped", link->folder, getpid());
+        TRY(folder_create(unstripped_links, 0700));
+    }
     attempt.ran_count = MIN(link->target->training.ran_count, arrlenu(order.names));
     return link_as_far_as_it_goes(attempt);
 }

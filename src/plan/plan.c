@@ -142,6 +142,8 @@ static void find_orders(const struct plan_inputs *inputs, struct planned_module 
     bool has_use_for_graph = !inputs->no_predict || arrlen(workload->traces) > 1;
     if (planned->binary && has_use_for_graph && prediction_can_pay(workload))
         workload->static_graph = static_graph_read(planned->binary, planned->path);
+    if (planned->binary)
+        planned->calls = call_sites_read(planned->binary, planned->path);
     planned->candidates = candidates_make(workload, inputs->goal, inputs->algorithm);
     planned->predicted = inputs->no_predict ? NULL : predict_unseen(workload);
     if (inputs->revises)
@@ -177,6 +179,7 @@ void plan_cleanup(struct planned_module **plan)
         candidates_cleanup(&planned->candidates);
         arrfree(planned->predicted);
         arrfree(planned->leftovers);
+        arrfree(planned->calls);
         order_cleanup(&planned->order);
     }
     arrfree(*plan);
@@ -238,6 +241,17 @@ static void put_linker_order(const struct planned_module *planned, const struct 
     file_batch_put(batch, path, order, arrlenu(order));
 }
 
+static void put_namesakes(const struct planned_module *planned, const char *order_path,
+                          struct batched_file **batch)
+{
+    AUTO_FREE char *path = order_file_sibling(order_path, NAMESAKES_SUFFIX);
+    AUTO_ARRAY uint8_t *text = NULL;
+    if (planned->binary && planned->binary->platform == PLATFORM_ELF)
+        namesakes_write(&text, planned->order.names, planned->binary, planned->calls);
+    if (text || path_exists(path))
+        file_batch_put(batch, path, text, arrlenu(text));
+}
+
 void plan_put_files(const struct planned_module *plan, const struct linker *linker,
                     const char *folder, struct batched_file **batch)
 {
@@ -248,6 +262,7 @@ void plan_put_files(const struct planned_module *plan, const struct linker *link
             put_linker_order(planned, &linker_lld, folder, batch);
         put_linker_order(planned, own, folder, batch);
         AUTO_FREE char *path = plan_file_path(folder, planned->name, &linker_lld);
+        put_namesakes(planned, path, batch);
         arrput(manifest,
                ((struct manifest_entry){planned->name, planned->path, planned->id,
                                         !batched_file_differs(file_batch_find(*batch, path))}));

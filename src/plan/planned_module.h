@@ -2,6 +2,7 @@
 #pragma once
 
 #include "link/linkers/linker.h"
+#include "link/namesakes.h"
 #include "order/order.h"
 #include "symbols/search/symbol_search.h"
 
@@ -12,7 +13,8 @@ struct planned_module {
     struct build_id id;    // likewise
     struct binary *binary; // that build, or NULL if it is not at hand
     const struct linker *linker;
-    size_t unnamed_count; // functions that ran, and that this linker cannot be told of
+    struct call_site *calls; // array: those of `binary`
+    size_t unnamed_count;    // functions that ran, and that this linker cannot be told of
 
     struct workload workload;
     struct candidate *candidates; // array, the best first

@@ -23,75 +23,6 @@ struct name_index {
     int64_t other_spelling_lead; // of names found only in their other spelling over the reverse
 };
 
-// Legacy Rust names end in "17h", sixteen hex digits and "E". Returns that ending, or NULL.
-static const char *rust_hash(const char *name)
-{
-    for (const char *at = name; text_starts_with(name + (*name == '_' && name[1] == '_'), "_ZN") &&
-                                (at = strstr(at, "17h"));
-         at++)
-        if (strspn(at + 3, "0123456789abcdef") == 16 && at[19] == 'E')
-            return at;
-    return NULL;
-}
-
-// On Windows, f@8 has the size of its arguments, and an anonymous namespace a hash of its path.
-static void drop_windows_numbers(char *name)
-{
-    for (char *hash = name; *name == '?' && (hash = strstr(hash, "?A0x"));) {
-        hash += strlen("?A0x");
-        const char *rest = strchrnul(hash, '@');
-        memmove(hash, rest, strlen(rest) + 1);
-    }
-    const char *size = strrchr(name, '@');
-    if (*name == '?' || !size || size == name || !size[1] ||
-        size[1 + strspn(size + 1, "0123456789")])
-        return;
-    const char *start = name + (*name == '@');
-    size_t length = strcspn(start, "@");
-    memmove(name, start, length);
-    name[length] = '\0';
-}
-
-// The part before any suffix, less its hashes. `suffixes` gets the rest.
-static char *stable_stem(const char *name, const char **suffixes)
-{
-    const char *hash = rust_hash(name); // such names have dots of their own
-    *suffixes = hash ? hash + 20 : strchrnul(name + (*name == '.'), '.');
-    AUTO_FREE char *stem = must_strndup(name, (size_t)((hash ? hash : *suffixes) - name));
-    drop_windows_numbers(stem);
-    // Rust's newer scheme has a hash for each crate it mentions; demangling drops them.
-    return text_starts_with(stem, "_R") || text_starts_with(stem, "__R") ? demangle(stem)
-                                                                         : TAKE(stem);
-}
-
-static bool suffix_counts(const char *word, enum name_match match)
-{
-    if (match == NAME_RECLONED) // a cold part is never a stand-in for the function itself
-        return text_equal(word, "cold");
-    bool is_number = word[strspn(word, "0123456789ABCDEF")] == '\0';
-    return !is_number && !TEXT_IS_ANY(word, "llvm", "__uniq", "lto_priv");
-}
-
-char *name_key(const char *name, enum name_match match)
-{
-    if (match == NAME_EXACT)
-        return must_strdup(name);
-    const char *suffixes;
-    char *key = stable_stem(name, &suffixes);
-    AUTO_FREE char *words = must_strdup(suffixes);
-    char *end = NULL;
-    for (char *rest = words, *word; (word = strsep(&rest, "."));) {
-        if (!suffix_counts(word, match))
-            continue;
-        if (!end) {
-            key = must_realloc(key, strlen(key) + strlen(suffixes) + 2);
-            end = key + strlen(key);
-        }
-        end = stpcpy(stpcpy(end, "."), word);
-    }
-    return key;
-}
-
 static void link_entry(struct name_index *index, struct name_map **firsts, const char *key,
                        size_t function)
 {
@@ -222,6 +153,12 @@ static void find_by_source(struct name_index *index, const char *name, size_t **
                 arrput(*found, index->entries[at].function);
         }
     }
+}
+
+void name_index_namesakes(struct name_index *index, const char *name, size_t **found)
+{
+    arrfree(*found);
+    collect(index, entry_named(index, NAME_RENUMBERED, name), &(struct apple_line){0}, found);
 }
 
 enum name_match name_index_find(struct name_index *index, const char *name, size_t **found)

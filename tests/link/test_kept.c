@@ -408,10 +408,61 @@ TEST(the_lines_for_cargo_carry_it_all)
                   "    $(#[no_mangle] fn $f() { println!(stringify!($f)); })*\n"
                   "    fn main() { $($f();)* }\n} }\nsteps!(f1_0 f1_2 f2_1 f3_0 f3_2);\n");
     keep("app", BY_FLAGS, "cargo build -q --offline");
-    assert_lacks(must("cat ../said"), "rustflags");
     const char *shape = shape_of("target/debug/app");
-    put("build.rs", format_text("fn main() {\n%s}\n", printed_lines()));
+    must("mkdir .cargo");
+    put(".cargo/config.toml", printed_lines());
     must("cargo clean && cargo build --offline");
     assert_string_equal(shape_of("target/debug/app"), shape);
+    must("rm -r .cargo && (echo 'fn main() {'; grep println ../said; echo }) >build.rs && "
+         "cargo clean && cargo build --offline");
+    assert_string_equal(shape_of("target/debug/app"), shape);
     assert_adjacent(layout_of("target/debug/app"), "huddle_read_ahead f3_2");
+}
+
+TEST(the_data_of_a_crate_keeps_its_order_in_a_new_version)
+{
+    skip_if_sanitized();
+    need("cargo");
+    put("Cargo.toml", "[package]\nname = 'app'\nversion = '0.1.0'\nedition = '2021'\n"
+                      "[[bin]]\nname = 'app'\npath = 'app.rs'\n"
+                      "[profile.dev]\ndebug = false\nincremental = false\n");
+    put("app.rs",
+        "macro_rules! steps { ($($f:ident)*) => { $(#[no_mangle] fn $f() {\n"
+        "    std::hint::black_box(concat!(\"<text of \", stringify!($f), \">\")); })*\n"
+        "    fn main() { $($f();)* }\n} }\nsteps!(f0_0 f1_0 f1_1 f1_2 f3_0 f3_1 f3_2);\n");
+    keep("app", "functions data", "cargo build -q --offline");
+    must("mkdir .cargo");
+    put(".cargo/config.toml", printed_lines());
+    const char *texts = must("sed -i s/0.1.0/0.2.0/ Cargo.toml && cargo build --offline && "
+                             "grep -aoP '<text of \\K....' target/debug/app");
+    assert_adjacent(words_of(texts), "f3_2 f3_0 f1_2 f1_0");
+}
+
+// GCC numbers the statics of all functions in a file together.
+TEST_EACH(a_renumbered_static_keeps_its_place, "bfd", "gold", "lld")
+{
+    need("ld.$EACH");
+    skip_if_sanitized();
+    put("app.c", "#define F(f) int f(void) { static int of_##f = 1; return of_##f++; }\n"
+                 "F(f1_0) F(f1_1) F(f1_2) F(f3_0) F(f3_1) F(f3_2) int main(void) {}\n");
+    const char *compile = "gcc -O1 -ffunction-sections -fdata-sections -c app.c";
+    const char *statics = "nm -n app | grep -o 'of_f.*'";
+    must("%s", compile);
+    keep("app", "functions data", "gcc -fuse-ld=$EACH app.o -o app");
+    const char *before = must("%s", statics);
+    must("echo 'F(more)' >>app.c && %s && " LAUNCHER "gcc -fuse-ld=$EACH app.o -o app", compile);
+    assert_string_not_equal(must("%s", statics), before);
+    assert_adjacent(words_of(must("%s | cut -c4-7", statics)), "f3_2 f3_0 f1_2 f1_0");
+}
+
+TEST(the_lines_for_make_follow_a_renamed_function)
+{
+    skip_if_sanitized();
+    put("app.c", "void f3_2(void) {} void idle(void) {} void work(void) __asm__(\"f3_0.isra.0\");\n"
+                 "void f1_2(void) {} void work(void) {} int main(void) {}\n");
+    put("Makefile", format_text("CFLAGS = -ffunction-sections\n%s", objects_rule));
+    keep("app", "functions", "make");
+    put("Makefile", format_text("%s%s", must("cat Makefile"), printed_lines()));
+    must("sed -i s/isra.0/isra.1/ app.c && make -B");
+    assert_adjacent(layout_of("app"), "f3_2 f3_0.isra.1 f1_2");
 }

@@ -224,7 +224,7 @@ TEST(cargo_follows_the_order)
     put("app.rs", "macro_rules! steps { ($($f:ident)*) => {\n"
                   "    $(#[no_mangle] fn $f() { println!(stringify!($f)); })*\n"
                   "    fn main() { $($f();)* }\n} }\nsteps!(late idle middle unused early);\n");
-    put("build.rs", recipe("Cargo"));
+    put("build.rs", recipe("build.rs"));
     must("cargo build --offline");
     assert_follows_the_order_file("cargo build --offline", "target/debug/app");
 }

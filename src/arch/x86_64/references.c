@@ -53,6 +53,17 @@ void cpu_scan_references(struct code_span code,
     }
 }
 
+void cpu_list_branches(struct code_span code, struct direct_branch **out)
+{
+    for (uint64_t at = 1; at + OPERAND_SIZE <= code.size; at++) {
+        uint64_t end = code.address + at + OPERAND_SIZE;
+        if (operand_after(at > 1 ? code.bytes[at - 2] : 0, code.bytes[at - 1], false) ==
+            OPERAND_BRANCH)
+            arrput(*out,
+                   ((struct direct_branch){end, end + (uint64_t)operand_at(code.bytes + at)}));
+    }
+}
+
 uint64_t cpu_plt_slot(const uint8_t *stub, uint64_t address)
 {
     const uint8_t *jump = memmem(stub, LONGEST_PLT_STUB - OPERAND_SIZE, "\xff\x25", 2);

@@ -94,25 +94,33 @@ bool flags_must_come_first(const struct recipe_module *module)
     return module->linker == &linker_gnu_ld && module->report->has_own_script;
 }
 
+// Flags name functions exactly, and so would lose those whose hashes or counters change.
+static bool has_launcher(const struct build_system *system, const struct link_report *report)
+{
+    return kept_link_needs_launcher(report) ||
+           (report->names_can_change && system->append_launcher);
+}
+
 static void append_module(char **lines, const struct build_system *system,
                           const struct recipe_module *module)
 {
     AUTO_FREE char *path = portable_path(system, module->order_path);
-    bool has_launcher = kept_link_needs_launcher(module->report);
+    bool has_flags = !has_launcher(system, module->report);
     AUTO_STRINGS char **words =
-        has_launcher ? kept_link_launcher(path) : kept_link_flags(module->report, path);
+        has_flags ? kept_link_flags(module->report, path) : kept_link_launcher(path);
     AUTO_FREE char *text = NULL;
-    (has_launcher ? system->append_launcher : system->append_link)(&text, module, words);
+    (has_flags ? system->append_link : system->append_launcher)(&text, module, words);
     AUTO_FREE char *rooted = text_replace(text, ROOT_MARK, system->root ?: ROOT_MARK);
     text_append(lines, "%s", rooted);
 }
 
 // Where the flags go among those that the build has already. The launcher sees to that itself.
-static void append_placing(char **lines, const struct recipe_module *module)
+static void append_placing(char **lines, const struct build_system *system,
+                           const struct recipe_module *module)
 {
     const struct link_report *report = module->report;
     const char *name = path_name(module->path);
-    bool has_flags = !kept_link_needs_launcher(report);
+    bool has_flags = !has_launcher(system, report);
     if (has_flags && flags_must_come_first(module))
         text_append(lines, "\nFor %s, that flag must come before your own linker script.\n", name);
     AUTO_FREE char *conflicts = text_list(report->conflicts, 3);
@@ -121,6 +129,9 @@ static void append_placing(char **lines, const struct recipe_module *module)
                     name, conflicts);
     if (has_flags && report->applied.set & TECHNIQUE_BIT(TECHNIQUE_NO_PIE))
         text_append(lines, "\nFor %s, -no-pie must come after any -pie of your own.\n", name);
+    if (has_flags && report->names_can_change)
+        text_append(lines, "\nFor %s, those flags lose a function whose hash or suffix changes.\n",
+                    name);
     if (path_exists(report->own_order))
         text_append(lines, "\nFor %s, they take the place of the flags that pass %s now.\n", name,
                     path_short(report->own_order));
@@ -152,6 +163,6 @@ char *recipe_lines(const struct build_system *system, const struct recipe_module
     EACH (module, modules)
         append_module(&lines, system, module);
     EACH (module, modules)
-        append_placing(&lines, module);
+        append_placing(&lines, system, module);
     return lines;
 }

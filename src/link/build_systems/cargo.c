@@ -26,42 +26,37 @@ static void append_for_cargo(char **lines, const struct recipe_module *module, c
     }
 }
 
-// Unlike a first build.rs, rustflags leave the names of functions as they are. They go to every
-// link, from any folder, so they serve for one module and need its order's full path.
-static char *lines_for_rustflags(const struct recipe_module *module)
+// Any new version renames the functions of a crate, and only a step at the link can follow that.
+// Unlike a first build.rs, a `linker` leaves their names as they are.
+static char *lines_for_config(const struct recipe_module *modules)
 {
-    AUTO_STRINGS char **flags = kept_link_flags(module->report, module->order_path);
-    bool is_in_variable = getenv("RUSTFLAGS") || strstr(module->build_command, "RUSTFLAGS=");
-    bool is_in_file = file_mentions(".cargo", "config.toml", "rustflags");
-    char *lines = text_format("To keep the gain, add this to %s:\n\n    %s",
-                              is_in_variable ? "RUSTFLAGS"
-                              : is_in_file   ? "the rustflags in .cargo/config.toml"
-                                             : ".cargo/config.toml",
-                              is_in_variable || is_in_file ? "" : "[build]\n    rustflags = [");
-    EACH (flag, flags) {
-        AUTO_FREE char *text = escaped(*flag, "\\\"", '\\');
-        if (is_in_variable)
-            text_append(&lines, "%s-Clink-arg=%s", flag == flags ? "" : " ", *flag);
-        else
-            text_append(&lines, "%s\"-Clink-arg=%s\"", flag == flags ? "" : ", ", text);
-    }
-    text_append(&lines, "%s\n\nOr, for lines that you can commit,",
-                is_in_variable || is_in_file ? "" : "]");
+    AUTO_FREE char *launcher = kept_link_launcher_path(modules->order_path);
+    const char *path = path_short(launcher);
+    AUTO_FREE char *text = escaped(path, "\\\"", '\\');
+    char *lines = text_format("To keep the gain, add this to .cargo/config.toml:\n\n"
+                              "    [target.'cfg(target_os = \"linux\")']\n"
+                              "    linker = \"%s%s\"\n",
+                              *path == '/' ? "" : "./", text);
+    if (strstr(modules->report->output, "/debug/deps/") ||
+        strstr(modules->report->output, "/debug/examples/"))
+        text_append(&lines, "    [env]\n    HUDDLE_ORDER_DEBUG = \"1\"\n");
+    if (file_mentions(".cargo", "config.toml", "linker") &&
+        !path_exists(modules->report->launcher_order))
+        text_append(&lines, "\nIt takes the place of your own `linker`. Name that in HUDDLE_CC, "
+                            "under [env].\n");
     return lines;
 }
 
-// With -no-pie among the rustflags, the macros that a crate uses would not link.
 static char *recipe(const struct recipe_module *modules)
 {
-    AUTO_FREE char *script = path_join(modules->report->folder, "build.rs");
-    bool renames = !path_exists(script);
-    bool suits_every_link =
-        arrlen(modules) == 1 && !(modules->report->applied.set & TECHNIQUE_BIT(TECHNIQUE_NO_PIE));
-    char *lines = renames && suits_every_link ? lines_for_rustflags(modules)
-                                              : must_strdup("To keep the gain,");
+    char *lines = lines_for_config(modules);
+    EACH (module, modules)
+        if (kept_link_needs_launcher(module->report))
+            return lines;
     AUTO_FREE char *own = recipe_lines(&build_system_cargo, modules);
-    text_append(&lines, "%s", own);
-    if (renames)
+    text_append(&lines, "\nOr, for `cargo install` from a registry,%s", own);
+    AUTO_FREE char *script = path_join(modules->report->folder, "build.rs");
+    if (!path_exists(script))
         text_append(&lines, "\nA crate's first build.rs changes the names of its functions, so run "
                             "`huddle optimize`\nonce more after adding it.\n");
     return lines;

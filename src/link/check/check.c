@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "symbols/name_index.h"
 
 #include <string.h>
 
@@ -36,14 +35,15 @@ static void add_current_name(struct order_check *check, struct name_map **seen, 
 }
 
 static void rank_functions(struct order_check *check, const char *const *names,
-                           const struct binary *binary, struct standing *standings)
+                           const struct namesakes *namesakes, const struct binary *binary,
+                           struct standing *standings)
 {
-    CLEANUP(name_index) struct name_index *index = name_index_new(binary);
+    CLEANUP(follower) struct follower *follower = follower_new(names, namesakes, binary);
     AUTO_MAP struct name_map *seen = NULL;
     AUTO_ARRAY size_t *found = NULL;
     for (size_t rank = 0; rank < arrlenu(names); rank++) {
         const char *name = names[rank];
-        enum name_match match = name_index_find(index, name, &found);
+        enum name_match match = follower_find(follower, name, &found);
         if (match == NAME_EXACT)
             add_current_name(check, &seen, name);
         if (function_is_startup_glue(&(struct function){.names = &name, .name_count = 1}))
@@ -138,12 +138,18 @@ static void add_up(struct order_check *check, const char *const *names, const st
 
 struct order_check order_check(const char *const *names, const struct binary *binary)
 {
+    return order_check_with(names, NULL, binary);
+}
+
+struct order_check order_check_with(const char *const *names, const struct namesakes *namesakes,
+                                    const struct binary *binary)
+{
     size_t count = arrlenu(binary->functions);
     AUTO_FREE struct standing *standings = must_calloc(count, sizeof *standings);
     for (size_t i = 0; i < count; i++)
         standings[i].rank = UNLISTED;
     struct order_check check = {0};
-    rank_functions(&check, names, binary, standings);
+    rank_functions(&check, names, namesakes, binary, standings);
     mark_placed(binary, standings);
     add_up(&check, names, binary, standings);
     return check;

@@ -5,6 +5,7 @@
 // moved as a whole, cold code and all. The toolchain's start-up glue is not counted.
 #pragma once
 
+#include "link/namesakes.h"
 #include "order/footprint.h"
 #include "symbols/binary.h"
 
@@ -29,6 +30,9 @@ struct order_check {
 };
 
 struct order_check order_check(const char *const *names, const struct binary *binary);
+// For an order that may be of another build: with the `namesakes` of its file, or NULL.
+struct order_check order_check_with(const char *const *names, const struct namesakes *namesakes,
+                                    const struct binary *binary);
 // The same for only so many names from the start, such as those of the functions that ran.
 struct order_check order_check_first(const char *const *names, size_t count,
                                      const struct binary *binary);

@@ -29,6 +29,8 @@ static const char *keep_pattern(struct arena *arena, const char *text, bool is_o
     const char *colon = is_object ? strchr(text, ':') : NULL;
     if (colon)
         pattern[colon - text] = ':';
+    for (const char *star = text; *star && (star = strchr(star + 1, '*'));)
+        pattern[star - text] = '*'; // but not first, where "/*" would open a comment
     return arena_strdup(arena, pattern);
 }
 

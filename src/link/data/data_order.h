@@ -3,7 +3,8 @@
 //
 // A line is `SECTION SYMBOL OBJECT`. SYMBOL is the one that fills the section, and OBJECT, as in
 // `foo.o` or `libbar.a:foo.o`, is there if the section's name alone does not tell which it is.
-// Either may be `-`.
+// Either may be `-`. A hash that a later build would change is written as `*`, and a counter as
+// `?`.
 //
 // A line of one word starts another part:
 //

@@ -13,6 +13,9 @@
 #include "base/files/path.h"
 #include "base/text.h"
 #include "order/footprint.h"
+#include "symbols/name_key.h"
+
+#include <string.h>
 
 enum {
     FEW_STRING_BYTES = 1024,
@@ -36,6 +39,7 @@ struct walk {
     uint32_t *queue;                  // array of the sections in order of first use, each once
     struct visit *visits;             // by section
     struct name_map *used_in_objects; // how many, by the name of a section
+    struct name_map *pattern_counts;  // of sections, by name_without_counters()
     struct name_map *listed;          // a set of lines
 };
 
@@ -76,6 +80,40 @@ static bool can_name(struct data_graph *graph, const struct data_section *sectio
     return !graph->objects[section->object].is_temporary || !needs_object(graph, section);
 }
 
+static void count_patterns(struct walk *walk)
+{
+    sh_new_arena(walk->pattern_counts);
+    EACH (section, walk->graph->sections) {
+        AUTO_FREE char *pattern = name_without_counters(section->name);
+        size_t earlier = shget(walk->pattern_counts, pattern);
+        if (!text_equal(pattern, section->name))
+            shput(walk->pattern_counts, pattern, earlier + 1);
+    }
+}
+
+// rustc numbers its objects, except in an incremental build.
+static bool has_lasting_name(const struct data_object *object)
+{
+    const char *name = object->member ?: object->path;
+    return !object->is_temporary && (!text_ends_with(name, ".rcgu.o") || strstr(name, "-cgu."));
+}
+
+// The name, with wildcards for what a later build may change. Without its hashes, it is told from
+// others by its object. A counter can go only if nothing else then matches.
+static char *lasting_pattern(struct walk *walk, const struct data_section *section,
+                             bool *is_qualified)
+{
+    AUTO_FREE char *pattern = name_without_hashes(section->name);
+    if (!text_equal(pattern, section->name) &&
+        has_lasting_name(&walk->graph->objects[section->object])) {
+        *is_qualified = true;
+        return TAKE(pattern);
+    }
+    AUTO_FREE char *uncounted = name_without_counters(section->name);
+    return shget(walk->pattern_counts, uncounted) == 1 ? TAKE(uncounted)
+                                                       : must_strdup(section->name);
+}
+
 static void add_section(struct walk *walk, const struct data_section *section)
 {
     const struct data_object *object = &walk->graph->objects[section->object];
@@ -84,8 +122,10 @@ static void add_section(struct walk *walk, const struct data_section *section)
         return;
     AUTO_FREE char *object_name = text_format("%s%s%s", path_name(object->path),
                                               object->member ? ":" : "", object->member ?: "");
-    add_once(walk, is_qualified ? (struct ordered_data){section->name, .object = object_name}
-                                : (struct ordered_data){section->name, section->symbol});
+    AUTO_FREE char *objects = name_without_hashes(object_name);
+    AUTO_FREE char *pattern = lasting_pattern(walk, section, &is_qualified);
+    add_once(walk, is_qualified ? (struct ordered_data){pattern, .object = objects}
+                                : (struct ordered_data){pattern, section->symbol});
 }
 
 static void count_use(struct walk *walk, const struct data_section *section)
@@ -180,7 +220,8 @@ static void list_queued(struct walk *walk)
 static void add_guess(struct walk *walk, const char *prefix, const char *name, const char *suffix)
 {
     AUTO_FREE char *section = text_format("%s%s%s", prefix, name, suffix);
-    add_once(walk, (struct ordered_data){section});
+    AUTO_FREE char *pattern = name_without_hashes(section);
+    add_once(walk, (struct ordered_data){pattern});
 }
 
 static void add_guesses(struct walk *walk, const struct data_range *use, const char *function)
@@ -200,7 +241,8 @@ static void add_guesses(struct walk *walk, const struct data_range *use, const c
     }
     for (const char *const *prefix = prefixes[use->kind]; use->name && *prefix; prefix++) {
         AUTO_FREE char *section = text_format("%s%s", *prefix, use->name);
-        add_once(walk, (struct ordered_data){section, use->name});
+        AUTO_FREE char *pattern = name_without_hashes(section);
+        add_once(walk, (struct ordered_data){pattern, use->name});
     }
     if (!use->name && use->kind == DATA_CONSTANT)
         add_guess(walk, ".rodata.", function, "");
@@ -273,6 +315,7 @@ struct data_sectioning order_by_first_use(const struct first_use_inputs *inputs,
 {
     struct walk walk = {inputs, inputs->graph, out};
     walk.visits = must_calloc(arrlenu(inputs->graph->sections), sizeof *walk.visits);
+    count_patterns(&walk);
     add_once(&walk, (struct ordered_data){DATA_MARK_SECTION});
     order_part(&walk, 0, inputs->ran_count);
     walk.part = PART_TIED;
@@ -287,6 +330,7 @@ struct data_sectioning order_by_first_use(const struct first_use_inputs *inputs,
     arrfree(walk.queue);
     free(walk.visits);
     shfree(walk.used_in_objects);
+    shfree(walk.pattern_counts);
     shfree(walk.listed);
     return walk.sectioning;
 }
