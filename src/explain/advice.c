@@ -163,7 +163,9 @@ static void advise_libraries(struct explanation *all)
         can_be_static &= module->is_needed;
         if (figures->is_droppable)
             group_add(&droppable, figures, ns, module->residency.bytes);
-        if (module->use >= USE_DATA) {
+        bool is_for_exceptions =
+            text_starts_with(module->name, "libgcc_s.") && !figures->is_droppable;
+        if (module->use >= USE_DATA || figures->comes_with_system || is_for_exceptions) {
             group_add(&used, figures, ns - figures->initialize_ns, module->residency.bytes);
             if (module->rendezvous && !module->is_libc) // nobody names the loader
                 (void)arrpop(used.names);
@@ -220,7 +222,7 @@ static void advise_rest(struct explanation *all)
             "Start `%s` itself, without the script or launcher before it", all->program->path);
     add(all, NO_TECHNIQUE, all->phases[PHASE_EXIT].ns - all->teardown_ns, 0,
         "Skip destructors and `atexit` handlers that only free memory: flush, and call `_exit`");
-    EACH (wait, all->waits) // but not for the work of its own threads and children
+    EACH (wait, all->waits)
         add(all, NO_TECHNIQUE, fmin(wait->ns, all->phases[PHASE_MAIN].wait_ns), 0,
             "Spend less time %s: `strace -T` shows the calls", wait->name);
     const struct cost *file = all->files;

@@ -135,7 +135,11 @@ void dependencies_study(struct explanation *explanation)
     EACH (node, nodes) {
         if (is_root(nodes, node))
             keep(nodes, node);
-        EACH (other, node->figures->module->use >= USE_DATA ? nodes : NULL)
-            other->figures->is_named_by_used |= node->ties[other - nodes] & NAMES;
+        EACH (other, node->figures->module->use >= USE_DATA ? nodes : NULL) {
+            bool is_named = node->ties[other - nodes] & NAMES;
+            other->figures->is_named_by_used |= is_named;
+            other->figures->comes_with_system |=
+                is_named && has_own && !node->figures->is_relinkable;
+        }
     }
 }

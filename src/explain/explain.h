@@ -27,6 +27,7 @@ struct module_figures {
     bool is_relinkable;       // the user's own; or the program, if all are the system's
     bool is_droppable;        // nothing is taken from it, or it comes only with such a library
     bool is_named_by_used;    // a module that is used names it
+    bool comes_with_system;   // and that is the system's, under a program of the user's own
 };
 
 // A constructor, a file, or a purpose of waiting.

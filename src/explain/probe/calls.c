@@ -12,14 +12,13 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-static const char *purpose_of_wait(long number)
+// To wait for a child is no waste, and a pipe may be how it does that.
+static const char *purpose_of_wait(long number, bool has_children)
 {
     switch (number) {
     case SYS_nanosleep:
     case SYS_clock_nanosleep:
         return "sleeping";
-    case SYS_futex:
-        return "waiting for a lock or a thread";
     case SYS_fsync:
     case SYS_fdatasync:
         return "waiting for the disk in fsync";
@@ -33,7 +32,7 @@ static const char *purpose_of_wait(long number)
     case SYS_recvfrom:
     case SYS_recvmsg:
     case SYS_connect:
-        return "waiting for a pipe, a socket or a timer";
+        return has_children ? NULL : "waiting for a pipe, a socket or a timer";
     default:
         return NULL;
     }
@@ -217,7 +216,7 @@ static void on_return(struct probe *probe, struct task *task, const struct syste
     see_files(probe, task, call);
     see_loader(probe, task, call);
     struct span wait = span_of_call(probe, task, SPAN_WAIT);
-    wait.name = purpose_of_wait(call->number);
+    wait.name = purpose_of_wait(call->number, task->has_children);
     bool reads_file =
         call->number == SYS_read && file_of(probe, task, (int)call->arguments[0])->read.name;
     if (wait.name && !reads_file && task->watch.has_slept && task->watch.id == probe->root &&
@@ -250,6 +249,10 @@ void calls_see(struct probe *probe, struct task *task)
             memory_note(probe, task->space);
     } else if (!task->is_in_call) {
         on_return(probe, task, &call);
+    } else if (purpose_of_wait(call.number, false)) {
+        task->has_children = false;
+        for (ptrdiff_t i = 0; i < hmlen(probe->tasks); i++)
+            task->has_children |= probe->tasks[i].value->process != task->process;
     } else if (is_exec) {
         task->exec_start_ns = probe->watch.now_ns;
     } else if (call.number == SYS_exit_group) {

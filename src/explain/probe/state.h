@@ -25,6 +25,7 @@ struct task {
     struct space *space;
     bool is_root;                          // of the process that huddle started
     bool is_in_call;                       // a system call
+    bool has_children;                     // some other process was there as that call began
     struct constructor_call *constructors; // array: a stack
 
     struct search search;
