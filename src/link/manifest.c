@@ -47,6 +47,14 @@ static struct error *load(const char *path, json_t **modules)
     return error_hint(err, "delete it, or write it again with `huddle order`");
 }
 
+static enum goal goal_named(const char *name)
+{
+    enum goal goal = 0;
+    while (goal_names[goal] && !(name && text_equal(goal_names[goal], name)))
+        goal++;
+    return goal;
+}
+
 struct error *manifest_read(const char *folder, struct manifest_entry **out)
 {
     AUTO_FREE char *path = path_join(folder, manifest_name);
@@ -55,14 +63,24 @@ struct error *manifest_read(const char *folder, struct manifest_entry **out)
     json_auto_t *modules = NULL;
     TRY(load(path, &modules));
     for (void *at = json_object_iter(modules); at; at = json_object_iter_next(modules, at)) {
-        const char *module, *id;
-        if (json_unpack(json_object_iter_value(at), "{s:s, s:s}", "path", &module, "build_id", &id))
+        const char *module, *id, *goal = NULL;
+        if (json_unpack(json_object_iter_value(at), "{s:s, s:s, s?s}", "path", &module, "build_id",
+                        &id, "goal", &goal))
             continue;
         AUTO_FREE char *joined = *module == '/' ? must_strdup(module) : path_join(folder, module);
-        arrput(*out, ((struct manifest_entry){must_strdup(json_object_iter_key(at)),
-                                              path_resolve(joined), build_id_of_text(id)}));
+        arrput(*out,
+               ((struct manifest_entry){must_strdup(json_object_iter_key(at)), path_resolve(joined),
+                                        build_id_of_text(id), goal_named(goal)}));
     }
     return NULL;
+}
+
+enum goal manifest_goal(const struct manifest_entry *entries, const char *name)
+{
+    EACH (entry, entries)
+        if (text_equal(entry->name, name))
+            return entry->goal;
+    return GOAL_UNKNOWN;
 }
 
 void manifest_cleanup(struct manifest_entry **entries)
@@ -74,6 +92,16 @@ void manifest_cleanup(struct manifest_entry **entries)
     arrfree(*entries);
 }
 
+// A system's module is never linked in place, so only its present id leads to the build's copy.
+static const char *id_for(const struct manifest_entry *entry, const char *module, json_t *earlier)
+{
+    const char *path, *id;
+    bool stands = entry->has_same_order && !path_is_system(entry->path) &&
+                  json_unpack(earlier, "{s:s, s:s}", "path", &path, "build_id", &id) == 0 &&
+                  text_equal(path, module);
+    return stands ? id : entry->id.text;
+}
+
 void manifest_update(const char *folder, const struct manifest_entry *entries,
                      struct batched_file **batch)
 {
@@ -82,15 +110,11 @@ void manifest_update(const char *folder, const struct manifest_entry *entries,
     json_auto_t *modules = succeeded(load(path, &earlier)) ? json_incref(earlier) : json_object();
     EACH (entry, entries) {
         AUTO_FREE char *module = relative_path(entry->path, folder);
-        const char *known =
-            json_string_value(json_object_get(json_object_get(modules, entry->name), "path"));
-        // A system's module is never linked in place, so only its id leads to the build's copy.
-        if (entry->has_same_order && known && text_equal(known, module) &&
-            !path_is_system(entry->path))
-            continue;
+        const char *id = id_for(entry, module, json_object_get(modules, entry->name));
         // JSON cannot hold a name that is not UTF-8. Such a module is found by its file name.
         json_object_set_new(modules, entry->name,
-                            json_pack("{s:s, s:s}", "path", module, "build_id", entry->id.text));
+                            json_pack("{s:s, s:s, s:s}", "path", module, "build_id", id, "goal",
+                                      goal_names[entry->goal]));
     }
     json_auto_t *root = json_pack("{s:O}", "modules", modules);
     AUTO_FREE char *text = json_dumps(root, JSON_INDENT(2) | JSON_SORT_KEYS);

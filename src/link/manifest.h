@@ -5,17 +5,20 @@
 #pragma once
 
 #include "base/files/file_batch.h"
+#include "order/candidates.h"
 #include "symbols/build_id.h"
 
 struct manifest_entry {
     char *name; // the order file's, without its suffix
     char *path; // absolute here; in the file, relative to the folder if it is near
     struct build_id id;
+    enum goal goal;      // that the order serves; GOAL_UNKNOWN in an older file
     bool has_same_order; // as before, so the build that it was first made for still stands
 };
 
 // A missing manifest is an empty array.
 MUST_USE struct error *manifest_read(const char *folder, struct manifest_entry **out);
+enum goal manifest_goal(const struct manifest_entry *entries, const char *name);
 void manifest_cleanup(struct manifest_entry **entries);
 
 // Adds an array of entries, and keeps those that the manifest has for other order files.

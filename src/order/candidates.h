@@ -7,6 +7,7 @@ enum goal {
     GOAL_BOTH,
     GOAL_STARTUP,
     GOAL_SPEED,
+    GOAL_UNKNOWN,
 };
 extern const char *const goal_names[]; // NULL-terminated, as is the next
 

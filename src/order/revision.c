@@ -26,6 +26,17 @@ static uint32_t *places_in(const struct workload *workload, const uint32_t *sequ
     return places;
 }
 
+static uint32_t *without(const struct workload *workload, const uint32_t *sequence,
+                         const uint32_t *others)
+{
+    AUTO_FREE uint32_t *places = places_in(workload, others);
+    uint32_t *rest = NULL;
+    EACH (function, sequence)
+        if (!places[*function])
+            arrput(rest, *function);
+    return rest;
+}
+
 static double bytes_of(const struct workload *workload, const uint32_t *sequence)
 {
     double bytes = 0;
@@ -129,8 +140,7 @@ static uint32_t *interleave(const struct workload *workload, const uint32_t *kep
     return sequence;
 }
 
-// Whether most neighbours in a fresh order come in the same turn. Timing may have preferred another
-// candidate than the first, but not of code so small that the model sees no cost in its calls.
+// Whether most neighbours in any fresh order come in the same turn. Timing may have preferred it.
 static bool follows_fresh_order(const struct workload *workload, const uint32_t *sequence,
                                 const struct candidate *candidates)
 {
@@ -142,8 +152,6 @@ static bool follows_fresh_order(const struct workload *workload, const uint32_t 
             in_turn += places[fresh[i - 1]] < places[fresh[i]];
         if (in_turn >= least_share_in_turn * (double)(arrlen(fresh) - 1))
             return true;
-        if (candidates->cost.tlb_misses == 0)
-            break;
     }
     return false;
 }
@@ -154,12 +162,11 @@ static bool try_revision(const struct revision_inputs *inputs, const uint32_t *k
     const struct workload *workload = inputs->workload;
     AUTO_ARRAY uint32_t *sequence = interleave(workload, kept, candidates->sequence);
     if (bytes_of(workload, sequence) > (1 + most_idle_share) * bytes_of(workload, workload->ran) ||
-        !(inputs->has_races || follows_fresh_order(workload, sequence, candidates)))
+        !(inputs->ignores_turns || follows_fresh_order(workload, sequence, candidates)))
         return false;
     AUTO_FREE uint64_t *addresses = addresses_in_order(workload, sequence);
     struct layout_cost cost = layout_cost(workload, addresses);
-    if (!candidates_would_admit(candidates, cost,
-                                workload->total_heat ? inputs->goal : GOAL_STARTUP))
+    if (!candidates_would_admit(candidates, cost, inputs->goal))
         return false;
     arrfree(candidates->sequence);
     candidates->sequence = TAKE(sequence);
@@ -170,11 +177,7 @@ static bool try_revision(const struct revision_inputs *inputs, const uint32_t *k
 static void revise_predictions(const struct workload *workload, const uint32_t *tail,
                                const uint32_t *head, uint32_t **predicted)
 {
-    AUTO_FREE uint32_t *head_places = places_in(workload, head);
-    AUTO_ARRAY uint32_t *kept = NULL;
-    EACH (function, tail)
-        if (!head_places[*function])
-            arrput(kept, *function);
+    AUTO_ARRAY uint32_t *kept = without(workload, tail, head);
     if (!*predicted ||
         bytes_of(workload, kept) > most_share_of_bytes * bytes_of(workload, *predicted) ||
         predict_share_of_chances(workload, kept, *predicted) < least_share_of_chances)
@@ -183,26 +186,23 @@ static void revise_predictions(const struct workload *workload, const uint32_t *
     *predicted = TAKE(kept);
 }
 
-void order_revise(const struct revision_inputs *inputs, struct candidate *candidates,
-                  uint32_t **predicted)
+bool order_revise(const struct revision_inputs *inputs, struct candidate *candidates,
+                  uint32_t **predicted, uint32_t **newcomers)
 {
     const struct workload *workload = inputs->workload;
-    AUTO_ARRAY uint32_t *earlier = read_earlier(inputs, candidates->sequence, *predicted);
+    AUTO_ARRAY uint32_t *head = read_earlier(inputs, candidates->sequence, *predicted);
     AUTO_FREE uint32_t *ran_places = places_in(workload, workload->ran);
-    size_t head_length = length_of_head(earlier, ran_places);
-    AUTO_ARRAY uint32_t *head = NULL;
-    AUTO_ARRAY uint32_t *busy_head = NULL;
     AUTO_ARRAY uint32_t *tail = NULL;
-    EACH (function, earlier) {
-        if (function >= earlier + head_length) {
-            arrput(tail, *function);
-            continue;
-        }
-        arrput(head, *function);
-        if (ran_places[*function])
-            arrput(busy_head, *function);
-    }
-    if (!try_revision(inputs, head, candidates))
-        try_revision(inputs, busy_head, candidates);
+    size_t head_length = length_of_head(head, ran_places);
+    for (size_t i = head_length; i < arrlenu(head); i++)
+        arrput(tail, head[i]);
+    arrsetlen(head, head_length);
+    *newcomers = without(workload, candidates->sequence, head);
+
+    AUTO_ARRAY uint32_t *idle = without(workload, head, workload->ran);
+    AUTO_ARRAY uint32_t *busy = without(workload, head, idle);
+    bool is_revised = !inputs->has_other_goal && (try_revision(inputs, head, candidates) ||
+                                                  try_revision(inputs, busy, candidates));
     revise_predictions(workload, tail, candidates->sequence, predicted);
+    return is_revised;
 }

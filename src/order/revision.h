@@ -7,10 +7,14 @@ struct revision_inputs {
     const struct workload *workload;
     const char *const *earlier; // array: the names of the earlier order
     enum goal goal;
-    bool has_races; // between threads, so first calls come in another order each run
+    bool has_other_goal; // than the earlier order, so only its predictions may stay
+    // The fresh sequence is no guide: threads race for their first calls, or the earlier order was
+    // made from call counts that are now lacking.
+    bool ignores_turns;
 };
 
 // Takes fresh candidates and predictions. Where the earlier order can be mended to do about as
-// well, that takes the place of the best candidate, of the predictions, or of both.
-void order_revise(const struct revision_inputs *inputs, struct candidate *candidates,
-                  uint32_t **predicted);
+// well, that takes the place of the predictions, or of the best candidate. Returns whether it took
+// the latter's. `newcomers` gets the sequence of what ran, and had not for the earlier order.
+bool order_revise(const struct revision_inputs *inputs, struct candidate *candidates,
+                  uint32_t **predicted, uint32_t **newcomers);

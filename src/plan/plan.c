@@ -116,14 +116,29 @@ static bool has_races(const struct profile *profile)
 }
 
 // A file that cannot be read is as good as none.
-static void revise_earlier_order(const struct plan_inputs *inputs, struct planned_module *planned)
+static void revise_earlier_order(const struct plan_inputs *inputs, enum goal earlier_goal,
+                                 struct planned_module *planned)
 {
     AUTO_FREE char *path = plan_file_path(inputs->folder, planned->name, &linker_lld);
     CLEANUP(order_file) struct order_file earlier = {0};
-    if (path_is_file(path) && succeeded(order_file_read(path, &earlier)))
-        order_revise(&(struct revision_inputs){&planned->workload, earlier.names, inputs->goal,
-                                               has_races(inputs->profile)},
-                     planned->candidates, &planned->predicted);
+    if (!path_is_file(path) || !succeeded(order_file_read(path, &earlier)))
+        return;
+    bool was_from_counts = earlier_goal == GOAL_BOTH || earlier_goal == GOAL_SPEED;
+    bool lacks_counts = was_from_counts && planned->goal != inputs->goal;
+    struct revision_inputs revision = {
+        &planned->workload,
+        earlier.names,
+        planned->goal,
+        .has_other_goal =
+            earlier_goal != GOAL_UNKNOWN && earlier_goal != planned->goal && !lacks_counts,
+        .ignores_turns = lacks_counts || has_races(inputs->profile),
+    };
+    bool is_revised =
+        order_revise(&revision, planned->candidates, &planned->predicted, &planned->newcomers);
+    if (lacks_counts && is_revised)
+        planned->goal = earlier_goal;
+    else if (lacks_counts)
+        say("%s was for speed too, and without call counts is now only for start-up", path);
 }
 
 static void recover_link_order(struct planned_module *planned)
@@ -138,14 +153,13 @@ static void recover_link_order(struct planned_module *planned)
 static void find_orders(const struct plan_inputs *inputs, struct planned_module *planned)
 {
     struct workload *workload = &planned->workload;
+    planned->goal = workload->total_heat > 0 ? inputs->goal : GOAL_STARTUP;
     recover_link_order(planned);
     bool has_use_for_graph = !inputs->no_predict || arrlen(workload->traces) > 1;
     if (planned->binary && has_use_for_graph && prediction_can_pay(workload))
         workload->static_graph = static_graph_read(planned->binary, planned->path);
     planned->candidates = candidates_make(workload, inputs->goal, inputs->algorithm);
     planned->predicted = inputs->no_predict ? NULL : predict_unseen(workload);
-    if (inputs->revises)
-        revise_earlier_order(inputs, planned);
 }
 
 struct error *plan_make(const struct plan_inputs *inputs, struct planned_module **out)
@@ -161,6 +175,11 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
 
     EACH (planned, *out)
         find_orders(inputs, planned);
+    CLEANUP(manifest) struct manifest_entry *manifest = NULL;
+    if (inputs->revises)
+        error_free(manifest_read(inputs->folder, &manifest));
+    EACH (planned, inputs->revises ? *out : NULL)
+        revise_earlier_order(inputs, manifest_goal(manifest, planned->name), planned);
     if (inputs->edits)
         TRY(plan_edit(*out, inputs->edits));
     plan_choose(*out, 0);
@@ -176,6 +195,7 @@ void plan_cleanup(struct planned_module **plan)
         workload_cleanup(&planned->workload);
         candidates_cleanup(&planned->candidates);
         arrfree(planned->predicted);
+        arrfree(planned->newcomers);
         arrfree(planned->leftovers);
         order_cleanup(&planned->order);
     }
@@ -249,7 +269,7 @@ void plan_put_files(const struct planned_module *plan, const struct linker *link
         put_linker_order(planned, own, folder, batch);
         AUTO_FREE char *path = plan_file_path(folder, planned->name, &linker_lld);
         arrput(manifest,
-               ((struct manifest_entry){planned->name, planned->path, planned->id,
+               ((struct manifest_entry){planned->name, planned->path, planned->id, planned->goal,
                                         !batched_file_differs(file_batch_find(*batch, path))}));
     }
     manifest_update(folder, manifest, batch);

@@ -14,9 +14,11 @@ struct planned_module {
     const struct linker *linker;
     size_t unnamed_count; // functions that ran, and that this linker cannot be told of
 
+    enum goal goal; // that its order serves
     struct workload workload;
     struct candidate *candidates; // array, the best first
     uint32_t *predicted;          // the sequence that follows any of them
+    uint32_t *newcomers;          // a sequence: what ran, and had not for the earlier order
     const char **leftovers;       // array of names that follow those
     struct order order;           // of the candidate that was chosen
     uint64_t hot_block_bytes;     // of its functions once they are split; 0 if that is not known

@@ -2,6 +2,7 @@
 
 #include "base/files/path.h"
 #include "base/text.h"
+#include "link/data/first_use.h"
 #include "link/kept_link.h"
 #include "link/linkers/earlier_form.h"
 #include "plan/names.h"
@@ -60,6 +61,22 @@ static void renew_form(struct renewal *renewal, const struct linker *linker, con
         file_batch_put(renewal->batch, script_path, script, arrlenu(script));
 }
 
+// Only the objects tell all that a function uses, but the module shows what it names.
+static void add_data_of_newcomers(struct renewal *renewal, const char *path)
+{
+    const struct planned_module *planned = renewal->planned;
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (!renewal->data.items || !planned->newcomers || !planned->binary ||
+        !succeeded(elf_file_open(planned->path, &file)))
+        return;
+    AUTO_ARRAY const char **names = NULL;
+    EACH (function, planned->newcomers)
+        arrput(names, planned->workload.functions[*function].names[0]);
+    order_add_first_uses(&renewal->data, names, planned->binary, &file);
+    AUTO_ARRAY uint8_t *text = data_order_text(&renewal->data);
+    file_batch_put(renewal->batch, path, text, arrlenu(text));
+}
+
 // Returns whether it has.
 static bool renew_source(struct renewal *renewal, enum technique_id id, const char *path)
 {
@@ -90,6 +107,8 @@ struct error *plan_renew(const struct planned_module *planned, const char *folde
     AUTO_FREE char *kept_data = technique_file(TECHNIQUE_DATA, renewal.order_path);
     if (renewal.kept & TECHNIQUE_BIT(TECHNIQUE_DATA))
         error_free(data_order_read(data_path ?: kept_data, &renewal.data));
+    if (!data_path)
+        add_data_of_newcomers(&renewal, kept_data);
 
     renew_form(&renewal, &linker_lld, LLD_FORM_SUFFIX);
     renew_form(&renewal, &linker_gold, ORDER_FILE_STEM ".gold");

@@ -91,11 +91,13 @@ TEST_EACH(order_renews_what_needs_no_link_and_names_the_rest, "bfd", "gold", "ll
     must("seq -f 'CALL(f%%g)' 1 4 200 >more && sed -i '/(f196)/r more' main.c && make -s");
     struct outcome outcome = sh("huddle record -o a.hud -- ./app && huddle order a.hud");
     assert_int_equal(outcome.status, 0);
-    assert_contains(outcome.err, "a link to renew app.linkorder.data\n");
+    assert_contains(outcome.err, "a link to renew all of app.linkorder.data\n");
     assert_contains(must("cat app.readahead.c"), "CODE_BYTES 131072UL");
-    assert_true(most_lines_changed() == 50);
+    assert_true(most_lines_changed() <= 200);
+    assert_true(number_from("diff ../old/app.linkorder.txt . | grep -c '^[<>]'") == 50);
     must("rm app && make -s");
     assert_adjacent(layout_of("app"), "f196 f1 f5");
+    assert_in_order(tables_of("app"), "t4 t1 t5");
     assert_adjacent(tables_of("app"), "t200 t196 t192");
 }
 
@@ -157,4 +159,18 @@ TEST(a_build_in_order_gives_the_predictions_of_a_plain_one)
         "huddle record -o b.hud -- ./app && huddle order b.hud -o ordered");
     assert_true(number_from("wc -l <plain/app.linkorder.txt") > 60);
     assert_string_equal(order_in("ordered"), order_in("plain"));
+}
+
+// Neither a capture without counts nor the default goal may undo what the order was made for.
+TEST_EACH(an_order_keeps_its_goal, "speed", "startup")
+{
+    put_sources();
+    must("make -s && huddle record --mode calls -o calls.hud -- ./app && "
+         "huddle order calls.hud --goal speed -o speed && huddle order calls.hud --goal startup -o "
+         "startup"
+         " && ! cmp speed/*.txt startup/*.txt && huddle order calls.hud --goal $EACH && %s",
+         snapshot);
+    must("huddle record -o a.hud -- ./app && huddle order a.hud && huddle refresh --build make -- "
+         "./app");
+    assert_true(most_lines_changed() == 0);
 }

@@ -99,7 +99,7 @@ static struct error *write_files(const struct planned_module *plan)
     TRY(file_batch_commit(batch));
     AUTO_FREE char *list = text_list(stale_paths, 5);
     if (stale_paths)
-        warn_of(error_hint(error_new("it takes a link to renew %s", list),
+        warn_of(error_hint(error_new("it takes a link to renew all of %s", list),
                            "to renew all the files, run `huddle refresh --build CMD -- PROGRAM`"));
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/process/signals.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "link/manifest.h"
 #include "measure/run/input.h"
 
 static struct {
@@ -12,7 +13,8 @@ static struct {
     char **trainings; // array
     const char *ready;
     int goal;
-} options = {.request = {.output = ".", .links_once = true, .refreshes = true}};
+} options = {.request = {.output = ".", .links_once = true, .refreshes = true},
+             .goal = GOAL_UNKNOWN};
 
 static const struct option_spec specs[] = {
     {"build", "CMD", "your build, as a shell command", .text = &options.request.build},
@@ -20,7 +22,8 @@ static const struct option_spec specs[] = {
      .list = &options.trainings},
     {"output", "DIR", "where the kept files are (default: this folder)", 'o',
      .text = &options.request.output},
-    OPTION_GOAL(&options.goal),
+    {"goal", "G", "startup, speed or both (default: what the orders were made for)",
+     .choice = &options.goal, .choices = goal_names},
     {"rebuild", "CMD", "your clean build, run once if objects lack sections",
      .text = &options.request.clean_build},
     {"yes", NULL, "recompile the objects that lack them without asking", 'y',
@@ -58,6 +61,17 @@ static void print_files(const struct batched_file *files)
         puts("\nAll are up to date.");
 }
 
+// A module in which nothing was counted is for start-up, whatever the goal was.
+static enum goal earlier_goal(const char *folder)
+{
+    CLEANUP(manifest) struct manifest_entry *manifest = NULL;
+    error_free(manifest_read(folder, &manifest));
+    EACH (entry, manifest)
+        if (entry->goal != GOAL_STARTUP)
+            return entry->goal == GOAL_UNKNOWN ? GOAL_BOTH : entry->goal;
+    return manifest ? GOAL_STARTUP : GOAL_BOTH;
+}
+
 static struct error *run(struct invocation *invocation)
 {
     struct optimize_request *request = &options.request;
@@ -72,7 +86,8 @@ static struct error *run(struct invocation *invocation)
     options.run.ready = line_pattern_of(options.ready);
     options.run.input = input_take();
     request->trainings = options.trainings;
-    request->goal = options.goal;
+    request->goal =
+        options.goal == GOAL_UNKNOWN ? earlier_goal(request->output) : (enum goal)options.goal;
     request->run = &options.run;
 
     signals_catch_interrupts();

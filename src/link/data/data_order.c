@@ -74,15 +74,21 @@ struct error *data_order_read(const char *path, struct data_order *out)
     return out->items ? NULL : error_new("%s lists no sections of data", path);
 }
 
-struct error *data_order_write(const struct data_order *order, const char *path)
+uint8_t *data_order_text(const struct data_order *order)
 {
-    AUTO_ARRAY uint8_t *text = NULL;
+    uint8_t *text = NULL;
     write_line(&text, "# Data in order of first use: section, symbol, object.");
     EACH (item, order->items) {
         if (item->part != (item == order->items ? PART_USED : item[-1].part))
             write_line(&text, "%s", part_names[item->part]);
         write_line(&text, "%s %s %s", item->section, item->symbol ?: "-", item->object ?: "-");
     }
+    return text;
+}
+
+struct error *data_order_write(const struct data_order *order, const char *path)
+{
+    AUTO_ARRAY uint8_t *text = data_order_text(order);
     return file_write(path, text, arrlenu(text));
 }
 

@@ -46,6 +46,7 @@ void data_order_cleanup(struct data_order *order);
 
 MUST_USE struct error *data_order_read(const char *path, struct data_order *out);
 MUST_USE struct error *data_order_write(const struct data_order *order, const char *path);
+uint8_t *data_order_text(const struct data_order *order); // an array: that file
 
 // Whether most of its symbols stand together in a linked module, as far as that has symbols.
 bool data_order_has_taken(const struct data_order *order, const struct elf_file *file);

@@ -290,3 +290,29 @@ struct data_sectioning order_by_first_use(const struct first_use_inputs *inputs,
     shfree(walk.listed);
     return walk.sectioning;
 }
+
+static void add_part(struct walk *walk, const struct data_order *earlier, enum data_part part)
+{
+    walk->part = part;
+    EACH (item, earlier->items)
+        if (item->part == part)
+            add_once(walk, *item);
+    if (part == PART_USED || part == PART_TIED)
+        guess_from_link(walk, 0, arrlenu(walk->inputs->functions));
+}
+
+void order_add_first_uses(struct data_order *order, const char *const *functions,
+                          const struct binary *linked, const struct elf_file *linked_file)
+{
+    CLEANUP(data_order) struct data_order earlier = *order;
+    *order = (struct data_order){0};
+    CLEANUP(data_graph) struct data_graph graph = data_graph_for(functions);
+    struct first_use_inputs inputs = {&graph, functions, .has_threads = true,
+                                      .linked_file = linked_file, .linked = linked};
+    EACH (item, earlier.items)
+        inputs.has_threads &= !data_is_variable(item->kind);
+    struct walk walk = {&inputs, &graph, order};
+    for (enum data_part part = PART_USED; part <= PART_UNUSED; part++)
+        add_part(&walk, &earlier, part);
+    shfree(walk.listed);
+}

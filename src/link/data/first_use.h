@@ -22,5 +22,10 @@ struct data_sectioning {
     uint64_t shared_bytes; // in sections that they share, with all else that is in those
 };
 
+// Without the objects: adds to an earlier order the data that an array of functions name in a
+// linked module. Variables come only if the order has some.
+void order_add_first_uses(struct data_order *order, const char *const *functions,
+                          const struct binary *linked, const struct elf_file *linked_file);
+
 struct data_sectioning order_by_first_use(const struct first_use_inputs *inputs,
                                           struct data_order *out);
