@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "gate/symbols.h"
 #include "link/check/runtimes.h"
+#include "symbols/load.h"
 
 static struct error *find_techniques(struct findings *findings)
 {
@@ -18,6 +19,21 @@ static struct error *find_techniques(struct findings *findings)
     return NULL;
 }
 
+// They need not be in place, but most linkers can move them, so they count towards the gain.
+static void check_all_but_runtimes(struct findings *findings)
+{
+    struct binary *binary = findings->binary;
+    AUTO_ARRAY struct function **orderable = NULL;
+    EACH (function, binary->functions)
+        if (function->is_orderable)
+            arrput(orderable, function);
+    findings->excused = excuse_toolchain(binary);
+    findings->check = order_check_with(findings->order.names, &findings->order.namesakes, binary);
+    findings->blame = blame_binary(&findings->check, binary);
+    EACH (function, orderable)
+        (*function)->is_orderable = true;
+}
+
 static struct error *find_places(struct findings *findings)
 {
     struct binary *binary = findings->binary;
@@ -28,9 +44,7 @@ static struct error *find_places(struct findings *findings)
             error_new("%s lists no functions for %s", findings->place->path, binary->architecture),
             "choose another with --arch");
     findings->has_names = true;
-    findings->excused = excuse_toolchain(binary);
-    findings->check = order_check(findings->order.names, binary);
-    findings->blame = blame_binary(&findings->check, binary);
+    check_all_but_runtimes(findings);
 
     const struct check_totals *totals = &findings->check.totals;
     bool has_none = !totals->functions &&
@@ -64,8 +78,10 @@ static struct error *examine(const struct gate_request *request, const struct pa
                              const struct profile *profile, const struct module_profiles *all,
                              const char *path, struct findings *findings)
 {
-    TRY(load_with_symbols(path, request->architecture, &request->runs.rules->record_options.symbols,
-                          pairs->files, profile, &findings->binary));
+    TRY(binary_load_slice(path, request->architecture, &request->runs.rules->record_options.symbols,
+                          &findings->binary));
+    if (!findings->binary->has_symbols)
+        findings->symbols_path = borrow_symbols(&findings->binary, pairs->files, profile);
     const struct binary *binary = findings->binary;
     if (request->architecture && binary->platform != PLATFORM_APPLE)
         return error_hint(error_usage("--arch does not go with %s", path),
