@@ -1,7 +1,24 @@
 #include "order/order.h"
 
+#include <string.h>
+
+struct listing {
+    struct name_map *listed;
+    struct name_map *earlier; // by name: its line, from 1
+};
+
+// The symbol table has aliases in another sequence after each link, and takes an empty function for
+// an alias of the next.
+static int by_earlier_line(const void *a, const void *b, void *context)
+{
+    struct listing *listing = context;
+    size_t first = shget(listing->earlier, *(const char *const *)a);
+    size_t second = shget(listing->earlier, *(const char *const *)b);
+    return COMPARE(first, second) ?: strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 // Returns how many of the functions had a name that was not there yet.
-static size_t add_names(struct order *order, struct name_map **listed,
+static size_t add_names(struct order *order, struct listing *listing,
                         const struct workload *workload, const uint32_t *sequence)
 {
     size_t count = 0;
@@ -9,8 +26,12 @@ static size_t add_names(struct order *order, struct name_map **listed,
         const struct function *function = &workload->functions[*index];
         size_t before = arrlenu(order->names);
         for (uint32_t i = 0; i < function->name_count; i++)
-            if (name_is_listable(function->names[i]) && name_map_add(listed, function->names[i]))
+            if (name_is_listable(function->names[i]) &&
+                name_map_add(&listing->listed, function->names[i]))
                 arrput(order->names, function->names[i]);
+        if (listing->earlier && arrlenu(order->names) > before)
+            qsort_r(order->names + before, arrlenu(order->names) - before, sizeof *order->names,
+                    by_earlier_line, listing);
         count += arrlenu(order->names) > before;
     }
     return count;
@@ -33,20 +54,25 @@ static void add_expectations(struct order *order, const struct workload *workloa
 }
 
 struct order order_make(const struct workload *workload, const struct candidate *candidate,
-                        const uint32_t *predicted, const char *const *leftovers)
+                        const uint32_t *predicted, const char *const *leftovers,
+                        const char *const *earlier)
 {
     struct order order = {
         .algorithm = algorithm_names[candidate->algorithm],
         .function_count = arrlenu(candidate->sequence),
         .cost_after = candidate->cost,
     };
-    AUTO_MAP struct name_map *listed = NULL;
-    add_names(&order, &listed, workload, candidate->sequence);
+    struct listing listing = {0};
+    EACH (name, earlier)
+        shput(listing.earlier, *name, (size_t)(name - earlier) + 1);
+    add_names(&order, &listing, workload, candidate->sequence);
     order.ran_names = arrlenu(order.names);
-    order.predicted_count = add_names(&order, &listed, workload, predicted);
+    order.predicted_count = add_names(&order, &listing, workload, predicted);
     EACH (name, leftovers)
-        if (name_is_listable(*name) && name_map_add(&listed, *name))
+        if (name_is_listable(*name) && name_map_add(&listing.listed, *name))
             arrput(order.names, *name);
+    shfree(listing.listed);
+    shfree(listing.earlier);
     add_expectations(&order, workload, candidate->sequence);
     return order;
 }

@@ -18,7 +18,9 @@ struct order {
     struct layout_cost cost_before, cost_after;
 };
 
-// `predicted` is a sequence, and `leftovers` an array of names to end with. Both may be empty.
+// `predicted` is a sequence, and `leftovers` an array of names to end with. Aliases keep the turns
+// that they have in the array `earlier`. All three may be empty.
 struct order order_make(const struct workload *workload, const struct candidate *candidate,
-                        const uint32_t *predicted, const char *const *leftovers);
+                        const uint32_t *predicted, const char *const *leftovers,
+                        const char *const *earlier);
 void order_cleanup(struct order *order);

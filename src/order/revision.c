@@ -7,7 +7,6 @@
 #include "order/revision.h"
 
 #include "order/predict.h"
-#include "symbols/name_index.h"
 
 // Some functions run in one recording and not in the next. To drop them would change the file
 // each time.
@@ -47,7 +46,6 @@ static double bytes_of(const struct workload *workload, const uint32_t *sequence
 
 struct reading {
     uint32_t *ran, *predicted; // places in the fresh sequences
-    bool *is_named;            // by function: some line has its very name
     bool *is_taken;            // by function
     uint32_t *sequence;
 };
@@ -67,16 +65,16 @@ static void take(struct reading *reading, size_t function)
 
 // Of statics that share a name, the line stands for those that ran, or else for the likeliest. Of
 // functions that only a hash tells apart, each line stands for one.
-static void take_line(struct reading *reading, const size_t *found, bool is_exact)
+static void take_line(struct reading *reading, const struct earlier_line *line)
 {
     const size_t *best = NULL;
-    EACH (at, found)
-        if ((is_exact || !(reading->is_named[*at] || reading->is_taken[*at])) &&
+    EACH (at, line->functions)
+        if ((line->is_exact || !reading->is_taken[*at]) &&
             (!best || fresh_rank(reading, *at) < fresh_rank(reading, *best)))
             best = at;
     if (best)
         take(reading, *best);
-    EACH (at, is_exact ? found : NULL)
+    EACH (at, line->is_exact ? line->functions : NULL)
         if (reading->ran[*at])
             take(reading, *at);
 }
@@ -86,24 +84,14 @@ static uint32_t *read_earlier(const struct revision_inputs *inputs, const uint32
                               const uint32_t *predicted)
 {
     const struct workload *workload = inputs->workload;
-    struct binary build = {.functions = workload->functions};
-    CLEANUP(name_index) struct name_index *index = name_index_new(&build);
     AUTO_FREE uint32_t *ran_places = places_in(workload, ran);
     AUTO_FREE uint32_t *predicted_places = places_in(workload, predicted);
-    AUTO_FREE bool *is_named = must_calloc(workload_size(workload), sizeof *is_named);
     AUTO_FREE bool *is_taken = must_calloc(workload_size(workload), sizeof *is_taken);
-    struct reading reading = {ran_places, predicted_places, is_named, is_taken};
+    struct reading reading = {ran_places, predicted_places, is_taken};
     for (uint32_t i = 0; i < workload_size(workload); i++)
         is_taken[i] = !function_is_listable(&workload->functions[i]);
-    AUTO_ARRAY size_t *found = NULL;
-    EACH (name, inputs->earlier)
-        if (name_index_find(index, *name, &found) == NAME_EXACT)
-            EACH (at, found)
-                is_named[*at] = true;
-    EACH (name, inputs->earlier) {
-        bool is_exact = name_index_find(index, *name, &found) == NAME_EXACT;
-        take_line(&reading, found, is_exact);
-    }
+    EACH (line, inputs->earlier)
+        take_line(&reading, line);
     return reading.sequence;
 }
 

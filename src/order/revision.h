@@ -3,9 +3,15 @@
 
 #include "order/candidates.h"
 
+// What a line of the earlier order stands for now.
+struct earlier_line {
+    size_t *functions; // array
+    bool is_exact;     // they have its very name; or else any one of them may be the renamed one
+};
+
 struct revision_inputs {
     const struct workload *workload;
-    const char *const *earlier; // array: the names of the earlier order
+    const struct earlier_line *earlier; // array
     enum goal goal;
     bool has_other_goal; // than the earlier order, so only its predictions may stay
     // The fresh sequence is no guide: threads race for their first calls, or the earlier order was

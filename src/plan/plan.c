@@ -11,8 +11,8 @@
 #include "link/order_file.h"
 #include "order/link_order.h"
 #include "order/predict.h"
-#include "order/revision.h"
 #include "plan/builds.h"
+#include "plan/earlier.h"
 #include "plan/movable.h"
 #include "symbols/elf/static_graph.h"
 #include "symbols/load.h"
@@ -103,44 +103,6 @@ static struct error *keep_useful_modules(const struct profile *profile, struct p
                       "with an imported profile --binary");
 }
 
-static bool has_races(const struct profile *profile)
-{
-    AUTO_ARRAY uint64_t *threads = NULL;
-    EACH (call, profile->first_calls)
-        arrput(threads, call->thread);
-    SORT(threads, compare_uint64);
-    size_t count = 0;
-    EACH (thread, threads)
-        count += thread == threads || thread[-1] != *thread;
-    return count > MAX(arrlenu(profile->runs), 1);
-}
-
-// A file that cannot be read is as good as none.
-static void revise_earlier_order(const struct plan_inputs *inputs, enum goal earlier_goal,
-                                 struct planned_module *planned)
-{
-    AUTO_FREE char *path = plan_file_path(inputs->folder, planned->name, &linker_lld);
-    CLEANUP(order_file) struct order_file earlier = {0};
-    if (!path_is_file(path) || !succeeded(order_file_read(path, &earlier)))
-        return;
-    bool was_from_counts = earlier_goal == GOAL_BOTH || earlier_goal == GOAL_SPEED;
-    bool lacks_counts = was_from_counts && planned->goal != inputs->goal;
-    struct revision_inputs revision = {
-        &planned->workload,
-        earlier.names,
-        planned->goal,
-        .has_other_goal =
-            earlier_goal != GOAL_UNKNOWN && earlier_goal != planned->goal && !lacks_counts,
-        .ignores_turns = lacks_counts || has_races(inputs->profile),
-    };
-    bool is_revised =
-        order_revise(&revision, planned->candidates, &planned->predicted, &planned->newcomers);
-    if (lacks_counts && is_revised)
-        planned->goal = earlier_goal;
-    else if (lacks_counts)
-        say("%s was for speed too, and without call counts is now only for start-up", path);
-}
-
 static void recover_link_order(struct planned_module *planned)
 {
     CLEANUP(elf_file) struct elf_file file = {0};
@@ -177,11 +139,8 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
 
     EACH (planned, *out)
         find_orders(inputs, planned);
-    CLEANUP(manifest) struct manifest_entry *manifest = NULL;
     if (inputs->revises)
-        error_free(manifest_read(inputs->folder, &manifest));
-    EACH (planned, inputs->revises ? *out : NULL)
-        revise_earlier_order(inputs, manifest_goal(manifest, planned->name), planned);
+        plan_revise(inputs, *out);
     if (inputs->edits)
         TRY(plan_edit(*out, inputs->edits));
     plan_choose(*out, 0);
@@ -198,6 +157,7 @@ void plan_cleanup(struct planned_module **plan)
         candidates_cleanup(&planned->candidates);
         arrfree(planned->predicted);
         arrfree(planned->newcomers);
+        order_file_cleanup(&planned->earlier);
         arrfree(planned->leftovers);
         arrfree(planned->calls);
         order_cleanup(&planned->order);
@@ -227,8 +187,8 @@ void plan_choose(struct planned_module *plan, size_t rank)
         const struct candidate *chosen =
             &planned->candidates[rank < close_count(planned) ? rank : 0];
         order_cleanup(&planned->order);
-        planned->order =
-            order_make(&planned->workload, chosen, planned->predicted, planned->leftovers);
+        planned->order = order_make(&planned->workload, chosen, planned->predicted,
+                                    planned->leftovers, planned->earlier.names);
     }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "link/linkers/linker.h"
-#include "link/namesakes.h"
+#include "link/order_file.h"
 #include "order/order.h"
 #include "symbols/search/symbol_search.h"
 
@@ -16,7 +16,8 @@ struct planned_module {
     struct call_site *calls; // array: those of `binary`
     size_t unnamed_count;    // functions that ran, and that this linker cannot be told of
 
-    enum goal goal; // that its order serves
+    struct order_file earlier; // from the folder, if that is to be revised
+    enum goal goal;            // that its order serves
     struct workload workload;
     struct candidate *candidates; // array, the best first
     uint32_t *predicted;          // the sequence that follows any of them

@@ -15,7 +15,6 @@ struct renewal {
     const struct planned_module *planned;
     char *order_path;
     technique_set kept;
-    struct order_file earlier;
     const char **names; // array: all that the linker is to order
     struct data_order data;
     struct batched_file **batch;
@@ -24,7 +23,6 @@ struct renewal {
 static void renewal_cleanup(struct renewal *renewal)
 {
     free(renewal->order_path);
-    order_file_cleanup(&renewal->earlier);
     arrfree(renewal->names);
     data_order_cleanup(&renewal->data);
 }
@@ -49,7 +47,8 @@ static void renew_form(struct renewal *renewal, const struct linker *linker, con
     const char *const *names = renewal->kept & ONLY_FUNCTIONS ? renewal->names : NULL;
     CLEANUP(section_map) struct section_map map = {0};
     if (names && linker != &linker_lld)
-        map = section_map_from_form(&form, renewal->earlier.names, names, renewal->planned->binary);
+        map = section_map_from_form(&form, renewal->planned->earlier.names, names,
+                                    renewal->planned->binary);
     AUTO_ARRAY uint8_t *text = NULL;
     AUTO_ARRAY uint8_t *script = NULL;
     linker->write(&text, names, &map);
@@ -99,8 +98,6 @@ struct error *plan_renew(const struct planned_module *planned, const char *folde
     struct renewal renewal = {planned, plan_file_path(folder, planned->name, &linker_lld),
                               .batch = batch};
     TRY(techniques_read(renewal.order_path, &renewal.kept));
-    if (path_is_file(renewal.order_path))
-        error_free(order_file_read(renewal.order_path, &renewal.earlier));
     renewal.names = techniques_first_functions(renewal.kept);
     EACH (name, planned->order.names)
         arrput(renewal.names, *name);
