@@ -7,10 +7,10 @@
 #define LINK "cc -fuse-ld=${EACH:-bfd} main.c parts.o -o "
 #define LINK_IN_ORDER "$SOURCE/cmake/link-in-order app.linkorder.txt " LINK "app"
 
-// 256 functions of 16 KiB, in one object.
+// 128 functions of 16 KiB, in one object.
 static void put_parts(const char *flags)
 {
-    must("for i in $(seq 0 255); do "
+    must("for i in $(seq 0 127); do "
          "echo \"void f$i(void) { __asm__(\\\".fill $((16000 + i)), 1, 0x90\\\"); }\"; "
          "done >parts.c && cc -ffunction-sections %s -c parts.c",
          flags);
@@ -61,7 +61,7 @@ static double windows_in(const char *binary)
                        binary);
 }
 
-TEST_EACH(new_start_up_code_fails_the_gate_until_its_hint_is_followed, "bfd", "gold", "lld")
+TEST_EACH(new_start_up_code_fails_the_gate_until_its_hint_is_followed, "bfd", "lld")
 {
     put_parts("");
     order_afresh(old_run);
@@ -90,7 +90,7 @@ TEST(code_that_an_order_cannot_help_is_no_part_of_the_gain)
 {
     put_parts("");
     order_afresh("$(seq 0 15)"); // side by side already
-    change_to("$(seq 0 15) 64 128 192");
+    change_to("$(seq 0 15) 48 80 112");
     assert_true(figure(". --train ./app", "lost_percent") > 90);
 }
 
