@@ -1,11 +1,13 @@
 #include "optimize/refresh.h"
 
 #include "base/files/path.h"
+#include "base/process/shell.h"
 #include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "link/kept_link.h"
 #include "link/targets.h"
+#include "link/unstripped_link.h"
 #include "optimize/block_profiles.h"
 #include "plan/renewal.h"
 
@@ -46,7 +48,39 @@ static struct error *make_orders(struct refresh *job, char *const *kept)
                       "give it the commands and the --output that `huddle optimize` had");
 }
 
-// The profile has to be of code that BOLT has not rewritten, so the first link was without it.
+// BOLT leaves other functions than the linker has to order, so those are recorded in a link without
+// it. That is undone once the orders are made.
+static struct error *make_orders_unsplit(struct refresh *job, char *const *kept)
+{
+    const struct optimize_request *request = job->request;
+    CLEANUP(relink) struct relink relink = {0};
+    TRY(relink_prepare(&relink, request->output));
+    EACH (target, relink.targets)
+        target->techniques &= ~TECHNIQUE_BIT(TECHNIQUE_BLOCKS);
+    if (job->training.original.symbols)
+        TRY(unstripped_links_ask_for(job->training.original.symbols, relink.folder));
+    CLEANUP(stash) struct stash *stash = NULL;
+    TRY(stash_open(&stash));
+    say("relinking without blocks: %s", request->build);
+    AUTO_STRINGS char **argv = shell_arguments(request->build);
+    TRY(relink_build(&relink, stash, argv, STDERR_FILENO));
+    TRY(training_record(request, &job->training));
+    return make_orders(job, kept);
+}
+
+static bool any_is_split(const struct profile *profile)
+{
+    EACH (module, profile->modules) {
+        CLEANUP(elf_file) struct elf_file file = {0};
+        if (!module->is_foreign && succeeded(elf_file_open(module->path, &file)) &&
+            technique_blocks.has_taken(&file, NULL))
+            return true;
+    }
+    return false;
+}
+
+// Their profile too has to be of code that BOLT has not rewritten, so the first link was without
+// it.
 static struct error *link_with_blocks(struct builds *builds)
 {
     if (!builds->choice.outcomes[TECHNIQUE_BLOCKS].modules)
@@ -81,7 +115,7 @@ struct error *refresh_run(struct refresh *job)
     TRY(error_hint(order_names_in(request->output, &kept),
                    "name the folder of the kept files with --output, or run `huddle optimize`"));
     TRY(training_run(request, &job->training));
-    TRY(make_orders(job, kept));
+    TRY((any_is_split(&job->training.profile) ? make_orders_unsplit : make_orders)(job, kept));
     struct builds *builds = &job->builds;
     unsigned slot;
     TRY(builds_make_first(builds, request, &job->training, &slot));

@@ -217,8 +217,7 @@ static struct error *run_commands(void *context)
     return NULL;
 }
 
-static struct error *record_watched(const struct optimize_request *request,
-                                    struct training *training)
+struct error *training_record(const struct optimize_request *request, struct training *training)
 {
     TRY(record_all(request, training));
     return source_watch_check(training->original.sources, run_commands, (void *)request);
@@ -231,8 +230,8 @@ struct error *training_run(const struct optimize_request *request, struct traini
     TRY(build_original(request));
     out->original.sources = source_watch_new();
     TRY(stripped_prepare_programs(request, &out->original));
-    TRY(record_watched(request, out));
+    TRY(training_record(request, out));
     bool is_stale = false;
     TRY(stripped_prepare_recorded(request, &out->original, &out->profile, &is_stale));
-    return is_stale ? record_watched(request, out) : NULL;
+    return is_stale ? training_record(request, out) : NULL;
 }

@@ -15,4 +15,7 @@ struct training {
 };
 
 MUST_USE struct error *training_run(const struct optimize_request *request, struct training *out);
+// Replaces the profile with one of the modules that are in place now.
+MUST_USE struct error *training_record(const struct optimize_request *request,
+                                       struct training *training);
 void training_cleanup(struct training *training);

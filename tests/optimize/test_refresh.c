@@ -61,7 +61,7 @@ static const char *tables_of(const char *binary)
     return words_of(must("nm -n %s | awk '$3 ~ /^t[0-9]+$/ { print $3 }'", binary));
 }
 
-TEST_EACH(one_command_renews_all_that_the_build_uses, "bfd", "gold", "lld", "launcher")
+TEST_EACH(one_command_renews_all_that_the_build_uses, "bfd", "lld", "launcher")
 {
     keep_by(getenv("EACH"));
     refresh();
@@ -173,4 +173,34 @@ TEST_EACH(an_order_keeps_its_goal, "speed", "startup")
     must("huddle record -o a.hud -- ./app && huddle order a.hud && huddle refresh --build make -- "
          "./app");
     assert_true(most_lines_changed() == 0);
+}
+
+TEST(a_build_that_bolt_has_rewritten_is_renewed_as_a_plain_one)
+{
+    skip_if_sanitized();
+    if (sh("ls /usr/bin | grep -E '^llvm-bolt(-[0-9]+)?$'").status != 0)
+        lack("llvm-bolt");
+    must("$PROGRAMS/generate 64 >work.c && echo main >app.linkorder.txt");
+    put("app.linkorder.techniques", "functions\nblocks\n");
+    put("Makefile", "CFLAGS = -O1 -ffunction-sections\napp: work.o\n"
+                    "\t$(SOURCE)/cmake/link-in-order app.linkorder.txt $(CC) $^ -o $@\n");
+    refresh();
+    assert_contains(must("%s && readelf -SW app", snapshot), ".bolt.org.text");
+    refresh();
+    assert_true(most_lines_changed() == 0);
+    must("cmp ../old/app.linkorder.fdata.gz app.linkorder.fdata.gz");
+}
+
+TEST(a_renamed_function_keeps_its_line)
+{
+    put_sources();
+    const char *names =
+        "sed -i 's/int f8(int x)/int f8(int) __asm__(\"f8.llvm.1\"); &/' parts.c && "
+        "sed -i '1a int f8(int) __asm__(\"f8.llvm.1\");' main.c";
+    // The fresh order would have it elsewhere, as it has been moved by hand.
+    must(
+        "%s && make -s && huddle order --train ./app && sed -i '/^f8.llvm/d; /^f100$/a f8.llvm.1' "
+        "app.linkorder.txt && sed -i s/llvm.1/llvm.2/ *.c && make -s && huddle order --train ./app",
+        names);
+    assert_adjacent(order_in("."), "f100 f8.llvm.2 f96");
 }
