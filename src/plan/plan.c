@@ -11,8 +11,8 @@
 #include "link/order_file.h"
 #include "order/link_order.h"
 #include "order/predict.h"
-#include "order/revision.h"
 #include "plan/builds.h"
+#include "plan/earlier.h"
 #include "plan/movable.h"
 #include "symbols/elf/static_graph.h"
 #include "symbols/load.h"
@@ -103,29 +103,6 @@ static struct error *keep_useful_modules(const struct profile *profile, struct p
                       "with an imported profile --binary");
 }
 
-static bool has_races(const struct profile *profile)
-{
-    AUTO_ARRAY uint64_t *threads = NULL;
-    EACH (call, profile->first_calls)
-        arrput(threads, call->thread);
-    SORT(threads, compare_uint64);
-    size_t count = 0;
-    EACH (thread, threads)
-        count += thread == threads || thread[-1] != *thread;
-    return count > MAX(arrlenu(profile->runs), 1);
-}
-
-// A file that cannot be read is as good as none.
-static void revise_earlier_order(const struct plan_inputs *inputs, struct planned_module *planned)
-{
-    AUTO_FREE char *path = plan_file_path(inputs->folder, planned->name, &linker_lld);
-    CLEANUP(order_file) struct order_file earlier = {0};
-    if (path_is_file(path) && succeeded(order_file_read(path, &earlier)))
-        order_revise(&(struct revision_inputs){&planned->workload, earlier.names, inputs->goal,
-                                               has_races(inputs->profile)},
-                     planned->candidates, &planned->predicted);
-}
-
 static void recover_link_order(struct planned_module *planned)
 {
     CLEANUP(elf_file) struct elf_file file = {0};
@@ -138,6 +115,7 @@ static void recover_link_order(struct planned_module *planned)
 static void find_orders(const struct plan_inputs *inputs, struct planned_module *planned)
 {
     struct workload *workload = &planned->workload;
+    planned->goal = workload->total_heat > 0 ? inputs->goal : GOAL_STARTUP;
     recover_link_order(planned);
     bool has_use_for_graph = !inputs->no_predict || arrlen(workload->traces) > 1;
     if (planned->binary && has_use_for_graph && prediction_can_pay(workload))
@@ -146,8 +124,6 @@ static void find_orders(const struct plan_inputs *inputs, struct planned_module 
         planned->calls = call_sites_read(planned->binary, planned->path);
     planned->candidates = candidates_make(workload, inputs->goal, inputs->algorithm);
     planned->predicted = inputs->no_predict ? NULL : predict_unseen(workload);
-    if (inputs->revises)
-        revise_earlier_order(inputs, planned);
 }
 
 struct error *plan_make(const struct plan_inputs *inputs, struct planned_module **out)
@@ -163,6 +139,8 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
 
     EACH (planned, *out)
         find_orders(inputs, planned);
+    if (inputs->revises)
+        plan_revise(inputs, *out);
     if (inputs->edits)
         TRY(plan_edit(*out, inputs->edits));
     plan_choose(*out, 0);
@@ -178,6 +156,8 @@ void plan_cleanup(struct planned_module **plan)
         workload_cleanup(&planned->workload);
         candidates_cleanup(&planned->candidates);
         arrfree(planned->predicted);
+        arrfree(planned->newcomers);
+        order_file_cleanup(&planned->earlier);
         arrfree(planned->leftovers);
         arrfree(planned->calls);
         order_cleanup(&planned->order);
@@ -207,8 +187,8 @@ void plan_choose(struct planned_module *plan, size_t rank)
         const struct candidate *chosen =
             &planned->candidates[rank < close_count(planned) ? rank : 0];
         order_cleanup(&planned->order);
-        planned->order =
-            order_make(&planned->workload, chosen, planned->predicted, planned->leftovers);
+        planned->order = order_make(&planned->workload, chosen, planned->predicted,
+                                    planned->leftovers, planned->earlier.names);
     }
 }
 
@@ -264,7 +244,7 @@ void plan_put_files(const struct planned_module *plan, const struct linker *link
         AUTO_FREE char *path = plan_file_path(folder, planned->name, &linker_lld);
         put_namesakes(planned, path, batch);
         arrput(manifest,
-               ((struct manifest_entry){planned->name, planned->path, planned->id,
+               ((struct manifest_entry){planned->name, planned->path, planned->id, planned->goal,
                                         !batched_file_differs(file_batch_find(*batch, path))}));
     }
     manifest_update(folder, manifest, batch);
