@@ -3,7 +3,7 @@
 // Each figure is all that the thing costs now. Pieces of advice may overlap, so they do not add up.
 #pragma once
 
-#include "explain/explain.h"
+#include "explain/explanation.h"
 
 // Fills `advice`, `reach` and `summary` from the rest.
 void advise(struct explanation *explanation);

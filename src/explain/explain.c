@@ -211,19 +211,3 @@ struct error *explain(const struct explain_request *request, struct explanation 
     advise(out);
     return NULL;
 }
-
-void explanation_cleanup(struct explanation *explanation)
-{
-    arrfree(explanation->modules);
-    arrfree(explanation->initializers);
-    arrfree(explanation->files);
-    arrfree(explanation->waits);
-    EACH (advice, explanation->advice)
-        free(advice->action);
-    arrfree(explanation->advice);
-    free(explanation->summary);
-    free(explanation->traced_differently);
-    start_trace_cleanup(&explanation->waterfall);
-    catalog_cleanup(&explanation->catalog);
-    arena_cleanup(&explanation->arena);
-}

@@ -1,7 +1,7 @@
 // explanation_json.h: an explanation as scripts and the viewer get it.
 #pragma once
 
-#include "explain/explain.h"
+#include "explain/explanation.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 // figures.h: from many runs to the medians of an explanation.
 #pragma once
 
-#include "explain/explain.h"
+#include "explain/explanation.h"
 
 // All are arrays.
 struct timed_runs {

@@ -3,6 +3,18 @@
 
 #include "explain/catalog.h"
 
+// Each kind of fact has runs of its own, as each disturbs the others: a breakpoint makes a page
+// resident, and a constructor that is stopped at each system call takes far longer.
+enum probe_kind {
+    PROBE_MARK,   // only looks out for `until`
+    PROBE_MEMORY, // each module's residency, loads and look-ups
+    PROBE_USE,    // each module's use
+    // The rest fill the trace, with phases.
+    PROBE_PHASES, // a handful of stops. It needs the landmarks that PROBE_CALLS finds
+    PROBE_CONSTRUCTORS,
+    PROBE_CALLS, // every kind of span
+};
+
 enum phase {
     PHASE_EXEC,
     PHASE_LOAD,

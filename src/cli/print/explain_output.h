@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/table.h"
-#include "explain/explain.h"
+#include "explain/explanation.h"
 
 #include <jansson.h>
 

@@ -1,9 +1,9 @@
 // state.h: what the files of the probe share.
 #pragma once
 
-#include "explain/probe/probe.h"
 #include "explain/probe/space.h"
 #include "explain/probe/stopwatch.h"
+#include "measure/run/run.h"
 
 struct constructor_call {
     struct span span;
