@@ -4,6 +4,7 @@
 #include "base/files/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "link/data/rust_constants.h"
 #include "link/object_flags.h"
 #include "link/order_file.h"
 #include "link/unstripped_link.h"
@@ -86,15 +87,32 @@ static struct error *link_once(const struct attempt *attempt, const struct link_
     return unstripped ? run_linker(attempt, job, command.arguments) : NULL;
 }
 
+static void search_data(const struct target_link *link, struct data_graph *graph)
+{
+    AUTO_MAP struct name_map *searched = NULL;
+    EACH (input, link->command->inputs)
+        if (name_map_add(&searched, input->path))
+            data_graph_search(graph, input->path);
+}
+
+static struct error *read_data_order(const struct target_link *link, const char *path,
+                                     struct data_order *out)
+{
+    TRY(data_order_read(path, out));
+    if (!rust_constants_are_in(out))
+        return NULL;
+    CLEANUP(data_graph) struct data_graph graph = data_graph_for(NULL);
+    search_data(link, &graph);
+    rust_constants_follow(out, &graph);
+    return NULL;
+}
+
 static struct error *find_data_order(const struct attempt *attempt, bool has_lto,
                                      struct data_order *out)
 {
     const struct target_link *link = attempt->link;
     CLEANUP(data_graph) struct data_graph graph = data_graph_for(attempt->names);
-    AUTO_MAP struct name_map *searched = NULL;
-    EACH (input, link->command->inputs)
-        if (name_map_add(&searched, input->path))
-            data_graph_search(&graph, input->path);
+    search_data(link, &graph);
     struct first_use_inputs inputs = {&graph, attempt->names, attempt->ran_count,
                                       link->target->training.has_threads, has_lto};
     CLEANUP(elf_file) struct elf_file linked = {0};
@@ -119,7 +137,7 @@ static void get_data_order(const struct attempt *attempt, bool has_lto, struct d
     if (attempt->ran_count && (applied->set & data || target->training.asks_for_data_sections))
         err = find_data_order(attempt, has_lto, out);
     else if (applied->set & data)
-        err = data_order_read(path, out);
+        err = read_data_order(attempt->link, path, out);
     if (err)
         techniques_leave_out(applied, data, err->message);
     if (!(applied->set & data))

@@ -419,13 +419,14 @@ TEST(the_lines_for_cargo_carry_it_all)
     assert_adjacent(layout_of("target/debug/app"), "huddle_read_ahead f3_2");
 }
 
-TEST(the_data_of_a_crate_keeps_its_order_in_a_new_version)
+TEST_EACH(the_data_of_a_crate_keeps_its_order_in_a_new_version, "false", "true")
 {
     skip_if_sanitized();
     need("cargo");
     put("Cargo.toml", "[package]\nname = 'app'\nversion = '0.1.0'\nedition = '2021'\n"
                       "[[bin]]\nname = 'app'\npath = 'app.rs'\n"
                       "[profile.dev]\ndebug = false\nincremental = false\n");
+    must("echo lto = $EACH >>Cargo.toml");
     put("app.rs",
         "macro_rules! steps { ($($f:ident)*) => { $(#[no_mangle] fn $f() {\n"
         "    std::hint::black_box(concat!(\"<text of \", stringify!($f), \">\")); })*\n"
@@ -436,6 +437,8 @@ TEST(the_data_of_a_crate_keeps_its_order_in_a_new_version)
     const char *texts = must("sed -i s/0.1.0/0.2.0/ Cargo.toml && cargo build --offline && "
                              "grep -aoP '<text of \\K....' target/debug/app");
     assert_adjacent(words_of(texts), "f3_2 f3_0 f1_2 f1_0");
+    must("cp target/debug/app launched && huddle relink --orders kept -- cargo build --offline && "
+         "cmp launched target/debug/app");
 }
 
 // GCC numbers the statics of all functions in a file together.

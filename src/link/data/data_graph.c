@@ -1,8 +1,10 @@
 #include "link/data/data_graph.h"
 
+#include "base/files/path.h"
 #include "base/text.h"
 #include "link/data/data_order.h"
 #include "link/linkers/section_map.h"
+#include "symbols/name_key.h"
 
 #include <string.h>
 
@@ -263,4 +265,11 @@ static void add_object(const struct object *object, void *context)
 void data_graph_search(struct data_graph *graph, const char *path)
 {
     object_scan(path, add_object, graph);
+}
+
+char *data_object_pattern(const struct data_object *object)
+{
+    AUTO_FREE char *name = text_format("%s%s%s", path_name(object->path), object->member ? ":" : "",
+                                       object->member ?: "");
+    return name_without_hashes(name);
 }

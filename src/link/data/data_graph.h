@@ -63,5 +63,8 @@ struct data_graph data_graph_for(const char *const *functions);
 void data_graph_search(struct data_graph *graph, const char *path);
 void data_graph_cleanup(struct data_graph *graph);
 
+// As in data_order.h, with wildcards for the hashes in rustc's names. The caller frees it.
+char *data_object_pattern(const struct data_object *object);
+
 // NO_SECTION if that is code, or in no object.
 uint32_t data_graph_target(struct data_graph *graph, const struct data_reference *reference);

@@ -12,6 +12,7 @@
 
 #include "base/files/path.h"
 #include "base/text.h"
+#include "link/data/rust_constants.h"
 #include "order/footprint.h"
 #include "symbols/name_key.h"
 
@@ -107,7 +108,7 @@ static char *lasting_pattern(struct walk *walk, const struct data_section *secti
     if (!text_equal(pattern, section->name) &&
         has_lasting_name(&walk->graph->objects[section->object])) {
         *is_qualified = true;
-        return TAKE(pattern);
+        return rust_constant_hash(section->name) ? must_strdup(section->name) : TAKE(pattern);
     }
     AUTO_FREE char *uncounted = name_without_counters(section->name);
     return shget(walk->pattern_counts, uncounted) == 1 ? TAKE(uncounted)
@@ -120,9 +121,7 @@ static void add_section(struct walk *walk, const struct data_section *section)
     bool is_qualified = needs_object(walk->graph, section);
     if (!can_name(walk->graph, section))
         return;
-    AUTO_FREE char *object_name = text_format("%s%s%s", path_name(object->path),
-                                              object->member ? ":" : "", object->member ?: "");
-    AUTO_FREE char *objects = name_without_hashes(object_name);
+    AUTO_FREE char *objects = data_object_pattern(object);
     AUTO_FREE char *pattern = lasting_pattern(walk, section, &is_qualified);
     add_once(walk, is_qualified ? (struct ordered_data){pattern, .object = objects}
                                 : (struct ordered_data){pattern, section->symbol});
