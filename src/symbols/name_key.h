@@ -21,7 +21,7 @@ bool name_has_hash(const char *name);
 bool name_can_change(const char *name); // it has a hash or a counter
 
 // Patterns for a linker's script, which the caller frees. The first has * for each hash in the name
-// of a section, such as `.rodata..Lanon.*.3`, or in that of one of rustc's files. The second has ?
+// of a section, such as `.bss.count.llvm.*`, or in that of one of rustc's files. The second has ?
 // for each digit of a counter.
 char *name_without_hashes(const char *name);
 char *name_without_counters(const char *name);

@@ -419,14 +419,14 @@ TEST(the_lines_for_cargo_carry_it_all)
     assert_adjacent(layout_of("target/debug/app"), "huddle_read_ahead f3_2");
 }
 
-TEST_EACH(the_data_of_a_crate_keeps_its_order_in_a_new_version, "false", "true")
+// Under LTO, one object has the constants of all crates.
+TEST(the_data_of_a_crate_keeps_its_order_in_a_new_version)
 {
     skip_if_sanitized();
     need("cargo");
     put("Cargo.toml", "[package]\nname = 'app'\nversion = '0.1.0'\nedition = '2021'\n"
                       "[[bin]]\nname = 'app'\npath = 'app.rs'\n"
-                      "[profile.dev]\ndebug = false\nincremental = false\n");
-    must("echo lto = $EACH >>Cargo.toml");
+                      "[profile.dev]\ndebug = false\nincremental = false\nlto = true\n");
     put("app.rs",
         "macro_rules! steps { ($($f:ident)*) => { $(#[no_mangle] fn $f() {\n"
         "    std::hint::black_box(concat!(\"<text of \", stringify!($f), \">\")); })*\n"
