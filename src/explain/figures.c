@@ -36,7 +36,7 @@ static struct phase_figures phase_of(const struct start_trace *traces, enum phas
         for (enum phase each = PHASE_LOAD; each < PHASE_COUNT; each++)
             cpu_time_add(&all, &trace->phase_cpu[each], 1);
     }
-    double usual_share = all.sampled_ns ? all.sampled_user_ns / all.sampled_ns : 0.5;
+    double usual_share = (all.sampled_user_ns + prior_ns / 2) / (all.sampled_ns + prior_ns);
     double user_share =
         (own.sampled_user_ns + usual_share * prior_ns) / (own.sampled_ns + prior_ns);
 
