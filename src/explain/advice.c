@@ -10,6 +10,8 @@
 static const double least_time_share = 0.03, least_memory_share = 0.05;
 // Relocation that takes longer is the work of the module's own resolvers.
 static const double slowest_lookup_ns = 10e3;
+// A look-up at the first call is not timed. It also saves and restores every register.
+static const double lazy_lookup_ns = 1500;
 enum {
     MOST_NAMES = 3,
     MOST_CONSTRUCTORS = 3,
@@ -112,7 +114,10 @@ static void advise_relocations(struct explanation *all)
         if (counts->relative) // most of their time goes to the pages that they write to
             group_add(&packed, figures, relative_ns / 4 + table_ns, packable_bytes(module));
         if (!module->is_program) {
-            group_add(&symbolic, figures, relocating_ns(figures, (double)counts->own_lookups), 0);
+            group_add(&symbolic, figures,
+                      relocating_ns(figures, (double)counts->own_lookups) +
+                          lazy_lookup_ns * (double)module->own_lazy_lookups,
+                      0);
         } else if (module->is_position_independent && module->has_loader) {
             group_add(&fixed, figures,
                       relocating_ns(figures, (double)counts->lookups) + relative_ns + table_ns,
@@ -158,7 +163,9 @@ static void advise_libraries(struct explanation *all)
         can_be_static &= module->is_needed;
         if (figures->is_droppable)
             group_add(&droppable, figures, ns, module->residency.bytes);
-        if (module->use >= USE_DATA) {
+        bool is_for_exceptions =
+            text_starts_with(module->name, "libgcc_s.") && !figures->is_droppable;
+        if (module->use >= USE_DATA || figures->comes_with_system || is_for_exceptions) {
             group_add(&used, figures, ns - figures->initialize_ns, module->residency.bytes);
             if (module->rendezvous && !module->is_libc) // nobody names the loader
                 (void)arrpop(used.names);
@@ -215,7 +222,7 @@ static void advise_rest(struct explanation *all)
             "Start `%s` itself, without the script or launcher before it", all->program->path);
     add(all, NO_TECHNIQUE, all->phases[PHASE_EXIT].ns - all->teardown_ns, 0,
         "Skip destructors and `atexit` handlers that only free memory: flush, and call `_exit`");
-    EACH (wait, all->waits) // but not for the work of its own threads and children
+    EACH (wait, all->waits)
         add(all, NO_TECHNIQUE, fmin(wait->ns, all->phases[PHASE_MAIN].wait_ns), 0,
             "Spend less time %s: `strace -T` shows the calls", wait->name);
     const struct cost *file = all->files;

@@ -193,6 +193,8 @@ static struct error *record_all(const struct optimize_request *request, struct t
         TRY(symbolize(&symbolizer, &recording.profile));
         training->has_threads |= may_have_threads(&recording.profile);
         merger_add(merger, &recording.profile, 1);
+        if (command == request->trainings)
+            training->first_seconds = recording.result.sample.values[METRIC_WALL_TIME];
         training->peak_rss =
             MAX(training->peak_rss, (uint64_t)recording.result.sample.values[METRIC_PEAK_RSS]);
     }
@@ -215,8 +217,7 @@ static struct error *run_commands(void *context)
     return NULL;
 }
 
-static struct error *record_watched(const struct optimize_request *request,
-                                    struct training *training)
+struct error *training_record(const struct optimize_request *request, struct training *training)
 {
     TRY(record_all(request, training));
     return source_watch_check(training->original.sources, run_commands, (void *)request);
@@ -229,8 +230,8 @@ struct error *training_run(const struct optimize_request *request, struct traini
     TRY(build_original(request));
     out->original.sources = source_watch_new();
     TRY(stripped_prepare_programs(request, &out->original));
-    TRY(record_watched(request, out));
+    TRY(training_record(request, out));
     bool is_stale = false;
     TRY(stripped_prepare_recorded(request, &out->original, &out->profile, &is_stale));
-    return is_stale ? record_watched(request, out) : NULL;
+    return is_stale ? training_record(request, out) : NULL;
 }

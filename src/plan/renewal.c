@@ -2,6 +2,7 @@
 
 #include "base/files/path.h"
 #include "base/text.h"
+#include "link/data/first_use.h"
 #include "link/kept_link.h"
 #include "link/linkers/earlier_form.h"
 #include "plan/names.h"
@@ -14,7 +15,6 @@ struct renewal {
     const struct planned_module *planned;
     char *order_path;
     technique_set kept;
-    struct order_file earlier;
     const char **names; // array: all that the linker is to order
     struct data_order data;
     struct batched_file **batch;
@@ -23,7 +23,6 @@ struct renewal {
 static void renewal_cleanup(struct renewal *renewal)
 {
     free(renewal->order_path);
-    order_file_cleanup(&renewal->earlier);
     arrfree(renewal->names);
     data_order_cleanup(&renewal->data);
 }
@@ -48,7 +47,8 @@ static void renew_form(struct renewal *renewal, const struct linker *linker, con
     const char *const *names = renewal->kept & ONLY_FUNCTIONS ? renewal->names : NULL;
     CLEANUP(section_map) struct section_map map = {0};
     if (names && linker != &linker_lld)
-        map = section_map_from_form(&form, renewal->earlier.names, names, renewal->planned->binary);
+        map = section_map_from_form(&form, renewal->planned->earlier.names, names,
+                                    renewal->planned->binary);
     AUTO_ARRAY uint8_t *text = NULL;
     AUTO_ARRAY uint8_t *script = NULL;
     linker->write(&text, names, &map);
@@ -58,6 +58,22 @@ static void renew_form(struct renewal *renewal, const struct linker *linker, con
     AUTO_FREE char *script_path = link_data_script_path(renewal->order_path);
     if (script && path_is_file(script_path))
         file_batch_put(renewal->batch, script_path, script, arrlenu(script));
+}
+
+// Only the objects tell all that a function uses, but the module shows what it names.
+static void add_data_of_newcomers(struct renewal *renewal, const char *path)
+{
+    const struct planned_module *planned = renewal->planned;
+    CLEANUP(elf_file) struct elf_file file = {0};
+    if (!renewal->data.items || !planned->newcomers || !planned->binary ||
+        !succeeded(elf_file_open(planned->path, &file)))
+        return;
+    AUTO_ARRAY const char **names = NULL;
+    EACH (function, planned->newcomers)
+        arrput(names, planned->workload.functions[*function].names[0]);
+    order_add_first_uses(&renewal->data, names, planned->binary, &file);
+    AUTO_ARRAY uint8_t *text = data_order_text(&renewal->data);
+    file_batch_put(renewal->batch, path, text, arrlenu(text));
 }
 
 // Returns whether it has.
@@ -82,14 +98,14 @@ struct error *plan_renew(const struct planned_module *planned, const char *folde
     struct renewal renewal = {planned, plan_file_path(folder, planned->name, &linker_lld),
                               .batch = batch};
     TRY(techniques_read(renewal.order_path, &renewal.kept));
-    if (path_is_file(renewal.order_path))
-        error_free(order_file_read(renewal.order_path, &renewal.earlier));
     renewal.names = techniques_first_functions(renewal.kept);
     EACH (name, planned->order.names)
         arrput(renewal.names, *name);
     AUTO_FREE char *kept_data = technique_file(TECHNIQUE_DATA, renewal.order_path);
     if (renewal.kept & TECHNIQUE_BIT(TECHNIQUE_DATA))
         error_free(data_order_read(data_path ?: kept_data, &renewal.data));
+    if (!data_path)
+        add_data_of_newcomers(&renewal, kept_data);
 
     renew_form(&renewal, &linker_lld, LLD_FORM_SUFFIX);
     renew_form(&renewal, &linker_gold, ORDER_FILE_STEM ".gold");

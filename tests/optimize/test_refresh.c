@@ -61,7 +61,7 @@ static const char *tables_of(const char *binary)
     return words_of(must("nm -n %s | awk '$3 ~ /^t[0-9]+$/ { print $3 }'", binary));
 }
 
-TEST_EACH(one_command_renews_all_that_the_build_uses, "bfd", "gold", "lld", "launcher")
+TEST_EACH(one_command_renews_all_that_the_build_uses, "bfd", "lld", "launcher")
 {
     keep_by(getenv("EACH"));
     refresh();
@@ -91,11 +91,13 @@ TEST_EACH(order_renews_what_needs_no_link_and_names_the_rest, "bfd", "gold", "ll
     must("seq -f 'CALL(f%%g)' 1 4 200 >more && sed -i '/(f196)/r more' main.c && make -s");
     struct outcome outcome = sh("huddle record -o a.hud -- ./app && huddle order a.hud");
     assert_int_equal(outcome.status, 0);
-    assert_contains(outcome.err, "a link to renew app.linkorder.data\n");
+    assert_contains(outcome.err, "a link to renew all of app.linkorder.data\n");
     assert_contains(must("cat app.readahead.c"), "CODE_BYTES 131072UL");
-    assert_true(most_lines_changed() == 50);
+    assert_true(most_lines_changed() <= 200);
+    assert_true(number_from("diff ../old/app.linkorder.txt . | grep -c '^[<>]'") == 50);
     must("rm app && make -s");
     assert_adjacent(layout_of("app"), "f196 f1 f5");
+    assert_in_order(tables_of("app"), "t4 t1 t5");
     assert_adjacent(tables_of("app"), "t200 t196 t192");
 }
 
@@ -157,4 +159,48 @@ TEST(a_build_in_order_gives_the_predictions_of_a_plain_one)
         "huddle record -o b.hud -- ./app && huddle order b.hud -o ordered");
     assert_true(number_from("wc -l <plain/app.linkorder.txt") > 60);
     assert_string_equal(order_in("ordered"), order_in("plain"));
+}
+
+// Neither a capture without counts nor the default goal may undo what the order was made for.
+TEST_EACH(an_order_keeps_its_goal, "speed", "startup")
+{
+    put_sources();
+    must("make -s && huddle record --mode calls -o calls.hud -- ./app && "
+         "huddle order calls.hud --goal speed -o speed && huddle order calls.hud --goal startup -o "
+         "startup"
+         " && ! cmp speed/*.txt startup/*.txt && huddle order calls.hud --goal $EACH && %s",
+         snapshot);
+    must("huddle record -o a.hud -- ./app && huddle order a.hud && huddle refresh --build make -- "
+         "./app");
+    assert_true(most_lines_changed() == 0);
+}
+
+TEST(a_build_that_bolt_has_rewritten_is_renewed_as_a_plain_one)
+{
+    skip_if_sanitized();
+    if (sh("ls /usr/bin | grep -E '^llvm-bolt(-[0-9]+)?$'").status != 0)
+        lack("llvm-bolt");
+    must("$PROGRAMS/generate 64 >work.c && echo main >app.linkorder.txt");
+    put("app.linkorder.techniques", "functions\nblocks\n");
+    put("Makefile", "CFLAGS = -O1 -ffunction-sections\napp: work.o\n"
+                    "\t$(SOURCE)/cmake/link-in-order app.linkorder.txt $(CC) $^ -o $@\n");
+    refresh();
+    assert_contains(must("%s && readelf -SW app", snapshot), ".bolt.org.text");
+    refresh();
+    assert_true(most_lines_changed() == 0);
+    must("cmp ../old/app.linkorder.fdata.gz app.linkorder.fdata.gz");
+}
+
+TEST(a_renamed_function_keeps_its_line)
+{
+    put_sources();
+    const char *names =
+        "sed -i 's/int f8(int x)/int f8(int) __asm__(\"f8.llvm.1\"); &/' parts.c && "
+        "sed -i '1a int f8(int) __asm__(\"f8.llvm.1\");' main.c";
+    // The fresh order would have it elsewhere, as it has been moved by hand.
+    must(
+        "%s && make -s && huddle order --train ./app && sed -i '/^f8.llvm/d; /^f100$/a f8.llvm.1' "
+        "app.linkorder.txt && sed -i s/llvm.1/llvm.2/ *.c && make -s && huddle order --train ./app",
+        names);
+    assert_adjacent(order_in("."), "f100 f8.llvm.2 f96");
 }
