@@ -149,10 +149,27 @@ static double overhead_per_library_ns(const struct explanation *all)
     return (fmax(ns, 0) + all->teardown_ns) / count;
 }
 
+// `names` is an array of those that the user can do something about.
+static void advise_idle(struct explanation *all, const struct group *idle, char **names)
+{
+    AUTO_ARRAY char **first = NULL;
+    for (size_t i = 0; i < MIN(arrlenu(names), MOST_NAMES); i++)
+        arrput(first, names[i]);
+    AUTO_FREE char *list = text_list(first, MOST_NAMES);
+    if (idle->count == 1)
+        add(all, NO_TECHNIQUE, idle->ns, idle->bytes,
+            "Build without %s, which is never called, or load it with `dlopen` when needed", list);
+    else
+        add(all, NO_TECHNIQUE, idle->ns, idle->bytes,
+            "Build without the %s libraries that are never called (%s%s), or load them with "
+            "`dlopen` when needed",
+            text_count(idle->count).text, arrlenu(first) < idle->count ? "such as " : "", list);
+}
+
 static void advise_libraries(struct explanation *all)
 {
     CLEANUP(group) struct group droppable = {0}, idle = {0}, used = {0};
-    AUTO_ARRAY char **named = NULL; // the idle ones that the user can do something about
+    AUTO_ARRAY char **named = NULL;
     bool can_be_static = true, is_idle_droppable = true;
     double overhead_ns = overhead_per_library_ns(all);
     EACH (figures, all->modules) {
@@ -179,12 +196,8 @@ static void advise_libraries(struct explanation *all)
     AUTO_FREE char *names = text_list(droppable.names, MOST_NAMES);
     add(all, TECHNIQUE_UNUSED_LIBRARIES, droppable.ns, droppable.bytes,
         "Drop %s, from which nothing is taken: `-Wl,--as-needed`", names);
-    AUTO_FREE char *idle_names = text_list(named ?: idle.names, MOST_NAMES);
     if (!is_idle_droppable)
-        add(all, NO_TECHNIQUE, idle.ns, idle.bytes,
-            "%s librar%s never called. Build without %s, or load %s with `dlopen` when needed",
-            text_count(idle.count).text, idle.count == 1 ? "y is" : "ies are", idle_names,
-            idle.count == 1 ? "it" : "them");
+        advise_idle(all, &idle, named ?: idle.names);
     AUTO_FREE char *used_names = text_list(used.names, MOST_NAMES);
     if (can_be_static && all->program->program && all->program->program->has_loader)
         add(all, NO_TECHNIQUE, used.ns, used.bytes, "Link %s into the program: `-static`",
@@ -260,8 +273,8 @@ static void sum_up(struct explanation *all)
         text_append(&all->summary, "Relinking can save at most %s (%.0f%%) and %s.",
                     text_ns(ns).text, 100 * ns / all->total_ns, text_bytes((double)bytes).text);
     else
-        text_append(&all->summary, "Nothing of huddle's would help: relinking can save at most %s.",
-                    text_ns(ns).text);
+        text_append(&all->summary, "Nothing of huddle's would help: relinking %s saves at most %s.",
+                    path_name(all->program->path), text_ns(ns).text);
     const struct phase_figures *main = &all->phases[PHASE_MAIN];
     if (main->user_ns >= all->total_ns / 4)
         text_append(&all->summary,

@@ -76,8 +76,8 @@ static json_t *advice_json(const struct advice *advice)
 
 static json_t *process_json(const struct image *image)
 {
-    return json_pack("{so so}", "program", json_text(path_name(image->path)), "parent",
-                     image->parent < 0 ? json_null() : json_integer(image->parent));
+    return json_pack("{so so}", "program", json_text(image->script ?: path_name(image->path)),
+                     "parent", image->parent < 0 ? json_null() : json_integer(image->parent));
 }
 
 // NULL for one that the waterfall does not show.

@@ -51,6 +51,7 @@ struct span {
 // One program in one process: exec starts another.
 struct image {
     const char *path;
+    const char *script;           // the name of the one that it interprets, or NULL
     struct start_module *program; // or NULL
     ptrdiff_t parent;             // -1 for the first
     bool is_root;                 // its process is the one that huddle started

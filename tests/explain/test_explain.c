@@ -158,6 +158,7 @@ TEST(a_script_and_its_children_are_followed)
     assert_true(constructor_ms("libneeded") > 8.5);
     assert_int_equal(number_of("files", "file", "data.txt", "bytes"), 10);
     assert_string_equal(must("jq -j '.program, \" \", (.processes | length)' out.json"), "app 6");
+    assert_string_equal(must("jq -j '.processes[0].program' out.json"), "run");
     assert_true(number_of("advice", "action", "without the script", "most_ns") > 25e6);
 }
 

@@ -2,6 +2,7 @@
 #include "explain/probe/probe.h"
 
 #include "base/array.h"
+#include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/text.h"
 #include "explain/probe/state.h"
@@ -9,9 +10,14 @@
 #include "record/process/attach.h"
 #include "record/process/sigtrap.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+
+enum {
+    MOST_ARGUMENT_BYTES = 1 << 20
+};
 
 static void handle(struct follower *self, pid_t id, int status);
 
@@ -97,14 +103,32 @@ static void on_clone(struct probe *probe, struct task *parent)
         handle(&probe->follower, id, early_status);
 }
 
+// An interpreter has the script as its first argument. The caller frees the name.
+static char *script_of(pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/cmdline", pid);
+    AUTO_ARRAY uint8_t *words = NULL;
+    if (!succeeded(file_read(path, MOST_ARGUMENT_BYTES, &words)) ||
+        strlen((char *)words) + 1 >= arrlenu(words))
+        return NULL;
+    const char *first = strchr((char *)words, '\0') + 1;
+    AUTO_FREE char *file =
+        text_format("/proc/%d/%s/%s", pid, *first == '/' ? "root" : "cwd", first);
+    AUTO_CLOSE int fd = path_is_file(file) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+    char start[3] = "";
+    return read(fd, start, 2) == 2 && text_equal(start, "#!") ? must_strdup(path_name(first))
+                                                              : NULL;
+}
+
 static void on_exec(struct probe *probe, struct task *task)
 {
     struct start_trace *trace = probe->trace;
     pid_t id = task->watch.id;
     AUTO_FREE char *link = text_format("/proc/%d/exe", id);
     AUTO_FREE char *path = path_resolve(link);
+    AUTO_FREE char *script = probe->kind == PROBE_CALLS ? script_of(id) : NULL;
     struct image image = {
-        arena_strdup(&trace->arena, path),
+        arena_strdup(&trace->arena, path), script ? arena_strdup(&trace->arena, script) : NULL,
         .parent = trace->images ? (ptrdiff_t)task->space->image : -1, .is_root = task->is_root,
         .start_ns = trace->images ? task->exec_start_ns ?: probe->watch.now_ns : 0};
     double now_ns = probe->watch.now_ns;
