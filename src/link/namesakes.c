@@ -76,8 +76,9 @@ static bool could_be_mistaken(const char *name, size_t count)
 }
 
 void namesakes_write(uint8_t **out, const char *const *names, const struct binary *binary,
-                     const struct call_site *calls)
+                     const struct call_site *calls, const struct namesakes *earlier)
 {
+    struct namesake *known = earlier ? earlier->by_name : NULL;
     CLEANUP(name_index) struct name_index *index = name_index_new(binary);
     AUTO_FREE uint64_t *first_call = must_calloc(arrlenu(binary->functions), sizeof *first_call);
     AUTO_ARRAY size_t *found = NULL;
@@ -90,8 +91,9 @@ void namesakes_write(uint8_t **out, const char *const *names, const struct binar
             if (!*out)
                 write_line(out, "# To know functions by when they are renamed: name, count of "
                                 "namesakes, size, place of the call.");
+            const struct namesake *old = known ? shgetp_null(known, *name) : NULL;
             write_line(out, "%s %zu %" PRIu64 " %" PRIu64, *name, arrlenu(alike),
-                       binary->functions[*found].size, first_call[*found]);
+                       binary->functions[*found].size, old ? old->call : first_call[*found]);
         }
         EACH (at, found)
             for (size_t i = first_call_from(calls, *at); i < first_call_from(calls, *at + 1); i++)

@@ -35,9 +35,11 @@ struct call_site {
 // An array of the direct calls to functions that have hashes or counters, by caller.
 struct call_site *call_sites_read(const struct binary *binary, const char *path);
 
-// `names` is the order, an array. It leaves `out` empty if there is nothing to say.
+// `names` is the order, an array. It leaves `out` empty if there is nothing to say. `earlier` is
+// for the same order, or NULL: another layout shows a few other calls, which is no reason to
+// change.
 void namesakes_write(uint8_t **out, const char *const *names, const struct binary *binary,
-                     const struct call_site *calls);
+                     const struct call_site *calls, const struct namesakes *earlier);
 
 bool names_can_change(const char *const *names); // any in the array
 

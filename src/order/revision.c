@@ -162,13 +162,32 @@ static bool try_revision(const struct revision_inputs *inputs, const uint32_t *k
     return true;
 }
 
+// A line moves all the statics of its name, so it covers more than the one that it stands for.
+static uint32_t *with_namesakes(const struct workload *workload, const uint32_t *kept,
+                                const uint32_t *head)
+{
+    AUTO_FREE bool *is_there = must_calloc(workload_size(workload), sizeof *is_there);
+    AUTO_ARRAY uint32_t *all = NULL;
+    const uint32_t *parts[] = {kept, head};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        EACH (listed, parts[i]) {
+            for (uint32_t at = *listed; !is_there[at]; at = workload->next_namesake[at]) {
+                is_there[at] = true;
+                arrput(all, at);
+            }
+        }
+    }
+    return without(workload, all, head);
+}
+
 static void revise_predictions(const struct workload *workload, const uint32_t *tail,
                                const uint32_t *head, uint32_t **predicted)
 {
     AUTO_ARRAY uint32_t *kept = without(workload, tail, head);
+    AUTO_ARRAY uint32_t *covered = with_namesakes(workload, kept, head);
     if (!*predicted ||
         bytes_of(workload, kept) > most_share_of_bytes * bytes_of(workload, *predicted) ||
-        predict_share_of_chances(workload, kept, *predicted) < least_share_of_chances)
+        predict_share_of_chances(workload, covered, *predicted) < least_share_of_chances)
         return;
     arrfree(*predicted);
     *predicted = TAKE(kept);

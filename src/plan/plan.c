@@ -222,12 +222,13 @@ static void put_linker_order(const struct planned_module *planned, const struct 
 }
 
 static void put_namesakes(const struct planned_module *planned, const char *order_path,
-                          struct batched_file **batch)
+                          bool has_same_order, struct batched_file **batch)
 {
     AUTO_FREE char *path = order_file_sibling(order_path, NAMESAKES_SUFFIX);
     AUTO_ARRAY uint8_t *text = NULL;
     if (planned->binary && planned->binary->platform == PLATFORM_ELF)
-        namesakes_write(&text, planned->order.names, planned->binary, planned->calls);
+        namesakes_write(&text, planned->order.names, planned->binary, planned->calls,
+                        has_same_order ? &planned->earlier.namesakes : NULL);
     if (text || path_exists(path))
         file_batch_put(batch, path, text, arrlenu(text));
 }
@@ -242,10 +243,10 @@ void plan_put_files(const struct planned_module *plan, const struct linker *link
             put_linker_order(planned, &linker_lld, folder, batch);
         put_linker_order(planned, own, folder, batch);
         AUTO_FREE char *path = plan_file_path(folder, planned->name, &linker_lld);
-        put_namesakes(planned, path, batch);
-        arrput(manifest,
-               ((struct manifest_entry){planned->name, planned->path, planned->id, planned->goal,
-                                        !batched_file_differs(file_batch_find(*batch, path))}));
+        bool has_same_order = !batched_file_differs(file_batch_find(*batch, path));
+        put_namesakes(planned, path, has_same_order, batch);
+        arrput(manifest, ((struct manifest_entry){planned->name, planned->path, planned->id,
+                                                  planned->goal, has_same_order}));
     }
     manifest_update(folder, manifest, batch);
 }

@@ -204,3 +204,17 @@ TEST(a_renamed_function_keeps_its_line)
         names);
     assert_adjacent(order_in("."), "f100 f8.llvm.2 f96");
 }
+
+// One line stands for the eight statics of its name. It is moved by hand, and so has to stay.
+TEST(predictions_stay_though_they_share_their_names)
+{
+    must("for i in $(seq 8); do echo \"static void rare(void) { __asm__(\\\".fill 99, 1, "
+         "0x90\\\"); } "
+         "void odd$i(void) {} void f$i(int x) { if (x) rare(), odd$i(); }\" >p$i.c; done && "
+         "{ seq -f 'void f%%g(int);' 8; echo 'void pad(void) { __asm__(\".fill 200000, 1, 0x90\"); "
+         "}'; "
+         "echo 'int main(void) {'; seq -f 'f%%g(0);' 8; echo '}'; } >main.c && "
+         "cc -ffunction-sections *.c -o app && huddle order --train ./app && grep -qx rare *.txt");
+    must("sed -i '/^odd1$/d; $a odd1' *.txt && %s && huddle order --train ./app", snapshot);
+    assert_true(most_lines_changed() == 0);
+}
