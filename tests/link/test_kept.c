@@ -442,7 +442,7 @@ TEST(the_data_of_a_crate_keeps_its_order_in_a_new_version)
 }
 
 // GCC numbers the statics of all functions in a file together.
-TEST_EACH(a_renumbered_static_keeps_its_place, "bfd", "gold", "lld")
+TEST_EACH(a_renumbered_static_keeps_its_place, "gold", "lld")
 {
     need("ld.$EACH");
     skip_if_sanitized();

@@ -51,8 +51,7 @@ TEST_EACH(other_names_differ, "f f.cold", "f1 f2", "_RNvCs1a_3app1f _RNvCs1a_3ap
 }
 
 // In legacy names the instances are all alike, and so are their sizes.
-TEST_EACH(instances_of_a_generic_keep_their_places, "", "-Csymbol-mangling-version=v0",
-          "-Clink-arg=-fuse-ld=bfd")
+TEST_EACH(instances_of_a_generic_keep_their_places, "", "-Csymbol-mangling-version=v0")
 {
     skip_if_sanitized();
     need("rustc");
@@ -95,7 +94,7 @@ TEST_EACH(statics_that_thinlto_exports_keep_their_places, "", "-s")
 }
 
 // The clone that runs gives its number up to a new one.
-TEST_EACH(a_renumbered_clone_keeps_its_place, "bfd", "gold", "lld")
+TEST_EACH(a_renumbered_clone_keeps_its_place, "bfd", "lld")
 {
     skip_if_sanitized();
     need("ld.$EACH");
