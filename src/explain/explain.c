@@ -21,9 +21,10 @@ enum {
 struct session {
     const struct explain_request *request;
     struct catalog *catalog;
-    double patience, stop_ns;
-    int status;   // of a plain run
-    char **files; // array: all that a run reads
+    double patience;
+    double stop_ns[PROBE_CALLS + 1]; // as the last run of each kind found it
+    int status;                      // of a plain run
+    char **files;                    // array: all that a run reads
     size_t runs;
     char *other_ending;
 };
@@ -71,7 +72,10 @@ static struct error *run_probed(struct session *session, enum probe_kind kind, b
     struct run_plan plan = {session->request->command, &rules, .patience = session->patience};
     CLEANUP(run_result) struct run_result result = {0};
     arrput(*traces, (struct start_trace){0});
-    TRY(probe_run(plan, kind, session->stop_ns, session->catalog, &arrlast(*traces), &result));
+    TRY(probe_run(plan, kind, session->stop_ns[kind], session->catalog, &arrlast(*traces),
+                  &result));
+    if (kind > PROBE_PHASES) // which has too few stops to tell, or for them to matter
+        session->stop_ns[kind] = arrlast(*traces).stop_ns;
     if (!arrlast(*traces).images)
         return error_hint(error_new("`%s` could not be started", plan.command),
                           "check that it runs by itself");
@@ -110,12 +114,12 @@ static struct error *survey(struct session *session)
 
     CLEANUP(traces) struct start_trace *traces = NULL;
     TRY(run_probed(session, PROBE_CALLS, false, &traces));
-    session->stop_ns = traces->stop_ns;
     EACH (span, session->request->is_cold ? traces->spans : NULL)
         if (span->kind == SPAN_READ && path_is_file(span->name))
             strings_add_once(&session->files, span->name);
     TRY(survey_memory(session, &traces));
     TRY(run_probed(session, PROBE_USE, false, &traces));
+    TRY(run_probed(session, PROBE_CONSTRUCTORS, false, &traces));
     EACH (module, session->catalog->modules)
         strings_add_once(&session->files, (*module)->path);
     return NULL;

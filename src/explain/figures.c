@@ -10,6 +10,7 @@
 static const double longest_glue_ns = 100e3;
 // The kernel samples every few milliseconds. A phase with few samples leans on the whole run's.
 static const double prior_ns = 4e6;
+static const double most_excess_ns = 20e3;
 
 void timed_runs_cleanup(struct timed_runs *runs)
 {
@@ -136,6 +137,28 @@ static void add_call_span(struct explanation *out, const struct span *span)
     }
 }
 
+static double start_up_constructors_ns(const struct start_trace *trace, double less_each_ns)
+{
+    double ns = 0;
+    EACH (span, trace->spans)
+        if (span->kind == SPAN_INITIALIZE && span->phase == PHASE_INITIALIZE &&
+            trace->images[span->image].is_root)
+            ns += fmax(0, span->ns - less_each_ns);
+    return ns;
+}
+
+// A stop also leaves the caches colder, which adds up over a thousand short constructors. Each
+// loses the same few microseconds, until they fit in their phase as it is without those stops.
+static void fit_constructors(struct start_trace *trace, double phase_ns)
+{
+    double excess_ns = 0;
+    while (excess_ns < most_excess_ns && start_up_constructors_ns(trace, excess_ns) > phase_ns)
+        excess_ns += most_excess_ns / 100;
+    EACH (span, trace->spans)
+        if (span->kind == SPAN_INITIALIZE)
+            span->ns = fmax(0, span->ns - excess_ns);
+}
+
 static void add_modules(const struct timed_runs *runs, struct explanation *out)
 {
     EACH (each, out->catalog.modules) {
@@ -183,6 +206,8 @@ void figures_from_runs(struct timed_runs *runs, struct explanation *out)
     }
     out->teardown_ns = MEDIAN(trace, runs->phases, trace->teardown_ns);
     out->wrapper_ns = MEDIAN(trace, runs->phases, last_root_image(trace)->start_ns);
+    EACH (trace, runs->constructors)
+        fit_constructors(trace, phase_ns[PHASE_INITIALIZE]);
     add_modules(runs, out);
 
     SORT(runs->calls, by_total);

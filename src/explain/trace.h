@@ -44,7 +44,7 @@ struct span {
     const char *name;            // that of the file, or the purpose of the wait
     uint64_t function;           // the constructor's address
     uint64_t count;              // of the search's failures, or of the bytes read
-    enum phase phase;            // of SPAN_PHASE
+    enum phase phase;            // of SPAN_PHASE, or that a constructor ran in
     bool is_mapped;              // the file was, so it is also read by faults
 };
 

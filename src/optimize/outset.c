@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "explain/explain.h"
 
-// It takes eight runs at least.
+// It takes nine runs at least.
 static const double longest_run_seconds = 2, timing_seconds = 0.2;
 static const double least_share = 0.01, promising_share = 0.03;
 

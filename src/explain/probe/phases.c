@@ -192,7 +192,8 @@ static void seek_main(struct task *task, const struct placement *program)
     struct start_module *module = program->module;
     struct registers registers;
     for (int i = 0; !module->is_main_sought && !module->main && i < MOST_STEPS_TO_MAIN; i++) {
-        if (inject_step(task->watch.id) != SIGTRAP || !cpu_read_registers(task->watch.id, &registers))
+        if (inject_step(task->watch.id) != SIGTRAP ||
+            !cpu_read_registers(task->watch.id, &registers))
             break;
         uint64_t argument = registers.values[REGISTER_FIRST_ARGUMENT] - program->bias;
         if (!is_in(module->text, registers.values[REGISTER_PC] - program->bias))
@@ -233,8 +234,12 @@ static void on_constructor(struct probe *probe, struct task *task, uint64_t addr
     if (!trap)
         return;
     trap->passes++;
-    struct span span = {SPAN_INITIALIZE, space->image, probe->watch.now_ns,
-                        .module = placed->module, .function = address - placed->bias};
+    struct span span = {SPAN_INITIALIZE,
+                        space->image,
+                        probe->watch.now_ns,
+                        .module = placed->module,
+                        .function = address - placed->bias,
+                        .phase = space->phase};
     arrput(task->constructors, ((struct constructor_call){span, return_address, task->watch.ns}));
 }
 
@@ -298,7 +303,8 @@ static void play_roles(struct probe *probe, struct task *task, uint64_t address,
 
 static void note_use(struct space *space, struct placement *placed)
 {
-    bool is_for_program = space->phase == PHASE_MAIN || (space->is_entered && space->phase < PHASE_EXIT);
+    bool is_for_program =
+        space->phase == PHASE_MAIN || (space->is_entered && space->phase < PHASE_EXIT);
     placed->module->use = MAX(placed->module->use, is_for_program ? USE_CODE : USE_CONSTRUCTORS);
     tripwires_clear(space, placed);
 }

@@ -7,6 +7,8 @@
 #include "record/modules/procfs.h"
 #include "record/process/inject.h"
 
+static const double quickest_disk_ns = 40e3;
+
 struct space *space_new(pid_t pid)
 {
     struct space *space = must_calloc(1, sizeof *space);
@@ -61,7 +63,7 @@ struct placement *space_placement_of(const struct space *space, const struct sta
 
 // In another mount namespace the path may be another file's.
 static struct start_module *module_mapped_as(const struct space *space, struct catalog *catalog,
-                                         const char *path)
+                                             const char *path)
 {
     AUTO_FREE char *theirs = text_format("/proc/%d/root%s", space->memory.pid, path);
     return path_same_file(path, theirs) ? catalog_module(catalog, path) : NULL;
@@ -107,7 +109,8 @@ struct trap *space_add_role(struct space *space, uint64_t address, enum role rol
         uint64_t before = clock_now_ns();
         if (!address_space_read(&space->memory, address, &new.original, 1))
             return NULL;
-        new.fetch_ns = (double)(clock_now_ns() - before);
+        double ns = (double)(clock_now_ns() - before);
+        new.fetch_ns = ns > quickest_disk_ns ? ns : 0;
         hmputs(space->traps, new);
         trap = hmgetp(space->traps, address);
     }

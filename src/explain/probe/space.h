@@ -23,7 +23,7 @@ struct trap {
     unsigned roles;
     uint8_t original;
     size_t passes;   // until ROLE_LAST_LOAD or ROLE_RETURN is over
-    double fetch_ns; // huddle's wait for the page, which the program is then spared
+    double fetch_ns; // huddle's wait for the disk, which the program is then spared
 };
 
 struct placement {

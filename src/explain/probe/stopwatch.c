@@ -94,7 +94,7 @@ static int ascending(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-// Between one system call and the next, a loader mostly does next to nothing.
+// Between one system call or constructor and the next, a loader does next to nothing.
 double stopwatch_cost_of_stop(struct stopwatch *watch)
 {
     SORT(watch->stretches, ascending);

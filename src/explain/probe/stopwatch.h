@@ -40,7 +40,7 @@ void stopwatch_charge(struct stopwatch *watch, struct thread_watch *thread, doub
 void stopwatch_resume(struct stopwatch *watch, struct thread_watch *thread);
 void stopwatch_read(struct stopwatch *watch); // brings `now_ns` up to date with no stop
 
-// For a later run's `stop_ns`. It takes a run that stopped at every system call.
+// For a later run's `stop_ns`. It takes a run with many stops.
 double stopwatch_cost_of_stop(struct stopwatch *watch);
 void stopwatch_cleanup(struct stopwatch *watch);
 
