@@ -261,7 +261,8 @@ static void sum_up(struct explanation *all)
     EACH (figures, all->modules)
         bytes +=
             figures->is_relinkable && !figures->is_droppable ? figures->module->residency.bytes : 0;
-    ns = fmin(ns, all->total_ns);
+    double own_work_ns = all->phases[PHASE_INITIALIZE].user_ns + all->phases[PHASE_MAIN].user_ns;
+    ns = fmin(ns, all->total_ns * (1 - own_work_ns / explanation_phases_ns(all)));
     bytes = MIN(bytes, all->peak_rss);
     all->reach_ns = ns;
     all->reach_bytes = bytes;

@@ -66,8 +66,20 @@ static void tallies_cleanup(struct tally **tallies)
     shfree(*tallies);
 }
 
+// Where a phase took longer than it does with few stops, the loader's work in it shrinks to fit.
+static double fitted_ns(const struct span *span, const struct start_trace *trace,
+                        const struct phase_figures *phases)
+{
+    enum phase phase = span->kind == SPAN_RELOCATE ? PHASE_RELOCATE : PHASE_LOAD;
+    bool is_loaders = span->kind >= SPAN_SEARCH && span->kind <= SPAN_RELOCATE;
+    return is_loaders && phases[phase].ns > 0 && trace->phase_ns[phase] > phases[phase].ns
+               ? span->ns * phases[phase].ns / trace->phase_ns[phase]
+               : span->ns;
+}
+
 // An array with one span for each subject, which has the medians.
-static struct span *median_spans(const struct start_trace *traces)
+static struct span *median_spans(const struct start_trace *traces,
+                                 const struct phase_figures *phases)
 {
     CLEANUP(tallies) struct tally *tallies = NULL;
     sh_new_arena(tallies);
@@ -84,7 +96,7 @@ static struct span *median_spans(const struct start_trace *traces)
                 shputs(tallies, new);
             }
             struct tally *tally = shgetp(tallies, key);
-            tally->ns[trace - traces] += span->ns;
+            tally->ns[trace - traces] += fitted_ns(span, trace, phases);
             tally->counts[trace - traces] += (double)span->count;
             tally->first.is_mapped |= span->is_mapped;
         }
@@ -170,10 +182,10 @@ static void add_modules(const struct timed_runs *runs, struct explanation *out)
         if (module->loads)
             arrput(out->modules, figures);
     }
-    AUTO_ARRAY struct span *calls = median_spans(runs->calls);
+    AUTO_ARRAY struct span *calls = median_spans(runs->calls, out->phases);
     EACH (span, calls)
         add_call_span(out, span);
-    AUTO_ARRAY struct span *constructors = median_spans(runs->constructors);
+    AUTO_ARRAY struct span *constructors = median_spans(runs->constructors, out->phases);
     EACH (span, constructors)
         if (span->kind == SPAN_INITIALIZE && figures_of(out, span->module))
             add_constructor(out, span, figures_of(out, span->module));

@@ -109,6 +109,14 @@ bool names_can_change(const char *const *names)
     return false;
 }
 
+bool names_have_hashes(const char *const *names)
+{
+    EACH (name, names)
+        if (name_has_hash(*name))
+            return true;
+    return false;
+}
+
 struct follower {
     const struct binary *binary;
     struct name_index *index;

@@ -42,6 +42,7 @@ void namesakes_write(uint8_t **out, const char *const *names, const struct binar
                      const struct call_site *calls, const struct namesakes *earlier);
 
 bool names_can_change(const char *const *names); // any in the array
+bool names_have_hashes(const char *const *names);
 
 // It borrows all three. `namesakes` may be NULL.
 struct follower *follower_new(const char *const *names, const struct namesakes *namesakes,

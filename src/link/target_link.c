@@ -190,7 +190,9 @@ static struct error *link_in_order(const struct attempt *attempt, struct techniq
     TRY(link_once(attempt, technical->command,
                   (struct linker_job){.linker_order_path = report->linker_order_path, script}));
     note_compile_flags(report, map, link->folder);
-    report->names_can_change = names_can_change(names);
+    // A list of sections has wildcards for GCC's clones, but a list of symbols cannot.
+    bool follows_clones = technical->linker != &linker_lld && !map->has_lto;
+    report->names_can_change = follows_clones ? names_have_hashes(names) : names_can_change(names);
     return NULL;
 }
 

@@ -458,13 +458,15 @@ TEST_EACH(a_renumbered_static_keeps_its_place, "gold", "lld")
     assert_adjacent(words_of(must("%s | cut -c4-7", statics)), "f3_2 f3_0 f1_2 f1_0");
 }
 
-TEST(the_lines_for_make_follow_a_renamed_function)
+TEST_EACH(the_lines_for_make_follow_a_renamed_function, "bfd", "gold", "lld")
 {
     skip_if_sanitized();
     put("app.c", "void f3_2(void) {} void idle(void) {} void work(void) __asm__(\"f3_0.isra.0\");\n"
                  "void f1_2(void) {} void work(void) {} int main(void) {}\n");
-    put("Makefile", format_text("CFLAGS = -ffunction-sections\n%s", objects_rule));
+    put("Makefile",
+        format_text("CFLAGS = -ffunction-sections\nLDFLAGS = -fuse-ld=$(EACH)\n%s", objects_rule));
     keep("app", "functions", "make");
+    assert_int_equal(strstr(printed_lines(), "link-in-order") != NULL, each_is("lld"));
     put("Makefile", format_text("%s%s", must("cat Makefile"), printed_lines()));
     must("sed -i s/isra.0/isra.1/ app.c && make -B");
     assert_adjacent(layout_of("app"), "f3_2 f3_0.isra.1 f1_2");

@@ -21,7 +21,7 @@ void gnu_ld_write_input(uint8_t **out, const char *sections, const char *object)
 
 static void write_input(uint8_t **out, const struct input_section *input)
 {
-    AUTO_FREE char *section = linker_pattern(input->name);
+    AUTO_FREE char *section = input_section_pattern(input);
     AUTO_FREE char *object = input->path ? linker_pattern(path_name(input->path)) : NULL;
     AUTO_FREE char *member = input->member ? linker_pattern(input->member) : NULL;
     if (member)

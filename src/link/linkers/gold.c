@@ -6,7 +6,7 @@ static void write_sections(uint8_t **out, const char *const *names, struct secti
 {
     AUTO_ARRAY struct input_section *sections = sections_in_order(map, names);
     EACH (section, sections) {
-        AUTO_FREE char *pattern = linker_pattern(section->name);
+        AUTO_FREE char *pattern = input_section_pattern(section);
         if (!section->path)
             write_line(out, "%s", pattern);
     }

@@ -3,9 +3,27 @@
 #include "base/files/path.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/name_key.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
+
+// The length of f in one of GCC's clones, such as f.isra.0; or 0.
+static size_t clone_stem_length(const char *name)
+{
+    bool is_clone = name_can_change(name) && !name_has_hash(name) && !cold_parent_length(name);
+    return is_clone ? strcspn(name, ".") : 0;
+}
+
+static void note_clone(struct section_map *map, const char *name)
+{
+    size_t length = strchr(name, '.') ? clone_stem_length(name) : 0;
+    if (length && name_map_add(&map->clones, arena_strdup(&map->arena, name))) {
+        const char *stem = arena_strndup(&map->arena, name, length);
+        size_t count = shget(map->clone_counts, stem) + 1;
+        shput(map->clone_counts, stem, count);
+    }
+}
 
 struct section_map section_map_for(const char *const *names, const struct binary *build)
 {
@@ -18,6 +36,8 @@ struct section_map section_map_for(const char *const *names, const struct binary
         size_t length = function->name_count ? cold_parent_length(function->names[0]) : 0;
         if (length)
             name_map_add(&map.split, arena_strndup(&map.arena, function->names[0], length));
+        for (uint32_t j = 0; j < function->name_count; j++)
+            note_clone(&map, function->names[j]);
     }
     return map;
 }
@@ -103,6 +123,7 @@ static void add_object(const struct object *object, void *context)
         .is_temporary = object_is_temporary(object->path),
     };
     EACH (function, object->functions) {
+        note_clone(map, function->name);
         ptrdiff_t wanted = shgeti(map->first, function->name);
         if (wanted < 0)
             continue;
@@ -147,6 +168,8 @@ void section_map_cleanup(struct section_map *map)
 {
     shfree(map->first);
     shfree(map->split);
+    shfree(map->clones);
+    shfree(map->clone_counts);
     arrfree(map->items);
     EACH (object, map->objects)
         arrfree(object->neighbours);
@@ -224,6 +247,19 @@ static void add_function_section(struct section_list *list, const struct mapped_
         add_section(list, (struct input_section){section, object->path, object->member});
 }
 
+// A function's only clone keeps its place under any suffix. With others, the wildcard would take
+// those too.
+static void add_later_clones(struct section_list *list, const char *name)
+{
+    struct section_map *map = list->section_map;
+    size_t length = clone_stem_length(name);
+    AUTO_FREE char *section = text_format(".text.%.*s", (int)length, name);
+    if (length && !map->has_lto && shget(map->clone_counts, section + strlen(".text.")) == 1 &&
+        !is_shared_suffix(text_section_suffix(section)))
+        arrput(list->sections, ((struct input_section){arena_strdup(&map->arena, section),
+                                                       .has_any_suffix = true}));
+}
+
 struct input_section *sections_in_order(struct section_map *map, const char *const *names)
 {
     struct section_list list = {.section_map = map};
@@ -233,6 +269,7 @@ struct input_section *sections_in_order(struct section_map *map, const char *con
             add_guesses(&list, *name);
         for (; at != SIZE_MAX; at = map->items[at].next)
             add_function_section(&list, &map->items[at]);
+        add_later_clones(&list, *name);
     }
     shfree(list.seen);
     return list.sections;
@@ -244,5 +281,13 @@ char *linker_pattern(const char *text)
     for (char *at = pattern; *at; at++)
         if (!isalnum((unsigned char)*at) && !strchr("_.$-", *at))
             *at = '?';
+    return pattern;
+}
+
+char *input_section_pattern(const struct input_section *section)
+{
+    char *pattern = linker_pattern(section->name);
+    if (section->has_any_suffix)
+        text_append(&pattern, ".*");
     return pattern;
 }

@@ -37,8 +37,9 @@ struct mapped_function {
 struct section_map {
     struct name_map *first; // by function name: an index into `items`, or SIZE_MAX
     struct mapped_function *items;
-    struct known_object *objects; // array: all that have functions
-    struct name_map *split;       // the names f for which there is an f.cold
+    struct known_object *objects;           // array: all that have functions
+    struct name_map *split;                 // the names f for which there is an f.cold
+    struct name_map *clones, *clone_counts; // the second is by the name of their function
     bool knows_split_functions;
     bool has_lto;
     struct arena arena;
@@ -63,6 +64,7 @@ char *known_object_name(const struct known_object *object);
 struct input_section {
     const char *name;
     const char *path, *member; // NULL if the name alone tells which it is
+    bool has_any_suffix;       // so it stands for NAME.*
 };
 
 // The sections to place, in order and none twice. They serve the same objects with
@@ -71,3 +73,4 @@ struct input_section *sections_in_order(struct section_map *map, const char *con
 
 // A copy that is safe in a linker's script: any unusual character has become the wildcard `?`.
 char *linker_pattern(const char *text);
+char *input_section_pattern(const struct input_section *section);
