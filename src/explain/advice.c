@@ -12,7 +12,11 @@ static const double least_time_share = 0.03, least_memory_share = 0.05;
 static const double slowest_lookup_ns = 10e3;
 // A look-up at the first call is not timed. It also saves and restores every register.
 static const double lazy_lookup_ns = 1500;
+// Of one library's mappings, beside its pages. The rest of an exit goes to the heap and the like.
+static const double longest_unmapping_ns = 25e3;
+static const double emptiest_exit_ns = 100e3;
 enum {
+    USUAL_FAILED_OPENS = 40, // glibc tries a dozen places for each folder, once
     MOST_NAMES = 3,
     MOST_CONSTRUCTORS = 3,
     RELOCATION_BYTES = 24,
@@ -53,7 +57,7 @@ PRINTF_LIKE(5)
 static void add(struct explanation *all, enum technique_id technique, double ns, uint64_t bytes,
                 const char *format, ...)
 {
-    struct advice advice = {NULL, technique, fmin(ns, all->total_ns), bytes};
+    struct advice advice = {NULL, technique, fmin(ns, all->total_ns), MIN(bytes, all->peak_rss)};
     if (technique < TECHNIQUE_COUNT)
         all->reach[technique] = advice;
     if (!is_worth_saying(all, ns, bytes))
@@ -146,7 +150,7 @@ static double overhead_per_library_ns(const struct explanation *all)
             ns -= figures->search_ns + figures->load_ns + figures->relocate_ns;
         count++;
     }
-    return (fmax(ns, 0) + all->teardown_ns) / count;
+    return fmax(ns, 0) / count + fmin(all->teardown_ns / count, longest_unmapping_ns);
 }
 
 // `names` is an array of those that the user can do something about.
@@ -158,10 +162,13 @@ static void advise_idle(struct explanation *all, const struct group *idle, char 
     AUTO_FREE char *list = text_list(first, MOST_NAMES);
     if (idle->count == 1)
         add(all, NO_TECHNIQUE, idle->ns, idle->bytes,
-            "Build without %s, which is never called, or load it with `dlopen` when needed", list);
+            "Build without %s, which the program does not call, or load it with `dlopen` when "
+            "needed",
+            list);
     else
         add(all, NO_TECHNIQUE, idle->ns, idle->bytes,
-            "Build without the %s libraries that are never called (%s%s), or load them with "
+            "Build without the %s libraries that the program does not call (%s%s), or load them "
+            "with "
             "`dlopen` when needed",
             text_count(idle->count).text, arrlenu(first) < idle->count ? "such as " : "", list);
 }
@@ -170,12 +177,16 @@ static void advise_libraries(struct explanation *all)
 {
     CLEANUP(group) struct group droppable = {0}, idle = {0}, used = {0};
     AUTO_ARRAY char **named = NULL;
-    bool can_be_static = true, is_idle_droppable = true;
+    const struct start_module *program = all->last_image->program;
+    bool can_be_static = program && program->has_loader && arrlen(all->waterfall.images) == 1;
+    bool is_idle_droppable = true, drops_constructors = false;
     double overhead_ns = overhead_per_library_ns(all);
     EACH (figures, all->modules) {
         const struct start_module *module = figures->module;
+        can_be_static &= !figures->takes_dlopen;
         if (module->is_program)
             continue;
+        drops_constructors |= figures->is_droppable && figures->initializers;
         double ns = module_start_ns(figures) + figures->fault_ns + overhead_ns;
         can_be_static &= module->is_needed;
         if (figures->is_droppable)
@@ -195,11 +206,12 @@ static void advise_libraries(struct explanation *all)
     }
     AUTO_FREE char *names = text_list(droppable.names, MOST_NAMES);
     add(all, TECHNIQUE_UNUSED_LIBRARIES, droppable.ns, droppable.bytes,
-        "Drop %s, from which nothing is taken: `-Wl,--as-needed`", names);
+        "Drop %s, from which nothing is taken%s: `-Wl,--as-needed`", names,
+        drops_constructors ? ", unless the program relies on what constructors there do" : "");
     if (!is_idle_droppable)
         advise_idle(all, &idle, named ?: idle.names);
     AUTO_FREE char *used_names = text_list(used.names, MOST_NAMES);
-    if (can_be_static && all->program->program && all->program->program->has_loader)
+    if (can_be_static && used.names)
         add(all, NO_TECHNIQUE, used.ns, used.bytes, "Link %s into the program: `-static`",
             used_names);
 }
@@ -213,9 +225,10 @@ static void advise_search(struct explanation *all)
         ns += figures->search_ns;
     }
     const char *path = getenv("LD_LIBRARY_PATH");
-    add(all, NO_TECHNIQUE, ns, 0, "The loader tries %s paths in vain. Shorten %s",
-        text_count(failures).text,
-        path && *path ? "`LD_LIBRARY_PATH`" : "the lists that `-Wl,-rpath` gives");
+    if (failures > USUAL_FAILED_OPENS)
+        add(all, NO_TECHNIQUE, ns, 0, "The loader tries %s paths in vain. Shorten %s",
+            text_count(failures).text,
+            path && *path ? "`LD_LIBRARY_PATH`" : "the lists that `-Wl,-rpath` gives");
 }
 
 static void advise_constructors(struct explanation *all)
@@ -230,11 +243,15 @@ static void advise_constructors(struct explanation *all)
 
 static void advise_rest(struct explanation *all)
 {
-    if (all->wrapper_ns > 0)
+    if (all->wrapper_ns > 0 && all->waterfall.images->script)
         add(all, NO_TECHNIQUE, all->wrapper_ns, 0,
-            "Start `%s` itself, without the script or launcher before it", all->program->path);
-    add(all, NO_TECHNIQUE, all->phases[PHASE_EXIT].ns - all->teardown_ns, 0,
-        "Skip destructors and `atexit` handlers that only free memory: flush, and call `_exit`");
+            "If %s only finds and sets up `%s`, start that without the script", all->name,
+            all->last_image->path);
+    double exit_ns = all->phases[PHASE_EXIT].ns - all->teardown_ns;
+    if (exit_ns > emptiest_exit_ns)
+        add(all, NO_TECHNIQUE, exit_ns, 0,
+            "Skip destructors and `atexit` handlers that only free memory: flush, and call "
+            "`_exit`");
     EACH (wait, all->waits)
         add(all, NO_TECHNIQUE, fmin(wait->ns, all->phases[PHASE_MAIN].wait_ns), 0,
             "Spend less time %s: `strace -T` shows the calls", wait->name);
@@ -274,14 +291,17 @@ static void sum_up(struct explanation *all)
         text_append(&all->summary, "Relinking can save at most %s (%.0f%%) and %s.",
                     text_ns(ns).text, 100 * ns / all->total_ns, text_bytes((double)bytes).text);
     else
-        text_append(&all->summary, "Nothing of huddle's would help: relinking %s saves at most %s.",
-                    path_name(all->program->path), text_ns(ns).text);
+        text_append(&all->summary, "Nothing of huddle's would help: relinking saves at most %s.",
+                    text_ns(ns).text);
     const struct phase_figures *main = &all->phases[PHASE_MAIN];
     if (main->user_ns >= all->total_ns / 4)
         text_append(&all->summary,
                     " %.0f%% of the time is its own work in main, which `huddle record --mode "
                     "samples` profiles.",
-                    100 * main->user_ns / all->total_ns);
+                    fmin(100, 100 * main->user_ns / all->total_ns));
+    if (main->wait_ns >= all->total_ns / 4)
+        text_append(&all->summary, " %.0f%% of the time, main is waiting.",
+                    fmin(100, 100 * main->wait_ns / all->total_ns));
 }
 
 void advise(struct explanation *explanation)

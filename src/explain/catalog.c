@@ -69,6 +69,7 @@ static struct start_module *module_read(const struct catalog *catalog, const cha
     module->rendezvous = dynamic_export(&file, "_dl_debug_state");
     module->is_libc = dynamic_export(&file, "__libc_start_main");
     module->exit = module->is_libc ? dynamic_export(&file, "exit") : 0;
+    module->dlvsym = dynamic_export(&file, "dlvsym");
     module->dlsym = dynamic_export(&file, "dlsym");
     module->is_program = elf_file_is_program(&file) && !module->is_libc && !module->rendezvous;
     module->has_loader = loader_of(&file);
@@ -86,6 +87,15 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino && modified_ns(a) == modified_ns(b);
 }
 
+// As when each run gets the file anew, at the same path or a temporary one.
+static bool is_replaced_by(const struct start_module *known, const char *path,
+                           const struct stat *identity)
+{
+    return known->identity.st_size == identity->st_size &&
+           (text_equal(known->path, path) || !path_exists(known->path)) &&
+           file_is_build(path, &known->binary->id);
+}
+
 struct start_module *catalog_module(struct catalog *catalog, const char *path)
 {
     struct stat identity;
@@ -94,6 +104,12 @@ struct start_module *catalog_module(struct catalog *catalog, const char *path)
     EACH (known, catalog->modules)
         if (is_same_file(&(*known)->identity, &identity))
             return *known;
+    EACH (known, catalog->modules) {
+        if (is_replaced_by(*known, path, &identity)) {
+            (*known)->identity = identity;
+            return *known;
+        }
+    }
     struct start_module *module = module_read(catalog, path);
     if (module) {
         module->identity = identity;
@@ -112,6 +128,7 @@ void catalog_cleanup(struct catalog *catalog)
         arrfree(module->lazy_slots);
         arrfree(module->residency.shared);
         arrfree(module->sites);
+        arrfree(module->callers);
         arrfree(module->resident_bytes);
         binary_free(module->binary);
         free(module);
@@ -123,6 +140,10 @@ void catalog_cleanup(struct catalog *catalog)
 char *catalog_function_name(const struct start_module *module, uint64_t address)
 {
     const struct function *function = binary_function_at(module->binary, address);
-    return function && function->name_count ? demangle(function->names[0])
-                                            : text_format("0x%llx", (unsigned long long)address);
+    if (!function || !function->name_count)
+        return text_format("0x%llx", (unsigned long long)address);
+    // GCC names a file's static initializers after something that the file defines.
+    const char *first = text_after(function->names[0], "_GLOBAL__sub_I_");
+    AUTO_FREE char *plain = first ? demangle_without_parameters(first) : NULL;
+    return plain ? text_format("_GLOBAL__sub_I_%s", plain) : demangle(function->names[0]);
 }

@@ -40,11 +40,11 @@ struct start_module {
     bool is_program, is_libc, has_loader, is_position_independent;
 
     struct code_range extent, relro, text;
-    uint64_t code_address, code_offset; // of its first executable segment
-    uint64_t entry, debug_place;        // the second is where DT_DEBUG has its value
-    uint64_t rendezvous, exit, dlsym;   // functions; loaders call the first for debuggers
-    uint64_t *marks;                    // array: the functions that `until` means
-    uint64_t *constructors;             // array, without start-up glue that has a name
+    uint64_t code_address, code_offset;       // of its first executable segment
+    uint64_t entry, debug_place;              // the second is where DT_DEBUG has its value
+    uint64_t rendezvous, exit, dlsym, dlvsym; // functions; loaders call the first for debuggers
+    uint64_t *marks;                          // array: the functions that `until` means
+    uint64_t *constructors;                   // array, without start-up glue that has a name
     struct relocation_counts relocations;
     struct lazy_slot *lazy_slots; // array
     struct binary *binary;
@@ -56,10 +56,12 @@ struct start_module {
     // What the runs find.
     uint64_t main;
     bool is_main_sought;
+    bool shuts_out; // a program: it stops being dumpable, and so keeps huddle from its memory
     struct landmark last_load; // of a program
     size_t loads, lazy_lookups, own_lazy_lookups;
     bool is_needed; // by some program as it starts, and so not only opened later
     enum module_use use;
+    struct start_module **callers; // array: some that called it while it was only set up
     struct residency residency;
     double *resident_bytes; // array: one for each run. They vary with its random address
 };
@@ -73,7 +75,8 @@ struct catalog {
     char **sought_names;           // array: what dlsym was asked for
 };
 
-// Reads the file when it is new or has changed. NULL unless it is a module for this CPU.
+// Reads the file unless it is, or is a copy of, one that is known. NULL unless it is a module for
+// this CPU.
 struct start_module *catalog_module(struct catalog *catalog, const char *path);
 void catalog_cleanup(struct catalog *catalog);
 

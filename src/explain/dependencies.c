@@ -61,6 +61,7 @@ static void find_ties(struct node *nodes, char *const *sought_names)
         EACH (symbol, node->symbols) {
             if (!symbol->is_import || !*symbol->name)
                 continue;
+            node->figures->takes_dlopen |= text_equal(symbol->name, "dlopen");
             struct node **list = shget(takers, symbol->name);
             arrput(list, node);
             shput(takers, symbol->name, list);
@@ -116,14 +117,37 @@ static bool is_root(const struct node *nodes, const struct node *node)
     return !is_named || module->is_libc || module->rendezvous || module->use == USE_CODE;
 }
 
+// What a used module calls is used, even from a constructor or an exit handler.
+static void note_use_by_callers(struct explanation *explanation)
+{
+    for (bool has_spread = true; has_spread;) {
+        has_spread = false;
+        EACH (figures, explanation->modules) {
+            struct start_module *module = figures->module;
+            EACH (caller, module->callers) {
+                if ((*caller)->use == USE_CODE && module->use != USE_CODE) {
+                    module->use = USE_CODE;
+                    has_spread = true;
+                }
+            }
+        }
+    }
+}
+
 void dependencies_study(struct explanation *explanation)
 {
     bool has_own = false;
-    EACH (figures, explanation->modules)
-        has_own |= figures->is_relinkable = !path_is_system(figures->module->path);
+    const struct start_module *largest = NULL;
+    EACH (figures, explanation->modules) {
+        const struct start_module *module = figures->module;
+        has_own |= figures->is_relinkable = !path_is_system(module->path);
+        if (module->is_program && (!largest || module->residency.bytes > largest->residency.bytes))
+            largest = module;
+    }
+    note_use_by_callers(explanation);
     CLEANUP(nodes) struct node *nodes = NULL;
     EACH (figures, explanation->modules) {
-        figures->is_relinkable |= !has_own && figures->module == explanation->program->program;
+        figures->is_relinkable |= !has_own && figures->module == largest;
         figures->is_droppable = true;
         if (figures->initializers)
             figures->module->use = MAX(figures->module->use, USE_CONSTRUCTORS);

@@ -45,7 +45,8 @@ static struct error *make_ready(struct session *session, bool is_cold)
     return NULL;
 }
 
-// Nothing watches it, unless only a breakpoint can end it.
+// Nothing watches it, unless only a breakpoint can end it. The first run with breakpoints has to
+// see the system calls, to learn whether the program shuts huddle out.
 static struct error *run_plain(struct session *session, bool is_cold, struct sample *out)
 {
     TRY(make_ready(session, is_cold));
@@ -53,9 +54,9 @@ static struct error *run_plain(struct session *session, bool is_cold, struct sam
                             .patience = session->patience, .is_rehearsal = !session->patience};
     CLEANUP(run_result) struct run_result result = {0};
     CLEANUP(start_trace) struct start_trace ignored = {0};
-    TRY(session->catalog->until
-            ? probe_run(plan, PROBE_MARK, 0, session->catalog, &ignored, &result)
-            : run_command(&plan, &result));
+    TRY(session->catalog->until ? probe_run(plan, plan.is_rehearsal ? PROBE_CALLS : PROBE_MARK, 0,
+                                            session->catalog, &ignored, &result)
+                                : run_command(&plan, &result));
     session->status = result.behaviour.status;
     *out = result.sample;
     return NULL;

@@ -24,10 +24,11 @@ struct module_figures {
     uint64_t failed_opens, relocations, lookups, initializers, faults, read_bytes;
     double search_ns, load_ns, relocate_ns, initialize_ns;
     double fault_ns, disk_ns; // for its pages: when they are in memory, and on top when not
-    bool is_relinkable;       // the user's own; or the program, if all are the system's
+    bool is_relinkable;       // the user's own; or the largest program, if all are the system's
     bool is_droppable;        // nothing is taken from it, or it comes only with such a library
-    bool is_named_by_used;    // a module that is used names it
-    bool comes_with_system;   // and that is the system's, under a program of the user's own
+    bool takes_dlopen;
+    bool is_named_by_used;  // a module that is used names it
+    bool comes_with_system; // and that is the system's, under a program of the user's own
 };
 
 // A constructor, a file, or a purpose of waiting.
@@ -49,7 +50,8 @@ struct advice {
 // A zeroed struct needs its cleanup too. Times are medians. Arrays are sorted, largest first.
 struct explanation {
     const struct explain_request *request;
-    const struct image *program; // the last that the root process ran
+    const char *name;               // of the program or script that the command starts
+    const struct image *last_image; // that the root process ran
     size_t runs;
     double total_ns; // of plain runs, as are the next two
     uint64_t peak_rss, faults;
@@ -59,7 +61,7 @@ struct explanation {
 
     struct phase_figures phases[PHASE_COUNT];
     double teardown_ns; // the kernel's part of the exit
-    double wrapper_ns;  // before that program began
+    double wrapper_ns;  // before its last image began
     struct module_figures *modules;
     struct cost *initializers, *files, *waits;
 

@@ -112,7 +112,7 @@ json_t *explanation_json(const struct explanation *all)
     // clang-format off
     return json_pack(
         "{so so sb ss sI sI sI sI so so so so so so so so}",
-        "program", json_text(path_name(all->program->path)),
+        "program", json_text(all->name),
         "command", json_text(all->request->command),
         "cold", all->was_cold,
         "end", rules->record_options.until ? "until" : rules->ready.text ? "ready" : "exit",

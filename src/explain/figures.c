@@ -1,6 +1,7 @@
 #include "explain/figures.h"
 
 #include "base/array.h"
+#include "base/files/path.h"
 #include "base/text.h"
 #include "measure/statistics/statistics.h"
 
@@ -173,6 +174,10 @@ static void fit_constructors(struct start_trace *trace, double phase_ns)
 
 static void add_modules(const struct timed_runs *runs, struct explanation *out)
 {
+    AUTO_ARRAY struct span *calls = median_spans(runs->calls, out->phases);
+    EACH (span, calls) // a module whose file is gone by the end is seen only as it loads
+        if (span->kind == SPAN_LOAD && span->ns > 0)
+            span->module->loads = MAX(span->module->loads, 1);
     EACH (each, out->catalog.modules) {
         struct start_module *module = *each;
         const struct relocation_counts *counts = &module->relocations;
@@ -182,7 +187,6 @@ static void add_modules(const struct timed_runs *runs, struct explanation *out)
         if (module->loads)
             arrput(out->modules, figures);
     }
-    AUTO_ARRAY struct span *calls = median_spans(runs->calls, out->phases);
     EACH (span, calls)
         add_call_span(out, span);
     AUTO_ARRAY struct span *constructors = median_spans(runs->constructors, out->phases);
@@ -227,19 +231,24 @@ void figures_from_runs(struct timed_runs *runs, struct explanation *out)
     out->waterfall = *typical;
     *typical = (struct start_trace){0};
     trace_fit(&out->waterfall, phase_ns);
-    out->program = last_root_image(&out->waterfall);
+    out->last_image = last_root_image(&out->waterfall);
+    const struct image *first = out->waterfall.images;
+    out->name = first->script ?: path_name(first->path);
 }
 
 void figures_share_disk_time(struct explanation *explanation, double disk_ns)
 {
-    double bytes = 0;
+    double bytes = 0, all_ns = disk_ns, other_bytes = 0;
     EACH (file, explanation->files) {
+        other_bytes += file->is_mapped ? 0 : (double)file->bytes;
         disk_ns -= file->ns;
         bytes += file->is_mapped ? (double)file->bytes : 0;
     }
     EACH (figures, explanation->modules)
         bytes += (double)figures->read_bytes;
-    double ns_per_byte = bytes ? fmax(0, disk_ns) / bytes : 0;
+    // Where most is read by calls, what is left over is mostly their noise.
+    double most_per_byte = 4 * all_ns / (bytes + other_bytes);
+    double ns_per_byte = bytes ? fmax(0, fmin(disk_ns / bytes, most_per_byte)) : 0;
 
     EACH (file, explanation->files)
         file->ns += file->is_mapped ? ns_per_byte * (double)file->bytes : 0;

@@ -1,6 +1,5 @@
 // A program, or with -DLIBRARY=NAME a library, whose phases take as long as the environment says,
 // in milliseconds. They spin, or with SLEEP set they sleep.
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

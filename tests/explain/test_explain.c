@@ -99,7 +99,7 @@ TEST(resident_bytes_are_those_of_smaps)
                                " mine && /^Rss/ { kb += $2 } END { print kb * 1024 }'");
     assert_in_range(number_of("modules", "module", "libtable", "resident_bytes"), truth * 0.95,
                     truth * 1.05);
-    assert_true(number_of("modules", "module", "libtable", "faults") >= (3 << 20) / 4 / 4096);
+    assert_true(number_of("modules", "module", "libtable", "faults") >= 192);
 }
 
 TEST_EACH(a_library_is_used_if_its_code_or_data_is, "-g", "-s",
@@ -133,7 +133,53 @@ TEST_EACH(a_library_is_used_if_its_code_or_data_is, "-g", "-s",
         must("jq -r '.advice[] | select(.technique == \"unused-libraries\").action' out.json");
     assert_contains(drop, "libnamed.so");
     assert_contains(drop, "libready.so");
+    assert_contains(drop, "unless the program relies on what constructors");
     assert_lacks(drop, "libbound.so");
+}
+
+TEST(what_is_called_from_a_used_modules_constructor_or_exit_handler_is_used)
+{
+    put("base.c", "int base(void) { return 0; }\n");
+    put("save.c", "void save(void) {}\n");
+    put("mid.c", "int base(void); static int x; int mid(void) { return x; }\n"
+                 "__attribute__((constructor)) static void set_up(void) { x = base(); }\n");
+    put("app.c",
+        "#include <stdlib.h>\nint mid(void); void save(void);\n"
+        "static void end(void) { save(); }\nint main(void) { atexit(end); return mid(); }\n");
+    must("for name in base save; do gcc -shared -fPIC $name.c -o lib$name.so; done;"
+         "gcc -shared -fPIC mid.c -o libmid.so $PWD/libbase.so && gcc app.c -o app ./libmid.so "
+         "./libsave.so");
+    must(EXPLAIN " --format json -- ./app > out.json");
+    assert_string_equal(use_of("libbase.so"), "true code");
+    assert_string_equal(use_of("libsave.so"), "true code");
+}
+
+TEST(each_load_counts_though_every_run_gets_new_files)
+{
+    build_planted("gcc -s");
+    must("SLEEP=1 plugin=1 " EXPLAIN " --prepare 'touch app *.so' --format json"
+         " -- ./app ./libplugin.so ./libplugin.so ./libplugin.so > out.json");
+    assert_int_equal(number_of("modules", "module", "libplugin", "loads"), 3);
+    assert_true(constructor_ms("libplugin") > 2.7);
+    assert_string_equal(use_of("app"), "true code");
+    assert_contains(must(EXPLAIN " --until main -- ./app"), " to main,");
+}
+
+TEST(a_program_that_shuts_tracers_out_can_still_fork)
+{
+    skip_if_sanitized();
+    put("app.c",
+        "#include <stdlib.h>\n#include <sys/prctl.h>\n#include <sys/wait.h>\n#include <unistd.h>\n"
+        "int main(void) { int status; prctl(PR_SET_DUMPABLE, 0);\n"
+        "  if (fork() == 0) exit(0);\n  wait(&status); return status != 0; }\n");
+    must("gcc app.c -o app && cp $BUILD/huddle $BUILD/huddle-launch . && chmod -R a+rX . ..");
+    const char *as_user = geteuid() ? "" : "setpriv --reuid 65534 --regid 65534 --clear-groups";
+    struct outcome outcome =
+        sh("timeout 60 %s ./" EXPLAIN " --format json -- ./app > out.json", as_user);
+    assert_int_equal(outcome.status, 0);
+    assert_contains(outcome.err, "stops being dumpable");
+    assert_lacks(outcome.err, "while it was traced");
+    assert_true(number_of("modules", "module", "libc", "resident_bytes") > 0);
 }
 
 TEST(a_search_counts_the_failures_that_strace_sees)
@@ -157,8 +203,7 @@ TEST(a_script_and_its_children_are_followed)
     assert_int_equal(number_of("modules", "module", "libneeded", "loads"), 3);
     assert_true(constructor_ms("libneeded") > 8.5);
     assert_int_equal(number_of("files", "file", "data.txt", "bytes"), 10);
-    assert_string_equal(must("jq -j '.program, \" \", (.processes | length)' out.json"), "app 6");
-    assert_string_equal(must("jq -j '.processes[0].program' out.json"), "run");
+    assert_string_equal(must("jq -j '.program, \" \", (.processes | length)' out.json"), "run 6");
     assert_true(number_of("advice", "action", "without the script", "most_ns") > 25e6);
 }
 

@@ -1,5 +1,6 @@
 #include "explain/explain.h"
 
+#include "base/array.h"
 #include "base/json.h"
 #include "base/process/shell.h"
 #include "base/process/signals.h"
@@ -16,6 +17,16 @@
 
 static const char *const table_names[] = {"phases", "modules", "initializers",
                                           "files",  "advice",  NULL};
+
+static const char *const table_keys[] = {
+    "phase ns user_ns kernel_ns wait_ns",
+    ("module path used use dlopened loads failed_opens search_ns load_ns relocations "
+     "packed_relocations lookups lazy_lookups relocate_ns initializers initialize_ns faults "
+     "resident_bytes read_bytes"),
+    "module function ns",
+    "file ns bytes",
+    "action technique most_ns most_bytes",
+};
 
 enum {
     LEAST_ROUNDS = 3
@@ -62,6 +73,11 @@ static void say_caveats_of(const struct explanation *explanation)
     if (explanation->traced_differently)
         warn("it %s while it was traced, unlike before, so the figures may be of other work",
              explanation->traced_differently);
+    EACH (figures, explanation->modules)
+        if (figures->module->shuts_out)
+            warn("%s stops being dumpable, so the figures of modules end there; root would see the "
+                 "rest",
+                 figures->module->name);
     if (options.cold && !explanation->was_cold)
         warn("these runs were not cold: their files are on a file system in memory, or in use");
     double sum_ns = explanation_phases_ns(explanation),
@@ -80,7 +96,7 @@ static void print(const struct explanation *explanation, json_t *json)
     else if (options.table < 0 && format_is_for_people(options.format))
         explain_print(explanation, options.format, options.top);
     else
-        explain_print_table(rows, options.format);
+        explain_print_table(rows, table_keys[MAX(options.table, 0)], options.format);
 }
 
 static struct error *run(struct invocation *invocation)

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/files/path.h"
+#include "base/process/shell.h"
 #include "base/text.h"
 #include "cli/print/judge_output.h"
 
@@ -9,7 +10,7 @@ enum {
     LINE_WIDTH = 100,
     LONGEST_NAME = 60,
 };
-static const double least_shown_ns = 500;
+static const double least_shown_ns = 1000;
 
 static void add_ns(struct table *table, double ns)
 {
@@ -21,12 +22,15 @@ static void add_bytes(struct table *table, uint64_t bytes)
     table_string(table, bytes ? text_bytes((double)bytes).text : NULL);
 }
 
-// The end of a path, or of a generated name, says the most.
+// Of a path, the end says the most.
 static void add_name(struct table *table, const char *name)
 {
     size_t length = strlen(name);
-    AUTO_FREE char *end = text_valid_utf8(name + length - MIN(length, LONGEST_NAME));
-    table_text(table, "%s%s", length > LONGEST_NAME ? "..." : "", end);
+    bool is_cut = length > LONGEST_NAME, keeps_end = is_cut && strchr(name, '/');
+    AUTO_FREE char *part =
+        must_strndup(keeps_end ? name + length - LONGEST_NAME : name, LONGEST_NAME);
+    AUTO_FREE char *text = text_valid_utf8(part);
+    table_text(table, "%s%s%s", keeps_end ? "..." : "", text, is_cut && !keeps_end ? "..." : "");
 }
 
 static void print_table(struct table *table, enum format format)
@@ -42,20 +46,20 @@ static void print_table(struct table *table, enum format format)
 static void print_headline(const struct explanation *all, enum format format)
 {
     const struct run_rules *rules = all->request->rules;
-    size_t unused = 0, processes = 0;
+    size_t idle = 0, processes = 0;
     EACH (figures, all->modules)
-        unused += figures->module->use == USE_NONE;
+        idle += figures->module->use < USE_DATA;
     EACH (image, all->waterfall.images)
         processes += !image->is_root;
-    AUTO_FREE char *line = text_format("%s: %s to %s, %s peak RSS, %zu module%s",
-                                       path_name(all->program->path), text_ns(all->total_ns).text,
+    AUTO_FREE char *line = text_format("%s: %s to %s, %s peak RSS, %zu module%s", all->name,
+                                       text_ns(all->total_ns).text,
                                        rules->record_options.until
                                            ?: rules->ready.text ? "ready"
                                                                 : "exit",
                                        text_bytes((double)all->peak_rss).text,
                                        arrlenu(all->modules), plural(arrlenu(all->modules)));
-    if (unused)
-        text_append(&line, " (%zu unused)", unused);
+    if (idle)
+        text_append(&line, " (%zu not called)", idle);
     if (processes)
         text_append(&line, ", %zu other program%s", processes, plural(processes));
     print_line(format, "%s. Medians of %zu %s runs.", line, all->runs,
@@ -113,7 +117,7 @@ static void add_other_modules(struct table *table, const struct explanation *all
         sum.faults += each->faults;
         sum.read_bytes += each->read_bytes;
         resident_bytes += each->module->residency.bytes;
-        used += each->module->use != USE_NONE;
+        used += each->module->use >= USE_DATA;
     }
     table_text(table, "%zu more", count);
     add_module(table, &sum, resident_bytes, all->request->is_cold);
@@ -200,16 +204,15 @@ void explain_print(const struct explanation *explanation, enum format format, si
     print_advice(explanation, format, top ?: 5);
 }
 
-void explain_print_table(const json_t *rows, enum format format)
+void explain_print_table(const json_t *rows, const char *columns, enum format format)
 {
     CLEANUP(table) struct table table = {0};
-    const char *key;
-    json_t *value;
-    json_object_foreach(json_array_get(rows, 0), key, value)
-        table_column(&table, key, json_is_integer(value));
+    AUTO_STRINGS char **keys = shell_split(columns);
+    EACH (key, keys)
+        table_column(&table, *key, json_is_integer(json_object_get(json_array_get(rows, 0), *key)));
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_object_foreach(json_array_get(rows, i), key, value)
-        {
+        EACH (key, keys) {
+            const json_t *value = json_object_get(json_array_get(rows, i), *key);
             if (json_is_integer(value))
                 table_signed(&table, json_integer_value(value));
             else if (json_is_boolean(value))
@@ -218,6 +221,5 @@ void explain_print_table(const json_t *rows, enum format format)
                 table_string(&table, json_string_value(value));
         }
     }
-    if (table.columns)
-        table_print(&table, format, stdout);
+    table_print(&table, format, stdout);
 }

@@ -8,5 +8,5 @@
 
 // On one screen, or with `top` rows of each table.
 void explain_print(const struct explanation *explanation, enum format format, size_t top);
-// One of the JSON's arrays, whole, with its own keys and units.
-void explain_print_table(const json_t *rows, enum format format);
+// One of the JSON's arrays, whole. `columns` has its keys, between blanks.
+void explain_print_table(const json_t *rows, const char *columns, enum format format);

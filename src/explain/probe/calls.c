@@ -5,11 +5,16 @@
 #include "base/array.h"
 #include "base/files/path.h"
 #include "base/text.h"
+#include "explain/probe/tripwires.h"
+#include "record/modules/procfs.h"
+#include "record/process/tracee.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 // To wait for a child is no waste, and a pipe may be how it does that.
@@ -46,6 +51,15 @@ static struct span span_of_call(const struct probe *probe, const struct task *ta
     return (struct span){kind, task->space->image, probe->watch.now_ns - ns, ns};
 }
 
+// The same from run to run.
+static const char *lasting_name(struct probe *probe, const struct task *task, const char *path)
+{
+    AUTO_FREE char *own = text_format("/proc/%d/", task->process);
+    const char *rest = text_after(path, own);
+    AUTO_FREE char *name = text_format("%s%s", rest ? "/proc/self/" : "", rest ?: path);
+    return arena_strdup(&probe->trace->arena, name);
+}
+
 // Its span has a name only if it is a file or folder on a disk.
 static struct open_file *file_of(struct probe *probe, struct task *task, int fd)
 {
@@ -57,7 +71,7 @@ static struct open_file *file_of(struct probe *probe, struct task *task, int fd)
         snprintf(link, sizeof link, "/proc/%d/fd/%d", task->watch.id, fd);
         if (readlink(link, path, sizeof path - 1) > 0 &&
             (path_is_file(path) || path_is_folder(path)))
-            file.read.name = arena_strdup(&probe->trace->arena, path);
+            file.read.name = lasting_name(probe, task, path);
         hmputs(task->space->files, file);
     }
     return hmgetp(task->space->files, fd);
@@ -224,15 +238,68 @@ static void on_return(struct probe *probe, struct task *task, const struct syste
         arrput(probe->trace->spans, wait);
 }
 
-// dlclose unmaps a whole module with one call.
-static bool unmaps_module(struct probe *probe, struct space *space, const struct system_call *call)
+// dlclose unmaps a whole module with one call. It may come back, even to the same place.
+static void see_unmapping(struct probe *probe, struct space *space, uint64_t address)
 {
-    if (call->number != SYS_munmap)
-        return false;
     if (space->has_new_code)
         space_read_modules(space, probe->catalog);
     space->has_new_code = false;
-    return space_module_at(space, call->arguments[0]);
+    if (!space_module_at(space, address))
+        return;
+    memory_note(probe, space);
+    struct placement *placed = space_module_at(space, address);
+    if (placed && address == placed->bias + placed->module->extent.start) {
+        placed->is_counted = false;
+        placed->lazy_lookups = placed->own_lazy_lookups = 0;
+    }
+}
+
+// Only root can get at the memory of a process that is not dumpable. huddle keeps what it has open
+// already, but could not take a breakpoint out of a child.
+static void see_shutting_out(struct probe *probe, struct task *task, const struct system_call *call)
+{
+    struct start_module *program = probe->trace->images[task->space->image].program;
+    if (!program || geteuid() == 0)
+        return;
+    if (call->number == SYS_prctl && call->arguments[0] == PR_SET_DUMPABLE && !call->arguments[1]) {
+        program->shuts_out = true;
+        if (probe->kind == PROBE_MEMORY)
+            memory_note(probe, task->space);
+    }
+    bool is_clone =
+        call->number == SYS_fork || call->number == SYS_clone || call->number == SYS_clone3;
+    if (program->shuts_out && is_clone && thread_is_out_of_reach(task->watch.id) &&
+        !(clone_flags_of(call, &task->space->memory) & CLONE_VM))
+        tripwires_seal(task->space);
+}
+
+static bool is_exec(const struct system_call *call)
+{
+    return call->number == SYS_execve || call->number == SYS_execveat;
+}
+
+static void on_entry_for_memory(struct probe *probe, struct space *space,
+                                const struct system_call *call)
+{
+    space->has_new_code |= call->number == SYS_mmap && (call->arguments[2] & PROT_EXEC);
+    if (call->number == SYS_munmap)
+        see_unmapping(probe, space, call->arguments[0]);
+    else if (is_exec(call) || call->number == SYS_exit_group)
+        memory_note(probe, space);
+}
+
+static void on_entry_for_time(struct probe *probe, struct task *task,
+                              const struct system_call *call)
+{
+    if (purpose_of_wait(call->number, false)) {
+        task->has_children = false;
+        for (ptrdiff_t i = 0; i < hmlen(probe->tasks); i++)
+            task->has_children |= probe->tasks[i].value->process != task->process;
+    } else if (is_exec(call)) {
+        task->exec_start_ns = probe->watch.now_ns;
+    } else if (call->number == SYS_exit_group) {
+        phases_enter(probe, task, PHASE_EXIT, probe->watch.now_ns);
+    }
 }
 
 void calls_see(struct probe *probe, struct task *task)
@@ -241,21 +308,10 @@ void calls_see(struct probe *probe, struct task *task)
     task->is_in_call = !task->is_in_call;
     if (probe->is_letting_go || !cpu_read_system_call(task->watch.id, &call))
         return;
-    bool is_exec = call.number == SYS_execve || call.number == SYS_execveat;
-    if (probe->kind == PROBE_MEMORY) {
-        task->space->has_new_code |= call.number == SYS_mmap && (call.arguments[2] & PROT_EXEC);
-        if (task->is_in_call &&
-            (is_exec || call.number == SYS_exit_group || unmaps_module(probe, task->space, &call)))
-            memory_note(probe, task->space);
-    } else if (!task->is_in_call) {
-        on_return(probe, task, &call);
-    } else if (purpose_of_wait(call.number, false)) {
-        task->has_children = false;
-        for (ptrdiff_t i = 0; i < hmlen(probe->tasks); i++)
-            task->has_children |= probe->tasks[i].value->process != task->process;
-    } else if (is_exec) {
-        task->exec_start_ns = probe->watch.now_ns;
-    } else if (call.number == SYS_exit_group) {
-        phases_enter(probe, task, PHASE_EXIT, probe->watch.now_ns);
-    }
+    if (task->is_in_call)
+        see_shutting_out(probe, task, &call);
+    if (probe->kind == PROBE_MEMORY && task->is_in_call)
+        on_entry_for_memory(probe, task->space, &call);
+    else if (probe->kind == PROBE_CALLS)
+        (task->is_in_call ? on_entry_for_time : on_return)(probe, task, &call);
 }

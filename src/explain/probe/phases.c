@@ -5,9 +5,11 @@
 #include "base/files/path.h"
 #include "base/text.h"
 #include "explain/probe/tripwires.h"
+#include "record/modules/procfs.h"
 #include "record/process/inject.h"
 
 #include <link.h>
+#include <signal.h>
 
 enum {
     MOST_STEPS_TO_MAIN = 40
@@ -18,7 +20,7 @@ static struct cpu_time read_cpu_time(struct probe *probe)
     for (ptrdiff_t i = 0; i < hmlen(probe->tasks); i++) {
         const struct task *task = probe->tasks[i].value;
         struct cpu_time time;
-        if (task->watch.leads && cpu_time_of(task->process, &time))
+        if (cpu_time_of(task->process, &time))
             hmput(probe->cpu_times, task->process, time);
     }
     struct cpu_time sum = {0};
@@ -106,8 +108,10 @@ static void watch_new_modules(struct probe *probe, struct task *task)
             continue;
         module->is_needed |= space->phase < PHASE_INITIALIZE;
         watch_for(space, placed, module->exit, ROLE_EXIT);
-        if (probe->kind == PROBE_USE)
+        if (probe->kind == PROBE_USE) {
             watch_for(space, placed, module->dlsym, ROLE_DLSYM);
+            watch_for(space, placed, module->dlvsym, ROLE_DLSYM);
+        }
         EACH (constructor, probe->kind > PROBE_PHASES ? module->constructors : NULL)
             watch_for(space, placed, *constructor, ROLE_CONSTRUCTOR);
     }
@@ -134,7 +138,7 @@ static void watch_loader(struct probe *probe, struct task *task, const struct pl
 void phases_begin_image(struct probe *probe, struct task *task)
 {
     struct space *space = task->space;
-    struct image *image = &probe->trace->images[space->image];
+    const struct image *image = &probe->trace->images[space->image];
     if (task->is_root)
         enter_root_phase(probe, PHASE_EXEC, image->start_ns);
     space->phase_start_ns = image->start_ns;
@@ -143,12 +147,11 @@ void phases_begin_image(struct probe *probe, struct task *task)
         return;
 
     watch_new_modules(probe, task);
-    image->program = catalog_module(probe->catalog, image->path);
     struct placement *program = program_in(probe, space);
     watch_loader(probe, task, program);
     if (!program) {
         phases_enter(probe, task, PHASE_MAIN, probe->watch.now_ns);
-    } else if (has_phases(probe, task) && program->module->is_program) {
+    } else if (program->module->is_program) {
         const struct start_module *module = program->module;
         watch_for(space, program, module->entry, ROLE_ENTRY);
         if (!module->has_loader && module->constructors) // it relocates itself until then
@@ -213,6 +216,8 @@ static void on_entry(struct probe *probe, struct task *task)
         return;
     seek_main(task, program);
     watch_for(space, program, program->module->main, ROLE_MAIN);
+    if (text_equal(probe->catalog->until ?: "", "main")) // which may have no symbol
+        watch_for(space, program, program->module->main, ROLE_MARK);
     if (probe->kind == PROBE_USE) // what runs from here on is for the program's own sake
         set_tripwires(space);
     space->is_entered = true;
@@ -301,11 +306,14 @@ static void play_roles(struct probe *probe, struct task *task, uint64_t address,
         note_sought_name(probe, space, registers->values[REGISTER_SECOND_ARGUMENT]);
 }
 
-static void note_use(struct space *space, struct placement *placed)
+// libc calls constructors and destructors for their own module's sake.
+static void note_use(struct space *space, struct placement *placed, const struct placement *caller)
 {
     bool is_for_program =
         space->phase == PHASE_MAIN || (space->is_entered && space->phase < PHASE_EXIT);
     placed->module->use = MAX(placed->module->use, is_for_program ? USE_CODE : USE_CONSTRUCTORS);
+    if (!is_for_program && caller && !caller->module->is_libc && !caller->module->rendezvous)
+        arrput(placed->module->callers, caller->module);
     tripwires_clear(space, placed);
 }
 
@@ -322,9 +330,14 @@ bool phases_take_trap(struct probe *probe, struct task *task)
     bool is_tripwire = placed && tripwires_include(placed, address);
     if (!is_tripwire && (!trap || trap->original == cpu_breakpoint))
         return false;
+    if (!address_space_read(&space->memory, address, &(uint8_t){0}, 1) &&
+        thread_is_out_of_reach(thread)) {
+        probe->is_shut_out = true;
+        kill(task->process, SIGKILL); // it would stop here for ever
+    }
     cpu_jump(thread, address);
     if (is_tripwire)
-        note_use(space, placed);
+        note_use(space, placed, space_module_at(space, cpu_return_address(thread, &registers)));
     if (!trap || probe->is_letting_go)
         return true;
 
@@ -344,7 +357,7 @@ void phases_end_task(struct probe *probe, struct task *task, bool is_last)
     while (arrlen(task->constructors))
         finish_constructor(probe, task);
     struct cpu_time time;
-    if (task->watch.leads && cpu_time_of(task->process, &time))
+    if ((task->watch.leads || is_last) && cpu_time_of(task->process, &time))
         hmput(probe->cpu_times, task->process, time);
     if (is_last)
         end_phase(probe, task->space, probe->watch.now_ns);

@@ -61,9 +61,7 @@ static void resume(struct probe *probe, struct task *task, int signal)
     if (probe->is_letting_go) // it stops again, to be detached
         ptrace(PTRACE_INTERRUPT, task->watch.id, 0, 0);
     stopwatch_resume(&probe->watch, &task->watch);
-    bool has_begun = probe->trace->images;
-    ptrace(sees_calls(probe) && has_begun ? PTRACE_SYSCALL : PTRACE_CONT, task->watch.id, 0,
-           signal);
+    ptrace(task->space->sees_calls ? PTRACE_SYSCALL : PTRACE_CONT, task->watch.id, 0, signal);
 }
 
 static void detach(struct probe *probe, struct task *task)
@@ -141,6 +139,8 @@ static void on_exec(struct probe *probe, struct task *task)
     task->space->image = arrlenu(trace->images);
     task->is_in_call = true;
     task->exec_start_ns = 0;
+    image.program = catalog_module(probe->catalog, path);
+    task->space->sees_calls = sees_calls(probe) || (image.program && image.program->shuts_out);
     arrput(trace->images, image);
     if (!probe->is_letting_go)
         phases_begin_image(probe, task);
@@ -181,9 +181,7 @@ static void on_exit_stop(struct probe *probe, struct task *task)
 
 static void let_go(struct probe *probe, struct task *task)
 {
-    space_remove_traps(task->space);
-    EACH (placed, task->space->modules)
-        tripwires_clear(task->space, placed);
+    tripwires_seal(task->space);
     if (sigtrap_is_queued(&(struct thread){task->watch.id}))
         ptrace(PTRACE_CONT, task->watch.id, 0, 0);
     else
@@ -315,7 +313,13 @@ struct error *probe_run(struct run_plan plan, enum probe_kind kind, double stop_
     };
     probe.follower.is_eager = sees_calls(&probe);
     plan.follower = &probe.follower;
-    TRY(run_command(&plan, result));
+    struct error *err = run_command(&plan, result);
+    if (probe.is_shut_out) {
+        error_free(err);
+        return error_hint(error_new("`%s` kept huddle from its memory", plan.command),
+                          "it or a child is not dumpable; run huddle with sudo");
+    }
+    TRY(err);
     trace->stop_ns = stopwatch_cost_of_stop(&probe.watch);
     return NULL;
 }

@@ -23,6 +23,8 @@ struct space *space_forked(const struct space *parent, pid_t child)
         arrput(space->modules, *placed);
     for (ptrdiff_t i = 0; i < hmlen(parent->traps); i++)
         hmputs(space->traps, parent->traps[i]);
+    space->sees_calls = parent->sees_calls;
+    space->is_sealed = parent->is_sealed;
     space->is_copy = true;
     space->image = parent->image;
     space->phase = parent->phase;
@@ -80,10 +82,11 @@ void space_read_modules(struct space *space, struct catalog *catalog)
         uint64_t start = line.mapping.start;
         if (!line.is_private_code || *line.name != '/' || space_module_at(&now, start))
             continue;
+        AUTO_FREE char *path = text_replace(line.name, "\\012", "\n"); // as the kernel writes that
         struct placement *known = space_module_at(space, start);
-        struct start_module *module = known && text_equal(known->module->path, line.name)
+        struct start_module *module = known && text_equal(known->module->path, path)
                                           ? known->module
-                                          : module_mapped_as(space, catalog, line.name);
+                                          : module_mapped_as(space, catalog, path);
         if (!module)
             continue;
         uint64_t bias = start - line.mapping.offset - (module->code_address - module->code_offset);
@@ -103,6 +106,8 @@ void space_read_modules(struct space *space, struct catalog *catalog)
 
 struct trap *space_add_role(struct space *space, uint64_t address, enum role role)
 {
+    if (space->is_sealed)
+        return NULL;
     struct trap *trap = hmgetp_null(space->traps, address);
     if (!trap) {
         struct trap new = {address};

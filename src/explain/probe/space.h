@@ -50,6 +50,9 @@ struct space {
     struct trap *traps;        // a map
     struct open_file *files;   // likewise
 
+    bool sees_calls; // so that its traps can be taken out in time
+    bool is_sealed;  // and they have been, for good
+
     // A copy that fork made has no phases of its own.
     bool is_copy;
     size_t image;

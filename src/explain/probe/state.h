@@ -38,6 +38,7 @@ struct probe {
     struct follower follower; // first, so that each converts to the other
     enum probe_kind kind;
     bool has_mark, is_letting_go;
+    bool is_shut_out; // of a process that had breakpoints, and so had to be killed
     struct catalog *catalog;
     struct start_trace *trace;
     struct stopwatch watch;

@@ -44,6 +44,8 @@ static void patch(struct space *space, struct placement *placed, bool is_setting
 
 void tripwires_set(struct space *space, struct placement *placed)
 {
+    if (space->is_sealed)
+        return;
     find_sites(placed->module);
     if (!placed->has_tripwires)
         patch(space, placed, true);
@@ -54,6 +56,14 @@ void tripwires_clear(struct space *space, struct placement *placed)
 {
     if (placed->has_tripwires)
         patch(space, placed, false);
+}
+
+void tripwires_seal(struct space *space)
+{
+    space_remove_traps(space);
+    EACH (placed, space->modules)
+        tripwires_clear(space, placed);
+    space->is_sealed = true;
 }
 
 bool tripwires_include(const struct placement *placed, uint64_t address)

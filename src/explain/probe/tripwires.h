@@ -6,5 +6,7 @@
 
 void tripwires_set(struct space *space, struct placement *placed);
 void tripwires_clear(struct space *space, struct placement *placed);
+// Takes them out of every module, with all other breakpoints, and lets no more in.
+void tripwires_seal(struct space *space);
 // Whether one is at the address, or was.
 bool tripwires_include(const struct placement *placed, uint64_t address);
