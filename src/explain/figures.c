@@ -124,7 +124,7 @@ static void add_constructor(struct explanation *out, const struct span *span,
                             struct module_figures *figures)
 {
     figures->initialize_ns += span->ns;
-    double each_ns = span->ns / (double)span->module->loads;
+    double each_ns = (span->ns - (double)span->count) / (double)span->module->loads;
     if (!binary_function_at(span->module->binary, span->function) && each_ns < longest_glue_ns)
         return;
     figures->initializers++;

@@ -43,9 +43,9 @@ struct span {
     struct start_module *module; // or else
     const char *name;            // that of the file, or the purpose of the wait
     uint64_t function;           // the constructor's address
-    uint64_t count;              // of the search's failures, or of the bytes read
-    enum phase phase;            // of SPAN_PHASE, or that a constructor ran in
-    bool is_mapped;              // the file was, so it is also read by faults
+    uint64_t count;   // a search's failures, bytes read, or a constructor's nanoseconds of disk
+    enum phase phase; // of SPAN_PHASE, or that a constructor ran in
+    bool is_mapped;   // the file was, so it is also read by faults
 };
 
 // One program in one process: exec starts another.

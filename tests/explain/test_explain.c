@@ -121,7 +121,7 @@ TEST_EACH(a_library_is_used_if_its_code_or_data_is, "-g", "-s",
     must("gcc $EACH -shared -fPIC -DLIBRARY=ready " PLANTED " -o libready.so");
     must("gcc app.c -o app -Wl,--no-as-needed -L. -lcalled -lbound -lnamed -ldata -lready"
          " -Wl,-rpath,$PWD");
-    must("SLEEP=1 ready=1 " EXPLAIN " --format json -- ./app > out.json");
+    must("SLEEP=1 ready=5 " EXPLAIN " --format json -- ./app > out.json");
     assert_string_equal(use_of("libcalled.so"), "true code");
     assert_string_equal(use_of("libdata.so"), "true data");
     assert_string_equal(use_of("libsought.so"), "true data");
@@ -157,10 +157,10 @@ TEST(what_is_called_from_a_used_modules_constructor_or_exit_handler_is_used)
 TEST(each_load_counts_though_every_run_gets_new_files)
 {
     build_planted("gcc -s");
-    must("SLEEP=1 plugin=1 " EXPLAIN " --prepare 'touch app *.so' --format json"
+    must("SLEEP=1 plugin=3 " EXPLAIN " --prepare 'touch app *.so' --format json"
          " -- ./app ./libplugin.so ./libplugin.so ./libplugin.so > out.json");
     assert_int_equal(number_of("modules", "module", "libplugin", "loads"), 3);
-    assert_true(constructor_ms("libplugin") > 2.7);
+    assert_true(constructor_ms("libplugin") > 8);
     assert_string_equal(use_of("app"), "true code");
     assert_contains(must(EXPLAIN " --until main -- ./app"), " to main,");
 }
@@ -186,7 +186,7 @@ TEST(a_search_counts_the_failures_that_strace_sees)
 {
     need("strace");
     build_planted("gcc");
-    const char *path = "mkdir -p $(seq 40); export LD_LIBRARY_PATH=$(seq -s: -f \"$PWD/%g\" 40)";
+    const char *path = "mkdir -p $(seq 200); export LD_LIBRARY_PATH=$(seq -s: -f \"$PWD/%g\" 200)";
     must("%s; " EXPLAIN " --format json -- ./app > out.json", path);
     assert_int_equal(
         number_of("modules", "module", "libneeded", "failed_opens"),

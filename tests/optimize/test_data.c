@@ -61,6 +61,7 @@ static const char *segment_of(const char *symbol, const char *type)
 
 TEST_EACH(every_kind_of_data_is_ordered_and_stays_as_safe_as_it_was, "bfd", "gold", "lld")
 {
+    sanitize_first_variant_only();
     make_project(sections, "-fuse-ld=$(EACH) -u __bss_start -u _end", NULL);
     const char *output = must("cp app ../plain && ./app");
     const char *rights = segment_of("constant176", "LOAD");
@@ -96,6 +97,7 @@ TEST_EACH(a_library_has_its_data_ordered, "bfd", "lld")
 
 TEST_EACH(the_data_that_lto_generates_is_ordered, "gcc -flto", "clang -flto=thin -fuse-ld=lld")
 {
+    sanitize_first_variant_only();
     make_project("-O1 -fno-inline\nCC = $(EACH) -Wno-unused-command-line-argument", "-O1 -rdynamic",
                  NULL);
     optimize("");
@@ -104,6 +106,7 @@ TEST_EACH(the_data_that_lto_generates_is_ordered, "gcc -flto", "clang -flto=thin
 
 TEST_EACH(objects_that_lack_data_sections_are_compiled_again, "-O1", "-O1 -ffunction-sections")
 {
+    sanitize_first_variant_only();
     if (!each_is("-O1 -ffunction-sections"))
         skip_if_sanitized();
     make_project("$(EACH)", "", NULL);
@@ -126,6 +129,7 @@ static const char sets[] = "#include <stdio.h>\n"
 
 TEST_EACH(what_depends_on_its_order_is_left_alone, "bfd", "gold", "lld")
 {
+    sanitize_first_variant_only();
     if (!each_is("lld"))
         skip_if_sanitized();
     put("next.c", "#include <stdio.h>\n__attribute__((section(\"set\"))) int s3 = 3;\n"
@@ -142,6 +146,7 @@ TEST_EACH(what_depends_on_its_order_is_left_alone, "bfd", "gold", "lld")
 TEST_EACH(an_input_that_was_not_recorded_finds_its_data_as_it_was, "gcc -fuse-ld=bfd",
           "gcc -fuse-ld=lld", "clang -fuse-ld=lld -flto=thin")
 {
+    sanitize_first_variant_only();
     if (!each_is("gcc -fuse-ld=lld"))
         skip_if_sanitized();
     put("set.c",
@@ -176,6 +181,7 @@ TEST(a_string_that_is_stored_in_an_unused_one_brings_that_along)
 
 TEST_EACH(statics_of_one_name_are_told_apart, "bfd", "lld")
 {
+    sanitize_first_variant_only();
     if (!each_is("lld"))
         skip_if_sanitized();
     must("for i in $(seq 32); do echo \"static const char table[40000] = {$i}; "
@@ -228,6 +234,7 @@ TEST(the_strings_of_many_objects_move_with_one_line_for_lld)
 
 TEST_EACH(an_order_that_is_out_of_date_fails_no_link, "bfd", "gold", "lld")
 {
+    sanitize_first_variant_only();
     if (!each_is("lld"))
         skip_if_sanitized();
     make_project(sections, "-fuse-ld=$(EACH)", NULL);

@@ -67,6 +67,7 @@ TEST(a_rebuild_needs_consent)
 
 TEST_EACH(a_server_that_never_exits_is_optimized, "--until serve", "--ready listening")
 {
+    sanitize_first_variant_only();
     make_large_project("-ffunction-sections");
     assert_contains(optimize("--build make $EACH -- ./app serve"), "Kept");
     assert_adjacent(layout_of("app"), ordered);
@@ -118,6 +119,7 @@ TEST(nothing_derived_from_a_rejected_relink_is_left)
 
 TEST_EACH(the_lines_for_cargo_keep_the_gain, "src/main.rs", "examples/app.rs")
 {
+    sanitize_first_variant_only();
     need("cargo");
     bool is_example = each_is("examples/app.rs");
     if (is_example)
@@ -156,6 +158,7 @@ TEST(a_relink_that_changes_behaviour_is_undone)
 
 TEST_EACH(an_interruption_while_timing_restores_the_original, "SIGINT", "SIGKILL")
 {
+    sanitize_first_variant_only();
     make_large_project("-ffunction-sections");
     const char *before = must("cksum *; ls -A");
     pid_t huddle = start("huddle optimize --build make --prepare "
@@ -182,6 +185,7 @@ static void make_project_with_pointers(int functions, const char *rules)
 
 TEST_EACH(packed_relocations_are_offered_but_not_applied, "with an order", "without one")
 {
+    sanitize_first_variant_only();
     make_project_with_pointers(each_is("with an order") ? 1024 : 1,
                                "LDFLAGS = -pie\npackage: app\n\tgzip -1 < app > package\n"
                                "app: app.o\n");
@@ -196,6 +200,7 @@ TEST_EACH(packed_relocations_are_offered_but_not_applied, "with an order", "with
 
 TEST_EACH(an_interruption_while_an_offer_is_linked_restores_the_original, "SIGINT", "SIGKILL")
 {
+    sanitize_first_variant_only();
     make_project_with_pointers(1,
                                "app: app.o\n\tcc -pie app.o -o app\n"
                                "\t! readelf -S app | grep -q relr || { touch ../in; sleep 2; }\n");
@@ -252,6 +257,7 @@ TEST(of_orders_that_the_model_cannot_separate_the_one_that_is_kept_is_linked)
 
 TEST_EACH(the_default_goal_counts_calls, "", "--ready listening", "--until serve")
 {
+    sanitize_first_variant_only();
     make_large_project("-ffunction-sections");
     struct outcome outcome =
         sh("huddle optimize --margin 25 --budget 12 --build make $EACH -- ./app %s",

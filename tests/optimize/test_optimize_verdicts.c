@@ -29,6 +29,7 @@ static void assert_stopped(struct outcome outcome, const char *cause, const char
 TEST_EACH(a_relink_that_writes_something_else_is_never_kept, "stdout", "stderr",
           "fopen(\"result\", \"w\")", "fopen(\"result\", \"a\")")
 {
+    sanitize_first_variant_only();
     const char *original = make_project(
         format_text("fprintf(%s, \"%%d says %%d\\n\", getpid(), moved)", getenv("EACH")));
     assert_stopped(sh(OPTIMIZE "--build make -- ./app"), " says 1\", not \"", original);
@@ -134,6 +135,7 @@ TEST(an_edit_outside_the_folder_of_a_clean_build_stops_it)
 TEST_EACH(an_edit_meanwhile_stops_it, "1 echo 'int more;' >> main.c",
           "9 echo 'int more;' >> main.c", "2 cc -O2 -c main.c")
 {
+    sanitize_first_variant_only();
     const char *original = make_project("");
     put("../edit", "echo >> ../runs; [ $(wc -l < ../runs) != ${EACH%% *} ] || eval \"${EACH#* }\"");
     struct outcome outcome = sh(OPTIMIZE "--build make --prepare 'sh ../edit' -- ./app");

@@ -99,6 +99,7 @@ TEST(names_that_are_not_techniques_are_refused)
 // This program depends on where its variables are, so only `data` is at fault.
 TEST_EACH(a_set_that_misbehaves_is_taken_apart, "", "--link-once")
 {
+    sanitize_first_variant_only();
     must("$PROGRAMS/generate-data 1 192 && sed -i 's/^    switch/__asm__(\".fill 8000, 1, 0x90\"); "
          "&/' "
          "part0.c && sed -i 's/total += !argv;/extern int zeroed0[], zeroed16[]; "
@@ -155,6 +156,7 @@ TEST(a_library_binds_its_own_calls_only_if_that_is_accepted)
 
 TEST_EACH(reading_ahead_asks_for_the_code_that_ran, "bfd", "gold", "lld")
 {
+    sanitize_first_variant_only();
     if (!each_is("lld"))
         skip_if_sanitized();
     need("strace");
@@ -180,6 +182,7 @@ TEST_EACH(the_files_that_join_a_link_compile_with_any_flags, "cc -std=c89 -pedan
           "c++ -std=c++98 -pedantic -Wold-style-cast", "clang++ -Weverything -Wno-deprecated",
           "clang -Weverything --target=aarch64-linux-gnu")
 {
+    sanitize_first_variant_only();
     struct technique_link link = {.training = &(struct link_training){.code_bytes = 3 << 20}};
     AUTO_FREE char *source = technique_read_ahead.source(&link);
     put("ahead.c", source);

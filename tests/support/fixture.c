@@ -15,12 +15,14 @@ static const double patience_seconds = 240;
 struct test {
     void (*body)(void);
     const char *variant;
+    bool is_first;
 };
 
 static struct CMUnitTest *tests;
 static struct arena names, strings;
 static char folder[64];
 static pid_t *running;
+static bool is_first_variant;
 
 const char *format_text(const char *format, ...)
 {
@@ -35,6 +37,7 @@ static int enter_folder(void **state)
     if (!mkdtemp(folder) || chmod(folder, 0755) != 0)
         return -1;
     setenv("EACH", test->variant, 1);
+    is_first_variant = test->is_first;
     setenv("XDG_STATE_HOME", format_text("%s/state", folder), 1);
     const char *work = format_text("%s/work", folder);
     return mkdir(work, 0755) || chdir(work);
@@ -62,9 +65,9 @@ static void run_body(void **state)
 
 void register_test(const char *name, void (*body)(void), const char *const *variants)
 {
-    for (; *variants; variants++) {
+    for (const char *const *first = variants; *variants; variants++) {
         struct test *test = arena_alloc(&names, sizeof *test);
-        *test = (struct test){body, *variants};
+        *test = (struct test){body, *variants, variants == first};
         AUTO_FREE char *label = text_format("%s%s%s", name, **variants ? ": " : "", *variants);
         arrput(tests, ((struct CMUnitTest){arena_strdup(&names, label), run_body, enter_folder,
                                            leave_folder, test}));
@@ -194,6 +197,12 @@ void skip_if_sanitized(void)
 #ifdef __SANITIZE_ADDRESS__
     skip();
 #endif
+}
+
+void sanitize_first_variant_only(void)
+{
+    if (!is_first_variant)
+        skip_if_sanitized();
 }
 
 int divert_messages(void)

@@ -49,6 +49,8 @@ void lack(const char *what);
 void need(const char *program); // the same, unless it is on PATH
 // For a test of code that is never sanitized, which need not run twice.
 void skip_if_sanitized(void);
+// For a slow test whose variants take huddle much the same way. The release run has them all.
+void sanitize_first_variant_only(void);
 // Sends this process's stderr to the file `messages`. Returns a descriptor to put back with dup2().
 int divert_messages(void);
 void assert_ok(struct error *err);

@@ -56,6 +56,7 @@ static void assert_layouts_shift_as_a_whole(const char *variant)
 
 TEST_EACH(pgo_and_order_are_built_and_verified, "gcc", "clang")
 {
+    sanitize_first_variant_only();
     if (each_is("clang"))
         need_clang_pgo();
     make_project("-s");
@@ -78,6 +79,7 @@ TEST_EACH(pgo_and_order_are_built_and_verified, "gcc", "clang")
 
 TEST_EACH(layouts_move_the_code_under_each_linker, "bfd", "gold", "lld", "mold")
 {
+    sanitize_first_variant_only();
     need(format_text("ld.%s", getenv("EACH")));
     make_project("-fuse-ld=$$EACH -Wl,--gc-sections");
     must(TRIAL QUICKLY "--layouts 2 --compiler gcc --variant order -- ./app > out.json");
@@ -95,6 +97,7 @@ TEST(a_static_libc_does_not_count_against_the_order)
 
 TEST_EACH(bolt_is_fed_by_huddle, "bolt", "bolt-samples")
 {
+    sanitize_first_variant_only();
     need_bolt();
     make_project("");
     must(TRIAL QUICKLY "--layouts 2 --compiler gcc --variant $EACH --same-output "
@@ -123,6 +126,7 @@ TEST(a_function_that_bolt_refuses_is_left_out)
 
 TEST_EACH(autofdo_is_fed_by_huddle, "gcc", "clang")
 {
+    sanitize_first_variant_only();
     need_clang_pgo();
     make_project("");
     must(TRIAL QUICKLY "--compiler $EACH --variant autofdo -- ./app 20000000 > out.json");
@@ -219,6 +223,7 @@ TEST(a_gain_that_one_layout_undoes_is_called_luck)
 
 TEST_EACH(a_variant_that_behaves_otherwise_is_rejected, "exit 3", "echo surprise")
 {
+    sanitize_first_variant_only();
     make_project("");
     put("check", "./app; if strings -a app | grep -q profile-use; then $EACH; fi");
     must(TRIAL QUICKLY "--compiler gcc --variant pgo --train ./app --test 'sh check' "
@@ -230,6 +235,7 @@ TEST_EACH(a_variant_that_behaves_otherwise_is_rejected, "exit 3", "echo surprise
 
 TEST_EACH(a_profile_that_is_not_applied_is_noticed, "gcc", "clang")
 {
+    sanitize_first_variant_only();
     if (each_is("clang"))
         need_clang_pgo();
     // Each build gives the file and its functions other names.
@@ -304,6 +310,7 @@ TEST(an_edit_during_a_trial_stops_it)
 
 TEST_EACH(a_server_is_tried_cold_and_for_its_memory, "--until serve", "--ready listening")
 {
+    sanitize_first_variant_only();
     put("Makefile", "CFLAGS = -O1\napp: app.o\nclean:\n\trm -f app app.o\n");
     must("$PROGRAMS/generate 512 > app.c && " TRIAL "--compiler gcc --variant order --layouts 1 "
          "--warm --cold --metric rss --budget 20 --margin 10 --format json $EACH -- ./app serve "
@@ -327,6 +334,7 @@ TEST(a_variant_that_does_not_build_leaves_the_others)
 
 TEST_EACH(generated_builds_with_a_library_need_no_edits, "cmake", "meson")
 {
+    sanitize_first_variant_only();
     need(getenv("EACH"));
     need_clang_pgo();
     must("sed s/main/entry/ $PROGRAMS/interpreter.c > core.c");

@@ -347,6 +347,8 @@ bool phases_take_trap(struct probe *probe, struct task *task)
     probe->follower.is_at_mark |= (roles & ROLE_MARK) != 0;
     play_roles(probe, task, address, roles, &registers);
     stopwatch_charge(&probe->watch, &task->watch, fetch_ns);
+    if (roles & ROLE_CONSTRUCTOR && arrlen(task->constructors))
+        arrlast(task->constructors).span.count = (uint64_t)fetch_ns;
     if (!probe->follower.is_at_mark && space_step_over(space, thread, address))
         stopwatch_skip_steps(&task->watch);
     return true;
