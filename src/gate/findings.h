@@ -22,15 +22,21 @@ struct findings {
     struct binary *binary; // NULL if there is none to check
     char *symbols_path;    // of an unstripped copy that lent it names; or NULL
 
+    bool is_local; // a Linux module for this CPU, which huddle can record and relink
+    bool is_older; // than its order file
+    bool predates; // and the order was made from this very build
+
     bool has_names; // the binary has symbols, so that the next group is known
     struct order_check check;
     size_t excused; // functions of the toolchain
     struct blame blame;
+    const struct function **pinned; // array
+    size_t free_to_move;            // functions that are out of place, and not pinned
     double placed_percent, placed_bytes_percent, stale_percent;
 
     technique_set kept, lacking; // by `optimize`; and of those, in the binary
     bool was_run;
-    bool has_gain; // it was, and its functions are ordered
+    bool has_gain; // it was, and its functions or its data are ordered
     struct gain gain;
 
     enum verdict verdict;
@@ -45,8 +51,8 @@ static inline bool findings_are_known(const struct findings *findings)
 // Whether an order that is made from the same runs would mend it.
 static inline bool findings_need_renewal(const struct findings *findings)
 {
-    return findings->has_gain &&
-           (findings->verdict == VERDICT_GAIN_LOST || findings->verdict == VERDICT_STALE);
+    return findings->verdict == VERDICT_GAIN_LOST ||
+           (findings->verdict == VERDICT_STALE && (findings->has_gain || findings->is_local));
 }
 
 #define NOT_GIVEN_PERCENT (-1.0)

@@ -1,6 +1,7 @@
 #include "gate/gain.h"
 
 #include "gate/data_gain.h"
+#include "gate/pinned.h"
 #include "gate/symbols.h"
 #include "gate/unordered.h"
 #include "order/model.h"
@@ -21,51 +22,30 @@ static bool is_made_by_bolt(const struct function *function)
     return strstr(function->names[0], ".cold") || strstr(function->names[0], ".org.");
 }
 
-static void pin(struct binary *binary, const struct function *const *functions)
-{
-    EACH (function, functions)
-        binary->functions[index_in(binary, *function)].is_orderable = false;
-}
-
-// A fresh order is only held to what this link has shown that it can do.
 static void pin_what_cannot_move(const struct gain_inputs *inputs)
 {
     struct binary *binary = inputs->binary;
-    if (inputs->check && inputs->has_taken) {
-        pin(binary, inputs->check->stuck);
-        pin(binary, inputs->check->left_out);
-    }
+    EACH (function, inputs->pinned)
+        binary->functions[index_in(binary, *function)].is_orderable = false;
     if (inputs->techniques & TECHNIQUE_BIT(TECHNIQUE_BLOCKS))
         EACH (function, binary->functions)
             function->is_orderable &= !is_made_by_bolt(function);
 }
 
-// From the first function that is in place to the last; or all, if that is not known.
-static struct code_range ordered_part(const struct order_check *check)
+// The caller frees it.
+static bool *which_ran(const struct workload *workload)
 {
-    if (!check)
-        return (struct code_range){0, UINT64_MAX};
-    const struct function *first = NULL, *last = NULL;
-    size_t stuck = 0;
-    EACH (listed, check->listed) {
-        if (stuck < arrlenu(check->stuck) && check->stuck[stuck] == *listed) {
-            stuck++;
-            continue;
-        }
-        first = first ?: *listed;
-        last = *listed;
-    }
-    return first ? (struct code_range){first->start, last->start + last->size - first->start}
-                 : (struct code_range){0};
+    bool *has_run = must_calloc(workload_size(workload), sizeof *has_run);
+    EACH (function, workload->ran)
+        has_run[*function] = true;
+    return has_run;
 }
 
 // What ran, in its present sequence. That closes the gaps and takes in what is new, and does not
 // depend on the goal or the algorithm that the order was made with.
 static uint32_t *fresh_sequence(const struct workload *workload)
 {
-    AUTO_FREE bool *has_run = must_calloc(workload_size(workload), sizeof *has_run);
-    EACH (function, workload->ran)
-        has_run[*function] = true;
+    AUTO_FREE bool *has_run = which_ran(workload);
     uint32_t *sequence = NULL;
     for (uint32_t i = 0; i < workload_size(workload); i++)
         if (has_run[i])
@@ -107,6 +87,41 @@ static bool *find_news(const struct gain_inputs *inputs, const struct workload *
     return is_new;
 }
 
+static void add_stray(struct strays *strays, const struct function *function)
+{
+    strays->count++;
+    strays->bytes += function->size;
+}
+
+// An order does not say where its predictions begin. That is taken to be where the functions that
+// ran have their greatest lead over those that did not.
+static void find_strays(const struct gain_inputs *inputs, const struct workload *workload,
+                        struct gain *gain)
+{
+    const struct order_check *check = inputs->check;
+    AUTO_FREE bool *has_run = which_ran(workload);
+    ptrdiff_t lead = 0, most = 0;
+    size_t stuck = 0, ran_count = 0;
+    EACH (listed, check->listed) {
+        bool ran = has_run[index_in(inputs->binary, *listed)];
+        if (stuck < arrlenu(check->stuck) && check->stuck[stuck] == *listed) {
+            stuck++;
+            if (ran)
+                add_stray(&gain->misplaced, *listed);
+            continue;
+        }
+        ran_count += ran;
+        lead += ran ? 1 : -1;
+        if (lead >= most) {
+            most = lead;
+            gain->head_count = ran_count;
+            gain->predicted = (struct strays){0};
+        } else if (ran) {
+            add_stray(&gain->predicted, *listed);
+        }
+    }
+}
+
 static double bytes_mapped(const struct workload *workload, const uint64_t *addresses)
 {
     return layout_cost(workload, addresses).windows * WINDOW_BYTES;
@@ -139,8 +154,11 @@ struct gain gain_measure(const struct gain_inputs *inputs)
     AUTO_ARRAY uint32_t *sequence = fresh_sequence(&workload);
     AUTO_FREE uint64_t *now = addresses_as_linked(&workload);
     AUTO_FREE uint64_t *fresh = addresses_in_order(&workload, sequence);
-    AUTO_FREE uint64_t *unordered =
-        addresses_unordered(binary, entries, ordered_part(inputs->check));
+    bool has_code = inputs->techniques & ONLY_FUNCTIONS;
+    struct code_range moved = !has_code       ? (struct code_range){0}
+                              : inputs->check ? ordered_part(inputs->check)
+                                              : (struct code_range){0, UINT64_MAX};
+    AUTO_FREE uint64_t *unordered = addresses_unordered(binary, entries, moved);
     struct gain gain = {
         .code =
             in_rank((struct mapped){bytes_mapped(&workload, now), bytes_mapped(&workload, fresh),
@@ -150,6 +168,10 @@ struct gain gain_measure(const struct gain_inputs *inputs)
         .ran_count = arrlenu(workload.ran) + arrlenu(workload.unmovable),
     };
     AUTO_FREE bool *is_new = find_news(inputs, &workload, &gain);
+    if (!has_code)
+        gain.code = (struct mapped){0};
+    else if (inputs->check)
+        find_strays(inputs, &workload, &gain);
     if (is_elf && inputs->check && inputs->techniques & TECHNIQUE_BIT(TECHNIQUE_DATA))
         gain.data = in_rank(data_mapped(
             &(struct data_gain_inputs){&file, inputs->order_path, &workload, is_new, unordered}));
@@ -159,12 +181,19 @@ struct gain gain_measure(const struct gain_inputs *inputs)
 void gain_cleanup(struct gain *gain)
 {
     arrfree(gain->news);
+    free(gain->departures.module);
 }
 
 struct mapped gain_total(const struct gain *gain)
 {
-    return (struct mapped){gain->code.now + gain->data.now, gain->code.fresh + gain->data.fresh,
-                           gain->code.unordered + gain->data.unordered};
+    const struct mapped parts[] = {gain->code, gain->data, gain->departures.code};
+    struct mapped total = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        total.now += parts[i].now;
+        total.fresh += parts[i].fresh;
+        total.unordered += parts[i].unordered;
+    }
+    return total;
 }
 
 double gain_lost_percent(const struct gain *gain)
@@ -180,8 +209,24 @@ bool gain_loss_is_slight(const struct gain *gain)
     return total.now - total.fresh < slight_bytes;
 }
 
-bool gain_loss_is_of_idle_code(const struct gain *gain)
+static double most_cost(struct strays strays)
 {
-    double most_of_news = (double)(arrlenu(gain->news) * WINDOW_BYTES + gain->new_bytes);
-    return 2 * most_of_news < gain->code.now - gain->code.fresh;
+    return (double)(strays.count * WINDOW_BYTES + strays.bytes);
+}
+
+enum loss gain_chief_loss(const struct gain *gain)
+{
+    if (gain->departures.code.now - gain->departures.code.fresh >= slight_bytes)
+        return LOSS_OF_DEPARTURES;
+    double lost = gain->code.now - gain->code.fresh;
+    double news = most_cost((struct strays){arrlenu(gain->news), gain->new_bytes});
+    double misplaced = most_cost(gain->misplaced), predicted = most_cost(gain->predicted);
+    if (lost < gain->data.now - gain->data.fresh)
+        return LOSS_OF_NEW_CODE;
+    if (2 * (news + misplaced + predicted) < lost)
+        return LOSS_OF_IDLE_CODE;
+    if (misplaced > news + predicted)
+        return LOSS_OF_MISPLACED;
+    // The run would have had to grow fourfold.
+    return gain->predicted.count > 3 * gain->head_count ? LOSS_OF_SPARSE_CODE : LOSS_OF_NEW_CODE;
 }

@@ -1,10 +1,29 @@
 #include "gate/gate.h"
 
+#include "arch/cpu.h"
 #include "base/files/path.h"
 #include "base/text.h"
+#include "gate/pinned.h"
 #include "gate/symbols.h"
 #include "link/check/runtimes.h"
 #include "symbols/load.h"
+
+static void find_age(struct findings *findings)
+{
+    struct stat binary, order;
+    findings->is_older = stat(findings->binary->path, &binary) == 0 &&
+                         stat(findings->place->path, &order) == 0 &&
+                         modified_ns(&binary) <= modified_ns(&order);
+    findings->predates = findings->is_older && findings->binary->platform == PLATFORM_ELF &&
+                         build_id_equal(&findings->place->id, &findings->binary->id);
+}
+
+static bool is_local(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    return file->header.e_machine == cpu_elf_machine &&
+           !elf_section_named(file->elf, ".note.android.ident", &header);
+}
 
 static struct error *find_techniques(struct findings *findings)
 {
@@ -12,6 +31,7 @@ static struct error *find_techniques(struct findings *findings)
     CLEANUP(elf_file) struct elf_file file = {0};
     if (!succeeded(elf_file_open(findings->binary->path, &file)))
         return NULL;
+    findings->is_local = is_local(&file);
     TRY(techniques_read(findings->place->path, &findings->kept));
     EACH_TECHNIQUE_IN (id, findings->kept)
         if (!technique_has_taken(id, &file, findings->place->path))
@@ -30,6 +50,8 @@ static void check_all_but_runtimes(struct findings *findings)
     findings->excused = excuse_toolchain(binary);
     findings->check = order_check_with(findings->order.names, &findings->order.namesakes, binary);
     findings->blame = blame_binary(&findings->check, binary);
+    findings->pinned = pinned_functions(&findings->check, &findings->blame, findings->predates);
+    findings->free_to_move = count_free_to_move(&findings->check, findings->pinned);
     EACH (function, orderable)
         (*function)->is_orderable = true;
 }
@@ -55,15 +77,28 @@ static struct error *find_places(struct findings *findings)
     return NULL;
 }
 
+// Data is followed by its symbols.
+static bool has_gain_to_lose(const struct findings *findings)
+{
+    technique_set present = findings->kept & ~findings->lacking;
+    return findings->kept & ONLY_FUNCTIONS ||
+           (present & TECHNIQUE_BIT(TECHNIQUE_DATA) && findings->has_names && findings->is_local);
+}
+
 static void find_gain(struct findings *findings, const struct module_profile *runs,
-                      const struct limits *limits)
+                      const struct module_profiles *all, const struct limits *limits)
 {
     name_every_function(findings->binary, runs);
     findings->has_gain = true;
+    bool has_code = findings->kept & ONLY_FUNCTIONS;
+    bool pins = has_code && findings_order_took(findings, limits);
     findings->gain = gain_measure(
         &(struct gain_inputs){runs, findings->binary, findings->has_names ? &findings->check : NULL,
-                              findings_order_took(findings, limits), findings->order.names,
+                              pins ? findings->pinned : NULL, findings->order.names,
                               findings->place->path, findings->kept & ~findings->lacking});
+    if (has_code)
+        findings->gain.departures =
+            departures_find(findings->check.stale_names, findings->place->path, runs, all);
 }
 
 static struct error *need_symbols_or_run(const struct binary *binary, bool has_run)
@@ -90,11 +125,11 @@ static struct error *examine(const struct gate_request *request, const struct pa
     TRY(runs_of_binary(all, binary, findings->place->name, &runs));
     TRY(need_symbols_or_run(binary, runs != NULL));
     TRY(find_techniques(findings));
+    find_age(findings);
     if (binary->has_symbols)
         TRY(find_places(findings));
-    // Without an order of its functions, a module has no gain of that kind to lose.
-    if (runs && findings->kept & ONLY_FUNCTIONS)
-        find_gain(findings, runs, &request->limits);
+    if (runs && has_gain_to_lose(findings))
+        find_gain(findings, runs, all, &request->limits);
     findings->was_run = runs != NULL;
     return NULL;
 }

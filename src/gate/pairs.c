@@ -13,9 +13,12 @@
 static void add_order(struct pairs *pairs, const char *path, const struct manifest_entry *manifest)
 {
     struct order_place order = {must_strdup(path), order_file_sibling(path_name(path), "")};
-    EACH (entry, manifest)
-        if (!order.module_path && text_equal(entry->name, order.name))
-            order.module_path = must_strdup(entry->path);
+    EACH (entry, manifest) {
+        if (order.module_path || !text_equal(entry->name, order.name))
+            continue;
+        order.module_path = must_strdup(entry->path);
+        order.id = entry->id;
+    }
     arrput(pairs->orders, order);
 }
 

@@ -5,8 +5,9 @@
 
 struct order_place {
     char *path;
-    char *name;        // of its module
-    char *module_path; // where the manifest says that it was; or NULL
+    char *name;         // of its module
+    char *module_path;  // where the manifest says that it was; or NULL
+    struct build_id id; // of the build that the order was made from, likewise
 };
 
 struct pairs {

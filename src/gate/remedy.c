@@ -3,6 +3,7 @@
 #include "base/files/path.h"
 #include "base/process/shell.h"
 #include "base/text.h"
+#include "gate/build_command.h"
 
 static void add_word(char **command, const char *word)
 {
@@ -35,32 +36,39 @@ static void add_trainings(char **command, char *const *trainings, const struct r
         add_option(command, "--exclude", *name);
 }
 
-// Their files come from a link, which `order` does not make.
-static bool needs_build(const struct findings *modules)
+static bool has_departures(const struct findings *findings)
 {
-    EACH (findings, modules)
-        if (findings_need_renewal(findings) &&
-            findings->kept & (TECHNIQUE_BIT(TECHNIQUE_DATA) | TECHNIQUE_BIT(TECHNIQUE_BLOCKS)))
-            return true;
-    return false;
+    return findings->has_gain && gain_chief_loss(&findings->gain) == LOSS_OF_DEPARTURES;
 }
 
-static char *renewal(const char *folder, const struct findings *modules,
-                     const struct run_sources *runs)
+// Only `optimize` gives a module its first order, and only `order` does without a link.
+static char *start_command(const char *folder, const struct findings *findings,
+                           const struct findings *modules)
 {
-    bool builds = needs_build(modules);
-    char *command = must_strdup(builds ? "huddle refresh --build YOUR_BUILD" : "huddle order");
-    EACH (path, runs->captures) {
-        if (builds)
-            add_option(&command, "--train", "YOUR_RUN");
-        else
-            add_word(&command, *path);
-    }
+    if (!findings->is_local)
+        return must_strdup("huddle order");
+    bool adds_module = false;
+    EACH (other, modules)
+        adds_module |= findings_need_renewal(other) && has_departures(other);
+    char *command = must_strdup(adds_module ? "huddle optimize" : "huddle refresh");
+    AUTO_FREE char *build = build_command_for(folder, findings->binary->path);
+    add_option(&command, "--build", build ?: "YOUR_BUILD");
+    return command;
+}
+
+static char *renewal(const char *folder, const struct findings *findings,
+                     const struct findings *modules, const struct run_sources *runs)
+{
+    char *command = start_command(folder, findings, modules);
+    if (findings->is_local && (runs->captures || !runs->trainings))
+        add_option(&command, "--train", "YOUR_RUN");
+    EACH (path, findings->is_local ? NULL : runs->captures)
+        add_word(&command, *path);
     add_trainings(&command, runs->trainings, runs->rules);
     EACH (path, runs->rules->record_options.symbols.paths)
         add_option(&command, "--symbols", *path);
-    EACH (findings, modules)
-        add_option(&command, "--symbols", findings->symbols_path);
+    EACH (other, modules)
+        add_option(&command, "--symbols", other->symbols_path);
     if (!text_equal(folder, "."))
         add_option(&command, "-o", folder);
     return command;
@@ -69,12 +77,20 @@ static char *renewal(const char *folder, const struct findings *modules,
 static const char *caveat_of(const struct findings *findings)
 {
     if (!findings->has_names)
-        return "Run that on the build before it is stripped. Without symbols, a link that lacks "
-               "the order looks the same.";
-    if (gain_loss_is_of_idle_code(&findings->gain))
+        return "It needs a build that does not run `strip`. Without symbols, a link that lacks the "
+               "order looks the same.";
+    switch (gain_chief_loss(&findings->gain)) {
+    case LOSS_OF_DEPARTURES:
+        return "Then have your build link that module with its new order too.";
+    case LOSS_OF_IDLE_CODE:
         return "Most of the loss is from listed functions that did not run. If the order was made "
                "from more runs than these, check with them all instead.";
-    return NULL;
+    case LOSS_OF_SPARSE_CODE:
+        return "Most of what ran lies far apart in the order. If that was made from more runs than "
+               "these, check with them all instead.";
+    default:
+        return NULL;
+    }
 }
 
 struct remedy remedy_for(struct findings *modules, const struct run_sources *runs)
@@ -85,10 +101,14 @@ struct remedy remedy_for(struct findings *modules, const struct run_sources *run
             continue;
         AUTO_FREE char *folder = path_folder(findings->place->path);
         const char *caveat = caveat_of(findings);
-        remedy.command = remedy.command ?: renewal(folder, modules, runs);
+        if (!remedy.command) {
+            remedy.command = renewal(folder, findings, modules, runs);
+            remedy.links = findings->is_local;
+        }
         remedy.caveat = remedy.caveat ?: caveat;
-        findings->failure = error_hint(findings->failure, "run `%s`, and link again%s%s",
-                                       remedy.command, caveat ? ". " : "", caveat ?: "");
+        findings->failure =
+            error_hint(findings->failure, "run `%s`%s%s%s", remedy.command,
+                       remedy.links ? "" : ", and link again", caveat ? ". " : "", caveat ?: "");
     }
     return remedy;
 }

@@ -7,6 +7,7 @@
 struct remedy {
     char *command;      // for a shell; NULL if no order needs one. The caller frees it
     const char *caveat; // or NULL
+    bool links;         // the command does, so the user need not
 };
 
 // It is made from the same runs, and becomes the hint of each module that needs it.

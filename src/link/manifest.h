@@ -21,6 +21,12 @@ MUST_USE struct error *manifest_read(const char *folder, struct manifest_entry *
 enum goal manifest_goal(const struct manifest_entry *entries, const char *name);
 void manifest_cleanup(struct manifest_entry **entries);
 
+// Notes the command that builds the modules from the current folder. One that could hold a secret
+// or a path of this machine is only noted to exist.
+MUST_USE struct error *manifest_note_build(const char *folder, const char *command);
+// Whether a build is noted. `command` is NULL unless it serves here; the caller frees it.
+bool manifest_build(const char *folder, char **command);
+
 // Adds an array of entries, and keeps those that the manifest has for other order files.
 void manifest_update(const char *folder, const struct manifest_entry *entries,
                      struct batched_file **batch);

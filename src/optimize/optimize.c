@@ -6,6 +6,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "link/kept_link.h"
+#include "link/manifest.h"
 #include "measure/decision.h"
 #include "optimize/close_orders.h"
 #include "optimize/layouts.h"
@@ -205,6 +206,7 @@ static struct error *write_orders(const struct optimization *job)
 {
     const struct builds *builds = &job->builds;
     TRY(plan_write(builds->plan, &linker_lld, job->request->output));
+    TRY(manifest_note_build(job->request->output, job->request->build));
     EACH (planned, builds->plan) {
         AUTO_FREE char *path = optimize_order_path(job, planned);
         TRY(kept_link_write(builds_report(builds, planned), builds_target(builds, planned), path));

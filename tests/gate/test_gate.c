@@ -1,6 +1,7 @@
 // `huddle check` on runs, folders and stripped binaries. The truth is from nm, and from links that
 // are really made with no order and with a fresh one.
 #include "fixture.h"
+#include "link/manifest.h"
 
 #include <math.h>
 
@@ -80,10 +81,86 @@ TEST_EACH(new_start_up_code_fails_the_gate_until_its_hint_is_followed, "bfd", "l
     double lost = figure(arguments, "lost_percent");
     assert_true(fabs(figure(arguments, "mapped_bytes") / 65536 - now) <= 1.5);
     assert_true(fabs(figure(arguments, "unordered_bytes") / 65536 - plain) <= 1.5);
+    put("Makefile", "app: main.c parts.o\n\tcc -fuse-ld=$(EACH) $^ -o $@\n");
     must("huddle check app.linkorder.txt app --train ./app 2>&1 | "
-         "sed -n 's/.*hint: run `\\(.*\\)`.*/\\1/p' >mend && sh mend && " LINK_IN_ORDER);
+         "sed -n 's/.*hint: run `\\(.*\\)`$/\\1/p' >mend && sh mend");
+    assert_string_equal(must("cat mend"), "huddle refresh --build make --train ./app\n");
     must("huddle check app.linkorder.txt app --train ./app --max-lost 0");
     assert_true(fabs(lost - 100 * (now - windows_in("app")) / (plain - windows_in("app"))) <= 8);
+}
+
+TEST(a_renewed_order_does_not_pass_until_it_is_linked)
+{
+    put_parts("");
+    order_afresh("$(seq 0 63)");
+    change_to("$(seq 0 63) 80 96 112");
+    must("huddle record -o run.hud -- ./app && huddle order --no-predict run.hud");
+    assert_refused(sh("huddle check ."), "app was not linked with app.linkorder.txt", "remove app");
+
+    // Nor when neither the files' times nor the objects tell.
+    must("touch app && mv parts.o parts.away");
+    const char *arguments = ". --capture run.hud --max-lost 10";
+    assert_refused(sh("huddle check %s", arguments), "app was not linked", "3 functions are out");
+    must("mv parts.away parts.o && " LINK_IN_ORDER " && huddle check %s", arguments);
+}
+
+TEST(a_few_functions_that_share_a_section_are_no_loss)
+{
+    skip_if_sanitized();
+    put_parts("");
+    must("sed -n 65,128p parts.c >whole.c && sed -i 65,128d parts.c && cc -c whole.c && "
+         "cc -ffunction-sections -c parts.c");
+    put_main("$(seq 0 63) 80 96 112");
+    const char *link = "cc main.c parts.o whole.o -o app";
+    must("%s && huddle order --no-predict --train ./app && "
+         "$SOURCE/cmake/link-in-order app.linkorder.txt %s",
+         link, link);
+    assert_contains(must("huddle check . --train ./app --max-lost 0"), "whole.o");
+}
+
+TEST(code_that_leaves_for_a_library_with_no_order_is_lost)
+{
+    put_parts("-fPIC");
+    order_afresh(old_run);
+    must("cc -shared parts.o -o libparts.so && cc main.c ./libparts.so -o app && "
+         "huddle record -o run.hud -- ./app");
+    assert_refused(sh("huddle check . --capture run.hud"), "in libparts.so, which has no order",
+                   "huddle optimize --build");
+    double mapped = figure(". --capture run.hud", "mapped_bytes") / 65536;
+    assert_true(fabs(mapped - windows_in("libparts.so") - windows_in("app")) <= 1.5);
+    // A library whose functions were never listed is the team's choice.
+    must("echo main >app.linkorder.txt && huddle check . --capture run.hud");
+}
+
+TEST(a_predicted_function_that_now_runs_is_new_code)
+{
+    skip_if_sanitized();
+    put_parts("");
+    must("{ echo main; seq -f f%%g 0 127; } >app.linkorder.txt");
+    change_to("$(seq 0 7) $(seq 31 16 127)");
+    struct outcome outcome = check_quietly(". --train ./app");
+    assert_refused(outcome, "app has lost", "huddle refresh");
+    assert_null(strstr(outcome.err, "more runs"));
+}
+
+static const char *hint_after_noting(const char *build)
+{
+    assert_null(manifest_note_build(".", build));
+    return sh("huddle check .").err;
+}
+
+TEST(the_remedy_has_the_build_command_if_that_can_be_committed)
+{
+    must("echo 'int main(void) {}' | cc -xc - -o app && echo gone >app.linkorder.txt && "
+         "echo '{\"modules\": {}}' >linkorder.json && touch build.ninja");
+    assert_contains(sh("huddle check .").err, "`huddle refresh --build ninja --train YOUR_RUN`");
+    assert_contains(hint_after_noting("make -C out -j8"), "--build 'make -C out -j8' ");
+    const char *const private[] = {"TOKEN=hunter2 make", "make KEY=hunter2", "make -C /hunter2",
+                                   "make -C/hunter2", "./build.sh hunter2"};
+    for (size_t i = 0; i < COUNT_OF(private); i++) {
+        assert_contains(hint_after_noting(private[i]), "--build YOUR_BUILD ");
+        must("! grep hunter2 linkorder.json");
+    }
 }
 
 TEST(code_that_an_order_cannot_help_is_no_part_of_the_gain)
@@ -215,7 +292,8 @@ TEST(markdown_has_a_verdict_a_table_the_new_functions_and_the_command)
     assert_true(text_starts_with(outcome.out, "**Link order: fails.** `app` has lost "));
     assert_contains(outcome.out, "\n| app | gain lost | ");
     assert_contains(outcome.out, "\n- `` `me`|#1* ``, 16.1 kB\n- `f104`, 16.1 kB\n");
-    assert_contains(outcome.out, "```sh\nhuddle order --train './app \"a b\"'\n```");
+    assert_contains(outcome.out,
+                    "```sh\nhuddle refresh --build YOUR_BUILD --train './app \"a b\"'\n```");
     assert_contains(must("huddle check app.linkorder.txt app --format markdown"),
                     "passes.**\n\n| names | stale | functions | placed | bytes | placed");
 }
@@ -241,6 +319,8 @@ TEST(new_data_of_old_functions_is_a_loss)
     assert_contains(outcome.out, "\nData ");
     double lost = figure(". --train ./app", "mapped_bytes - .[0].fresh_bytes");
     assert_in_range(lost, 7 * 65536, 8 * 65536 + 1); // a window for each table that was left out
+    must("echo data >app.linkorder.techniques");
+    assert_refused(check_quietly(". --train ./app"), "app has lost", "huddle refresh");
 }
 
 TEST(new_use_of_a_static_runtime_is_a_loss)

@@ -125,6 +125,15 @@ static void print_news(const struct findings *findings)
     }
 }
 
+static void print_departures(const struct findings *findings)
+{
+    putchar('\n');
+    print_code(findings->gain.departures.module);
+    printf(" has no order, and now runs functions from that of ");
+    print_code(findings->place->name);
+    printf(" (%s in all).\n", text_count(findings->gain.departures.count).text);
+}
+
 static void print_failure(const struct error *failure)
 {
     AUTO_FREE char *text = text_format("%s\nhint: %s", failure->message, failure->hint ?: "");
@@ -142,12 +151,15 @@ void check_print_markdown(const struct gate *gate)
     EACH (findings, gate->modules) {
         if (findings->gain.news && !gain_loss_is_slight(&findings->gain))
             print_news(findings);
-        if (findings->failure && !findings_need_renewal(findings))
+        if (findings->failure && findings->gain.departures.module)
+            print_departures(findings);
+        if (findings->failure && !(findings->has_gain && findings_need_renewal(findings)))
             print_failure(findings->failure);
     }
     if (!gate->remedy.command)
         return;
-    printf("\nTo mend it, run this, link again, and commit the files that change:\n\n");
+    printf("\nTo mend it, run this, %sand commit the files that change:\n\n",
+           gate->remedy.links ? "" : "link again, ");
     print_block("sh", gate->remedy.command);
     if (gate->remedy.caveat)
         printf("\n%s\n", gate->remedy.caveat);

@@ -51,7 +51,7 @@ static void print_mapped(const char *heading, struct mapped mapped)
            text_bytes(mapped.unordered).text);
 }
 
-static void print_gain(const struct gain *gain)
+static void print_code(const struct gain *gain)
 {
     printf("Ran       %s function%s, on %s page%s (fresh %s), in %s window%s (fresh %s)\n",
            text_count(gain->ran_count).text, plural(gain->ran_count),
@@ -59,6 +59,20 @@ static void print_gain(const struct gain *gain)
            text_count(gain->fresh.pages).text, text_count(gain->now.windows).text,
            plural(gain->now.windows), text_count(gain->fresh.windows).text);
     print_mapped("Code", gain->code);
+    const struct departures *departures = &gain->departures;
+    if (!departures->module)
+        return;
+    AUTO_FREE char *line = text_format(
+        "Moved     %s function%s to %s, which has no order: %s mapped; %s with one\n",
+        text_count(departures->count).text, plural(departures->count), departures->module,
+        text_bytes(departures->code.now).text, text_bytes(departures->code.fresh).text);
+    terminal_put(stdout, line);
+}
+
+static void print_gain(const struct gain *gain)
+{
+    if (gain->code.now > 0)
+        print_code(gain);
     if (gain->data.now > 0)
         print_mapped("Data", gain->data);
     double lost = gain_lost_percent(gain);
@@ -84,6 +98,9 @@ static void print_module(const struct findings *findings, bool has_runs)
         print_gain(&findings->gain);
     else if (has_runs && !findings->was_run)
         printf("Gain      not known, as it did not run\n");
+    else if (has_runs)
+        printf("Gain      not measured, as the order of functions is not kept, and no data can be "
+               "followed\n");
 
     AUTO_FREE char *present =
         technique_names(findings->kept & ~findings->lacking & ~ONLY_FUNCTIONS);

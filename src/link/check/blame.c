@@ -28,7 +28,6 @@ struct inquiry {
     struct elf_file file;
     const struct linker *linker;
     struct output_section *sections; // array: those with code, by address
-    uint64_t unseen;                 // stuck functions for which no object was found
     struct blame blame;
 };
 
@@ -211,7 +210,7 @@ static void blame_link_itself(struct inquiry *inquiry, uint64_t functions)
         inquiry->blame.causes[CAUSE_OWN_SCRIPT].functions = functions;
     else if (!blame_output_sections(inquiry, functions) && inquiry->command &&
              inquiry->section_map->has_lto)
-        inquiry->blame.causes[CAUSE_LTO].functions = inquiry->unseen;
+        inquiry->blame.causes[CAUSE_LTO].functions = arrlenu(inquiry->blame.unseen);
 }
 
 // An order that huddle wrote does not list these, so a link also goes by their share of the code.
@@ -241,15 +240,17 @@ static void blame_functions(struct inquiry *inquiry)
         return;
     }
     uint64_t free_to_move = 0;
-    inquiry->unseen = 0;
     EACH (function, inquiry->check->stuck) {
         enum cause cause = CAUSE_COUNT;
         const struct mapped_function *mapped = mapped_function_of(inquiry, *function, &cause);
-        inquiry->unseen += !mapped;
-        if (cause == CAUSE_COUNT)
+        if (!mapped)
+            arrput(inquiry->blame.unseen, *function);
+        if (cause == CAUSE_COUNT) {
             free_to_move++;
-        else
-            charge_mapped_function(inquiry, cause, mapped);
+            continue;
+        }
+        charge_mapped_function(inquiry, cause, mapped);
+        arrput(inquiry->blame.held, *function);
     }
     // Each object that moves whole can put the function after it out of place.
     if (2 * free_to_move > arrlenu(inquiry->check->stuck))
@@ -280,6 +281,7 @@ static void blame_range(struct inquiry *inquiry, Dwarf_Die *unit, uint64_t start
     for (; name && at < arrlenu(stuck) && stuck[at]->start < end; at++) {
         if (stuck[at]->size >= end - start || is_global_initializer(stuck[at]->names[0]))
             continue;
+        arrput(inquiry->blame.held, stuck[at]);
         if (text_equal(name, gcc_lto_source))
             charge(inquiry, CAUSE_LTO, NULL);
         else if (dwarf_srclang(unit) == DW_LANG_Mips_Assembler)
@@ -330,9 +332,11 @@ struct blame blame_binary(const struct order_check *check, const struct binary *
     CLEANUP(inquiry) struct inquiry inquiry = {check, binary, NULL, &map};
     read_output(&inquiry);
     blame_functions(&inquiry);
-    if (wanted && inquiry.file.elf && inquiry.unseen == arrlenu(wanted))
+    if (wanted && inquiry.file.elf && arrlen(inquiry.blame.unseen) == arrlen(wanted))
         blame_units(&inquiry);
-    inquiry.blame.has_gcc_lto = inquiry.unseen && has_gcc_lto(inquiry.file.elf);
+    inquiry.blame.has_gcc_lto = inquiry.blame.unseen && has_gcc_lto(inquiry.file.elf);
+    inquiry.blame.moves_any_section =
+        inquiry.linker == &linker_lld || inquiry.linker == &linker_gnu_ld;
     return inquiry.blame;
 }
 
@@ -340,5 +344,7 @@ void blame_cleanup(struct blame *blame)
 {
     for (size_t i = 0; i < CAUSE_COUNT; i++)
         strings_cleanup(&blame->causes[i].names);
+    arrfree(blame->held);
+    arrfree(blame->unseen);
     *blame = (struct blame){0};
 }

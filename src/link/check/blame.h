@@ -30,6 +30,10 @@ struct blame {
         char **names; // array: the objects, sources or sections at fault
     } causes[CAUSE_COUNT];
     bool has_gcc_lto; // which leaves no object to tell whether it had -ffunction-sections
+    // Arrays of stuck functions: those that their own section holds back, and those whose object
+    // was not found.
+    const struct function **held, **unseen;
+    bool moves_any_section; // as lld and GNU ld do, with all the functions that share it
 };
 
 // `map` are from the inputs of that link. The parts of a partial link are added to them.
