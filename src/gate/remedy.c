@@ -77,8 +77,7 @@ static char *renewal(const char *folder, const struct findings *findings,
 static const char *caveat_of(const struct findings *findings)
 {
     if (!findings->has_names)
-        return "It needs a build that does not run `strip`. Without symbols, a link that lacks the "
-               "order looks the same.";
+        return "Without symbols, a link that lacks the order looks the same.";
     switch (gain_chief_loss(&findings->gain)) {
     case LOSS_OF_DEPARTURES:
         return "Then have your build link that module with its new order too.";
