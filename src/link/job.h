@@ -54,6 +54,13 @@ struct link_report {
     bool has_protection;   // of control flow, which C on the link line must have too
 };
 
+// Whether the build leaves the order to `link-in-order`, and passes none of its own.
+static inline bool link_follows_renames(const struct link_report *report)
+{
+    return report->launcher_order && *report->launcher_order &&
+           !(report->own_order && *report->own_order);
+}
+
 MUST_USE struct error *job_write(const char *folder, const struct link_target *targets);
 MUST_USE struct error *job_read(const char *folder, struct link_target **out);
 void link_target_cleanup(struct link_target *target);

@@ -36,7 +36,8 @@ static struct error *put_forms(const struct link_report *report, const char *ord
     AUTO_FREE char *lld_form = order_file_sibling(order_path, LLD_FORM_SUFFIX);
     if (linker->option && (adds_files || path_exists(form)))
         TRY(file_batch_copy(batch, report->linker_order_path, form));
-    if (linker == &linker_lld && path_exists(lld_form))
+    if (linker == &linker_lld &&
+        (path_exists(lld_form) || text_ends_with(report->own_order, LLD_FORM_SUFFIX)))
         TRY(file_batch_copy(batch, report->linker_order_path, lld_form));
     AUTO_FREE char *script = link_data_script_path(report->linker_order_path);
     AUTO_FREE char *kept_script = link_data_script_path(order_path);
@@ -68,13 +69,22 @@ static struct error *put_files(const struct link_report *report, const struct li
     AUTO_FREE char *launcher = kept_link_launcher_path(order_path);
     if (has_use_for_launcher(report) && (adds_files || path_exists(launcher)))
         file_batch_put(batch, launcher, link_in_order_text, strlen(link_in_order_text));
-    return put_forms(report, order_path, adds_files, batch);
+    return NULL;
+}
+
+static bool build_names_a_form(const struct link_report *report)
+{
+    return strstr(path_name(report->own_order), ORDER_FILE_STEM) &&
+           !text_ends_with(report->own_order, ORDER_FILE_SUFFIX);
 }
 
 struct error *kept_link_renew(const struct link_report *report, const struct link_target *target,
                               const char *order_path, struct batched_file **batch)
 {
-    return put_files(report, target, order_path, false, batch);
+    TRY(put_files(report, target, order_path, false, batch));
+    if (link_follows_renames(report)) // it uses no form, and this link's have the new spellings
+        return NULL;
+    return put_forms(report, order_path, build_names_a_form(report), batch);
 }
 
 struct error *kept_link_write(const struct link_report *report, const struct link_target *target,
@@ -82,6 +92,7 @@ struct error *kept_link_write(const struct link_report *report, const struct lin
 {
     CLEANUP(file_batch) struct batched_file *batch = NULL;
     TRY(put_files(report, target, order_path, true, &batch));
+    TRY(put_forms(report, order_path, true, &batch));
     TRY(file_batch_commit(batch));
     AUTO_FREE char *launcher = kept_link_launcher_path(order_path);
     if (has_use_for_launcher(report))

@@ -12,7 +12,8 @@
 // need be `link-in-order`.
 MUST_USE struct error *kept_link_write(const struct link_report *report,
                                        const struct link_target *target, const char *order_path);
-// The same for a batch. It adds no form that is not there, and leaves the list of techniques.
+// The same for a batch. It adds only the forms that the build names, and leaves the list of
+// techniques.
 MUST_USE struct error *kept_link_renew(const struct link_report *report,
                                        const struct link_target *target, const char *order_path,
                                        struct batched_file **batch);

@@ -8,7 +8,6 @@
 
 #include <jansson.h>
 
-static const char manifest_name[] = "linkorder.json";
 enum {
     MANIFEST_LIMIT = 16 << 20
 };
@@ -57,7 +56,7 @@ static enum goal goal_named(const char *name)
 
 struct error *manifest_read(const char *folder, struct manifest_entry **out)
 {
-    AUTO_FREE char *path = path_join(folder, manifest_name);
+    AUTO_FREE char *path = path_join(folder, MANIFEST_NAME);
     if (!path_exists(path))
         return NULL;
     json_auto_t *modules = NULL;
@@ -105,7 +104,7 @@ static const char *id_for(const struct manifest_entry *entry, const char *module
 void manifest_update(const char *folder, const struct manifest_entry *entries,
                      struct batched_file **batch)
 {
-    AUTO_FREE char *path = path_join(folder, manifest_name);
+    AUTO_FREE char *path = path_join(folder, MANIFEST_NAME);
     json_auto_t *earlier = NULL;
     json_auto_t *modules = succeeded(load(path, &earlier)) ? json_incref(earlier) : json_object();
     EACH (entry, entries) {

@@ -8,6 +8,8 @@
 #include "order/candidates.h"
 #include "symbols/build_id.h"
 
+#define MANIFEST_NAME "linkorder.json"
+
 struct manifest_entry {
     char *name; // the order file's, without its suffix
     char *path; // absolute here; in the file, relative to the folder if it is near

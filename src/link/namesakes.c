@@ -75,9 +75,11 @@ static bool could_be_mistaken(const char *name, size_t count)
     return (count > 1 && name_can_change(name)) || strstr(name, ".constprop.");
 }
 
-void namesakes_write(uint8_t **out, const char *const *names, const struct binary *binary,
-                     const struct call_site *calls, const struct namesakes *earlier)
+struct namesakes namesakes_of(const char *const *names, const char *const *spellings,
+                              const struct binary *binary, const struct call_site *calls,
+                              const struct namesakes *earlier)
 {
+    struct namesakes namesakes = {0};
     struct namesake *known = earlier ? earlier->by_name : NULL;
     CLEANUP(name_index) struct name_index *index = name_index_new(binary);
     AUTO_FREE uint64_t *first_call = must_calloc(arrlenu(binary->functions), sizeof *first_call);
@@ -88,16 +90,28 @@ void namesakes_write(uint8_t **out, const char *const *names, const struct binar
             continue;
         name_index_namesakes(index, *name, &alike);
         if (could_be_mistaken(*name, arrlenu(alike)) && arrlen(found) == 1) {
-            if (!*out)
-                write_line(out, "# To know functions by when they are renamed: name, count of "
-                                "namesakes, size, place of the call.");
-            const struct namesake *old = known ? shgetp_null(known, *name) : NULL;
-            write_line(out, "%s %zu %" PRIu64 " %" PRIu64, *name, arrlenu(alike),
-                       binary->functions[*found].size, old ? old->call : first_call[*found]);
+            const char *spelling = spellings[name - names];
+            const struct namesake *old = known ? shgetp_null(known, spelling) : NULL;
+            struct namesake namesake = {spelling, arrlenu(alike), binary->functions[*found].size,
+                                        old ? old->call : first_call[*found]};
+            shputs(namesakes.by_name, namesake);
         }
         EACH (at, found)
             for (size_t i = first_call_from(calls, *at); i < first_call_from(calls, *at + 1); i++)
                 first_call[calls[i].callee] = first_call[calls[i].callee] ?: calls[i].end;
+    }
+    return namesakes;
+}
+
+void namesakes_write(uint8_t **out, const struct namesakes *namesakes)
+{
+    if (namesakes->by_name)
+        write_line(out, "# To know functions by when they are renamed: name, count of namesakes, "
+                        "size, place of the call.");
+    for (size_t i = 0; i < shlenu(namesakes->by_name); i++) {
+        const struct namesake *namesake = &namesakes->by_name[i];
+        write_line(out, "%s %" PRIu64 " %" PRIu64 " %" PRIu64, namesake->key, namesake->count,
+                   namesake->size, namesake->call);
     }
 }
 

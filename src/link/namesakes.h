@@ -35,11 +35,14 @@ struct call_site {
 // An array of the direct calls to functions that have hashes or counters, by caller.
 struct call_site *call_sites_read(const struct binary *binary, const char *path);
 
-// `names` is the order, an array. It leaves `out` empty if there is nothing to say. `earlier` is
-// for the same order, or NULL: another layout shows a few other calls, which is no reason to
-// change.
-void namesakes_write(uint8_t **out, const char *const *names, const struct binary *binary,
-                     const struct call_site *calls, const struct namesakes *earlier);
+// `names` is the order, an array, and `spellings` what its file has for each, which it borrows.
+// `earlier` is for the same order, or NULL: another layout shows a few other calls, which is no
+// reason to change.
+struct namesakes namesakes_of(const char *const *names, const char *const *spellings,
+                              const struct binary *binary, const struct call_site *calls,
+                              const struct namesakes *earlier);
+// It leaves `out` empty if there is nothing to say.
+void namesakes_write(uint8_t **out, const struct namesakes *namesakes);
 
 bool names_can_change(const char *const *names); // any in the array
 bool names_have_hashes(const char *const *names);

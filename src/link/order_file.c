@@ -1,9 +1,11 @@
 #include "link/order_file.h"
 
 #include "base/array.h"
+#include "base/bytes.h"
 #include "base/files/path.h"
 #include "base/text.h"
 #include "symbols/macho/apple_names.h"
+#include "symbols/name_key.h"
 #include "symbols/search/host_path.h"
 
 #include <ctype.h>
@@ -30,6 +32,56 @@ struct error *order_file_read(const char *path, struct order_file *out)
     AUTO_FREE char *namesakes_path = order_file_sibling(path, NAMESAKES_SUFFIX);
     out->namesakes = namesakes_read(namesakes_path);
     return NULL;
+}
+
+// Each name's place, under the name itself and under what a renamed one has in common with it.
+static struct name_map *places_of(const char *const *names)
+{
+    struct name_map *places = NULL;
+    sh_new_arena(places);
+    for (size_t i = arrlenu(names); i-- > 0;) {
+        AUTO_FREE char *key = name_key(names[i], NAME_RECLONED);
+        shput(places, key, i);
+    }
+    EACH (name, names)
+        shput(places, *name, (size_t)(name - names));
+    return places;
+}
+
+// For each name, and for the end, an array of the text of the comments that go before it.
+static uint8_t **comments_for(const char *const *names, const struct lines *earlier)
+{
+    uint8_t **comments = must_calloc(arrlenu(names) + 1, sizeof *comments);
+    AUTO_MAP struct name_map *places = NULL;
+    AUTO_ARRAY uint8_t *waiting = NULL;
+    EACH (line, earlier->items) {
+        if (line->text[0] == '#') {
+            write_line(&waiting, "%s", line->text);
+        } else if (waiting) {
+            places = places ?: places_of(names);
+            AUTO_FREE char *key = name_key(line->text, NAME_RECLONED);
+            const char *name = shgeti(places, line->text) < 0 ? key : line->text;
+            ptrdiff_t at = shgeti(places, name);
+            if (at < 0)
+                continue;
+            write_bytes(&comments[places[at].value], waiting, arrlenu(waiting));
+            arrfree(waiting);
+        }
+    }
+    comments[arrlenu(names)] = TAKE(waiting);
+    return comments;
+}
+
+void order_file_write(uint8_t **out, const char *const *names, const struct order_file *earlier)
+{
+    AUTO_FREE uint8_t **comments = comments_for(names, &earlier->lines);
+    for (size_t i = 0; i <= arrlenu(names); i++) {
+        if (comments[i])
+            write_bytes(out, comments[i], arrlenu(comments[i]));
+        arrfree(comments[i]);
+        if (i < arrlenu(names))
+            write_line(out, "%s", names[i]);
+    }
 }
 
 void order_file_cleanup(struct order_file *file)

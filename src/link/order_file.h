@@ -15,6 +15,9 @@ struct order_file {
 
 // Lines that open with # are comments, as they are to lld. A file with no names is an error.
 MUST_USE struct error *order_file_read(const char *path, struct order_file *out);
+// Appends an array of names. Each comment of `earlier`, which may be zeroed, stays before the name
+// that followed it, or if that is gone before the next.
+void order_file_write(uint8_t **out, const char *const *names, const struct order_file *earlier);
 void order_file_cleanup(struct order_file *file);
 // Reads the lines again as ld64 does: # opens a comment anywhere, and a line may be for one CPU.
 void order_file_keep_for_apple(struct order_file *file, const char *architecture);

@@ -4,6 +4,7 @@
 #include "base/files/path.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "link/data/data_spelling.h"
 #include "link/data/rust_constants.h"
 #include "link/object_flags.h"
 #include "link/order_file.h"
@@ -123,7 +124,11 @@ static struct error *find_data_order(const struct attempt *attempt, bool has_lto
     }
     note_data_sections(link->report, &graph, order_by_first_use(&inputs, out));
     AUTO_FREE char *path = technique_file(TECHNIQUE_DATA, link->target->order_path);
-    return data_order_write(out, path);
+    if (!link_follows_renames(link->report))
+        return data_order_write(out, path);
+    AUTO_FREE char *kept = technique_file(TECHNIQUE_DATA, link->report->launcher_order);
+    CLEANUP(data_order) struct data_order spelled = data_order_spelled_as(out, kept, &graph);
+    return data_order_write(&spelled, path);
 }
 
 // For `optimize` it is found anew, and otherwise it is that of the file.

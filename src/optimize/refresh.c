@@ -1,11 +1,13 @@
 #include "optimize/refresh.h"
 
+#include "base/files/file.h"
 #include "base/files/path.h"
 #include "base/process/shell.h"
 #include "base/process/signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "link/kept_link.h"
+#include "link/manifest.h"
 #include "link/targets.h"
 #include "link/unstripped_link.h"
 #include "optimize/block_profiles.h"
@@ -16,6 +18,18 @@ void refresh_cleanup(struct refresh *job)
     builds_cleanup(&job->builds);
     training_cleanup(&job->training);
     file_batch_cleanup(&job->files);
+    stand_ins_cleanup(&job->stand_ins);
+}
+
+// A module in which nothing was counted is for start-up, whatever the goal was.
+static enum goal earlier_goal(const char *folder)
+{
+    CLEANUP(manifest) struct manifest_entry *manifest = NULL;
+    error_free(manifest_read(folder, &manifest));
+    EACH (entry, manifest)
+        if (entry->goal != GOAL_STARTUP)
+            return entry->goal == GOAL_UNKNOWN ? GOAL_BOTH : entry->goal;
+    return manifest ? GOAL_STARTUP : GOAL_BOTH;
 }
 
 // `kept` is an array of the names of the folder's orders. Which modules have one is for `optimize`
@@ -39,6 +53,7 @@ static struct error *make_orders(struct refresh *job, char *const *kept)
                                "add a --train command that runs it, or delete its files"));
             continue;
         }
+        all[at].follows_renames = false; // until the link shows it
         arrput(job->builds.plan, all[at]);
         arrdel(all, at);
     }
@@ -97,23 +112,30 @@ static struct error *put_files(struct refresh *job, const struct planned_module 
     const struct link_target *target = builds_target(&job->builds, planned);
     const struct link_report *report = builds_report(&job->builds, planned);
     AUTO_FREE char *path = plan_file_path(job->request->output, planned->name, &linker_lld);
-    EACH_TECHNIQUE_IN (id, target->techniques & ~report->applied.set)
+    technique_set lacking = target->techniques & ~report->applied.set;
+    if (lacking) {
+        enum technique_id id = (enum technique_id)__builtin_ctz(lacking);
         return error_hint(error_new("%s cannot be linked with %s, as %s", planned->name,
                                     link_techniques[id]->name, report->applied.obstacles[id]),
                           "nothing is changed; mend that, or take the name out of %s%s",
                           planned->name, TECHNIQUES_SUFFIX);
+    }
     AUTO_FREE char *data = technique_file(TECHNIQUE_DATA, target->order_path);
-    technique_set unused;
-    TRY(plan_renew(planned, job->request->output, data, &job->files, &unused));
+    TRY(plan_renew(planned, job->request->output, data, &job->files, NULL));
     return kept_link_renew(report, target, path, &job->files);
 }
 
 struct error *refresh_run(struct refresh *job)
 {
-    const struct optimize_request *request = job->request;
+    struct optimize_request *request = job->request;
     AUTO_STRINGS char **kept = NULL;
     TRY(error_hint(order_names_in(request->output, &kept),
                    "name the folder of the kept files with --output, or run `huddle optimize`"));
+    TRY(folder_check_writable(request->output));
+    TRY(stash_claim_project());
+    TRY(stand_ins_put(&job->stand_ins, request->output, kept, &job->files));
+    if (request->goal == GOAL_UNKNOWN)
+        request->goal = earlier_goal(request->output);
     TRY(training_run(request, &job->training));
     TRY((any_is_split(&job->training.profile) ? make_orders_unsplit : make_orders)(job, kept));
     struct builds *builds = &job->builds;
@@ -121,11 +143,14 @@ struct error *refresh_run(struct refresh *job)
     TRY(builds_make_first(builds, request, &job->training, &slot));
     TRY(link_with_blocks(builds));
 
+    stand_ins_remove_missing(&job->stand_ins);
+    EACH (planned, builds->plan)
+        planned->follows_renames = link_follows_renames(builds_report(builds, planned));
     plan_put_files(builds->plan, &linker_lld, request->output, &job->files);
     EACH (planned, builds->plan)
         TRY(put_files(job, planned));
     TRY(signals_check());
-    TRY(file_batch_commit(job->files));
+    TRY(stand_ins_commit(&job->stand_ins, job->files));
     stash_commit(builds->stash);
     return NULL;
 }

@@ -1,12 +1,14 @@
 // refresh.h: the files that `optimize` kept, made again for the present source, with no timing.
 #pragma once
 
+#include "link/stand_ins.h"
 #include "optimize/builds.h"
 
 // Set `request`, with `refreshes`, and zero the rest. The cleanup puts the binaries back, unless
 // refresh_run() has succeeded.
 struct refresh {
-    const struct optimize_request *request;
+    struct optimize_request *request; // GOAL_UNKNOWN becomes the goal that the orders had
+    struct stand_ins stand_ins;
     struct training training;
     struct builds builds;
     struct batched_file *files; // array

@@ -14,6 +14,7 @@
 #include "plan/builds.h"
 #include "plan/earlier.h"
 #include "plan/movable.h"
+#include "plan/spelling.h"
 #include "symbols/elf/static_graph.h"
 #include "symbols/load.h"
 
@@ -144,6 +145,8 @@ struct error *plan_make(const struct plan_inputs *inputs, struct planned_module 
     if (inputs->edits)
         TRY(plan_edit(*out, inputs->edits));
     plan_choose(*out, 0);
+    EACH (planned, *out)
+        plan_find_spellings(planned, inputs->folder);
     return NULL;
 }
 
@@ -159,6 +162,7 @@ void plan_cleanup(struct planned_module **plan)
         arrfree(planned->newcomers);
         order_file_cleanup(&planned->earlier);
         arrfree(planned->leftovers);
+        arrfree(planned->old_spellings);
         arrfree(planned->calls);
         order_cleanup(&planned->order);
     }
@@ -210,13 +214,15 @@ struct code_range *plan_code_in(const struct planned_module *planned, const char
 static void put_linker_order(const struct planned_module *planned, const struct linker *linker,
                              const char *folder, struct batched_file **batch)
 {
-    CLEANUP(section_map)
-    struct section_map map = section_map_for(planned->order.names, planned->binary);
+    const char *const *names = planned_spellings(planned);
+    CLEANUP(section_map) struct section_map map = section_map_for(names, planned->binary);
     AUTO_ARRAY uint8_t *order = NULL;
-    if (linker->write_names)
-        linker->write_names(&order, planned->order.names, planned->binary);
+    if (linker == &linker_lld)
+        order_file_write(&order, names, &planned->earlier);
+    else if (linker->write_names)
+        linker->write_names(&order, names, planned->binary);
     else
-        linker->write(&order, planned->order.names, &map);
+        linker->write(&order, names, &map);
     AUTO_FREE char *path = plan_file_path(folder, planned->name, linker);
     file_batch_put(batch, path, order, arrlenu(order));
 }
@@ -225,10 +231,13 @@ static void put_namesakes(const struct planned_module *planned, const char *orde
                           bool has_same_order, struct batched_file **batch)
 {
     AUTO_FREE char *path = order_file_sibling(order_path, NAMESAKES_SUFFIX);
-    AUTO_ARRAY uint8_t *text = NULL;
+    CLEANUP(namesakes) struct namesakes namesakes = {0};
     if (planned->binary && planned->binary->platform == PLATFORM_ELF)
-        namesakes_write(&text, planned->order.names, planned->binary, planned->calls,
-                        has_same_order ? &planned->earlier.namesakes : NULL);
+        namesakes =
+            namesakes_of(planned->order.names, planned_spellings(planned), planned->binary,
+                         planned->calls, has_same_order ? &planned->earlier.namesakes : NULL);
+    AUTO_ARRAY uint8_t *text = NULL;
+    namesakes_write(&text, &namesakes);
     if (text || path_exists(path))
         file_batch_put(batch, path, text, arrlenu(text));
 }

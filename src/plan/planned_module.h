@@ -24,6 +24,8 @@ struct planned_module {
     uint32_t *newcomers;          // a sequence: what ran, and had not for the earlier order
     const char **leftovers;       // array of names that follow those
     struct order order;           // of the candidate that was chosen
+    const char **old_spellings;   // array in step with its names, or NULL; see spelling.h
+    bool follows_renames;         // its build does, so those are the ones to write
     uint64_t hot_block_bytes;     // of its functions once they are split; 0 if that is not known
 };
 

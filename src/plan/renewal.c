@@ -6,6 +6,7 @@
 #include "link/kept_link.h"
 #include "link/linkers/earlier_form.h"
 #include "plan/names.h"
+#include "plan/spelling.h"
 
 enum {
     FORM_LIMIT = 512 << 20
@@ -92,14 +93,14 @@ static bool renew_source(struct renewal *renewal, enum technique_id id, const ch
 }
 
 struct error *plan_renew(const struct planned_module *planned, const char *folder,
-                         const char *data_path, struct batched_file **batch, technique_set *stale)
+                         const char *data_path, struct batched_file **batch, char ***stale_paths)
 {
     CLEANUP(renewal)
     struct renewal renewal = {planned, plan_file_path(folder, planned->name, &linker_lld),
                               .batch = batch};
     TRY(techniques_read(renewal.order_path, &renewal.kept));
     renewal.names = techniques_first_functions(renewal.kept);
-    EACH (name, planned->order.names)
+    EACH (name, planned_spellings(planned))
         arrput(renewal.names, *name);
     AUTO_FREE char *kept_data = technique_file(TECHNIQUE_DATA, renewal.order_path);
     if (renewal.kept & TECHNIQUE_BIT(TECHNIQUE_DATA))
@@ -110,11 +111,11 @@ struct error *plan_renew(const struct planned_module *planned, const char *folde
     renew_form(&renewal, &linker_lld, LLD_FORM_SUFFIX);
     renew_form(&renewal, &linker_gold, ORDER_FILE_STEM ".gold");
     renew_form(&renewal, &linker_gnu_ld, ORDER_FILE_STEM ".ld");
-    *stale = 0;
     EACH_TECHNIQUE_IN (id, ALL_TECHNIQUES) {
         AUTO_FREE char *path = technique_file(id, renewal.order_path);
-        if (path && !(path_is_file(path) && renew_source(&renewal, id, path)))
-            *stale |= renewal.kept & TECHNIQUE_BIT(id);
+        bool is_renewed = path && path_is_file(path) && renew_source(&renewal, id, path);
+        if (path && !is_renewed && renewal.kept & TECHNIQUE_BIT(id) && stale_paths)
+            arrput(*stale_paths, TAKE(path));
     }
     return NULL;
 }

@@ -9,9 +9,9 @@
 // Legacy Rust names end in "17h", sixteen hex digits and "E". Returns that ending, or NULL.
 static const char *rust_hash(const char *name)
 {
-    for (const char *at = name; text_starts_with(name + (*name == '_' && name[1] == '_'), "_ZN") &&
-                                (at = strstr(at, "17h"));
-         at++)
+    if (!text_starts_with(name, "_ZN") && !text_starts_with(name, "__ZN"))
+        return NULL;
+    for (const char *at = strstr(name, "17h"); at; at = strstr(at + 1, "17h"))
         if (strspn(at + 3, "0123456789abcdef") == 16 && at[19] == 'E')
             return at;
     return NULL;

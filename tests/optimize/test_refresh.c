@@ -218,3 +218,81 @@ TEST(predictions_stay_though_they_share_their_names)
     must("sed -i '/^odd1$/d; $a odd1' *.txt && %s && huddle order --train ./app", snapshot);
     assert_true(most_lines_changed() == 0);
 }
+
+// f8 and its table get a hash, as from ThinLTO.
+static void put_hashes(void)
+{
+    must("sed -i '1i int f8(int) __asm__(\"f8.llvm.1\"); "
+         "extern const int t8[300] __asm__(\"t8.llvm.1\");' parts.c main.c");
+}
+
+TEST_EACH(a_name_keeps_its_spelling_only_where_the_link_follows_it, "launcher", "bfd")
+{
+    skip_if_sanitized();
+    keep_by(getenv("EACH"));
+    put_hashes();
+    refresh();
+    must("%s && sed -i s/llvm.1/llvm.2/g parts.c main.c", snapshot);
+    refresh();
+    bool follows = text_equal(getenv("EACH"), "launcher");
+    assert_int_equal(most_lines_changed() == 0, follows);
+    must("cp $SOURCE/cmake/link-in-order . && rm app && make -s && huddle order --train ./app");
+    assert_adjacent(order_in("."), follows ? "f12 f8.llvm.1 f4" : "f12 f8.llvm.2 f4");
+    assert_adjacent(layout_of("app"), "f12 f8.llvm.2 f4");
+}
+
+// New twins, which nothing tells from it, would be taken along by the old name.
+TEST(a_spelling_that_leads_to_another_function_too_is_replaced)
+{
+    keep_by("launcher");
+    put_hashes();
+    must("sed -i 's/x = f(x)/int (*volatile p)(int) = f; x = p(x)/' main.c");
+    must("echo functions >app.linkorder.techniques && cp $SOURCE/cmake/link-in-order . && make -s "
+         "&& huddle order --train ./app && sed -i s/llvm.1/llvm.2/g parts.c main.c && "
+         "for n in 9 10 11; do sed -i \"1a int f$n(int) __asm__(\\\"f8.llvm.$n\\\");\" parts.c; "
+         "done "
+         "&& make -s && "
+         "huddle order --train ./app");
+    assert_adjacent(order_in("."), "f12 f8.llvm.2 f4");
+}
+
+TEST(line_ends_are_no_change_and_comments_stay_with_their_lines)
+{
+    put_sources();
+    must("make -s && huddle order --train ./app --linker ld && "
+         "sed -i '/^f8$/i # eight\n/^f100$/i # hundred\n$a # end' app.linkorder.txt && "
+         "sed -i 's/$/\\r/; 1s/^/\\xef\\xbb\\xbf/' *linkorder* && %s && huddle order --train ./app",
+         snapshot);
+    assert_true(most_lines_changed() == 0);
+    must("sed -i /f100/d main.c && make -s && sed -i s/f100/gone/ app.linkorder.txt && "
+         "huddle order --train ./app");
+    const char *text = must("cat app.linkorder.txt");
+    assert_contains(text, "f104\n# hundred\nf96\n");
+    assert_contains(text, "f12\n# eight\nf8\n");
+    assert_string_equal(words_of(must("tail -1 app.linkorder.txt")), words_of("# end"));
+}
+
+TEST_EACH(the_launcher_links_from_a_checkout_with_crlf, "sh ./link-in-order", "./link-in-order")
+{
+    skip_if_sanitized();
+    put("main.c", "void a(void) {} void b(void) {} int main(void) {}\n");
+    put("app.linkorder.txt", "main\r\nb\r\na\r\n");
+    must("sed 's/$/\\r/' $SOURCE/cmake/link-in-order >link-in-order && chmod +x link-in-order && "
+         "$EACH app.linkorder.txt cc main.c -o app");
+    assert_adjacent(layout_of("app"), "main b a");
+    assert_int_equal(sh("$EACH app.linkorder.txt cc none.c -o app").status, 1);
+}
+
+TEST_EACH(one_command_settles_conflicts_and_brings_back_deleted_files, "bfd", "lld")
+{
+    keep_by(getenv("EACH"));
+    refresh();
+    must("%s && rm app app.readahead.c *.ld && for f in *linkorder*; do "
+         "sed -i -e '2i <<<<<<< HEAD' -e '2a =======\\n) other\\n>>>>>>> b' $f; done && "
+         "cp -r . ../conflicted",
+         snapshot);
+    assert_int_equal(sh("huddle refresh --build false -- ./app").status, 1);
+    must("diff -r . ../conflicted && huddle refresh --build 'make -s' -- ./app");
+    must("for f in ../old/*; do diff $f . || exit; done");
+    assert_string_equal(must("ls *linkorder* app.*.c | sort"), must("ls ../old | sort"));
+}

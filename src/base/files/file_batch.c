@@ -34,12 +34,27 @@ struct error *file_batch_copy(struct batched_file **batch, const char *from, con
     return NULL;
 }
 
+// An editor or a checkout may add a byte order mark, and a CR to each line.
+static bool has_same_text(const uint8_t *saved, const uint8_t *text)
+{
+    size_t size = arrlenu(saved), at = size >= 3 && !memcmp(saved, "\xef\xbb\xbf", 3) ? 3 : 0;
+    EACH (byte, text) {
+        if (*byte == '\n' && at < size && saved[at] == '\r')
+            at++;
+        if (!*byte || at == size || saved[at++] != *byte)
+            return false;
+    }
+    return at == size;
+}
+
 bool batched_file_differs(const struct batched_file *file)
 {
     AUTO_ARRAY uint8_t *old = NULL;
     size_t size = arrlenu(file->bytes);
-    return !path_is_file(file->path) || !succeeded(file_read(file->path, size, &old)) ||
-           arrlenu(old) != size || (size && memcmp(old, file->bytes, size) != 0);
+    if (!path_is_file(file->path) || !succeeded(file_read(file->path, 2 * size + 3, &old)))
+        return true;
+    bool has_same_bytes = arrlenu(old) == size && (!size || memcmp(old, file->bytes, size) == 0);
+    return !has_same_bytes && !has_same_text(old, file->bytes);
 }
 
 static void drafts_cleanup(struct atomic_file **drafts)

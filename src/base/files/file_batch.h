@@ -15,7 +15,8 @@ struct batched_file {
 void file_batch_put(struct batched_file **batch, const char *path, const void *bytes, size_t size);
 MUST_USE struct error *file_batch_copy(struct batched_file **batch, const char *from,
                                        const char *to);
-// A file that would be the same is not touched, so that no build takes it for new.
+// A file that would be the same is not touched, so that no build takes it for new. Text is the same
+// with other line ends or a byte order mark.
 MUST_USE struct error *file_batch_commit(struct batched_file *batch);
 void file_batch_cleanup(struct batched_file **batch);
 

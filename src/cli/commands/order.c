@@ -77,24 +77,13 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-static void note_stale_files(const struct planned_module *planned, technique_set stale,
-                             char ***paths)
-{
-    AUTO_FREE char *order_path = plan_file_path(options.folder, planned->name, &linker_lld);
-    EACH_TECHNIQUE_IN (id, stale)
-        arrput(*paths, technique_file(id, order_path));
-}
-
 static struct error *write_files(const struct planned_module *plan)
 {
     CLEANUP(file_batch) struct batched_file *batch = NULL;
     plan_put_files(plan, NULL, options.folder, &batch);
     AUTO_STRINGS char **stale_paths = NULL;
-    EACH (planned, plan) {
-        technique_set stale;
-        TRY(plan_renew(planned, options.folder, NULL, &batch, &stale));
-        note_stale_files(planned, stale, &stale_paths);
-    }
+    EACH (planned, plan)
+        TRY(plan_renew(planned, options.folder, NULL, &batch, &stale_paths));
     TRY(folder_create(options.folder, 0777));
     TRY(file_batch_commit(batch));
     AUTO_FREE char *list = text_list(stale_paths, 5);

@@ -6,14 +6,10 @@
 
 #include <string.h>
 
-enum {
-    HASH_DIGITS = 32
-};
-
 const char *rust_constant_hash(const char *section)
 {
     const char *hash = text_after(strstr(section, ".Lanon.") ?: "", ".Lanon.");
-    return hash && strspn(hash, "0123456789abcdef") == HASH_DIGITS ? hash : NULL;
+    return hash && strspn(hash, "0123456789abcdef") == RUST_HASH_DIGITS ? hash : NULL;
 }
 
 bool rust_constants_are_in(const struct data_order *order)
@@ -31,20 +27,20 @@ struct unit {
 static bool is_of_unit(const struct ordered_data *item, struct unit unit)
 {
     const char *hash = item->object ? rust_constant_hash(item->section) : NULL;
-    return hash && memcmp(hash, unit.hash, HASH_DIGITS) == 0 &&
+    return hash && memcmp(hash, unit.hash, RUST_HASH_DIGITS) == 0 &&
            text_equal(item->object, unit.object);
 }
 
-static char *with_hash(const char *section, const char *hash)
+char *rust_constant_with_hash(const char *section, const char *hash)
 {
     char *name = must_strdup(section);
-    memcpy(name + (rust_constant_hash(section) - section), hash, HASH_DIGITS);
+    memcpy(name + (rust_constant_hash(section) - section), hash, RUST_HASH_DIGITS);
     return name;
 }
 
 static bool is_new(struct name_map **seen, struct unit unit)
 {
-    AUTO_FREE char *key = text_format("%.*s %s", HASH_DIGITS, unit.hash, unit.object);
+    AUTO_FREE char *key = text_format("%.*s %s", RUST_HASH_DIGITS, unit.hash, unit.object);
     return name_map_add(seen, key);
 }
 
@@ -57,7 +53,7 @@ static const char *successor(const struct data_order *order, struct unit old,
         size_t count = 0;
         EACH (item, text_equal(unit->object, old.object) ? order->items : NULL) {
             AUTO_FREE char *name =
-                is_of_unit(item, old) ? with_hash(item->section, unit->hash) : NULL;
+                is_of_unit(item, old) ? rust_constant_with_hash(item->section, unit->hash) : NULL;
             count += name && shgeti(sections, name) >= 0;
         }
         best = count > most ? unit->hash : best;
@@ -84,7 +80,8 @@ void rust_constants_follow(struct data_order *order, const struct data_graph *gr
             continue;
         const char *hash = successor(order, old, units, graph->name_counts);
         EACH (line, order->items) {
-            AUTO_FREE char *name = is_of_unit(line, old) ? with_hash(line->section, hash) : NULL;
+            AUTO_FREE char *name =
+                is_of_unit(line, old) ? rust_constant_with_hash(line->section, hash) : NULL;
             line->section = name ? arena_strdup(&order->arena, name) : line->section;
         }
     }

@@ -9,8 +9,13 @@
 #include "link/data/data_graph.h"
 #include "link/data/data_order.h"
 
+enum {
+    RUST_HASH_DIGITS = 32
+};
+
 // The hash in such a section's name, or NULL.
 const char *rust_constant_hash(const char *section);
+char *rust_constant_with_hash(const char *section, const char *hash); // the caller frees it
 
 bool rust_constants_are_in(const struct data_order *order);
 void rust_constants_follow(struct data_order *order, const struct data_graph *graph);
