@@ -1,8 +1,8 @@
 // refresh.h: the files that `optimize` kept, made again for the present source, with no timing.
 #pragma once
 
-#include "link/stand_ins.h"
 #include "optimize/builds.h"
+#include "optimize/stand_ins.h"
 
 // Set `request`, with `refreshes`, and zero the rest. The cleanup puts the binaries back, unless
 // refresh_run() has succeeded.

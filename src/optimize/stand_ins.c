@@ -1,4 +1,4 @@
-#include "link/stand_ins.h"
+#include "optimize/stand_ins.h"
 
 #include "base/bytes.h"
 #include "base/files/file.h"
