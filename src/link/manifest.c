@@ -10,7 +10,6 @@
 #include <ctype.h>
 #include <jansson.h>
 
-static const char manifest_name[] = "linkorder.json";
 enum {
     MANIFEST_LIMIT = 16 << 20
 };
@@ -58,7 +57,7 @@ static enum goal goal_named(const char *name)
 
 struct error *manifest_read(const char *folder, struct manifest_entry **out)
 {
-    AUTO_FREE char *path = path_join(folder, manifest_name);
+    AUTO_FREE char *path = path_join(folder, MANIFEST_NAME);
     if (!path_exists(path))
         return NULL;
     json_auto_t *root = NULL;
@@ -114,7 +113,7 @@ static void put(struct batched_file **batch, const char *path, const json_t *roo
 void manifest_update(const char *folder, const struct manifest_entry *entries,
                      struct batched_file **batch)
 {
-    AUTO_FREE char *path = path_join(folder, manifest_name);
+    AUTO_FREE char *path = path_join(folder, MANIFEST_NAME);
     json_auto_t *earlier = NULL;
     json_auto_t *root =
         succeeded(load(path, &earlier)) ? json_incref(earlier) : json_pack("{s:{}}", "modules");
