@@ -146,7 +146,7 @@ static bool can_be_committed(const char *command)
 
 struct error *manifest_note_build(const char *folder, const char *command)
 {
-    AUTO_FREE char *path = path_join(folder, manifest_name);
+    AUTO_FREE char *path = path_join(folder, MANIFEST_NAME);
     json_auto_t *root = NULL;
     TRY(load(path, &root));
     // The way to the folder tells later whether a command runs in the same place.
@@ -163,7 +163,7 @@ struct error *manifest_note_build(const char *folder, const char *command)
 
 bool manifest_build(const char *folder, char **command)
 {
-    AUTO_FREE char *path = path_join(folder, manifest_name);
+    AUTO_FREE char *path = path_join(folder, MANIFEST_NAME);
     json_auto_t *root = NULL;
     json_t *build = succeeded(load(path, &root)) ? json_object_get(root, "build") : NULL;
     const char *noted, *output;
