@@ -52,6 +52,9 @@ static void check_all_but_runtimes(struct findings *findings)
     findings->blame = blame_binary(&findings->check, binary);
     findings->pinned = pinned_functions(&findings->check, &findings->blame, findings->predates);
     findings->free_to_move = count_free_to_move(&findings->check, findings->pinned);
+    // An order that was made from this build spells a name the old way only if links follow it.
+    if (findings->predates)
+        findings->free_to_move += findings->check.totals.stale - findings->check.totals.missing;
     EACH (function, orderable)
         (*function)->is_orderable = true;
 }
