@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/files/path.h"
 #include "base/text.h"
+#include "explain/waterfall.h"
 #include "measure/statistics/statistics.h"
 
 #include <math.h>
@@ -203,11 +204,6 @@ static const struct image *last_root_image(const struct start_trace *trace)
     return last;
 }
 
-static int by_total(const void *a, const void *b)
-{
-    return COMPARE(trace_total_ns(a), trace_total_ns(b));
-}
-
 void figures_from_runs(struct timed_runs *runs, struct explanation *out)
 {
     out->runs = arrlenu(runs->plain);
@@ -226,11 +222,8 @@ void figures_from_runs(struct timed_runs *runs, struct explanation *out)
         fit_constructors(trace, phase_ns[PHASE_INITIALIZE]);
     add_modules(runs, out);
 
-    SORT(runs->calls, by_total);
-    struct start_trace *typical = &runs->calls[(arrlen(runs->calls) - 1) / 2];
-    out->waterfall = *typical;
-    *typical = (struct start_trace){0};
-    trace_fit(&out->waterfall, phase_ns);
+    AUTO_ARRAY struct span *medians = median_spans(runs->constructors, out->phases);
+    out->waterfall = waterfall_from(runs->calls, phase_ns, medians);
     out->last_image = last_root_image(&out->waterfall);
     const struct image *first = out->waterfall.images;
     out->name = first->script ?: path_name(first->path);

@@ -81,6 +81,3 @@ struct start_trace {
 void start_trace_cleanup(struct start_trace *trace);
 void traces_cleanup(struct start_trace **traces); // of an array
 double trace_total_ns(const struct start_trace *trace);
-// Stretches each of the root's phases, with all that happens in it, to take that long. It also puts
-// the spans in order of their starts.
-void trace_fit(struct start_trace *trace, const double phase_ns[PHASE_COUNT]);
