@@ -45,7 +45,7 @@ extern const struct command *const all_commands[]; // NULL-terminated
 
 #define HUDDLE_PITCH "makes a native program start faster by relinking it, and proves that it did"
 #define HUDDLE_EXAMPLES                                                      \
-    "  huddle explain -- ./app --version                  where it goes\n" \
+    "  huddle explain -- ./app --version                  where it goes\n"   \
     "  huddle optimize --build make -- ./app --version    the whole loop\n"  \
     "  huddle record -o app.hud -- ./app                  or step by step\n" \
     "  huddle order app.hud\n"                                               \

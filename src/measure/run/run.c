@@ -133,7 +133,7 @@ static enum ending wait_for_ending(struct run *run)
         deadline = deadline_after(seconds_before_advice);
     for (;;) {
         struct child_event event = next_event(run, deadline);
-        enum ending ending = reached_until(run)                 ? ENDED_AT_MARK
+        enum ending ending = reached_until(run)              ? ENDED_AT_MARK
                              : event.kind == CHILD_CHANGED   ? on_child_change(run, &event)
                              : event.kind == CHILD_NONE_LEFT ? ENDED_BY_EXIT
                                                              : NOT_ENDED;

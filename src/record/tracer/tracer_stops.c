@@ -59,7 +59,8 @@ static void adopt(struct tracer *tracer, const struct thread *parent, pid_t id)
 {
     struct process *process = parent->process;
     if (tgkill(process->space.pid, id, 0) != 0 && errno == ESRCH) { // not one of its threads
-        process = process_forked(parent->process, id, clone_flags_of(&parent->call, &parent->process->space) & CLONE_VM);
+        process = process_forked(parent->process, id,
+                                 clone_flags_of(&parent->call, &parent->process->space) & CLONE_VM);
         if (!tracer_is_recording(tracer))
             address_space_disarm(&process->space);
     }
