@@ -96,7 +96,7 @@ TEST_EACH(a_shell_completes_commands_options_and_values, "bash", "zsh", "fish")
                                "huddle record --rate o\n"
                                "huddle record --for 3 -- readel\n"
                                "huddle record -- ./app --mod\n"),
-                        "record\nrelink\nreport\n.\n"
+                        "record\nrefresh\nrelink\nreport\n.\n"
                         "samples\nstartup\n.\n"
                         "branches\n.\n"
                         "perfetto\npng\npprof\n.\n"
