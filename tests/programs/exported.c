@@ -12,6 +12,9 @@ static void *spin(void *count)
 {
     for (long i = 0; i < *(long *)count; i++) {
         HUDDLE_ZONE("spin");
+        // speedscope shows no zone of length zero, and some clocks advance in steps of 10 ns.
+        for (volatile int turn = 0; turn < 200; turn++)
+            continue;
         if (i % 1000 == 0)
             HUDDLE_PLOT("turn", i);
     }
