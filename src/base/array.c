@@ -47,6 +47,11 @@ int compare_uint64(const void *left, const void *right)
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+int compare_double(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
 void array_reverse(uint32_t *array)
 {
     for (size_t i = 0, j = arrlenu(array); i + 1 < j--; i++) {

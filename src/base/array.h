@@ -28,6 +28,7 @@
 
 int compare_uint64(const void *left, const void *right);
 
+int compare_double(const void *left, const void *right);
 void array_reverse(uint32_t *array);
 
 // Binary search: the first `index` below `count` for which `is_before` is false, or `count`.

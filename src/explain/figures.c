@@ -173,7 +173,8 @@ static void fit_constructors(struct start_trace *trace, double phase_ns)
             span->ns = fmax(0, span->ns - excess_ns);
 }
 
-static void add_modules(const struct timed_runs *runs, struct explanation *out)
+static void add_modules(const struct timed_runs *runs, const struct span *constructors,
+                        struct explanation *out)
 {
     AUTO_ARRAY struct span *calls = median_spans(runs->calls, out->phases);
     EACH (span, calls) // a module whose file is gone by the end is seen only as it loads
@@ -190,7 +191,6 @@ static void add_modules(const struct timed_runs *runs, struct explanation *out)
     }
     EACH (span, calls)
         add_call_span(out, span);
-    AUTO_ARRAY struct span *constructors = median_spans(runs->constructors, out->phases);
     EACH (span, constructors)
         if (span->kind == SPAN_INITIALIZE && figures_of(out, span->module))
             add_constructor(out, span, figures_of(out, span->module));
@@ -220,10 +220,10 @@ void figures_from_runs(struct timed_runs *runs, struct explanation *out)
     out->wrapper_ns = MEDIAN(trace, runs->phases, last_root_image(trace)->start_ns);
     EACH (trace, runs->constructors)
         fit_constructors(trace, phase_ns[PHASE_INITIALIZE]);
-    add_modules(runs, out);
+    AUTO_ARRAY struct span *constructors = median_spans(runs->constructors, out->phases);
+    add_modules(runs, constructors, out);
 
-    AUTO_ARRAY struct span *medians = median_spans(runs->constructors, out->phases);
-    out->waterfall = waterfall_from(runs->calls, phase_ns, medians);
+    out->waterfall = waterfall_from(runs->calls, phase_ns, constructors);
     out->last_image = last_root_image(&out->waterfall);
     const struct image *first = out->waterfall.images;
     out->name = first->script ?: path_name(first->path);

@@ -72,13 +72,6 @@ static void detach(struct probe *probe, struct task *task)
         forget(probe, task);
 }
 
-static pid_t event_subject(pid_t id)
-{
-    unsigned long message = 0;
-    ptrace(PTRACE_GETEVENTMSG, id, 0, &message);
-    return (pid_t)message;
-}
-
 static void on_clone(struct probe *probe, struct task *parent)
 {
     pid_t id = event_subject(parent->watch.id);

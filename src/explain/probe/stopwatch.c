@@ -89,15 +89,10 @@ void stopwatch_read(struct stopwatch *watch)
     advance(watch, clock_now_ns());
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 // Between one system call or constructor and the next, a loader does next to nothing.
 double stopwatch_cost_of_stop(struct stopwatch *watch)
 {
-    SORT(watch->stretches, ascending);
+    SORT(watch->stretches, compare_double);
     return watch->stretches ? watch->stretches[arrlen(watch->stretches) / 4] : 0;
 }
 

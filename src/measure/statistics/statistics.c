@@ -4,11 +4,6 @@
 
 #include <math.h>
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 static double quantile(const double *sorted, double fraction)
 {
     double position = fraction * (double)(arrlen(sorted) - 1);
@@ -53,7 +48,7 @@ struct estimate estimate_ratio(const double *a, const double *b, double alpha, d
     AUTO_ARRAY double *differences = NULL;
     for (size_t i = 0; i < pairs; i++)
         arrput(differences, a[i] == b[i] ? 0 : log(b[i] / a[i]));
-    SORT(differences, ascending);
+    SORT(differences, compare_double);
 
     double ratio = exp(quantile(differences, 0.5));
     estimate.ratio = isfinite(ratio) ? ratio : NAN;
@@ -87,7 +82,7 @@ struct summary summarize(const double *values)
         arrput(sorted, *value);
         sum += *value;
     }
-    SORT(sorted, ascending);
+    SORT(sorted, compare_double);
     double median = quantile(sorted, 0.5);
     return (struct summary){
         .median = median,

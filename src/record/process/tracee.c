@@ -1,6 +1,7 @@
 #include "record/process/tracee.h"
 
 #include <sched.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 bool thread_is_cloning(const struct thread *thread)
@@ -18,4 +19,11 @@ uint64_t clone_flags_of(const struct system_call *call, struct address_space *sp
     if (call->number == SYS_clone3)
         address_space_read(space, call->arguments[0], &flags, sizeof flags);
     return flags;
+}
+
+pid_t event_subject(pid_t stopped)
+{
+    unsigned long message = 0;
+    ptrace(PTRACE_GETEVENTMSG, stopped, 0, &message);
+    return (pid_t)message;
 }

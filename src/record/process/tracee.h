@@ -40,3 +40,5 @@ struct thread {
 
 bool thread_is_cloning(const struct thread *thread);
 uint64_t clone_flags_of(const struct system_call *call, struct address_space *space);
+// The new thread of a clone, or the id that the caller of exec had.
+pid_t event_subject(pid_t stopped);

@@ -72,13 +72,6 @@ static void adopt(struct tracer *tracer, const struct thread *parent, pid_t id)
         tracer_handle(tracer, id, early_status);
 }
 
-static pid_t event_subject(pid_t id)
-{
-    unsigned long message = 0;
-    ptrace(PTRACE_GETEVENTMSG, id, 0, &message);
-    return (pid_t)message;
-}
-
 static void on_clone(struct tracer *tracer, struct thread *thread)
 {
     pid_t child = event_subject(thread->id);

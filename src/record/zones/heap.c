@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "record/modules/libraries.h"
 #include "record/zones/memory_zones.h"
+#include "symbols/elf/dynamic.h"
 #include "zones/format.h"
 
 #include <sys/xattr.h>
@@ -23,17 +24,11 @@ static bool has_sanitizer(const struct elf_file *file)
     static const char *const libraries[] = {
         "libasan.",         "libtsan.",         "liblsan.",          "libhwasan.",
         "libclang_rt.asan", "libclang_rt.tsan", "libclang_rt.hwasan"};
-    GElf_Shdr header;
-    Elf_Data *entries = elf_getdata(elf_section_typed(file->elf, SHT_DYNAMIC, &header), NULL);
-    GElf_Dyn entry;
-    for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++) {
-        const char *needed = entry.d_tag == DT_NEEDED
-                                 ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val)
-                                 : NULL;
-        for (size_t j = 0; needed && j < COUNT_OF(libraries); j++)
-            if (text_starts_with(path_name(needed), libraries[j]))
+    AUTO_STRINGS char **needed = dynamic_names(file, DT_NEEDED);
+    EACH (name, needed)
+        for (size_t i = 0; i < COUNT_OF(libraries); i++)
+            if (text_starts_with(path_name(*name), libraries[i]))
                 return true;
-    }
     return file_defines(file, SHT_SYMTAB, "__interceptor_malloc");
 }
 

@@ -70,9 +70,8 @@ struct dynamic_symbol *dynamic_symbols(const struct elf_file *file)
     for (int i = 0; gelf_getsym(table.symbols, i, &symbol); i++) {
         int type = GELF_ST_TYPE(symbol.st_info);
         const char *name = elf_strptr(file->elf, table.strings, symbol.st_name);
-        arrput(symbols,
-               ((struct dynamic_symbol){name ?: "", symbol.st_value, symbol.st_shndx == SHN_UNDEF,
-                                        type == STT_FUNC || type == STT_GNU_IFUNC}));
+        arrput(symbols, ((struct dynamic_symbol){name ?: "", symbol.st_shndx == SHN_UNDEF,
+                                                 type == STT_FUNC || type == STT_GNU_IFUNC}));
     }
     if (elf_file_is_program(file))
         mark_copies(file, symbols);

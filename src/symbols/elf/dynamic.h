@@ -15,8 +15,7 @@ uint64_t dynamic_export(const struct elf_file *file, const char *name);
 
 struct dynamic_symbol {
     const char *name; // lives as long as the file is open
-    uint64_t address;
-    bool is_import; // a variable that the loader copies into a program is one too
+    bool is_import;   // a variable that the loader copies into a program is one too
     bool is_function;
 };
 struct dynamic_symbol *dynamic_symbols(const struct elf_file *file); // array
